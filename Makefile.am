@@ -1,0 +1,17 @@
+ACLOCAL_AMFLAGS = -I tools/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
+	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS)
+AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat=2 -Wvla $(SANITIZER_FLAGS)
+ARFLAGS = cr
+
+noinst_LIBRARIES =
+check_LIBRARIES =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST =
+
+include server/local.mk
+include server/exports/local.mk
+include tests/local.mk

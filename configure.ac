@@ -1,0 +1,40 @@
+AC_PREREQ([2.69])
+AC_INIT([shardnfs], [0.1.0])
+AC_CONFIG_SRCDIR([server/main.c])
+AC_CONFIG_AUX_DIR([tools/build-aux])
+AC_CONFIG_MACRO_DIR([tools/m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Werror])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([sanitizer],
+	[AS_HELP_STRING([--enable-sanitizer=address|thread],
+		[build with ASan and UBSan, or with TSan, and without jemalloc])],
+	[], [enable_sanitizer=no])
+AS_CASE([$enable_sanitizer],
+	[address], [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
+	[thread], [SANITIZER_FLAGS="-fsanitize=thread"],
+	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc], [libjemalloc-dev])],
+	[AC_MSG_ERROR([--enable-sanitizer takes address or thread])])
+AC_SUBST([SANITIZER_FLAGS])
+AM_CONDITIONAL([SANITIZED], [test "$enable_sanitizer" != no])
+
+SHARDNFS_NEED([TIRPC], [libtirpc], [libtirpc-dev])
+SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_pthreads], [libevent-dev])
+SHARDNFS_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
+SHARDNFS_NEED([SODIUM], [libsodium], [libsodium-dev])
+SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
+
+# Only "make check" needs these.
+PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
+PKG_CHECK_MODULES([LIBNFS], [libnfs], [have_libnfs=yes], [have_libnfs=no])
+AM_CONDITIONAL([HAVE_TEST_LIBRARIES], [test "$have_check$have_libnfs" = yesyes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

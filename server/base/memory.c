@@ -1,0 +1,48 @@
+#include "server/base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+
+void *must(void *allocated)
+{
+	if (!allocated) {
+		log_error("out of memory");
+		abort();
+	}
+	return allocated;
+}
+
+void *must_malloc(size_t size)
+{
+	return must(malloc(size ? size : 1));
+}
+
+void *must_calloc(size_t count, size_t size)
+{
+	return must(calloc(count ? count : 1, size));
+}
+
+void *must_resize(void *array, size_t count, size_t size)
+{
+	return must(reallocarray(array, count ? count : 1, size));
+}
+
+char *must_strdup(const char *text)
+{
+	return must(strdup(text));
+}
+
+char *must_format(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return must(length < 0 ? NULL : text);
+}

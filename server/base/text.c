@@ -1,0 +1,89 @@
+#include "server/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_harmless(uint32_t code)
+{
+	bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+	bool layout = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	bool invalid = (code >= 0xd800 && code <= 0xdfff) || code > 0x10ffff;
+
+	return !control && !layout && !invalid;
+}
+
+/* The length of the UTF-8 character at `text`, or 0 if it must be escaped. */
+static size_t harmless_length(const unsigned char *text)
+{
+	static const uint32_t least_code[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+
+	if (text[0] < 0x80)
+		return is_harmless(text[0]) ? 1 : 0;
+	if (text[0] < 0xc0 || text[0] >= 0xf8)
+		return 0;
+
+	size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = text[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= least_code[length] && is_harmless(code) ? length : 0;
+}
+
+void text_escape(char *out, size_t size, const char *text)
+{
+	const unsigned char *next = (const unsigned char *)text;
+	size_t used = 0;
+
+	while (*next && used + sizeof("\\xNN...") <= size) {
+		size_t length = harmless_length(next);
+
+		if (length) {
+			memcpy(out + used, next, length);
+			used += length;
+			next += length;
+		} else {
+			used += (size_t)snprintf(out + used, size - used, "\\x%02x", *next++);
+		}
+	}
+	snprintf(out + used, size - used, "%s", *next ? "..." : "");
+}
+
+/* Returns what follows the digits, or NULL. */
+static const char *read_digits(const char *text, uint64_t *number)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)text[0]))
+		return NULL;
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	return errno ? NULL : end;
+}
+
+bool text_to_number(const char *text, uint64_t *number)
+{
+	const char *rest = read_digits(text, number);
+
+	return rest && !*rest;
+}
+
+bool text_to_size(const char *text, uint64_t *size)
+{
+	static const char units[] = "KMG";
+	const char *rest = read_digits(text, size);
+
+	if (!rest || !*rest)
+		return rest != NULL;
+
+	const char *unit = strchr(units, toupper((unsigned char)*rest));
+
+	return unit && !rest[1] &&
+	       !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
+}

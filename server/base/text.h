@@ -1,0 +1,19 @@
+/* Text from users and clients: showing it safely, and reading numbers from it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * Copies `text`, writing as \xNN each byte that a terminal or log reader could act on: control
+ * characters, line separators, direction overrides and whatever is not UTF-8. Always terminates
+ * `out`, and ends it in "..." if it is too small. `size` is at least 8.
+ */
+void text_escape(char *out, size_t size, const char *text);
+
+/* Decimal digits and nothing else. */
+bool text_to_number(const char *text, uint64_t *number);
+
+/* The same, with an optional K, M or G for powers of 1024. */
+bool text_to_size(const char *text, uint64_t *size);

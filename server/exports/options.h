@@ -1,0 +1,37 @@
+/* The options of exports(5): what they mean, and how they are written. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum export_flavor {
+	EXPORT_AUTH_NONE,
+	EXPORT_AUTH_SYS,
+	EXPORT_FLAVORS,
+};
+
+/* The options that sec= lets differ between flavors. */
+struct export_rights {
+	bool allowed; /* false also where a protection that we lack is demanded */
+	bool writable;
+	bool root_squash;
+	bool all_squash;
+};
+
+enum {
+	EXPORT_FSID_MAX = 33
+};
+
+/* Plain data, so that a call can keep a copy while the table is replaced. */
+struct export_options {
+	struct export_rights rights[EXPORT_FLAVORS];
+	uint32_t anonuid;
+	uint32_t anongid;
+	bool secure;
+	bool async;
+	bool crossmnt;
+	bool nohide;
+	bool nordirplus;
+	bool insecure_locks;
+	char fsid[EXPORT_FSID_MAX]; /* empty, a decimal number, or a UUID as 32 hex digits */
+};

@@ -1,0 +1,23 @@
+# Every test speaks TAP.
+TEST_EXTENSIONS = .test .sh
+TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/tools/build-aux/tap-driver.sh
+TEST_LOG_DRIVER = $(TAP_DRIVER)
+SH_LOG_DRIVER = $(TAP_DRIVER)
+AM_TESTS_ENVIRONMENT = \
+	export SHARDNFS_BUILD='$(abs_top_builddir)' SHARDNFS_SOURCE='$(abs_top_srcdir)';
+
+if HAVE_TEST_LIBRARIES
+check_LIBRARIES += tests/support/libsupport.a
+tests_support_libsupport_a_SOURCES = \
+	tests/support/scratch.c tests/support/scratch.h \
+	tests/support/suite.c tests/support/suite.h
+
+# What a test program links with, unless it says otherwise.
+LDADD = tests/support/libsupport.a $(SERVER_LIBS) $(CHECK_LIBS)
+
+include tests/unit/local.mk
+include tests/unit/exports/local.mk
+include tests/wire/local.mk
+endif
+
+include tests/interop/local.mk

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What tools/run, tools/test and tools/lint share: installing packages and building.
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+
+say() {
+	echo "tools/${0##*/}: $*" >&2
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) && return
+	echo "$output" >&2
+	return 1
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		say "there is no sudo; run this as root and try again: $*"
+		return 1
+	fi
+}
+
+apt_get() {
+	quietly as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get -y -o DPkg::Lock::Timeout=300 "$@"
+}
+
+# packages_for PURPOSE...
+packages_for() {
+	awk -v wanted=" $* " 'index(wanted, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+		"$top/tools/packages"
+}
+
+# shellcheck disable=SC2016 # these are dpkg-query's fields
+installed_packages() {
+	dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' |
+		awk '$1 == "installed" { print $2 }'
+}
+
+# install_packages PURPOSE...: touches neither apt nor sudo when nothing is missing.
+install_packages() {
+	local missing
+	if ! command -v dpkg-query >/dev/null; then
+		say "this is not Debian, so install the likes of tools/packages yourself"
+		return
+	fi
+	mapfile -t missing < <(packages_for "$@" | grep -vxFf <(installed_packages))
+	((${#missing[@]})) || return 0
+	say "installing ${missing[*]}"
+	# One unreachable source fails the update, though the others may have all that is needed.
+	apt_get update || true
+	apt_get install --no-install-recommends "${missing[@]}"
+}
+
+# Once these files exist, make keeps them up to date.
+generate_configure() {
+	[[ -x $top/configure && -f $top/Makefile.in && -f $top/tools/build-aux/tap-driver.sh ]] ||
+		quietly autoreconf --install "$top"
+}
+
+# configure_in FOLDER [OPTION...]: FOLDER is directly under .build.
+configure_in() {
+	local folder=$1
+	shift
+	# A moved checkout or a longer list of packages makes the old answers wrong.
+	if [[ $folder/config.status -nt $top/tools/packages ]] &&
+		grep -qsxF "abs_builddir = $folder" "$folder/Makefile"; then
+		return
+	fi
+	rm -rf "$folder" && mkdir -p "$folder" && (cd "$folder" && quietly ../../configure "$@")
+}
+
+# make_in FOLDER [ARGUMENT...]
+make_in() {
+	make --no-print-directory --jobs "$(nproc)" --directory "$@"
+}

@@ -1,4 +1,4 @@
-/* The options of exports(5): what they mean, and how they are written. */
+/* The options of exports(5): what they mean for a call. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,7 +19,8 @@ struct export_rights {
 };
 
 enum {
-	EXPORT_FSID_MAX = 33
+	EXPORT_FSID_MAX = 33,
+	EXPORT_UNMET_MAX = sizeof("sec=krb5:krb5i:krb5p"),
 };
 
 /* Plain data, so that a call can keep a copy while the table is replaced. */
@@ -34,4 +35,5 @@ struct export_options {
 	bool nordirplus;
 	bool insecure_locks;
 	char fsid[EXPORT_FSID_MAX]; /* empty, a decimal number, or a UUID as 32 hex digits */
+	char unmet[EXPORT_UNMET_MAX]; /* if no flavor is allowed, the option to blame; else empty */
 };

@@ -1,0 +1,123 @@
+/* Decides which rule of an export a peer falls under. */
+#include <fnmatch.h>
+#include <string.h>
+
+#include "server/exports/client.h"
+#include "server/exports/names.h"
+#include "server/exports/table.h"
+
+static enum export_match match_if(bool condition)
+{
+	return condition ? EXPORT_MATCH : EXPORT_NO_MATCH;
+}
+
+static enum export_match ask(enum export_question_kind kind, const char *subject, const char *group,
+			     bool may_block, struct export_answer *answer)
+{
+	if (!export_names_ask(&(struct export_question){ kind, subject, group }, may_block, answer))
+		return EXPORT_MATCH_WOULD_BLOCK;
+	return match_if(answer->found);
+}
+
+static enum export_match match_host(const char *name, const struct address *peer, bool may_block)
+{
+	struct export_answer answer;
+	enum export_match found = ask(EXPORT_ASK_ADDRESSES, name, "", may_block, &answer);
+
+	if (found != EXPORT_MATCH)
+		return found;
+	for (size_t i = 0; i < answer.host.count; i++)
+		if (IN6_ARE_ADDR_EQUAL(&answer.host.addresses[i], &peer->ip))
+			return EXPORT_MATCH;
+	return EXPORT_NO_MATCH;
+}
+
+/* Whoever owns an address can give it any name, so the name must lead back to the address. */
+static enum export_match confirmed_name(const struct address *peer, bool may_block,
+					struct export_answer *answer)
+{
+	enum export_match found =
+		ask(EXPORT_ASK_NAME, address_show(peer).text, "", may_block, answer);
+
+	return found == EXPORT_MATCH ? match_host(answer->name, peer, may_block) : found;
+}
+
+static enum export_match match_wildcard(const char *pattern, const struct address *peer,
+					bool may_block)
+{
+	struct export_answer answer;
+	enum export_match named = confirmed_name(peer, may_block, &answer);
+
+	if (named != EXPORT_MATCH)
+		return named;
+	return match_if(fnmatch(pattern, answer.name, FNM_CASEFOLD) == 0);
+}
+
+static enum export_match is_member(const char *group, const char *host, bool may_block)
+{
+	struct export_answer answer;
+
+	return ask(EXPORT_ASK_MEMBERSHIP, host, group, may_block, &answer);
+}
+
+/* A netgroup may list a host by address, by full name, or by its name without the domain. */
+static enum export_match match_netgroup(const char *group, const struct address *peer,
+					bool may_block)
+{
+	struct export_answer answer;
+	enum export_match result = is_member(group, address_show(peer).text, may_block);
+
+	if (result != EXPORT_NO_MATCH)
+		return result;
+	result = confirmed_name(peer, may_block, &answer);
+	if (result != EXPORT_MATCH)
+		return result;
+	result = is_member(group, answer.name, may_block);
+
+	char *domain = strchr(answer.name, '.');
+
+	if (result != EXPORT_NO_MATCH || !domain)
+		return result;
+	*domain = '\0';
+	result = is_member(group, answer.name, may_block);
+	/* Anyone can have a host of that name in a domain of their own. */
+	return result == EXPORT_MATCH ? match_host(answer.name, peer, may_block) : result;
+}
+
+static enum export_match match_client(const struct export_client *client,
+				      const struct address *peer, bool may_block)
+{
+	switch (client->kind) {
+	case EXPORT_CLIENT_ADDRESS:
+	case EXPORT_CLIENT_NETWORK:
+		return match_if(network_holds(&client->network, peer));
+	case EXPORT_CLIENT_LOOPBACK:
+		return match_if(address_is_loopback(peer));
+	case EXPORT_CLIENT_HOST:
+		return match_host(client->text, peer, may_block);
+	case EXPORT_CLIENT_WILDCARD:
+		return match_wildcard(client->text, peer, may_block);
+	case EXPORT_CLIENT_NETGROUP:
+		return match_netgroup(client->text + strlen("@"), peer, may_block);
+	case EXPORT_CLIENT_ANYONE:
+		return EXPORT_MATCH;
+	case EXPORT_CLIENT_KERBEROS:
+		break;
+	}
+	return EXPORT_NO_MATCH;
+}
+
+enum export_match export_match(const struct export *export, const struct address *peer,
+			       bool may_block, const struct export_rule **rule)
+{
+	*rule = NULL;
+	for (size_t i = 0; i < export->rule_count; i++) {
+		enum export_match result = match_client(export->rules[i].client, peer, may_block);
+
+		if (result == EXPORT_MATCH)
+			*rule = &export->rules[i];
+		if (result != EXPORT_NO_MATCH)
+			return result;
+	}
+	return EXPORT_NO_MATCH;
+}

@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# Starts and ends shardnfsd. All that is known of it lies in files, so that it can outlive the
+# test that started it. Set DAEMON=NAME on a call to handle a second one.
+
+# shellcheck source=tests/interop/harness/sandbox.sh
+source "$(dirname "${BASH_SOURCE[0]}")/sandbox.sh"
+
+daemon_folder() {
+	echo "$SCRATCH/${DAEMON:-daemon}"
+}
+
+# daemon_start [FLAG...] DIR: returns once it serves. The state folder is the same every time.
+daemon_start() {
+	local folder
+	folder=$(daemon_folder)
+	mkdir -p "$folder"
+	printf '%s\0' "$@" >"$folder/arguments"
+	rm -f "$folder"/{pid,status}
+	: >"$folder/log"
+	daemon_supervise "$folder" "$@" </dev/null &>/dev/null &
+	eventually daemon_is_ready_or_gone
+	[[ ! -s $folder/status ]] || { daemon_log >&2; return 1; }
+}
+
+daemon_supervise() {
+	local status=0
+	"$SHARDNFS_BUILD/shardnfsd" --state-dir "$1/state" "${@:2}" &>>"$1/log" &
+	echo $! >"$1/pid"
+	wait $! || status=$?
+	echo "$status" >"$1/status"
+}
+
+daemon_is_ready_or_gone() {
+	local folder
+	folder=$(daemon_folder)
+	[[ -s $folder/status ]] || { [[ -s $folder/pid && $(daemon_port) ]]; }
+}
+
+# With the arguments of the last daemon_start.
+daemon_start_again() {
+	local arguments
+	mapfile -d '' arguments <"$(daemon_folder)/arguments"
+	daemon_start "${arguments[@]}"
+}
+
+# daemon_end_by SIGNAL EXPECTED-STATUS
+daemon_end_by() {
+	local folder
+	folder=$(daemon_folder)
+	kill -s "$1" "$(<"$folder/pid")"
+	eventually test -s "$folder/status"
+	same "$2" "$(<"$folder/status")"
+}
+
+daemon_stop() {
+	daemon_end_by TERM 0
+}
+
+daemon_kill() {
+	daemon_end_by KILL 137
+}
+
+daemon_log() {
+	cat "$(daemon_folder)/log"
+}
+
+daemon_port() {
+	sed -n 's/^shardnfsd: ready on port //p' "$(daemon_folder)/log"
+}
+
+# For just before end_tests.
+daemon_log_if_failed() {
+	((tests_failed == 0)) || daemon_log | tail -n 50 | sed 's/^/# /'
+}

@@ -1,0 +1,141 @@
+#!/bin/bash
+# Holds every #include to the table of layers below.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source=tests/support/tap.sh
+source "$(dirname "$0")/support/tap.sh"
+
+# Each layer may include itself, the C library, and what its row names. "sockets" is the part of
+# the C library that deals with networks; "helpers" are the libraries that belong to no layer.
+protocol="drc fsal base xdr rpc exports ops locks tirpc sockets helpers"
+declare -A may_include=(
+	[drc]="xxhash"
+	[fsal]="helpers"
+	[server/base]="sockets helpers"
+	[server/xdr]="tirpc"
+	[server/rpc]="base xdr drc tirpc helpers"
+	[server/net]="base rpc tirpc sockets libevent helpers"
+	[server/exports]="base fsal sockets helpers"
+	[server/ops]="base fsal exports helpers"
+	[server/locks]="base fsal exports helpers"
+	[server/mount]=$protocol
+	[server/nfs2]=$protocol
+	[server/nfs3]=$protocol
+	[server/nlm]=$protocol
+	[server/nsm]=$protocol
+	[server/portmap]=$protocol
+	[server/admin]="$protocol net mount nfs2 nfs3 nlm nsm portmap libevent"
+	[server/main.c]=anything
+	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses helpers"
+	[tests]=anything
+)
+
+layer_of() {
+	case $1 in
+	server/*/*) echo "${1%"/${1#server/*/}"}" ;;
+	server/*) echo "$1" ;;
+	*) echo "${1%%/*}" ;;
+	esac
+}
+
+# library_of HEADER: the names by which a row can allow it.
+library_of() {
+	case $1 in
+	sys/socket.h | sys/un.h | net/* | netinet/* | arpa/* | netdb.h | ifaddrs.h) echo sockets ;;
+	rpc/* | rpcsvc/* | netconfig.h) echo tirpc ;;
+	event2/*) echo libevent ;;
+	curses.h | ncurses.h) echo ncurses ;;
+	xxhash.h | xxh_*.h) echo xxhash helpers ;;
+	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | ini.h) echo helpers ;;
+	sys/* | linux/* | std*.h) echo libc ;;
+	*) if [[ $c_library == *[[:space:]]"${1%.h}"[[:space:]]* ]]; then echo libc; fi ;;
+	esac
+}
+
+c_library="
+	assert byteswap ctype dirent dlfcn endian err errno fcntl float fnmatch ftw getopt glob grp
+	inttypes langinfo libgen limits locale malloc math mntent paths poll pthread pwd regex sched
+	search semaphore signal spawn string strings sysexits syslog termios threads time unistd
+	wchar wctype
+"
+
+# allows LAYER INCLUDE, where INCLUDE has its quotes or angle brackets.
+allows() {
+	local row=" ${may_include[$1]} ${1#server/} libc " header=${2:1:-1} names name
+	[[ $header != *..* ]] || return
+	[[ $row != *" anything "* && $header != drc/counted_mutex.h ]] || return 0
+	case $2 in
+	\"*/*\") names=$(layer_of "$header") ;;
+	\<*\>) names=$(library_of "$header") ;;
+	*) return 1 ;;
+	esac
+	for name in $names; do
+		[[ $row != *" ${name#server/} "* ]] || return 0
+	done
+	return 1
+}
+
+c_files() {
+	find . \( -name '.?*' -o -name 'shardnfs-*' -type d \) -prune -o \
+		-path './*/*.[ch]' -printf '%P\n' | sort
+}
+
+includes_of() {
+	sed -En 's/^\s*#\s*include\s*(\S+).*/\1/p' "$1"
+}
+
+# violations TOP: one line for each.
+violations() (
+	cd "$1"
+	for file in $(c_files); do
+		layer=$(layer_of "$file")
+		if [[ ! -v may_include[$layer] ]]; then
+			echo "$file: $layer has no row in the table"
+			continue
+		fi
+		for include in $(includes_of "$file"); do
+			allows "$layer" "$include" || echo "$file: may not include $include"
+		done
+	done
+)
+
+the_source_keeps_to_its_layers() {
+	local top
+	top=$(dirname "$0")/..
+	contains '^server/main.c$' "$(cd "$top" && c_files)"
+	violations "$top" | fails grep .
+}
+
+# verdict_is EXPECTED FILE LINE: about a tree that holds only that.
+verdict_is() {
+	local tree verdict
+	tree=$(mktemp -d)
+	mkdir -p "$tree/${2%/*}"
+	echo "$3" >"$tree/$2"
+	verdict=$(violations "$tree")
+	rm -r "$tree"
+	same "$1" "$verdict"
+}
+
+accepts() {
+	check "accepts $2 in $1" verdict_is "" "$1" "#include $2"
+}
+
+refuses() {
+	check "refuses $2 in $1" verdict_is "$1: may not include $2" "$1" " # include $2 /* why */"
+}
+
+check "the source keeps to its layers" the_source_keeps_to_its_layers
+accepts server/nfs3/a.c '"server/ops/a.h"'
+accepts fsal/posix/a.c '"drc/counted_mutex.h"'
+refuses fsal/posix/a.c '"drc/drc.h"'
+refuses server/nfs3/a.c '"server/mount/a.h"'
+refuses server/nfs3/a.h '"server/net/a.h"'
+refuses server/nfs3/a.c '<server/net/a.h>'
+refuses server/nfs3/a.c '"server/nfs3/../net/a.h"'
+refuses server/rpc/a.c '<sys/socket.h>'
+refuses server/rpc/a.c '<event2/event.h>'
+refuses drc/a.c '<sodium.h>'
+refuses drc/a.c '<unheard_of.h>'
+check "refuses a folder that has no row" \
+	verdict_is "server/new/a.c: server/new has no row in the table" server/new/a.c ""
+end_tests

@@ -202,8 +202,6 @@ static bool parse_host(const char *text, struct export_client *client,
 	if (text[0] == '.')
 		return export_refuse(reporter, "`%s` is not a host name: for a domain, write `*%s`",
 				     text, text);
-	if (text[0] == '-')
-		return export_refuse(reporter, "`%s` is not a host name: remove the `-`", text);
 	client->kind =
 		strcasecmp(text, "localhost") == 0 ? EXPORT_CLIENT_LOOPBACK : EXPORT_CLIENT_HOST;
 	return check_bytes(text, NAME_BYTES, "host name", reporter);
@@ -215,6 +213,8 @@ static bool check_not_foreign(const char *text, const struct export_reporter *re
 	size_t before_dash = strcspn(text, "-");
 	struct address address;
 
+	if (text[0] == '-')
+		return export_refuse(reporter, "`%s` is not a client: remove the `-`", text);
 	if (strpbrk(text, ",;"))
 		return export_refuse(
 			reporter,
@@ -250,7 +250,7 @@ bool export_client_parse(const char *text, struct export_client *client,
 				     "`%.40s...` is too long for a client: the limit is %zu bytes",
 				     text, sizeof(client->text) - 1);
 	*client = (struct export_client){ .kind = EXPORT_CLIENT_ANYONE };
-	snprintf(client->text, sizeof(client->text), "%s", text);
+	memcpy(client->text, text, strlen(text) + 1);
 
 	if (strcmp(text, "*") == 0)
 		return true;

@@ -14,12 +14,14 @@ static uint8_t bit_in_byte(unsigned bit)
 
 struct network network_around(const struct address *address, unsigned bits)
 {
-	struct network network = { .base.scope = address->scope, .bits = bits };
+	struct network network = { .bits = bits };
 
 	for (unsigned bit = 0; bit < bits; bit++)
 		network.mask.s6_addr[bit / CHAR_BIT] |= bit_in_byte(bit);
 	for (size_t i = 0; i < sizeof(network.mask); i++)
 		network.base.ip.s6_addr[i] = address->ip.s6_addr[i] & network.mask.s6_addr[i];
+	if (IN6_IS_ADDR_LINKLOCAL(&network.base.ip))
+		network.base.scope = address->scope;
 	return network;
 }
 

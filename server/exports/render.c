@@ -1,0 +1,132 @@
+#include "server/exports/render.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/base/text.h"
+
+static bool is_safe_to_show(const char *text)
+{
+	size_t size = strlen(text) + 16;
+	char *escaped = must_malloc(size);
+
+	text_escape(escaped, size, text);
+
+	bool unchanged = strcmp(escaped, text) == 0;
+
+	free(escaped);
+	return unchanged;
+}
+
+void export_write_word(FILE *out, const char *text)
+{
+	bool needs_quotes = strchr(text, ' ') || strstr(text, "\u00a0") || strstr(text, "\u200b");
+	bool keeps_unicode = is_safe_to_show(text);
+
+	fputs(needs_quotes ? "\"" : "", out);
+	for (const unsigned char *next = (const unsigned char *)text; *next; next++) {
+		if (*next < ' ' || *next == '"' || *next == '\\' || (*next > '~' && !keeps_unicode))
+			fprintf(out, "\\%03o", *next);
+		else
+			fputc(*next, out);
+	}
+	fputs(needs_quotes ? "\"" : "", out);
+}
+
+static void write_rights(FILE *out, const struct export_rights *rights)
+{
+	fprintf(out, "%s,%s,%s", rights->writable ? "rw" : "ro",
+		rights->root_squash ? "root_squash" : "no_root_squash",
+		rights->all_squash ? "all_squash" : "no_all_squash");
+}
+
+static void write_shared(FILE *out, const char *path, const struct export_rule *rule)
+{
+	const struct export_options *options = &rule->options;
+
+	fprintf(out, ",%s,%s,anonuid=%u,anongid=%u", options->async ? "async" : "sync",
+		options->secure ? "secure" : "insecure", options->anonuid, options->anongid);
+	fputs(options->crossmnt ? ",crossmnt" : "", out);
+	fputs(options->nohide ? ",nohide" : "", out);
+	fputs(options->nordirplus ? ",nordirplus" : "", out);
+	fputs(options->insecure_locks ? ",insecure_locks" : "", out);
+	if (options->fsid[0])
+		fprintf(out, ",fsid=%s", options->fsid);
+	if (rule->mountpoint && strcmp(rule->mountpoint, path) == 0)
+		fputs(",mountpoint", out);
+	else if (rule->mountpoint)
+		fprintf(out, ",mountpoint=%s", rule->mountpoint);
+}
+
+static bool same_rights(const struct export_rights *a, const struct export_rights *b)
+{
+	return a->allowed == b->allowed && a->writable == b->writable &&
+	       a->root_squash == b->root_squash && a->all_squash == b->all_squash;
+}
+
+static void write_options(FILE *out, const char *path, const struct export_rule *rule)
+{
+	const struct export_rights *sys = &rule->options.rights[EXPORT_AUTH_SYS];
+	const struct export_rights *none = &rule->options.rights[EXPORT_AUTH_NONE];
+
+	if (rule->options.unmet[0]) {
+		fputs(rule->options.unmet, out);
+		write_shared(out, path, rule);
+		return;
+	}
+	write_rights(out, sys->allowed ? sys : none);
+	write_shared(out, path, rule);
+	if (!sys->allowed) {
+		fputs(",sec=none", out);
+	} else if (!none->allowed) {
+		fputs(",sec=sys", out);
+	} else if (same_rights(sys, none)) {
+		fputs(",sec=sys:none", out);
+	} else {
+		fputs(",sec=sys,sec=none,", out);
+		write_rights(out, none);
+	}
+}
+
+char *export_render_options(const struct export *export, const struct export_rule *rule)
+{
+	char *plain;
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&plain, &size));
+
+	write_options(out, export->path, rule);
+	fclose(out);
+	/* The path of mountpoint= may hold anything. */
+	out = must(open_memstream(&text, &size));
+	export_write_word(out, must(plain));
+	fclose(out);
+	free(plain);
+	return must(text);
+}
+
+static void write_rule(FILE *out, const struct export *entry, const struct export_rule *rule)
+{
+	char *options = export_render_options(entry, rule);
+	char origin[PATH_MAX];
+
+	text_escape(origin, sizeof(origin), rule->origin);
+	export_write_word(out, entry->path);
+	fprintf(out, " %s(%s) # %s\n", rule->client_text, options, origin);
+	free(options);
+}
+
+char *export_render_table(const struct export_table *table)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < table->count; i++)
+		for (size_t j = 0; j < table->exports[i].rule_count; j++)
+			write_rule(out, &table->exports[i], &table->exports[i].rules[j]);
+	fclose(out);
+	return must(text);
+}

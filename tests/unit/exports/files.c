@@ -1,0 +1,142 @@
+/* Files on disk, the folder beside them, and the table's paths. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/exports/file.h"
+#include "server/exports/render.h"
+#include "tests/support/scratch.h"
+#include "tests/unit/exports/fixture.h"
+
+static void enter_scratch(void)
+{
+	char folder[PATH_MAX];
+
+	scratch_folder(folder);
+	ck_assert_int_eq(chdir(folder), 0);
+}
+
+static void given_file(const char *path)
+{
+	forget_table();
+	table = export_file_read(path, &said);
+}
+
+START_TEST(the_folder_is_optional)
+{
+	put_file(".", "exports", "/a x\n");
+	given_file("exports");
+	ck_assert_str_eq(grants(), "/a x ro;");
+	ck_assert_str_eq(all_said(), "");
+}
+END_TEST
+
+START_TEST(the_folder_follows_in_numeric_order)
+{
+	put_file(".", "exports", "/a x(rw) \\");
+	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
+	put_file("exports.d", "10.exports", "/a z\n");
+	put_file("exports.d", "9.exports", "/a y(rw)\n/b y\n");
+	put_file("exports.d", ".draft.exports", "/hidden *\n");
+	put_file("exports.d", "9.exports~", "/old *\n");
+	given_file("exports");
+	ck_assert_str_eq(grants(), "/a x rw;/a y rw;/a z ro;/b y ro;");
+	ck_assert_str_eq(table->exports[1].rules[0].origin, "exports.d/9.exports:2");
+	assert_said_only("exports.d/9.exports~: note", "suffix");
+}
+END_TEST
+
+START_TEST(trouble_in_the_folder_spares_the_rest)
+{
+	put_file(".", "exports", "/a x\n");
+	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
+	ck_assert_int_eq(symlink("nowhere", "exports.d/1.exports"), 0);
+	ck_assert_int_eq(mkfifo("exports.d/2.exports", 0644), 0);
+	put_file("exports.d", "3.exports", "/b\n/c x\n");
+	given_file("exports");
+	ck_assert_str_eq(grants(), "/a x ro;/c x ro;");
+	ck_assert_uint_eq(said.errors, 2);
+	assert_holds(all_said(), "exports.d/1.exports: error: cannot be read");
+	assert_holds(all_said(), "exports.d/2.exports: note: skipped");
+	assert_holds(all_said(), "exports.d/3.exports:1:3: error: no client");
+}
+END_TEST
+
+static const struct {
+	const char *path;
+	const char *cure;
+} unreadable[] = {
+	{ "missing", "create it" },
+	{ ".", "not a folder" },
+	{ "/dev/zero", "16 MiB" },
+};
+
+START_TEST(an_unreadable_file_gives_no_table)
+{
+	given_file(unreadable[_i].path);
+	ck_assert_ptr_null(table);
+	ck_assert_uint_eq(said.errors, 1);
+	assert_said_only(unreadable[_i].path, unreadable[_i].cure);
+}
+END_TEST
+
+START_TEST(paths_are_found_whole)
+{
+	given("/p/q x\n/p2 x\n/p x\n/p-q x\n");
+	for (size_t i = 0; i < table->count; i++)
+		ck_assert_ptr_eq(export_table_find(table, table->exports[i].path),
+				 &table->exports[i]);
+	ck_assert_uint_eq(table->count, 4);
+	ck_assert_ptr_null(export_table_find(table, "/"));
+	ck_assert_ptr_null(export_table_find(table, "/p/q/r"));
+	ck_assert_ptr_null(export_table_find(table, "/p22"));
+}
+END_TEST
+
+static char *follow_links(const char *path, void *target)
+{
+	return strstr(path, "link") ? must_strdup(target) : NULL;
+}
+
+START_TEST(resolved_paths_merge_in_the_order_of_writing)
+{
+	given("/z-link * x(rw,mp)\n/b x y\n/c x\n/a-link w(mp=/a)\n");
+	export_table_resolve_paths(table, follow_links, "/b", &said);
+	ck_assert_str_eq(grants(), "/b x rw;/b y ro;/b w ro;/b * ro;/c x ro;");
+	ck_assert_str_eq(table->exports[0].rules[0].mountpoint, "/b");
+	ck_assert_str_eq(table->exports[0].rules[2].mountpoint, "/a");
+	assert_said_only("f:2:4: warning", "already exported to `x` (f:1)");
+}
+END_TEST
+
+START_TEST(a_table_is_written_as_a_file)
+{
+	given("/b\\012\\377 y(sec=krb5)\n\"/a b\" 10.0.0.0/255.0.0.0(rw,async)\n");
+
+	char *text = export_render_table(table);
+
+	ck_assert_str_eq(text, "\"/a b\" 10.0.0.0/8(rw,root_squash,no_all_squash,async,secure,"
+			       "anonuid=65534,anongid=65534,sec=sys) # f:2\n"
+			       "/b\\012\\377 y(sec=krb5,sync,secure,anonuid=65534,anongid=65534)"
+			       " # f:1\n");
+	free(text);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("exports files");
+	TCase *files = exports_case(suite, "files");
+	TCase *tables = exports_case(suite, "tables");
+
+	tcase_add_checked_fixture(files, enter_scratch, NULL);
+	tcase_add_test(files, the_folder_is_optional);
+	tcase_add_test(files, the_folder_follows_in_numeric_order);
+	tcase_add_test(files, trouble_in_the_folder_spares_the_rest);
+	add_rows(files, an_unreadable_file_gives_no_table, unreadable);
+	tcase_add_test(tables, paths_are_found_whole);
+	tcase_add_test(tables, resolved_paths_merge_in_the_order_of_writing);
+	tcase_add_test(tables, a_table_is_written_as_a_file);
+	return suite;
+}

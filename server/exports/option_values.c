@@ -138,10 +138,14 @@ static bool take_id(const struct export_setting *setting, const char *id_flag, u
 		return export_refuse(setting->reporter,
 				     "%s= needs a 32-bit number, not `%s`: `id %s NAME` prints it",
 				     setting->name, setting->value, id_flag);
-	if (*id == UINT32_MAX)
-		return export_refuse(setting->reporter,
-				     "no user or group can have the id %s: write %s=%d for nobody",
-				     setting->value, setting->name, EXPORT_NOBODY);
+	if (*id == UINT32_MAX) {
+		*id = EXPORT_NOBODY;
+		export_report(
+			setting->reporter, EXPORT_WARNING,
+			"no user or group can have the id %s, so it is taken as nobody: write "
+			"%s=%u",
+			setting->value, setting->name, *id);
+	}
 	return true;
 }
 

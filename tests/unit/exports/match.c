@@ -253,8 +253,10 @@ END_TEST
 
 START_TEST(the_audit_finds_unknown_names)
 {
+	atomic_bool stop = true;
+
 	given("/a ash.home.test gone.test localhost *.test @staff\n/b @nosuch");
-	export_table_audit(table, &(atomic_bool){ true }, &said);
+	export_table_audit(table, &stop, &said);
 	ck_assert_uint_eq(mock.lookups, 0);
 
 	export_table_audit(table, NULL, &said);

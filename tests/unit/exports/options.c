@@ -41,6 +41,7 @@ static const struct {
 	{ "x(insecure_locks,auth_nlm,rw,ro)", RO USUAL ",sec=sys" },
 	{ "-async -insecure,anonuid=5 x(anongid=-2)",
 	  RO ",async,insecure,anonuid=5,anongid=4294967294,sec=sys" },
+	{ "x(anonuid=-1,anongid=4294967295)", RO USUAL ",sec=sys" },
 	{ "x(fsid=root)", RO USUAL ",fsid=0,sec=sys" },
 	{ "x(fsid=0x20)", RO USUAL ",fsid=32,sec=sys" },
 	{ "x(fsid=0123ABCD-0000-1111-2222-333344445555)",

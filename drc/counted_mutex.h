@@ -1,0 +1,73 @@
+/* A mutex that counts its contention. Any layer may include this. All zeros is a valid start. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <time.h>
+
+struct lock_stats {
+	uint64_t acquisitions;
+	uint64_t contended;
+	uint64_t wait_ns;
+	uint64_t longest_wait_ns;
+};
+
+/* Only the holder writes the counters. They are atomic so that anyone may read them. */
+struct counted_mutex {
+	pthread_mutex_t mutex;
+	_Atomic uint64_t acquisitions;
+	_Atomic uint64_t contended;
+	_Atomic uint64_t wait_ns;
+	_Atomic uint64_t longest_wait_ns;
+};
+
+/* For a counter with one writer at a time, which needs no locked instruction. */
+static inline void add_as_only_writer(_Atomic uint64_t *counter, uint64_t amount)
+{
+	uint64_t sum = atomic_load_explicit(counter, memory_order_relaxed) + amount;
+
+	atomic_store_explicit(counter, sum, memory_order_relaxed);
+}
+
+static inline void counted_mutex_wait(struct counted_mutex *lock)
+{
+	struct timespec start;
+	struct timespec end;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	pthread_mutex_lock(&lock->mutex);
+	clock_gettime(CLOCK_MONOTONIC, &end);
+
+	uint64_t waited = (uint64_t)((int64_t)(end.tv_sec - start.tv_sec) * 1000000000 +
+				     (end.tv_nsec - start.tv_nsec));
+
+	add_as_only_writer(&lock->contended, 1);
+	add_as_only_writer(&lock->wait_ns, waited);
+	if (waited > lock->longest_wait_ns)
+		lock->longest_wait_ns = waited;
+}
+
+static inline void counted_mutex_lock(struct counted_mutex *lock)
+{
+	if (pthread_mutex_trylock(&lock->mutex) != 0)
+		counted_mutex_wait(lock);
+	add_as_only_writer(&lock->acquisitions, 1);
+}
+
+static inline void counted_mutex_unlock(struct counted_mutex *lock)
+{
+	pthread_mutex_unlock(&lock->mutex);
+}
+
+/* Adds the lock's counters to `total`, without taking it. */
+static inline void counted_mutex_tally(const struct counted_mutex *lock, struct lock_stats *total)
+{
+	uint64_t longest = lock->longest_wait_ns;
+
+	total->contended += lock->contended;
+	total->acquisitions += lock->acquisitions;
+	total->wait_ns += lock->wait_ns;
+	if (longest > total->longest_wait_ns)
+		total->longest_wait_ns = longest;
+}

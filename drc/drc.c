@@ -1,0 +1,206 @@
+/* The cache as a whole: making it, retuning it, and reading its figures. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "drc/internal.h"
+
+enum {
+	/* An entry takes 192 to 448 bytes, so chains average 2 to 5 when the cache is full. */
+	AUTO_BYTES_PER_BUCKET = 1024,
+	EXPIRY_STEPS = 64,
+};
+
+static uint32_t hash_size_of(const struct drc_config *config)
+{
+	uint64_t size = config->hash_size;
+
+	if (size == DRC_HASH_SIZE_AUTO)
+		size = config->max_bytes / AUTO_BYTES_PER_BUCKET;
+	return size < DRC_HASH_SIZE_MAX ? (uint32_t)size : DRC_HASH_SIZE_MAX;
+}
+
+static void init_stripes(struct drc *drc)
+{
+	long processors = sysconf(_SC_NPROCESSORS_CONF);
+	pthread_rwlockattr_t attributes;
+
+	drc->stripe_count =
+		processors > 0 && processors < STRIPES_MAX ? (unsigned)processors : STRIPES_MAX;
+
+	/* Or steady load would keep drc_configure() out for ever. */
+	pthread_rwlockattr_init(&attributes);
+	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+	for (unsigned i = 0; i < drc->stripe_count; i++) {
+		pthread_rwlock_init(&drc->stripes[i].gate, &attributes);
+		drc->stripes[i].hand = i * (drc->table.size / drc->stripe_count);
+	}
+	pthread_rwlockattr_destroy(&attributes);
+}
+
+struct drc *drc_new(const struct drc_config *config)
+{
+	struct drc *drc = aligned_alloc(alignof(struct drc), sizeof(*drc));
+	uint64_t first_link_id;
+
+	if (!drc)
+		return NULL;
+	memset(drc, 0, sizeof(*drc));
+	if (getentropy(drc->secret, SECRET_SIZE) != 0 ||
+	    getentropy(&first_link_id, sizeof(first_link_id)) != 0 ||
+	    !table_init(&drc->table, hash_size_of(config))) {
+		free(drc);
+		return NULL;
+	}
+	drc->mode = config->mode;
+	drc->max_bytes = config->max_bytes;
+	drc->pool = (int64_t)config->max_bytes;
+	/* Ids in the journal from earlier runs must not recur, and 0 means none. */
+	drc->next_link_id = first_link_id / 2 + 1;
+	pthread_mutex_init(&drc->tuning, NULL);
+	init_stripes(drc);
+	return drc;
+}
+
+/* The caller holds `tuning`. */
+static void sweep(struct drc *drc, uint32_t buckets, uint64_t now)
+{
+	for (uint32_t i = 0; i < buckets; i++) {
+		drc->expiry_hand = (drc->expiry_hand + 1) % drc->table.size;
+		if (drc->table.occupied[drc->expiry_hand]) {
+			struct visit visit = enter(drc, now);
+
+			trim_expired(&visit, &drc->table.buckets[drc->expiry_hand]);
+			leave(&visit);
+		}
+	}
+}
+
+void drc_free(struct drc *drc)
+{
+	if (!drc)
+		return;
+	sweep(drc, drc->table.size, UINT64_MAX);
+	journal_close(drc->journal);
+	table_destroy(&drc->table);
+	free(drc);
+}
+
+void drc_expire(struct drc *drc, uint64_t now)
+{
+	pthread_mutex_lock(&drc->tuning);
+	sweep(drc, (drc->table.size + EXPIRY_STEPS - 1) / EXPIRY_STEPS, now);
+	pthread_mutex_unlock(&drc->tuning);
+}
+
+bool drc_is_off(const struct drc *drc)
+{
+	return drc->mode == DRC_OFF;
+}
+
+static void tally_locks(const struct table *table, struct lock_stats *total)
+{
+	for (uint32_t i = 0; i < table->size; i++)
+		counted_mutex_tally(&table->buckets[i].lock, total);
+}
+
+/* Leaves the former table in `spare`, if that holds a new one. */
+static void apply(struct drc *drc, const struct drc_config *config, struct table *spare)
+{
+	for (unsigned i = 0; i < drc->stripe_count; i++)
+		pthread_rwlock_wrlock(&drc->stripes[i].gate);
+
+	if (spare->buckets) {
+		struct table former = drc->table;
+
+		table_move(&former, spare);
+		drc->table = *spare;
+		*spare = former;
+	}
+	drc->mode = config->mode;
+	drc->pool += (int64_t)config->max_bytes - (int64_t)drc->max_bytes;
+	drc->max_bytes = config->max_bytes;
+	budget_recall(drc);
+
+	for (unsigned i = 0; i < drc->stripe_count; i++)
+		pthread_rwlock_unlock(&drc->stripes[i].gate);
+}
+
+/* What running calls still hold above the cap is trimmed as they finish. */
+static void shrink_to_cap(struct drc *drc)
+{
+	for (uint32_t fruitless = 0; drc->pool < 0 && fruitless < EXPIRY_STEPS;) {
+		struct visit visit = enter(drc, 0);
+
+		fruitless = trim(&visit, visit.stripe->heaviest) ? 0 : fruitless + 1;
+		leave(&visit);
+	}
+}
+
+bool drc_configure(struct drc *drc, const struct drc_config *config)
+{
+	struct table spare = { 0 };
+	uint32_t size = hash_size_of(config);
+
+	pthread_mutex_lock(&drc->tuning);
+	bool possible = size == drc->table.size || table_init(&spare, size);
+
+	if (possible) {
+		/* Shrink first: a table made for the lower cap would have very long chains. */
+		apply(drc, config, &(struct table){ 0 });
+		if (config->mode == DRC_OFF) {
+			sweep(drc, drc->table.size, 0);
+			journal_clear(drc->journal);
+		}
+		shrink_to_cap(drc);
+		if (spare.buckets)
+			apply(drc, config, &spare);
+		tally_locks(&spare, &drc->retired_locks);
+		table_destroy(&spare);
+	}
+	pthread_mutex_unlock(&drc->tuning);
+	return possible;
+}
+
+static void tally_chains(const struct table *table, struct drc_stats *stats)
+{
+	for (uint32_t i = 0; i < table->size; i++) {
+		uint32_t length = table->buckets[i].length;
+
+		stats->entries += length;
+		if (length > stats->longest_chain)
+			stats->longest_chain = length;
+	}
+}
+
+static void tally_stripe(const struct stripe *stripe, struct drc_stats *stats)
+{
+	stats->hits += stripe->hits;
+	stats->misses += stripe->misses;
+	stats->in_progress_hits += stripe->in_progress_hits;
+	stats->early_evictions += stripe->early_evictions;
+	stats->evictions += stripe->evictions;
+	stats->expirations += stripe->expirations;
+	stats->waits += stripe->waits;
+}
+
+struct drc_stats drc_stats(struct drc *drc)
+{
+	pthread_mutex_lock(&drc->tuning);
+	struct drc_stats stats = {
+		.mode = drc->mode,
+		.hash_size = drc->table.size,
+		.bytes = budget_spent(drc),
+		.max_bytes = drc->max_bytes,
+		.lock = drc->retired_locks,
+	};
+
+	counted_mutex_tally(&drc->single_lock, &stats.lock);
+	tally_locks(&drc->table, &stats.lock);
+	tally_chains(&drc->table, &stats);
+	for (unsigned i = 0; i < drc->stripe_count; i++)
+		tally_stripe(&drc->stripes[i], &stats);
+	pthread_mutex_unlock(&drc->tuning);
+	return stats;
+}

@@ -1,0 +1,204 @@
+/*
+ * The duplicate-request cache: remembers replies, so that a retried call does not run again.
+ * docs/drc.md gives the rules. Any thread may call anything here, unless a function says otherwise.
+ *
+ * The life of a call:
+ *
+ *	drc_identify
+ *	drc_begin	DRC_RUN:    run it, perhaps drc_save, then drc_finish
+ *			DRC_REPLAY: the reply is there
+ *			DRC_JOINED: the first call's drc_finish hands this one back
+ *			DRC_WAIT:   call drc_begin again in a moment
+ *	drc_sending	if it came over a link
+ *
+ * Every `now` is in nanoseconds, on a clock that runs on when the process restarts.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "drc/counted_mutex.h"
+
+#define DRC_LIFETIME (UINT64_C(3600) * 1000000000)
+
+/* How long an acknowledgement may be on its way: RFC 1122, 4.2.3.2. */
+#define DRC_ACK_PATIENCE UINT64_C(500000000)
+
+enum {
+	DRC_HASH_SIZE_AUTO = 0,
+	DRC_HASH_SIZE_MAX = 1 << 20,
+	DRC_BYTES_MIN = 4096,
+	DRC_REPLY_MAX = 2048, /* of a reply that is kept */
+	DRC_SAVED_REPLY_MAX = 312,
+};
+
+enum drc_mode {
+	DRC_SHARDED,
+	DRC_SINGLE,
+	DRC_OFF,
+};
+
+struct drc_config {
+	enum drc_mode mode;
+	uint32_t hash_size;
+	uint64_t max_bytes;
+};
+
+struct drc;
+
+/* NULL without memory. */
+struct drc *drc_new(const struct drc_config *config);
+
+/* No call may be running. */
+void drc_free(struct drc *drc);
+
+/* Calls pause while the entries move. False, with nothing changed, without memory. */
+bool drc_configure(struct drc *drc, const struct drc_config *config);
+
+/* Lets a caller skip drc_identify(), which reads every byte. */
+bool drc_is_off(const struct drc *drc);
+
+/* Frees what has expired in the next 1/64 of the table. To be called every second or so. */
+void drc_expire(struct drc *drc, uint64_t now);
+
+/*
+ * Links
+ *
+ * A link is a stream, such as a TCP connection, whose far end acknowledges what it receives.
+ */
+
+struct drc_link;
+
+struct drc_link_report {
+	uint64_t acknowledged; /* bytes since the stream began */
+	bool broken; /* ended by a reset or an error */
+};
+
+/* Must not block, call the cache, or take a lock under which the cache is called. */
+typedef struct drc_link_report drc_link_probe(void *context);
+
+/* NULL without memory. */
+struct drc_link *drc_link_new(struct drc *drc, drc_link_probe *probe, void *context);
+
+/* Probes the link now. Fresh news lets eviction choose well. */
+void drc_link_refresh(struct drc_link *link);
+
+/* Probes it one last time, once its calls have finished. True if drc_link_free() may block. */
+bool drc_link_end(struct drc_link *link);
+
+/* Gives up an ended link, noting in the journal if all that it carried has arrived. */
+void drc_link_free(struct drc *drc, struct drc_link *link, uint64_t now);
+
+/*
+ * Calls
+ */
+
+struct drc_key {
+	uint8_t client[16];
+	uint64_t digest[2];
+	uint32_t xid;
+	uint32_t account; /* a hash of `client` */
+};
+
+struct drc_bytes {
+	const void *data;
+	size_t length;
+};
+
+/* The caller owns this, and keeps it in place from drc_begin() until the call is answered. */
+struct drc_call {
+	/* Set by the caller. */
+	struct drc_key key;
+	struct drc_link *link; /* NULL for a datagram */
+	uint16_t port;
+	uint32_t reply_max; /* 0, at the start or by the finish: forget it once it has run */
+
+	/* Set by the cache. */
+	uint32_t reply_length; /* of a replay */
+	bool restored; /* the replay comes from before a restart */
+	struct drc_call *next_joined;
+	struct drc_entry *entry;
+};
+
+/* `header` is whatever besides the arguments makes two calls differ, in at most 128 bytes. */
+struct drc_key drc_identify(const struct drc *drc, const uint8_t client[16], uint32_t xid,
+			    struct drc_bytes header, struct drc_bytes arguments);
+
+enum drc_verdict {
+	DRC_RUN,
+	DRC_REPLAY,
+	DRC_JOINED, /* from here on another thread may use the call */
+	DRC_WAIT, /* there is no room, or an acknowledgement that would decide is due */
+};
+
+/* Never blocks on I/O. For a replay it fills `reply`, which has room for call->reply_max bytes. */
+enum drc_verdict drc_begin(struct drc *drc, struct drc_call *call, void *reply, uint64_t now);
+
+/* Keeps the reply, and returns the calls that joined, chained by next_joined, to be given it. */
+struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_bytes reply,
+			    uint64_t now);
+
+/* The reply will end at byte `position` of the call's link. Call this before it can leave. */
+void drc_sending(struct drc *drc, const struct drc_call *call, uint64_t position);
+
+/*
+ * The journal: a file through which replies outlive the process
+ */
+
+enum {
+	DRC_BOOT_ID_SIZE = 40
+};
+
+struct drc_restored {
+	unsigned replies;
+	unsigned damaged;
+	uint32_t version; /* of the file as it was found */
+};
+
+/*
+ * Takes in the replies that `fd` holds from this boot, and saves to it from now on. Call it before
+ * any drc_identify(). The caller may close `fd` afterwards. Returns 0 or an errno value:
+ * EPROTONOSUPPORT if the file is of a newer version.
+ */
+int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZE], uint64_t now,
+		     struct drc_restored *restored);
+
+/* Saves a running call's reply, in place of any that it saved before. May block on a page fault. */
+void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now);
+
+/*
+ * For a SIGBUS handler: a full or failing disk raises that in drc_save(). If `address` is in the
+ * journal, puts plain memory in the file's place and returns true.
+ */
+bool drc_journal_rescue(struct drc *drc, const void *address);
+
+/* Whether the journal is open, and has not had to be rescued. */
+bool drc_is_saving(const struct drc *drc);
+
+/*
+ * Statistics
+ */
+
+struct drc_stats {
+	enum drc_mode mode;
+	uint32_t hash_size;
+	uint32_t longest_chain;
+	uint64_t entries;
+	uint64_t bytes;
+	uint64_t max_bytes;
+
+	/* These only grow. */
+	uint64_t hits;
+	uint64_t misses;
+	uint64_t in_progress_hits;
+	uint64_t evictions;
+	uint64_t early_evictions;
+	uint64_t expirations;
+	uint64_t waits;
+	struct lock_stats lock;
+};
+
+/* Takes no lock that a call takes. */
+struct drc_stats drc_stats(struct drc *drc);

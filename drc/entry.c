@@ -1,0 +1,93 @@
+/* What makes two calls the same, and the memory that remembers one. */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "drc/internal.h"
+
+enum {
+	HEADER_MAX = 128
+};
+
+struct drc_key drc_identify(const struct drc *drc, const uint8_t client[16], uint32_t xid,
+			    struct drc_bytes header, struct drc_bytes arguments)
+{
+	struct drc_key key = { .xid = xid };
+	struct {
+		XXH128_hash_t arguments;
+		uint8_t client[sizeof(key.client)];
+		uint32_t xid;
+		uint8_t header[HEADER_MAX];
+	} whole;
+
+	assert(header.length <= HEADER_MAX);
+	whole.arguments =
+		XXH3_128bits_withSecret(arguments.data, arguments.length, drc->secret, SECRET_SIZE);
+	memcpy(whole.client, client, sizeof(whole.client));
+	whole.xid = xid;
+	memcpy(whole.header, header.data, header.length);
+
+	size_t length = (size_t)(whole.header - (uint8_t *)&whole) + header.length;
+	XXH128_hash_t digest = XXH3_128bits_withSecret(&whole, length, drc->secret, SECRET_SIZE);
+
+	memcpy(key.client, client, sizeof(key.client));
+	key.digest[0] = digest.low64;
+	key.digest[1] = digest.high64;
+	key.account = (uint32_t)XXH3_64bits_withSecret(client, sizeof(key.client), drc->secret,
+						       SECRET_SIZE);
+	return key;
+}
+
+/* Two bits out of 32. */
+uint32_t key_signature(const struct drc_key *key)
+{
+	return 1U << (key->digest[1] % 32) | 1U << (key->digest[1] / 32 % 32);
+}
+
+/* Rounded as the allocator would round it, so that the cap counts real memory. */
+uint32_t entry_size(uint32_t reply_max)
+{
+	return (uint32_t)(sizeof(struct drc_entry) + reply_max + CACHE_LINE - 1) / CACHE_LINE *
+	       CACHE_LINE;
+}
+
+/* The reply's room is taken now, so that finishing cannot fail. NULL if there is none. */
+struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *call)
+{
+	uint32_t size = entry_size(call->reply_max);
+
+	if (!budget_spend(visit, call->key.account, size))
+		return NULL;
+
+	struct drc_entry *entry = malloc(size);
+
+	if (!entry) {
+		budget_refund(visit, call->key.account, size);
+		return NULL;
+	}
+	*entry = (struct drc_entry){
+		.link = call->link,
+		.position = POSITION_UNSENT,
+		.account = call->key.account,
+		.signature = key_signature(&call->key),
+		.size = size,
+		.running = true,
+		.stream = call->link != NULL,
+		.key = call->key,
+	};
+	for (int i = 0; i < ENTRY_PORTS; i++)
+		entry->ports[i] = call->port;
+	link_hold(entry->link);
+	return entry;
+}
+
+void entry_free(const struct visit *visit, struct drc_entry *entry)
+{
+	uint32_t account = entry->account;
+	uint32_t size = entry->size;
+
+	link_release(entry->link);
+	free(entry);
+	budget_refund(visit, account, size);
+}

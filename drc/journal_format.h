@@ -1,0 +1,78 @@
+/*
+ * The journal's file: a header, a ring of records, and the header again. It is trusted only on the
+ * boot that wrote it, so numbers are in the machine's own byte order. See docs/formats.md.
+ */
+#pragma once
+
+#include <assert.h>
+
+#include "drc/internal.h"
+
+#define JOURNAL_MAGIC "shardrc"
+
+enum {
+	JOURNAL_VERSION = 1,
+	JOURNAL_RECORDS = 16384,
+	JOURNAL_HEADER_ROOM = 4096,
+};
+
+/* Every version keeps this layout, so that a newer file can be told from a damaged one. */
+struct journal_header {
+	uint64_t checksum; /* XXH3 of the rest */
+	char magic[sizeof(JOURNAL_MAGIC)];
+	uint32_t version;
+	uint32_t unused;
+	char boot_id[DRC_BOOT_ID_SIZE];
+	uint8_t secret[SECRET_SIZE];
+};
+
+enum record_kind {
+	RECORD_EMPTY,
+	RECORD_REPLY,
+	RECORD_LINK_DELIVERED, /* the link closed in good order, with every reply acknowledged */
+};
+
+struct journal_record {
+	uint64_t checksum; /* XXH3 of the rest up to the reply's end, with the secret */
+	uint64_t time;
+	uint64_t link_id; /* 0 for a datagram */
+	struct drc_key key;
+	uint16_t port;
+	uint16_t reply_length;
+	uint32_t kind;
+	uint8_t reply[DRC_SAVED_REPLY_MAX];
+};
+
+union journal_header_room {
+	struct journal_header header;
+	uint8_t room[JOURNAL_HEADER_ROOM];
+};
+
+struct journal_file {
+	union journal_header_room first;
+	struct journal_record records[JOURNAL_RECORDS];
+	union journal_header_room last;
+};
+
+static_assert(sizeof(struct journal_header) == 256, "the format is fixed");
+static_assert(sizeof(struct journal_record) == 384, "the format is fixed");
+
+/* Who wrote a record, kept apart from the file so that choosing a place touches no page of it. */
+struct journal_slot {
+	_Atomic uint64_t expiry; /* 0 if it is empty */
+	_Atomic uint32_t account;
+	_Atomic bool busy;
+};
+
+struct journal {
+	struct journal_file *file;
+	_Atomic bool lost;
+	_Atomic uint32_t next_run; /* stripes draw their places from here, a run at a time */
+	struct journal_slot slots[JOURNAL_RECORDS];
+};
+
+enum {
+	JOURNAL_RUN = 32
+};
+
+uint64_t record_checksum(const struct drc *drc, const struct journal_record *record);

@@ -1,0 +1,81 @@
+/* The hash lists. */
+#include <sys/mman.h>
+
+#include "drc/internal.h"
+
+/* Past this length a chain's signatures say little, and are not worth a walk to refresh. */
+enum {
+	SIGNATURES_USEFUL = 16
+};
+
+static size_t table_bytes(uint32_t size)
+{
+	return (size_t)size * (sizeof(struct bucket) + sizeof(bool));
+}
+
+/* Fresh pages are zero, which is an empty bucket, and take no memory until they are used. */
+bool table_init(struct table *table, uint32_t size)
+{
+	struct bucket *buckets = mmap(NULL, table_bytes(size), PROT_READ | PROT_WRITE,
+				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (buckets == MAP_FAILED)
+		return false;
+	*table = (struct table){ buckets, (_Atomic bool *)(buckets + size), size };
+	return true;
+}
+
+void table_destroy(struct table *table)
+{
+	if (table->buckets)
+		munmap(table->buckets, table_bytes(table->size));
+}
+
+/* Nobody else may be using either table. */
+void table_move(struct table *from, struct table *to)
+{
+	for (uint32_t i = 0; i < from->size; i++) {
+		struct drc_entry *entry = from->occupied[i] ? from->buckets[i].newest : NULL;
+
+		while (entry) {
+			struct drc_entry *older = entry->older;
+
+			chain_add(to, bucket_of(to, &entry->key), entry);
+			entry = older;
+		}
+	}
+}
+
+/* The atomics are for readers that only want a hint, so the lock alone gives the order. */
+static void set_chain(struct table *table, struct bucket *bucket, struct drc_entry *newest,
+		      uint32_t length)
+{
+	if (!length != !bucket->length)
+		table->occupied[bucket - table->buckets] = length > 0;
+	atomic_store_explicit(&bucket->newest, newest, memory_order_relaxed);
+	atomic_store_explicit(&bucket->length, length, memory_order_relaxed);
+}
+
+void chain_add(struct table *table, struct bucket *bucket, struct drc_entry *entry)
+{
+	entry->older = bucket->newest;
+	bucket->signatures |= entry->signature;
+	set_chain(table, bucket, entry, bucket->length + 1);
+}
+
+void chain_remove(struct table *table, struct bucket *bucket, struct drc_entry *entry)
+{
+	struct drc_entry *newest = bucket->newest;
+	struct drc_entry **place = &newest;
+
+	while (*place != entry)
+		place = &(*place)->older;
+	*place = entry->older;
+	set_chain(table, bucket, newest, bucket->length - 1);
+
+	if (bucket->length > SIGNATURES_USEFUL)
+		return;
+	bucket->signatures = 0;
+	for (const struct drc_entry *left = newest; left; left = left->older)
+		bucket->signatures |= left->signature;
+}

@@ -1,0 +1,201 @@
+/*
+ * Making room, with no list of all entries in order of age.
+ *
+ * Each stripe's hand goes round the table. The hash spreads clients and ages evenly, so a few
+ * neighbouring chains are a fair sample of the whole cache: a trim ranks the entries in such a
+ * sample and evicts the older half of the most expendable class.
+ */
+#include "drc/internal.h"
+
+enum {
+	VICTIMS_MAX = 16,
+	SAMPLE_WANTED = 2 * VICTIMS_MAX, /* entries of the most expendable class */
+	SAMPLE_MAX = 256, /* entries of any class */
+	PREFETCH_AHEAD = 4,
+};
+
+/* From least to most expendable. */
+enum entry_class {
+	LIGHT_UNDELIVERED,
+	LIGHT_DELIVERED,
+	HEAVY_UNDELIVERED,
+	HEAVY_DELIVERED,
+	EXPIRED,
+};
+
+/* Once its bucket is unlocked, `entry` is only a number to compare. */
+struct victim {
+	struct bucket *bucket;
+	const struct drc_entry *entry;
+	uint64_t time;
+};
+
+struct sample {
+	const struct visit *visit;
+	uint32_t most_held;
+	uint32_t last_account;
+	uint32_t last_held;
+	unsigned seen;
+	enum entry_class class; /* the most expendable so far */
+	unsigned in_class;
+	struct victim oldest[VICTIMS_MAX]; /* of that class, oldest first */
+};
+
+/* A client is heavy if it holds more than half as much as the heaviest known. */
+static bool is_heavy(struct sample *sample, uint32_t account)
+{
+	if (account != sample->last_account) {
+		sample->last_account = account;
+		sample->last_held = budget_holdings(sample->visit->drc, account);
+	}
+	if (sample->last_held > sample->most_held) {
+		/* All that has counted as heavy so far may now be light. */
+		if (sample->last_held / 2 >= sample->most_held && sample->class != EXPIRED) {
+			sample->class = LIGHT_UNDELIVERED;
+			sample->in_class = 0;
+		}
+		sample->most_held = sample->last_held;
+		sample->visit->stripe->heaviest = account;
+	}
+	return sample->last_held > sample->most_held / 2;
+}
+
+static enum entry_class classify(struct sample *sample, const struct drc_entry *entry)
+{
+	if (entry_expired(entry, sample->visit->now))
+		return EXPIRED;
+	if (is_heavy(sample, entry->account))
+		return entry_delivered(entry) ? HEAVY_DELIVERED : HEAVY_UNDELIVERED;
+	return entry_delivered(entry) ? LIGHT_DELIVERED : LIGHT_UNDELIVERED;
+}
+
+static void consider(struct sample *sample, struct bucket *bucket, const struct drc_entry *entry)
+{
+	enum entry_class class = classify(sample, entry);
+
+	if (class < sample->class)
+		return;
+	if (class > sample->class) {
+		sample->class = class;
+		sample->in_class = 0;
+	}
+
+	unsigned place = sample->in_class < VICTIMS_MAX ? sample->in_class : VICTIMS_MAX;
+
+	sample->in_class++;
+	for (; place > 0 && sample->oldest[place - 1].time > entry->time; place--)
+		if (place < VICTIMS_MAX)
+			sample->oldest[place] = sample->oldest[place - 1];
+	if (place < VICTIMS_MAX)
+		sample->oldest[place] = (struct victim){ bucket, entry, entry->time };
+}
+
+static void sample_chain(struct sample *sample, struct bucket *bucket)
+{
+	struct counted_mutex *lock = lock_of(sample->visit->drc, bucket);
+
+	counted_mutex_lock(lock);
+	for (const struct drc_entry *entry = bucket->newest; entry; entry = entry->older) {
+		sample->seen++;
+		if (!entry->running)
+			consider(sample, bucket, entry);
+	}
+	counted_mutex_unlock(lock);
+}
+
+static bool sample_suffices(const struct sample *sample)
+{
+	return sample->seen >= SAMPLE_MAX ||
+	       (sample->class >= HEAVY_UNDELIVERED && sample->in_class >= SAMPLE_WANTED);
+}
+
+static void take_sample(struct sample *sample)
+{
+	const struct table *table = &sample->visit->drc->table;
+	struct stripe *stripe = sample->visit->stripe;
+	uint32_t hand = stripe->hand % table->size;
+
+	for (uint32_t step = 0; step < table->size && !sample_suffices(sample); step++) {
+		if (table->occupied[hand]) {
+			if (hand + PREFETCH_AHEAD < table->size)
+				__builtin_prefetch(table->buckets[hand + PREFETCH_AHEAD].newest);
+			sample_chain(sample, &table->buckets[hand]);
+		}
+		hand = hand + 1 < table->size ? hand + 1 : 0;
+	}
+	stripe->hand = hand;
+}
+
+static void discard(const struct visit *visit, struct drc_entry *entry)
+{
+	if (entry_expired(entry, visit->now)) {
+		count(&visit->stripe->expirations);
+	} else {
+		count(&visit->stripe->evictions);
+		if (!entry_delivered(entry))
+			count(&visit->stripe->early_evictions);
+	}
+	entry_free(visit, entry);
+}
+
+/* Returns the bytes freed: none if the victim has gone, or been asked for, since it was seen. */
+static uint32_t evict(const struct visit *visit, const struct victim *victim)
+{
+	struct counted_mutex *lock = lock_of(visit->drc, victim->bucket);
+
+	counted_mutex_lock(lock);
+	struct drc_entry *entry = victim->bucket->newest;
+
+	while (entry && (entry != victim->entry || entry->running || entry->time != victim->time))
+		entry = entry->older;
+	if (entry)
+		chain_remove(&visit->drc->table, victim->bucket, entry);
+	counted_mutex_unlock(lock);
+
+	if (!entry)
+		return 0;
+
+	uint32_t size = entry->size;
+
+	discard(visit, entry);
+	return size;
+}
+
+/* Frees up to a batch of bytes. False if it saw nothing that may be evicted. */
+bool trim(const struct visit *visit, uint32_t for_account)
+{
+	uint32_t heaviest = visit->stripe->heaviest;
+	uint32_t held = budget_holdings(visit->drc, heaviest);
+	struct sample sample = {
+		.visit = visit, .most_held = held, .last_account = heaviest, .last_held = held
+	};
+
+	/* A flooder is best known by its own calls. */
+	is_heavy(&sample, for_account);
+	take_sample(&sample);
+
+	unsigned victims = (sample.in_class + 1) / 2;
+	int64_t wanted = budget_batch(visit->drc);
+
+	for (unsigned i = 0; i < victims && i < VICTIMS_MAX && wanted > 0; i++)
+		wanted -= evict(visit, &sample.oldest[i]);
+	return victims > 0;
+}
+
+/* Housekeeping is not a call, so it stays out of the lock's counters. */
+void trim_expired(const struct visit *visit, struct bucket *bucket)
+{
+	pthread_mutex_t *mutex = &lock_of(visit->drc, bucket)->mutex;
+	struct drc_entry *older;
+
+	pthread_mutex_lock(mutex);
+	for (struct drc_entry *entry = bucket->newest; entry; entry = older) {
+		older = entry->older;
+		if (entry_expired(entry, visit->now) ||
+		    (visit->drc->mode == DRC_OFF && !entry->running)) {
+			chain_remove(&visit->drc->table, bucket, entry);
+			discard(visit, entry);
+		}
+	}
+	pthread_mutex_unlock(mutex);
+}

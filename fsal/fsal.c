@@ -1,0 +1,225 @@
+/* Passes each call to its back end, after the checks that every back end would need. */
+#include <string.h>
+
+#include "fsal/backend.h"
+
+const char *fsal_error_text(enum fsal_error error)
+{
+	switch (error) {
+	case FSAL_ACCES:
+	case FSAL_PERM:
+		return "permission denied";
+	case FSAL_NOENT:
+		return "no such folder";
+	case FSAL_NOTDIR:
+		return "not a folder";
+	case FSAL_NAMETOOLONG:
+		return "the name is too long";
+	case FSAL_NOSPC:
+	case FSAL_DQUOT:
+		return "the disk is full";
+	case FSAL_NOTSUPP:
+		return "not supported";
+	case FSAL_STALE:
+		return "another filesystem is there now";
+	case FSAL_TRY_LATER:
+		return "out of memory or descriptors";
+	default:
+		return "input/output error";
+	}
+}
+
+bool fsal_same_id(const struct fsal_id *a, const struct fsal_id *b)
+{
+	return a->kind == b->kind && a->type == b->type && a->length == b->length &&
+	       memcmp(a->bytes, b->bytes, a->length) == 0;
+}
+
+enum fsal_error fsal_probe(struct fsal_backend *backend, const char *path, struct fsal_probe *probe)
+{
+	return backend->operations->probe(backend, path, probe);
+}
+
+enum fsal_error fsal_attach(struct fsal_backend *backend, const struct fsal_volume_config *config,
+			    struct fsal_volume **volume)
+{
+	return backend->operations->attach(backend, config, volume);
+}
+
+uint64_t fsal_sync_failures(const struct fsal_backend *backend)
+{
+	return backend->sync_failures;
+}
+
+void fsal_act_as_self(struct fsal_backend *backend)
+{
+	backend->operations->act_as_self();
+}
+
+void fsal_free(struct fsal_backend *backend)
+{
+	if (backend)
+		backend->operations->free(backend);
+}
+
+enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume)
+{
+	return volume->id_kind;
+}
+
+enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root)
+{
+	return volume->backend->operations->root(volume, root);
+}
+
+enum fsal_error fsal_sync_volume(struct fsal_volume *volume)
+{
+	return volume->backend->operations->sync_volume(volume);
+}
+
+static const struct fsal_operations *operations(const struct fsal_file *file)
+{
+	return file->volume->backend->operations;
+}
+
+enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_volume *volume,
+			  const struct fsal_id *id, struct fsal_file *file)
+{
+	*file = (struct fsal_file){ .volume = volume,
+				    .id = *id,
+				    .earlier_sync_failures = volume->backend->sync_failures };
+
+	enum fsal_error error = operations(file)->open(context, file);
+
+	if (error)
+		fsal_close(file);
+	return error;
+}
+
+void fsal_close(struct fsal_file *file)
+{
+	if (file->volume)
+		operations(file)->close(file);
+	file->volume = NULL;
+}
+
+enum fsal_error fsal_refresh(struct fsal_file *file)
+{
+	return operations(file)->refresh(file);
+}
+
+enum fsal_error fsal_access(const struct fsal_context *context, struct fsal_file *file,
+			    unsigned *rights)
+{
+	return operations(file)->access(context, file, rights);
+}
+
+static enum fsal_error need_regular(const struct fsal_file *file)
+{
+	if (file->attr.type == FSAL_REGULAR)
+		return FSAL_OK;
+	return file->attr.type == FSAL_DIRECTORY ? FSAL_ISDIR : FSAL_INVAL;
+}
+
+static enum fsal_error need_directory(const struct fsal_file *file)
+{
+	return file->attr.type == FSAL_DIRECTORY ? FSAL_OK : FSAL_NOTDIR;
+}
+
+enum fsal_error fsal_setattr(const struct fsal_context *context, struct fsal_file *file,
+			     const struct fsal_new_attr *attr)
+{
+	enum fsal_error error = attr->fields & FSAL_SET_SIZE ? need_regular(file) : FSAL_OK;
+
+	return error ? error : operations(file)->setattr(context, file, attr);
+}
+
+enum fsal_error fsal_readlink(struct fsal_file *file, char target[FSAL_PATH_MAX], size_t *length)
+{
+	if (file->attr.type != FSAL_SYMLINK)
+		return FSAL_INVAL;
+	return operations(file)->readlink(file, target, length);
+}
+
+enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *file,
+			  uint64_t offset, void *data, size_t *length)
+{
+	enum fsal_error error = need_regular(file);
+
+	return error ? error : operations(file)->read(context, file, offset, data, length);
+}
+
+enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
+			   uint64_t offset, const void *data, size_t *length)
+{
+	enum fsal_error error = need_regular(file);
+
+	return error ? error : operations(file)->write(context, file, offset, data, length);
+}
+
+enum fsal_error fsal_sync(struct fsal_file *file)
+{
+	return operations(file)->sync(file);
+}
+
+enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space)
+{
+	return operations(file)->space(file, space);
+}
+
+enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,
+			    const char *name, struct fsal_entry *entry)
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error : operations(directory)->lookup(context, directory, name, entry);
+}
+
+enum fsal_error fsal_path(struct fsal_file *directory, char path[FSAL_PATH_MAX])
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error : operations(directory)->path(directory, path);
+}
+
+enum fsal_error fsal_make(const struct fsal_context *context, struct fsal_file *directory,
+			  const char *name, const struct fsal_new_file *what,
+			  struct fsal_entry *entry)
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error : operations(directory)->make(context, directory, name, what, entry);
+}
+
+enum fsal_error fsal_remove(const struct fsal_context *context, struct fsal_file *directory,
+			    const char *name, bool is_directory)
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error
+		     : operations(directory)->remove(context, directory, name, is_directory);
+}
+
+enum fsal_error fsal_rename(const struct fsal_context *context, struct fsal_file *from,
+			    const char *from_name, struct fsal_file *to, const char *to_name)
+{
+	if (need_directory(from) || need_directory(to))
+		return FSAL_NOTDIR;
+	return operations(from)->rename(context, from, from_name, to, to_name);
+}
+
+enum fsal_error fsal_link(const struct fsal_context *context, struct fsal_file *file,
+			  struct fsal_file *directory, const char *name)
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error : operations(file)->link(context, file, directory, name);
+}
+
+enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *directory,
+			  struct fsal_listing *listing)
+{
+	enum fsal_error error = need_directory(directory);
+
+	return error ? error : operations(directory)->list(context, directory, listing);
+}

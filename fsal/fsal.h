@@ -1,0 +1,302 @@
+/*
+ * Files and directories, for callers. Any thread may call anything here; an open fsal_file belongs
+ * to one thread at a time. Results are set only on FSAL_OK, unless a function says otherwise.
+ *
+ * Nothing here follows a symbolic link or leaves its volume. A change is not on stable storage
+ * until fsal_sync() has returned.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+enum fsal_error {
+	FSAL_OK,
+	FSAL_WOULD_BLOCK, /* only under fsal_context.nowait; nothing has happened */
+	FSAL_OTHER_VOLUME, /* the name is a mount point, or is ".." in a volume's root */
+	FSAL_ACCES,
+	FSAL_BAD_COOKIE,
+	FSAL_BAD_HANDLE,
+	FSAL_DQUOT,
+	FSAL_EXIST,
+	FSAL_FBIG,
+	FSAL_INVAL,
+	FSAL_IO,
+	FSAL_ISDIR,
+	FSAL_MLINK,
+	FSAL_NAMETOOLONG,
+	FSAL_NODEV,
+	FSAL_NOENT,
+	FSAL_NOSPC,
+	FSAL_NOTDIR,
+	FSAL_NOTEMPTY,
+	FSAL_NOTSUPP,
+	FSAL_NXIO,
+	FSAL_PERM,
+	FSAL_ROFS,
+	FSAL_STALE,
+	FSAL_TRY_LATER,
+	FSAL_XDEV,
+};
+
+/* A few words for a message. */
+const char *fsal_error_text(enum fsal_error error);
+
+enum {
+	FSAL_ID_MAX = 52,
+	FSAL_IDENTITY_MAX = 64,
+	FSAL_NAME_MAX = 255,
+	FSAL_PATH_MAX = 4096, /* with the final NUL */
+};
+
+enum fsal_id_kind {
+	FSAL_ID_KERNEL,
+	FSAL_ID_MAPPED,
+};
+
+/* Names one file of a volume for as long as the file exists, and no other file afterwards. */
+struct fsal_id {
+	uint8_t kind;
+	uint8_t type; /* the back end's own */
+	uint8_t length; /* a multiple of 4 */
+	uint8_t bytes[FSAL_ID_MAX];
+};
+
+bool fsal_same_id(const struct fsal_id *a, const struct fsal_id *b);
+
+enum fsal_type {
+	FSAL_REGULAR,
+	FSAL_DIRECTORY,
+	FSAL_BLOCK_DEVICE,
+	FSAL_CHAR_DEVICE,
+	FSAL_SYMLINK,
+	FSAL_SOCKET,
+	FSAL_FIFO,
+};
+
+struct fsal_device {
+	uint32_t major;
+	uint32_t minor;
+};
+
+struct fsal_attr {
+	enum fsal_type type;
+	uint32_t mode; /* without the type */
+	uint32_t nlink;
+	uint32_t uid;
+	uint32_t gid;
+	uint64_t size;
+	uint64_t used;
+	struct fsal_device device;
+	uint64_t fsid; /* with `fileid`, unique among all files */
+	uint64_t fileid;
+	struct timespec atime;
+	struct timespec mtime;
+	struct timespec ctime;
+};
+
+enum fsal_field {
+	FSAL_SET_MODE = 1 << 0,
+	FSAL_SET_UID = 1 << 1,
+	FSAL_SET_GID = 1 << 2,
+	FSAL_SET_SIZE = 1 << 3,
+	FSAL_SET_ATIME = 1 << 4,
+	FSAL_SET_MTIME = 1 << 5,
+	FSAL_TOUCH_ATIME = 1 << 6, /* to the present time */
+	FSAL_TOUCH_MTIME = 1 << 7,
+};
+
+struct fsal_new_attr {
+	unsigned fields;
+	uint32_t mode;
+	uint32_t uid;
+	uint32_t gid;
+	uint64_t size;
+	struct timespec atime;
+	struct timespec mtime;
+};
+
+/* On whose behalf, and whether the thread may wait for a disk. */
+struct fsal_context {
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t group_count;
+	const uint32_t *groups;
+	bool nowait; /* may be set for open, refresh, access, lookup and read only */
+};
+
+/*
+ * Volumes
+ *
+ * A volume is the tree under one path, as far as it lies on one mount. It holds nothing open while
+ * it is idle, and its files are FSAL_STALE while the path leads to another filesystem.
+ */
+
+struct fsal_backend;
+struct fsal_volume;
+
+struct fsal_probe {
+	char identity[FSAL_IDENTITY_MAX]; /* of the filesystem: lasts, and has no blank in it */
+	bool has_uuid; /* else `identity` tells only the type */
+	uint64_t root_subvolume;
+	uint64_t root_fileid;
+	bool is_mount_point;
+};
+
+/* `path` is absolute and has no symbolic link in it. */
+enum fsal_error fsal_probe(struct fsal_backend *backend, const char *path,
+			   struct fsal_probe *probe);
+
+struct fsal_volume_config {
+	const char *path;
+	const char *identity; /* as probed */
+	uint32_t number; /* lasting and unique, for what the back end stores */
+	uint64_t fsid;
+};
+
+/*
+ * The volume lasts until its back end is freed. The same number and identity give the same volume
+ * again, at whatever path it has now.
+ */
+enum fsal_error fsal_attach(struct fsal_backend *backend, const struct fsal_volume_config *config,
+			    struct fsal_volume **volume);
+
+/* The kind of id that the volume issues. */
+enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume);
+
+/* How often data may have been lost on its way to a disk, on any volume. */
+uint64_t fsal_sync_failures(const struct fsal_backend *backend);
+
+/* A thread may keep a caller's rights after a call. This gives it the daemon's own again. */
+void fsal_act_as_self(struct fsal_backend *backend);
+
+void fsal_free(struct fsal_backend *backend);
+
+/*
+ * Files
+ */
+
+/* A file as a name leads to it. */
+struct fsal_entry {
+	struct fsal_id id;
+	struct fsal_attr attr;
+};
+
+/* Open for one call. */
+struct fsal_file {
+	struct fsal_volume *volume;
+	struct fsal_id id;
+	struct fsal_attr attr; /* as of fsal_open() or the last fsal_refresh() */
+	void *held[2]; /* the back end's own */
+	uint64_t earlier_sync_failures;
+};
+
+enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root);
+
+/* Needs no rights. A directory that has left the volume is FSAL_STALE. */
+enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_volume *volume,
+			  const struct fsal_id *id, struct fsal_file *file);
+
+/* Never blocks. Does nothing to a file that is all zeros, or closed, or failed to open. */
+void fsal_close(struct fsal_file *file);
+
+enum fsal_error fsal_refresh(struct fsal_file *file);
+
+enum fsal_right {
+	FSAL_MAY_EXECUTE = 1,
+	FSAL_MAY_WRITE = 2,
+	FSAL_MAY_READ = 4,
+};
+
+/* Clears from *rights those that the mode and the ACL deny. */
+enum fsal_error fsal_access(const struct fsal_context *context, struct fsal_file *file,
+			    unsigned *rights);
+
+/* The owner may set the size whatever the mode says. On an error, part may have been set. */
+enum fsal_error fsal_setattr(const struct fsal_context *context, struct fsal_file *file,
+			     const struct fsal_new_attr *attr);
+
+/* `target` is not terminated. */
+enum fsal_error fsal_readlink(struct fsal_file *file, char target[FSAL_PATH_MAX], size_t *length);
+
+/*
+ * A client that opened a file earlier must not be stopped by its mode now, so the owner may always
+ * read and write (RFC 1813, 4.4); and whoever may execute a file may read it. *length goes in as
+ * the bytes wanted, and comes out lower only at the end of the file, or as the disk fills.
+ */
+enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *file,
+			  uint64_t offset, void *data, size_t *length);
+enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
+			   uint64_t offset, const void *data, size_t *length);
+
+/* The file's data and attributes, or the directory's names. Needs no rights. */
+enum fsal_error fsal_sync(struct fsal_file *file);
+enum fsal_error fsal_sync_volume(struct fsal_volume *volume);
+
+struct fsal_space {
+	uint64_t total_bytes;
+	uint64_t free_bytes;
+	uint64_t available_bytes;
+	uint64_t total_files;
+	uint64_t free_files;
+	uint64_t available_files;
+	uint32_t name_max;
+	uint32_t link_max;
+};
+
+enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space);
+
+/*
+ * Directories
+ *
+ * A name is not empty and has no slash. Only fsal_lookup() takes "." and "..".
+ */
+
+enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,
+			    const char *name, struct fsal_entry *entry);
+
+/* Where the directory is now, for following FSAL_OTHER_VOLUME. */
+enum fsal_error fsal_path(struct fsal_file *directory, char path[FSAL_PATH_MAX]);
+
+struct fsal_new_file {
+	enum fsal_type type;
+	uint32_t mode;
+	const char *target; /* of a symbolic link */
+	struct fsal_device device;
+	const struct timespec *times; /* NULL, or the atime and mtime a regular file is born with */
+};
+
+/* FSAL_EXIST if the name is taken. */
+enum fsal_error fsal_make(const struct fsal_context *context, struct fsal_file *directory,
+			  const char *name, const struct fsal_new_file *what,
+			  struct fsal_entry *entry);
+
+enum fsal_error fsal_remove(const struct fsal_context *context, struct fsal_file *directory,
+			    const char *name, bool is_directory);
+
+/* Both directories are of one volume. */
+enum fsal_error fsal_rename(const struct fsal_context *context, struct fsal_file *from,
+			    const char *from_name, struct fsal_file *to, const char *to_name);
+
+/* So are the file and the directory. */
+enum fsal_error fsal_link(const struct fsal_context *context, struct fsal_file *file,
+			  struct fsal_file *directory, const char *name);
+
+struct fsal_listed {
+	const char *name;
+	uint64_t fileid;
+	uint64_t cookie; /* resumes after this name, for ever; never 0 */
+};
+
+struct fsal_listing {
+	uint64_t cookie; /* 0 to start */
+	size_t size_hint; /* about how many bytes of names and cookies will be taken */
+	bool (*take)(void *taker, const struct fsal_listed *listed); /* false to stop before it */
+	void *taker;
+	bool at_end; /* set by fsal_list() */
+};
+
+enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *directory,
+			  struct fsal_listing *listing);

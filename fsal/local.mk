@@ -1,0 +1,23 @@
+noinst_LIBRARIES += fsal/libfsal.a
+fsal_libfsal_a_SOURCES = \
+	fsal/backend.h \
+	fsal/fsal.c fsal/fsal.h
+
+noinst_LIBRARIES += fsal/posix/libposix.a
+fsal_posix_libposix_a_SOURCES = \
+	fsal/posix/backend.c \
+	fsal/posix/confine.c \
+	fsal/posix/data.c \
+	fsal/posix/descriptors.c fsal/posix/descriptors.h \
+	fsal/posix/file.c \
+	fsal/posix/filesystems.c \
+	fsal/posix/identity.c \
+	fsal/posix/ids.c \
+	fsal/posix/internal.h \
+	fsal/posix/lookup.c \
+	fsal/posix/names.c \
+	fsal/posix/posix.h \
+	fsal/posix/setattr.c \
+	fsal/posix/sync.c \
+	fsal/posix/system.c \
+	fsal/posix/volume.c

@@ -1,0 +1,94 @@
+/* The POSIX back end's table, and its making and freeing. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+static void posix_free(struct fsal_backend *base)
+{
+	struct posix_backend *backend = (struct posix_backend *)base;
+	struct posix_volume *next;
+
+	descriptors_free(backend->descriptors);
+	for (struct posix_volume *volume = backend->volumes; volume; volume = next) {
+		next = volume->next;
+		volume_free(volume);
+	}
+	if (backend->proc_fd >= 0)
+		close(backend->proc_fd);
+	free(backend->state_lineage);
+	free(backend);
+}
+
+static const struct fsal_operations operations = {
+	.free = posix_free,
+	.act_as_self = act_as_self,
+	.probe = posix_probe,
+	.attach = posix_attach,
+	.root = posix_root,
+	.sync_volume = posix_sync_volume,
+	.open = posix_open,
+	.close = posix_close,
+	.refresh = posix_refresh,
+	.access = posix_access,
+	.setattr = posix_setattr,
+	.readlink = posix_readlink,
+	.read = posix_read,
+	.write = posix_write,
+	.sync = posix_sync,
+	.space = posix_space,
+	.lookup = posix_lookup,
+	.path = posix_path,
+	.make = posix_make,
+	.remove = posix_remove,
+	.rename = posix_rename,
+	.link = posix_link,
+	.list = posix_list,
+};
+
+enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fsal_backend **made)
+{
+	struct posix_backend *backend = calloc(1, sizeof(*backend));
+
+	if (!backend)
+		return FSAL_TRY_LATER;
+	backend->base.operations = &operations;
+	backend->state_fd = config->state_fd;
+	backend->own_uid = geteuid();
+	backend->acts_as_callers = can_change_identity();
+	pthread_mutex_init(&backend->mode_lock, NULL);
+	pthread_mutex_init(&backend->volumes_lock, NULL);
+
+	/* The one call also shows that the kernel has openat2(). */
+	int self = open("/proc/self", O_PATH | O_CLOEXEC);
+
+	backend->proc_fd = open_resolving(self, "fd", O_PATH | O_DIRECTORY, 0);
+	if (self >= 0)
+		close(self);
+
+	enum fsal_error error = backend->proc_fd < 0 ? FSAL_NOTSUPP : learn_state_lineage(backend);
+
+	if (!error) {
+		backend->descriptors = descriptors_new(config->descriptor_limit);
+		error = backend->descriptors ? FSAL_OK : FSAL_TRY_LATER;
+	}
+	if (error) {
+		posix_free(&backend->base);
+		return error;
+	}
+	/* Clients have applied their own. */
+	umask(0);
+	*made = &backend->base;
+	return FSAL_OK;
+}
+
+bool fsal_posix_acts_as_callers(const struct fsal_backend *backend)
+{
+	return ((const struct posix_backend *)backend)->acts_as_callers;
+}
+
+struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *backend)
+{
+	return descriptors_stats(((const struct posix_backend *)backend)->descriptors);
+}

@@ -1,0 +1,203 @@
+/*
+ * Keeping callers inside their volume, and out of the state folder.
+ *
+ * Ids are only issued for what is found in a directory, so it is enough to watch directories. The
+ * kernel tells where one is now through /proc, with no right needed and no disk touched.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+/* How often a directory may be renamed under one check of it. */
+enum {
+	RENAMES_MAX = 100
+};
+
+enum fsal_error learn_state_lineage(struct posix_backend *backend)
+{
+	char up[FSAL_PATH_MAX] = ".";
+	struct statx status;
+
+	for (size_t depth = 0; 3 * depth + sizeof("./..") <= sizeof(up); depth++) {
+		if (statx(backend->state_fd, up, 0, STATX_INO, &status) != 0)
+			return depth ? FSAL_OK : last_error();
+		if (depth && same_inode(inode_of(&status), backend->state_lineage[depth - 1]))
+			break;
+
+		struct inode *longer =
+			reallocarray(backend->state_lineage, depth + 1, sizeof(*longer));
+
+		if (!longer)
+			return FSAL_TRY_LATER;
+		longer[depth] = inode_of(&status);
+		backend->state_lineage = longer;
+		backend->state_lineage_length = depth + 1;
+		memcpy(up + 1 + 3 * depth, "/..", sizeof("/.."));
+	}
+	return FSAL_OK;
+}
+
+bool is_state_folder(const struct posix_backend *backend, const struct statx *status)
+{
+	return same_inode(inode_of(status), backend->state_lineage[0]);
+}
+
+/* Moving such a folder would let a client put a state folder of its own in our place. */
+bool holds_state_folder(const struct posix_backend *backend, const struct statx *status)
+{
+	for (size_t i = 0; i < backend->state_lineage_length; i++)
+		if (same_inode(inode_of(status), backend->state_lineage[i]))
+			return true;
+	return false;
+}
+
+bool path_is_in_state_folder(const struct posix_backend *backend, const char *path)
+{
+	char ancestor[FSAL_PATH_MAX];
+	char *end = memccpy(ancestor, path, '\0', sizeof(ancestor));
+	struct statx status;
+
+	for (; end && end != ancestor; end = strrchr(ancestor, '/')) {
+		if (end < ancestor + strlen(ancestor))
+			*end = '\0';
+		if (statx(AT_FDCWD, ancestor, 0, STATX_INO, &status) == 0 &&
+		    is_state_folder(backend, &status))
+			return true;
+	}
+	return false;
+}
+
+static enum fsal_error read_path(const struct posix_volume *volume, int directory,
+				 char path[FSAL_PATH_MAX])
+{
+	ssize_t length = readlinkat(backend_of(volume)->proc_fd, name_in_proc(directory).text, path,
+				    FSAL_PATH_MAX);
+
+	if (length < 0)
+		return last_error();
+	if (length == FSAL_PATH_MAX)
+		return FSAL_NAMETOOLONG;
+	path[length] = '\0';
+	return FSAL_OK;
+}
+
+static bool is_under(const struct posix_volume *volume, const char *path)
+{
+	const struct volume_path *root = volume->path;
+
+	return strncmp(path, root->text, root->length) == 0 &&
+	       (root->length == 1 || path[root->length] == '/' || path[root->length] == '\0');
+}
+
+typedef enum fsal_error directory_check(const struct posix_volume *volume, int directory);
+
+/* A directory too deep to have a path is judged by the nearest ancestor that has one. */
+static enum fsal_error check_ancestors(const struct posix_volume *volume, int directory,
+				       directory_check *check)
+{
+	enum fsal_error error = FSAL_NAMETOOLONG;
+	int at = directory;
+
+	use_own_rights(backend_of(volume));
+	while (error == FSAL_NAMETOOLONG) {
+		int parent = open_resolving(at, "..", O_PATH, 0);
+
+		error = parent < 0 ? last_error() : check(volume, parent);
+		if (at != directory)
+			close(at);
+		at = parent;
+	}
+	if (at >= 0)
+		close(at);
+	return error;
+}
+
+static enum fsal_error path_is_inside(const struct posix_volume *volume, int directory)
+{
+	char path[FSAL_PATH_MAX];
+	enum fsal_error error = read_path(volume, directory, path);
+
+	return error ? error : is_under(volume, path) ? FSAL_OK : FSAL_STALE;
+}
+
+/* Cheap enough for every call. */
+enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait)
+{
+	enum fsal_error error = path_is_inside(volume, directory);
+
+	if (error != FSAL_NAMETOOLONG)
+		return error;
+	return nowait ? FSAL_WOULD_BLOCK : check_ancestors(volume, directory, path_is_inside);
+}
+
+static enum fsal_error path_leads_to(const struct posix_volume *volume, const char *path,
+				     const struct statx *expected)
+{
+	const int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
+	struct statx found;
+	int result = statx(AT_FDCWD, path, flags, STATX_INO | STATX_MNT_ID, &found);
+
+	if (result != 0 && errno == EACCES) {
+		use_own_rights(backend_of(volume));
+		result = statx(AT_FDCWD, path, flags, STATX_INO | STATX_MNT_ID, &found);
+	}
+	/* Without privilege, a closed ancestor leaves only the path's own word. */
+	if (result != 0 && errno == EACCES)
+		return FSAL_OK;
+	if (result != 0)
+		return errno == ENOENT || errno == ENOTDIR ? FSAL_STALE : last_error();
+	return same_inode(inode_of(&found), inode_of(expected)) ? FSAL_OK : FSAL_STALE;
+}
+
+static enum fsal_error path_leads_back(const struct posix_volume *volume, int directory)
+{
+	char paths[2][FSAL_PATH_MAX];
+	struct statx status;
+	enum fsal_error error = stat_fd(directory, &status);
+
+	for (int attempt = 0; !error && attempt < RENAMES_MAX; attempt++) {
+		char *path = paths[attempt % 2];
+
+		error = read_path(volume, directory, path);
+		if (error)
+			return error;
+		if (!is_under(volume, path) || !status.stx_nlink)
+			return FSAL_STALE;
+		error = path_leads_to(volume, path, &status);
+		if (error != FSAL_STALE)
+			return error;
+		/* One failure may be a rename there and back; several at one path are not. */
+		if (attempt >= RENAMES_MAX / 10 && strcmp(paths[0], paths[1]) == 0)
+			return FSAL_STALE;
+		error = FSAL_OK;
+	}
+	return error ? error : FSAL_TRY_LATER;
+}
+
+/* Also refuses a directory that a mount now hides. May change the thread's identity. */
+enum fsal_error check_reachable(const struct posix_volume *volume, int directory)
+{
+	enum fsal_error error = path_leads_back(volume, directory);
+
+	if (error == FSAL_NAMETOOLONG)
+		error = check_ancestors(volume, directory, path_leads_back);
+	return error == FSAL_NOENT ? FSAL_STALE : error;
+}
+
+bool is_volume_root(const struct fsal_file *directory)
+{
+	const struct posix_volume *volume = volume_of(directory);
+	char path[FSAL_PATH_MAX];
+
+	return !read_path(volume, path_fd(directory), path) &&
+	       strcmp(path, volume->path->text) == 0;
+}
+
+enum fsal_error posix_path(struct fsal_file *directory, char path[FSAL_PATH_MAX])
+{
+	return read_path(volume_of(directory), path_fd(directory), path);
+}

@@ -1,0 +1,279 @@
+#include "fsal/posix/descriptors.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+	IDLE_MS = 1000,
+	SWEEP_MS = 250,
+	SET_SIZE = 8,
+	SETS_MAX = 512,
+};
+
+LIST_HEAD(descriptor_list, descriptor);
+
+/* All descriptors of one file are in one set. Each set keeps to its own share of the limit. */
+struct set {
+	struct counted_mutex lock; /* a leaf, never held across a close */
+	struct descriptor_list members;
+	_Atomic unsigned count;
+};
+
+struct descriptor_cache {
+	pthread_t sweeper;
+	pthread_mutex_t lock;
+	pthread_cond_t woken;
+	bool stopping;
+	unsigned set_count;
+	struct set sets[];
+};
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+static struct set *set_of(struct descriptor_cache *cache, const struct fsal_id *id)
+{
+	return &cache->sets[XXH3_64bits(id->bytes, id->length) % cache->set_count];
+}
+
+static bool is_of_file(const struct descriptor *descriptor, const struct fsal_volume *volume,
+		       const struct fsal_id *id)
+{
+	return descriptor->volume == volume && fsal_same_id(&descriptor->id, id);
+}
+
+static struct descriptor *use_member(struct set *set, struct descriptor_key key, uint64_t now)
+{
+	struct descriptor *member;
+
+	LIST_FOREACH (member, &set->members, neighbours) {
+		if (member->purpose != key.purpose || member->doomed ||
+		    !is_of_file(member, key.volume, key.id))
+			continue;
+		if (member->renewable)
+			member->expiry = now + IDLE_MS;
+		else if (member->expiry <= now)
+			continue;
+		member->users++;
+		return member;
+	}
+	return NULL;
+}
+
+static void take_out(struct set *set, struct descriptor *member, struct descriptor_list *out)
+{
+	LIST_REMOVE(member, neighbours);
+	LIST_INSERT_HEAD(out, member, neighbours);
+	set->count--;
+}
+
+static void take_out_expired(struct set *set, uint64_t now, struct descriptor_list *out)
+{
+	struct descriptor *next;
+
+	for (struct descriptor *member = LIST_FIRST(&set->members); member; member = next) {
+		next = LIST_NEXT(member, neighbours);
+		if (!member->users && (member->doomed || member->expiry <= now))
+			take_out(set, member, out);
+	}
+}
+
+static void take_out_surplus(struct set *set, struct descriptor_list *out)
+{
+	while (set->count > SET_SIZE) {
+		struct descriptor *oldest = NULL;
+		struct descriptor *member;
+
+		LIST_FOREACH (member, &set->members, neighbours)
+			if (!member->users && (!oldest || member->expiry <= oldest->expiry))
+				oldest = member;
+		if (!oldest)
+			return;
+		take_out(set, oldest, out);
+	}
+}
+
+static void close_all(struct descriptor_list *list)
+{
+	struct descriptor *next;
+
+	for (struct descriptor *member = LIST_FIRST(list); member; member = next) {
+		next = LIST_NEXT(member, neighbours);
+		close(member->fd);
+		pthread_mutex_destroy(&member->sync.lock);
+		pthread_cond_destroy(&member->sync.finished_one);
+		free(member);
+	}
+}
+
+struct descriptor *descriptor_find(struct descriptor_cache *cache, struct descriptor_key key)
+{
+	struct set *set = set_of(cache, key.id);
+	uint64_t now = now_ms();
+
+	counted_mutex_lock(&set->lock);
+	struct descriptor *found = use_member(set, key, now);
+	counted_mutex_unlock(&set->lock);
+	return found;
+}
+
+struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descriptor_key key, int fd,
+				  bool renewable)
+{
+	struct descriptor *added = malloc(sizeof(*added));
+	struct descriptor_list unwanted = { 0 };
+	struct set *set = set_of(cache, key.id);
+	uint64_t now = now_ms();
+
+	if (!added) {
+		close(fd);
+		return NULL;
+	}
+	*added = (struct descriptor){
+		.fd = fd,
+		.sync = { .lock = PTHREAD_MUTEX_INITIALIZER,
+			  .finished_one = PTHREAD_COND_INITIALIZER },
+		.volume = key.volume,
+		.id = *key.id,
+		.purpose = key.purpose,
+		.renewable = renewable,
+		.expiry = now + IDLE_MS,
+		.users = 1,
+	};
+
+	counted_mutex_lock(&set->lock);
+	struct descriptor *earlier = use_member(set, key, now);
+
+	LIST_INSERT_HEAD(earlier ? &unwanted : &set->members, added, neighbours);
+	set->count += !earlier;
+	take_out_expired(set, now, &unwanted);
+	take_out_surplus(set, &unwanted);
+	counted_mutex_unlock(&set->lock);
+
+	close_all(&unwanted);
+	return earlier ? earlier : added;
+}
+
+void descriptor_release(struct descriptor *descriptor)
+{
+	if (descriptor)
+		descriptor->users--;
+}
+
+void descriptor_doom(struct descriptor *descriptor)
+{
+	descriptor->doomed = true;
+}
+
+void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
+			const struct fsal_id *id)
+{
+	struct descriptor_list unwanted = { 0 };
+	struct set *set = set_of(cache, id);
+	struct descriptor *member;
+
+	counted_mutex_lock(&set->lock);
+	LIST_FOREACH (member, &set->members, neighbours)
+		if (is_of_file(member, volume, id))
+			member->doomed = true;
+	take_out_expired(set, 0, &unwanted);
+	counted_mutex_unlock(&set->lock);
+	close_all(&unwanted);
+}
+
+static void sweep(struct descriptor_cache *cache, uint64_t now)
+{
+	for (unsigned i = 0; i < cache->set_count; i++) {
+		struct descriptor_list unwanted = { 0 };
+		struct set *set = &cache->sets[i];
+
+		if (!set->count)
+			continue;
+		pthread_mutex_lock(&set->lock.mutex);
+		take_out_expired(set, now, &unwanted);
+		pthread_mutex_unlock(&set->lock.mutex);
+		close_all(&unwanted);
+	}
+}
+
+void descriptors_close_idle(struct descriptor_cache *cache)
+{
+	sweep(cache, UINT64_MAX);
+}
+
+/* False once the cache is being freed. */
+static bool rest(struct descriptor_cache *cache)
+{
+	uint64_t until_ms = now_ms() + SWEEP_MS;
+	struct timespec until = { (time_t)(until_ms / 1000), (long)(until_ms % 1000) * 1000000 };
+
+	pthread_mutex_lock(&cache->lock);
+	while (!cache->stopping && pthread_cond_clockwait(&cache->woken, &cache->lock,
+							  CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+		continue;
+
+	bool go_on = !cache->stopping;
+
+	pthread_mutex_unlock(&cache->lock);
+	return go_on;
+}
+
+static void *run_sweeper(void *cache)
+{
+	while (rest(cache))
+		sweep(cache, now_ms());
+	return NULL;
+}
+
+struct descriptor_cache *descriptors_new(unsigned limit)
+{
+	unsigned set_count = limit / SET_SIZE < SETS_MAX ? limit / SET_SIZE : SETS_MAX;
+
+	if (set_count == 0)
+		set_count = 1;
+
+	struct descriptor_cache *cache = calloc(1, sizeof(*cache) + set_count * sizeof(struct set));
+
+	if (!cache)
+		return NULL;
+	cache->set_count = set_count;
+	pthread_mutex_init(&cache->lock, NULL);
+	pthread_cond_init(&cache->woken, NULL);
+	if (pthread_create(&cache->sweeper, NULL, run_sweeper, cache) != 0) {
+		free(cache);
+		return NULL;
+	}
+	pthread_setname_np(cache->sweeper, "closer");
+	return cache;
+}
+
+void descriptors_free(struct descriptor_cache *cache)
+{
+	if (!cache)
+		return;
+	pthread_mutex_lock(&cache->lock);
+	cache->stopping = true;
+	pthread_cond_signal(&cache->woken);
+	pthread_mutex_unlock(&cache->lock);
+	pthread_join(cache->sweeper, NULL);
+	descriptors_close_idle(cache);
+	free(cache);
+}
+
+struct fsal_posix_stats descriptors_stats(const struct descriptor_cache *cache)
+{
+	struct fsal_posix_stats stats = { 0 };
+
+	for (unsigned i = 0; i < cache->set_count; i++) {
+		stats.descriptors += cache->sets[i].count;
+		counted_mutex_tally(&cache->sets[i].lock, &stats.lock);
+	}
+	return stats;
+}

@@ -1,0 +1,79 @@
+/*
+ * Open descriptors, kept for a second after their last use. Holding one proves no right: rights are
+ * checked on every call.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "fsal/posix/posix.h"
+
+enum purpose {
+	FOR_PATH, /* O_PATH, so of any type and without side effects */
+	FOR_READ,
+	FOR_WRITE,
+	FOR_MOUNT, /* a volume's root */
+};
+
+struct descriptor_key {
+	const struct fsal_volume *volume;
+	const struct fsal_id *id;
+	enum purpose purpose;
+};
+
+/* Lets all who wait for an fsync of one descriptor share the next one. */
+struct shared_sync {
+	pthread_mutex_t lock;
+	pthread_cond_t finished_one;
+	uint64_t started;
+	uint64_t finished;
+	uint64_t failure_number; /* of its latest failure, as fsal_sync_failures() counts */
+	enum fsal_error failure;
+};
+
+struct descriptor {
+	int fd;
+	_Atomic bool acl_in_memory;
+	struct shared_sync sync;
+
+	/* The rest is the cache's own. */
+	LIST_ENTRY(descriptor) neighbours;
+	const struct fsal_volume *volume;
+	struct fsal_id id;
+	enum purpose purpose;
+	bool renewable;
+	uint64_t expiry;
+	_Atomic bool doomed;
+	_Atomic unsigned users;
+};
+
+struct descriptor_cache;
+
+/* NULL without memory. Starts the thread that closes idle descriptors. */
+struct descriptor_cache *descriptors_new(unsigned limit);
+void descriptors_free(struct descriptor_cache *cache);
+
+/* Never blocks. NULL if there is none. */
+struct descriptor *descriptor_find(struct descriptor_cache *cache, struct descriptor_key key);
+
+/*
+ * Takes over `fd`, and may close others to make room. Unless it is `renewable`, it expires a second
+ * from now however much it is used. NULL, with `fd` closed, without memory.
+ */
+struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descriptor_key key, int fd,
+				  bool renewable);
+
+/* Never closes, since a file's last close can block. Takes NULL. */
+void descriptor_release(struct descriptor *descriptor);
+
+/* It will not be found again. */
+void descriptor_doom(struct descriptor *descriptor);
+
+/* Closes the file's descriptors: now if they are idle, else soon. */
+void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
+			const struct fsal_id *id);
+
+/* For when the process has run out. */
+void descriptors_close_idle(struct descriptor_cache *cache);
+
+struct fsal_posix_stats descriptors_stats(const struct descriptor_cache *cache);

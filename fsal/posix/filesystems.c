@@ -1,0 +1,92 @@
+/*
+ * What differs between types of filesystem. An identity is stored in the state folder, so the way
+ * in which a type's is read must never change, nor depend on the kernel's version.
+ */
+#include <fcntl.h>
+#include <linux/btrfs.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+
+#include "fsal/posix/internal.h"
+
+#define ZFS_MAGIC 0x2fc12fc1
+
+/* The part of XFS's struct xfs_fsop_geom_v1 that is needed here. */
+struct xfs_geometry {
+	uint32_t sizes[8];
+	uint64_t block_counts[4];
+	uint8_t uuid[16];
+	uint32_t rest[7];
+};
+
+#define XFS_GET_GEOMETRY _IOR('X', 100, struct xfs_geometry)
+
+static void write_hex(char *text, size_t size, const void *bytes, size_t length)
+{
+	for (size_t i = 0; i < length && 2 * i + 2 < size; i++)
+		snprintf(text + 2 * i, 3, "%02x", ((const uint8_t *)bytes)[i]);
+}
+
+/* For the types whose f_fsid comes from their UUID, and not from a device number. */
+static void read_fsid(int fd, char *text, size_t size)
+{
+	struct statfs status;
+
+	if (fstatfs(fd, &status) == 0)
+		write_hex(text, size, &status.f_fsid, sizeof(status.f_fsid));
+}
+
+static void read_xfs_uuid(int fd, char *text, size_t size)
+{
+	struct xfs_geometry geometry;
+
+	if (ioctl(fd, XFS_GET_GEOMETRY, &geometry) == 0)
+		write_hex(text, size, geometry.uuid, sizeof(geometry.uuid));
+}
+
+static void read_btrfs_uuid(int fd, char *text, size_t size)
+{
+	struct btrfs_ioctl_fs_info_args info = { 0 };
+
+	if (ioctl(fd, BTRFS_IOC_FS_INFO, &info) == 0)
+		write_hex(text, size, info.fsid, sizeof(info.fsid));
+}
+
+static const struct filesystem known[] = {
+	{ "ext4", EXT4_SUPER_MAGIC, .local = true, .lasting_handles = true,
+	  .read_uuid = read_fsid },
+	{ "xfs", XFS_SUPER_MAGIC, .local = true, .lasting_handles = true,
+	  .read_uuid = read_xfs_uuid },
+	{ "btrfs", BTRFS_SUPER_MAGIC, .local = true, .lasting_handles = true,
+	  .has_subvolumes = true, .read_uuid = read_btrfs_uuid },
+	{ "tmpfs", TMPFS_MAGIC, .local = true, .lasting_handles = true, .read_uuid = read_fsid },
+	{ "zfs", ZFS_MAGIC, .lasting_handles = true, .read_uuid = read_fsid },
+	{ "f2fs", F2FS_SUPER_MAGIC, .local = true, .lasting_handles = true },
+	{ "overlay", OVERLAYFS_SUPER_MAGIC, .local = false },
+	{ "fuse", FUSE_SUPER_MAGIC, .local = false },
+};
+
+static const struct filesystem unknown = { .name = "other" };
+
+/* NULL, with errno set, if the filesystem does not answer. */
+const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX])
+{
+	const struct filesystem *found = &unknown;
+	char uuid[40] = "";
+	struct statfs status;
+
+	if (fstatfs(fd, &status) != 0)
+		return NULL;
+	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
+		if ((uint32_t)known[i].magic == (uint32_t)status.f_type)
+			found = &known[i];
+	if (found->read_uuid) {
+		found->read_uuid(fd, uuid, sizeof(uuid));
+		if (!uuid[0])
+			return NULL;
+	}
+	snprintf(identity, FSAL_IDENTITY_MAX, "%08x:%s", (uint32_t)status.f_type, uuid);
+	return found;
+}

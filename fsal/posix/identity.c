@@ -1,0 +1,123 @@
+/*
+ * Whose rights a thread has. A switch costs more than most calls, so a thread keeps an identity
+ * until it needs another.
+ *
+ * The kernel takes the capabilities that override permissions away from a thread while its fsuid is
+ * not 0, and gives them back after.
+ */
+#include <linux/capability.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+#define NO_ID UINT32_MAX
+
+/* Longer lists are set afresh on every call. */
+enum {
+	GROUPS_REMEMBERED = 64
+};
+
+/* A new thread inherits its parent's identity, so it starts as unknown. */
+static __thread struct {
+	bool limited;
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t group_count;
+	uint32_t groups[GROUPS_REMEMBERED];
+} current = { .uid = NO_ID, .gid = NO_ID, .group_count = NO_ID };
+
+/* glibc's setgroups() would change every thread. */
+static bool set_thread_groups(size_t count, const uint32_t *groups)
+{
+#ifdef SYS_setgroups32
+	return syscall(SYS_setgroups32, count, groups) == 0;
+#else
+	return syscall(SYS_setgroups, count, groups) == 0;
+#endif
+}
+
+/* Both calls report no error, but return the id in force, which NO_ID leaves as it is. */
+static bool switch_id(int (*set)(uid_t), uint32_t *now, uint32_t wanted)
+{
+	if (wanted == NO_ID)
+		return false;
+	if (*now != wanted) {
+		set(wanted);
+		*now = (uint32_t)set(NO_ID);
+	}
+	return *now == wanted;
+}
+
+static bool switch_groups(uint32_t count, const uint32_t *groups)
+{
+	size_t size = count * sizeof(*groups);
+
+	if (count == current.group_count && (!count || memcmp(groups, current.groups, size) == 0))
+		return true;
+	current.group_count = NO_ID;
+	if (!set_thread_groups(count, groups))
+		return false;
+	if (count <= GROUPS_REMEMBERED) {
+		current.group_count = count;
+		if (count)
+			memcpy(current.groups, groups, size);
+	}
+	return true;
+}
+
+/* Unlike the others, CAP_SYS_RESOURCE outlasts setfsuid(), and would lift every quota. */
+static bool submit_to_quotas(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	if (!current.limited && syscall(SYS_capget, &header, sets) == 0) {
+		sets[CAP_TO_INDEX(CAP_SYS_RESOURCE)].effective &= ~CAP_TO_MASK(CAP_SYS_RESOURCE);
+		current.limited = syscall(SYS_capset, &header, sets) == 0;
+	}
+	return current.limited;
+}
+
+/* Root in a user namespace may have no other id to change to. */
+bool can_change_identity(void)
+{
+	bool can = geteuid() == 0 && switch_groups(0, NULL) &&
+		   switch_id(setfsuid, &current.uid, 1) && switch_id(setfsgid, &current.gid, 1);
+
+	act_as_self();
+	return can;
+}
+
+enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_context *context)
+{
+	if (!backend->acts_as_callers)
+		return FSAL_OK;
+
+	bool switched = submit_to_quotas() &&
+			switch_groups(context->group_count, context->groups) &&
+			switch_id(setfsgid, &current.gid, context->gid) &&
+			switch_id(setfsuid, &current.uid, context->uid);
+
+	return switched ? FSAL_OK : FSAL_ACCES;
+}
+
+uint32_t acting_uid(const struct posix_backend *backend, const struct fsal_context *context)
+{
+	return backend->acts_as_callers ? context->uid : backend->own_uid;
+}
+
+/* Enough for opening what exists; the groups matter only to what is created. */
+void use_own_rights(const struct posix_backend *backend)
+{
+	if (backend->acts_as_callers)
+		switch_id(setfsuid, &current.uid, 0);
+}
+
+void act_as_self(void)
+{
+	switch_id(setfsuid, &current.uid, geteuid());
+	switch_id(setfsgid, &current.gid, getegid());
+}

@@ -1,0 +1,163 @@
+/* What the POSIX back end's files share. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "fsal/backend.h"
+#include "fsal/posix/descriptors.h"
+
+/* Tells files apart while they are in use; does not outlast a mount. */
+struct inode {
+	uint64_t device;
+	uint64_t number;
+};
+
+struct posix_backend {
+	struct fsal_backend base;
+	struct descriptor_cache *descriptors;
+	int proc_fd; /* /proc/self/fd: the way from an O_PATH descriptor to its file */
+	int state_fd;
+	struct inode *state_lineage; /* the state folder, then each of its ancestors */
+	size_t state_lineage_length;
+	bool acts_as_callers;
+	uint32_t own_uid;
+	pthread_mutex_t mode_lock; /* without privilege: held while a mode is changed or borrowed */
+	pthread_mutex_t volumes_lock;
+	struct posix_volume *volumes;
+};
+
+/* Every path that a volume has had stays allocated, so that readers need no lock. */
+struct volume_path {
+	struct volume_path *former;
+	size_t length;
+	char text[];
+};
+
+struct posix_volume {
+	struct fsal_volume base;
+	struct posix_volume *next;
+	struct volume_path *_Atomic path;
+	char identity[FSAL_IDENTITY_MAX];
+	uint32_t number;
+	uint64_t fsid;
+	uint32_t root_subvolume;
+	struct fsal_id mount_key; /* finds the root among the descriptors */
+	const struct filesystem *filesystem;
+	bool keeps_atime;
+};
+
+/* What is known of a type of filesystem. */
+struct filesystem {
+	const char *name;
+	long magic;
+	bool local; /* answers about an open file from memory */
+	bool lasting_handles;
+	bool has_subvolumes;
+	void (*read_uuid)(int fd, char *text, size_t size);
+};
+
+/* The slots of fsal_file.held. */
+enum {
+	HELD_PATH,
+	HELD_DATA,
+};
+
+static inline struct posix_backend *backend_of(const struct posix_volume *volume)
+{
+	return (struct posix_backend *)volume->base.backend;
+}
+
+static inline struct posix_volume *volume_of(const struct fsal_file *file)
+{
+	return (struct posix_volume *)file->volume;
+}
+
+static inline int path_fd(const struct fsal_file *file)
+{
+	return ((const struct descriptor *)file->held[HELD_PATH])->fd;
+}
+
+/* system.c */
+struct fd_name {
+	char text[12];
+};
+
+enum fsal_error error_from(int number);
+enum fsal_error last_error(void);
+enum fsal_error checked(long result);
+struct fd_name name_in_proc(int fd);
+int open_resolving(int directory, const char *path, int flags, unsigned resolve);
+enum fsal_error stat_fd(int fd, struct statx *status);
+struct inode inode_of(const struct statx *status);
+bool same_inode(struct inode a, struct inode b);
+
+/* identity.c */
+bool can_change_identity(void);
+enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_context *context);
+uint32_t acting_uid(const struct posix_backend *backend, const struct fsal_context *context);
+void act_as_self(void);
+void use_own_rights(const struct posix_backend *backend);
+
+/* filesystems.c */
+const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX]);
+
+/* volume.c */
+enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **root);
+void volume_free(struct posix_volume *volume);
+__typeof__(fsal_probe) posix_probe;
+__typeof__(fsal_attach) posix_attach;
+__typeof__(fsal_root) posix_root;
+__typeof__(fsal_space) posix_space;
+
+/* ids.c */
+enum fsal_id_kind id_kind_for(const struct posix_volume *volume, int root_fd);
+enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
+		      struct fsal_id *id);
+uint32_t subvolume_of(const struct filesystem *filesystem, int fd);
+uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id);
+enum fsal_error id_open(struct posix_volume *volume, const struct fsal_id *id, int *fd);
+
+/* confine.c */
+enum fsal_error learn_state_lineage(struct posix_backend *backend);
+bool is_state_folder(const struct posix_backend *backend, const struct statx *status);
+bool holds_state_folder(const struct posix_backend *backend, const struct statx *status);
+bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
+enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);
+enum fsal_error check_reachable(const struct posix_volume *volume, int directory);
+bool is_volume_root(const struct fsal_file *directory);
+__typeof__(fsal_path) posix_path;
+
+/* file.c */
+enum fsal_error describe(const struct posix_volume *volume, int fd, struct statx *status,
+			 struct fsal_entry *entry);
+enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file *file);
+__typeof__(fsal_close) posix_close;
+__typeof__(fsal_refresh) posix_refresh;
+__typeof__(fsal_access) posix_access;
+__typeof__(fsal_readlink) posix_readlink;
+
+/* data.c */
+enum fsal_error hold_data(struct fsal_file *file, enum purpose purpose, bool nowait);
+enum fsal_error prepare_to_write(const struct fsal_context *context, struct fsal_file *file,
+				 int *fd);
+__typeof__(fsal_read) posix_read;
+__typeof__(fsal_write) posix_write;
+
+/* sync.c */
+__typeof__(fsal_sync) posix_sync;
+__typeof__(fsal_sync_volume) posix_sync_volume;
+
+/* setattr.c */
+__typeof__(fsal_setattr) posix_setattr;
+
+/* lookup.c */
+enum fsal_error find_name(const struct fsal_file *directory, const char *name, bool nowait,
+			  struct statx *status, struct fsal_entry *entry);
+__typeof__(fsal_lookup) posix_lookup;
+__typeof__(fsal_list) posix_list;
+
+/* names.c */
+__typeof__(fsal_make) posix_make;
+__typeof__(fsal_remove) posix_remove;
+__typeof__(fsal_rename) posix_rename;
+__typeof__(fsal_link) posix_link;

@@ -1,0 +1,130 @@
+/* Finding names in a directory, and listing them. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdalign.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+enum {
+	LIST_BUFFER_MIN = 1024,
+	LIST_BUFFER_MAX = 32 * 1024,
+};
+
+/* With the rights that the thread has now. */
+enum fsal_error find_name(const struct fsal_file *directory, const char *name, bool nowait,
+			  struct statx *status, struct fsal_entry *entry)
+{
+	const struct posix_volume *volume = volume_of(directory);
+	int fd = open_resolving(path_fd(directory), name, O_PATH,
+				RESOLVE_NO_XDEV | (nowait ? RESOLVE_CACHED : 0));
+
+	if (fd < 0 && nowait && errno != ENOENT)
+		return FSAL_WOULD_BLOCK;
+	if (fd < 0)
+		return errno == EXDEV ? FSAL_OTHER_VOLUME : last_error();
+
+	enum fsal_error error = describe(volume, fd, status, entry);
+
+	close(fd);
+	return !error && is_state_folder(backend_of(volume), status) ? FSAL_ACCES : error;
+}
+
+enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_file *directory,
+			     const char *name, struct fsal_entry *entry)
+{
+	const struct posix_volume *volume = volume_of(directory);
+	bool upward = strcmp(name, "..") == 0;
+	struct statx status;
+	enum fsal_error error = act_as(backend_of(volume), context);
+
+	if (error)
+		return error;
+	if (upward && is_volume_root(directory))
+		return FSAL_OTHER_VOLUME;
+	error = find_name(directory, name, context->nowait, &status, entry);
+
+	/* Had the directory just been moved out, that would be a parent outside. */
+	if (upward && !error)
+		error = check_inside(volume, path_fd(directory), context->nowait);
+	return error;
+}
+
+static bool is_state_entry(const struct fsal_file *directory, const struct dirent64 *entry)
+{
+	const struct posix_backend *backend = backend_of(volume_of(directory));
+	struct statx status;
+
+	if (entry->d_ino != backend->state_lineage[0].number &&
+	    volume_of(directory)->filesystem->local)
+		return false;
+	return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+	       statx(path_fd(directory), entry->d_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+		     STATX_INO, &status) == 0 &&
+	       is_state_folder(backend, &status);
+}
+
+/* False if the taker stopped. */
+static bool offer(const struct fsal_file *directory, const struct fsal_listing *listing,
+		  const char *entries, size_t size)
+{
+	const struct dirent64 *entry;
+
+	for (size_t at = 0; at < size; at += entry->d_reclen) {
+		entry = (const struct dirent64 *)(entries + at);
+
+		struct fsal_listed listed = { entry->d_name, entry->d_ino, (uint64_t)entry->d_off };
+
+		if (is_state_entry(directory, entry))
+			continue;
+		if (strcmp(entry->d_name, "..") == 0 && is_volume_root(directory))
+			listed.fileid = directory->attr.fileid;
+		if (!listing->take(listing->taker, &listed))
+			return false;
+	}
+	return true;
+}
+
+static enum fsal_error list_from(int fd, const struct fsal_file *directory,
+				 struct fsal_listing *listing)
+{
+	alignas(struct dirent64) char entries[LIST_BUFFER_MAX];
+	size_t size = listing->size_hint + LIST_BUFFER_MIN;
+
+	if (listing->cookie > INT64_MAX || lseek(fd, (off_t)listing->cookie, SEEK_SET) < 0)
+		return FSAL_BAD_COOKIE;
+	for (;;) {
+		ssize_t got =
+			getdents64(fd, entries, size < sizeof(entries) ? size : sizeof(entries));
+
+		if (got < 0)
+			return errno == ENOENT ? FSAL_STALE : last_error();
+		listing->at_end = got == 0;
+		if (listing->at_end || !offer(directory, listing, entries, (size_t)got))
+			return FSAL_OK;
+	}
+}
+
+enum fsal_error posix_list(const struct fsal_context *context, struct fsal_file *directory,
+			   struct fsal_listing *listing)
+{
+	const struct posix_backend *backend = backend_of(volume_of(directory));
+	enum fsal_error error = act_as(backend, context);
+
+	if (error)
+		return error;
+
+	/* A descriptor of its own has its own position, and opening it checks the caller's right.
+	 */
+	int fd = openat(backend->proc_fd, name_in_proc(path_fd(directory)).text,
+			O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return last_error();
+	error = list_from(fd, directory, listing);
+	close(fd);
+	return error;
+}

@@ -1,0 +1,24 @@
+/* The back end for Linux's filesystems. Threads take on callers' identities: the kernel decides. */
+#pragma once
+
+#include "drc/counted_mutex.h"
+#include "fsal/fsal.h"
+
+struct fsal_posix_config {
+	int state_fd; /* a folder that is never served; stays the caller's to close */
+	unsigned descriptor_limit; /* for files that no call is using */
+};
+
+/* Clears the process's umask, and starts a thread. Needs /proc. */
+enum fsal_error fsal_posix_new(const struct fsal_posix_config *config,
+			       struct fsal_backend **backend);
+
+/* False if the process cannot change identity, so that every caller has the daemon's rights. */
+bool fsal_posix_acts_as_callers(const struct fsal_backend *backend);
+
+struct fsal_posix_stats {
+	uint64_t descriptors;
+	struct lock_stats lock;
+};
+
+struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *backend);

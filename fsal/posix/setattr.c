@@ -1,0 +1,93 @@
+/* Changing attributes. The way through /proc ends at the file itself, also if that is a link. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+static enum fsal_error set_size(const struct fsal_context *context, struct fsal_file *file,
+				uint64_t size)
+{
+	int fd;
+	enum fsal_error error = prepare_to_write(context, file, &fd);
+
+	if (error)
+		return error;
+	return size > INT64_MAX ? FSAL_FBIG : checked(ftruncate(fd, (off_t)size));
+}
+
+static enum fsal_error set_owner(const struct fsal_file *file, const struct fsal_new_attr *attr)
+{
+	uid_t uid = attr->fields & FSAL_SET_UID ? attr->uid : (uid_t)-1;
+	gid_t gid = attr->fields & FSAL_SET_GID ? attr->gid : (gid_t)-1;
+
+	return checked(fchownat(path_fd(file), "", uid, gid, AT_EMPTY_PATH));
+}
+
+static enum fsal_error set_mode(const struct fsal_file *file, uint32_t mode)
+{
+	struct posix_backend *backend = backend_of(volume_of(file));
+
+	/* Linux gives a symbolic link no mode of its own. */
+	if (file->attr.type == FSAL_SYMLINK)
+		return FSAL_OK;
+	if (!backend->acts_as_callers)
+		pthread_mutex_lock(&backend->mode_lock);
+
+	enum fsal_error error = checked(
+		fchmodat(backend->proc_fd, name_in_proc(path_fd(file)).text, mode & ALLPERMS, 0));
+
+	if (!backend->acts_as_callers)
+		pthread_mutex_unlock(&backend->mode_lock);
+	return error;
+}
+
+static struct timespec time_to_set(bool given, bool touch, struct timespec time)
+{
+	return given ? time : (struct timespec){ .tv_nsec = touch ? UTIME_NOW : UTIME_OMIT };
+}
+
+static enum fsal_error set_times(const struct fsal_file *file, const struct fsal_new_attr *attr,
+				 unsigned fields)
+{
+	int proc_fd = backend_of(volume_of(file))->proc_fd;
+	struct fd_name name = name_in_proc(path_fd(file));
+	struct timespec times[] = {
+		time_to_set(fields & FSAL_SET_ATIME, fields & FSAL_TOUCH_ATIME, attr->atime),
+		time_to_set(fields & FSAL_SET_MTIME, fields & FSAL_TOUCH_MTIME, attr->mtime),
+	};
+
+	if (utimensat(proc_fd, name.text, times, 0) == 0)
+		return FSAL_OK;
+	/* Whoever may write may touch, but Linux lets them only if they touch both times. */
+	if (errno == EPERM && !(fields & (FSAL_SET_ATIME | FSAL_SET_MTIME)))
+		return checked(utimensat(proc_fd, name.text, NULL, 0));
+	return last_error();
+}
+
+/* In this order since truncating sets the mtime, and a new owner clears set-user-ID. */
+enum fsal_error posix_setattr(const struct fsal_context *context, struct fsal_file *file,
+			      const struct fsal_new_attr *attr)
+{
+	const unsigned times =
+		FSAL_SET_ATIME | FSAL_SET_MTIME | FSAL_TOUCH_ATIME | FSAL_TOUCH_MTIME;
+	const struct posix_volume *volume = volume_of(file);
+	unsigned fields = attr->fields;
+	enum fsal_error error = FSAL_OK;
+
+	if (file->attr.type == FSAL_DIRECTORY)
+		error = check_reachable(volume, path_fd(file));
+	if (!error && fields & FSAL_SET_SIZE) {
+		error = set_size(context, file, attr->size);
+		fields &= ~(unsigned)FSAL_TOUCH_MTIME;
+	}
+	if (!error)
+		error = act_as(backend_of(volume), context);
+	if (!error && fields & (FSAL_SET_UID | FSAL_SET_GID))
+		error = set_owner(file, attr);
+	if (!error && fields & FSAL_SET_MODE)
+		error = set_mode(file, attr->mode);
+	if (!error && fields & times)
+		error = set_times(file, attr, fields);
+	return error;
+}

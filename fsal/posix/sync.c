@@ -1,0 +1,76 @@
+/* Getting changes onto stable storage. */
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+enum fsal_error posix_sync_volume(struct fsal_volume *volume)
+{
+	struct descriptor *root;
+	enum fsal_error error = volume_hold_root((struct posix_volume *)volume, &root);
+
+	if (error)
+		return error;
+	error = checked(syncfs(root->fd));
+	if (error)
+		volume->backend->sync_failures++;
+	descriptor_release(root);
+	return error;
+}
+
+/* Called and returns with the lock held. */
+static void run_fsync(struct fsal_backend *backend, struct descriptor *descriptor)
+{
+	struct shared_sync *sync = &descriptor->sync;
+
+	sync->started++;
+	pthread_mutex_unlock(&sync->lock);
+
+	enum fsal_error error = checked(fsync(descriptor->fd));
+
+	pthread_mutex_lock(&sync->lock);
+	/* EINVAL: this filesystem has nothing to sync for a file of this type. */
+	if (error && error != FSAL_INVAL) {
+		/* The pages are clean now, so trying later would falsely succeed. */
+		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
+		sync->failure_number = ++backend->sync_failures;
+	}
+	sync->finished++;
+	pthread_cond_broadcast(&sync->finished_one);
+}
+
+/*
+ * Only an fsync that begins after a change covers it. The kernel reports a loss to one fsync alone,
+ * so any failure since the caller opened the file may have been the caller's data.
+ */
+static enum fsal_error share_fsync(struct fsal_file *file)
+{
+	struct descriptor *descriptor = file->held[HELD_DATA];
+	struct shared_sync *sync = &descriptor->sync;
+
+	pthread_mutex_lock(&sync->lock);
+	for (uint64_t needed = sync->started + 1; sync->finished < needed;) {
+		if (sync->started == sync->finished)
+			run_fsync(file->volume->backend, descriptor);
+		else
+			pthread_cond_wait(&sync->finished_one, &sync->lock);
+	}
+
+	enum fsal_error error =
+		sync->failure_number > file->earlier_sync_failures ? sync->failure : FSAL_OK;
+
+	pthread_mutex_unlock(&sync->lock);
+	return error;
+}
+
+enum fsal_error posix_sync(struct fsal_file *file)
+{
+	/* Opening anything else could block or have effects. */
+	if (file->attr.type != FSAL_REGULAR && file->attr.type != FSAL_DIRECTORY)
+		return posix_sync_volume(file->volume);
+
+	/* The descriptor that took the writes is the one that hears of their loss. */
+	if (file->held[HELD_DATA] || hold_data(file, FOR_WRITE, true) == FSAL_OK ||
+	    hold_data(file, FOR_READ, false) == FSAL_OK)
+		return share_fsync(file);
+	return posix_sync_volume(file->volume);
+}

@@ -1,0 +1,92 @@
+/* Thin covers for system calls. errno goes no further than this back end. */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+enum fsal_error error_from(int number)
+{
+	static const enum fsal_error errors[] = {
+		[EACCES] = FSAL_ACCES,
+		[EAGAIN] = FSAL_TRY_LATER,
+		[EBUSY] = FSAL_ACCES, /* a mount point */
+		[EDQUOT] = FSAL_DQUOT,
+		[EEXIST] = FSAL_EXIST,
+		[EFBIG] = FSAL_FBIG,
+		[EILSEQ] = FSAL_INVAL,
+		[EINTR] = FSAL_TRY_LATER,
+		[EINVAL] = FSAL_INVAL,
+		[EISDIR] = FSAL_ISDIR,
+		[ELOOP] = FSAL_NOTDIR,
+		[EMFILE] = FSAL_TRY_LATER,
+		[EMLINK] = FSAL_MLINK,
+		[ENAMETOOLONG] = FSAL_NAMETOOLONG,
+		[ENFILE] = FSAL_TRY_LATER,
+		[ENODEV] = FSAL_NODEV,
+		[ENOENT] = FSAL_NOENT,
+		[ENOMEM] = FSAL_TRY_LATER,
+		[ENOSPC] = FSAL_NOSPC,
+		[ENOSYS] = FSAL_NOTSUPP,
+		[ENOTDIR] = FSAL_NOTDIR,
+		[ENOTEMPTY] = FSAL_NOTEMPTY,
+		[ENXIO] = FSAL_NXIO,
+		[EOPNOTSUPP] = FSAL_NOTSUPP,
+		[EPERM] = FSAL_PERM,
+		[EROFS] = FSAL_ROFS,
+		[ESTALE] = FSAL_STALE,
+		[ETXTBSY] = FSAL_ACCES,
+		[EXDEV] = FSAL_XDEV,
+	};
+	bool known = (size_t)number < sizeof(errors) / sizeof(errors[0]) && errors[number];
+
+	return known ? errors[number] : FSAL_IO;
+}
+
+enum fsal_error last_error(void)
+{
+	return error_from(errno);
+}
+
+enum fsal_error checked(long result)
+{
+	return result < 0 ? last_error() : FSAL_OK;
+}
+
+struct fd_name name_in_proc(int fd)
+{
+	struct fd_name name;
+
+	snprintf(name.text, sizeof(name.text), "%d", fd);
+	return name;
+}
+
+/* Follows no symbolic link; with O_PATH, one at the end is itself opened. */
+int open_resolving(int directory, const char *path, int flags, unsigned resolve)
+{
+	struct open_how how = { .flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,
+				.resolve = resolve | RESOLVE_NO_SYMLINKS };
+
+	return (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
+}
+
+enum fsal_error stat_fd(int fd, struct statx *status)
+{
+	return checked(statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID,
+			     status));
+}
+
+struct inode inode_of(const struct statx *status)
+{
+	return (struct inode){ makedev(status->stx_dev_major, status->stx_dev_minor),
+			       status->stx_ino };
+}
+
+bool same_inode(struct inode a, struct inode b)
+{
+	return a.device == b.device && a.number == b.number;
+}

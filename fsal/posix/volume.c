@@ -1,0 +1,214 @@
+/* Volumes: finding one's root, and being sure that it is the same filesystem as before. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+struct root {
+	int fd;
+	const struct filesystem *filesystem;
+	char identity[FSAL_IDENTITY_MAX];
+};
+
+/* Readable, since open_by_handle_at(), syncfs() and ioctl() refuse O_PATH. */
+static enum fsal_error open_root(const struct posix_backend *backend, const char *path,
+				 struct root *root)
+{
+	use_own_rights(backend);
+	root->fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
+	if (root->fd < 0)
+		return last_error();
+	root->filesystem = filesystem_identify(root->fd, root->identity);
+	if (root->filesystem)
+		return FSAL_OK;
+	close(root->fd);
+	return FSAL_IO;
+}
+
+static enum fsal_error open_same_root(const struct posix_volume *volume, struct root *root)
+{
+	enum fsal_error error = open_root(backend_of(volume), volume->path->text, root);
+
+	if (error)
+		return error == FSAL_NOENT || error == FSAL_NOTDIR ? FSAL_STALE : error;
+	if (strcmp(root->identity, volume->identity) == 0)
+		return FSAL_OK;
+	close(root->fd);
+	return FSAL_STALE;
+}
+
+enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **held)
+{
+	struct descriptor_cache *cache = backend_of(volume)->descriptors;
+	struct descriptor_key key = { &volume->base, &volume->mount_key, FOR_MOUNT };
+	struct root root;
+
+	*held = descriptor_find(cache, key);
+	if (*held)
+		return FSAL_OK;
+
+	enum fsal_error error = open_same_root(volume, &root);
+
+	if (error)
+		return error;
+	*held = descriptor_add(cache, key, root.fd, false);
+	return *held ? FSAL_OK : FSAL_TRY_LATER;
+}
+
+enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct fsal_probe *probe)
+{
+	const struct posix_backend *backend = (struct posix_backend *)base;
+	struct statx status;
+	struct root root;
+	enum fsal_error error = open_root(backend, path, &root);
+
+	if (error)
+		return error;
+	error = stat_fd(root.fd, &status);
+	probe->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	close(root.fd);
+	if (error)
+		return error;
+	if (path_is_in_state_folder(backend, path))
+		return FSAL_ACCES;
+	memcpy(probe->identity, root.identity, sizeof(probe->identity));
+	probe->has_uuid = root.filesystem->read_uuid != NULL;
+	probe->root_fileid = status.stx_ino;
+	probe->is_mount_point = status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+	return FSAL_OK;
+}
+
+static bool set_path(struct posix_volume *volume, const char *text)
+{
+	size_t length = strlen(text);
+	struct volume_path *path = malloc(sizeof(*path) + length + 1);
+
+	if (!path)
+		return false;
+	path->length = length;
+	memcpy(path->text, text, length + 1);
+	path->former = volume->path;
+	while (!atomic_compare_exchange_weak(&volume->path, &path->former, path))
+		continue;
+	return true;
+}
+
+static enum fsal_error examine(struct posix_volume *volume)
+{
+	struct statvfs mount;
+	struct root root;
+	enum fsal_error error = open_same_root(volume, &root);
+
+	if (error)
+		return error;
+	volume->filesystem = root.filesystem;
+	volume->keeps_atime =
+		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
+	volume->base.id_kind = id_kind_for(volume, root.fd);
+	volume->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	close(root.fd);
+	return FSAL_OK;
+}
+
+/* Returns `volume`, or its twin if that was attached earlier. */
+static struct posix_volume *enlist(struct posix_backend *backend, struct posix_volume *volume)
+{
+	pthread_mutex_lock(&backend->volumes_lock);
+	struct posix_volume *listed = backend->volumes;
+
+	while (listed && (listed->number != volume->number ||
+			  strcmp(listed->identity, volume->identity) != 0))
+		listed = listed->next;
+	if (!listed) {
+		volume->next = backend->volumes;
+		backend->volumes = listed = volume;
+	}
+	pthread_mutex_unlock(&backend->volumes_lock);
+	return listed;
+}
+
+enum fsal_error posix_attach(struct fsal_backend *base, const struct fsal_volume_config *config,
+			     struct fsal_volume **attached)
+{
+	struct posix_backend *backend = (struct posix_backend *)base;
+	struct posix_volume *volume = calloc(1, sizeof(*volume));
+
+	if (!volume)
+		return FSAL_TRY_LATER;
+	volume->base.backend = base;
+	volume->number = config->number;
+	volume->fsid = config->fsid;
+	volume->mount_key.length = sizeof(volume->number);
+	memcpy(volume->mount_key.bytes, &volume->number, sizeof(volume->number));
+	snprintf(volume->identity, sizeof(volume->identity), "%s", config->identity);
+
+	enum fsal_error error = set_path(volume, config->path) ? examine(volume) : FSAL_TRY_LATER;
+
+	if (error) {
+		volume_free(volume);
+		return error;
+	}
+
+	struct posix_volume *listed = enlist(backend, volume);
+
+	if (listed != volume) {
+		if (strcmp(listed->path->text, config->path) != 0)
+			set_path(listed, config->path);
+		volume_free(volume);
+	}
+	*attached = &listed->base;
+	return FSAL_OK;
+}
+
+void volume_free(struct posix_volume *volume)
+{
+	struct volume_path *former;
+
+	for (struct volume_path *path = volume->path; path; path = former) {
+		former = path->former;
+		free(path);
+	}
+	free(volume);
+}
+
+enum fsal_error posix_root(struct fsal_volume *base, struct fsal_entry *entry)
+{
+	const struct posix_volume *volume = (struct posix_volume *)base;
+	struct statx status;
+	struct root root;
+	enum fsal_error error = open_same_root(volume, &root);
+
+	if (error)
+		return error;
+	error = describe(volume, root.fd, &status, entry);
+	close(root.fd);
+	return error;
+}
+
+enum fsal_error posix_space(struct fsal_file *file, struct fsal_space *space)
+{
+	struct statvfs status;
+
+	if (fstatvfs(path_fd(file), &status) != 0)
+		return last_error();
+
+	long link_max = fpathconf(path_fd(file), _PC_LINK_MAX);
+
+	*space = (struct fsal_space){
+		.total_bytes = (uint64_t)status.f_blocks * status.f_frsize,
+		.free_bytes = (uint64_t)status.f_bfree * status.f_frsize,
+		.available_bytes = (uint64_t)status.f_bavail * status.f_frsize,
+		.total_files = status.f_files,
+		.free_files = status.f_ffree,
+		.available_files = status.f_favail,
+		.name_max = status.f_namemax < FSAL_NAME_MAX ? (uint32_t)status.f_namemax
+							     : FSAL_NAME_MAX,
+		.link_max = link_max > 0 && link_max < INT32_MAX ? (uint32_t)link_max : INT32_MAX,
+	};
+	return FSAL_OK;
+}

@@ -1,0 +1,82 @@
+/* Which thread does what for a call, whatever transport brought it. */
+#include <stdlib.h>
+
+#include "server/base/counters.h"
+#include "server/base/memory.h"
+#include "server/net/internal.h"
+
+enum {
+	RETRY_MS = 2
+};
+
+static void resume_joined(struct rpc_call *call);
+
+static void run_on_worker(struct job *job)
+{
+	struct incoming *incoming = CONTAINER_OF(job, struct incoming, job);
+
+	rpc_run(&incoming->call, false, resume_joined);
+	incoming->send(incoming, false);
+}
+
+/* False if it went to a worker instead. */
+static bool run_here(struct incoming *incoming, bool more_to_come)
+{
+	if (rpc_run(&incoming->call, true, resume_joined)) {
+		incoming->send(incoming, more_to_come);
+		return true;
+	}
+	incoming->job.run = run_on_worker;
+	pool_submit(incoming->loop->net->pool, &incoming->job);
+	return false;
+}
+
+static void resume_joined(struct rpc_call *call)
+{
+	run_here(CONTAINER_OF(call, struct incoming, call), false);
+}
+
+static void enter(struct incoming *incoming, bool more_to_come)
+{
+	struct loop *loop = incoming->loop;
+	enum rpc_step step = rpc_enter(&incoming->call);
+
+	if (step == RPC_STEP_RUN && run_here(incoming, more_to_come))
+		counter_add(COUNT_CALLS_ON_LOOP);
+	if (step == RPC_STEP_ENTER_LATER) {
+		struct timeval soon = milliseconds(RETRY_MS);
+
+		if (STAILQ_EMPTY(&loop->waiting))
+			evtimer_add(loop->retry, &soon);
+		STAILQ_INSERT_TAIL(&loop->waiting, &incoming->job, queue);
+	}
+}
+
+/* On the call's loop, with what rpc_accept() gave. The caller flushes the origin afterwards. */
+void incoming_dispatch(struct incoming *incoming, enum rpc_step step)
+{
+	if (step == RPC_STEP_SEND)
+		incoming->send(incoming, true);
+	else
+		enter(incoming, true);
+}
+
+void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument)
+{
+	struct job_list waiting = STAILQ_HEAD_INITIALIZER(waiting);
+	struct loop *loop = argument;
+
+	(void)unused;
+	(void)events;
+	STAILQ_CONCAT(&waiting, &loop->waiting);
+	for (struct job *job = STAILQ_FIRST(&waiting), *next; job; job = next) {
+		next = STAILQ_NEXT(job, queue);
+		enter(CONTAINER_OF(job, struct incoming, job), false);
+	}
+}
+
+void incoming_free(struct incoming *incoming)
+{
+	rpc_release(&incoming->call);
+	free(incoming);
+}

@@ -1,0 +1,170 @@
+/* Binding a port on every address and transport that was asked for, or on none. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "server/base/memory.h"
+#include "server/net/internal.h"
+
+enum {
+	PICKS_MAX = 20,
+	DATAGRAM_BUFFER = 4 * 1024 * 1024,
+};
+
+static void set_option(int fd, int level, int name, int value)
+{
+	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+static void set_options(int fd, bool v4, int type)
+{
+	if (!v4)
+		set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, true);
+	if (type == SOCK_STREAM) {
+		set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
+		return;
+	}
+	set_option(fd, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_PKTINFO : IPV6_RECVPKTINFO, true);
+
+	/* The usual buffers hold six WRITEs. The forced form needs privilege, and has no ceiling.
+	 */
+	set_option(fd, SOL_SOCKET, SO_RCVBUF, DATAGRAM_BUFFER);
+	set_option(fd, SOL_SOCKET, SO_SNDBUF, DATAGRAM_BUFFER);
+	set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, DATAGRAM_BUFFER);
+	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, DATAGRAM_BUFFER);
+}
+
+/* Learns the port if that was 0. Returns the socket, or minus an errno value. */
+static int open_socket(struct address *address, int type)
+{
+	union socket_address name;
+	socklen_t length = address_to_socket(address, &name);
+	int fd = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -errno;
+	set_options(fd, address_is_v4(address), type);
+	if (bind(fd, &name.any, length) != 0 ||
+	    (type == SOCK_STREAM && listen(fd, SOMAXCONN) != 0) ||
+	    getsockname(fd, &name.any, &length) != 0) {
+		int error = errno;
+
+		close(fd);
+		return -error;
+	}
+	*address = address_from_socket(&name.any);
+	return fd;
+}
+
+static struct listener *watch_socket(struct net *net, int fd, int type,
+				     const struct rpc_service *service)
+{
+	/* The first loop accepts: it is stopped first, so no other is dealt a connection too late.
+	 */
+	struct loop *loop = &net->loops[type == SOCK_STREAM ? 0 : net->loop_count - 1];
+	struct listener *listener = must_malloc(sizeof(*listener));
+
+	*listener = (struct listener){
+		.next = net->listeners,
+		.loop = loop,
+		.service = service,
+		.fd = fd,
+		.readable =
+			must(event_new(loop->base, fd, EV_READ | EV_PERSIST,
+				       type == SOCK_STREAM ? tcp_accept : udp_receive, listener)),
+		.rested = must(evtimer_new(loop->base, tcp_resume_accepting, listener)),
+	};
+	event_add(listener->readable, NULL);
+	net->listeners = listener;
+	return listener;
+}
+
+static int add_listener(struct net *net, struct address *address, int type,
+			const struct rpc_service *service)
+{
+	int fd = open_socket(address, type);
+
+	if (fd < 0)
+		return -fd;
+	watch_socket(net, fd, type, service)->address = *address;
+	return 0;
+}
+
+int net_listen_locally(struct net *net, const char *path, const struct rpc_service *service)
+{
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return errno;
+	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
+	if (connect(fd, (struct sockaddr *)&name, sizeof(name)) != 0 && errno == ECONNREFUSED)
+		unlink(path);
+	if (bind(fd, (struct sockaddr *)&name, sizeof(name)) != 0 ||
+	    chmod(path, DEFFILEMODE) != 0 || listen(fd, SOMAXCONN) != 0) {
+		int error = errno;
+
+		close(fd);
+		return error;
+	}
+	watch_socket(net, fd, SOCK_STREAM, service)->path = path;
+	return 0;
+}
+
+void listeners_free(struct listener *first, const struct listener *end)
+{
+	for (struct listener *listener = first, *next; listener != end; listener = next) {
+		next = listener->next;
+		event_free(listener->readable);
+		event_free(listener->rested);
+		if (listener->path)
+			unlink(listener->path);
+		close(listener->fd);
+		free(listener);
+	}
+}
+
+static int bind_all(struct net *net, struct net_port *port, const struct rpc_service *service)
+{
+	int error = 0;
+
+	port->has_v4 = port->has_v6 = false;
+	for (size_t i = 0; i < port->address_count; i++) {
+		struct address address = port->addresses[i];
+
+		address.port = port->number;
+		port->failed = address;
+		error = port->tcp ? add_listener(net, &address, SOCK_STREAM, service) : 0;
+		if (!error && port->udp)
+			error = add_listener(net, &address, SOCK_DGRAM, service);
+		if (port->optional_addresses && (error == EAFNOSUPPORT || error == EADDRNOTAVAIL))
+			continue;
+		if (error)
+			return error;
+		port->number = address.port;
+		*(address_is_v4(&address) ? &port->has_v4 : &port->has_v6) = true;
+	}
+	return port->has_v4 || port->has_v6 ? 0 : error;
+}
+
+int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service)
+{
+	struct listener *before = net->listeners;
+	uint16_t wanted = port->number;
+
+	/* A port that is free for the first socket may be taken for another. */
+	for (int pick = 1;; pick++) {
+		int error = bind_all(net, port, service);
+
+		if (!error)
+			return 0;
+		listeners_free(net->listeners, before);
+		net->listeners = before;
+		port->number = wanted;
+		if (wanted || error != EADDRINUSE || pick == PICKS_MAX)
+			return error;
+	}
+}

@@ -1,0 +1,40 @@
+/* The sockets and the loops that own them. All of this is called from one thread. */
+#pragma once
+
+#include "server/net/pool.h"
+#include "server/rpc/program.h"
+
+struct net;
+
+struct net_port {
+	const struct address *addresses;
+	size_t address_count;
+	bool optional_addresses; /* pass over those that the host lacks, as it may lack IPv6 */
+	uint16_t number; /* 0 picks one, which net_listen() then writes here */
+	bool tcp;
+	bool udp;
+
+	/* Set by net_listen(). */
+	bool has_v4;
+	bool has_v6;
+	struct address failed;
+};
+
+struct net *net_new(struct pool *pool);
+
+/* Before net_start(). Returns 0, or an errno value with nothing of this port left open. */
+int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service);
+
+/*
+ * The same for a socket file that any local user may use, unless another server answers there. Its
+ * callers appear to come from 127.0.0.1, and root from a reserved port. net_free() removes it.
+ */
+int net_listen_locally(struct net *net, const char *path, const struct rpc_service *service);
+
+bool net_start(struct net *net);
+
+/* Takes no more calls, and returns once those that it has taken are answered. */
+void net_stop(struct net *net);
+
+/* After pool_free(). */
+void net_free(struct net *net);

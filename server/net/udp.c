@@ -1,0 +1,155 @@
+/* Calls that come as datagrams. Past a limit they are dropped: their clients will send again. */
+#include <string.h>
+
+#include "server/base/counters.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/net/internal.h"
+
+enum {
+	DATAGRAMS_AT_ONCE = 16,
+	DATAGRAM_MAX = 64 * 1024,
+	CALLS_MAX = 2 * POOL_THREADS_MAX,
+	BYTES_MAX = 16 * 1024 * 1024,
+};
+
+struct control {
+	alignas(struct cmsghdr) uint8_t bytes[CMSG_SPACE(sizeof(struct in6_pktinfo))];
+};
+
+/* For a broadcast, that is an address of the interface on which it came. */
+static struct address address_asked(const struct listener *listener, struct msghdr *message)
+{
+	const struct cmsghdr *control = CMSG_FIRSTHDR(message);
+	struct address local = listener->address;
+
+	if (control && control->cmsg_level == IPPROTO_IP) {
+		struct in_pktinfo info;
+
+		memcpy(&info, CMSG_DATA(control), sizeof(info));
+		local.ip.s6_addr32[3] = info.ipi_spec_dst.s_addr;
+	} else if (control && control->cmsg_level == IPPROTO_IPV6) {
+		struct in6_pktinfo info;
+
+		memcpy(&info, CMSG_DATA(control), sizeof(info));
+		if (!IN6_IS_ADDR_MULTICAST(&info.ipi6_addr))
+			local.ip = info.ipi6_addr;
+		if (IN6_IS_ADDR_LINKLOCAL(&local.ip))
+			local.scope = info.ipi6_ifindex;
+	}
+	return local;
+}
+
+static void set_control(struct msghdr *message, int level, int type, const void *data, size_t size)
+{
+	struct cmsghdr *control = CMSG_FIRSTHDR(message);
+
+	*control = (struct cmsghdr){ .cmsg_len = CMSG_LEN(size),
+				     .cmsg_level = level,
+				     .cmsg_type = type };
+	memcpy(CMSG_DATA(control), data, size);
+	message->msg_controllen = CMSG_SPACE(size);
+}
+
+/* A client ignores a reply from any other address than the one that it asked. */
+static void set_source(struct msghdr *message, const struct address *local)
+{
+	if (address_is_v4(local)) {
+		struct in_pktinfo info = { .ipi_spec_dst.s_addr = local->ip.s6_addr32[3] };
+
+		set_control(message, IPPROTO_IP, IP_PKTINFO, &info, sizeof(info));
+	} else {
+		struct in6_pktinfo info = { local->ip, local->scope };
+
+		set_control(message, IPPROTO_IPV6, IPV6_PKTINFO, &info, sizeof(info));
+	}
+}
+
+static void send_reply(struct incoming *incoming, bool more_to_come)
+{
+	struct listener *listener = incoming->origin;
+	const struct rpc_call *call = &incoming->call;
+	struct iovec reply = { call->reply, call->reply_length };
+	union socket_address peer;
+	struct control control = { 0 };
+	struct msghdr message = {
+		.msg_name = &peer,
+		.msg_namelen = address_to_socket(&call->peer, &peer),
+		.msg_iov = &reply,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+
+	(void)more_to_come;
+	set_source(&message, &call->local);
+	if (call->reply_length && sendmsg(listener->fd, &message, 0) < 0)
+		counter_add(COUNT_DATAGRAMS_DROPPED);
+	listener->bytes -= incoming->charge;
+	listener->calls--;
+	incoming_free(incoming);
+}
+
+static void take_datagram(struct listener *listener, struct mmsghdr *received)
+{
+	struct msghdr *message = &received->msg_hdr;
+
+	if (listener->calls >= CALLS_MAX || listener->bytes >= BYTES_MAX) {
+		counter_add(COUNT_DATAGRAMS_DROPPED);
+		return;
+	}
+
+	struct incoming *incoming = must_malloc(sizeof(*incoming) + received->msg_len);
+
+	*incoming = (struct incoming){
+		.loop = listener->loop,
+		.origin = listener,
+		.send = send_reply,
+		.call = { listener->service, address_from_socket(message->msg_name),
+			  address_asked(listener, message) },
+	};
+	memcpy(incoming->record, message->msg_iov->iov_base, received->msg_len);
+
+	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
+
+	if (step == RPC_STEP_UNREADABLE) {
+		log_limited("ignoring a datagram from %s: it is not an RPC call",
+			    address_show(&incoming->call.peer).text);
+		incoming_free(incoming);
+		return;
+	}
+	incoming->charge = sizeof(*incoming) + received->msg_len + incoming->call.reply_capacity;
+	listener->bytes += incoming->charge;
+	listener->calls++;
+	incoming_dispatch(incoming, step);
+}
+
+void udp_receive(evutil_socket_t fd, short events, void *argument)
+{
+	struct listener *listener = argument;
+	struct loop *loop = listener->loop;
+	struct mmsghdr messages[DATAGRAMS_AT_ONCE];
+	struct iovec buffers[DATAGRAMS_AT_ONCE];
+	union socket_address peers[DATAGRAMS_AT_ONCE];
+	struct control controls[DATAGRAMS_AT_ONCE];
+
+	(void)events;
+	if (!loop->datagrams)
+		loop->datagrams = must_malloc((size_t)DATAGRAMS_AT_ONCE * DATAGRAM_MAX);
+	for (size_t i = 0; i < DATAGRAMS_AT_ONCE; i++) {
+		buffers[i] = (struct iovec){ loop->datagrams + i * DATAGRAM_MAX, DATAGRAM_MAX };
+		messages[i].msg_hdr = (struct msghdr){
+			.msg_name = &peers[i],
+			.msg_namelen = sizeof(peers[i]),
+			.msg_iov = &buffers[i],
+			.msg_iovlen = 1,
+			.msg_control = &controls[i],
+			.msg_controllen = sizeof(controls[i]),
+		};
+	}
+
+	int count = recvmmsg(fd, messages, DATAGRAMS_AT_ONCE, 0, NULL);
+
+	for (int i = 0; i < count; i++)
+		take_datagram(listener, &messages[i]);
+}

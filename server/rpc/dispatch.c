@@ -1,0 +1,196 @@
+/* Running a call at most once: the handlers on one side, and the cache on the other. */
+#include <string.h>
+
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/rpc/program.h"
+
+enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args, struct nothing *result)
+{
+	(void)call;
+	(void)args;
+	(void)result;
+	return RPC_DONE;
+}
+
+static bool changes(const struct rpc_call *call)
+{
+	return call->procedure->kind >= RPC_CHANGES_DATA;
+}
+
+static bool belongs_in_cache(const struct rpc_call *call)
+{
+	const struct rpc_service *service = call->service;
+
+	return (changes(call) || (service->cache_all && call->header.procedure != NULLPROC)) &&
+	       !drc_is_off(service->drc);
+}
+
+/* Saved digests depend on this layout. The credential's stamp and machine name are left out. */
+struct identity {
+	uint32_t program;
+	uint32_t version;
+	uint32_t procedure;
+	uint32_t payload_size; /* tells a read over UDP from the same over TCP */
+	uint32_t scope;
+	uint32_t reserved_port;
+	uint32_t flavor;
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t groups[RPC_GROUPS_MAX];
+};
+
+static void identify(struct rpc_call *call)
+{
+	struct identity identity = {
+		.program = call->header.program,
+		.version = call->header.version,
+		.procedure = call->header.procedure,
+		.payload_size = call->payload_size,
+		.scope = call->peer.scope,
+		.reserved_port = address_is_reserved_port(&call->peer),
+		.flavor = call->header.credential.flavor,
+		.uid = call->caller.uid,
+		.gid = call->caller.gid,
+	};
+	size_t groups_size = call->caller.group_count * sizeof(uint32_t);
+	struct drc_bytes header = { &identity, offsetof(struct identity, groups) + groups_size };
+
+	memcpy(identity.groups, call->caller.groups, groups_size);
+	call->cached = (struct drc_call){
+		.key = drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid,
+				    header, call->encoded_args),
+		.link = call->link,
+		.port = call->peer.port,
+		.reply_max = changes(call) ? call->reply_capacity : 0,
+	};
+	call->identified = true;
+}
+
+enum rpc_step rpc_enter(struct rpc_call *call)
+{
+	if (!belongs_in_cache(call))
+		return RPC_STEP_RUN;
+	if (!call->identified)
+		identify(call);
+
+	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
+	case DRC_JOINED:
+		return RPC_STEP_JOINED;
+	case DRC_WAIT:
+		return RPC_STEP_ENTER_LATER;
+	case DRC_REPLAY:
+		call->replaying = true;
+		call->reply_length = call->cached.reply_length;
+		break;
+	case DRC_RUN:
+		break;
+	}
+	return RPC_STEP_RUN;
+}
+
+static bool encode_reply(struct rpc_call *call, enum accept_stat stat)
+{
+	struct reply_header header = { call->header.xid, MSG_ACCEPTED, .stat = stat };
+	XDR xdr;
+
+	xdrmem_create(&xdr, (char *)call->reply, call->reply_capacity, XDR_ENCODE);
+
+	bool fits = xdr_reply_header(&xdr, &header) &&
+		    (stat != SUCCESS || call->procedure->encode(&xdr, call->result));
+
+	call->reply_length = xdr_getpos(&xdr);
+	return fits;
+}
+
+static void encode_result(struct rpc_call *call)
+{
+	if (encode_reply(call, SUCCESS))
+		return;
+	log_limited("the reply to %s %s does not fit its bound", call->offer->program->name,
+		    call->procedure->name);
+	encode_reply(call, SYSTEM_ERR);
+}
+
+static struct drc_bytes reply_of(const struct rpc_call *call)
+{
+	return (struct drc_bytes){ call->reply, call->reply_length };
+}
+
+void rpc_save_result(struct rpc_call *call)
+{
+	if (call->procedure->kind != RPC_CHANGES_NAMES)
+		return;
+	encode_result(call);
+	drc_save(call->service->drc, &call->cached, reply_of(call), clock_now());
+	call->saved = true;
+}
+
+static enum rpc_outcome run_handler(struct rpc_call *call)
+{
+	const struct rpc_program *program = call->offer->program;
+
+	if (program->run && call->header.procedure != NULLPROC)
+		return program->run(call);
+	if (call->replaying)
+		return RPC_REPLAY;
+	return call->procedure->handler(call, call->args, call->result);
+}
+
+static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
+{
+	if (outcome == RPC_SYSTEM_ERROR)
+		encode_reply(call, SYSTEM_ERR);
+	else if (outcome == RPC_SILENT)
+		call->reply_length = 0;
+	else if (outcome == RPC_DONE && call->procedure->kind == RPC_CHANGES_NAMES && !call->saved)
+		rpc_save_result(call);
+	else if (outcome == RPC_DONE || outcome == RPC_TRY_AGAIN)
+		encode_result(call);
+	if (outcome == RPC_TRY_AGAIN)
+		call->cached.reply_max = 0;
+}
+
+static void finish(struct rpc_call *call, void (*resume)(struct rpc_call *joined))
+{
+	struct drc_call *next =
+		drc_finish(call->service->drc, &call->cached, reply_of(call), clock_now());
+
+	while (next) {
+		struct rpc_call *joined = CONTAINER_OF(next, struct rpc_call, cached);
+
+		next = next->next_joined;
+		memcpy(joined->reply, call->reply, call->reply_length);
+		joined->reply_length = call->reply_length;
+		joined->replaying = true;
+		resume(joined);
+	}
+}
+
+bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined))
+{
+	alignas(uint64_t) uint8_t result[RPC_RESULT_MAX];
+
+	if (nowait && call->procedure->kind != RPC_QUICK && !call->replaying)
+		return false;
+	memset(result, 0, call->procedure->result_size);
+	call->result = result;
+	call->nowait = nowait;
+
+	enum rpc_outcome outcome = run_handler(call);
+
+	conclude(call, outcome);
+	call->result = NULL;
+	if (outcome == RPC_WOULD_BLOCK)
+		return false;
+	if (call->identified)
+		finish(call, resume);
+	return true;
+}
+
+void rpc_sending(const struct rpc_call *call, uint64_t position)
+{
+	if (call->identified)
+		drc_sending(call->service->drc, &call->cached, position);
+}

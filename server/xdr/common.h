@@ -1,0 +1,73 @@
+/*
+ * What all the codecs share. Each works in both directions on a memory stream that is aligned to 4
+ * bytes, and none allocates: decoded strings and opaque data point into the stream.
+ */
+#pragma once
+
+#include <rpc/rpc.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	XDR_UNIT = 4
+};
+
+typedef bool xdr_codec(XDR *xdr, void *value);
+
+/* Bytes that someone else owns. Not terminated, and may hold NUL. */
+struct span {
+	const void *data;
+	uint32_t length;
+};
+
+struct span span_of(const char *text);
+
+/* As a C string. False if it holds a NUL or does not fit. */
+bool span_to_text(struct span span, char *text, size_t size);
+
+static inline uint32_t xdr_padded(uint32_t length)
+{
+	return (length + XDR_UNIT - 1) / XDR_UNIT * XDR_UNIT;
+}
+
+/* opaque<max> or string<max>. Data that already lies where it would be encoded is not copied. */
+bool xdr_span(XDR *xdr, struct span *span, uint32_t max);
+
+bool xdr_flag(XDR *xdr, bool *flag);
+
+/* unsigned int<max> */
+bool xdr_words(XDR *xdr, uint32_t *words, uint32_t *count, uint32_t max);
+
+/* For a procedure's arguments or results that are one word, or void. */
+struct word {
+	uint32_t value;
+};
+
+struct nothing {
+	char unused;
+};
+
+bool xdr_word(XDR *xdr, struct word *word);
+bool xdr_nothing(XDR *xdr, struct nothing *nothing);
+
+/*
+ * An XDR linked list, built item by item in the caller's memory. To decode one, read a flag with
+ * xdr_flag() and then an item, until the flag is false.
+ */
+struct list {
+	struct span items;
+};
+
+struct list_writer {
+	XDR xdr;
+	void *memory;
+};
+
+void list_begin(struct list_writer *writer, void *memory, uint32_t size);
+
+/* False, leaving the list as it was, if the item does not fit. */
+bool list_add(struct list_writer *writer, xdr_codec *codec, void *item);
+struct list list_end(struct list_writer *writer);
+
+/* Encodes the items and the terminator. Decodes nothing. */
+bool xdr_list(XDR *xdr, struct list *list);

@@ -1,17 +1,21 @@
 ACLOCAL_AMFLAGS = -I tools/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
-	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS)
+	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS) \
+	$(INIH_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla $(SANITIZER_FLAGS)
 ARFLAGS = cr
 
+sbin_PROGRAMS =
 noinst_LIBRARIES =
 check_LIBRARIES =
 check_PROGRAMS =
 TESTS =
 EXTRA_DIST =
 
+include drc/local.mk
+include fsal/local.mk
 include server/local.mk
-include server/exports/local.mk
+include tools/local.mk
 include tests/local.mk

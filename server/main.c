@@ -1,0 +1,163 @@
+/* shardnfsd: the order of starting, the signals, and the order of stopping. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "server/admin/control.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/mount/list.h"
+
+struct main_loop {
+	struct daemon *daemon;
+	struct event_base *base;
+};
+
+/* Before any thread starts, so that all inherit it and only the main loop hears of them. */
+static sigset_t block_signals(void)
+{
+	sigset_t handled;
+
+	sigemptyset(&handled);
+	sigaddset(&handled, SIGTERM);
+	sigaddset(&handled, SIGINT);
+	sigaddset(&handled, SIGHUP);
+	pthread_sigmask(SIG_BLOCK, &handled, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	return handled;
+}
+
+static void on_signal(evutil_socket_t fd, short events, void *argument)
+{
+	const struct main_loop *loop = argument;
+	struct signalfd_siginfo received;
+	bool reloaded;
+
+	(void)events;
+	if (read(fd, &received, sizeof(received)) != sizeof(received))
+		return;
+	if (received.ssi_signo == SIGHUP)
+		free(reload_exports(loop->daemon, &reloaded));
+	else
+		event_base_loopbreak(loop->base);
+}
+
+static void on_tick(evutil_socket_t unused, short events, void *daemon)
+{
+	(void)unused;
+	(void)events;
+	tend_cache(daemon);
+}
+
+static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
+{
+	int signal_fd = signalfd(-1, handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	struct event *signals =
+		must(event_new(loop->base, signal_fd, EV_READ | EV_PERSIST, on_signal, loop));
+	struct event *tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop->daemon));
+
+	event_add(signals, NULL);
+	event_add(tick, &(struct timeval){ .tv_sec = 1 });
+	announce_ready(loop->daemon);
+	event_base_dispatch(loop->base);
+	event_free(tick);
+	event_free(signals);
+	close(signal_fd);
+	log_info("stopping, once the running calls have finished");
+}
+
+static bool start_threads(struct daemon *daemon)
+{
+	if (pool_resize(daemon->pool, (unsigned)daemon->settings.threads) && net_start(daemon->net))
+		return true;
+	log_error(
+		"cannot start the threads: ask for fewer with -n, or raise the limit on processes");
+	return false;
+}
+
+/* Whatever has been started, from the top down. */
+static void stop(struct daemon *daemon)
+{
+	withdraw_ports(daemon);
+	net_stop(daemon->net);
+	pool_free(daemon->pool);
+	net_free(daemon->net);
+	free(daemon->addresses);
+	registry_free(daemon->registry);
+	mount_list_free(daemon->mountd.mounts);
+	drc_free(daemon->drc);
+	audit_stop(daemon);
+	ops_free(daemon->ops);
+	exports_free(daemon->exports);
+	fsal_free(daemon->backend);
+	state_close(&daemon->state);
+}
+
+static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
+{
+	sigset_t handled = block_signals();
+	struct control *control = NULL;
+
+	daemon->pool = pool_new();
+	daemon->net = net_new(daemon->pool);
+
+	struct main_loop loop = { daemon, must(event_base_new()) };
+
+	if (start_files(daemon) && start_cache(daemon) && open_ports(daemon) &&
+	    install_exports(daemon, loaded))
+		control = control_open(daemon, loop.base);
+
+	bool started = control && start_threads(daemon);
+
+	if (started)
+		run_until_stopped(&loop, &handled);
+	control_close(control);
+	event_base_free(loop.base);
+	stop(daemon);
+	return started ? EXIT_DONE : EXIT_FAILED;
+}
+
+static enum exit_status run(struct daemon *daemon)
+{
+	struct settings *settings = &daemon->settings;
+	bool settings_sound = settings_read_file(settings);
+	struct loaded loaded;
+
+	/* --check goes on, to report every mistake at once. */
+	if (!settings_sound && !settings->check)
+		return EXIT_FAILED;
+	if (!settings->check)
+		log_set_level((enum log_level)settings->log_level);
+
+	enum exit_status status = load_exports(settings, &loaded);
+
+	if (status == EXIT_DONE && settings->check) {
+		status = check_only(settings, &loaded);
+	} else {
+		export_diagnostics_log(&loaded.diagnostics);
+		if (status == EXIT_DONE)
+			status = serve(daemon, &loaded);
+	}
+	loaded_clear(&loaded);
+	return settings_sound ? status : EXIT_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+	struct daemon daemon = { 0 };
+	enum exit_status status = EXIT_DONE;
+
+	settings_init(&daemon.settings);
+	if (!settings_read_flags(&daemon.settings, argc, argv))
+		status = EXIT_MISUSED;
+	else if (daemon.settings.help)
+		settings_print_help(stdout);
+	else if (daemon.settings.version)
+		puts("shardnfsd " PACKAGE_VERSION);
+	else
+		status = run(&daemon);
+	settings_clear(&daemon.settings);
+	return (int)status;
+}

@@ -43,6 +43,13 @@ socklen_t address_to_socket(const struct address *address, union socket_address 
 	return sizeof(to->v6);
 }
 
+struct address address_loopback(bool v4, uint16_t port)
+{
+	if (v4)
+		return from_v4((struct in_addr){ htonl(INADDR_LOOPBACK) }, port);
+	return (struct address){ .ip = in6addr_loopback, .port = port };
+}
+
 bool address_parse(const char *text, struct address *address)
 {
 	const char *interface = strchrnul(text, '%');

@@ -61,9 +61,9 @@ void log_at(enum log_level level, const char *format, ...)
 	write_line(level, message);
 }
 
-static bool limiter_admits(const char *message, unsigned long *left_out)
+static bool limiter_admits(const char *topic, unsigned long *left_out)
 {
-	uint64_t digest = XXH3_64bits(message, strlen(message));
+	uint64_t digest = XXH3_64bits(topic, strlen(topic));
 	uint64_t now = clock_now();
 	size_t slot = digest % REMEMBERED;
 
@@ -85,7 +85,7 @@ static bool limiter_admits(const char *message, unsigned long *left_out)
 	return true;
 }
 
-void log_limited(const char *format, ...)
+void log_limited_on(const char *topic, const char *format, ...)
 {
 	char message[MESSAGE_MAX];
 	unsigned long left_out = 0;
@@ -96,7 +96,7 @@ void log_limited(const char *format, ...)
 	va_end(arguments);
 
 	pthread_mutex_lock(&limiter.lock);
-	bool admitted = limiter_admits(message, &left_out);
+	bool admitted = limiter_admits(topic ? topic : message, &left_out);
 	pthread_mutex_unlock(&limiter.lock);
 
 	if (left_out)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 enum log_level {
 	LOG_LEVEL_ERROR,
 	LOG_LEVEL_WARNING,
@@ -23,4 +25,8 @@ void log_at(enum log_level level, const char *format, ...) __attribute__((format
  * A warning that a client can provoke at will. The same text appears once a minute, and all such
  * warnings together 100 times in 10 seconds; the next one says how many were left out.
  */
-void log_limited(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define log_limited(...) log_limited_on(NULL, __VA_ARGS__)
+
+/* The same, but warnings with the same `topic` count as the same, whatever their text. */
+void log_limited_on(const char *topic, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));

@@ -107,7 +107,7 @@ static enum export_match match_client(const struct export_client *client,
 	return EXPORT_NO_MATCH;
 }
 
-enum export_match export_match(const struct export *export, const struct address *peer,
+enum export_match export_match(const struct export_entry *export, const struct address *peer,
 			       bool may_block, const struct export_rule **rule)
 {
 	*rule = NULL;

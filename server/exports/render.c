@@ -90,7 +90,7 @@ static void write_options(FILE *out, const char *path, const struct export_rule 
 	}
 }
 
-char *export_render_options(const struct export *export, const struct export_rule *rule)
+char *export_render_options(const struct export_entry *export, const struct export_rule *rule)
 {
 	char *plain;
 	char *text;
@@ -107,7 +107,7 @@ char *export_render_options(const struct export *export, const struct export_rul
 	return must(text);
 }
 
-static void write_rule(FILE *out, const struct export *entry, const struct export_rule *rule)
+static void write_rule(FILE *out, const struct export_entry *entry, const struct export_rule *rule)
 {
 	char *options = export_render_options(entry, rule);
 	char origin[PATH_MAX];

@@ -6,7 +6,7 @@
 #include "server/exports/table.h"
 
 /* All options that take effect, defaults too, as they go between parentheses. Caller frees. */
-char *export_render_options(const struct export *export, const struct export_rule *rule);
+char *export_render_options(const struct export_entry *export, const struct export_rule *rule);
 
 /* A line for each rule, in order of precedence, with its origin in a comment. Caller frees. */
 char *export_render_table(const struct export_table *table);

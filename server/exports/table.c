@@ -70,7 +70,7 @@ static size_t position_of(const struct export_table *table, const char *path)
 	return low;
 }
 
-const struct export *export_table_find(const struct export_table *table, const char *path)
+const struct export_entry *export_table_find(const struct export_table *table, const char *path)
 {
 	size_t position = position_of(table, path);
 
@@ -79,7 +79,7 @@ const struct export *export_table_find(const struct export_table *table, const c
 	return &table->exports[position];
 }
 
-static struct export *find_or_add(struct export_table *table, const char *path)
+static struct export_entry *find_or_add(struct export_table *table, const char *path)
 {
 	size_t position = position_of(table, path);
 
@@ -87,14 +87,14 @@ static struct export *find_or_add(struct export_table *table, const char *path)
 		return &table->exports[position];
 	table->exports = must_resize(table->exports, table->count + 1, sizeof(*table->exports));
 
-	struct export *added = &table->exports[position];
+	struct export_entry *added = &table->exports[position];
 
 	memmove(added + 1, added, (table->count++ - position) * sizeof(*added));
-	*added = (struct export){ .path = must_strdup(path) };
+	*added = (struct export_entry){ .path = must_strdup(path) };
 	return added;
 }
 
-static const struct export_rule *rule_with_fsid(const struct export *entry, const char *fsid)
+static const struct export_rule *rule_with_fsid(const struct export_entry *entry, const char *fsid)
 {
 	for (size_t i = 0; i < entry->rule_count; i++)
 		if (strcmp(entry->rules[i].options.fsid, fsid) == 0)
@@ -109,7 +109,7 @@ bool export_table_check_fsid(const struct export_table *table, const char *path,
 	const char *fsid = rule->options.fsid;
 
 	for (size_t i = 0; fsid[0] && i < table->count; i++) {
-		const struct export *other = &table->exports[i];
+		const struct export_entry *other = &table->exports[i];
 		const struct export_rule *holder = rule_with_fsid(other, fsid);
 
 		if (holder && strcmp(other->path, path) != 0)
@@ -129,7 +129,7 @@ static bool precedes(const struct export_rule *a, const struct export_rule *b)
 	return a_rank != b_rank ? a_rank < b_rank : a->serial < b->serial;
 }
 
-static void insert_rule(struct export *entry, const struct export_rule *rule)
+static void insert_rule(struct export_entry *entry, const struct export_rule *rule)
 {
 	size_t position = entry->rule_count++;
 
@@ -146,7 +146,7 @@ static bool shadows(const struct export_client *earlier, const struct export_cli
 	       network_holds(&earlier->network, &later->network.base);
 }
 
-static void warn_if_shadowed(const struct export *entry, const struct export_rule *rule,
+static void warn_if_shadowed(const struct export_entry *entry, const struct export_rule *rule,
 			     struct export_diagnostics *diagnostics)
 {
 	for (size_t i = 0; i < entry->rule_count; i++) {
@@ -162,7 +162,7 @@ static void warn_if_shadowed(const struct export *entry, const struct export_rul
 	}
 }
 
-static bool is_duplicate(const struct export *entry, const struct export_rule *rule,
+static bool is_duplicate(const struct export_entry *entry, const struct export_rule *rule,
 			 struct export_diagnostics *diagnostics)
 {
 	for (size_t i = 0; i < entry->rule_count; i++) {
@@ -180,7 +180,7 @@ static bool is_duplicate(const struct export *entry, const struct export_rule *r
 void export_table_add(struct export_table *table, const char *path, struct export_rule *rule,
 		      struct export_diagnostics *diagnostics)
 {
-	struct export *entry = find_or_add(table, path);
+	struct export_entry *entry = find_or_add(table, path);
 
 	if (is_duplicate(entry, rule, diagnostics)) {
 		export_rule_clear(rule);
@@ -192,7 +192,7 @@ void export_table_add(struct export_table *table, const char *path, struct expor
 }
 
 /* Of two rules for one client, the one written first stays. */
-static void drop_duplicates(struct export *entry, struct export_diagnostics *diagnostics)
+static void drop_duplicates(struct export_entry *entry, struct export_diagnostics *diagnostics)
 {
 	size_t count = entry->rule_count;
 
@@ -205,7 +205,7 @@ static void drop_duplicates(struct export *entry, struct export_diagnostics *dia
 	}
 }
 
-static void move_rules(struct export *from, struct export *to)
+static void move_rules(struct export_entry *from, struct export_entry *to)
 {
 	for (size_t i = 0; i < from->rule_count; i++) {
 		struct export_rule *rule = &from->rules[i];
@@ -227,7 +227,7 @@ void export_table_resolve_paths(struct export_table *table,
 	struct export_table resolved = { .next_serial = table->next_serial };
 
 	for (size_t i = 0; i < table->count; i++) {
-		struct export *entry = &table->exports[i];
+		struct export_entry *entry = &table->exports[i];
 		char *real = real_path(entry->path, context);
 
 		move_rules(entry, find_or_add(&resolved, real ? real : entry->path));
@@ -244,7 +244,7 @@ void export_table_free(struct export_table *table)
 	if (!table)
 		return;
 	for (size_t i = 0; i < table->count; i++) {
-		struct export *entry = &table->exports[i];
+		struct export_entry *entry = &table->exports[i];
 
 		for (size_t j = 0; j < entry->rule_count; j++)
 			export_rule_clear(&entry->rules[j]);

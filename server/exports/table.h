@@ -20,23 +20,22 @@ struct export_rule {
 	size_t serial; /* the order of writing, across all files */
 };
 
-struct export
-{
+struct export_entry {
 	char *path; /* absolute, with no ".", "..", doubled or final slash */
 	struct export_rule *rules; /* in order of precedence */
 	size_t rule_count;
 };
 
 struct export_table {
-	struct export *exports; /* sorted by path, each path once */
+	struct export_entry *exports; /* sorted by path, each path once */
 	size_t count;
 	size_t next_serial;
 };
 
 /*
  * The table for `shardnfsd --allow CLIENT... -o OPTIONS FOLDER...`. Folders are already in the form
- * of export.path. No clients means this machine only; `options` may be NULL. On a mistake, returns
- * NULL and sets *problem to one line with the cause and the cure, which the caller frees.
+ * of export_entry.path. No clients means this machine only; `options` may be NULL. On a mistake,
+ * returns NULL and sets *problem to one line with the cause and the cure, which the caller frees.
  * Warnings and notes are logged. The client `lan` stands for the networks attached at this moment.
  */
 struct export_table *export_table_for_folders(char *const *folders, size_t folder_count,
@@ -56,7 +55,7 @@ void export_table_resolve_paths(struct export_table *table,
 void export_table_free(struct export_table *table);
 
 /* The export with exactly this path, or NULL. */
-const struct export *export_table_find(const struct export_table *table, const char *path);
+const struct export_entry *export_table_find(const struct export_table *table, const char *path);
 
 enum export_match {
 	EXPORT_MATCH,
@@ -68,5 +67,5 @@ enum export_match {
  * Finds the rule that decides for `peer`; *rule is NULL unless one matches. That rule may still
  * allow no flavor. With only addresses and networks it takes no lock.
  */
-enum export_match export_match(const struct export *export, const struct address *peer,
+enum export_match export_match(const struct export_entry *export, const struct address *peer,
 			       bool may_block, const struct export_rule **rule);

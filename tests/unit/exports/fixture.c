@@ -40,7 +40,7 @@ void given(const char *text)
 enum export_match match_peer(const char *path, const char *peer, bool may_block,
 			     const struct export_rule **rule)
 {
-	const struct export *entry = export_table_find(table, path);
+	const struct export_entry *entry = export_table_find(table, path);
 	struct address address;
 
 	if (!entry || !address_parse(peer, &address))
@@ -62,7 +62,7 @@ const char *grants(void)
 
 	text[0] = '\0';
 	for (size_t i = 0; i < table->count; i++) {
-		const struct export *entry = &table->exports[i];
+		const struct export_entry *entry = &table->exports[i];
 
 		for (size_t j = 0; j < entry->rule_count; j++) {
 			struct export_rights sys = entry->rules[j].options.rights[EXPORT_AUTH_SYS];
@@ -115,7 +115,7 @@ static bool same_options(const struct export_options *a, const struct export_opt
 	       strcmp(a->fsid, b->fsid) == 0 && strcmp(a->unmet, b->unmet) == 0;
 }
 
-static void assert_same_exports(const struct export *a, const struct export *b)
+static void assert_same_exports(const struct export_entry *a, const struct export_entry *b)
 {
 	ck_assert_str_eq(a->path, b->path);
 	ck_assert_uint_eq(a->rule_count, b->rule_count);

@@ -68,7 +68,7 @@ static void damage(struct file *file, unsigned short random[3])
 static void assert_sound(void)
 {
 	for (size_t i = 0; i < table->count; i++) {
-		const struct export *entry = &table->exports[i];
+		const struct export_entry *entry = &table->exports[i];
 
 		ck_assert(entry->path[0] == '/' && !strstr(entry->path, "//"));
 		ck_assert(i == 0 || strcmp(entry[-1].path, entry->path) < 0);

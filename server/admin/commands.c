@@ -1,0 +1,172 @@
+#include "server/admin/commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/text.h"
+#include "server/exports/render.h"
+#include "server/mount/list.h"
+
+/* Takes `text` over. Each line is escaped, which also makes it the UTF-8 that JSON needs. */
+static json_t *answer(const char *key, char *text)
+{
+	size_t size = (strlen(text) + 4) * sizeof("\\xNN");
+	char *safe = must_calloc(size, 1);
+	size_t used = 0;
+
+	for (char *rest = text; rest && *rest;) {
+		text_escape(safe + used, size - used, strsep(&rest, "\n"));
+		used += strlen(safe + used);
+		safe[used++] = '\n';
+	}
+
+	json_t *object = must(json_pack("{s:s}", key, safe));
+
+	free(safe);
+	free(text);
+	return object;
+}
+
+static json_t *misuse(char *message)
+{
+	json_t *object = answer("error", message);
+
+	json_object_set_new(object, "misuse", json_true());
+	return object;
+}
+
+json_t *command_misuse(const char *message)
+{
+	return misuse(must_strdup(message));
+}
+
+static json_t *stats(struct daemon *daemon, const char *const *arguments)
+{
+	(void)arguments;
+	return must(json_pack("{s:o}", "stats", stats_gather(daemon)));
+}
+
+static json_t *get(struct daemon *daemon, const char *const *arguments)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	(void)arguments;
+	settings_print(&daemon->settings, out);
+	fclose(out);
+	return answer("text", must(text));
+}
+
+static bool put_in_force(struct daemon *daemon, const struct settings *wanted)
+{
+	if (wanted->threads != daemon->settings.threads &&
+	    !pool_resize(daemon->pool, (unsigned)wanted->threads)) {
+		pool_resize(daemon->pool, (unsigned)daemon->settings.threads);
+		return false;
+	}
+	log_set_level((enum log_level)wanted->log_level);
+	return tune_cache(daemon, wanted);
+}
+
+static json_t *set(struct daemon *daemon, const char *const *arguments)
+{
+	const struct setting *setting = setting_named(arguments[0]);
+	/* Live settings are all numbers, so the copy may share the texts. */
+	struct settings wanted = daemon->settings;
+
+	if (!setting || setting->flag_only)
+		return misuse(
+			must_format("there is no setting \"%s\": `get` lists them", arguments[0]));
+	if (!setting->live)
+		return misuse(must_format("%s cannot change while serving: restart with --%s",
+					  setting->name, setting->name));
+
+	char *problem = setting_apply(setting, &wanted, arguments[1]);
+
+	if (problem)
+		return misuse(problem);
+	if (!put_in_force(daemon, &wanted))
+		return answer("error", must_format("the system has no room for %s %s: try less",
+						   setting->name, arguments[1]));
+	daemon->settings = wanted;
+	log_info("%s is now %s", setting->name, arguments[1]);
+	return answer("text", must_strdup(""));
+}
+
+static json_t *exports(struct daemon *daemon, const char *const *arguments)
+{
+	struct exports_view view = exports_view(daemon->exports);
+	char *text = export_render_table(view.table);
+
+	(void)arguments;
+	exports_view_close(&view);
+	return answer("text", text);
+}
+
+static json_t *reload(struct daemon *daemon, const char *const *arguments)
+{
+	bool reloaded;
+	char *text = reload_exports(daemon, &reloaded);
+
+	(void)arguments;
+	return answer(reloaded ? "text" : "error", text);
+}
+
+static json_t *why(struct daemon *daemon, const char *const *arguments)
+{
+	struct address address;
+
+	if (!address_parse(arguments[0], &address))
+		return misuse(must_format("\"%s\" is not an address: give the client's, in numbers",
+					  arguments[0]));
+	if (arguments[1][0] != '/')
+		return misuse(must_format(
+			"\"%s\" is not an absolute path: give it as a client would", arguments[1]));
+	return answer("text", exports_explain(daemon->exports, &address, arguments[1]));
+}
+
+static bool print_mount(void *out, const struct address *client, struct span path)
+{
+	char *text = must_format("%.*s", (int)path.length, (const char *)path.data);
+
+	fprintf(out, "%s ", address_show(client).text);
+	export_write_word(out, text);
+	fputc('\n', out);
+	free(text);
+	return true;
+}
+
+static json_t *clients(struct daemon *daemon, const char *const *arguments)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	(void)arguments;
+	mount_list_each(daemon->mountd.mounts, print_mount, out);
+	fclose(out);
+	return answer("text", must(text));
+}
+
+static const struct command {
+	const char *name;
+	json_t *(*run)(struct daemon *daemon, const char *const *arguments);
+	size_t argument_count;
+} commands[] = {
+	{ "clients", clients, 0 }, { "exports", exports, 0 }, { "get", get, 0 },
+	{ "reload", reload, 0 },   { "set", set, 2 },         { "stats", stats, 0 },
+	{ "why", why, 2 },
+};
+
+json_t *command_run(struct daemon *daemon, const char *const *words, size_t count)
+{
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		if (strcmp(commands[i].name, words[0]) == 0 &&
+		    commands[i].argument_count == count - 1)
+			return commands[i].run(daemon, words + 1);
+	return misuse(must_format("this daemon has no command \"%s\" with %zu arguments", words[0],
+				  count - 1));
+}

@@ -1,0 +1,127 @@
+/* Settings from the command line. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+#include "server/base/settings.h"
+
+enum {
+	ROWS_MAX = 64,
+	FIRST_LONG_CODE = 256,
+};
+
+struct syntax {
+	struct option options[ROWS_MAX + 1];
+	char letters[2 * ROWS_MAX + 2];
+};
+
+static int code_of(const struct setting *setting)
+{
+	return setting->letter ? setting->letter : FIRST_LONG_CODE + (int)(setting - setting_table);
+}
+
+static const struct setting *setting_coded(int code)
+{
+	for (size_t i = 0; i < setting_count; i++)
+		if (code_of(&setting_table[i]) == code)
+			return &setting_table[i];
+	return NULL;
+}
+
+static void describe_syntax(struct syntax *syntax)
+{
+	char *letter = syntax->letters;
+
+	*syntax = (struct syntax){ 0 };
+	*letter++ = ':';
+	for (size_t i = 0; i < setting_count; i++) {
+		const struct setting *setting = &setting_table[i];
+
+		syntax->options[i] =
+			(struct option){ setting->name,
+					 setting->value ? required_argument : no_argument, NULL,
+					 code_of(setting) };
+		if (setting->letter)
+			*letter++ = setting->letter;
+		if (setting->letter && setting->value)
+			*letter++ = ':';
+	}
+}
+
+static void report_misuse(const char *word)
+{
+	const struct setting *setting = setting_coded(optopt);
+
+	if (setting && setting->value)
+		log_error("--%s needs a value: --%s %s", setting->name, setting->name,
+			  setting->value);
+	else if (setting)
+		log_error("--%s takes no value: leave it out", setting->name);
+	else if (optopt)
+		log_error("there is no flag -%c: see --help", optopt);
+	else
+		log_error("there is no flag %s: see --help", word);
+}
+
+static bool check_together(const struct settings *settings)
+{
+	if (settings->folders.count && settings->exports)
+		log_error("--exports and a folder cannot be served together: give one of them");
+	else if (!settings->folders.count && (settings->allow.count || settings->options.count))
+		log_error("--allow and -o are for folders on the command line: name a folder");
+	else
+		return true;
+	return false;
+}
+
+bool settings_read_flags(struct settings *settings, int argc, char **argv)
+{
+	struct syntax syntax;
+	int code;
+
+	describe_syntax(&syntax);
+	optind = 0;
+	while ((code = getopt_long(argc, argv, syntax.letters, syntax.options, NULL)) != -1) {
+		const struct setting *setting = setting_coded(code);
+
+		if (!setting) {
+			report_misuse(argv[optind - 1]);
+			return false;
+		}
+
+		char *problem = setting_apply(setting, settings, setting->value ? optarg : "yes");
+
+		if (problem) {
+			log_error("--%s", problem);
+			free(problem);
+			return false;
+		}
+		settings->given |= UINT64_C(1) << (setting - setting_table);
+	}
+	for (int i = optind; i < argc; i++)
+		text_list_add(&settings->folders, argv[i]);
+	return settings->help || settings->version || check_together(settings);
+}
+
+void settings_print_help(FILE *out)
+{
+	fputs("Usage: shardnfsd [FLAG...] DIR...             serve these folders over NFS\n"
+	      "       shardnfsd [FLAG...] [--exports FILE]   serve an exports(5) file\n\n"
+	      "Defaults are in parentheses. Sizes take K, M and G. --allow, -o and --bind may\n"
+	      "be repeated.\n\n",
+	      out);
+	for (size_t i = 0; i < setting_count; i++) {
+		const struct setting *setting = &setting_table[i];
+
+		if (setting->letter)
+			fprintf(out, "  -%c, ", setting->letter);
+		else
+			fputs("  ", out);
+		fprintf(out, "--%s%s%s\n        %s", setting->name, setting->value ? " " : "",
+			setting->value ? setting->value : "", setting->help);
+		if (setting->value && setting->initial)
+			fprintf(out, " (%s)", setting->initial);
+		fputc('\n', out);
+	}
+}

@@ -1,0 +1,276 @@
+/* The table of settings, and their values as text. */
+#include "server/base/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "server/base/address.h"
+#include "server/base/memory.h"
+#include "server/base/text.h"
+
+#define KIB UINT64_C(1024)
+#define AT(field) offsetof(struct settings, field)
+
+/* clang-format off */
+const struct setting setting_table[] = {
+	{ "exports", 0, "FILE", SETTING_TEXT, AT(exports), NULL,
+	  .help = "serve an exports(5) file, and FILE.d (" DEFAULT_EXPORTS ")" },
+	{ "allow", 0, "CLIENT", SETTING_TEXTS, AT(allow), NULL,
+	  .help = "who may mount the DIRs: an exports(5) client, or lan (this machine)" },
+	{ "options", 'o', "LIST", SETTING_TEXTS, AT(options), NULL,
+	  .help = "exports(5) options for the DIRs, on top of ro,secure,root_squash,sync" },
+	{ "manage-gids", 0, NULL, SETTING_SWITCH, AT(manage_gids), "no",
+	  .help = "look users' groups up here, which lifts the limit of 16" },
+	{ "threads", 'n', "N|auto", SETTING_NUMBER_OR_AUTO, AT(threads), "auto",
+	  "worker threads", 1, 1024, .live = true },
+	{ "tcp", 't', NULL, SETTING_SWITCH, AT(tcp), "no",
+	  .help = "serve TCP; with neither this nor --udp, both are served" },
+	{ "udp", 'u', NULL, SETTING_SWITCH, AT(udp), "no",
+	  .help = "serve UDP" },
+	{ "nfs-versions", 0, "LIST", SETTING_VERSIONS, AT(nfs_versions), "3",
+	  "the versions of NFS to serve", .least = 3, .most = 3 },
+	{ "port", 'p', "N", SETTING_NUMBER, AT(port), "2049",
+	  "the port of NFS and MOUNT; 0 picks a free one", .most = UINT16_MAX },
+	{ "bind", 0, "ADDRESS", SETTING_ADDRESSES, AT(bind), NULL,
+	  .help = "listen only here (everywhere; for DIRs without --allow, on loopback)" },
+	{ "portmap", 0, "auto|builtin|rpcbind|off", SETTING_CHOICE, AT(portmap), "auto",
+	  .help = "how clients learn the port" },
+	{ "max-xfer", 0, "SIZE", SETTING_SIZE, AT(max_xfer), "1M",
+	  "the largest READ and WRITE", .least = KIB, .most = KIB * KIB },
+	{ "drc", 0, "sharded|single|off", SETTING_CHOICE, AT(drc), "sharded",
+	  "the reply cache: a mutex for each bucket, one for all, or none", .live = true },
+	{ "drc-hash-size", 0, "N|auto", SETTING_NUMBER_OR_AUTO, AT(drc_hash_size), "auto",
+	  "the cache's buckets", 1, KIB * KIB, .live = true },
+	{ "drc-max-bytes", 0, "SIZE", SETTING_SIZE, AT(drc_max_bytes), "32M",
+	  "the most that the cache's entries may take", 4 * KIB, 64 * KIB * KIB * KIB, .live = true },
+	{ "drc-scope", 0, "changes|all", SETTING_CHOICE, AT(drc_scope), "changes",
+	  "all also enters read-only calls while they run", .live = true },
+	{ "state-dir", 0, "DIR", SETTING_TEXT, AT(state_dir), NULL,
+	  .help = "for the handle key and saved replies (for root, /var/lib/shardnfs)" },
+	{ "log-level", 0, "error|warning|info|debug", SETTING_CHOICE, AT(log_level), "info",
+	  "how much goes to standard error", .live = true },
+	{ "config", 0, "FILE", SETTING_TEXT, AT(config), NULL,
+	  "read \"name = value\" lines; flags win (" DEFAULT_CONFIG ")", .flag_only = true },
+	{ "check", 0, NULL, SETTING_SWITCH, AT(check), NULL,
+	  "check the settings and exports, print what they mean, and exit", .flag_only = true },
+	{ "help", 'h', NULL, SETTING_SWITCH, AT(help), NULL,
+	  "print this, and exit", .flag_only = true },
+	{ "version", 0, NULL, SETTING_SWITCH, AT(version), NULL,
+	  "print the version, and exit", .flag_only = true },
+};
+/* clang-format on */
+
+const size_t setting_count = COUNT_OF(setting_table);
+
+const struct setting *setting_named(const char *name)
+{
+	for (size_t i = 0; i < setting_count; i++)
+		if (strcmp(setting_table[i].name, name) == 0)
+			return &setting_table[i];
+	return NULL;
+}
+
+bool setting_was_given(const struct settings *settings, const struct setting *setting)
+{
+	return settings->given >> (setting - setting_table) & 1;
+}
+
+static void *field_of(const struct settings *settings, const struct setting *setting)
+{
+	return (char *)settings + setting->offset;
+}
+
+static bool is_list(const struct setting *setting)
+{
+	return setting->type == SETTING_TEXTS || setting->type == SETTING_ADDRESSES;
+}
+
+void text_list_add(struct text_list *list, const char *text)
+{
+	list->items = must_resize(list->items, list->count + 1, sizeof(char *));
+	list->items[list->count++] = must_strdup(text);
+}
+
+static void text_list_clear(struct text_list *list)
+{
+	while (list->count)
+		free(list->items[--list->count]);
+	free(list->items);
+}
+
+static bool read_choice(const char *words, const char *value, uint64_t *place)
+{
+	for (*place = 0; *words; ++*place) {
+		size_t length = strcspn(words, "|");
+
+		if (length == strlen(value) && strncasecmp(words, value, length) == 0)
+			return true;
+		words += length + (words[length] != '\0');
+	}
+	return false;
+}
+
+static bool read_versions(const struct setting *setting, const char *value, uint64_t *bits)
+{
+	for (*bits = 0;; value += 1 + strspn(value + 2, " ") + 1) {
+		uint64_t version = (uint64_t)(value[0] - '0');
+
+		if (version < setting->least || version > setting->most)
+			return false;
+		*bits |= UINT64_C(1) << version;
+		if (value[1] != ',')
+			return value[1] == '\0';
+	}
+}
+
+static bool read_number(const struct setting *setting, const char *value, uint64_t *number)
+{
+	switch (setting->type) {
+	case SETTING_SWITCH:
+		if (!read_choice("no|yes|false|true|off|on|0|1", value, number))
+			return false;
+		*number %= 2;
+		return true;
+	case SETTING_CHOICE:
+		return read_choice(setting->value, value, number);
+	case SETTING_VERSIONS:
+		return read_versions(setting, value, number);
+	default:
+		if (setting->type == SETTING_NUMBER_OR_AUTO && read_choice("auto", value, number))
+			return true;
+		return text_to_size(value, number) && *number >= setting->least &&
+		       *number <= setting->most;
+	}
+}
+
+static void print_size(FILE *out, uint64_t size)
+{
+	const char *unit = " KMG";
+
+	for (; size && size % KIB == 0 && unit[1]; unit++)
+		size /= KIB;
+	fprintf(out, "%" PRIu64 "%.*s", size, *unit != ' ', unit);
+}
+
+static void print_number(FILE *out, const struct setting *setting, uint64_t number)
+{
+	const char *words = setting->type == SETTING_SWITCH ? "no|yes" : setting->value;
+
+	if (setting->type == SETTING_SWITCH || setting->type == SETTING_CHOICE) {
+		while (number--)
+			words = strchr(words, '|') + 1;
+		fprintf(out, "%.*s", (int)strcspn(words, "|"), words);
+	} else if (setting->type == SETTING_VERSIONS) {
+		for (; number; number &= number - 1)
+			fprintf(out, "%d%s", __builtin_ctzll(number),
+				number & (number - 1) ? "," : "");
+	} else if (setting->type == SETTING_SIZE) {
+		print_size(out, number);
+	} else if (setting->type == SETTING_NUMBER_OR_AUTO && number == SETTING_AUTO) {
+		fputs("auto", out);
+	} else {
+		fprintf(out, "%" PRIu64, number);
+	}
+}
+
+static void print_range(FILE *out, const struct setting *setting)
+{
+	if (setting->type == SETTING_SWITCH) {
+		fputs("yes or no", out);
+	} else if (setting->type == SETTING_CHOICE) {
+		fprintf(out, "one of %s", setting->value);
+	} else if (setting->type == SETTING_VERSIONS) {
+		fprintf(out, "versions out of %s", setting->initial);
+	} else if (setting->type == SETTING_ADDRESSES) {
+		fputs("a numeric IPv4 or IPv6 address", out);
+	} else if (setting->type >= SETTING_TEXT) {
+		fprintf(out, "a %s", setting->value);
+	} else {
+		fputs(setting->type == SETTING_NUMBER_OR_AUTO ? "auto, or " : "", out);
+		print_number(out, setting, setting->least);
+		fputs(" to ", out);
+		print_number(out, setting, setting->most);
+	}
+}
+
+static char *complain(const struct setting *setting, const char *value)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	fprintf(out, "%s takes ", setting->name);
+	print_range(out, setting);
+	fprintf(out, ", not \"%s\"", value);
+	fclose(out);
+	return must(text);
+}
+
+char *setting_apply(const struct setting *setting, struct settings *settings, const char *value)
+{
+	void *field = field_of(settings, setting);
+	struct address address;
+	uint64_t number;
+
+	if (!value[0] || (setting->type == SETTING_ADDRESSES && !address_parse(value, &address)))
+		return complain(setting, value);
+	if (is_list(setting)) {
+		text_list_add(field, value);
+	} else if (setting->type == SETTING_TEXT) {
+		free(*(char **)field);
+		*(char **)field = must_strdup(value);
+	} else if (read_number(setting, value, &number)) {
+		*(uint64_t *)field = number;
+	} else {
+		return complain(setting, value);
+	}
+	return NULL;
+}
+
+void settings_init(struct settings *settings)
+{
+	*settings = (struct settings){ 0 };
+	for (size_t i = 0; i < setting_count; i++)
+		if (setting_table[i].initial)
+			free(setting_apply(&setting_table[i], settings, setting_table[i].initial));
+}
+
+void settings_clear(struct settings *settings)
+{
+	for (size_t i = 0; i < setting_count; i++) {
+		if (is_list(&setting_table[i]))
+			text_list_clear(field_of(settings, &setting_table[i]));
+		else if (setting_table[i].type == SETTING_TEXT)
+			free(*(char **)field_of(settings, &setting_table[i]));
+	}
+	text_list_clear(&settings->folders);
+}
+
+static void print_text(FILE *out, const struct setting *setting, const char *text)
+{
+	bool needs_quotes = text && strpbrk(text, " \t#;");
+
+	if (text)
+		fprintf(out, needs_quotes ? "%s = \"%s\"\n" : "%s = %s\n", setting->name, text);
+}
+
+void settings_print(const struct settings *settings, FILE *out)
+{
+	for (const struct setting *setting = setting_table; !setting->flag_only; setting++) {
+		const void *field = field_of(settings, setting);
+		const struct text_list *list = field;
+
+		if (is_list(setting)) {
+			for (size_t i = 0; i < list->count; i++)
+				print_text(out, setting, list->items[i]);
+		} else if (setting->type == SETTING_TEXT) {
+			print_text(out, setting, *(char *const *)field);
+		} else {
+			fprintf(out, "%s = ", setting->name);
+			print_number(out, setting, *(const uint64_t *)field);
+			fputc('\n', out);
+		}
+	}
+}

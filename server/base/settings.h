@@ -1,0 +1,116 @@
+/* The daemon's settings. One table serves the flags, the settings file, --help, `get` and `set`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define DEFAULT_CONFIG "/etc/shardnfs.conf"
+#define DEFAULT_EXPORTS "/etc/exports"
+
+enum {
+	SETTING_AUTO = 0
+};
+
+enum portmap_choice {
+	PORTMAP_AUTO,
+	PORTMAP_BUILTIN,
+	PORTMAP_RPCBIND,
+	PORTMAP_OFF
+};
+enum drc_choice {
+	CHOOSE_SHARDED,
+	CHOOSE_SINGLE,
+	CHOOSE_OFF
+};
+enum scope_choice {
+	SCOPE_CHANGES,
+	SCOPE_ALL
+};
+
+struct text_list {
+	char **items;
+	size_t count;
+};
+
+/* Numbers, sizes, switches and choices are all uint64_t, so that the table can treat them alike. */
+struct settings {
+	struct text_list folders;
+	char *exports;
+	struct text_list allow;
+	struct text_list options;
+	uint64_t manage_gids;
+	uint64_t threads;
+	uint64_t tcp;
+	uint64_t udp;
+	uint64_t nfs_versions; /* bit N for version N */
+	uint64_t port;
+	struct text_list bind;
+	uint64_t portmap;
+	uint64_t max_xfer;
+	uint64_t drc;
+	uint64_t drc_hash_size;
+	uint64_t drc_max_bytes;
+	uint64_t drc_scope;
+	char *state_dir;
+	uint64_t log_level;
+	char *config;
+	uint64_t check;
+	uint64_t help;
+	uint64_t version;
+
+	uint64_t given; /* a bit for each row that came as a flag */
+};
+
+enum setting_type {
+	SETTING_SWITCH,
+	SETTING_NUMBER,
+	SETTING_NUMBER_OR_AUTO,
+	SETTING_SIZE,
+	SETTING_CHOICE, /* the place of a word in `value`, which has bars between them */
+	SETTING_VERSIONS,
+	SETTING_TEXT,
+	SETTING_TEXTS,
+	SETTING_ADDRESSES,
+};
+
+struct setting {
+	const char *name;
+	char letter;
+	const char *value; /* as --help shows it */
+	enum setting_type type;
+	size_t offset;
+	const char *initial;
+	const char *help;
+	uint64_t least;
+	uint64_t most;
+	bool live; /* `set` may change it */
+	bool flag_only;
+};
+
+extern const struct setting setting_table[];
+extern const size_t setting_count;
+
+/* NULL if there is none. */
+const struct setting *setting_named(const char *name);
+
+/* Returns NULL, or else changes nothing and returns what is wrong, for the caller to free. */
+char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
+
+bool setting_was_given(const struct settings *settings, const struct setting *setting);
+
+void settings_init(struct settings *settings);
+void settings_clear(struct settings *settings);
+
+/* Logs what is wrong. */
+bool settings_read_flags(struct settings *settings, int argc, char **argv);
+
+/* Reads --config, or the usual file if that is there. Flags win. Logs every mistake. */
+bool settings_read_file(struct settings *settings);
+
+/* As a settings file. */
+void settings_print(const struct settings *settings, FILE *out);
+void settings_print_help(FILE *out);
+
+void text_list_add(struct text_list *list, const char *text);

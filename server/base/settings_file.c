@@ -1,0 +1,167 @@
+/* Settings from a file of "name = value" lines. */
+#include <errno.h>
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/settings.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r\n"
+
+enum {
+	LINE_BYTES_MAX = 8192
+};
+
+struct reading {
+	const char *path;
+	FILE *file;
+	struct settings *settings;
+	struct settings overridden; /* takes what flags have decided, so that it is still checked */
+	char *line;
+	size_t line_size;
+	unsigned line_number;
+	bool awaits_setting; /* the line is neither blank nor a comment, and has not been handled */
+	unsigned errors;
+};
+
+/* Takes `problem` over. `at` points into the line as it was read. */
+static void report(struct reading *reading, const char *at, char *problem)
+{
+	log_error("%s:%u:%td: error: %s", reading->path, reading->line_number,
+		  at - reading->line + 1, problem);
+	free(problem);
+	reading->errors++;
+}
+
+static const char *line_start(const struct reading *reading)
+{
+	return reading->line + strspn(reading->line, BLANKS);
+}
+
+/* Reads the next line without a byte-order mark. False at the end, or if it is not text. */
+static bool next_line(struct reading *reading)
+{
+	const size_t mark = strlen(BYTE_ORDER_MARK);
+	ssize_t length = getline(&reading->line, &reading->line_size, reading->file);
+
+	reading->line_number++;
+	if (length < 0)
+		return false;
+	if (strlen(reading->line) < (size_t)length) {
+		report(reading, reading->line,
+		       must_strdup("this is not plain text: save the file as UTF-8"));
+		return false;
+	}
+	if (strncmp(reading->line, BYTE_ORDER_MARK, mark) == 0)
+		memmove(reading->line, reading->line + mark, (size_t)length - mark + 1);
+	return true;
+}
+
+/* Feeds inih, which would take an indented line for the rest of the one before. */
+static char *feed(char *buffer, int size, void *stream)
+{
+	struct reading *reading = stream;
+
+	if (reading->awaits_setting)
+		report(reading, line_start(reading),
+		       must_strdup("not understood: write name = value"));
+	reading->awaits_setting = false;
+	if (!next_line(reading))
+		return NULL;
+
+	const char *text = line_start(reading);
+
+	if (text[0] == '#' || text[0] == ';') {
+		text = "";
+	} else if (strlen(text) >= (size_t)size - 1) {
+		report(reading, text,
+		       must_format("the line is longer than %d bytes: give it as a flag",
+				   size - 2));
+		text = "";
+	} else if (text[strcspn(text, "\r") + strspn(text + strcspn(text, "\r"), BLANKS)]) {
+		report(reading, text,
+		       must_strdup("lines end in a bare carriage return: save the file with LF or "
+				   "CRLF"));
+		text = "";
+	}
+	reading->awaits_setting = text[0] != '\0';
+	snprintf(buffer, (size_t)size, "%s", text[0] ? text : "\n");
+	return buffer;
+}
+
+/* Without its quotes, or without a comment after it. The caller frees it. */
+static char *bare_value(const char *value)
+{
+	const char *closing = value[0] == '"' ? strrchr(value + 1, '"') : NULL;
+	size_t length = 0;
+
+	if (closing)
+		return must_format("%.*s", (int)(closing - value - 1), value + 1);
+	for (size_t i = 0; value[i] && !(strchr("#;", value[i]) && length < i); i++)
+		if (!strchr(BLANKS, value[i]))
+			length = i + 1;
+	return must_format("%.*s", (int)length, value);
+}
+
+static int take(void *context, const char *section, const char *name, const char *value)
+{
+	struct reading *reading = context;
+	const struct setting *setting = setting_named(name);
+
+	(void)section;
+	reading->awaits_setting = false;
+	if (!setting || setting->flag_only) {
+		report(reading, line_start(reading),
+		       must_format("there is no setting \"%s\": use a long flag's name from "
+				   "--help, without the dashes in front",
+				   name));
+		return true;
+	}
+
+	bool overridden = setting_was_given(reading->settings, setting);
+	char *bare = bare_value(value);
+	char *problem =
+		setting_apply(setting, overridden ? &reading->overridden : reading->settings, bare);
+	const char *after = line_start(reading) + strlen(name);
+
+	if (problem)
+		report(reading, after + strspn(after, " \t=:"), problem);
+	free(bare);
+	return true;
+}
+
+bool settings_read_file(struct settings *settings)
+{
+	struct reading reading = { .path = settings->config ? settings->config : DEFAULT_CONFIG,
+				   .settings = settings };
+	uint64_t tcp = settings->tcp;
+	uint64_t udp = settings->udp;
+
+	reading.file = fopen(reading.path, "re");
+	if (!reading.file && errno == ENOENT && !settings->config)
+		return true;
+	ini_max_line = LINE_BYTES_MAX;
+	ini_allow_inline_comments = false; /* it would find them between quotes too */
+	if (reading.file)
+		ini_parse_stream(feed, &reading, take, &reading);
+
+	bool unreadable = !reading.file || ferror(reading.file);
+
+	if (unreadable)
+		log_error("cannot read the settings file %s: %s: name another with --config",
+			  reading.path, strerror(errno));
+	if (reading.file)
+		fclose(reading.file);
+	free(reading.line);
+	settings_clear(&reading.overridden);
+
+	/* The two name one set of transports, which the flags give whole. */
+	if (tcp || udp) {
+		settings->tcp = tcp;
+		settings->udp = udp;
+	}
+	return !unreadable && !reading.errors;
+}

@@ -1,0 +1,252 @@
+#include "server/base/state.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+
+#define CHECKSUM_FORMAT "checksum %016" PRIx64 "\n"
+#define CHECKSUM_LENGTH (sizeof("checksum 0123456789abcdef\n") - 1)
+
+/* A daemon that was just killed holds the lock until its last disk access returns. */
+enum {
+	LOCK_TRIES = 20,
+	LOCK_PAUSE_US = 50 * 1000,
+};
+
+char *state_default_path(void)
+{
+	const char *state_home = getenv("XDG_STATE_HOME");
+	const char *home = getenv("HOME");
+
+	if (geteuid() == 0)
+		return must_strdup("/var/lib/shardnfs");
+	if (state_home && state_home[0] == '/')
+		return must_format("%s/shardnfs", state_home);
+	if (!home || !home[0]) {
+		const struct passwd *user = getpwuid(geteuid());
+
+		home = user ? user->pw_dir : "";
+	}
+	return must_format("%s/.local/state/shardnfs", home);
+}
+
+/* Returns why the last one that was missing could not be made, or 0. */
+static int make_folders(char *path)
+{
+	int error = 0;
+
+	for (char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+
+		char kept = *end;
+
+		*end = '\0';
+		if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST && !error)
+			error = errno;
+		*end = kept;
+	}
+	return error;
+}
+
+static bool is_empty(const char *path)
+{
+	DIR *folder = opendir(path);
+	unsigned names = 0;
+
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		names += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+			 strcmp(entry->d_name, "lost+found") != 0;
+	closedir(folder);
+	return names == 0;
+}
+
+/* Whoever reads the key can make any handle. A folder in other use is not ours to close. */
+static bool make_private(const struct state *state)
+{
+	struct stat status;
+
+	if (fstat(state->fd, &status) != 0 || status.st_uid != geteuid()) {
+		log_error("the state folder %s belongs to another user: name your own with "
+			  "--state-dir",
+			  state->path);
+		return false;
+	}
+	if (!(status.st_mode & (S_IRWXG | S_IRWXO)))
+		return true;
+	if ((is_empty(state->path) || state_has(state, STATE_KEY_FILE)) &&
+	    fchmod(state->fd, S_IRWXU) == 0)
+		return true;
+	log_error("the state folder %s is open to other users: name an empty folder with "
+		  "--state-dir, or chmod 700 it",
+		  state->path);
+	return false;
+}
+
+static bool lock(const struct state *state)
+{
+	for (int tries = 1; flock(state->fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+		if (errno != EWOULDBLOCK) {
+			log_error("cannot lock the state folder %s: %s: name one on a local disk "
+				  "with --state-dir",
+				  state->path, strerror(errno));
+			return false;
+		}
+		if (tries == LOCK_TRIES) {
+			log_error("another shardnfsd is using the state folder %s: stop it, or "
+				  "name another with --state-dir",
+				  state->path);
+			return false;
+		}
+		usleep(LOCK_PAUSE_US);
+	}
+	return true;
+}
+
+bool state_open(struct state *state, const char *path)
+{
+	state->path = must_strdup(path);
+
+	int error = make_folders(state->path);
+
+	state->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (state->fd < 0)
+		log_error("cannot open the state folder %s: %s: name another with --state-dir",
+			  path, strerror(errno == ENOENT && error ? error : errno));
+	return state->fd >= 0 && make_private(state) && lock(state);
+}
+
+void state_close(struct state *state)
+{
+	if (state->path && state->fd >= 0)
+		close(state->fd);
+	free(state->path);
+}
+
+bool state_has(const struct state *state, const char *name)
+{
+	struct stat status;
+
+	return fstatat(state->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
+/* NULL with errno set. Stops after a NUL, which the checksum then misses. */
+static char *read_text(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char *text = NULL;
+	size_t size = 0;
+
+	if (fd < 0)
+		return NULL;
+
+	FILE *file = must(fdopen(fd, "r"));
+
+	if (getdelim(&text, &size, '\0', file) < 0) {
+		free(text);
+		text = ferror(file) ? NULL : must_strdup("");
+	}
+
+	int error = errno;
+
+	fclose(file);
+	errno = error;
+	return text;
+}
+
+/* Cuts the checksum's line off. */
+static bool check_and_cut(char *text)
+{
+	char expected[CHECKSUM_LENGTH + 1];
+	size_t length = strlen(text);
+
+	if (length < CHECKSUM_LENGTH)
+		return false;
+	length -= CHECKSUM_LENGTH;
+	snprintf(expected, sizeof(expected), CHECKSUM_FORMAT, XXH3_64bits(text, length));
+
+	bool sound = strcmp(text + length, expected) == 0;
+
+	text[length] = '\0';
+	return sound;
+}
+
+char *state_read(const struct state *state, const char *name, unsigned version)
+{
+	char *heading = must_format("shardnfs %s %u\n", name, version);
+	char *text = read_text(state->fd, name);
+	char *body = NULL;
+
+	if (!text)
+		log_error("cannot read %s/%s: %s", state->path, name, strerror(errno));
+	else if (!check_and_cut(text))
+		log_error("%s/%s is damaged: restore it from a backup, or empty the state folder "
+			  "and mount again on every client",
+			  state->path, name);
+	else if (strncmp(text, heading, strlen(heading)) != 0)
+		log_error("%s/%s is of the format \"%.*s\", and this release reads version %u: run "
+			  "a newer shardnfsd",
+			  state->path, name, (int)strcspn(text, "\n"), text, version);
+	else
+		body = must_strdup(text + strlen(heading));
+	free(text);
+	free(heading);
+	return body;
+}
+
+static bool write_text(int folder, const char *name, const char *text)
+{
+	int fd = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return false;
+
+	bool written =
+		dprintf(fd, "%s" CHECKSUM_FORMAT, text, XXH3_64bits(text, strlen(text))) > 0 &&
+		fsync(fd) == 0;
+	int error = errno;
+
+	close(fd);
+	errno = error;
+	return written;
+}
+
+bool state_write(const struct state *state, const char *name, unsigned version, const char *body)
+{
+	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
+	char *draft = must_format("%s.new", name);
+	bool written = write_text(state->fd, draft, text) &&
+		       renameat(state->fd, draft, state->fd, name) == 0 && fsync(state->fd) == 0;
+
+	if (!written) {
+		log_error("cannot write %s/%s: %s", state->path, name, strerror(errno));
+		unlinkat(state->fd, draft, 0);
+	}
+	free(draft);
+	free(text);
+	return written;
+}
+
+struct sockaddr_un state_socket_address(int folder)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	snprintf(address.sun_path, sizeof(address.sun_path),
+		 "/proc/self/fd/%d/" STATE_CONTROL_SOCKET, folder);
+	return address;
+}

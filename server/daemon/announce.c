@@ -1,0 +1,127 @@
+/* Telling the owner what is served, to whom, and how to mount it. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fsal/posix/posix.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/daemon/daemon.h"
+
+enum {
+	NFS_PORT = 2049
+};
+
+static void announce_rule(const struct export_entry *entry, const struct export_rule *rule,
+			  bool as_callers)
+{
+	const struct export_options *options = &rule->options;
+	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
+	const struct export_rights *rights =
+		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
+	const char *squash = rights->all_squash    ? ",all_squash"
+			     : rights->root_squash ? ",root_squash"
+						   : ",no_root_squash";
+
+	if (rights->allowed)
+		log_info("serving %s to %s (%s,%s,%s%s)", entry->path, rule->client_text,
+			 rights->writable ? "rw" : "ro", options->async ? "async" : "sync",
+			 options->secure ? "secure" : "insecure", as_callers ? squash : "");
+}
+
+void announce_exports(struct daemon *daemon, bool *all_usable)
+{
+	struct exports_view view = exports_view(daemon->exports);
+
+	*all_usable = true;
+	if (!view.table->count)
+		log_warning("nothing is exported: add a line to the exports file and reload, or "
+			    "name a folder");
+	for (size_t i = 0; i < view.table->count; i++) {
+		const struct export_entry *entry = &view.table->exports[i];
+
+		if (!exports_survey(daemon->exports, entry)) {
+			*all_usable = false;
+			continue;
+		}
+		for (size_t j = 0; j < entry->rule_count; j++)
+			announce_rule(entry, &entry->rules[j],
+				      fsal_posix_acts_as_callers(daemon->backend));
+	}
+	exports_view_close(&view);
+}
+
+static char *host_to_mount(const struct daemon *daemon)
+{
+	const struct address *address = &daemon->addresses[0];
+	char name[HOST_NAME_MAX + 1] = "";
+
+	if (!address_is_any(address))
+		return must_format(address_is_v4(address) ? "%s" : "[%s]",
+				   address_show(address).text);
+	return must_strdup(gethostname(name, sizeof(name) - 1) == 0 && name[0] ? name : "HOST");
+}
+
+static char *mount_options(const struct daemon *daemon)
+{
+	const char *transport = daemon->port.tcp ? "tcp" : "udp";
+	const char *family = daemon->port.has_v4 ? "" : "6";
+	unsigned port = daemon->port.number;
+
+	if (daemon->discovery == UNDISCOVERABLE)
+		return must_format("vers=3,nolock,proto=%s%s,port=%u,mountproto=%s%s,mountport=%u",
+				   transport, family, port, transport, family, port);
+	if (!daemon->port.tcp)
+		return must_format("vers=3,nolock,proto=udp%s", family);
+	return must_strdup(port == NFS_PORT ? "nolock" : "vers=3,nolock");
+}
+
+/* One word for a shell, whatever the path holds. */
+static char *shell_word(const char *host, const char *path)
+{
+	static const char plain[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+.,:/@";
+	char *text = must_format("%s:%s", host, path);
+
+	if (!text[strspn(text, plain)])
+		return text;
+
+	char *word = must_calloc(strlen(text) + 1, sizeof("'\\''"));
+	char *end = stpcpy(word, "'");
+
+	for (const char *next = text; *next; next++)
+		end = *next == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, next, 1);
+	*end = '\'';
+	free(text);
+	return word;
+}
+
+static void announce_mount_command(struct daemon *daemon)
+{
+	struct exports_view view = exports_view(daemon->exports);
+	char *host = host_to_mount(daemon);
+	char *options = mount_options(daemon);
+	char *source =
+		shell_word(host, view.table->count ? view.table->exports[0].path : "/FOLDER");
+
+	exports_view_close(&view);
+	log_info("mount with: mount -t nfs -o %s %s /mnt", options, source);
+	free(source);
+	free(options);
+	free(host);
+}
+
+void announce_ready(struct daemon *daemon)
+{
+	if (!fsal_posix_acts_as_callers(daemon->backend))
+		log_warning("running without privilege: every client that is admitted has the "
+			    "rights of user %u, whatever the squash options say",
+			    geteuid());
+	if (daemon->discovery != UNDISCOVERABLE)
+		log_info(daemon->discovery == BY_RPCBIND
+				 ? "registered with rpcbind"
+				 : "answering as the portmapper on port 111");
+	announce_mount_command(daemon);
+	log_info("ready on port %u", daemon->port.number);
+}

@@ -1,0 +1,120 @@
+/* The duplicate-request cache's settings, and its journal in the state folder. */
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/daemon/daemon.h"
+
+#define JOURNAL_FILE "replies"
+#define WITHOUT_JOURNAL "a call that is retried across a restart may run twice"
+
+static_assert((int)CHOOSE_SHARDED == DRC_SHARDED && (int)CHOOSE_SINGLE == DRC_SINGLE &&
+		      (int)CHOOSE_OFF == DRC_OFF && (int)SETTING_AUTO == DRC_HASH_SIZE_AUTO,
+	      "");
+
+/* A signal handler has no other way to it. */
+static struct drc *journalled;
+
+static struct drc_config config_of(const struct settings *settings)
+{
+	return (struct drc_config){ (enum drc_mode)settings->drc, (uint32_t)settings->drc_hash_size,
+				    settings->drc_max_bytes };
+}
+
+/* Returning repeats the access: into the rescued journal, or else to the usual end. */
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	if (!drc_journal_rescue(journalled, info->si_addr)) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+static int read_boot_id(char boot_id[DRC_BOOT_ID_SIZE])
+{
+	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+	int error = fd < 0 || read(fd, boot_id, DRC_BOOT_ID_SIZE) < 0 ? errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return error;
+}
+
+static int open_journal(struct daemon *daemon, struct drc_restored *restored)
+{
+	char boot_id[DRC_BOOT_ID_SIZE] = "";
+	int error = read_boot_id(boot_id);
+
+	if (error)
+		return error;
+
+	int fd = openat(daemon->state.fd, JOURNAL_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return errno;
+	error = drc_journal_open(daemon->drc, fd, boot_id, clock_now(), restored);
+	close(fd);
+	return error;
+}
+
+bool start_cache(struct daemon *daemon)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+	struct drc_config config = config_of(&daemon->settings);
+	const char *folder = daemon->state.path;
+	struct drc_restored restored = { 0 };
+
+	journalled = daemon->drc = must(drc_new(&config));
+	daemon->service.cache_all = daemon->settings.drc_scope == SCOPE_ALL;
+	sigaction(SIGBUS, &action, NULL);
+
+	int error = open_journal(daemon, &restored);
+
+	if (error == EPROTONOSUPPORT) {
+		log_error("%s/" JOURNAL_FILE " is of format version %u, which this release does "
+			  "not know: run a newer shardnfsd, or remove the file",
+			  folder, restored.version);
+		return false;
+	}
+	if (error)
+		log_warning("cannot save replies in %s/" JOURNAL_FILE ": %s: " WITHOUT_JOURNAL,
+			    folder, strerror(error));
+	if (restored.damaged)
+		log_warning("%u damaged records in %s/" JOURNAL_FILE " were passed over",
+			    restored.damaged, folder);
+	if (restored.replies)
+		log_info("%u replies from before the restart are ready for retries",
+			 restored.replies);
+	daemon->saving_replies = !error;
+	return true;
+}
+
+bool tune_cache(struct daemon *daemon, const struct settings *settings)
+{
+	struct drc_config config = config_of(settings);
+
+	if (!drc_configure(daemon->drc, &config))
+		return false;
+	daemon->service.cache_all = settings->drc_scope == SCOPE_ALL;
+	return true;
+}
+
+void tend_cache(struct daemon *daemon)
+{
+	drc_expire(daemon->drc, clock_now());
+	if (daemon->saving_replies && !drc_is_saving(daemon->drc)) {
+		log_warning("%s/" JOURNAL_FILE " can no longer be written, as its disk is full or "
+			    "failing: " WITHOUT_JOURNAL,
+			    daemon->state.path);
+		daemon->saving_replies = false;
+	}
+}

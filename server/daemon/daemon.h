@@ -1,0 +1,84 @@
+/*
+ * The layers put together. main.c calls these in order; each that can fail has logged why. All of
+ * it runs on the main thread.
+ */
+#pragma once
+
+#include "server/base/settings.h"
+#include "server/base/state.h"
+#include "server/mount/mount.h"
+#include "server/net/net.h"
+#include "server/portmap/registry.h"
+
+enum exit_status {
+	EXIT_DONE = 0,
+	EXIT_FAILED = 1,
+	EXIT_MISUSED = 2,
+};
+
+enum discovery {
+	UNDISCOVERABLE,
+	BY_OWN_PORTMAPPER,
+	BY_RPCBIND,
+};
+
+/* What the settings and the exports file say, before it is in force. */
+struct loaded {
+	struct export_table *table;
+	struct export_aliases *aliases;
+	struct export_diagnostics diagnostics;
+};
+
+struct daemon {
+	struct settings settings;
+	struct state state;
+	struct fsal_backend *backend;
+	struct exports *exports;
+	struct audit *audit;
+	struct ops *ops;
+	struct drc *drc;
+	struct pool *pool;
+	struct net *net;
+	struct mountd mountd;
+	struct rpc_service service;
+	struct address *addresses;
+	struct net_port port;
+
+	enum discovery discovery;
+	struct registry *registry;
+	struct registrations registrations;
+	struct rpc_service portmapper;
+
+	bool saving_replies;
+};
+
+/* loading.c */
+enum exit_status load_exports(const struct settings *settings, struct loaded *loaded);
+void loaded_clear(struct loaded *loaded);
+enum exit_status check_only(const struct settings *settings, struct loaded *loaded);
+
+/* Takes the table out of `loaded`, and says what is served. False if a DIR cannot be. */
+bool install_exports(struct daemon *daemon, struct loaded *loaded);
+
+/* Returns what there was to say, for the caller to free. With an error nothing has changed. */
+char *reload_exports(struct daemon *daemon, bool *reloaded);
+
+/* audit.c: looks the table's host names up in the background, and warns of unknown ones. */
+void audit_start(struct daemon *daemon);
+void audit_stop(struct daemon *daemon);
+
+/* files.c */
+bool start_files(struct daemon *daemon);
+
+/* cache.c */
+bool start_cache(struct daemon *daemon);
+bool tune_cache(struct daemon *daemon, const struct settings *settings);
+void tend_cache(struct daemon *daemon);
+
+/* ports.c */
+bool open_ports(struct daemon *daemon);
+void withdraw_ports(struct daemon *daemon);
+
+/* announce.c */
+void announce_exports(struct daemon *daemon, bool *all_usable);
+void announce_ready(struct daemon *daemon);

@@ -1,0 +1,58 @@
+/* Starting the layers between the state folder and the operations. */
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "fsal/posix/posix.h"
+#include "server/base/log.h"
+#include "server/daemon/daemon.h"
+
+enum {
+	OPEN_FILES_WANTED = 65536,
+	/* The rest is for connections and for running calls. */
+	SHARE_FOR_IDLE_FILES = 4,
+};
+
+static unsigned raise_open_files(void)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (limit.rlim_cur < OPEN_FILES_WANTED) {
+		limit.rlim_cur =
+			limit.rlim_max < OPEN_FILES_WANTED ? limit.rlim_max : OPEN_FILES_WANTED;
+		setrlimit(RLIMIT_NOFILE, &limit);
+		getrlimit(RLIMIT_NOFILE, &limit);
+	}
+	return limit.rlim_cur < OPEN_FILES_WANTED ? (unsigned)limit.rlim_cur : OPEN_FILES_WANTED;
+}
+
+static bool start_backend(struct daemon *daemon)
+{
+	struct fsal_posix_config config = {
+		.state_fd = daemon->state.fd,
+		.descriptor_limit = raise_open_files() / SHARE_FOR_IDLE_FILES,
+	};
+	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);
+
+	if (error == FSAL_NOTSUPP)
+		log_error("cannot reach files: mount /proc, and use Linux 5.12 or later with "
+			  "openat2 allowed");
+	else if (error)
+		log_error("cannot reach files: %s", fsal_error_text(error));
+	return !error;
+}
+
+bool start_files(struct daemon *daemon)
+{
+	struct settings *settings = &daemon->settings;
+
+	if (!settings->state_dir)
+		settings->state_dir = state_default_path();
+	if (!state_open(&daemon->state, settings->state_dir) || !start_backend(daemon))
+		return false;
+	daemon->exports = exports_new(
+		&(struct exports_config){ &daemon->state, daemon->backend, settings->manage_gids });
+	if (daemon->exports)
+		daemon->ops = ops_new(daemon->exports, daemon->backend);
+	return daemon->exports != NULL;
+}

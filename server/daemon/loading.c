@@ -1,0 +1,202 @@
+/* From the settings to the table of exports: at the start, for --check, and at a reload. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/daemon/daemon.h"
+#include "server/exports/audit.h"
+#include "server/exports/file.h"
+#include "server/exports/render.h"
+
+/* 0, or why `path` is not a folder. */
+static int folder_problem(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+}
+
+/* As the user wrote it, if that leads to the same place: clients may mount it by either name. */
+static char *absolute_folder(const char *written)
+{
+	char *real = realpath(written, NULL);
+
+	if (!real || written[0] != '/')
+		return real ? real : must_strdup(written);
+
+	char *tidy = must_strdup(written);
+
+	path_tidy(tidy);
+
+	char *tidy_real = realpath(tidy, NULL);
+	bool same = tidy_real && strcmp(tidy_real, real) == 0;
+
+	free(tidy_real);
+	free(same ? real : tidy);
+	return same ? tidy : real;
+}
+
+static char *joined(const struct text_list *list)
+{
+	char *whole = NULL;
+
+	for (size_t i = 0; i < list->count; i++) {
+		char *longer =
+			must_format("%s%s%s", whole ? whole : "", whole ? "," : "", list->items[i]);
+
+		free(whole);
+		whole = longer;
+	}
+	return whole;
+}
+
+static void report_flag(struct loaded *loaded, const char *about, const char *message)
+{
+	struct export_reporter reporter = { &loaded->diagnostics, { .file = (char *)about } };
+
+	export_report(&reporter, EXPORT_ERROR, "%s", message);
+}
+
+static enum exit_status load_folders(const struct settings *settings, struct loaded *loaded)
+{
+	const struct text_list *folders = &settings->folders;
+
+	for (size_t i = 0; i < folders->count; i++) {
+		int error = folder_problem(folders->items[i]);
+
+		if (error) {
+			char *message =
+				must_format("%s: name a folder that exists", strerror(error));
+
+			report_flag(loaded, folders->items[i], message);
+			free(message);
+			return EXIT_FAILED;
+		}
+	}
+
+	char **paths = must_calloc(folders->count, sizeof(char *));
+	char *options = joined(&settings->options);
+	char *problem = NULL;
+
+	for (size_t i = 0; i < folders->count; i++)
+		paths[i] = absolute_folder(folders->items[i]);
+	loaded->table = export_table_for_folders(paths, folders->count, settings->allow.items,
+						 settings->allow.count, options, &problem);
+	if (!loaded->table)
+		log_error("%s", problem);
+	for (size_t i = 0; i < folders->count; i++)
+		free(paths[i]);
+	free(paths);
+	free(options);
+	free(problem);
+	return loaded->table ? EXIT_DONE : EXIT_MISUSED;
+}
+
+/* The table is there if this returns EXIT_DONE, though some lines may have had errors. */
+enum exit_status load_exports(const struct settings *settings, struct loaded *loaded)
+{
+	enum exit_status status = EXIT_FAILED;
+
+	*loaded = (struct loaded){ 0 };
+	if (settings->folders.count)
+		status = load_folders(settings, loaded);
+	else
+		loaded->table =
+			export_file_read(settings->exports ? settings->exports : DEFAULT_EXPORTS,
+					 &loaded->diagnostics);
+	if (!loaded->table)
+		return status;
+	loaded->aliases = exports_resolve(loaded->table, &loaded->diagnostics);
+	return EXIT_DONE;
+}
+
+void loaded_clear(struct loaded *loaded)
+{
+	export_table_free(loaded->table);
+	export_aliases_free(loaded->aliases);
+	export_diagnostics_clear(&loaded->diagnostics);
+	*loaded = (struct loaded){ 0 };
+}
+
+/* Only a warning: the folder may be on a disk that is plugged in later. */
+static void warn_of_missing_folders(struct loaded *loaded)
+{
+	for (size_t i = 0; i < loaded->table->count; i++) {
+		const struct export_entry *entry = &loaded->table->exports[i];
+		struct export_reporter reporter = { &loaded->diagnostics, entry->rules[0].place };
+		int error = folder_problem(entry->path);
+
+		if (error)
+			export_report(&reporter, EXPORT_WARNING,
+				      "%s: %s: it is served once it is a folder", entry->path,
+				      strerror(error));
+	}
+}
+
+enum exit_status check_only(const struct settings *settings, struct loaded *loaded)
+{
+	char *exports = export_render_table(loaded->table);
+
+	warn_of_missing_folders(loaded);
+	export_table_audit(loaded->table, NULL, &loaded->diagnostics);
+	puts("# Settings");
+	settings_print(settings, stdout);
+	printf("\n# Exports\n%s", loaded->table->count ? exports : "# Nothing is exported.\n");
+	fflush(stdout);
+	free(exports);
+	export_diagnostics_log(&loaded->diagnostics);
+	return loaded->diagnostics.errors ? EXIT_FAILED : EXIT_DONE;
+}
+
+bool install_exports(struct daemon *daemon, struct loaded *loaded)
+{
+	bool all_usable;
+
+	exports_install(daemon->exports, loaded->table, loaded->aliases);
+	loaded->table = NULL;
+	loaded->aliases = NULL;
+	announce_exports(daemon, &all_usable);
+	audit_start(daemon);
+	return all_usable || !daemon->settings.folders.count;
+}
+
+static char *diagnostics_text(const struct export_diagnostics *diagnostics, const char *last_line)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < diagnostics->count; i++) {
+		char *line = export_diagnostic_text(&diagnostics->items[i]);
+
+		fprintf(out, "%s\n", line);
+		free(line);
+	}
+	fprintf(out, "%s\n", last_line);
+	fclose(out);
+	return must(text);
+}
+
+char *reload_exports(struct daemon *daemon, bool *reloaded)
+{
+	struct loaded loaded;
+
+	fsal_act_as_self(daemon->backend);
+	*reloaded =
+		load_exports(&daemon->settings, &loaded) == EXIT_DONE && !loaded.diagnostics.errors;
+
+	const char *outcome = *reloaded ? "the exports are reloaded"
+					: "not reloaded: the former exports stay in force";
+	char *text = diagnostics_text(&loaded.diagnostics, outcome);
+
+	export_diagnostics_log(&loaded.diagnostics);
+	if (*reloaded)
+		install_exports(daemon, &loaded);
+	log_at(*reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
+	loaded_clear(&loaded);
+	return text;
+}

@@ -1,0 +1,148 @@
+/* Opening the port of NFS and MOUNT, and letting clients learn its number. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/daemon/daemon.h"
+#include "server/mount/list.h"
+#include "server/nfs3/nfs3.h"
+#include "server/portmap/portmap.h"
+#include "server/portmap/rpcbind.h"
+
+static void choose_addresses(struct daemon *daemon)
+{
+	static char *const loopback[] = { "127.0.0.1", "::1" };
+	static char *const everywhere[] = { "0.0.0.0", "::" };
+	const struct settings *settings = &daemon->settings;
+	bool private = settings->folders.count && !settings->allow.count;
+	char *const *texts = settings->bind.count ? settings->bind.items
+			     : private            ? loopback
+						  : everywhere;
+	size_t count = settings->bind.count ? settings->bind.count : COUNT_OF(loopback);
+
+	daemon->addresses = must_calloc(count, sizeof(struct address));
+	for (size_t i = 0; i < count; i++)
+		address_parse(texts[i], &daemon->addresses[i]);
+	daemon->port = (struct net_port){
+		.addresses = daemon->addresses,
+		.address_count = count,
+		.optional_addresses = !settings->bind.count,
+		.number = (uint16_t)settings->port,
+		.tcp = settings->tcp || !settings->udp,
+		.udp = settings->udp || !settings->tcp,
+	};
+}
+
+static const char *cure_for(int error)
+{
+	switch (error) {
+	case EADDRINUSE:
+		return "stop the server that has it, or choose another with --port";
+	case EACCES:
+		return "run as root, or choose one above 1023 with --port";
+	default:
+		return "give --bind an address of this machine";
+	}
+}
+
+static void list_registrations(const struct rpc_service *service, const struct net_port *port,
+			       struct registrations *list)
+{
+	for (size_t i = 0; i < service->offer_count; i++) {
+		const struct rpc_program *program = service->offers[i].program;
+
+		for (const struct transport *each = transports; each < transports + TRANSPORTS;
+		     each++)
+			if ((each->stream ? port->tcp : port->udp) &&
+			    (each->v4 ? port->has_v4 : port->has_v6))
+				list->items[list->count++] =
+					(struct registration){ program->number, program->version,
+							       each, port->number, BY_DAEMON };
+	}
+}
+
+/* Both return NULL, or the cause of their failure. */
+
+static char *use_rpcbind(struct daemon *daemon)
+{
+	list_registrations(&daemon->service, &daemon->port, &daemon->registrations);
+
+	char *cause = rpcbind_register(&daemon->registrations);
+
+	daemon->discovery = cause ? UNDISCOVERABLE : BY_RPCBIND;
+	return cause;
+}
+
+static char *use_own_portmapper(struct daemon *daemon)
+{
+	struct rpc_service *service = &daemon->portmapper;
+	struct net_port port = daemon->port;
+
+	port.number = PMAPPORT;
+	port.tcp = port.udp = true;
+	daemon->registry = registry_new();
+	service->drc = daemon->drc;
+	rpc_offer(service, &portmap4_program, daemon->registry);
+	rpc_offer(service, &portmap3_program, daemon->registry);
+	rpc_offer(service, &portmap2_program, daemon->registry);
+
+	int error = net_listen(daemon->net, &port, service);
+
+	if (error)
+		return must_format("cannot listen on port %d: %s", PMAPPORT, strerror(error));
+	/* Without a host name, rpcinfo asks nowhere else. Clients do not need it. */
+	net_listen_locally(daemon->net, _PATH_RPCBINDSOCK, service);
+	list_registrations(service, &port, &daemon->registrations);
+	list_registrations(&daemon->service, &daemon->port, &daemon->registrations);
+	for (size_t i = 0; i < daemon->registrations.count; i++)
+		registry_set(daemon->registry, &daemon->registrations.items[i]);
+	daemon->discovery = BY_OWN_PORTMAPPER;
+	return NULL;
+}
+
+static bool make_discoverable(struct daemon *daemon)
+{
+	enum portmap_choice choice = (enum portmap_choice)daemon->settings.portmap;
+
+	if (choice == PORTMAP_OFF)
+		return true;
+
+	bool rpcbind =
+		choice == PORTMAP_RPCBIND || (choice == PORTMAP_AUTO && rpcbind_is_running());
+	char *cause = rpcbind ? use_rpcbind(daemon) : use_own_portmapper(daemon);
+
+	if (cause && choice == PORTMAP_AUTO)
+		log_warning("%s: clients must name the port, as shown below", cause);
+	else if (cause)
+		log_error("%s: try --portmap auto or --portmap off", cause);
+	free(cause);
+	return daemon->discovery != UNDISCOVERABLE || choice == PORTMAP_AUTO;
+}
+
+bool open_ports(struct daemon *daemon)
+{
+	struct rpc_service *service = &daemon->service;
+
+	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
+	service->drc = daemon->drc;
+	service->max_transfer = (uint32_t)daemon->settings.max_xfer;
+	rpc_offer(service, &nfs3_program, daemon->ops);
+	rpc_offer(service, &mount3_program, &daemon->mountd);
+	choose_addresses(daemon);
+
+	int error = net_listen(daemon->net, &daemon->port, service);
+
+	if (error)
+		log_error("cannot listen on port %u of %s: %s: %s", daemon->port.number,
+			  address_show(&daemon->port.failed).text, strerror(error),
+			  cure_for(error));
+	return !error && make_discoverable(daemon);
+}
+
+void withdraw_ports(struct daemon *daemon)
+{
+	if (daemon->discovery == BY_RPCBIND)
+		rpcbind_unregister(&daemon->registrations);
+}

@@ -1,0 +1,182 @@
+/* The check that every call passes: its handle, its client, and whom it acts as. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/log.h"
+#include "server/exports/attach.h"
+#include "server/exports/groups.h"
+
+/* To the kernel this id means "leave it as it is", which would leave the thread root. */
+#define NO_ID UINT32_MAX
+
+static enum verdict apply_rule(const struct export_options *options, const struct caller *caller,
+			       enum purpose_of_call purpose)
+{
+	const struct export_rights *rights = &options->rights[caller->flavor];
+
+	if (options->unmet[0])
+		return PROTECTION_LACKING;
+	if (options->secure && !address_is_reserved_port(caller->address))
+		return PORT_NOT_RESERVED;
+	if (!rights->allowed && purpose != TO_PROBE)
+		return FLAVOR_NOT_ALLOWED;
+	return purpose == TO_CHANGE && !rights->writable ? READ_ONLY : ADMITTED;
+}
+
+/* `entry` may be NULL. */
+struct judgement judge(const struct export_entry *entry, const struct caller *caller,
+		       enum purpose_of_call purpose)
+{
+	struct judgement judgement = { NOT_EXPORTED, entry, NULL };
+
+	if (!entry)
+		return judgement;
+
+	enum export_match match =
+		export_match(entry, caller->address, !caller->nowait, &judgement.rule);
+
+	if (match == EXPORT_MATCH)
+		judgement.verdict = apply_rule(&judgement.rule->options, caller, purpose);
+	else
+		judgement.verdict = match == EXPORT_NO_MATCH ? CLIENT_NOT_LISTED : UNDECIDED;
+	return judgement;
+}
+
+bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule)
+{
+	struct fsal_probe probe;
+
+	if (!rule->mountpoint)
+		return true;
+	fsal_act_as_self(exports->backend);
+
+	char *path = realpath(rule->mountpoint, NULL);
+	bool holds = path && !fsal_probe(exports->backend, path, &probe) && probe.is_mount_point;
+
+	free(path);
+	return holds;
+}
+
+static uint32_t squash(uint32_t id, bool root_squash, uint32_t anonymous)
+{
+	return id == NO_ID || (id == 0 && root_squash) ? anonymous : id;
+}
+
+static enum fsal_error become(const struct exports *exports, const struct caller *caller,
+			      struct grant *grant)
+{
+	const struct export_options *options = &grant->options;
+	const struct export_rights *rights = &options->rights[caller->flavor];
+	struct fsal_context *context = &grant->context;
+	const uint32_t *claimed = caller->groups;
+	uint32_t *groups = grant->few_groups;
+
+	*context = (struct fsal_context){ options->anonuid, options->anongid,
+					  .nowait = caller->nowait };
+	if (caller->flavor == EXPORT_AUTH_NONE || rights->all_squash || !rights->allowed)
+		return FSAL_OK;
+
+	context->uid = squash(caller->uid, rights->root_squash, options->anonuid);
+	context->gid = squash(caller->gid, rights->root_squash, options->anongid);
+	context->group_count = caller->group_count;
+	if (exports->groups) {
+		grant->many_groups = group_cache_get(exports->groups, caller->uid, caller->nowait,
+						     &context->group_count);
+		if (!grant->many_groups)
+			return FSAL_WOULD_BLOCK;
+		claimed = groups = grant->many_groups;
+	}
+	for (uint32_t i = 0; i < context->group_count; i++)
+		groups[i] = squash(claimed[i], rights->root_squash, options->anongid);
+	context->groups = groups;
+	return FSAL_OK;
+}
+
+static enum fsal_error read_handle(const struct exports *exports, const struct caller *caller,
+				   const uint8_t *bytes, size_t length, struct place *place)
+{
+	struct handle_content content;
+
+	if (!handle_decode(bytes, length, &content))
+		return FSAL_BAD_HANDLE;
+
+	struct volume *volume = volumes_by_number(exports->volumes, content.volume);
+
+	/* STALE, because a client recovers from that by mounting again. */
+	if (!volume || !handle_is_genuine(&exports->key, bytes, length, volume->digest)) {
+		log_limited(
+			"refused %s: its handle was not issued with this state folder: mount again",
+			address_show(caller->address).text);
+		return FSAL_STALE;
+	}
+	*place = (struct place){ .volume = volume, .files = volume->files, .id = content.id };
+	return FSAL_OK;
+}
+
+enum fsal_error exports_admit(struct exports *exports, const struct caller *caller,
+			      const void *handle, size_t length, enum purpose_of_call purpose,
+			      struct grant *grant)
+{
+	enum fsal_error error = read_handle(exports, caller, handle, length, &grant->place);
+
+	grant->many_groups = NULL;
+	if (error)
+		return error;
+
+	const struct volume *volume = grant->place.volume;
+	struct exports_view view = exports_view(exports);
+	struct judgement judgement =
+		judge(export_table_find(view.table, volume->export_path), caller, purpose);
+
+	if (judgement.verdict == ADMITTED)
+		grant->options = judgement.rule->options;
+	else
+		error = refuse(&judgement, caller, volume->export_path);
+	exports_view_close(&view);
+	if (error)
+		return error;
+
+	grant->place.veiled = volume->is_submount && !grant->options.crossmnt;
+	grant->writable = grant->options.rights[caller->flavor].writable && !grant->place.veiled;
+	if (grant->place.veiled && purpose == TO_CHANGE)
+		return exports_refuse_veiled(exports, caller, &grant->place);
+	return become(exports, caller, grant);
+}
+
+void grant_release(struct grant *grant)
+{
+	free(grant->many_groups);
+	grant->many_groups = NULL;
+}
+
+enum fsal_error exports_connect(struct exports *exports, const struct caller *caller,
+				struct place *place)
+{
+	const char *export_path = place->volume->export_path;
+	struct exports_view view = exports_view(exports);
+	struct judgement judgement =
+		judge(export_table_find(view.table, export_path), caller, TO_PROBE);
+
+	if (judgement.verdict == ADMITTED && !mountpoint_holds(exports, judgement.rule))
+		judgement.verdict = NOT_MOUNTED;
+
+	enum fsal_error error = refuse(&judgement, caller, export_path);
+
+	exports_view_close(&view);
+	if (!error)
+		error = attach_again(exports, place->volume);
+	place->files = place->volume->files;
+	return error;
+}
+
+void exports_issue(const struct exports *exports, const struct place *place, struct handle *handle)
+{
+	struct handle_content content = { place->volume->number, place->id };
+
+	handle_encode(&exports->key, &content, place->volume->digest, handle);
+}
+
+bool place_is_on_submount(const struct place *place)
+{
+	return place->volume->is_submount;
+}

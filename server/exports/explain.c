@@ -1,0 +1,185 @@
+/* Verdicts in words: for the log when a call is refused, and beforehand for whoever asks. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/counters.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/exports/internal.h"
+#include "server/exports/render.h"
+
+static char *not_listed(const struct export_entry *entry, const struct address *address)
+{
+	const struct export_rule *first = &entry->rules[0];
+	struct address_text client = address_show(address);
+
+	return must_format("%s is exported only to %s%s (%s): add %s%s", entry->path,
+			   first->client_text, entry->rule_count > 1 ? " and others" : "",
+			   first->origin, first->place.line ? "the client " : "--allow ",
+			   client.text);
+}
+
+/* The cause, the deciding line and the cure. The caller frees it. */
+static char *reason_for(const struct judgement *judgement, const struct caller *caller)
+{
+	const struct export_rule *rule = judgement->rule;
+
+	switch (judgement->verdict) {
+	case CLIENT_NOT_LISTED:
+		return not_listed(judgement->entry, caller->address);
+	case PORT_NOT_RESERVED:
+		return must_format("port %u is not reserved: add `insecure` (%s)",
+				   caller->address->port, rule->origin);
+	case PROTECTION_LACKING:
+		return must_format("`%s` asks for a protection that shardnfs lacks: allow "
+				   "`sec=sys` and `xprtsec=none` if the network is trusted (%s)",
+				   rule->options.unmet, rule->origin);
+	case FLAVOR_NOT_ALLOWED:
+		return must_format("it uses %s: add `%s` to `sec=` (%s)",
+				   caller->flavor == EXPORT_AUTH_SYS ? "AUTH_SYS" : "AUTH_NONE",
+				   caller->flavor == EXPORT_AUTH_SYS ? "sys" : "none",
+				   rule->origin);
+	case READ_ONLY:
+		return must_format("it is exported read-only: add `rw` (%s)", rule->origin);
+	case NOT_MOUNTED:
+		return must_format(
+			"%s is not a mount point: mount its disk, or remove `mountpoint` (%s)",
+			rule->mountpoint, rule->origin);
+	case MOUNT_NOT_CROSSED:
+		return must_format("another filesystem is mounted there, which shows as an empty "
+				   "folder: add `crossmnt` (%s)",
+				   rule->origin);
+	default:
+		return must_strdup("it is not in any export: export it, or a folder above it");
+	}
+}
+
+enum fsal_error refuse(const struct judgement *judgement, const struct caller *caller,
+		       const char *path)
+{
+	enum verdict verdict = judgement->verdict;
+
+	if (verdict == ADMITTED || verdict == UNDECIDED)
+		return verdict == ADMITTED ? FSAL_OK : FSAL_WOULD_BLOCK;
+
+	struct address_text client = address_show(caller->address);
+	char *reason = reason_for(judgement, caller);
+	/* Leaves out the port, which changes with every try. */
+	char *topic = must_format("%s %d %s %s", client.text, verdict,
+				  judgement->rule ? judgement->rule->origin : "", path);
+
+	counter_add(COUNT_REFUSALS);
+	log_limited_on(topic, "refused %s at %s: %s", client.text, path, reason);
+	free(topic);
+	free(reason);
+	if (verdict == NOT_EXPORTED || verdict == NOT_MOUNTED)
+		return FSAL_STALE;
+	return verdict == READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
+}
+
+enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
+				      const struct place *place)
+{
+	if (caller->nowait)
+		return FSAL_WOULD_BLOCK;
+
+	struct exports_view view = exports_view(exports);
+	char *path = volumes_path(exports->volumes, place->volume);
+	struct judgement judgement =
+		judge(export_table_find(view.table, place->volume->export_path), caller, TO_PROBE);
+
+	if (judgement.verdict == ADMITTED)
+		judgement.verdict = MOUNT_NOT_CROSSED;
+	refuse(&judgement, caller, path);
+	free(path);
+	exports_view_close(&view);
+	return FSAL_ACCES;
+}
+
+/* Follows `path` down from its export, as a client's look-ups would, over each mount point. */
+static enum fsal_error follow(const struct exports *exports, const struct export_table *table,
+			      const struct caller *caller, char *path, struct judgement *judgement)
+{
+	char *end = path + strlen(judgement->entry->path);
+	struct fsal_probe probe;
+	enum fsal_error error = fsal_probe(exports->backend, judgement->entry->path, &probe);
+
+	while (!error && judgement->verdict == ADMITTED && *end) {
+		end = strchrnul(end + 1, '/');
+
+		char kept = *end;
+
+		*end = '\0';
+		error = fsal_probe(exports->backend, path, &probe);
+		if (!error && probe.is_mount_point)
+			*judgement = judge_crossing(exports, table, caller, judgement, path);
+		*end = kept;
+	}
+	return error;
+}
+
+static void describe_rights(FILE *out, const struct export_options *options)
+{
+	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
+	const struct export_rights *rights =
+		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
+
+	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
+	if (rights->all_squash || !sys)
+		fprintf(out, ", with every user as %u:%u", options->anonuid, options->anongid);
+	else if (rights->root_squash)
+		fprintf(out, ", with root as %u:%u", options->anonuid, options->anongid);
+	else
+		fputs(", with root as root", out);
+	fputs(options->secure ? ", from a port below 1024 (for any port, add `insecure`)\n"
+			      : ", from any port\n",
+	      out);
+}
+
+static void describe_verdict(FILE *out, const struct judgement *judgement,
+			     const struct caller *caller)
+{
+	if (judgement->verdict == ADMITTED) {
+		describe_rights(out, &judgement->rule->options);
+	} else {
+		char *reason = reason_for(judgement, caller);
+
+		fprintf(out, "is refused: %s\n", reason);
+		free(reason);
+	}
+	if (judgement->rule) {
+		char *options = export_render_options(judgement->entry, judgement->rule);
+
+		fprintf(out, "decided by %s: ", judgement->rule->origin);
+		export_write_word(out, judgement->entry->path);
+		fprintf(out, " %s(%s)\n", judgement->rule->client_text, options);
+		free(options);
+	}
+}
+
+char *exports_explain(struct exports *exports, const struct address *address, const char *path)
+{
+	struct caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
+	struct exports_view view = exports_view(exports);
+	char *real = real_mount_path(&view, path);
+	struct judgement judgement = judge_mount(exports, view.table, &caller, real);
+	enum fsal_error error = judgement.verdict == ADMITTED
+					? follow(exports, view.table, &caller, real, &judgement)
+					: FSAL_OK;
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	fprintf(out, "%s at ", address_show(address).text);
+	export_write_word(out, real);
+	fputc(' ', out);
+	describe_verdict(out, &judgement, &caller);
+	if (error)
+		fprintf(out, "but the path cannot be mounted: %s\n", fsal_error_text(error));
+	fclose(out);
+	free(real);
+	exports_view_close(&view);
+	return must(text);
+}

@@ -1,0 +1,241 @@
+#include "server/exports/volumes.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/text.h"
+
+enum {
+	FILE_VERSION = 1,
+	NUMBERS = UINT16_MAX + 1,
+};
+
+struct volumes {
+	const struct state *state;
+	struct fsal_backend *backend;
+	pthread_mutex_t lock; /* guards the list and each volume's path */
+	struct volume **list;
+	size_t count;
+	struct volume *_Atomic by_number[NUMBERS];
+};
+
+static uint64_t digest_of(const char *export_path, const char *filesystem)
+{
+	return XXH3_64bits_withSeed(filesystem, strlen(filesystem),
+				    XXH3_64bits(export_path, strlen(export_path)));
+}
+
+static struct volume *append(struct volumes *volumes, uint16_t number, const char *export_path,
+			     const char *filesystem, const char *path)
+{
+	struct volume *volume = must_malloc(sizeof(*volume));
+
+	*volume = (struct volume){
+		.number = number,
+		.export_path = must_strdup(export_path),
+		.filesystem = must_strdup(filesystem),
+		.is_submount = strcmp(path, export_path) != 0,
+		.digest = digest_of(export_path, filesystem),
+		.path = must_strdup(path),
+	};
+	volumes->list = must_resize(volumes->list, volumes->count + 1, sizeof(void *));
+	volumes->list[volumes->count++] = volume;
+	return volume;
+}
+
+static void drop_last(struct volumes *volumes)
+{
+	struct volume *volume = volumes->list[--volumes->count];
+
+	free(volume->export_path);
+	free(volume->filesystem);
+	free(volume->path);
+	free(volume);
+}
+
+static void write_field(FILE *out, const char *text)
+{
+	fputc(' ', out);
+	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+		if (*next <= ' ' || *next > '~' || *next == '%')
+			fprintf(out, "%%%02x", *next);
+		else
+			fputc(*next, out);
+}
+
+/* Undoes write_field(), in place. NULL if there is no further field. */
+static char *read_field(char **line)
+{
+	char *field = strsep(line, " ");
+	char *out = field;
+
+	if (!field)
+		return NULL;
+	for (const char *in = field; *in; in++) {
+		if (in[0] == '%' && in[1] && in[2]) {
+			*out++ = (char)strtoul((const char[]){ in[1], in[2], '\0' }, NULL, 16);
+			in += 2;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return field;
+}
+
+static bool store(const struct volumes *volumes)
+{
+	char *body;
+	size_t size;
+	FILE *out = must(open_memstream(&body, &size));
+
+	for (size_t i = 0; i < volumes->count; i++) {
+		fprintf(out, "%u", volumes->list[i]->number);
+		write_field(out, volumes->list[i]->export_path);
+		write_field(out, volumes->list[i]->filesystem);
+		write_field(out, volumes->list[i]->path);
+		fputc('\n', out);
+	}
+	fclose(out);
+	fsal_act_as_self(volumes->backend);
+
+	bool stored = state_write(volumes->state, VOLUMES_FILE, FILE_VERSION, must(body));
+
+	free(body);
+	return stored;
+}
+
+static bool load_line(struct volumes *volumes, char *line)
+{
+	const char *digits = read_field(&line);
+	const char *export_path = read_field(&line);
+	const char *filesystem = read_field(&line);
+	const char *path = read_field(&line);
+	uint64_t number;
+
+	if (!path || line || !text_to_number(digits, &number) || number >= NUMBERS ||
+	    volumes->by_number[number])
+		return false;
+	volumes->by_number[number] =
+		append(volumes, (uint16_t)number, export_path, filesystem, path);
+	return true;
+}
+
+static bool load(struct volumes *volumes)
+{
+	char *body = state_read(volumes->state, VOLUMES_FILE, FILE_VERSION);
+	bool sound = body != NULL;
+	char *rest = body;
+
+	while (sound && rest && *rest) {
+		sound = load_line(volumes, strsep(&rest, "\n"));
+		if (!sound)
+			log_error("%s/" VOLUMES_FILE
+				  ":%zu is not understood: restore the file from a backup",
+				  volumes->state->path, volumes->count + 2);
+	}
+	free(body);
+	return sound;
+}
+
+struct volumes *volumes_load(const struct state *state, struct fsal_backend *backend)
+{
+	struct volumes *volumes = must_calloc(1, sizeof(*volumes));
+
+	volumes->state = state;
+	volumes->backend = backend;
+	pthread_mutex_init(&volumes->lock, NULL);
+	if (!state_has(state, VOLUMES_FILE) || load(volumes))
+		return volumes;
+	volumes_free(volumes);
+	return NULL;
+}
+
+void volumes_free(struct volumes *volumes)
+{
+	if (!volumes)
+		return;
+	while (volumes->count)
+		drop_last(volumes);
+	free(volumes->list);
+	free(volumes);
+}
+
+struct volume *volumes_by_number(const struct volumes *volumes, uint16_t number)
+{
+	return volumes->by_number[number];
+}
+
+static struct volume *find(const struct volumes *volumes, const char *export_path,
+			   const char *filesystem)
+{
+	for (size_t i = 0; i < volumes->count; i++)
+		if (strcmp(volumes->list[i]->filesystem, filesystem) == 0 &&
+		    strcmp(volumes->list[i]->export_path, export_path) == 0)
+			return volumes->list[i];
+	return NULL;
+}
+
+struct volume *volumes_find(struct volumes *volumes, const char *export_path,
+			    const char *filesystem)
+{
+	pthread_mutex_lock(&volumes->lock);
+	struct volume *volume = find(volumes, export_path, filesystem);
+	pthread_mutex_unlock(&volumes->lock);
+	return volume;
+}
+
+/* The number comes from the digest, so that a lost table mostly grows back as it was. */
+static struct volume *add(struct volumes *volumes, const char *export_path, const char *filesystem,
+			  const char *path)
+{
+	uint16_t number = (uint16_t)digest_of(export_path, filesystem);
+
+	if (volumes->count == NUMBERS) {
+		log_limited("cannot serve %s: all %d numbers for filesystems are used", path,
+			    NUMBERS);
+		return NULL;
+	}
+	while (volumes->by_number[number])
+		number++;
+
+	struct volume *volume = append(volumes, number, export_path, filesystem, path);
+
+	/* No handle may carry a number that a crash could give to another volume. */
+	if (!store(volumes)) {
+		drop_last(volumes);
+		return NULL;
+	}
+	volumes->by_number[number] = volume;
+	return volume;
+}
+
+struct volume *volumes_record(struct volumes *volumes, const char *export_path,
+			      const char *filesystem, const char *path)
+{
+	pthread_mutex_lock(&volumes->lock);
+	struct volume *volume = find(volumes, export_path, filesystem);
+
+	if (!volume) {
+		volume = add(volumes, export_path, filesystem, path);
+	} else if (strcmp(volume->path, path) != 0) {
+		free(volume->path);
+		volume->path = must_strdup(path);
+		store(volumes); /* the path is only a hint */
+	}
+	pthread_mutex_unlock(&volumes->lock);
+	return volume;
+}
+
+char *volumes_path(struct volumes *volumes, const struct volume *volume)
+{
+	pthread_mutex_lock(&volumes->lock);
+	char *path = must_strdup(volume->path);
+	pthread_mutex_unlock(&volumes->lock);
+	return path;
+}

@@ -1,0 +1,183 @@
+/* Creating files of every type. */
+#include <string.h>
+#include <sys/stat.h>
+
+#include "server/ops/internal.h"
+
+enum {
+	DEFAULT_MODE = 0644,
+	DEFAULT_DIRECTORY_MODE = 0755,
+	EXCLUSIVE_MODE = 0600, /* until the client's SETATTR */
+	RACES_MAX = 4,
+	TOP_BIT_STEP = 100 * 1000 * 1000,
+};
+
+/*
+ * An exclusive CREATE keeps its verifier in the file's times (RFC 1813, 3.3.8). Some filesystems
+ * hold only 31 bits of seconds, so each half's top bit goes into the nanoseconds.
+ */
+static struct timespec time_for(uint32_t half)
+{
+	return (struct timespec){ half & INT32_MAX, (long)TOP_BIT_STEP * (1 + (half >> 31)) };
+}
+
+static bool time_holds(struct timespec time, struct timespec expected)
+{
+	bool lacks_nanoseconds = time.tv_nsec == 0;
+
+	return time.tv_sec == expected.tv_sec &&
+	       (lacks_nanoseconds || time.tv_nsec == expected.tv_nsec);
+}
+
+struct plan {
+	struct name name;
+	struct fsal_new_file file;
+	struct timespec times[2];
+	char target[FSAL_PATH_MAX];
+};
+
+static enum fsal_error read_target(struct ops_bytes bytes, char target[FSAL_PATH_MAX])
+{
+	if (bytes.length >= FSAL_PATH_MAX)
+		return FSAL_NAMETOOLONG;
+	if (!bytes.length || memchr(bytes.data, '\0', bytes.length))
+		return FSAL_INVAL;
+	memcpy(target, bytes.data, bytes.length);
+	target[bytes.length] = '\0';
+	return FSAL_OK;
+}
+
+static enum fsal_error make_plan(struct ops_bytes name, const struct ops_new_file *what,
+				 struct plan *plan)
+{
+	enum fsal_error error = read_name(name, &plan->name);
+
+	if (error || is_dots(&plan->name))
+		return error ? error : FSAL_EXIST;
+	plan->file = (struct fsal_new_file){
+		.type = what->type,
+		.mode = what->type == FSAL_DIRECTORY ? DEFAULT_DIRECTORY_MODE : DEFAULT_MODE,
+		.target = plan->target,
+		.device = what->device,
+	};
+	if (what->attr.fields & FSAL_SET_MODE)
+		plan->file.mode = what->attr.mode & ALLPERMS;
+	if (what->if_exists == OPS_REUSE_IF_VERIFIED) {
+		plan->times[0] = time_for((uint32_t)(what->verifier >> 32));
+		plan->times[1] = time_for((uint32_t)what->verifier);
+		plan->file.times = plan->times;
+		plan->file.mode = EXCLUSIVE_MODE;
+	}
+	error = check_new_attr(&what->attr);
+	return !error && what->type == FSAL_SYMLINK ? read_target(what->target, plan->target)
+						    : error;
+}
+
+static enum fsal_error reuse(struct ops_request *request, const struct plan *plan,
+			     struct fsal_entry *entry)
+{
+	const struct fsal_attr *attr = &entry->attr;
+	enum fsal_error error =
+		fsal_lookup(context_of(request), &request->object.file, plan->name.text, entry);
+
+	if (error)
+		return error == FSAL_OTHER_VOLUME ? FSAL_EXIST : error;
+	if (attr->type != FSAL_REGULAR)
+		return FSAL_EXIST;
+	if (plan->file.times &&
+	    !(time_holds(attr->atime, plan->times[0]) && time_holds(attr->mtime, plan->times[1])))
+		return FSAL_EXIST;
+	return FSAL_OK;
+}
+
+static enum fsal_error make_or_reuse(struct ops_request *request, const struct plan *plan,
+				     bool may_reuse, struct fsal_entry *entry, bool *is_new)
+{
+	/* The name may be removed between the two steps. */
+	for (int race = 0; race < RACES_MAX; race++) {
+		enum fsal_error error = fsal_make(context_of(request), &request->object.file,
+						  plan->name.text, &plan->file, entry);
+
+		*is_new = !error;
+		if (error != FSAL_EXIST || !may_reuse)
+			return error;
+		error = reuse(request, plan, entry);
+		if (error != FSAL_NOENT)
+			return error;
+	}
+	return FSAL_TRY_LATER;
+}
+
+/* Which of the attributes that were asked for the file does not have by birth. */
+static unsigned fields_left(const struct ops_request *request, const struct fsal_new_attr *wanted,
+			    const struct fsal_attr *attr, bool is_new)
+{
+	unsigned fields = wanted->fields & (FSAL_SET_ATIME | FSAL_SET_MTIME);
+
+	if (!is_new)
+		return wanted->fields & FSAL_SET_SIZE;
+	if (attr->type == FSAL_REGULAR && wanted->size)
+		fields |= wanted->fields & FSAL_SET_SIZE;
+
+	/* Some clients always name an owner. As on Linux, only root's word counts. */
+	if (context_of(request)->uid == 0 && attr->uid == 0) {
+		fields |= wanted->fields & (FSAL_SET_UID | FSAL_SET_GID);
+		if (attr->type == FSAL_REGULAR && wanted->mode & (S_ISUID | S_ISGID))
+			fields |= wanted->fields & FSAL_SET_MODE;
+	}
+	return fields;
+}
+
+static enum fsal_error complete(struct ops_request *request, const struct ops_new_file *what,
+				struct fsal_entry *entry, bool is_new)
+{
+	struct fsal_file *directory = &request->object.file;
+	struct fsal_file *file = &request->other.file;
+	struct fsal_new_attr rest = what->attr;
+	struct ops_change unused;
+
+	/* A link, device or FIFO is born in the same transaction as its name. */
+	bool syncs_itself = entry->attr.type == FSAL_REGULAR || entry->attr.type == FSAL_DIRECTORY;
+
+	rest.fields = fields_left(request, &what->attr, &entry->attr, is_new);
+	sync_later(request, directory);
+	if (!rest.fields && !(syncs_itself && ops_is_unsettled(request)))
+		return FSAL_OK;
+
+	enum fsal_error error = fsal_open(context_of(request), directory->volume, &entry->id, file);
+
+	/* Another client has removed it already. */
+	if (error == FSAL_STALE)
+		return FSAL_OK;
+	if (error)
+		return error == FSAL_TRY_LATER ? FSAL_IO : error;
+	sync_later(request, file);
+	if (rest.fields) {
+		struct watch watch = watch_begin(request, file, &unused);
+
+		error = fsal_setattr(context_of(request), file, &rest);
+		watch_end(&watch);
+		entry->attr = file->attr;
+	}
+	return error;
+}
+
+enum fsal_error ops_make(struct ops_request *request, struct ops_bytes name,
+			 const struct ops_new_file *what, struct ops_found *made,
+			 struct ops_change *change)
+{
+	struct watch watch = watch_begin(request, &request->object.file, change);
+	struct fsal_entry entry;
+	struct plan plan;
+	bool is_new = false;
+	enum fsal_error error = make_plan(name, what, &plan);
+
+	if (!error)
+		error = make_or_reuse(request, &plan, what->if_exists != OPS_FAIL, &entry, &is_new);
+	watch_end(&watch);
+	if (!error)
+		error = complete(request, what, &entry, is_new);
+	if (!error)
+		issue_beside(request, &entry, made);
+	return error;
+}

@@ -1,6 +1,6 @@
 #include "server/rpc/record.h"
 
-#include <arpa/inet.h>
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,8 +25,8 @@ static bool begin_fragment(struct record_reader *reader)
 	uint32_t mark;
 
 	memcpy(&mark, reader->mark, sizeof(mark));
-	reader->last_fragment = ntohl(mark) & LAST_FRAGMENT;
-	reader->fragment_left = ntohl(mark) & ~LAST_FRAGMENT;
+	reader->last_fragment = be32toh(mark) & LAST_FRAGMENT;
+	reader->fragment_left = be32toh(mark) & ~LAST_FRAGMENT;
 	if (reader->fragment_left > reader->limit - reader->length)
 		return false;
 
@@ -105,7 +105,7 @@ void record_discard(struct record_reader *reader)
 
 void record_mark(uint8_t mark[RECORD_MARK_SIZE], uint32_t length)
 {
-	uint32_t word = htonl(LAST_FRAGMENT | length);
+	uint32_t word = htobe32(LAST_FRAGMENT | length);
 
 	memcpy(mark, &word, sizeof(word));
 }

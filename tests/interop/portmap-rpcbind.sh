@@ -1,0 +1,58 @@
+#!/bin/bash
+# Beside a real rpcbind, the daemon registers there, and minds whose entries it touches.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/harness/daemon.sh"
+source "$(dirname "$0")/harness/discovery.sh"
+
+test_needs_discovery_tools
+test_needs_programs rpcbind
+enter_sandbox "$@"
+
+unregisters() {
+	same 2049 "$(registered_ports)"
+	daemon_stop
+	rpcinfo -p "$SERVER"
+	same "" "$(registered_ports)"
+}
+
+# replaces_stale_entries PORT: the entries are then its own, which it shows by removing them.
+replaces_stale_entries() {
+	serve_the_lan
+	daemon_kill
+	same 2049 "$(registered_ports)"
+	serve_the_lan --port "$1"
+	same "$1" "$(registered_ports)"
+	rpcinfo_lists_transports
+	nfs_ls_lists_the_export "$SERVER"
+	daemon_stop
+	same "" "$(registered_ports)"
+}
+
+# spares_a_live_server [FLAG...]: these are the first daemon's.
+spares_a_live_server() {
+	local before
+	serve_the_lan "$@"
+	before=$(rpcinfo "$SERVER")
+	DAEMON=second serve_the_lan --port 3049
+	same "$before" "$(rpcinfo "$SERVER")"
+	DAEMON=second daemon_stop
+	same "$before" "$(rpcinfo "$SERVER")"
+	same 2049 "$(registered_ports)"
+	daemon_stop
+}
+
+make_lan
+make_export
+rpcbind_start
+serve_the_lan
+
+check_discovery
+check "SIGTERM unregisters" unregisters
+check "entries left by kill -9 are replaced" replaces_stale_entries 2049
+check "entries left by kill -9 are replaced by those of another port" replaces_stale_entries 3049
+check "a second daemon leaves the entries of one that answers" spares_a_live_server
+check "it also leaves those of one that answers only on UDP" spares_a_live_server --udp
+check "it also leaves those of one that is not on loopback" spares_a_live_server --bind "$SERVER"
+daemon_log_if_failed
+end_tests

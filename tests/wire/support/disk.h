@@ -1,0 +1,33 @@
+/* A small ext4 disk on a loop device, which a test can cut off or break. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+struct disk {
+	const char *folder; /* where it is mounted */
+	char store[PATH_MAX]; /* the tmpfs that holds its image */
+	bool journal;
+};
+
+/* test_needs() for all that a disk takes. */
+void test_needs_disk(void);
+
+/*
+ * Mounts a new disk on `folder`. Its journal is committed only on demand; without one, the disk
+ * stays writable after an I/O error.
+ */
+struct disk disk_create(const char *folder, bool journal);
+
+void disk_mount(const struct disk *disk);
+void disk_unmount(const struct disk *disk);
+void disk_flush(const struct disk *disk);
+
+/* As a power cut does: what has not reached the disk is gone when it is next mounted. */
+void disk_cut_off(const struct disk *disk);
+
+/* While it is failing, writes reach the page cache, but no block that was never written before. */
+void disk_set_failing(const struct disk *disk, bool failing);
+
+/* Unmounts it, and mounts a copy from a device of another number. */
+void disk_move_to_another_device(struct disk *disk);

@@ -1,0 +1,31 @@
+/* The served folder as a local program sees it. Paths are relative to the working folder. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/stat.h>
+
+/* Makes a file, or replaces its contents. */
+void local_file(const char *path, const char *text, mode_t mode);
+void local_data(const char *path, const void *data, size_t size, mode_t mode);
+void local_folder(const char *path, mode_t mode);
+
+/* Sets owner, group and mode, set-ID bits included. */
+void local_give(const char *path, uid_t owner, gid_t group, mode_t mode);
+
+/* `size` may be NULL. */
+char *local_contents(const char *path, size_t *size);
+
+/* Neither follows a symbolic link. */
+struct stat local_status(const char *path);
+bool local_exists(const char *path);
+
+/* A text that two trees share if their names, types, modes, owners, links and data are the same. */
+char *local_snapshot(const char *folder);
+
+/*
+ * Takes a lease on a file that nobody has open. Whoever opens it then blocks, as on a stalled
+ * disk, until the descriptor returned is closed.
+ */
+int local_stall(const char *path);
+void local_await_victim(int stall);

@@ -1,0 +1,68 @@
+check_LIBRARIES += tests/wire/support/libwire.a
+tests_wire_support_libwire_a_SOURCES = \
+	tests/wire/support/basics.c tests/wire/support/basics.h \
+	tests/wire/support/daemon.c tests/wire/support/daemon.h \
+	tests/wire/support/disk.c tests/wire/support/disk.h \
+	tests/wire/support/libnfs.c tests/wire/support/libnfs.h \
+	tests/wire/support/local.c tests/wire/support/local.h \
+	tests/wire/support/mount3.c tests/wire/support/mount3.h \
+	tests/wire/support/nfs3_calls.c tests/wire/support/nfs3_calls.h \
+	tests/wire/support/nfs3_results.c tests/wire/support/nfs3_results.h \
+	tests/wire/support/program.c tests/wire/support/program.h \
+	tests/wire/support/rpc.c tests/wire/support/rpc.h \
+	tests/wire/support/samples.c tests/wire/support/samples.h \
+	tests/wire/support/sandbox.c tests/wire/support/sandbox.h \
+	tests/wire/support/wire.c tests/wire/support/wire.h \
+	tests/wire/support/xdr.c tests/wire/support/xdr.h \
+	tests/wire/support/numbers.h
+
+# Nothing of the daemon's: these tests meet it only on the wire.
+WIRE_LIBS = tests/wire/support/libwire.a tests/support/libsupport.a \
+	$(LIBNFS_LIBS) $(JANSSON_LIBS) $(CHECK_LIBS)
+
+WIRE_TESTS = \
+	tests/wire/durability.test \
+	tests/wire/exports.test \
+	tests/wire/files.test \
+	tests/wire/handles.test \
+	tests/wire/libnfs.test \
+	tests/wire/lifecycle.test \
+	tests/wire/listings.test \
+	tests/wire/local_users.test \
+	tests/wire/mount.test \
+	tests/wire/names.test \
+	tests/wire/permissions.test \
+	tests/wire/portmap.test \
+	tests/wire/replay.test \
+	tests/wire/rpc.test
+check_PROGRAMS += $(WIRE_TESTS)
+TESTS += $(WIRE_TESTS)
+
+tests_wire_durability_test_SOURCES = tests/wire/durability.c
+tests_wire_durability_test_LDADD = $(WIRE_LIBS)
+tests_wire_exports_test_SOURCES = tests/wire/exports.c
+tests_wire_exports_test_LDADD = $(WIRE_LIBS)
+tests_wire_files_test_SOURCES = tests/wire/files.c
+tests_wire_files_test_LDADD = $(WIRE_LIBS)
+tests_wire_handles_test_SOURCES = tests/wire/handles.c
+tests_wire_handles_test_LDADD = $(WIRE_LIBS)
+tests_wire_libnfs_test_SOURCES = tests/wire/libnfs.c
+tests_wire_libnfs_test_LDADD = $(WIRE_LIBS)
+tests_wire_lifecycle_test_SOURCES = tests/wire/lifecycle.c
+tests_wire_lifecycle_test_LDADD = $(WIRE_LIBS)
+tests_wire_listings_test_SOURCES = tests/wire/listings.c
+tests_wire_listings_test_LDADD = $(WIRE_LIBS)
+tests_wire_local_users_test_SOURCES = tests/wire/local_users.c
+tests_wire_local_users_test_LDADD = $(WIRE_LIBS)
+tests_wire_mount_test_SOURCES = tests/wire/mount.c
+tests_wire_mount_test_LDADD = $(WIRE_LIBS)
+tests_wire_names_test_SOURCES = tests/wire/names.c
+tests_wire_names_test_LDADD = $(WIRE_LIBS)
+tests_wire_permissions_test_SOURCES = tests/wire/permissions.c
+tests_wire_permissions_test_LDADD = $(WIRE_LIBS)
+tests_wire_portmap_test_SOURCES = tests/wire/portmap.c
+tests_wire_portmap_test_LDADD = $(WIRE_LIBS)
+tests_wire_replay_test_SOURCES = tests/wire/replay.c
+tests_wire_replay_test_LDADD = $(WIRE_LIBS)
+tests_wire_rpc_test_SOURCES = tests/wire/rpc.c
+tests_wire_rpc_test_LDADD = $(WIRE_LIBS)

@@ -1,0 +1,165 @@
+/* What a reply promises about stable storage, tried by cutting the disk off right after it. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/wire/support/disk.h"
+#include "tests/wire/support/samples.h"
+#include "tests/wire/support/wire.h"
+
+enum {
+	DATA_SIZE = 256 << 10
+};
+
+/* The changes to try: the samples, and then these. */
+enum {
+	DATA_SYNC_WRITE = CHANGE_COUNT,
+	COMMITTED_WRITE,
+	CHMOD,
+	CHOWN_OF_A_LINK,
+	EXCLUSIVE_CREATE,
+	TRUNCATING_CREATE,
+	KINDS_OF_CHANGE,
+};
+
+static void change(const struct samples *samples, int kind)
+{
+	switch (kind) {
+	case DATA_SYNC_WRITE:
+		succeeds(nfs3_write(samples->file, 9000, "data", 4, DATA_SYNC));
+		break;
+	case COMMITTED_WRITE:
+		succeeds(nfs3_write(samples->file, 9000, "data", 4, UNSTABLE));
+		succeeds(nfs3_commit(samples->file, 0, 0));
+		break;
+	case CHMOD:
+		succeeds(nfs3_setattr(samples->folder, with_mode(0700)));
+		break;
+	case CHOWN_OF_A_LINK:
+		succeeds(nfs3_setattr(samples->link, with_owner(ALICE, STAFF)));
+		break;
+	case EXCLUSIVE_CREATE:
+		succeeds(nfs3_create_exclusive(samples->folder, "new", 1));
+		break;
+	case TRUNCATING_CREATE:
+		succeeds(nfs3_create(samples->folder, "file", UNCHECKED, with_size(0)));
+		break;
+	default:
+		succeeds(sample_call(samples, changing_procedures[kind]));
+	}
+}
+
+/* Of three equal folders, "changed" gets the change safely, and "cut" just before the cut. */
+static void change_and_cut_off(const char *options, int kind)
+{
+	struct disk disk = disk_create(server.folder, true);
+
+	serve(WORDS("-o", options));
+	samples_make("untouched");
+
+	struct samples changed = samples_make("changed");
+	struct samples cut = samples_make("cut");
+
+	change(&changed, kind);
+	disk_flush(&disk);
+	change(&cut, kind);
+	disk_cut_off(&disk);
+
+	daemon_kill(&server);
+	disk_unmount(&disk);
+	disk_mount(&disk);
+	must(chdir(server.folder));
+}
+
+static void expect_cut_like(const char *like, const char *unlike, int kind)
+{
+	const char *found = local_snapshot("cut");
+
+	ck_assert_msg(strcmp(found, local_snapshot(like)) == 0, "change %d is not like %s:\n%s",
+		      kind, like, found);
+	ck_assert_str_ne(found, local_snapshot(unlike));
+}
+
+START_TEST(by_default_a_change_is_on_disk_before_its_reply)
+{
+	change_and_cut_off("rw,no_root_squash", _i);
+	expect_cut_like("changed", "untouched", _i);
+}
+END_TEST
+
+START_TEST(async_waits_for_no_disk)
+{
+	change_and_cut_off("rw,no_root_squash,async", _i);
+	expect_cut_like("untouched", "changed", _i);
+}
+END_TEST
+
+START_TEST(a_failed_fsync_fails_the_call_and_changes_the_verifier)
+{
+	struct disk disk = disk_create(server.folder, false);
+	const char *data = keep_pattern(DATA_SIZE);
+
+	serve(NULL);
+
+	struct handle file = new_file("file", "", 0644);
+	struct handle other = new_file("other", "", 0644);
+	uint64_t verifier = succeeds(nfs3_write_text(other, 0, "text")).verifier;
+	struct call flushing = nfs3_write(file, 0, data, DATA_SIZE, (stable_how)_i);
+
+	disk_flush(&disk);
+	disk_set_failing(&disk, true);
+	if (_i == UNSTABLE) {
+		ck_assert_uint_eq(succeeds(flushing).verifier, verifier);
+		flushing = nfs3_commit(file, 0, 0);
+	}
+
+	uint32_t status = nfs3_ask(&client, flushing).status;
+
+	ck_assert_msg(status == NFS3ERR_IO || status == NFS3ERR_NOSPC, "the call gave %u", status);
+	disk_set_failing(&disk, false);
+	ck_assert_uint_ne(succeeds(nfs3_write(other, 0, "text", 4, UNSTABLE)).verifier, verifier);
+}
+END_TEST
+
+/* The kernel tells of a failed write-back only once, and here a local program is told first. */
+START_TEST(commit_never_vouches_for_data_that_was_lost_earlier)
+{
+	struct disk disk = disk_create(server.folder, false);
+
+	serve(NULL);
+
+	struct handle file = new_file("file", "", 0644);
+	int local = open("file", O_RDONLY);
+
+	disk_flush(&disk);
+	disk_set_failing(&disk, true);
+
+	struct result write =
+		succeeds(nfs3_write(file, 0, keep_pattern(DATA_SIZE), DATA_SIZE, UNSTABLE));
+
+	ck_assert_int_lt(fsync(local), 0);
+	close(local);
+	disk_set_failing(&disk, false);
+	if (_i)
+		wait_until(daemon_open_files(&server, keep_text("%s/file", server.folder)) == 0);
+
+	struct result commit = nfs3_ask(&client, nfs3_commit(file, 0, 0));
+
+	ck_assert(commit.status != NFS3_OK || commit.verifier != write.verifier);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("durability", &tests);
+
+	test_needs_disk();
+	tcase_add_loop_test(tests, by_default_a_change_is_on_disk_before_its_reply, 0,
+			    KINDS_OF_CHANGE);
+	tcase_add_loop_test(tests, async_waits_for_no_disk, 0, KINDS_OF_CHANGE);
+	tcase_add_loop_test(tests, a_failed_fsync_fails_the_call_and_changes_the_verifier, UNSTABLE,
+			    FILE_SYNC + 1);
+	tcase_add_loop_test(tests, commit_never_vouches_for_data_that_was_lost_earlier, 0, 2);
+	return suite;
+}

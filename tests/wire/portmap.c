@@ -1,0 +1,210 @@
+/* The daemon's own portmapper (RFC 1833). */
+#include <netinet/in.h>
+#include <string.h>
+
+#include "tests/wire/support/wire.h"
+
+enum {
+	PORTMAP_PORT = 111,
+	UNKNOWN_PROGRAM = 200000,
+	/* Versions 3 and 4 number their first procedures as version 2 does. */
+	GETADDR = PMAP2_GETPORT,
+	GETTIME = 6,
+	GETVERSADDR = 9,
+};
+
+static struct client portmapper;
+
+static void serve_with_portmapper(struct route route)
+{
+	serve(WORDS("--portmap", "auto"));
+	route.port = PORTMAP_PORT;
+	portmapper = dial(route);
+}
+
+static struct call mapping_call(uint32_t procedure, uint32_t program, uint32_t version,
+				uint32_t protocol)
+{
+	struct call call = rpc_call(PMAP_PROGRAM, PMAP_V2, procedure);
+
+	put_u32(&call.arguments, program);
+	put_u32(&call.arguments, version);
+	put_u32(&call.arguments, protocol);
+	put_u32(&call.arguments, 9);
+	return call;
+}
+
+static uint32_t number_from(struct call call)
+{
+	struct xdr results = rpc_results(rpc_ask(&portmapper, call));
+	uint32_t number = get_u32(&results);
+
+	get_end(&results);
+	return number;
+}
+
+static uint32_t port_of(uint32_t program, uint32_t version, uint32_t protocol)
+{
+	return number_from(mapping_call(PMAP2_GETPORT, program, version, protocol));
+}
+
+static const char *address_from(struct call call, uint32_t program, uint32_t version,
+				const char *netid)
+{
+	put_u32(&call.arguments, program);
+	put_u32(&call.arguments, version);
+	put_text(&call.arguments, netid);
+	put_text(&call.arguments, "");
+	put_text(&call.arguments, "");
+
+	struct xdr results = rpc_results(rpc_ask(&portmapper, call));
+	const char *address = get_text(&results);
+
+	get_end(&results);
+	return address;
+}
+
+static const char *universal_address(const char *host)
+{
+	return keep_text("%s.%u.%u", host, server.port >> 8, server.port & 0xff);
+}
+
+static const char *dump(uint32_t version)
+{
+	struct xdr list =
+		rpc_results(rpc_ask(&portmapper, rpc_call(PMAP_PROGRAM, version, PMAP2_DUMP)));
+	const char *lines = "";
+
+	while (get_bool(&list)) {
+		for (int number = 0; number < (version == PMAP_V2 ? 4 : 2); number++)
+			lines = keep_text("%s%u ", lines, get_u32(&list));
+		for (int text = 0; text < (version == PMAP_V2 ? 0 : 3); text++)
+			lines = keep_text("%s%s ", lines, get_text(&list));
+	}
+	get_end(&list);
+	return lines;
+}
+
+START_TEST(getport_names_the_port_of_what_is_served)
+{
+	serve_with_portmapper((struct route){ .udp = _i });
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_TCP), server.port);
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_UDP), server.port);
+	ck_assert_uint_eq(port_of(MOUNT_PROGRAM, MOUNT_V3, IPPROTO_TCP), server.port);
+	ck_assert_uint_eq(port_of(MOUNT_PROGRAM, MOUNT_V3, IPPROTO_UDP), server.port);
+	ck_assert_uint_eq(port_of(PMAP_PROGRAM, PMAP_V2, IPPROTO_UDP), PORTMAP_PORT);
+	ck_assert_uint_eq(port_of(UNKNOWN_PROGRAM, 1, IPPROTO_TCP), 0);
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_SCTP), 0);
+}
+END_TEST
+
+START_TEST(a_transport_that_is_not_served_is_not_announced)
+{
+	serve(WORDS("--portmap", "builtin", "--tcp"));
+	portmapper = dial((struct route){ .port = PORTMAP_PORT });
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_TCP), server.port);
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_UDP), 0);
+}
+END_TEST
+
+static const struct {
+	struct route route;
+	const char *netid;
+} transports[] = {
+	{ { .to = "127.0.0.1" }, "tcp" },
+	{ { .to = "127.0.0.1", .udp = true }, "udp" },
+	{ { .to = "::1" }, "tcp6" },
+	{ { .to = "::1", .udp = true }, "udp6" },
+};
+
+START_TEST(getaddr_names_the_address_that_was_asked)
+{
+	const char *netid = transports[_i].netid;
+
+	serve_with_portmapper(transports[_i].route);
+
+	const char *here = universal_address(transports[_i].route.to);
+	struct call exact = rpc_call(PMAP_PROGRAM, 4, GETVERSADDR);
+
+	for (uint32_t version = 3; version <= 4; version++) {
+		struct call call = rpc_call(PMAP_PROGRAM, version, GETADDR);
+
+		ck_assert_str_eq(address_from(call, NFS_PROGRAM, NFS_V3, netid), here);
+		ck_assert_str_eq(address_from(call, MOUNT_PROGRAM, MOUNT_V3, netid), here);
+		ck_assert_str_eq(address_from(call, UNKNOWN_PROGRAM, 1, netid), "");
+	}
+	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, NFS_V3, netid), here);
+	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, 4, netid), "");
+}
+END_TEST
+
+START_TEST(dump_lists_every_service)
+{
+	serve_with_portmapper((struct route){ 0 });
+	ck_assert(strstr(dump(2), keep_text("100003 3 6 %u ", server.port)));
+	ck_assert(strstr(dump(2), keep_text("100005 3 17 %u ", server.port)));
+	ck_assert(strstr(dump(2), "100000 2 6 111 "));
+	for (uint32_t version = 3; version <= 4; version++) {
+		const char *all = dump(version);
+
+		ck_assert(strstr(all, keep_text("%s ", universal_address(""))));
+		ck_assert(strstr(all, "100000 4 tcp "));
+		for (int i = 0; i < COUNT_OF(transports); i++) {
+			ck_assert(strstr(all, keep_text("100003 3 %s ", transports[i].netid)));
+			ck_assert(strstr(all, keep_text("100005 3 %s ", transports[i].netid)));
+		}
+	}
+}
+END_TEST
+
+START_TEST(versions_2_to_4_are_served)
+{
+	serve_with_portmapper((struct route){ .udp = true });
+	for (uint32_t version = 2; version <= 4; version++)
+		rpc_results(rpc_ask(&portmapper, rpc_call(PMAP_PROGRAM, version, PMAP2_NULL)));
+
+	struct reply reply = rpc_ask(&portmapper, rpc_call(PMAP_PROGRAM, 5, PMAP2_NULL));
+	time_t asked = time(NULL);
+
+	ck_assert_uint_eq(reply.status, PROG_MISMATCH);
+	ck_assert_uint_eq(get_u32(&reply.message), 2);
+	ck_assert_uint_eq(get_u32(&reply.message), 4);
+
+	time_t told = number_from(rpc_call(PMAP_PROGRAM, 3, GETTIME));
+
+	ck_assert(told >= asked && told <= time(NULL) + 1);
+}
+END_TEST
+
+START_TEST(no_user_can_take_the_place_of_nfs)
+{
+	serve_with_portmapper((struct route){ 0 });
+	ck_assert(!number_from(mapping_call(PMAP2_UNSET, NFS_PROGRAM, NFS_V3, IPPROTO_TCP)));
+	ck_assert(!number_from(mapping_call(PMAP2_SET, NFS_PROGRAM, NFS_V3, IPPROTO_TCP)));
+	ck_assert_uint_eq(port_of(NFS_PROGRAM, NFS_V3, IPPROTO_TCP), server.port);
+}
+END_TEST
+
+START_TEST(portmap_off_leaves_the_port_alone)
+{
+	serve(WORDS("--portmap", "off"));
+	ck_assert(!rpc_can_connect((struct route){ .port = PORTMAP_PORT }));
+	ck_assert(!rpc_can_connect((struct route){ .port = PORTMAP_PORT, .udp = true }));
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("portmap", &tests);
+
+	tcase_add_loop_test(tests, getport_names_the_port_of_what_is_served, 0, 2);
+	tcase_add_test(tests, a_transport_that_is_not_served_is_not_announced);
+	tcase_add_loop_test(tests, getaddr_names_the_address_that_was_asked, 0,
+			    COUNT_OF(transports));
+	tcase_add_test(tests, dump_lists_every_service);
+	tcase_add_test(tests, versions_2_to_4_are_served);
+	tcase_add_test(tests, no_user_can_take_the_place_of_nfs);
+	tcase_add_test(tests, portmap_off_leaves_the_port_alone);
+	return suite;
+}

@@ -29,6 +29,7 @@ SHARDNFS_NEED([TIRPC], [libtirpc], [libtirpc-dev])
 SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_pthreads], [libevent-dev])
 SHARDNFS_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 SHARDNFS_NEED([SODIUM], [libsodium], [libsodium-dev])
+SHARDNFS_NEED([LMDB], [lmdb], [liblmdb-dev])
 SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
 

@@ -15,9 +15,14 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/ids.c \
 	fsal/posix/internal.h \
 	fsal/posix/lookup.c \
+	fsal/posix/map.c fsal/posix/map.h \
+	fsal/posix/map_file.c fsal/posix/map_file.h \
+	fsal/posix/mapped.c fsal/posix/mapped.h \
 	fsal/posix/names.c \
 	fsal/posix/posix.h \
+	fsal/posix/search.c \
 	fsal/posix/setattr.c \
 	fsal/posix/sync.c \
 	fsal/posix/system.c \
+	fsal/posix/ticker.c fsal/posix/ticker.h \
 	fsal/posix/volume.c

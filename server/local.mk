@@ -138,7 +138,8 @@ SERVER_LIBS = \
 	fsal/posix/libposix.a \
 	fsal/libfsal.a \
 	drc/libdrc.a \
-	$(TIRPC_LIBS) $(EVENT_LIBS) $(XXHASH_LIBS) $(SODIUM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+	$(TIRPC_LIBS) $(EVENT_LIBS) $(XXHASH_LIBS) $(SODIUM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
+	$(LMDB_LIBS)
 
 sbin_PROGRAMS += shardnfsd
 shardnfsd_SOURCES = server/main.c

@@ -5,11 +5,25 @@
 
 #include "fsal/posix/internal.h"
 
+enum {
+	MAP_COMMIT_MS = 1000
+};
+
+static void tend_maps(void *backend)
+{
+	for (struct posix_volume *volume = ((struct posix_backend *)backend)->volumes; volume;
+	     volume = volume->next)
+		mapping_tend(volume);
+}
+
 static void posix_free(struct fsal_backend *base)
 {
 	struct posix_backend *backend = (struct posix_backend *)base;
 	struct posix_volume *next;
 
+	ticker_stop(&backend->map_keeper);
+	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
+		mapping_stop(volume->mapping);
 	descriptors_free(backend->descriptors);
 	for (struct posix_volume *volume = backend->volumes; volume; volume = next) {
 		next = volume->next;
@@ -55,6 +69,9 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 		return FSAL_TRY_LATER;
 	backend->base.operations = &operations;
 	backend->state_fd = config->state_fd;
+	backend->always_map = config->always_map;
+	backend->map_keeper =
+		(struct ticker){ .rest_ms = MAP_COMMIT_MS, .tick = tend_maps, .context = backend };
 	backend->own_uid = geteuid();
 	backend->acts_as_callers = can_change_identity();
 	pthread_mutex_init(&backend->mode_lock, NULL);
@@ -71,7 +88,8 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 
 	if (!error) {
 		backend->descriptors = descriptors_new(config->descriptor_limit);
-		error = backend->descriptors ? FSAL_OK : FSAL_TRY_LATER;
+		if (!backend->descriptors || !ticker_start(&backend->map_keeper, "mapper"))
+			error = FSAL_TRY_LATER;
 	}
 	if (error) {
 		posix_free(&backend->base);
@@ -88,7 +106,12 @@ bool fsal_posix_acts_as_callers(const struct fsal_backend *backend)
 	return ((const struct posix_backend *)backend)->acts_as_callers;
 }
 
-struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *backend)
+struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *base)
 {
-	return descriptors_stats(((const struct posix_backend *)backend)->descriptors);
+	const struct posix_backend *backend = (const struct posix_backend *)base;
+	struct fsal_posix_stats stats = descriptors_stats(backend->descriptors);
+
+	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
+		stats.mapped_files += mapping_count(volume->mapping);
+	return stats;
 }

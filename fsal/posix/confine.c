@@ -188,6 +188,17 @@ enum fsal_error check_reachable(const struct posix_volume *volume, int directory
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }
 
+/* Overlayfs and FUSE may go on counting a link that has been removed. */
+bool has_lost_its_name(const struct fsal_file *file)
+{
+	static const char mark[] = " (deleted)";
+	char path[FSAL_PATH_MAX];
+
+	if (read_path(volume_of(file), path_fd(file), path) != FSAL_OK)
+		return true;
+	return strlen(path) > strlen(mark) && strcmp(path + strlen(path) - strlen(mark), mark) == 0;
+}
+
 bool is_volume_root(const struct fsal_file *directory)
 {
 	const struct posix_volume *volume = volume_of(directory);

@@ -1,9 +1,10 @@
 #include "fsal/posix/descriptors.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
+
+#include "fsal/posix/ticker.h"
 
 enum {
 	IDLE_MS = 1000,
@@ -22,21 +23,10 @@ struct set {
 };
 
 struct descriptor_cache {
-	pthread_t sweeper;
-	pthread_mutex_t lock;
-	pthread_cond_t woken;
-	bool stopping;
+	struct ticker sweeper;
 	unsigned set_count;
 	struct set sets[];
 };
-
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
-}
 
 static struct set *set_of(struct descriptor_cache *cache, const struct fsal_id *id)
 {
@@ -208,28 +198,9 @@ void descriptors_close_idle(struct descriptor_cache *cache)
 	sweep(cache, UINT64_MAX);
 }
 
-/* False once the cache is being freed. */
-static bool rest(struct descriptor_cache *cache)
+static void close_expired(void *cache)
 {
-	uint64_t until_ms = now_ms() + SWEEP_MS;
-	struct timespec until = { (time_t)(until_ms / 1000), (long)(until_ms % 1000) * 1000000 };
-
-	pthread_mutex_lock(&cache->lock);
-	while (!cache->stopping && pthread_cond_clockwait(&cache->woken, &cache->lock,
-							  CLOCK_MONOTONIC, &until) != ETIMEDOUT)
-		continue;
-
-	bool go_on = !cache->stopping;
-
-	pthread_mutex_unlock(&cache->lock);
-	return go_on;
-}
-
-static void *run_sweeper(void *cache)
-{
-	while (rest(cache))
-		sweep(cache, now_ms());
-	return NULL;
+	sweep(cache, now_ms());
 }
 
 struct descriptor_cache *descriptors_new(unsigned limit)
@@ -244,13 +215,12 @@ struct descriptor_cache *descriptors_new(unsigned limit)
 	if (!cache)
 		return NULL;
 	cache->set_count = set_count;
-	pthread_mutex_init(&cache->lock, NULL);
-	pthread_cond_init(&cache->woken, NULL);
-	if (pthread_create(&cache->sweeper, NULL, run_sweeper, cache) != 0) {
+	cache->sweeper =
+		(struct ticker){ .rest_ms = SWEEP_MS, .tick = close_expired, .context = cache };
+	if (!ticker_start(&cache->sweeper, "closer")) {
 		free(cache);
 		return NULL;
 	}
-	pthread_setname_np(cache->sweeper, "closer");
 	return cache;
 }
 
@@ -258,11 +228,7 @@ void descriptors_free(struct descriptor_cache *cache)
 {
 	if (!cache)
 		return;
-	pthread_mutex_lock(&cache->lock);
-	cache->stopping = true;
-	pthread_cond_signal(&cache->woken);
-	pthread_mutex_unlock(&cache->lock);
-	pthread_join(cache->sweeper, NULL);
+	ticker_stop(&cache->sweeper);
 	descriptors_close_idle(cache);
 	free(cache);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/mapped.h"
 
 enum {
 	STAT_BLOCK = 512
@@ -89,6 +89,16 @@ enum fsal_error posix_refresh(struct fsal_file *file)
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }
 
+/* FUSE may look a descriptor's file up by its path, and find what has taken its place. */
+static bool is_another_file(const struct fsal_file *file)
+{
+	const struct posix_volume *volume = volume_of(file);
+	struct node node = node_from(id_subvolume(volume, &file->id), file->attr.fileid);
+
+	return has_lost_its_name(file) ||
+	       (file->id.kind == FSAL_ID_MAPPED && !same_node(node, id_node(volume, &file->id)));
+}
+
 /* A descriptor keeps a removed file alive, and follows a directory out of the volume. */
 static enum fsal_error check_held(struct fsal_file *file, bool nowait)
 {
@@ -96,7 +106,7 @@ static enum fsal_error check_held(struct fsal_file *file, bool nowait)
 
 	if (error)
 		return error;
-	if (file->attr.nlink == 0)
+	if (file->attr.nlink == 0 || (!volume_of(file)->filesystem->local && is_another_file(file)))
 		return FSAL_STALE;
 	if (file->attr.type == FSAL_DIRECTORY)
 		return check_inside(volume_of(file), path_fd(file), nowait);
@@ -134,8 +144,12 @@ static enum fsal_error open_anew(struct fsal_file *file, struct descriptor_key k
 		return error;
 	}
 	file->attr = attr_of(volume, &file->id, &status);
-	/* A directory is opened anew every second, which notices a mount on top of it. */
-	file->held[HELD_PATH] = descriptor_add(cache, key, fd, !S_ISDIR(status.stx_mode));
+
+	/* Opening anew every second notices a mount on a directory, and changes behind FUSE's back.
+	 */
+	bool renewable = !S_ISDIR(status.stx_mode) && volume->filesystem->local;
+
+	file->held[HELD_PATH] = descriptor_add(cache, key, fd, renewable);
 	return file->held[HELD_PATH] ? FSAL_OK : FSAL_TRY_LATER;
 }
 

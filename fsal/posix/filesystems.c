@@ -2,10 +2,12 @@
  * What differs between types of filesystem. An identity is stored in the state folder, so the way
  * in which a type's is read must never change, nor depend on the kernel's version.
  */
+#include <endian.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
 
@@ -54,21 +56,49 @@ static void read_btrfs_uuid(int fd, char *text, size_t size)
 		write_hex(text, size, info.fsid, sizeof(info.fsid));
 }
 
-static const struct filesystem known[] = {
-	{ "ext4", EXT4_SUPER_MAGIC, .local = true, .lasting_handles = true,
-	  .read_uuid = read_fsid },
-	{ "xfs", XFS_SUPER_MAGIC, .local = true, .lasting_handles = true,
-	  .read_uuid = read_xfs_uuid },
-	{ "btrfs", BTRFS_SUPER_MAGIC, .local = true, .lasting_handles = true,
-	  .has_subvolumes = true, .read_uuid = read_btrfs_uuid },
-	{ "tmpfs", TMPFS_MAGIC, .local = true, .lasting_handles = true, .read_uuid = read_fsid },
-	{ "zfs", ZFS_MAGIC, .lasting_handles = true, .read_uuid = read_fsid },
-	{ "f2fs", F2FS_SUPER_MAGIC, .local = true, .lasting_handles = true },
-	{ "overlay", OVERLAYFS_SUPER_MAGIC, .local = false },
-	{ "fuse", FUSE_SUPER_MAGIC, .local = false },
-};
+static uint64_t number_in(const struct fsal_id *id, size_t offset, size_t size)
+{
+	uint64_t wide;
+	uint32_t narrow;
 
-static const struct filesystem unknown = { .name = "other" };
+	memcpy(&wide, id->bytes + offset, sizeof(wide));
+	memcpy(&narrow, id->bytes + offset, sizeof(narrow));
+	return size == sizeof(wide) ? wide : narrow;
+}
+
+/* The inode number comes first: in 32 bits if the whole handle has only 64. */
+static uint64_t usual_inode(const struct fsal_id *id)
+{
+	return number_in(id, 0,
+			 id->length > sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t));
+}
+
+static uint64_t tmpfs_inode(const struct fsal_id *id)
+{
+	return number_in(id, 4, sizeof(uint32_t)) | number_in(id, 8, sizeof(uint32_t)) << 32;
+}
+
+/* Six bytes, the lowest first, after two of length. */
+static uint64_t zfs_inode(const struct fsal_id *id)
+{
+	return le64toh(number_in(id, 0, sizeof(uint64_t))) >> 16;
+}
+
+/* clang-format off */
+static const struct filesystem known[] = {
+	{ EXT4_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_fsid },
+	{ XFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_xfs_uuid },
+	{ BTRFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_btrfs_uuid,
+	  .has_subvolumes = true },
+	{ TMPFS_MAGIC, .local = true, .inode_in_handle = tmpfs_inode, .read_uuid = read_fsid },
+	{ F2FS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode },
+	{ ZFS_MAGIC, .inode_in_handle = zfs_inode, .read_uuid = read_fsid },
+	{ OVERLAYFS_SUPER_MAGIC, .has_lasting_fids = true },
+};
+/* clang-format on */
+
+/* FUSE and network filesystems among them. */
+static const struct filesystem unknown = { 0 };
 
 /* NULL, with errno set, if the filesystem does not answer. */
 const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX])

@@ -1,79 +1,286 @@
-/* Lasting ids for files: the kernel's own handles. */
+/*
+ * Lasting ids for files. Where the kernel's own handles last and may be opened, they are the ids.
+ * Elsewhere an id is a node, which the volume's map leads to, and a generation that tells apart the
+ * files that have had that inode number. Either kind can be opened on either kind of volume.
+ */
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+#include <xxhash.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/mapped.h"
+
+/* Since Linux 6.6 overlayfs gives such handles: they cannot be opened, but outlast a copy-up. */
+#ifndef AT_HANDLE_FID
+#define AT_HANDLE_FID 0x200
+#endif
 
 /* Where a btrfs handle has the id of its subvolume. */
 enum {
 	BTRFS_ROOT_OFFSET = 8
 };
 
-union kernel_handle {
-	struct file_handle head;
-	uint8_t room[sizeof(struct file_handle) + FSAL_ID_MAX];
+/* A mapped id's `type`, best first. Clients hold these numbers. */
+enum generation_source {
+	FROM_HANDLE = 1,
+	FROM_VERSION = 2,
+	FROM_BIRTH = 3,
+	FROM_NOTHING = 4,
 };
 
-enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
-		      struct fsal_id *id)
+struct mapped_id {
+	struct node node;
+	uint8_t generation[8];
+};
+
+union kernel_handle {
+	struct file_handle head;
+	uint8_t room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+};
+
+static enum fsal_error read_handle(int fd, int flags, union kernel_handle *handle)
 {
-	union kernel_handle handle = { .head.handle_bytes = FSAL_ID_MAX };
 	int mount_id;
 
-	(void)volume;
-	(void)status;
-	if (name_to_handle_at(fd, "", &handle.head, &mount_id, AT_EMPTY_PATH) != 0)
-		return last_error();
-	*id = (struct fsal_id){ .kind = FSAL_ID_KERNEL,
-				.type = (uint8_t)handle.head.handle_type,
-				.length = (uint8_t)handle.head.handle_bytes };
+	handle->head.handle_bytes = MAX_HANDLE_SZ;
+	return checked(name_to_handle_at(fd, "", &handle->head, &mount_id, AT_EMPTY_PATH | flags));
+}
+
+static enum fsal_error kernel_id(int fd, struct fsal_id *id)
+{
+	union kernel_handle handle;
+	enum fsal_error error = read_handle(fd, 0, &handle);
+
+	if (error)
+		return error;
+	if (handle.head.handle_bytes > FSAL_ID_MAX || handle.head.handle_bytes % 4)
+		return FSAL_NOTSUPP;
+	*id = (struct fsal_id){ FSAL_ID_KERNEL,
+				(uint8_t)handle.head.handle_type,
+				(uint8_t)handle.head.handle_bytes,
+				{ 0 } };
 	memcpy(id->bytes, handle.head.f_handle, id->length);
 	return FSAL_OK;
 }
 
+static enum fsal_error kernel_open(int root_fd, const struct fsal_id *id, int *fd)
+{
+	union kernel_handle handle = { .head = { .handle_bytes = id->length,
+						 .handle_type = id->type } };
+
+	memcpy(handle.head.f_handle, id->bytes, id->length);
+	*fd = open_by_handle_at(root_fd, &handle.head, O_PATH | O_CLOEXEC);
+	if (*fd >= 0)
+		return FSAL_OK;
+	return errno == ENOENT || errno == EINVAL ? FSAL_STALE : last_error();
+}
+
+static uint32_t btrfs_subvolume(const struct fsal_id *id)
+{
+	uint64_t subvolume;
+
+	memcpy(&subvolume, id->bytes + BTRFS_ROOT_OFFSET, sizeof(subvolume));
+	return (uint32_t)subvolume;
+}
+
 uint32_t subvolume_of(const struct filesystem *filesystem, int fd)
 {
-	union kernel_handle handle = { .head.handle_bytes = FSAL_ID_MAX };
-	uint64_t subvolume = 0;
-	int mount_id;
+	struct fsal_id id;
 
-	if (filesystem->has_subvolumes &&
-	    name_to_handle_at(fd, "", &handle.head, &mount_id, AT_EMPTY_PATH) == 0)
-		memcpy(&subvolume, handle.head.f_handle + BTRFS_ROOT_OFFSET, sizeof(subvolume));
-	return (uint32_t)subvolume;
+	return filesystem->has_subvolumes && kernel_id(fd, &id) == FSAL_OK ? btrfs_subvolume(&id)
+									   : 0;
 }
 
 uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id)
 {
-	uint64_t subvolume = 0;
+	uint32_t subvolume;
 
-	if (volume->filesystem->has_subvolumes)
-		memcpy(&subvolume, id->bytes + BTRFS_ROOT_OFFSET, sizeof(subvolume));
-	return (uint32_t)subvolume;
+	if (id->kind == FSAL_ID_KERNEL)
+		return volume->filesystem->has_subvolumes ? btrfs_subvolume(id) : 0;
+	memcpy(&subvolume, id->bytes, sizeof(subvolume));
+	return be32toh(subvolume);
 }
 
-enum fsal_id_kind id_kind_for(const struct posix_volume *volume, int root_fd)
+struct node node_from(uint32_t subvolume, uint64_t inode)
 {
-	(void)volume;
-	(void)root_fd;
-	return FSAL_ID_KERNEL;
+	struct node node;
+
+	subvolume = htobe32(subvolume);
+	inode = htobe64(inode);
+	memcpy(node.bytes, &subvolume, sizeof(subvolume));
+	memcpy(node.bytes + sizeof(subvolume), &inode, sizeof(inode));
+	return node;
+}
+
+/* Overlayfs layers on different filesystems number their inodes apart, as subvolumes do. */
+uint32_t subvolume_at(const struct posix_volume *volume, int fd, const struct statx *status)
+{
+	uint32_t subvolume = subvolume_of(volume->filesystem, fd);
+
+	return subvolume ? subvolume : status->stx_dev_minor - volume->device_minor;
+}
+
+struct node id_node(const struct posix_volume *volume, const struct fsal_id *id)
+{
+	const struct filesystem *filesystem = volume->filesystem;
+	struct node node;
+
+	if (id->kind == FSAL_ID_KERNEL)
+		return node_from(id_subvolume(volume, id),
+				 filesystem->inode_in_handle ? filesystem->inode_in_handle(id) : 0);
+	memcpy(&node, id->bytes, sizeof(node));
+	return node;
+}
+
+static enum fsal_error handle_generation(const struct filesystem *filesystem, int fd,
+					 uint64_t *generation)
+{
+	union kernel_handle handle;
+
+	if (!filesystem->inode_in_handle && !filesystem->has_lasting_fids)
+		return FSAL_NOTSUPP;
+
+	enum fsal_error error =
+		read_handle(fd, filesystem->has_lasting_fids ? AT_HANDLE_FID : 0, &handle);
+
+	if (!error)
+		*generation = XXH3_64bits(handle.head.f_handle, handle.head.handle_bytes);
+	return error == FSAL_INVAL || error == FSAL_PERM ? FSAL_NOTSUPP : error;
+}
+
+/* mergerfs passes this on to the disk beneath. */
+static enum fsal_error version_generation(const struct posix_backend *backend, int fd,
+					  const struct statx *status, uint64_t *generation)
+{
+	uint32_t version[2] = { 0 }; /* the request's size is a long's, and its answer an int */
+
+	if (!S_ISREG(status->stx_mode) && !S_ISDIR(status->stx_mode))
+		return FSAL_NOTSUPP;
+	use_own_rights(backend);
+
+	int opened =
+		openat(backend->proc_fd, name_in_proc(fd).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (opened < 0)
+		return errno == EACCES ? FSAL_NOTSUPP : last_error();
+
+	int result = ioctl(opened, FS_IOC_GETVERSION, version);
+
+	close(opened);
+	*generation = version[0];
+	return result == 0 ? FSAL_OK : FSAL_NOTSUPP;
+}
+
+/* FSAL_NOTSUPP if this source has nothing to say of this file. */
+static enum fsal_error read_generation(const struct posix_volume *volume, int fd,
+				       const struct statx *status, enum generation_source source,
+				       uint64_t *generation)
+{
+	switch (source) {
+	case FROM_HANDLE:
+		return handle_generation(volume->filesystem, fd, generation);
+	case FROM_VERSION:
+		return version_generation(backend_of(volume), fd, status, generation);
+	case FROM_BIRTH:
+		*generation = (uint64_t)status->stx_btime.tv_sec << 32 | status->stx_btime.tv_nsec;
+		return status->stx_mask & STATX_BTIME ? FSAL_OK : FSAL_NOTSUPP;
+	default:
+		*generation = 0;
+		return FSAL_OK;
+	}
+}
+
+/* From the best source, `first` or later, that has something to say. */
+static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
+				 const struct statx *status, enum generation_source first,
+				 struct fsal_id *id)
+{
+	struct mapped_id mapped = { node_from(subvolume_at(volume, fd, status), status->stx_ino),
+				    { 0 } };
+	enum generation_source source = first;
+	uint64_t generation = 0;
+	enum fsal_error error;
+
+	while ((error = read_generation(volume, fd, status, source, &generation)) == FSAL_NOTSUPP)
+		source++;
+	generation = htobe64(generation);
+	memcpy(mapped.generation, &generation, sizeof(generation));
+	*id = (struct fsal_id){ FSAL_ID_MAPPED, (uint8_t)source, sizeof(mapped), { 0 } };
+	memcpy(id->bytes, &mapped, sizeof(mapped));
+	return error;
+}
+
+enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
+		      struct fsal_id *id)
+{
+	if (volume->base.id_kind == FSAL_ID_KERNEL)
+		return kernel_id(fd, id);
+
+	/* A pool's root takes its generation from whichever disk comes first, and a mount needs it.
+	 */
+	bool is_pool_root = !volume->filesystem->inode_in_handle &&
+			    status->stx_attributes & STATX_ATTR_MOUNT_ROOT;
+
+	return mapped_id(volume, fd, status,
+			 is_pool_root ? FROM_NOTHING : volume->generation_source, id);
+}
+
+enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struct statx *status,
+			  const struct fsal_id *id)
+{
+	struct fsal_id found;
+	enum fsal_error error = id->kind == FSAL_ID_KERNEL
+					? kernel_id(fd, &found)
+					: mapped_id(volume, fd, status, id->type, &found);
+
+	if (error)
+		return error;
+	/* Its owner must be able to undo a mode that keeps us from reading the version. */
+	if (id->kind == FSAL_ID_MAPPED && id->type == FROM_VERSION && found.type != FROM_VERSION &&
+	    !(status->stx_mode & S_IRUSR))
+		return FSAL_OK;
+	return fsal_same_id(&found, id) ? FSAL_OK : FSAL_STALE;
+}
+
+enum fsal_error ids_choose(struct posix_volume *volume, int root_fd)
+{
+	struct statx status;
+	struct fsal_id id;
+	int fd;
+
+	if (volume->filesystem->inode_in_handle && !backend_of(volume)->always_map &&
+	    kernel_id(root_fd, &id) == FSAL_OK && kernel_open(root_fd, &id, &fd) == FSAL_OK) {
+		close(fd);
+		volume->base.id_kind = FSAL_ID_KERNEL;
+		return FSAL_OK;
+	}
+	volume->base.id_kind = FSAL_ID_MAPPED;
+
+	enum fsal_error error = stat_fd(root_fd, &status);
+
+	if (!error)
+		error = mapped_id(volume, root_fd, &status, FROM_HANDLE, &id);
+	if (!error)
+		volume->generation_source = id.type;
+	return error;
 }
 
 enum fsal_error id_open(struct posix_volume *volume, const struct fsal_id *id, int *fd)
 {
-	union kernel_handle handle = { .head = { .handle_bytes = id->length,
-						 .handle_type = id->type } };
 	struct descriptor *root;
 	enum fsal_error error = volume_hold_root(volume, &root);
 
 	if (error)
 		return error;
-	memcpy(handle.head.f_handle, id->bytes, id->length);
 	use_own_rights(backend_of(volume));
-	*fd = open_by_handle_at(root->fd, &handle.head, O_PATH | O_CLOEXEC);
-	error = checked(*fd);
+	if (id->kind == FSAL_ID_KERNEL && volume->base.id_kind == FSAL_ID_KERNEL)
+		error = kernel_open(root->fd, id, fd);
+	else
+		error = mapped_open(volume, root->fd, id, fd);
 	descriptor_release(root);
-	return error == FSAL_NOENT || error == FSAL_INVAL ? FSAL_STALE : error;
+	return error;
 }

@@ -5,6 +5,7 @@
 
 #include "fsal/backend.h"
 #include "fsal/posix/descriptors.h"
+#include "fsal/posix/ticker.h"
 
 /* Tells files apart while they are in use; does not outlast a mount. */
 struct inode {
@@ -19,11 +20,13 @@ struct posix_backend {
 	int state_fd;
 	struct inode *state_lineage; /* the state folder, then each of its ancestors */
 	size_t state_lineage_length;
+	bool always_map;
 	bool acts_as_callers;
 	uint32_t own_uid;
 	pthread_mutex_t mode_lock; /* without privilege: held while a mode is changed or borrowed */
-	pthread_mutex_t volumes_lock;
-	struct posix_volume *volumes;
+	pthread_mutex_t volumes_lock; /* for adding one */
+	struct posix_volume *_Atomic volumes;
+	struct ticker map_keeper;
 };
 
 /* Every path that a volume has had stays allocated, so that readers need no lock. */
@@ -43,16 +46,21 @@ struct posix_volume {
 	uint32_t root_subvolume;
 	struct fsal_id mount_key; /* finds the root among the descriptors */
 	const struct filesystem *filesystem;
+	_Atomic uint32_t device_minor; /* as of the last time that its root was opened */
 	bool keeps_atime;
+	uint8_t generation_source;
+	struct mapping *mapping;
 };
 
 /* What is known of a type of filesystem. */
 struct filesystem {
-	const char *name;
 	long magic;
 	bool local; /* answers about an open file from memory */
-	bool lasting_handles;
 	bool has_subvolumes;
+	bool has_lasting_fids;
+
+	/* NULL unless its kernel handles last. */
+	uint64_t (*inode_in_handle)(const struct fsal_id *id);
 	void (*read_uuid)(int fd, char *text, size_t size);
 };
 
@@ -90,6 +98,7 @@ int open_resolving(int directory, const char *path, int flags, unsigned resolve)
 enum fsal_error stat_fd(int fd, struct statx *status);
 struct inode inode_of(const struct statx *status);
 bool same_inode(struct inode a, struct inode b);
+bool is_dot_or_dots(const char *name);
 
 /* identity.c */
 bool can_change_identity(void);
@@ -110,12 +119,25 @@ __typeof__(fsal_root) posix_root;
 __typeof__(fsal_space) posix_space;
 
 /* ids.c */
-enum fsal_id_kind id_kind_for(const struct posix_volume *volume, int root_fd);
+/* id_of() and id_open() may change the thread's identity. */
+enum fsal_error ids_choose(struct posix_volume *volume, int root_fd);
 enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
 		      struct fsal_id *id);
 uint32_t subvolume_of(const struct filesystem *filesystem, int fd);
 uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id);
 enum fsal_error id_open(struct posix_volume *volume, const struct fsal_id *id, int *fd);
+
+/* mapped.c and search.c. Those that take a directory do nothing where kernel ids are issued. */
+bool mapping_new(struct posix_volume *volume);
+void mapping_tend(struct posix_volume *volume);
+void mapping_stop(struct mapping *mapping);
+void mapping_free(struct mapping *mapping);
+uint64_t mapping_count(const struct mapping *mapping);
+enum fsal_error mapping_note(const struct fsal_file *directory, const char *name,
+			     const struct fsal_id *id, bool nowait);
+void mapping_begin_change(const struct fsal_file *directory);
+void mapping_forget(const struct fsal_file *directory, const struct fsal_entry *entry);
+void mapping_end_change(const struct fsal_file *directory);
 
 /* confine.c */
 enum fsal_error learn_state_lineage(struct posix_backend *backend);
@@ -124,6 +146,7 @@ bool holds_state_folder(const struct posix_backend *backend, const struct statx 
 bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
 enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);
 enum fsal_error check_reachable(const struct posix_volume *volume, int directory);
+bool has_lost_its_name(const struct fsal_file *file);
 bool is_volume_root(const struct fsal_file *directory);
 __typeof__(fsal_path) posix_path;
 

@@ -14,7 +14,7 @@ enum {
 	LIST_BUFFER_MAX = 32 * 1024,
 };
 
-/* With the rights that the thread has now. */
+/* Looks with the rights that the thread has, but may then change its identity. */
 enum fsal_error find_name(const struct fsal_file *directory, const char *name, bool nowait,
 			  struct statx *status, struct fsal_entry *entry)
 {
@@ -30,7 +30,11 @@ enum fsal_error find_name(const struct fsal_file *directory, const char *name, b
 	enum fsal_error error = describe(volume, fd, status, entry);
 
 	close(fd);
-	return !error && is_state_folder(backend_of(volume), status) ? FSAL_ACCES : error;
+	if (error)
+		return error;
+	if (is_state_folder(backend_of(volume), status))
+		return FSAL_ACCES;
+	return mapping_note(directory, name, &entry->id, nowait);
 }
 
 enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_file *directory,

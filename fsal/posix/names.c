@@ -54,7 +54,7 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 	if (!error)
 		error = describe(volume_of(directory), fd, &status, entry);
 	close(fd);
-	return error;
+	return error ? error : mapping_note(directory, name, &entry->id, false);
 }
 
 static int make_other(int directory, const char *name, const struct fsal_new_file *what)
@@ -92,68 +92,102 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 
 /* What a name led to just before it was changed. */
 struct target {
+	const struct fsal_file *directory;
+	const char *name;
 	bool found;
-	struct statx status;
 	struct fsal_entry entry;
 };
 
-static enum fsal_error find_target(const struct fsal_file *directory, const char *name,
-				   struct target *target)
+static enum fsal_error find_target(const struct fsal_context *context, struct target *target)
 {
-	enum fsal_error error = find_name(directory, name, false, &target->status, &target->entry);
+	const struct posix_backend *backend = backend_of(volume_of(target->directory));
+	enum fsal_error error = act_as(backend, context);
+	struct statx status;
 
+	if (!error)
+		error = find_name(target->directory, target->name, false, &status, &target->entry);
 	target->found = !error;
-	if (error == FSAL_NOENT)
-		return FSAL_OK;
-	if (error == FSAL_OTHER_VOLUME)
+	if (error == FSAL_OTHER_VOLUME || (!error && holds_state_folder(backend, &status)))
 		return FSAL_ACCES;
-	if (!error && holds_state_folder(backend_of(volume_of(directory)), &target->status))
-		return FSAL_ACCES;
-	return error;
+	return error == FSAL_NOENT ? FSAL_OK : error;
 }
 
-/* An open file would keep its space, and FUSE would keep it under a hidden name. */
-static void let_go_of(const struct fsal_file *directory, const struct target *target)
+/*
+ * Before its removal: an open file would keep its space, or on FUSE a hidden name; and afterwards
+ * its inode number may be another file's at once.
+ */
+static void let_go_of(const struct target *target)
 {
-	if (target->found)
-		descriptors_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
-				   &target->entry.id);
+	const struct fsal_file *directory = target->directory;
+
+	if (!target->found)
+		return;
+	descriptors_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
+			   &target->entry.id);
+	mapping_forget(directory, &target->entry);
+}
+
+/* The target's name now leads to what `named` found. */
+static void note_name(const struct target *target, const struct target *named)
+{
+	if (named->found)
+		mapping_note(target->directory, target->name, &named->entry.id, false);
 }
 
 enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_file *directory,
 			     const char *name, bool is_directory)
 {
-	enum fsal_error error = prepare_to_change(context, directory);
-	struct target target;
+	const struct posix_volume *volume = volume_of(directory);
+	struct target target = { .directory = directory, .name = name };
+	enum fsal_error error = check_reachable(volume, path_fd(directory));
 
 	if (!error)
-		error = find_target(directory, name, &target);
+		error = find_target(context, &target);
 	if (error)
 		return error;
-	let_go_of(directory, &target);
-	error = checked(unlinkat(path_fd(directory), name, is_directory ? AT_REMOVEDIR : 0));
+
+	mapping_begin_change(directory);
+	let_go_of(&target);
+	error = act_as(backend_of(volume), context);
+	if (!error)
+		error = checked(
+			unlinkat(path_fd(directory), name, is_directory ? AT_REMOVEDIR : 0));
+	if (error)
+		note_name(&target, &target);
+	mapping_end_change(directory);
 	return error == FSAL_EXIST ? FSAL_NOTEMPTY : error;
+}
+
+static enum fsal_error move(const struct fsal_context *context, const struct target *from,
+			    const struct target *to)
+{
+	mapping_begin_change(to->directory);
+	let_go_of(to);
+
+	enum fsal_error error = act_as(backend_of(volume_of(to->directory)), context);
+
+	if (!error)
+		error = checked(renameat(path_fd(from->directory), from->name,
+					 path_fd(to->directory), to->name));
+	note_name(to, error ? to : from);
+	mapping_end_change(to->directory);
+	return error;
 }
 
 enum fsal_error posix_rename(const struct fsal_context *context, struct fsal_file *from,
 			     const char *from_name, struct fsal_file *to, const char *to_name)
 {
-	enum fsal_error error = FSAL_OK;
-	struct target moved;
-	struct target replaced;
+	struct target moved = { .directory = from, .name = from_name };
+	struct target replaced = { .directory = to, .name = to_name };
+	enum fsal_error error = check_reachable(volume_of(to), path_fd(to));
 
-	if (path_fd(from) != path_fd(to))
+	if (!error && path_fd(from) != path_fd(to))
 		error = check_reachable(volume_of(from), path_fd(from));
 	if (!error)
-		error = prepare_to_change(context, to);
+		error = find_target(context, &moved);
 	if (!error)
-		error = find_target(from, from_name, &moved);
-	if (!error)
-		error = find_target(to, to_name, &replaced);
-	if (error)
-		return error;
-	let_go_of(to, &replaced);
-	return checked(renameat(path_fd(from), from_name, path_fd(to), to_name));
+		error = find_target(context, &replaced);
+	return error ? error : move(context, &moved, &replaced);
 }
 
 enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file *file,
@@ -163,5 +197,8 @@ enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file 
 
 	if (!error)
 		error = checked(link_fd(path_fd(file), directory, name));
+	/* The new name is the likelier to stay: programs link a draft, and then remove it. */
+	if (!error)
+		error = mapping_note(directory, name, &file->id, false);
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }

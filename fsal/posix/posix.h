@@ -5,11 +5,12 @@
 #include "fsal/fsal.h"
 
 struct fsal_posix_config {
-	int state_fd; /* a folder that is never served; stays the caller's to close */
+	int state_fd; /* for the maps, and never served; the caller closes it last */
 	unsigned descriptor_limit; /* for files that no call is using */
+	bool always_map; /* issue mapped ids also where the kernel's would serve */
 };
 
-/* Clears the process's umask, and starts a thread. Needs /proc. */
+/* Clears the process's umask, and starts threads. Needs /proc. */
 enum fsal_error fsal_posix_new(const struct fsal_posix_config *config,
 			       struct fsal_backend **backend);
 
@@ -18,7 +19,8 @@ bool fsal_posix_acts_as_callers(const struct fsal_backend *backend);
 
 struct fsal_posix_stats {
 	uint64_t descriptors;
-	struct lock_stats lock;
+	struct lock_stats lock; /* of the descriptor cache */
+	uint64_t mapped_files;
 };
 
 struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *backend);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -89,4 +90,9 @@ struct inode inode_of(const struct statx *status)
 bool same_inode(struct inode a, struct inode b)
 {
 	return a.device == b.device && a.number == b.number;
+}
+
+bool is_dot_or_dots(const char *name)
+{
+	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
 }

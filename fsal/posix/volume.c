@@ -11,6 +11,7 @@
 
 struct root {
 	int fd;
+	struct statx status;
 	const struct filesystem *filesystem;
 	char identity[FSAL_IDENTITY_MAX];
 };
@@ -24,22 +25,24 @@ static enum fsal_error open_root(const struct posix_backend *backend, const char
 	if (root->fd < 0)
 		return last_error();
 	root->filesystem = filesystem_identify(root->fd, root->identity);
-	if (root->filesystem)
+	if (root->filesystem && stat_fd(root->fd, &root->status) == FSAL_OK)
 		return FSAL_OK;
 	close(root->fd);
 	return FSAL_IO;
 }
 
-static enum fsal_error open_same_root(const struct posix_volume *volume, struct root *root)
+static enum fsal_error open_same_root(struct posix_volume *volume, struct root *root)
 {
 	enum fsal_error error = open_root(backend_of(volume), volume->path->text, root);
 
 	if (error)
 		return error == FSAL_NOENT || error == FSAL_NOTDIR ? FSAL_STALE : error;
-	if (strcmp(root->identity, volume->identity) == 0)
-		return FSAL_OK;
-	close(root->fd);
-	return FSAL_STALE;
+	if (strcmp(root->identity, volume->identity) != 0) {
+		close(root->fd);
+		return FSAL_STALE;
+	}
+	volume->device_minor = root->status.stx_dev_minor;
+	return FSAL_OK;
 }
 
 enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **held)
@@ -63,23 +66,19 @@ enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor 
 enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct fsal_probe *probe)
 {
 	const struct posix_backend *backend = (struct posix_backend *)base;
-	struct statx status;
 	struct root root;
 	enum fsal_error error = open_root(backend, path, &root);
 
 	if (error)
 		return error;
-	error = stat_fd(root.fd, &status);
 	probe->root_subvolume = subvolume_of(root.filesystem, root.fd);
 	close(root.fd);
-	if (error)
-		return error;
 	if (path_is_in_state_folder(backend, path))
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
-	probe->root_fileid = status.stx_ino;
-	probe->is_mount_point = status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+	probe->root_fileid = root.status.stx_ino;
+	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 	return FSAL_OK;
 }
 
@@ -109,38 +108,31 @@ static enum fsal_error examine(struct posix_volume *volume)
 	volume->filesystem = root.filesystem;
 	volume->keeps_atime =
 		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
-	volume->base.id_kind = id_kind_for(volume, root.fd);
 	volume->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	error = ids_choose(volume, root.fd);
 	close(root.fd);
-	return FSAL_OK;
+	return error || mapping_new(volume) ? error : FSAL_TRY_LATER;
 }
 
-/* Returns `volume`, or its twin if that was attached earlier. */
-static struct posix_volume *enlist(struct posix_backend *backend, struct posix_volume *volume)
+static struct posix_volume *find_volume(const struct posix_backend *backend,
+					const struct fsal_volume_config *config)
 {
-	pthread_mutex_lock(&backend->volumes_lock);
-	struct posix_volume *listed = backend->volumes;
+	struct posix_volume *volume = backend->volumes;
 
-	while (listed && (listed->number != volume->number ||
-			  strcmp(listed->identity, volume->identity) != 0))
-		listed = listed->next;
-	if (!listed) {
-		volume->next = backend->volumes;
-		backend->volumes = listed = volume;
-	}
-	pthread_mutex_unlock(&backend->volumes_lock);
-	return listed;
+	while (volume && (volume->number != config->number ||
+			  strcmp(volume->identity, config->identity) != 0))
+		volume = volume->next;
+	return volume;
 }
 
-enum fsal_error posix_attach(struct fsal_backend *base, const struct fsal_volume_config *config,
-			     struct fsal_volume **attached)
+static enum fsal_error add_volume(struct posix_backend *backend,
+				  const struct fsal_volume_config *config)
 {
-	struct posix_backend *backend = (struct posix_backend *)base;
 	struct posix_volume *volume = calloc(1, sizeof(*volume));
 
 	if (!volume)
 		return FSAL_TRY_LATER;
-	volume->base.backend = base;
+	volume->base.backend = &backend->base;
 	volume->number = config->number;
 	volume->fsid = config->fsid;
 	volume->mount_key.length = sizeof(volume->number);
@@ -149,19 +141,35 @@ enum fsal_error posix_attach(struct fsal_backend *base, const struct fsal_volume
 
 	enum fsal_error error = set_path(volume, config->path) ? examine(volume) : FSAL_TRY_LATER;
 
-	if (error) {
+	/* The disk was asked without the lock, so another thread may have been quicker. */
+	pthread_mutex_lock(&backend->volumes_lock);
+	bool wanted = !error && !find_volume(backend, config);
+
+	if (wanted) {
+		volume->next = backend->volumes;
+		backend->volumes = volume;
+	}
+	pthread_mutex_unlock(&backend->volumes_lock);
+	if (!wanted)
 		volume_free(volume);
+	return error;
+}
+
+enum fsal_error posix_attach(struct fsal_backend *base, const struct fsal_volume_config *config,
+			     struct fsal_volume **attached)
+{
+	struct posix_backend *backend = (struct posix_backend *)base;
+	enum fsal_error error =
+		find_volume(backend, config) ? FSAL_OK : add_volume(backend, config);
+
+	if (error)
 		return error;
-	}
 
-	struct posix_volume *listed = enlist(backend, volume);
+	struct posix_volume *volume = find_volume(backend, config);
 
-	if (listed != volume) {
-		if (strcmp(listed->path->text, config->path) != 0)
-			set_path(listed, config->path);
-		volume_free(volume);
-	}
-	*attached = &listed->base;
+	if (strcmp(volume->path->text, config->path) != 0 && !set_path(volume, config->path))
+		return FSAL_TRY_LATER;
+	*attached = &volume->base;
 	return FSAL_OK;
 }
 
@@ -173,19 +181,19 @@ void volume_free(struct posix_volume *volume)
 		former = path->former;
 		free(path);
 	}
+	mapping_free(volume->mapping);
 	free(volume);
 }
 
 enum fsal_error posix_root(struct fsal_volume *base, struct fsal_entry *entry)
 {
-	const struct posix_volume *volume = (struct posix_volume *)base;
-	struct statx status;
+	struct posix_volume *volume = (struct posix_volume *)base;
 	struct root root;
 	enum fsal_error error = open_same_root(volume, &root);
 
 	if (error)
 		return error;
-	error = describe(volume, root.fd, &status, entry);
+	error = describe(volume, root.fd, &root.status, entry);
 	close(root.fd);
 	return error;
 }

@@ -57,10 +57,11 @@ static void put_drc(json_t *object, struct drc_stats stats)
 	put_lock(object, &stats.lock);
 }
 
-static void put_descriptors(json_t *object, struct fsal_posix_stats stats)
+static void put_files(json_t *all, struct fsal_posix_stats stats)
 {
-	put(object, "cached", stats.descriptors);
-	put_lock(object, &stats.lock);
+	put(group(all, "descriptors"), "cached", stats.descriptors);
+	put_lock(group(all, "descriptors"), &stats.lock);
+	put(group(all, "handle_map"), "files", stats.mapped_files);
 }
 
 #define PUT_COUNTER(constant, group_key, key) \
@@ -73,6 +74,6 @@ json_t *stats_gather(struct daemon *daemon)
 	put_threads(group(all, "threads"), pool_stats(daemon->pool));
 	put_drc(group(all, "drc"), drc_stats(daemon->drc));
 	COUNTERS(PUT_COUNTER)
-	put_descriptors(group(all, "descriptors"), fsal_posix_stats(daemon->backend));
+	put_files(all, fsal_posix_stats(daemon->backend));
 	return all;
 }

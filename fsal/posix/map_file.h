@@ -1,0 +1,12 @@
+/* The LMDB file under a map. A key is a struct node; a value, a struct sighting up to its NUL. */
+#pragma once
+
+#include <lmdb.h>
+
+#include "fsal/posix/map.h"
+
+/* Without LMDB's own locking. Begins afresh if the file is damaged. NULL if even that fails. */
+MDB_env *map_file_open(int state_fd, const char *name);
+
+/* False unless the value is well formed, with a name that leads down and nowhere else. */
+bool map_file_read_value(const MDB_val *value, struct sighting *sighting);

@@ -124,6 +124,7 @@ struct fsal_context {
 	uint32_t gid;
 	uint32_t group_count;
 	const uint32_t *groups;
+	bool waives_durability; /* nobody will ask whether what is written reached the disk */
 	bool nowait; /* may be set for open, refresh, access, lookup and read only */
 };
 

@@ -197,5 +197,7 @@ enum fsal_error posix_write(const struct fsal_context *context, struct fsal_file
 		done += (size_t)put;
 	}
 	*length = done;
+	if (!context->waives_durability)
+		((struct descriptor *)file->held[HELD_DATA])->unsynced = true;
 	return FSAL_OK;
 }

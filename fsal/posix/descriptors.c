@@ -23,7 +23,8 @@ struct set {
 };
 
 struct descriptor_cache {
-	struct ticker sweeper;
+	struct ticker closer;
+	struct ticker syncer; /* apart, so that one slow disk holds up no other's descriptors */
 	unsigned set_count;
 	struct set sets[];
 };
@@ -70,23 +71,48 @@ static void take_out_expired(struct set *set, uint64_t now, struct descriptor_li
 
 	for (struct descriptor *member = LIST_FIRST(&set->members); member; member = next) {
 		next = LIST_NEXT(member, neighbours);
-		if (!member->users && (member->doomed || member->expiry <= now))
+		if (!member->users &&
+		    (member->doomed || (member->expiry <= now && !member->unsynced)))
 			take_out(set, member, out);
 	}
+}
+
+static struct descriptor *oldest_idle(struct set *set, bool unsynced)
+{
+	struct descriptor *oldest = NULL;
+	struct descriptor *member;
+
+	LIST_FOREACH (member, &set->members, neighbours)
+		if (!member->users && member->unsynced == unsynced &&
+		    (!oldest || member->expiry <= oldest->expiry))
+			oldest = member;
+	return oldest;
+}
+
+/* Called and returns with the set's lock held. False if none is idle and expired by `now`. */
+static bool sync_oldest(struct set *set, uint64_t now)
+{
+	struct descriptor *oldest = oldest_idle(set, true);
+
+	if (!oldest || oldest->expiry > now)
+		return false;
+	oldest->users++;
+	pthread_mutex_unlock(&set->lock.mutex);
+	descriptor_sync(oldest, 0);
+	pthread_mutex_lock(&set->lock.mutex);
+	oldest->users--;
+	return true;
 }
 
 static void take_out_surplus(struct set *set, struct descriptor_list *out)
 {
 	while (set->count > SET_SIZE) {
-		struct descriptor *oldest = NULL;
-		struct descriptor *member;
+		struct descriptor *oldest = oldest_idle(set, false);
 
-		LIST_FOREACH (member, &set->members, neighbours)
-			if (!member->users && (!oldest || member->expiry <= oldest->expiry))
-				oldest = member;
-		if (!oldest)
+		if (oldest)
+			take_out(set, oldest, out);
+		else if (!sync_oldest(set, UINT64_MAX))
 			return;
-		take_out(set, oldest, out);
 	}
 }
 
@@ -163,7 +189,7 @@ void descriptor_doom(struct descriptor *descriptor)
 }
 
 void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
-			const struct fsal_id *id)
+			const struct fsal_id *id, bool dying)
 {
 	struct descriptor_list unwanted = { 0 };
 	struct set *set = set_of(cache, id);
@@ -171,14 +197,14 @@ void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume
 
 	counted_mutex_lock(&set->lock);
 	LIST_FOREACH (member, &set->members, neighbours)
-		if (is_of_file(member, volume, id))
+		if (is_of_file(member, volume, id) && (dying || member->purpose != FOR_WRITE))
 			member->doomed = true;
 	take_out_expired(set, 0, &unwanted);
 	counted_mutex_unlock(&set->lock);
 	close_all(&unwanted);
 }
 
-static void sweep(struct descriptor_cache *cache, uint64_t now)
+static void sweep(struct descriptor_cache *cache, uint64_t now, bool may_sync)
 {
 	for (unsigned i = 0; i < cache->set_count; i++) {
 		struct descriptor_list unwanted = { 0 };
@@ -187,6 +213,8 @@ static void sweep(struct descriptor_cache *cache, uint64_t now)
 		if (!set->count)
 			continue;
 		pthread_mutex_lock(&set->lock.mutex);
+		while (may_sync && sync_oldest(set, now))
+			continue;
 		take_out_expired(set, now, &unwanted);
 		pthread_mutex_unlock(&set->lock.mutex);
 		close_all(&unwanted);
@@ -195,12 +223,17 @@ static void sweep(struct descriptor_cache *cache, uint64_t now)
 
 void descriptors_close_idle(struct descriptor_cache *cache)
 {
-	sweep(cache, UINT64_MAX);
+	sweep(cache, UINT64_MAX, true);
 }
 
 static void close_expired(void *cache)
 {
-	sweep(cache, now_ms());
+	sweep(cache, now_ms(), false);
+}
+
+static void sync_expired(void *cache)
+{
+	sweep(cache, now_ms(), true);
 }
 
 struct descriptor_cache *descriptors_new(unsigned limit)
@@ -215,10 +248,12 @@ struct descriptor_cache *descriptors_new(unsigned limit)
 	if (!cache)
 		return NULL;
 	cache->set_count = set_count;
-	cache->sweeper =
+	cache->closer =
 		(struct ticker){ .rest_ms = SWEEP_MS, .tick = close_expired, .context = cache };
-	if (!ticker_start(&cache->sweeper, "closer")) {
-		free(cache);
+	cache->syncer =
+		(struct ticker){ .rest_ms = SWEEP_MS, .tick = sync_expired, .context = cache };
+	if (!ticker_start(&cache->closer, "closer") || !ticker_start(&cache->syncer, "syncer")) {
+		descriptors_free(cache);
 		return NULL;
 	}
 	return cache;
@@ -228,7 +263,8 @@ void descriptors_free(struct descriptor_cache *cache)
 {
 	if (!cache)
 		return;
-	ticker_stop(&cache->sweeper);
+	ticker_stop(&cache->closer);
+	ticker_stop(&cache->syncer);
 	descriptors_close_idle(cache);
 	free(cache);
 }

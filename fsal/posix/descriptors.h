@@ -1,6 +1,9 @@
 /*
  * Open descriptors, kept for a second after their last use. Holding one proves no right: rights are
  * checked on every call.
+ *
+ * Only a descriptor that was open when a write-back failed is sure to hear of it, so one that has
+ * taken writes is synced before it is closed.
  */
 #pragma once
 
@@ -34,6 +37,7 @@ struct shared_sync {
 struct descriptor {
 	int fd;
 	_Atomic bool acl_in_memory;
+	_Atomic bool unsynced; /* set after a write */
 	struct shared_sync sync;
 
 	/* The rest is the cache's own. */
@@ -49,7 +53,7 @@ struct descriptor {
 
 struct descriptor_cache;
 
-/* NULL without memory. Starts the thread that closes idle descriptors. */
+/* NULL without memory. Starts the threads that close idle descriptors. */
 struct descriptor_cache *descriptors_new(unsigned limit);
 void descriptors_free(struct descriptor_cache *cache);
 
@@ -66,12 +70,15 @@ struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descrip
 /* Never closes, since a file's last close can block. Takes NULL. */
 void descriptor_release(struct descriptor *descriptor);
 
+/* In sync.c. Fails if any fsync of it has failed since that count of failures. */
+enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures);
+
 /* It will not be found again. */
 void descriptor_doom(struct descriptor *descriptor);
 
-/* Closes the file's descriptors: now if they are idle, else soon. */
+/* Closes the file's descriptors, now if they are idle; unsynced ones only if it is `dying`. */
 void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
-			const struct fsal_id *id);
+			const struct fsal_id *id, bool dying);
 
 /* For when the process has run out. */
 void descriptors_close_idle(struct descriptor_cache *cache);

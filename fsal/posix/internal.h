@@ -136,7 +136,7 @@ uint64_t mapping_count(const struct mapping *mapping);
 enum fsal_error mapping_note(const struct fsal_file *directory, const char *name,
 			     const struct fsal_id *id, bool nowait);
 void mapping_begin_change(const struct fsal_file *directory);
-void mapping_forget(const struct fsal_file *directory, const struct fsal_entry *entry);
+void mapping_forget(const struct fsal_file *directory, const struct fsal_id *id);
 void mapping_end_change(const struct fsal_file *directory);
 
 /* confine.c */

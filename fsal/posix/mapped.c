@@ -296,17 +296,17 @@ void mapping_end_change(const struct fsal_file *directory)
 		pthread_rwlock_unlock(&mapping_kept(directory)->changing);
 }
 
-void mapping_forget(const struct fsal_file *directory, const struct fsal_entry *entry)
+void mapping_forget(const struct fsal_file *directory, const struct fsal_id *id)
 {
 	struct mapping *mapping = mapping_kept(directory);
 	struct sighting sighting;
 
-	if (!mapping || (entry->attr.type != FSAL_DIRECTORY && entry->attr.nlink > 1))
+	if (!mapping)
 		return;
 
-	struct node node = id_node(volume_of(directory), &entry->id);
+	struct node node = id_node(volume_of(directory), id);
 
 	if (map_get(mapping->map, node, &sighting))
 		map_delete(mapping->map, node, &sighting);
-	*removed_slot(mapping, &entry->id) = digest_of(&entry->id);
+	*removed_slot(mapping, id) = digest_of(id);
 }

@@ -122,9 +122,13 @@ static void let_go_of(const struct target *target)
 
 	if (!target->found)
 		return;
+
+	bool dying = target->entry.attr.type == FSAL_DIRECTORY || target->entry.attr.nlink <= 1;
+
 	descriptors_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
-			   &target->entry.id);
-	mapping_forget(directory, &target->entry);
+			   &target->entry.id, dying);
+	if (dying)
+		mapping_forget(directory, &target->entry.id);
 }
 
 /* The target's name now leads to what `named` found. */

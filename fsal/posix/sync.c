@@ -18,11 +18,12 @@ enum fsal_error posix_sync_volume(struct fsal_volume *volume)
 }
 
 /* Called and returns with the lock held. */
-static void run_fsync(struct fsal_backend *backend, struct descriptor *descriptor)
+static void run_fsync(struct descriptor *descriptor)
 {
 	struct shared_sync *sync = &descriptor->sync;
 
 	sync->started++;
+	descriptor->unsynced = false;
 	pthread_mutex_unlock(&sync->lock);
 
 	enum fsal_error error = checked(fsync(descriptor->fd));
@@ -32,7 +33,7 @@ static void run_fsync(struct fsal_backend *backend, struct descriptor *descripto
 	if (error && error != FSAL_INVAL) {
 		/* The pages are clean now, so trying later would falsely succeed. */
 		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
-		sync->failure_number = ++backend->sync_failures;
+		sync->failure_number = ++descriptor->volume->backend->sync_failures;
 	}
 	sync->finished++;
 	pthread_cond_broadcast(&sync->finished_one);
@@ -42,21 +43,19 @@ static void run_fsync(struct fsal_backend *backend, struct descriptor *descripto
  * Only an fsync that begins after a change covers it. The kernel reports a loss to one fsync alone,
  * so any failure since the caller opened the file may have been the caller's data.
  */
-static enum fsal_error share_fsync(struct fsal_file *file)
+enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures)
 {
-	struct descriptor *descriptor = file->held[HELD_DATA];
 	struct shared_sync *sync = &descriptor->sync;
 
 	pthread_mutex_lock(&sync->lock);
 	for (uint64_t needed = sync->started + 1; sync->finished < needed;) {
 		if (sync->started == sync->finished)
-			run_fsync(file->volume->backend, descriptor);
+			run_fsync(descriptor);
 		else
 			pthread_cond_wait(&sync->finished_one, &sync->lock);
 	}
 
-	enum fsal_error error =
-		sync->failure_number > file->earlier_sync_failures ? sync->failure : FSAL_OK;
+	enum fsal_error error = sync->failure_number > earlier_failures ? sync->failure : FSAL_OK;
 
 	pthread_mutex_unlock(&sync->lock);
 	return error;
@@ -71,6 +70,6 @@ enum fsal_error posix_sync(struct fsal_file *file)
 	/* The descriptor that took the writes is the one that hears of their loss. */
 	if (file->held[HELD_DATA] || hold_data(file, FOR_WRITE, true) == FSAL_OK ||
 	    hold_data(file, FOR_READ, false) == FSAL_OK)
-		return share_fsync(file);
+		return descriptor_sync(file->held[HELD_DATA], file->earlier_sync_failures);
 	return posix_sync_volume(file->volume);
 }

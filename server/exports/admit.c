@@ -72,6 +72,7 @@ static enum fsal_error become(const struct exports *exports, const struct caller
 	uint32_t *groups = grant->few_groups;
 
 	*context = (struct fsal_context){ options->anonuid, options->anongid,
+					  .waives_durability = options->async,
 					  .nowait = caller->nowait };
 	if (caller->flavor == EXPORT_AUTH_NONE || rights->all_squash || !rights->allowed)
 		return FSAL_OK;

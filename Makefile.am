@@ -14,6 +14,9 @@ check_PROGRAMS =
 TESTS =
 EXTRA_DIST =
 
+dist_man_MANS = docs/shardnfsctl.8 docs/shardnfsd.8
+dist_doc_DATA = README docs/architecture.md docs/disks.md docs/drc.md docs/exports.md docs/formats.md
+
 include drc/local.mk
 include fsal/local.mk
 include server/local.mk

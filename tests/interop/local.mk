@@ -5,7 +5,8 @@ SCRIPT_TESTS = \
 	tests/interop/portmap-builtin.sh \
 	tests/interop/portmap-rpcbind.sh \
 	tests/interop/bare-host.sh \
-	tests/layers.sh
+	tests/layers.sh \
+	tests/manuals.sh
 
 if !SANITIZED
 TESTS += $(SCRIPT_TESTS)

@@ -34,18 +34,22 @@ static bool has_port(const struct drc_entry *entry, uint16_t port)
 
 /*
  * The same call has come from a new port. That is a retry if the first reply may have been lost,
- * and else another program that numbers its calls alike.
+ * and else another program that numbers its calls alike. But a call whose own link is broken may
+ * have lain unread while its retry ran.
  */
 static void judge_new_port(struct search *search, struct drc_entry *latest)
 {
+	struct drc_link *own = search->call->link;
 	struct drc_link *link = latest->link;
 	bool undecided = link && !link->ended && !link->broken && !latest->running;
 
-	if (undecided && link != search->probed)
+	if (!search->probed)
+		search->to_probe = own;
+	else if (undecided && link != search->probed)
 		search->to_probe = link;
-	else if (entry_delivered(latest))
+	else if (entry_delivered(latest) && !own->broken)
 		return;
-	else if (undecided && search->now < latest->time + DRC_ACK_PATIENCE)
+	else if (undecided && !own->broken && search->now < latest->time + DRC_ACK_PATIENCE)
 		search->ack_due = true;
 	else
 		search->first = latest;

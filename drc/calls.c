@@ -55,6 +55,16 @@ static void judge_new_port(struct search *search, struct drc_entry *latest)
 		search->first = latest;
 }
 
+/* Of two programs' runs of one call. The earlier had been delivered, but may be in doubt again. */
+static bool is_likelier_retried(const struct drc_entry *entry, const struct drc_entry *other)
+{
+	if (entry->running != other->running)
+		return entry->running;
+	if (entry_delivered(entry) != entry_delivered(other))
+		return entry_delivered(other);
+	return entry->time > other->time;
+}
+
 static void search_chain(struct search *search, const struct bucket *bucket)
 {
 	const struct drc_call *call = search->call;
@@ -70,9 +80,7 @@ static void search_chain(struct search *search, const struct bucket *bucket)
 			search->first = entry;
 			return;
 		}
-		/* Each earlier one was judged delivered when the next was let run. */
-		if (entry->stream &&
-		    (!latest || entry->running || (!latest->running && entry->time > latest->time)))
+		if (entry->stream && (!latest || is_likelier_retried(entry, latest)))
 			latest = entry;
 	}
 	if (latest && call->link)

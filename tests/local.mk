@@ -16,6 +16,7 @@ tests_support_libsupport_a_SOURCES = \
 LDADD = tests/support/libsupport.a $(SERVER_LIBS) $(CHECK_LIBS)
 
 include tests/unit/local.mk
+include tests/unit/drc/local.mk
 include tests/unit/exports/local.mk
 include tests/wire/local.mk
 endif

@@ -1,0 +1,354 @@
+/* Replies that outlive the process, and what a damaged file costs. */
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "drc/journal_format.h"
+#include "tests/unit/drc/fixture.h"
+
+enum {
+	SAVED = 100,
+	THREADS = 4,
+};
+
+static char boot_id[DRC_BOOT_ID_SIZE] = "one boot";
+static int file;
+static struct drc_restored restored;
+
+static int try_start(enum drc_mode mode, uint64_t max_bytes)
+{
+	open_cache(mode, DRC_HASH_SIZE_AUTO, max_bytes);
+	return drc_journal_open(cache, file, boot_id, now, &restored);
+}
+
+static void start(void)
+{
+	ck_assert_int_eq(try_start(DRC_SHARDED, ROOMY), 0);
+	ck_assert(drc_is_saving(cache));
+}
+
+static void start_with_a_new_file(void)
+{
+	file = memfd_create("replies", 0);
+	start();
+}
+
+static off_t file_size(void)
+{
+	return lseek(file, 0, SEEK_END);
+}
+
+/* Goes on with the file as it is now, so that nothing done on the way out can reach it. */
+static void crash(void)
+{
+	int copy = memfd_create("replies", 0);
+	off_t size = file_size();
+
+	ck_assert_int_eq(sendfile(copy, file, &(off_t){ 0 }, (size_t)size), size);
+	close_cache();
+	close(file);
+	file = copy;
+}
+
+static void save_and_crash(void)
+{
+	run_all(datagram(QUIET, 0), SAVED);
+	crash();
+}
+
+static void overwrite(off_t place, const void *bytes, size_t length)
+{
+	require(pwrite(file, bytes, length, place) == (ssize_t)length, "cannot write the file");
+}
+
+static off_t place_of_record(unsigned index)
+{
+	return (off_t)(offsetof(struct journal_file, records) +
+		       index * sizeof(struct journal_record));
+}
+
+/* The place of the reply that comes after `skipped` others in the file. */
+static off_t place_of_reply(unsigned skipped)
+{
+	struct journal_record record;
+
+	for (unsigned i = 0;; i++) {
+		require(pread(file, &record, sizeof(record), place_of_record(i)) == sizeof(record),
+			"the file has too few replies");
+		if (record.kind == RECORD_REPLY && skipped-- == 0)
+			return place_of_record(i);
+	}
+}
+
+static void start_and_expect(unsigned replies, unsigned damaged)
+{
+	start();
+	ck_assert_uint_eq(restored.replies, replies);
+	ck_assert_uint_eq(restored.damaged, damaged);
+	ck_assert_uint_eq(count_remembered(datagram(QUIET, 0), SAVED), replies);
+}
+
+START_TEST(replies_outlive_one_restart_after_another)
+{
+	struct pending pending;
+	uint64_t first_run = ask(datagram(QUIET, 0));
+
+	for (uint32_t i = 1; i <= 3; i++) {
+		run_all(datagram(QUIET, i * SAVED), SAVED);
+		crash();
+		start();
+		ck_assert_uint_eq(restored.replies, 1 + i * SAVED);
+		replay_all(datagram(QUIET, SAVED), i * SAVED);
+	}
+	ck_assert_int_eq(begin(&pending, datagram(QUIET, 0)), DRC_REPLAY);
+	ck_assert_uint_eq(pending.run, first_run);
+	ck_assert(pending.call.restored);
+	ck_assert(runs(via(datagram(QUIET, 0), OTHER_PORT, NULL)));
+}
+END_TEST
+
+START_TEST(the_last_reply_that_a_call_saved_is_the_one_restored)
+{
+	struct request longest = datagram(QUIET, 0);
+	struct pending pending;
+
+	longest.reply_max = DRC_SAVED_REPLY_MAX;
+	ck_assert_int_eq(begin(&pending, longest), DRC_RUN);
+	drc_save(cache, &pending.call, (struct drc_bytes){ "too hopeful", 11 }, now++);
+	finish(&pending);
+	crash();
+	start();
+	ck_assert_uint_eq(restored.replies, 1);
+	ck_assert_uint_eq(ask(longest), pending.run);
+}
+END_TEST
+
+START_TEST(after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order)
+{
+	enum {
+		CLOSED,
+		CLOSED_UNACKNOWLEDGED,
+		RESET,
+		OPEN,
+		FATES
+	};
+
+	for (uint32_t fate = 0; fate < FATES; fate++) {
+		struct fake_link *link = link_open();
+
+		ask(via(datagram(QUIET, fate), PORT, link));
+		if (fate != CLOSED_UNACKNOWLEDGED)
+			link_acknowledge(link);
+		link->broken = fate == RESET;
+		if (fate != OPEN)
+			link_close(link);
+	}
+	crash();
+	start();
+	for (uint32_t fate = 0; fate < FATES; fate++) {
+		struct request call = datagram(QUIET, fate);
+
+		ck_assert_int_eq(runs(via(call, OTHER_PORT, link_open())), fate == CLOSED);
+		ck_assert(!runs(via(call, PORT, link_open())));
+	}
+}
+END_TEST
+
+START_TEST(a_restart_does_not_lengthen_a_replys_life)
+{
+	run_all(datagram(FLOODER, 0), SAVED);
+	now += DRC_LIFETIME / 2;
+	save_and_crash();
+	now += DRC_LIFETIME / 2;
+	start();
+	ck_assert_uint_eq(restored.replies, SAVED);
+	now += DRC_LIFETIME / 2;
+	run_all(datagram(QUIET, 0), SAVED);
+}
+END_TEST
+
+START_TEST(a_file_from_another_boot_is_not_trusted)
+{
+	save_and_crash();
+	boot_id[DRC_BOOT_ID_SIZE - 1] = '2';
+	start_and_expect(0, 0);
+	save_and_crash();
+	start_and_expect(SAVED, 0);
+}
+END_TEST
+
+START_TEST(a_newer_version_is_refused_and_left_as_it_is)
+{
+	struct journal_header header;
+	struct journal_header afterwards;
+
+	save_and_crash();
+	ck_assert_int_eq(pread(file, &header, sizeof(header), 0), sizeof(header));
+	header.version++;
+	header.checksum = XXH3_64bits(header.magic, sizeof(header) - sizeof(header.checksum));
+	overwrite(0, &header, sizeof(header));
+
+	ck_assert_int_eq(try_start(DRC_SHARDED, ROOMY), EPROTONOSUPPORT);
+	ck_assert_uint_eq(restored.version, JOURNAL_VERSION + 1);
+	ck_assert(!drc_is_saving(cache));
+	ck_assert_int_eq(pread(file, &afterwards, sizeof(afterwards), 0), sizeof(afterwards));
+	ck_assert_mem_eq(&afterwards, &header, sizeof(header));
+}
+END_TEST
+
+START_TEST(a_record_torn_at_any_byte_costs_only_itself)
+{
+	const unsigned torn = offsetof(struct journal_record, reply) + 16;
+
+	save_and_crash();
+	for (unsigned i = torn; i-- > 0;) {
+		off_t place = place_of_reply(i) + i;
+		uint8_t byte;
+
+		require(pread(file, &byte, 1, place) == 1, "cannot read the file");
+		byte ^= 0x80;
+		overwrite(place, &byte, 1);
+	}
+	start_and_expect(SAVED - torn, torn);
+}
+END_TEST
+
+START_TEST(garbage_costs_only_the_records_that_it_covers)
+{
+	uint8_t garbage[sizeof(struct journal_record)];
+	uint64_t seed = 1;
+
+	save_and_crash();
+	for (unsigned i = 0; i < 10; i++) {
+		for (size_t j = 0; j < sizeof(garbage); j++)
+			garbage[j] = (uint8_t)random_below(&seed, 256);
+		overwrite(place_of_reply(5 * i), garbage, sizeof(garbage));
+		overwrite(place_of_record(JOURNAL_RECORDS - 1 - i), garbage, sizeof(garbage));
+	}
+	start_and_expect(SAVED - 10, 20);
+}
+END_TEST
+
+START_TEST(a_truncated_file_keeps_its_whole_records)
+{
+	save_and_crash();
+	ck_assert_int_eq(ftruncate(file, place_of_reply(40) + 90), 0);
+	start_and_expect(40, 1);
+	run_all(datagram(FLOODER, 0), JOURNAL_RECORDS);
+}
+END_TEST
+
+START_TEST(either_header_is_enough)
+{
+	static const uint8_t zeros[JOURNAL_HEADER_ROOM];
+
+	save_and_crash();
+	overwrite(0, zeros, sizeof(zeros));
+	start_and_expect(SAVED, 0);
+	crash();
+	overwrite(offsetof(struct journal_file, last), zeros, sizeof(zeros));
+	start_and_expect(SAVED, 0);
+	crash();
+	overwrite(0, zeros, sizeof(zeros));
+	overwrite(offsetof(struct journal_file, last), zeros, sizeof(zeros));
+	start_and_expect(0, 0);
+}
+END_TEST
+
+static void flood(int thread)
+{
+	for (uint32_t i = 0; i < JOURNAL_RECORDS * 3 / 4; i++)
+		ask(datagram(FLOODER, i * THREADS + (uint32_t)thread));
+}
+
+START_TEST(a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow)
+{
+	off_t size = file_size();
+
+	run_all(datagram(QUIET, 0), SAVED);
+	on_threads(THREADS, flood);
+	run_all(datagram(FLOODER, 1U << 30), SAVED);
+	ck_assert_int_eq(file_size(), size);
+	crash();
+	start();
+	ck_assert_uint_eq(restored.damaged, 0);
+	ck_assert_uint_gt(restored.replies, JOURNAL_RECORDS * 9 / 10);
+	replay_all(datagram(QUIET, 0), SAVED);
+	replay_all(datagram(FLOODER, 1U << 30), SAVED);
+}
+END_TEST
+
+START_TEST(a_smaller_cache_takes_in_the_newest_replies_that_fit)
+{
+	save_and_crash();
+	ck_assert_int_eq(try_start(DRC_SHARDED, DRC_BYTES_MIN), 0);
+	ck_assert_uint_le(drc_stats(cache).bytes, DRC_BYTES_MIN);
+	ck_assert_uint_ge(restored.replies, 8);
+	replay_all(datagram(QUIET, SAVED - 8), 8);
+}
+END_TEST
+
+START_TEST(off_empties_the_file)
+{
+	run_all(datagram(QUIET, 0), SAVED);
+	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, ROOMY);
+	save_and_crash();
+	start_and_expect(0, 0);
+
+	save_and_crash();
+	ck_assert_int_eq(try_start(DRC_OFF, ROOMY), 0);
+	crash();
+	start_and_expect(0, 0);
+}
+END_TEST
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+	(void)context;
+	if (!drc_journal_rescue(cache, info->si_addr))
+		_exit(number);
+}
+
+START_TEST(the_cache_goes_on_when_its_file_is_cut_away_under_it)
+{
+	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
+
+	ck_assert_int_eq(sigaction(SIGBUS, &action, NULL), 0);
+	run_all(datagram(QUIET, 0), SAVED);
+	ck_assert(!drc_journal_rescue(cache, &action));
+	ck_assert(drc_is_saving(cache));
+
+	ck_assert_int_eq(ftruncate(file, 0), 0);
+	run_all(datagram(QUIET, SAVED), SAVED);
+	ck_assert(!drc_is_saving(cache));
+	replay_all(datagram(QUIET, 0), 2 * SAVED);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("journal");
+	TCase *tests = cache_case(suite, "journal");
+
+	tcase_add_checked_fixture(tests, start_with_a_new_file, NULL);
+	tcase_add_test(tests, replies_outlive_one_restart_after_another);
+	tcase_add_test(tests, the_last_reply_that_a_call_saved_is_the_one_restored);
+	tcase_add_test(tests,
+		       after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order);
+	tcase_add_test(tests, a_restart_does_not_lengthen_a_replys_life);
+	tcase_add_test(tests, a_file_from_another_boot_is_not_trusted);
+	tcase_add_test(tests, a_newer_version_is_refused_and_left_as_it_is);
+	tcase_add_test(tests, a_record_torn_at_any_byte_costs_only_itself);
+	tcase_add_test(tests, garbage_costs_only_the_records_that_it_covers);
+	tcase_add_test(tests, a_truncated_file_keeps_its_whole_records);
+	tcase_add_test(tests, either_header_is_enough);
+	tcase_add_test(tests,
+		       a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow);
+	tcase_add_test(tests, a_smaller_cache_takes_in_the_newest_replies_that_fit);
+	tcase_add_test(tests, off_empties_the_file);
+	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_cut_away_under_it);
+	return suite;
+}

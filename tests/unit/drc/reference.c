@@ -1,0 +1,136 @@
+#include "tests/unit/drc/reference.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned port_bit(struct request request)
+{
+	return 1U << (request.port - PORT);
+}
+
+static bool is_own(const struct run *run, struct request request)
+{
+	return run->ports & port_bit(request);
+}
+
+static bool has_arrived(const struct run *run)
+{
+	return !run->running && !run->link->broken && run->link->acknowledged >= run->position;
+}
+
+/* A call on a link that is broken already may be older than the retry that ran in its place. */
+static bool answers(const struct run *run, struct request request)
+{
+	if (is_own(run, request))
+		return true;
+	return run->ports && run->stream && request.link &&
+	       (!has_arrived(run) || request.link->broken);
+}
+
+bool reference_has_reply(const struct reference *reference, struct request request)
+{
+	for (int i = 0; i < REFERENCE_PORTS; i++)
+		if (answers(&reference->runs[i], request))
+			return true;
+	return false;
+}
+
+static void lose(struct reference *reference, struct run *run)
+{
+	require(!run->running, "a running call was passed over");
+	if (!run->excused) {
+		reference->lost++;
+		reference->lost_datagrams += !run->link;
+	}
+	*run = (struct run){ 0 };
+}
+
+static void note_asker(struct run *run, struct request request)
+{
+	run->ports |= port_bit(request);
+	if (request.link) {
+		run->link = request.link;
+		run->position = UINT64_MAX;
+	}
+}
+
+void reference_ran(struct reference *reference, const struct pending *pending)
+{
+	struct run *place = NULL;
+
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++) {
+		if (answers(run, pending->request))
+			lose(reference, run);
+		if (!run->ports)
+			place = run;
+	}
+	if (!place)
+		abort(); /* no two runs share a port, and this port has none */
+	*place = (struct run){ .running = pending, .stream = pending->request.link != NULL };
+	note_asker(place, pending->request);
+}
+
+/* A port's own reply comes before any other. */
+static void answer_from(struct reference *reference, struct run *chosen, struct request request)
+{
+	require(answers(chosen, request), "a call got the reply of another program");
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
+		if (run != chosen && is_own(run, request))
+			lose(reference, run);
+	note_asker(chosen, request);
+}
+
+static struct run *numbered(struct reference *reference, uint64_t number)
+{
+	for (int i = 0; i < REFERENCE_PORTS; i++)
+		if (reference->runs[i].number == number)
+			return &reference->runs[i];
+	ck_abort_msg("a reply came back that had been passed over before");
+	abort();
+}
+
+void reference_replayed(struct reference *reference, const struct pending *pending)
+{
+	answer_from(reference, numbered(reference, pending->run), pending->request);
+	reference_sent(reference, pending);
+}
+
+const struct pending *reference_joined(struct reference *reference, const struct pending *pending)
+{
+	struct run *chosen = NULL;
+
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
+		if (run->running && answers(run, pending->request) &&
+		    (!chosen || is_own(run, pending->request)))
+			chosen = run;
+	if (!chosen) {
+		ck_abort_msg("a call joined none that it may");
+		abort();
+	}
+	answer_from(reference, chosen, pending->request);
+	return chosen->running;
+}
+
+void reference_finished(struct reference *reference, const struct pending *pending, bool excused)
+{
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++) {
+		if (run->running == pending) {
+			run->running = NULL;
+			run->number = pending->run;
+			run->excused = excused;
+		}
+	}
+}
+
+void reference_sent(struct reference *reference, const struct pending *pending)
+{
+	struct run *run = numbered(reference, pending->run);
+
+	if (pending->request.link && pending->request.link == run->link)
+		run->position = pending->position;
+}
+
+void reference_reuse(struct reference *reference)
+{
+	memset(reference->runs, 0, sizeof(reference->runs));
+}

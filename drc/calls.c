@@ -246,7 +246,8 @@ void drc_sending(struct drc *drc, const struct drc_call *call, uint64_t position
 	atomic_store_explicit(&call->link->last_position, position, memory_order_relaxed);
 	counted_mutex_lock(lock);
 	for (struct drc_entry *entry = bucket->newest; entry; entry = entry->older) {
-		if (entry->link == call->link && same_key(entry, &call->key, signature)) {
+		if (entry->link == call->link && !entry->running &&
+		    same_key(entry, &call->key, signature)) {
 			entry->position = position;
 			break;
 		}

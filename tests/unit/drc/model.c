@@ -21,7 +21,6 @@ struct ask {
 	struct pending pending;
 	struct reference *reference; /* NULL if this place is free */
 	const struct pending *joined_to; /* NULL if it runs */
-	bool unseen; /* the cache was off when it came */
 };
 
 struct client {
@@ -71,8 +70,7 @@ static void make_call(struct client *client, struct ask *ask, uint64_t *seed)
 
 	enum drc_verdict verdict = begin(&ask->pending, request);
 
-	ask->unseen = verdict == DRC_RUN && !ask->pending.call.entry;
-	if (ask->unseen) {
+	if (verdict == DRC_RUN && !ask->pending.call.entry) {
 		require(tuner_was_off(moment), "a call bypassed a cache that was on");
 		return;
 	}
@@ -96,8 +94,7 @@ static void finish_call(struct client *client, struct ask *ask)
 	}
 	for (int i = 0; i < UNANSWERED_MAX; i++)
 		require(client->asks[i].joined_to != &ask->pending, "a joined call got no reply");
-	if (!ask->unseen)
-		reference_sent(ask->reference, &ask->pending);
+	reference_sent(ask->reference, &ask->pending);
 	ask->reference = NULL;
 }
 

@@ -124,10 +124,9 @@ void reference_finished(struct reference *reference, const struct pending *pendi
 
 void reference_sent(struct reference *reference, const struct pending *pending)
 {
-	struct run *run = numbered(reference, pending->run);
-
-	if (pending->request.link && pending->request.link == run->link)
-		run->position = pending->position;
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
+		if (run->link && run->link == pending->request.link)
+			run->position = pending->position;
 }
 
 void reference_reuse(struct reference *reference)

@@ -248,6 +248,24 @@ START_TEST(of_two_programs_with_the_same_call_the_one_that_was_reset_gets_its_re
 }
 END_TEST
 
+START_TEST(an_earlier_runs_reply_does_not_make_a_running_call_look_delivered)
+{
+	struct pending unseen;
+	struct pending running;
+	struct pending again;
+
+	open_with_a_link(DRC_OFF);
+	ck_assert_int_eq(begin(&unseen, call), DRC_RUN);
+	retune((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, MIB);
+	ck_assert_int_eq(begin(&running, call), DRC_RUN);
+	finish(&unseen);
+	link_acknowledge(link);
+	drc_link_refresh(link->link);
+	ck_assert_int_eq(begin(&again, from_new_link(OTHER_PORT)), DRC_JOINED);
+	ck_assert_ptr_eq(finish(&running), &again);
+}
+END_TEST
+
 START_TEST(with_the_cache_off_every_call_runs)
 {
 	answer_once(DRC_OFF);
@@ -277,6 +295,7 @@ Suite *test_suite(void)
 		a_replay_that_has_arrived_is_not_given_to_the_next_program,
 		a_call_that_its_own_retry_has_overtaken_does_not_run,
 		of_two_programs_with_the_same_call_the_one_that_was_reset_gets_its_reply,
+		an_earlier_runs_reply_does_not_make_a_running_call_look_delivered,
 	};
 	Suite *suite = suite_create("rules");
 	TCase *tests = cache_case(suite, "rules");

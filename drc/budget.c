@@ -83,7 +83,7 @@ void budget_refund(const struct visit *visit, uint32_t account, uint32_t bytes)
 {
 	struct drc *drc = visit->drc;
 	struct stripe *stripe = visit->stripe;
-	int64_t credit = stripe->credit += bytes;
+	int64_t credit = atomic_fetch_add(&stripe->credit, bytes) + bytes;
 
 	census_add(stripe, account, -1);
 	if (drc->pool < 0 || credit > 2 * (budget_batch(drc) + bytes))

@@ -86,6 +86,7 @@ struct stripe {
 	_Atomic int32_t census[2][CENSUS_WIDTH]; /* entries by account, as a count-min sketch */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): keeps written lines from read ones */
 struct drc {
 	/* These change only while every gate is held. */
 	_Atomic enum drc_mode mode;
@@ -168,6 +169,7 @@ uint32_t entry_size(uint32_t reply_max);
 uint32_t key_signature(const struct drc_key *key);
 
 /* table.c. The chain_ functions need the bucket's lock. */
+void *map_zeroes(void *place, size_t size); /* anywhere, if `place` is NULL; NULL on failure */
 bool table_init(struct table *table, uint32_t size);
 void table_destroy(struct table *table);
 void table_move(struct table *from, struct table *to);

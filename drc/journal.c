@@ -134,8 +134,7 @@ bool drc_journal_rescue(struct drc *drc, const void *address)
 	if (!journal || (uintptr_t)address - (uintptr_t)journal->file >= sizeof(*journal->file))
 		return false;
 	journal->lost = true;
-	return mmap(journal->file, sizeof(*journal->file), PROT_READ | PROT_WRITE,
-		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED;
+	return map_zeroes(journal->file, sizeof(*journal->file)) != NULL;
 }
 
 bool drc_is_saving(const struct drc *drc)

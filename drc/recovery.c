@@ -190,11 +190,10 @@ int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZ
 		     struct drc_restored *restored)
 {
 	/* Mapped and not allocated, so that all of it goes back to the system at once. */
-	struct found *found = mmap(NULL, sizeof(*found), PROT_READ | PROT_WRITE,
-				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct found *found = map_zeroes(NULL, sizeof(*found));
 
 	*restored = (struct drc_restored){ 0 };
-	if (found == MAP_FAILED)
+	if (!found)
 		return errno;
 	read_file(fd, &found->file);
 

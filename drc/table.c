@@ -8,6 +8,17 @@ enum {
 	SIGNATURES_USEFUL = 16
 };
 
+void *map_zeroes(void *place, size_t size)
+{
+	int flags = MAP_PRIVATE | MAP_ANONYMOUS | (place ? MAP_FIXED : 0);
+	/* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
+	void *pages = mmap(place, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+
+	if (pages == MAP_FAILED)
+		return NULL;
+	return pages;
+}
+
 static size_t table_bytes(uint32_t size)
 {
 	return (size_t)size * (sizeof(struct bucket) + sizeof(bool));
@@ -16,10 +27,9 @@ static size_t table_bytes(uint32_t size)
 /* Fresh pages are zero, which is an empty bucket, and take no memory until they are used. */
 bool table_init(struct table *table, uint32_t size)
 {
-	struct bucket *buckets = mmap(NULL, table_bytes(size), PROT_READ | PROT_WRITE,
-				      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct bucket *buckets = map_zeroes(NULL, table_bytes(size));
 
-	if (buckets == MAP_FAILED)
+	if (!buckets)
 		return false;
 	*table = (struct table){ buckets, (_Atomic bool *)(buckets + size), size };
 	return true;

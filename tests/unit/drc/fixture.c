@@ -119,7 +119,7 @@ static void send_reply(struct pending *pending, uint32_t length)
 
 	if (!link)
 		return;
-	pending->position = link->sent += length;
+	pending->position = atomic_fetch_add(&link->sent, length) + length;
 	drc_sending(cache, &pending->call, pending->position);
 }
 

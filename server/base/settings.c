@@ -250,10 +250,15 @@ void settings_clear(struct settings *settings)
 
 static void print_text(FILE *out, const struct setting *setting, const char *text)
 {
-	bool needs_quotes = text && strpbrk(text, " \t#;");
+	if (!text)
+		return;
 
-	if (text)
-		fprintf(out, needs_quotes ? "%s = \"%s\"\n" : "%s = %s\n", setting->name, text);
+	const char *quote = strpbrk(text, " \t#;\"") ? "\"" : "";
+
+	fprintf(out, "%s = %s", setting->name, quote);
+	for (; *text; text++)
+		fprintf(out, *text == '"' ? "%c\"" : "%c", *text);
+	fprintf(out, "%s\n", quote);
 }
 
 void settings_print(const struct settings *settings, FILE *out)

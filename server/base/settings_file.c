@@ -92,14 +92,27 @@ static char *feed(char *buffer, int size, void *stream)
 	return buffer;
 }
 
+/* Between quotes, two of them stand for one. NULL if there is no closing one. */
+static char *unquoted(const char *value)
+{
+	char *text = must_calloc(strlen(value), 1);
+	char *end = text;
+
+	for (const char *next = value + 1; *next; *end++ = *next++)
+		if (*next == '"' && *++next != '"')
+			return text;
+	free(text);
+	return NULL;
+}
+
 /* Without its quotes, or without a comment after it. The caller frees it. */
 static char *bare_value(const char *value)
 {
-	const char *closing = value[0] == '"' ? strrchr(value + 1, '"') : NULL;
+	char *quoted = value[0] == '"' ? unquoted(value) : NULL;
 	size_t length = 0;
 
-	if (closing)
-		return must_format("%.*s", (int)(closing - value - 1), value + 1);
+	if (quoted)
+		return quoted;
 	for (size_t i = 0; value[i] && !(strchr("#;", value[i]) && length < i); i++)
 		if (!strchr(BLANKS, value[i]))
 			length = i + 1;

@@ -1,0 +1,33 @@
+check_LIBRARIES += tests/unit/libcommon.a
+tests_unit_libcommon_a_SOURCES = tests/unit/common.c tests/unit/common.h
+
+UNIT_TEST_LIBS = tests/unit/libcommon.a $(LDADD)
+
+UNIT_TESTS = \
+	tests/unit/base/base.test \
+	tests/unit/codecs/codecs.test \
+	tests/unit/net/pool.test
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+tests_unit_base_base_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_base_base_test_SOURCES = \
+	tests/unit/base/address.c \
+	tests/unit/base/base.c tests/unit/base/base.h \
+	tests/unit/base/flags.c \
+	tests/unit/base/log.c \
+	tests/unit/base/settings_file.c \
+	tests/unit/base/state.c \
+	tests/unit/base/text.c
+
+tests_unit_codecs_codecs_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_codecs_codecs_test_SOURCES = \
+	tests/unit/codecs/codecs.c tests/unit/codecs/codecs.h \
+	tests/unit/codecs/handle.c \
+	tests/unit/codecs/nfs3_vectors.c \
+	tests/unit/codecs/record.c \
+	tests/unit/codecs/rpc_vectors.c \
+	tests/unit/codecs/xdr.c
+
+tests_unit_net_pool_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c

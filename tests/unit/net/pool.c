@@ -1,0 +1,165 @@
+/* The worker pool. */
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+
+#include "server/net/pool.h"
+#include "tests/unit/common.h"
+
+enum {
+	BLOCKERS_MAX = 40,
+	SUBMITTERS = 3,
+	JOBS_EACH = 5000,
+};
+
+struct counted_job {
+	struct job job;
+	atomic_uint runs;
+};
+
+static struct pool *pool;
+static struct counted_job jobs[SUBMITTERS][JOBS_EACH];
+static struct job blockers[BLOCKERS_MAX];
+static atomic_uint finished;
+static atomic_uint blocked;
+static sem_t gate;
+
+static void count_run(struct job *job)
+{
+	CONTAINER_OF(job, struct counted_job, job)->runs++;
+	finished++;
+}
+
+static void wait_at_gate(struct job *job)
+{
+	(void)job;
+	blocked++;
+	sem_wait(&gate);
+	blocked--;
+}
+
+static void *submit_all(void *batch)
+{
+	for (struct counted_job *next = batch; next < (struct counted_job *)batch + JOBS_EACH;
+	     next++) {
+		next->job.run = count_run;
+		pool_submit(pool, &next->job);
+	}
+	return NULL;
+}
+
+static void block_workers(unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		blockers[i].run = wait_at_gate;
+		pool_submit(pool, &blockers[i]);
+	}
+	wait_until(blocked == count);
+}
+
+static void release_workers(void)
+{
+	for (unsigned i = 0; i < BLOCKERS_MAX; i++)
+		sem_post(&gate);
+}
+
+static void start(unsigned threads)
+{
+	sem_init(&gate, 0, 0);
+	pool = pool_new();
+	ck_assert(pool_resize(pool, threads));
+}
+
+static void finish(unsigned batches)
+{
+	release_workers();
+	pool_free(pool);
+	for (unsigned batch = 0; batch < batches; batch++)
+		for (unsigned i = 0; i < JOBS_EACH; i++)
+			if (jobs[batch][i].runs != 1)
+				ck_abort_msg("job %u ran %u times", i, jobs[batch][i].runs);
+	ck_assert_uint_eq(blocked, 0);
+}
+
+static const unsigned roomy_sizes[] = { BLOCKERS_MAX + 1, POOL_AUTO };
+
+START_TEST(blocked_jobs_delay_no_other)
+{
+	start(roomy_sizes[_i]);
+	block_workers(BLOCKERS_MAX);
+	submit_all(jobs[0]);
+	wait_until(finished == JOBS_EACH);
+	ck_assert_uint_eq(blocked, BLOCKERS_MAX);
+	finish(1);
+}
+END_TEST
+
+START_TEST(jobs_queue_behind_a_full_pool_until_it_grows)
+{
+	start(3);
+	block_workers(3);
+	submit_all(jobs[0]);
+
+	struct pool_stats full = pool_stats(pool);
+
+	ck_assert(full.count == 3 && full.busy == 3 && full.queued == JOBS_EACH);
+	ck_assert_uint_ge(full.lock.acquisitions, JOBS_EACH);
+	ck_assert(pool_resize(pool, 4));
+	wait_until(finished == JOBS_EACH);
+	ck_assert_uint_eq(pool_stats(pool).queued, 0);
+	ck_assert_uint_gt(pool_stats(pool).queue_wait_ns, full.queue_wait_ns);
+	finish(1);
+}
+END_TEST
+
+START_TEST(a_surplus_thread_finishes_its_job_and_then_ends)
+{
+	start(8);
+	block_workers(3);
+	ck_assert(pool_resize(pool, 1));
+	wait_until(pool_stats(pool).count == 3);
+	submit_all(jobs[0]);
+	release_workers();
+	wait_until(finished == JOBS_EACH && pool_stats(pool).count == 1);
+	finish(1);
+}
+END_TEST
+
+START_TEST(freeing_runs_what_is_queued)
+{
+	start(2);
+	block_workers(2);
+	submit_all(jobs[0]);
+	finish(1);
+}
+END_TEST
+
+START_TEST(resizing_under_load_loses_no_job)
+{
+	pthread_t submitters[SUBMITTERS];
+	uint64_t seed = (uint64_t)_i;
+
+	start(2);
+	for (int i = 0; i < SUBMITTERS; i++)
+		ck_assert_int_eq(pthread_create(&submitters[i], NULL, submit_all, jobs[i]), 0);
+	for (int round = 0; round < 200; round++)
+		ck_assert(pool_resize(pool, random_below(&seed, 9)));
+	for (int i = 0; i < SUBMITTERS; i++)
+		pthread_join(submitters[i], NULL);
+	wait_until(finished == SUBMITTERS * JOBS_EACH);
+	finish(SUBMITTERS);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("pool");
+	TCase *tests = test_case(suite, "pool");
+
+	add_for_each(tests, blocked_jobs_delay_no_other, roomy_sizes);
+	tcase_add_test(tests, jobs_queue_behind_a_full_pool_until_it_grows);
+	tcase_add_test(tests, a_surplus_thread_finishes_its_job_and_then_ends);
+	tcase_add_test(tests, freeing_runs_what_is_queued);
+	tcase_add_loop_test(tests, resizing_under_load_loses_no_job, 0, 3);
+	return suite;
+}

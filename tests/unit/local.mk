@@ -1,11 +1,20 @@
 check_LIBRARIES += tests/unit/libcommon.a
 tests_unit_libcommon_a_SOURCES = tests/unit/common.c tests/unit/common.h
 
+check_LIBRARIES += tests/unit/fsal/libfixture.a
+tests_unit_fsal_libfixture_a_SOURCES = \
+	tests/unit/fsal/fixture.c tests/unit/fsal/fixture.h \
+	tests/unit/fsal/short_forms.c
+
 UNIT_TEST_LIBS = tests/unit/libcommon.a $(LDADD)
+FSAL_TEST_LIBS = tests/unit/fsal/libfixture.a $(UNIT_TEST_LIBS)
 
 UNIT_TESTS = \
 	tests/unit/base/base.test \
 	tests/unit/codecs/codecs.test \
+	tests/unit/fsal/mounts.test \
+	tests/unit/fsal/posix.test \
+	tests/unit/fsal/unprivileged.test \
 	tests/unit/net/pool.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -28,6 +37,26 @@ tests_unit_codecs_codecs_test_SOURCES = \
 	tests/unit/codecs/record.c \
 	tests/unit/codecs/rpc_vectors.c \
 	tests/unit/codecs/xdr.c
+
+tests_unit_fsal_mounts_test_LDADD = $(FSAL_TEST_LIBS)
+tests_unit_fsal_mounts_test_SOURCES = tests/unit/fsal/mounts.c
+
+tests_unit_fsal_posix_test_LDADD = $(FSAL_TEST_LIBS)
+tests_unit_fsal_posix_test_SOURCES = \
+	tests/unit/fsal/confinement.c \
+	tests/unit/fsal/descriptors.c \
+	tests/unit/fsal/ids.c \
+	tests/unit/fsal/listing.c \
+	tests/unit/fsal/map.c \
+	tests/unit/fsal/names.c \
+	tests/unit/fsal/operations.c \
+	tests/unit/fsal/posix.c \
+	tests/unit/fsal/random.c \
+	tests/unit/fsal/rights.c \
+	tests/unit/fsal/sync.c
+
+tests_unit_fsal_unprivileged_test_LDADD = $(FSAL_TEST_LIBS)
+tests_unit_fsal_unprivileged_test_SOURCES = tests/unit/fsal/unprivileged.c
 
 tests_unit_net_pool_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c

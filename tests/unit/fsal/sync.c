@@ -1,0 +1,99 @@
+/* Stable storage, on a disk that can be told to lose a write. */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+
+#include "tests/unit/fsal/fixture.h"
+
+static atomic_bool next_fsync_fails;
+static atomic_uint fsyncs;
+
+/* Takes the place of the C library's in this program. Like the kernel, it tells of a loss once. */
+int fsync(int fd)
+{
+	fsyncs++;
+	if (!atomic_exchange(&next_fsync_fails, false))
+		return (int)syscall(SYS_fsync, fd);
+	errno = EIO;
+	return -1;
+}
+
+START_TEST(syncing_needs_no_rights)
+{
+	serve(_i);
+	put("file", "", ALICE, 0);
+	put_folder("folder", ALICE, 0);
+
+	struct fsal_file *file = opened("file");
+	struct fsal_file *folder = opened("folder");
+
+	expect(FSAL_ACCES, read_at(&bob, file, 0));
+	succeeds(fsal_sync(file));
+	expect(FSAL_ACCES, look_up(&bob, folder, "x"));
+	succeeds(fsal_sync(folder));
+	ck_assert_uint_eq(fsyncs, 2);
+	ck_assert_uint_eq(fsal_sync_failures(backend), 0);
+}
+END_TEST
+
+START_TEST(a_loss_fails_every_call_that_was_writing)
+{
+	serve(_i);
+	put("file", "", ALICE, 0644);
+
+	struct fsal_file *one = opened("file");
+	struct fsal_file *another = opened("file");
+
+	succeeds(write_at(&alice, one, 0, "a"));
+	succeeds(write_at(&alice, another, 1, "b"));
+	next_fsync_fails = true;
+	expect(FSAL_IO, fsal_sync(one));
+	expect(FSAL_IO, fsal_sync(another));
+	ck_assert_uint_eq(fsal_sync_failures(backend), 1);
+	succeeds(fsal_sync(opened("file")));
+}
+END_TEST
+
+START_TEST(a_loss_is_counted_though_the_descriptor_is_pushed_out)
+{
+	char name[16];
+
+	serve(_i);
+	put("file", "", ALICE, 0644);
+	next_fsync_fails = true;
+	succeeds(write_at(&alice, opened("file"), 0, "a"));
+	close_opened();
+	for (int i = 0; i < 10 * DESCRIPTOR_LIMIT && !fsyncs; i++) {
+		snprintf(name, sizeof(name), "%d", i);
+		put(name, "", ALICE, 0644);
+		succeeds(write_at(&alice, opened(name), 0, "a"));
+	}
+	wait_until(fsal_sync_failures(backend) == 1);
+}
+END_TEST
+
+START_TEST(writes_that_waive_durability_cost_no_fsync)
+{
+	struct fsal_context carefree = { ALICE, ALICE, .waives_durability = true };
+
+	serve(_i);
+	put("file", "", ALICE, 0644);
+	succeeds(write_at(&carefree, opened("file"), 0, "a"));
+	restart();
+	ck_assert_uint_eq(fsyncs, 0);
+	succeeds(write_at(&alice, opened("file"), 0, "b"));
+	restart();
+	ck_assert_uint_eq(fsyncs, 1);
+}
+END_TEST
+
+void add_sync_tests(Suite *suite)
+{
+	TCase *tests = fsal_case(suite, "sync");
+
+	add_for_both_kinds(tests, syncing_needs_no_rights);
+	add_for_both_kinds(tests, a_loss_fails_every_call_that_was_writing);
+	add_for_both_kinds(tests, a_loss_is_counted_though_the_descriptor_is_pushed_out);
+	add_for_both_kinds(tests, writes_that_waive_durability_cost_no_fsync);
+}

@@ -19,6 +19,7 @@ include tests/unit/local.mk
 include tests/unit/drc/local.mk
 include tests/unit/exports/local.mk
 include tests/wire/local.mk
+include tests/retry/local.mk
 endif
 
 include tests/interop/local.mk

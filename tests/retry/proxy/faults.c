@@ -1,0 +1,152 @@
+#include "tests/retry/proxy/faults.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum fault {
+	DUPLICATED,
+	DUPLICATED_LATE,
+	DELAYED,
+	RESET_BEFORE_CALL,
+	RESET_AFTER_CALL,
+	REPLY_DROPPED_AND_RESET,
+	REPLY_DROPPED,
+	FAULTS
+};
+
+static const char *const fault_names[FAULTS] = {
+	[DUPLICATED] = "duplicated",
+	[DUPLICATED_LATE] = "duplicated-late",
+	[DELAYED] = "delayed",
+	[RESET_BEFORE_CALL] = "reset-before-call",
+	[RESET_AFTER_CALL] = "reset-after-call",
+	[REPLY_DROPPED_AND_RESET] = "reply-dropped-and-reset",
+	[REPLY_DROPPED] = "reply-dropped",
+};
+
+enum {
+	ODDS = 32, /* against each kind of fault, for each call */
+	DELAY_MAX_MS = 10,
+	CALLS_MAX = 1 << 16,
+};
+
+/* RFC 5531 and RFC 1813. */
+enum {
+	AT_XID = 0,
+	AT_PROGRAM = 12,
+	AT_PROCEDURE = 20,
+	AT_CREDENTIAL = 24,
+	NFS_PROGRAM = 100003,
+	NFS_SETATTR = 2,
+	NFS_WRITE = 7, /* and all up to LINK change something */
+	NFS_LINK = 15,
+};
+
+static unsigned short random_state[3];
+static enum fault faults_in_use;
+static unsigned occurred[FAULTS];
+static uint64_t distinct_calls[CALLS_MAX];
+static unsigned distinct_count;
+
+void faults_begin(unsigned seed, bool client_retransmits)
+{
+	random_state[1] = (unsigned short)seed;
+	random_state[2] = (unsigned short)(seed >> 16);
+	faults_in_use = client_retransmits ? FAULTS : REPLY_DROPPED;
+}
+
+static unsigned random_below(unsigned limit)
+{
+	return (unsigned)(erand48(random_state) * limit);
+}
+
+static bool changes_something(const struct record *call)
+{
+	uint32_t procedure = record_word(call, AT_PROCEDURE);
+
+	return record_word(call, AT_PROGRAM) == NFS_PROGRAM &&
+	       (procedure == NFS_SETATTR || (procedure >= NFS_WRITE && procedure <= NFS_LINK));
+}
+
+static size_t past_authentication(const struct record *call, size_t offset)
+{
+	return offset + 8 + ((size_t)record_word(call, offset + 4) + 3) / 4 * 4;
+}
+
+/* The credential is left out, since a retransmission may carry another stamp. */
+static void note_call(const struct record *call)
+{
+	size_t arguments =
+		MARK_SIZE + past_authentication(call, past_authentication(call, AT_CREDENTIAL));
+
+	if (arguments > call->length || distinct_count == CALLS_MAX)
+		errx(EXIT_FAILURE, "a call is malformed, or one too many");
+
+	uint64_t digest = XXH64(call->bytes + arguments, call->length - arguments,
+				XXH64(call->bytes + MARK_SIZE, AT_CREDENTIAL, 0));
+
+	for (unsigned i = 0; i < distinct_count; i++)
+		if (distinct_calls[i] == digest)
+			return;
+	distinct_calls[distinct_count++] = digest;
+}
+
+/* FAULTS for none. A client backs off for seconds from a connection that has given it nothing. */
+static enum fault draw_fault(const struct relay *relay)
+{
+	enum fault fault = random_below(ODDS);
+
+	if (fault >= faults_in_use || (fault >= RESET_BEFORE_CALL && !relay->has_answered) ||
+	    (fault >= REPLY_DROPPED_AND_RESET && relay->plan != PASS_REPLY))
+		return FAULTS;
+	return fault;
+}
+
+bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t now)
+{
+	enum fault fault = FAULTS;
+
+	if (changes_something(call)) {
+		note_call(call);
+		fault = draw_fault(relay);
+	}
+	if ((fault == DELAYED || fault == DUPLICATED_LATE) &&
+	    !relay_hold(relay, call, now + 1 + random_below(DELAY_MAX_MS)))
+		fault = FAULTS;
+	if (fault != DELAYED && fault != RESET_BEFORE_CALL)
+		side_write(&relay->server, call);
+	if (fault == DUPLICATED)
+		side_write(&relay->server, call);
+
+	if (fault == REPLY_DROPPED || fault == REPLY_DROPPED_AND_RESET) {
+		relay->plan = fault == REPLY_DROPPED ? DROP_REPLY : DROP_REPLY_AND_RESET;
+		relay->planned_xid = record_word(call, AT_XID);
+	} else if (fault != FAULTS) {
+		occurred[fault]++;
+	}
+	return fault != RESET_BEFORE_CALL && fault != RESET_AFTER_CALL;
+}
+
+bool faults_pass_reply(struct relay *relay, const struct record *reply)
+{
+	if (relay->plan == PASS_REPLY || record_word(reply, AT_XID) != relay->planned_xid) {
+		side_write(&relay->client, reply);
+		relay->has_answered = true;
+		return true;
+	}
+
+	bool reset = relay->plan == DROP_REPLY_AND_RESET;
+
+	occurred[reset ? REPLY_DROPPED_AND_RESET : REPLY_DROPPED]++;
+	relay->plan = PASS_REPLY;
+	return !reset;
+}
+
+void faults_report(void)
+{
+	printf("calls %u\n", distinct_count);
+	for (enum fault fault = 0; fault < faults_in_use; fault++)
+		printf("%s %u\n", fault_names[fault], occurred[fault]);
+}

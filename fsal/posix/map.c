@@ -64,7 +64,7 @@ bool map_knows(const struct map *map, struct node node, struct node parent, cons
 	return map->recent[slot_of(node)] == digest_of(node, parent, name);
 }
 
-/* Gives up what has not been committed. The file is checked again when it is next opened. */
+/* Gives up what has not been committed. The file is written anew when it is next opened. */
 static void fail(struct map *map)
 {
 	if (map->txn)

@@ -1,6 +1,6 @@
 /*
  * Where each file of a volume was last seen: its directory and its name, in a file of the state
- * folder. It is only a hint, and is begun afresh if it is damaged. Any thread may call anything
+ * folder. It is only a hint, and what is damaged in it is dropped. Any thread may call anything
  * here. All but map_knows() may block, and may give the thread the daemon's own identity.
  */
 #pragma once

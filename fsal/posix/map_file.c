@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,8 +16,8 @@
 #define MAP_SIZE_MAX ((size_t)1 << (sizeof(size_t) > 4 ? 34 : 28))
 
 enum {
-	FREE_PAGES_TABLE = 0,
-	CHECK_CPU_SECONDS = 60,
+	COPIES_PER_COMMIT = 20000,
+	COPY_CPU_SECONDS = 60,
 };
 
 bool map_file_read_value(const MDB_val *value, struct sighting *sighting)
@@ -36,117 +37,126 @@ bool map_file_read_value(const MDB_val *value, struct sighting *sighting)
 	return strcspn(sighting->name, "/") == length && !is_dot_or_dots(sighting->name);
 }
 
-static bool is_sighting(const MDB_val *key, const MDB_val *value, const MDB_val *previous_key)
+static MDB_env *open_env(const char *path, unsigned flags)
+{
+	MDB_env *env;
+
+	if (mdb_env_create(&env) != 0)
+		return NULL;
+	mdb_env_set_mapsize(env, MAP_SIZE_MAX);
+	if (mdb_env_open(env, path, flags | MDB_NOSUBDIR | MDB_NOLOCK, S_IRUSR | S_IWUSR) == 0)
+		return env;
+	mdb_env_close(env);
+	return NULL;
+}
+
+static bool begin(MDB_env *env, unsigned flags, MDB_txn **txn, MDB_dbi *table)
+{
+	return mdb_txn_begin(env, NULL, flags, txn) == 0 && mdb_dbi_open(*txn, NULL, 0, table) == 0;
+}
+
+/* False at the end, or at the first sign of damage, such as keys out of order. */
+static bool copy_entry(MDB_cursor *from, MDB_txn *to, MDB_dbi table)
 {
 	struct sighting sighting;
-
-	return key->mv_size == sizeof(struct node) && map_file_read_value(value, &sighting) &&
-	       (!previous_key->mv_data ||
-		memcmp(previous_key->mv_data, key->mv_data, key->mv_size) < 0);
-}
-
-/* LMDB's list of free pages: a count, and that many page numbers. */
-static bool is_page_list(const MDB_val *key, const MDB_val *value, size_t last_page)
-{
-	size_t word = 0;
-
-	for (size_t at = 0; at + sizeof(word) <= value->mv_size; at += sizeof(word)) {
-		memcpy(&word, (const char *)value->mv_data + at, sizeof(word));
-		if (at == 0 ? word >= value->mv_size / sizeof(word) : word > last_page)
-			return false;
-	}
-	return key->mv_size == sizeof(word);
-}
-
-static bool table_is_sound(MDB_txn *txn, MDB_dbi table, size_t last_page)
-{
-	MDB_val previous = { 0 };
-	MDB_cursor *cursor;
-	MDB_stat figures;
 	MDB_val key;
 	MDB_val value;
-	size_t count = 0;
 
-	if (mdb_stat(txn, table, &figures) != 0 || mdb_cursor_open(txn, table, &cursor) != 0)
-		return false;
-	for (; mdb_cursor_get(cursor, &key, &value, MDB_NEXT) == 0; previous = key)
-		if (++count > figures.ms_entries ||
-		    !(table == FREE_PAGES_TABLE ? is_page_list(&key, &value, last_page)
-						: is_sighting(&key, &value, &previous)))
-			return false;
-	return count == figures.ms_entries;
+	return mdb_cursor_get(from, &key, &value, MDB_NEXT) == 0 &&
+	       key.mv_size == sizeof(struct node) && map_file_read_value(&value, &sighting) &&
+	       mdb_put(to, table, &key, &value, MDB_APPEND) == 0;
 }
 
-static bool read_through(MDB_env *env)
+static void copy_entries(MDB_env *from, MDB_env *to)
 {
-	MDB_envinfo info;
+	MDB_cursor *cursor;
 	MDB_dbi table;
 	MDB_txn *txn;
+	bool more =
+		begin(from, MDB_RDONLY, &txn, &table) && mdb_cursor_open(txn, table, &cursor) == 0;
 
-	return mdb_env_info(env, &info) == 0 && mdb_txn_begin(env, NULL, MDB_RDONLY, &txn) == 0 &&
-	       mdb_dbi_open(txn, NULL, 0, &table) == 0 &&
-	       table_is_sound(txn, table, info.me_last_pgno) &&
-	       table_is_sound(txn, FREE_PAGES_TABLE, info.me_last_pgno);
+	while (more && begin(to, 0, &txn, &table)) {
+		for (unsigned count = 0; more && count < COPIES_PER_COMMIT; count++)
+			more = copy_entry(cursor, txn, table);
+		if (mdb_txn_commit(txn) != 0)
+			return;
+	}
 }
 
-static void __attribute__((noreturn)) check_as_child(MDB_env *env)
+static void __attribute__((noreturn)) end_child(void)
 {
-	/* It must not keep the daemon's ports or lock, leave a core, or run in circles. */
-	syscall(SYS_close_range, 0, ~0U, 0);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	setrlimit(RLIMIT_CPU, &(struct rlimit){ CHECK_CPU_SECONDS, CHECK_CPU_SECONDS });
-	signal(SIGSEGV, SIG_DFL);
-	signal(SIGBUS, SIG_DFL);
-	syscall(SYS_exit_group, read_through(env) ? 0 : 1);
+	syscall(SYS_exit_group, 0);
 	__builtin_unreachable();
 }
 
-/* LMDB trusts its pages, and crashes on damaged ones. So a child process tries them first. */
-static bool is_sound(MDB_env *env)
+static void end_on_assertion(MDB_env *env, const char *message)
 {
-	MDB_envinfo info;
-	int status = 0;
-
-	if (mdb_env_info(env, &info) == 0 && info.me_last_txnid == 0)
-		return true;
-
-	pid_t child = fork();
-
-	if (child == 0)
-		check_as_child(env);
-	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-		continue;
-	return child > 0 && status == 0;
+	(void)env;
+	(void)message;
+	end_child();
 }
 
-static int open_at(const char *path, MDB_env **env)
+static void __attribute__((noreturn)) copy_as_child(int state_fd, const char *from, const char *to)
 {
-	/* With one sync for each commit, a power cut loses the last one but breaks nothing. */
-	const unsigned flags = MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOMETASYNC | MDB_NORDAHEAD;
-	int result = mdb_env_create(env);
+	sigset_t all;
 
-	if (result != 0)
-		return result;
-	mdb_env_set_mapsize(*env, MAP_SIZE_MAX);
-	result = mdb_env_open(*env, path, flags, S_IRUSR | S_IWUSR);
-	if (result == 0 && !is_sound(*env))
-		result = MDB_CORRUPTED;
-	if (result != 0)
-		mdb_env_close(*env);
-	return result;
+	/* It must not run the daemon's handlers, keep its ports or lock, leave a core, or spin. */
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	if (fchdir(state_fd) != 0)
+		end_child();
+	syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
+	prctl(PR_SET_DUMPABLE, 0);
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ COPY_CPU_SECONDS, COPY_CPU_SECONDS });
+
+	MDB_env *source = open_env(from, MDB_RDONLY);
+	MDB_env *copy = source ? open_env(to, MDB_NOSYNC) : NULL;
+
+	if (copy) {
+		mdb_env_set_assert(source, end_on_assertion);
+		copy_entries(source, copy);
+	}
+	end_child();
+}
+
+/* The first two pages only describe the file. */
+static bool has_entries(int state_fd, const char *name)
+{
+	struct stat status;
+
+	return fstatat(state_fd, name, &status, 0) == 0 &&
+	       status.st_size > 2 * sysconf(_SC_PAGESIZE);
+}
+
+/*
+ * LMDB trusts its pages, and crashes on damaged ones, some only when it comes to change them. So
+ * the daemon never opens an old file: a child process copies what it can into a new one.
+ */
+static void renew(int state_fd, const char *name)
+{
+	char former[FSAL_NAME_MAX];
+
+	snprintf(former, sizeof(former), "%s.old", name);
+	if (!has_entries(state_fd, name) || renameat(state_fd, name, state_fd, former) != 0) {
+		unlinkat(state_fd, name, 0);
+	} else {
+		pid_t child = fork();
+
+		if (child == 0)
+			copy_as_child(state_fd, former, name);
+		while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+			continue;
+	}
+	unlinkat(state_fd, former, 0);
 }
 
 MDB_env *map_file_open(int state_fd, const char *name)
 {
 	char path[FSAL_NAME_MAX];
-	MDB_env *env;
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", state_fd, name);
 	act_as_self();
-
-	int result = open_at(path, &env);
-
-	if (result != 0 && result != EMFILE && result != ENFILE && unlinkat(state_fd, name, 0) == 0)
-		result = open_at(path, &env);
-	return result == 0 ? env : NULL;
+	renew(state_fd, name);
+	/* With one sync for each commit, a power cut loses the last one but breaks nothing. */
+	return open_env(path, MDB_NOMETASYNC | MDB_NORDAHEAD);
 }

@@ -5,7 +5,7 @@
 
 #include "fsal/posix/map.h"
 
-/* Without LMDB's own locking. Begins afresh if the file is damaged. NULL if even that fails. */
+/* Without LMDB's own locking. Writes the file anew, without what is damaged. NULL on failure. */
 MDB_env *map_file_open(int state_fd, const char *name);
 
 /* False unless the value is well formed, with a name that leads down and nowhere else. */

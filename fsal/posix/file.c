@@ -137,7 +137,7 @@ static enum fsal_error open_anew(struct fsal_file *file, struct descriptor_key k
 		error = id_open(volume, &file->id, &fd);
 	}
 	if (error)
-		return error;
+		return error == FSAL_WOULD_BLOCK ? FSAL_TRY_LATER : error;
 	error = check_new(volume, fd, &status);
 	if (error) {
 		close(fd);

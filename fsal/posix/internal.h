@@ -125,6 +125,8 @@ enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct st
 		      struct fsal_id *id);
 uint32_t subvolume_of(const struct filesystem *filesystem, int fd);
 uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id);
+
+/* FSAL_WOULD_BLOCK if it has waited long enough for a search that goes on. */
 enum fsal_error id_open(struct posix_volume *volume, const struct fsal_id *id, int *fd);
 
 /* mapped.c and search.c. Those that take a directory do nothing where kernel ids are issued. */

@@ -31,7 +31,7 @@ struct map {
 	unsigned changes;
 	_Atomic uint64_t count;
 	_Atomic uint64_t count_when_opened;
-	_Atomic bool failing;
+	_Atomic uint64_t losses;
 	_Atomic uint64_t recent[RECENT_SLOTS]; /* digests of what is stored, by node */
 };
 
@@ -74,7 +74,7 @@ static void fail(struct map *map)
 	map->txn = NULL;
 	map->env = NULL;
 	map->changes = 0;
-	map->failing = true;
+	map->losses++;
 	for (size_t i = 0; i < RECENT_SLOTS; i++)
 		map->recent[i] = 0;
 }
@@ -105,7 +105,7 @@ static bool begin(struct map *map)
 	if (!map->env)
 		map->env = map_file_open(map->state_fd, map->file_name);
 	if (!map->env) {
-		map->failing = true;
+		map->losses++;
 		return false;
 	}
 	return succeeded(map, mdb_txn_begin(map->env, NULL, 0, &map->txn)) &&
@@ -120,7 +120,7 @@ static void commit(struct map *map)
 		return;
 	map->txn = NULL;
 	map->changes = 0;
-	map->failing = !succeeded(map, mdb_txn_commit(txn));
+	succeeded(map, mdb_txn_commit(txn));
 }
 
 static void note_change(struct map *map, int result)
@@ -138,11 +138,10 @@ static bool get(struct map *map, struct node node, struct sighting *sighting)
 	       map_file_read_value(&value, sighting);
 }
 
-static bool has(struct map *map, struct node node, struct node parent, const char *name,
-		struct sighting *stored)
+static bool is_at(const struct sighting *sighting, struct node parent, const char *name)
 {
-	return get(map, node, stored) && memcmp(&stored->parent, &parent, sizeof(parent)) == 0 &&
-	       strcmp(stored->name, name) == 0;
+	return memcmp(&sighting->parent, &parent, sizeof(parent)) == 0 &&
+	       strcmp(sighting->name, name) == 0;
 }
 
 static void put(struct map *map, struct node node, struct sighting *sighting)
@@ -162,22 +161,39 @@ bool map_get(struct map *map, struct node node, struct sighting *sighting)
 	return found;
 }
 
-void map_put(struct map *map, struct node node, struct node parent, const char *name)
+static bool enter(struct map *map, struct node node, struct node parent, const char *name,
+		  bool may_move)
 {
 	struct sighting sighting;
 
 	if (map_knows(map, node, parent, name))
-		return;
+		return true;
 	pthread_mutex_lock(&map->lock);
-	if (!has(map, node, parent, name, &sighting) || sighting.doubted) {
+
+	bool known = get(map, node, &sighting);
+	bool moves = known && !is_at(&sighting, parent, name);
+	bool entered = may_move || !moves;
+
+	if (entered && (!known || moves || sighting.doubted)) {
 		sighting.parent = parent;
 		sighting.doubted = false;
 		snprintf(sighting.name, sizeof(sighting.name), "%s", name);
 		put(map, node, &sighting);
 	}
-	if (map->env)
+	if (entered && map->env)
 		map->recent[slot_of(node)] = digest_of(node, parent, name);
 	pthread_mutex_unlock(&map->lock);
+	return entered;
+}
+
+void map_put(struct map *map, struct node node, struct node parent, const char *name)
+{
+	enter(map, node, parent, name, true);
+}
+
+bool map_offer(struct map *map, struct node node, struct node parent, const char *name)
+{
+	return enter(map, node, parent, name, false);
 }
 
 static void retract(struct map *map, struct node node, const struct sighting *sighting, bool wholly)
@@ -186,7 +202,7 @@ static void retract(struct map *map, struct node node, const struct sighting *si
 	struct sighting stored;
 
 	pthread_mutex_lock(&map->lock);
-	if (has(map, node, sighting->parent, sighting->name, &stored)) {
+	if (get(map, node, &stored) && is_at(&stored, sighting->parent, sighting->name)) {
 		map->recent[slot_of(node)] = 0;
 		stored.doubted = true;
 		if (wholly)
@@ -253,9 +269,9 @@ uint64_t map_count_when_opened(const struct map *map)
 	return map->count_when_opened;
 }
 
-bool map_is_sound(const struct map *map)
+uint64_t map_losses(const struct map *map)
 {
-	return !map->failing;
+	return map->losses;
 }
 
 void map_free(struct map *map)

@@ -27,6 +27,9 @@ void map_free(struct map *map);
 bool map_get(struct map *map, struct node node, struct sighting *sighting);
 void map_put(struct map *map, struct node node, struct node parent, const char *name);
 
+/* Like map_put(), but does nothing and is false if the map has the node elsewhere. */
+bool map_offer(struct map *map, struct node node, struct node parent, const char *name);
+
 /* True only if map_put() would change nothing. */
 bool map_knows(const struct map *map, struct node node, struct node parent, const char *name);
 
@@ -43,5 +46,5 @@ void map_commit(struct map *map);
 uint64_t map_count(const struct map *map);
 uint64_t map_count_when_opened(const struct map *map);
 
-/* False while changes are being lost, as to a full disk. */
-bool map_is_sound(const struct map *map);
+/* How often changes may have been lost, as to a full disk. */
+uint64_t map_losses(const struct map *map);

@@ -27,6 +27,7 @@ bool mapping_new(struct posix_volume *volume)
 	snprintf(name, sizeof(name), "map-1-%" PRIu32 "-%08" PRIx32, volume->number,
 		 (uint32_t)XXH3_64bits(volume->identity, strlen(volume->identity)));
 	mapping->map = map_new(backend_of(volume)->state_fd, name);
+	mapping->patience_ms = PATIENCE_MS;
 	pthread_rwlockattr_init(&attributes);
 	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
 	pthread_rwlock_init(&mapping->changing, &attributes);
@@ -87,7 +88,8 @@ static bool prepend(struct trail *trail, const char *name)
 			return false;
 		memmove(memory + size - trail->length, memory + trail->size - trail->length,
 			trail->length);
-		*trail = (struct trail){ memory, size, trail->length };
+		trail->memory = memory;
+		trail->size = size;
 	}
 
 	char *start = trail->memory + trail->size - trail->length - length;
@@ -181,7 +183,12 @@ static enum fsal_error look_between_changes(const struct quest *quest)
 	return error;
 }
 
-/* A map that cannot be written proves nothing. */
+/* With the mapping's lock. A map that has lost changes since a search began proves nothing. */
+static bool is_intact(const struct mapping *mapping)
+{
+	return map_losses(mapping->map) == mapping->losses_before_search;
+}
+
 static enum fsal_error give_up(const struct quest *quest)
 {
 	struct map *map = quest->tree.volume->mapping->map;
@@ -189,7 +196,7 @@ static enum fsal_error give_up(const struct quest *quest)
 
 	if (map_get(map, quest->node, &sighting))
 		map_delete(map, quest->node, &sighting);
-	return map_is_sound(map) ? FSAL_STALE : FSAL_IO;
+	return FSAL_STALE;
 }
 
 /*
@@ -200,15 +207,14 @@ static enum fsal_error await_search(const struct quest *quest, bool in_map)
 {
 	struct posix_volume *volume = quest->tree.volume;
 	struct mapping *mapping = volume->mapping;
-	uint64_t deadline = now_ms() + PATIENCE_MS;
+	uint64_t deadline = now_ms() + mapping->patience_ms;
 	enum fsal_error error = FSAL_NOENT;
 
 	pthread_mutex_lock(&mapping->lock);
 	uint64_t needed = mapping->searches_begun + 1;
-	bool searched = !in_map && now_ms() < mapping->complete_until;
+	bool searched = !in_map && now_ms() < mapping->complete_until && is_intact(mapping);
 
-	while (error == FSAL_NOENT && !searched && now_ms() < deadline &&
-	       search_up_to(volume, needed)) {
+	while (error == FSAL_NOENT && !searched && search_up_to(volume, needed)) {
 		if (mapping->searches_ended < needed)
 			wait_until(&mapping->search_ended, &mapping->lock,
 				   now_ms() + LOOK_AGAIN_MS);
@@ -217,8 +223,12 @@ static enum fsal_error await_search(const struct quest *quest, bool in_map)
 		searched = mapping->searches_ended >= needed;
 		pthread_mutex_unlock(&mapping->lock);
 		error = look_between_changes(quest);
+		if (error == FSAL_NOENT && !searched && now_ms() >= deadline)
+			error = FSAL_WOULD_BLOCK;
 		pthread_mutex_lock(&mapping->lock);
 	}
+	if (error == FSAL_NOENT && searched && !is_intact(mapping))
+		error = FSAL_IO;
 	pthread_mutex_unlock(&mapping->lock);
 	if (error != FSAL_NOENT)
 		return error;
@@ -281,6 +291,9 @@ enum fsal_error mapping_note(const struct fsal_file *directory, const char *name
 	if (nowait)
 		return map_knows(mapping->map, node, parent, name) ? FSAL_OK : FSAL_WOULD_BLOCK;
 	map_put(mapping->map, node, parent, name);
+	/* Its removal was refused. */
+	if (*removed_slot(mapping, id) == digest_of(id))
+		*removed_slot(mapping, id) = 0;
 	return FSAL_OK;
 }
 

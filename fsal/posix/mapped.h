@@ -13,6 +13,7 @@ enum {
 /* One for each volume. */
 struct mapping {
 	struct map *map;
+	unsigned patience_ms; /* how long a call waits for a search */
 
 	/* Read-held from a change of names until the map shows it. Whoever doubts the map writes.
 	 */
@@ -34,6 +35,7 @@ struct mapping {
 	uint64_t searches_begun;
 	uint64_t searches_ended;
 	bool last_search_whole;
+	uint64_t losses_before_search; /* the map's, when the last search that ended began */
 	uint64_t complete_until; /* till then, a node that is not in the map is taken to be gone */
 	uint64_t prune_at; /* entries */
 };

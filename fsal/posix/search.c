@@ -82,11 +82,50 @@ static enum fsal_error examine(const struct posix_volume *volume, int directory,
 	return !error && is_state_folder(backend_of(volume), &status) ? FSAL_ACCES : error;
 }
 
+/* FSAL_NOENT if the node is not where the map says. */
+static enum fsal_error check_node(const struct tree *tree, struct node node, struct statx *status)
+{
+	int fd;
+	enum fsal_error error = open_node(tree, node, &fd, status);
+
+	if (!error)
+		close(fd);
+	return error;
+}
+
+/* A caller may have moved the file since its name was read, so a place that holds true is kept. */
+static void enter_name(const struct tree *tree, struct node node, struct node parent,
+		       const char *name)
+{
+	struct mapping *mapping = tree->volume->mapping;
+	struct sighting sighting;
+	struct statx status;
+
+	if (map_offer(mapping->map, node, parent, name))
+		return;
+	pthread_rwlock_wrlock(&mapping->changing);
+	if (check_node(tree, node, &status) == FSAL_OK && map_get(mapping->map, node, &sighting))
+		map_put(mapping->map, node, sighting.parent, sighting.name);
+	else
+		map_put(mapping->map, node, parent, name);
+	pthread_rwlock_unlock(&mapping->changing);
+}
+
+static void mark_met(struct search *search, struct node node, bool is_directory)
+{
+	uint32_t bit = met_bit(search, node);
+
+	search->met[bit / 8] |= (uint8_t)(1 << bit % 8);
+	if (is_directory)
+		push(search, node);
+}
+
 static void enter_names(struct search *search, DIR *listing, struct node parent, uint32_t subvolume)
 {
 	const struct posix_volume *volume = search->tree.volume;
 
 	for (const struct dirent *entry;
+	     /* cppcheck-suppress readdirCalled ; no other thread has this listing */
 	     !volume->mapping->stopping && (entry = readdir(listing));) {
 		bool plain = volume->filesystem->local && entry->d_type != DT_DIR &&
 			     entry->d_type != DT_UNKNOWN;
@@ -97,15 +136,9 @@ static void enter_names(struct search *search, DIR *listing, struct node parent,
 		    (!plain && !succeeded(search, examine(volume, dirfd(listing), entry->d_name,
 							  &node, &is_directory))))
 			continue;
-		map_put(volume->mapping->map, node, parent, entry->d_name);
-		if (!search->met)
-			continue;
-
-		uint32_t bit = met_bit(search, node);
-
-		search->met[bit / 8] |= (uint8_t)(1 << bit % 8);
-		if (is_directory)
-			push(search, node);
+		enter_name(&search->tree, node, parent, entry->d_name);
+		if (search->met)
+			mark_met(search, node, is_directory);
 	}
 }
 
@@ -141,46 +174,54 @@ void search_directory(const struct tree *tree, struct node directory)
 	enter_directory(&(struct search){ .tree = *tree }, directory);
 }
 
-static bool is_lost(const struct tree *tree, struct node node)
+static void enter_pending(struct search *search)
 {
-	struct statx status;
-	int fd;
-	enum fsal_error error = open_node(tree, node, &fd, &status);
-
-	if (!error)
-		close(fd);
-	return error == FSAL_NOENT;
+	while (search->pending_count && !search->flawed && !search->tree.volume->mapping->stopping)
+		enter_directory(search, search->pending[--search->pending_count]);
 }
 
 /* A search misses a file that moves behind it, so one miss is not enough to give the file up. */
-static void prune_node(const struct search *search, struct node node)
+static enum fsal_error prune_node(const struct search *search, struct node node,
+				  struct statx *status)
 {
 	struct mapping *mapping = search->tree.volume->mapping;
 	struct sighting sighting;
+	enum fsal_error error = check_node(&search->tree, node, status);
 
-	if (!is_lost(&search->tree, node))
-		return;
+	if (error != FSAL_NOENT)
+		return error;
 	pthread_rwlock_wrlock(&mapping->changing);
-	if (map_get(mapping->map, node, &sighting) && is_lost(&search->tree, node)) {
+
+	bool in_map = map_get(mapping->map, node, &sighting);
+
+	error = check_node(&search->tree, node, status);
+	if (in_map && error == FSAL_NOENT) {
 		if (search->met && !sighting.doubted)
 			map_doubt(mapping->map, node, &sighting);
 		else
 			map_delete(mapping->map, node, &sighting);
 	}
 	pthread_rwlock_unlock(&mapping->changing);
+	return error;
 }
 
-static void prune(const struct search *search)
+/* A directory that the search has not met, but that is there, was moved behind it by a caller. */
+static void prune(struct search *search)
 {
 	struct mapping *mapping = search->tree.volume->mapping;
+	struct statx status;
 	struct node node;
 
 	for (bool first = true; !mapping->stopping && map_next(mapping->map, &node, first);
 	     first = false) {
 		uint32_t bit = met_bit(search, node);
 
-		if (!search->met || !(search->met[bit / 8] >> bit % 8 & 1))
-			prune_node(search, node);
+		if (search->met && search->met[bit / 8] >> bit % 8 & 1)
+			continue;
+		if (prune_node(search, node, &status) == FSAL_OK && search->met) {
+			mark_met(search, node, S_ISDIR(status.stx_mode));
+			enter_pending(search);
+		}
 	}
 }
 
@@ -195,8 +236,7 @@ static bool run_search(struct posix_volume *volume, uint64_t number)
 			tree_at(volume, root->fd, &search.tree) != FSAL_OK;
 	if (number)
 		push(&search, search.tree.node);
-	while (search.pending_count && !search.flawed && !volume->mapping->stopping)
-		enter_directory(&search, search.pending[--search.pending_count]);
+	enter_pending(&search);
 	if (!search.flawed)
 		prune(&search);
 	descriptor_release(root);
@@ -227,8 +267,11 @@ static void *run_searcher(void *argument)
 					  ? ++mapping->searches_begun
 					  : 0;
 		uint64_t start = now_ms();
+		uint64_t losses = map_losses(mapping->map);
 
-		mapping->complete_until = 0;
+		/* Unlike a search, pruning alone drops files that have only moved. */
+		if (!number)
+			mapping->complete_until = 0;
 		pthread_mutex_unlock(&mapping->lock);
 
 		bool whole = run_search(volume, number);
@@ -240,6 +283,7 @@ static void *run_searcher(void *argument)
 		if (number) {
 			mapping->searches_ended = number;
 			mapping->last_search_whole = whole;
+			mapping->losses_before_search = losses;
 			mapping->complete_until = whole && end - start >= CHEAP_MS
 							  ? end + REST_FACTOR * (end - start)
 							  : 0;

@@ -14,6 +14,7 @@ UNIT_TESTS = \
 	tests/unit/codecs/codecs.test \
 	tests/unit/fsal/mounts.test \
 	tests/unit/fsal/posix.test \
+	tests/unit/fsal/search.test \
 	tests/unit/fsal/unprivileged.test \
 	tests/unit/net/pool.test
 check_PROGRAMS += $(UNIT_TESTS)
@@ -54,6 +55,10 @@ tests_unit_fsal_posix_test_SOURCES = \
 	tests/unit/fsal/random.c \
 	tests/unit/fsal/rights.c \
 	tests/unit/fsal/sync.c
+
+tests_unit_fsal_search_test_LDADD = $(FSAL_TEST_LIBS)
+tests_unit_fsal_search_test_LDFLAGS = -Wl,--wrap=readdir64
+tests_unit_fsal_search_test_SOURCES = tests/unit/fsal/search.c
 
 tests_unit_fsal_unprivileged_test_LDADD = $(FSAL_TEST_LIBS)
 tests_unit_fsal_unprivileged_test_SOURCES = tests/unit/fsal/unprivileged.c

@@ -1,5 +1,6 @@
 /* Volumes among mounts, each test in a mount namespace of its own. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -150,6 +151,23 @@ START_TEST(a_read_only_disk_takes_no_change)
 }
 END_TEST
 
+START_TEST(a_full_state_disk_makes_no_id_stale)
+{
+	lay_out_folders();
+	mount_tmpfs("../state");
+
+	int filler = open("../state/filler", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	locally(fallocate(filler, 0, 0, 1 << 20));
+	close(filler);
+	start(FSAL_ID_MAPPED, "../state");
+	succeeds(make(&alice, opened(""), "file", FSAL_REGULAR, 0644));
+	expect(FSAL_IO, try_open(found.id));
+	locally(unlink("../state/filler"));
+	assert_leads_to(found.id, "file");
+}
+END_TEST
+
 /* Here, since this syncs the whole filesystem, and a small one is quick. */
 START_TEST(what_cannot_be_opened_can_still_be_synced)
 {
@@ -178,5 +196,6 @@ Suite *test_suite(void)
 	add_for_both_kinds(tests, a_full_disk_takes_what_fits);
 	add_for_both_kinds(tests, a_read_only_disk_takes_no_change);
 	add_for_both_kinds(tests, what_cannot_be_opened_can_still_be_synced);
+	tcase_add_test(tests, a_full_state_disk_makes_no_id_stale);
 	return suite;
 }

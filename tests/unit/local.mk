@@ -65,3 +65,8 @@ tests_unit_fsal_unprivileged_test_SOURCES = tests/unit/fsal/unprivileged.c
 
 tests_unit_net_pool_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c
+
+# A benchmark, which is here because tools/ may not use the file layer.
+check_PROGRAMS += map-memory
+map_memory_LDADD = $(SERVER_LIBS) $(JEMALLOC_LIBS)
+map_memory_SOURCES = tests/unit/fsal/map_memory.c

@@ -45,6 +45,7 @@ enum {
 };
 
 static unsigned short random_state[3];
+static bool client_waits;
 static enum fault faults_in_use;
 static unsigned occurred[FAULTS];
 static uint64_t distinct_calls[CALLS_MAX];
@@ -54,6 +55,7 @@ void faults_begin(unsigned seed, bool client_retransmits)
 {
 	random_state[1] = (unsigned short)seed;
 	random_state[2] = (unsigned short)(seed >> 16);
+	client_waits = !client_retransmits;
 	faults_in_use = client_retransmits ? FAULTS : REPLY_DROPPED;
 }
 
@@ -108,6 +110,8 @@ bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t n
 {
 	enum fault fault = FAULTS;
 
+	relay->awaits_reply = true;
+	relay->latest_xid = record_word(call, AT_XID);
 	if (changes_something(call)) {
 		note_call(call);
 		fault = draw_fault(relay);
@@ -122,7 +126,7 @@ bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t n
 
 	if (fault == REPLY_DROPPED || fault == REPLY_DROPPED_AND_RESET) {
 		relay->plan = fault == REPLY_DROPPED ? DROP_REPLY : DROP_REPLY_AND_RESET;
-		relay->planned_xid = record_word(call, AT_XID);
+		relay->planned_xid = relay->latest_xid;
 	} else if (fault != FAULTS) {
 		occurred[fault]++;
 	}
@@ -131,8 +135,17 @@ bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t n
 
 bool faults_pass_reply(struct relay *relay, const struct record *reply)
 {
-	if (relay->plan == PASS_REPLY || record_word(reply, AT_XID) != relay->planned_xid) {
+	uint32_t xid = record_word(reply, AT_XID);
+
+	/*
+	 * libnfs 4.0 keeps a half-read record across a reconnection, and never finds its place
+	 * again. Only the reply to a duplicate can be half read when a reset comes.
+	 */
+	if (client_waits && (!relay->awaits_reply || xid != relay->latest_xid))
+		return true;
+	if (relay->plan == PASS_REPLY || xid != relay->planned_xid) {
 		side_write(&relay->client, reply);
+		relay->awaits_reply = false;
 		relay->has_answered = true;
 		return true;
 	}

@@ -3,7 +3,10 @@
 
 #include "tests/retry/proxy/relay.h"
 
-/* A reply is dropped with no reset only if the client retransmits on the same connection. */
+/*
+ * A reply is dropped with no reset only if the client retransmits on the same connection. Any other
+ * client has to make one call at a time, and gets one reply to each.
+ */
 void faults_begin(unsigned seed, bool client_retransmits);
 
 /* These return false if the relay is to be reset. `now` is in milliseconds. */

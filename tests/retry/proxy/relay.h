@@ -30,6 +30,8 @@ struct relay {
 	struct side client;
 	struct side server;
 	bool has_answered;
+	bool awaits_reply; /* to its latest call */
+	uint32_t latest_xid;
 	struct held_call held[HELD_MAX];
 
 	/* What is to become of the next reply to one call. */

@@ -16,7 +16,8 @@ RETRY_TESTS = \
 	tests/retry/ports.test \
 	tests/retry/restarts.test \
 	tests/retry/running.test \
-	tests/retry/tuning.test
+	tests/retry/tuning.test \
+	tests/retry/upgrade.test
 check_PROGRAMS += $(RETRY_TESTS)
 TESTS += $(RETRY_TESTS)
 
@@ -37,3 +38,5 @@ tests_retry_running_test_SOURCES = tests/retry/running.c
 tests_retry_running_test_LDADD = $(RETRY_LIBS)
 tests_retry_tuning_test_SOURCES = tests/retry/tuning.c
 tests_retry_tuning_test_LDADD = $(RETRY_LIBS)
+tests_retry_upgrade_test_SOURCES = tests/retry/upgrade.c
+tests_retry_upgrade_test_LDADD = $(RETRY_LIBS) $(XXHASH_LIBS)

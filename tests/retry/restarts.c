@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "tests/retry/retry.h"
@@ -36,11 +37,6 @@ static void reconnect(struct client *asker)
 {
 	rpc_reset(asker);
 	*asker = rpc_connect(asker->route);
-}
-
-static const char *journal_path(void)
-{
-	return keep_text("%s/replies", server.state);
 }
 
 /* The daemon notes a close in its file a moment later. It must have only one worker. */
@@ -110,6 +106,19 @@ START_TEST(after_a_restart_another_port_is_judged_as_before)
 }
 END_TEST
 
+START_TEST(nothing_is_replayed_after_a_reboot)
+{
+	serve_from_memory(NULL);
+
+	struct change_made change = make_change(&client);
+
+	local_file("boot_id", "00000000-0000-4000-8000-000000000000\n", 0444);
+	must(mount("boot_id", BOOT_ID_PATH, NULL, MS_BIND, NULL));
+	crash_and_restart();
+	ck_assert(runs_again(&client, change));
+}
+END_TEST
+
 START_TEST(the_daemon_starts_with_a_file_of_garbage_and_saves_again)
 {
 	serve_from_memory(NULL);
@@ -176,6 +185,7 @@ Suite *test_suite(void)
 			    every_change_of_names_or_attributes_is_replayed_after_two_restarts, 0,
 			    ENDINGS);
 	tcase_add_loop_test(tests, after_a_restart_another_port_is_judged_as_before, 0, ENDINGS);
+	tcase_add_test(tests, nothing_is_replayed_after_a_reboot);
 	tcase_add_test(tests, the_daemon_starts_with_a_file_of_garbage_and_saves_again);
 	tcase_add_test(tests, the_daemon_goes_on_when_its_file_is_truncated_under_it);
 	tcase_add_loop_test(tests, a_flood_from_one_address_spares_the_replies_of_another, 0, 2);

@@ -19,6 +19,11 @@ int64_t drc(const char *name)
 	return daemon_statistic(&server, keep_text("drc.%s", name));
 }
 
+const char *journal_path(void)
+{
+	return keep_text("%s/replies", server.state);
+}
+
 static struct client new_client(bool udp)
 {
 	static uint16_t port = FIRST_PORT;

@@ -3,11 +3,15 @@
 
 #include "tests/wire/support/wire.h"
 
+#define BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+
 /* serve(), on a tmpfs: nothing here depends on a disk. */
 void serve_from_memory(const char *const *flags);
 
 /* A number from the "drc" part of the statistics. */
 int64_t drc(const char *name);
+
+const char *journal_path(void);
 
 /* From a port that no earlier client of this test has had. Neither port is privileged. */
 struct client new_tcp_client(void);

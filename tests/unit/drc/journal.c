@@ -1,8 +1,12 @@
 /* Replies that outlive the process, and what a damaged file costs. */
 #include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -328,6 +332,51 @@ START_TEST(the_cache_goes_on_when_its_file_is_cut_away_under_it)
 }
 END_TEST
 
+/* In single mode, where one lock stands for all the buckets'. */
+static void for_every_lock(int (*on_gate)(pthread_rwlock_t *), int (*on_mutex)(pthread_mutex_t *),
+			   struct drc_link *link)
+{
+	on_mutex(&cache->tuning);
+	for (unsigned i = 0; i < cache->stripe_count; i++)
+		on_gate(&cache->stripes[i].gate);
+	on_mutex(&cache->single_lock.mutex);
+	on_mutex(&link->lock);
+}
+
+static void forbid_system_call(unsigned number)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog filter = { COUNT_OF(steps), steps };
+
+	ck_assert_int_eq(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L), 0);
+	ck_assert_int_eq(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter), 0);
+}
+
+/* Taking a lock would hang the test, and a sync would end it with SIGSYS. */
+START_TEST(saving_takes_no_lock_and_does_not_sync)
+{
+	static const unsigned syncs[] = { SYS_fsync, SYS_fdatasync, SYS_msync, SYS_syncfs };
+	static const char reply[] = "reply";
+	struct pending pending;
+
+	retune(DRC_SINGLE, DRC_HASH_SIZE_AUTO, ROOMY);
+	ck_assert_int_eq(begin(&pending, via(datagram(QUIET, 0), PORT, link_open())), DRC_RUN);
+	for_every_lock(pthread_rwlock_wrlock, pthread_mutex_lock, pending.call.link);
+	for (int i = 0; i < COUNT_OF(syncs); i++)
+		forbid_system_call(syncs[i]);
+	for (int i = 0; i < 2 * JOURNAL_RECORDS; i++)
+		drc_save(cache, &pending.call, (struct drc_bytes){ reply, sizeof(reply) }, now);
+	for_every_lock(pthread_rwlock_unlock, pthread_mutex_unlock, pending.call.link);
+	place_of_reply(JOURNAL_RECORDS / 2);
+	finish(&pending);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("journal");
@@ -348,6 +397,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests,
 		       a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow);
 	tcase_add_test(tests, a_smaller_cache_takes_in_the_newest_replies_that_fit);
+	tcase_add_test(tests, saving_takes_no_lock_and_does_not_sync);
 	tcase_add_test(tests, off_empties_the_file);
 	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_cut_away_under_it);
 	return suite;

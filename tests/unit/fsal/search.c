@@ -243,6 +243,21 @@ START_TEST(what_callers_change_costs_no_search)
 }
 END_TEST
 
+START_TEST(a_restart_costs_no_search)
+{
+	put_folder("a", 0, 0755);
+	put("a/file", "", 0, 0644);
+
+	struct fsal_id id = id_at("a/file");
+
+	restart();
+	succeeds(try_open(id));
+	restart();
+	succeeds(try_open(id));
+	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	need_kernel_handles();
@@ -258,5 +273,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, an_earlier_loss_does_not_keep_a_file_from_being_stale);
 	tcase_add_test(tests, a_refused_removal_is_not_remembered_as_done);
 	tcase_add_test(tests, what_callers_change_costs_no_search);
+	tcase_add_test(tests, a_restart_costs_no_search);
 	return suite;
 }

@@ -20,6 +20,7 @@ include tests/unit/drc/local.mk
 include tests/unit/exports/local.mk
 include tests/wire/local.mk
 include tests/retry/local.mk
+include tests/box/local.mk
 endif
 
 include tests/interop/local.mk

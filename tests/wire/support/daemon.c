@@ -49,9 +49,11 @@ static void add_default(struct command *command, const char *const *flags, const
 
 static const char *const *command_line(const struct daemon *daemon, const char *const *flags)
 {
-	struct command *command = new_command(WORDS(program_built("shardnfsd")));
+	struct command *command =
+		new_command(daemon->program ? daemon->program : WORDS(program_built("shardnfsd")));
 
-	add_default(command, flags, "--state-dir", daemon->state);
+	if (daemon->state[0])
+		add_default(command, flags, "--state-dir", daemon->state);
 	add_default(command, flags, "-p", keep_text("%u", daemon->port));
 	add_default(command, flags, "--portmap", "off");
 	if (daemon->folder[0])

@@ -9,8 +9,9 @@
 
 struct daemon {
 	char folder[PATH_MAX]; /* what it serves; emptied by a test that passes its own exports */
-	char state[PATH_MAX];
+	char state[PATH_MAX]; /* emptied by a test that wants the default */
 	const char *log_path; /* holds the log of its latest start */
+	const char *const *program; /* NULL, or the words that stand for "shardnfsd" */
 	int descriptor_limit; /* 0, or what the next start gets */
 	const char *const *flags; /* of its latest start */
 	uint16_t port; /* chosen by its first start, and then kept */

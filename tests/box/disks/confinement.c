@@ -1,0 +1,255 @@
+/* No handle, name or race leads out of an export, with either kind of handle. */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "tests/box/disks/suite.h"
+
+enum {
+	/* The volume's number and the signature, as docs/formats.md has them. */
+	VOLUME_AT = 2,
+	SIGNATURE_AT = 4,
+	ID_AT = 12,
+};
+
+/* DISK and /run/srv/outside are folders of one filesystem. */
+static void serve_beside_a_secret(enum privilege privilege)
+{
+	make_folders(WORDS(DISK, "outside"));
+	local_file("outside/file", "secret", 0666);
+	serve_disk(privilege);
+}
+
+static void expect_refused(struct handle handle)
+{
+	uint32_t status = nfs3_ask(&client, nfs3_getattr(handle)).status;
+
+	require(status == NFS3ERR_BADHANDLE || status == NFS3ERR_STALE, "GETATTR gave %u", status);
+}
+
+START_TEST(a_handle_altered_in_any_bit_is_refused)
+{
+	serve_beside_a_secret(_i);
+
+	/* Neighbours, so that an altered number names a file that exists. */
+	for (int i = 0; i < 8; i++)
+		create(root, keep_text("%d", i));
+
+	struct handle good = handle_of("4");
+
+	for (uint32_t bit = 0; bit < good.length * 8; bit++) {
+		struct handle altered = good;
+
+		altered.bytes[bit / 8] ^= 1 << bit % 8;
+		expect_refused(altered);
+	}
+	succeeds(nfs3_getattr(good));
+}
+END_TEST
+
+static struct handle with_head_of(struct handle handle, struct handle donor, size_t end)
+{
+	memcpy(handle.bytes + VOLUME_AT, donor.bytes + VOLUME_AT, end - VOLUME_AT);
+	return handle;
+}
+
+START_TEST(a_handle_of_one_export_is_no_key_to_another)
+{
+	serve_beside_a_secret(_i);
+	reload_with(DISK " *(rw,no_root_squash,insecure)\n" SRV "/outside 127.0.0.1(ro)\n");
+
+	struct handle theirs = mount3(&client, SRV "/outside");
+	struct handle secret = succeeds(nfs3_lookup(theirs, "file")).handle;
+	struct handle own = create(root, "own");
+
+	fails(nfs3_link(secret, root, "stolen"), NFS3ERR_ROFS);
+	fails(nfs3_rename(root, "own", theirs, "file"), NFS3ERR_ROFS);
+	call_from("127.0.0.2");
+	fails(nfs3_read(secret, 0, 10), NFS3ERR_ACCES);
+	fails(nfs3_link(own, theirs, "planted"), NFS3ERR_ACCES);
+	fails(nfs3_rename(root, "own", theirs, "planted"), NFS3ERR_ACCES);
+	expect_refused(with_head_of(secret, own, SIGNATURE_AT));
+	expect_refused(with_head_of(secret, own, ID_AT));
+	ck_assert_str_eq(names_in(root), "own ");
+}
+END_TEST
+
+START_TEST(dots_never_leave_the_export)
+{
+	const struct cursor start = { 0 };
+
+	serve_beside_a_secret(_i);
+
+	struct handle folder = new_folder("folder", 0777);
+	struct handle inner = new_folder("folder/inner", 0777);
+
+	ck_assert(same_handle(handle_of("folder/inner/../../../.."), root));
+	for (const struct entry *entry =
+		     succeeds(nfs3_readdirplus(root, start, 4096, 4096)).entries;
+	     entry; entry = entry->next)
+		if (strcmp(entry->name, "..") == 0)
+			ck_assert(!entry->handle.length || same_handle(entry->handle, root));
+
+	/* The first place begins as the export's path does. */
+	must(rename("folder", DISK "-not"));
+	for (int round = 0; round < 2; round++) {
+		fails(nfs3_lookup(folder, ".."), NFS3ERR_STALE);
+		fails(nfs3_lookup(inner, ".."), NFS3ERR_STALE);
+		fails(nfs3_readdirplus(folder, start, 4096, 4096), NFS3ERR_STALE);
+		fails(nfs3_mkdir(inner, "new", with_mode(0755)), NFS3ERR_STALE);
+		if (round == 0)
+			crash_and_restart();
+	}
+	must(symlink(DISK "-not", "folder"));
+	fails(nfs3_lookup(inner, ".."), NFS3ERR_STALE);
+	must(rename(DISK "-not", "back"));
+	ck_assert(same_handle(succeeds(nfs3_lookup(folder, "..")).handle, root));
+}
+END_TEST
+
+START_TEST(an_export_that_is_swapped_for_a_link_serves_nothing)
+{
+	serve_beside_a_secret(_i);
+	succeeds(nfs3_getattr(root));
+	must(rename(DISK, SRV "/moved"));
+	must(symlink("outside", DISK));
+	fails(nfs3_lookup(root, "file"), NFS3ERR_STALE);
+	ck_assert_uint_ne(mount3_try(&client, DISK).status, MNT3_OK);
+	must(unlink(DISK));
+	must(rename(SRV "/moved", DISK));
+	create(root, "new");
+}
+END_TEST
+
+static pid_t keep_swapping(void)
+{
+	pid_t swapper = fork();
+
+	must(swapper);
+	if (swapper)
+		return swapper;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (renameat2(AT_FDCWD, "folder", AT_FDCWD, "folder-link", RENAME_EXCHANGE) == 0 &&
+	       renameat2(AT_FDCWD, "file", AT_FDCWD, "file-link", RENAME_EXCHANGE) == 0)
+		usleep(50);
+	_exit(1);
+}
+
+/* Whether each call succeeds depends on the moment. Returns the type that the name had. */
+static uint32_t use_whatever_is_there(struct handle folder, struct handle file)
+{
+	struct result found = succeeds(nfs3_lookup(root, "file"));
+	struct mounted mounted = mount3_try(&client, DISK "/folder");
+	struct result read = nfs3_ask(&client, nfs3_read(found.handle, 0, 10));
+
+	require(read.count == 0 || read.data.bytes[0] != 's', "READ followed a link");
+	require(mounted.status != MNT3_OK || same_handle(mounted.handle, folder),
+		"MNT followed a link");
+	nfs3_ask(&client, nfs3_create(root, "file", UNCHECKED, with_size(0)));
+	nfs3_ask(&client, nfs3_setattr(found.handle, with_mode(0667)));
+	nfs3_ask(&client, nfs3_write_text(found.handle, 0, "mine"));
+	nfs3_ask(&client, nfs3_write_text(file, 0, "mine"));
+	nfs3_ask(&client, nfs3_create(folder, "file", UNCHECKED, with_size(0)));
+	nfs3_ask(&client, nfs3_remove(folder, "file"));
+	return found.attributes.type;
+}
+
+START_TEST(a_link_that_is_swapped_in_during_calls_is_not_followed)
+{
+	enum {
+		ROUNDS_OF_EACH = 50
+	};
+	int met[NF3FIFO + 1] = { 0 };
+
+	serve_beside_a_secret(_i);
+	program_run(WORDS("chown", "-R", "1001", SRV));
+
+	const char *before = local_snapshot(SRV "/outside");
+	struct handle folder = new_folder("folder", 0777);
+	struct handle file = new_file("file", "", 0666);
+
+	must(symlink("../outside", "folder-link"));
+	must(symlink("../outside/file", "file-link"));
+
+	pid_t swapper = keep_swapping();
+
+	while (met[NF3REG] < ROUNDS_OF_EACH || met[NF3LNK] < ROUNDS_OF_EACH)
+		met[use_whatever_is_there(folder, file)]++;
+	must(kill(swapper, SIGKILL));
+	ck_assert_int_eq(program_wait(swapper), 128 + SIGKILL);
+	ck_assert_str_eq(local_snapshot(SRV "/outside"), before);
+}
+END_TEST
+
+static void serve_around_the_state(enum privilege privilege, const char *exports)
+{
+	make_folders(WORDS("home", "home/state", "mirror"));
+	strcpy(server.state, SRV "/home/state");
+	run_daemon(privilege);
+	serve_exports(exports, NULL);
+	enter(SRV);
+}
+
+START_TEST(the_state_folder_is_never_served)
+{
+	serve_around_the_state(_i, SRV OPEN SRV "/home/state" OPEN);
+
+	struct handle home = handle_of("home");
+
+	ck_assert_uint_eq(local_status("home/state").st_mode, S_IFDIR | 0700);
+	ck_assert_uint_eq(local_status("home/state/handle-key").st_mode, S_IFREG | 0600);
+	ck_assert_str_eq(names_in(home), "");
+	fails(nfs3_lookup(home, "state"), NFS3ERR_ACCES);
+	expect_mount(SRV "/home/state", MNT3ERR_ACCES);
+	fails(nfs3_rmdir(home, "state"), NFS3ERR_ACCES);
+	fails(nfs3_rename(home, "state", home, "moved"), NFS3ERR_ACCES);
+	fails(nfs3_rename(root, "mirror", home, "state"), NFS3ERR_ACCES);
+	fails(nfs3_rename(root, "home", root, "moved"), NFS3ERR_ACCES);
+	create(home, "neighbour");
+}
+END_TEST
+
+START_TEST(the_state_folder_is_not_served_through_a_bind_mount)
+{
+	serve_around_the_state(_i, SRV " localhost(rw,no_root_squash,crossmnt)\n");
+	must(mount("home/state", "mirror", NULL, MS_BIND, NULL));
+	fails(nfs3_lookup(root, "mirror"), NFS3ERR_ACCES);
+	must(mount("home", "mirror", NULL, MS_BIND, NULL));
+	ck_assert_str_eq(names_in(handle_of("mirror")), "");
+	fails(nfs3_lookup(handle_of("mirror"), "state"), NFS3ERR_ACCES);
+}
+END_TEST
+
+START_TEST(the_state_folder_is_not_served_on_a_stacked_filesystem)
+{
+	mount_new(_i, DISK);
+	strcpy(server.state, DISK "/state");
+	local_folder(server.state, 0700);
+	serve_disk(AS_USER);
+	fails(nfs3_lookup(root, "state"), NFS3ERR_ACCES);
+	ck_assert_str_eq(names_in(root), "");
+}
+END_TEST
+
+void add_confinement_tests(TCase *tests)
+{
+	const TTest *const all[] = {
+		a_handle_altered_in_any_bit_is_refused,
+		a_handle_of_one_export_is_no_key_to_another,
+		dots_never_leave_the_export,
+		an_export_that_is_swapped_for_a_link_serves_nothing,
+		a_link_that_is_swapped_in_during_calls_is_not_followed,
+		the_state_folder_is_never_served,
+		the_state_folder_is_not_served_through_a_bind_mount,
+		NULL,
+	};
+
+	for (const TTest *const *test = all; *test; test++)
+		tcase_add_loop_test(tests, *test, 0, BOTH_HANDLE_KINDS);
+	tcase_add_loop_test(tests, the_state_folder_is_not_served_on_a_stacked_filesystem,
+			    OVERLAYFS, FILESYSTEMS);
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "tests/box/support/box.h"
+#include "tests/box/support/filesystems.h"
+#include "tests/box/support/privilege.h"
+
+#define DISK SRV "/disk"
+
+/* As the end of a test's loop: AS_ROOT, which has kernel handles, and AS_USER, which has the map.
+ */
+enum {
+	BOTH_HANDLE_KINDS = AS_USER + 1
+};
+
+/* Exports DISK to this machine, and enters it. */
+void serve_disk(enum privilege privilege);
+
+/* Walks all of `root`, and asserts that it has `count` files, each with an fsid and id of its own.
+ */
+void expect_distinct_files(int count);
+
+void add_confinement_tests(TCase *tests);
+void add_every_filesystem_tests(TCase *tests);
+void add_one_filesystem_tests(TCase *tests);
+void add_submount_tests(TCase *tests);
+void add_unprivileged_tests(TCase *tests);

@@ -1,0 +1,189 @@
+/* A daemon that is not the machine's root, or lacks some of its powers. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/box/disks/suite.h"
+#include "tests/wire/support/samples.h"
+
+#define NO_PRIVILEGE "running without privilege: every client that is admitted has the rights of "
+
+START_TEST(the_start_tells_the_rights_and_the_mount_options)
+{
+	run_daemon(_i);
+	serve_exports(SRV " localhost(rw)\n", WORDS("--portmap", "auto", "--bind", "127.0.0.1"));
+	expect_logged_once(NO_PRIVILEGE);
+	expect_logged_once("serving " SRV " to localhost (rw,sync,secure)\n");
+	expect_logged_once(
+		"cannot listen on port 111: Permission denied: clients must name the port");
+	expect_logged_once(
+		keep_text("mount -t nfs -o vers=3,nolock,proto=tcp,port=%u,mountproto=tcp,"
+			  "mountport=%u 127.0.0.1:" SRV " /mnt\n",
+			  server.port, server.port));
+}
+END_TEST
+
+START_TEST(every_client_has_the_rights_of_the_daemons_user)
+{
+	const struct identity callers[] = { { 0 }, { .uid = BOB, .gid = BOB } };
+
+	run_daemon(_i);
+	serve_exports(SRV " 127.0.0.1(rw,no_root_squash) 127.0.0.2(ro,insecure)\n", NULL);
+	enter(SRV);
+
+	struct handle own = new_file("own", "text", 0);
+	struct handle bobs = new_file("bobs", "text", 0);
+
+	local_give("own", ALICE, ALICE, 0600);
+	local_give("bobs", BOB, BOB, 0600);
+	for (int i = 0; i < COUNT_OF(callers); i++) {
+		client.identity = callers[i];
+		expect_acting_as(ALICE, ALICE);
+		ck_assert_str_eq(text_of(own), "text");
+		succeeds(nfs3_write_text(own, 0, "text"));
+		ck_assert_uint_eq(succeeds(nfs3_access(own, ACCESS3_MODIFY)).rights,
+				  ACCESS3_MODIFY);
+		fails(nfs3_setattr(own, with_owner(BOB, BOB)),
+		      _i == AS_USER ? NFS3ERR_PERM : NFS3ERR_INVAL);
+		fails(nfs3_read(bobs, 0, 4), NFS3ERR_ACCES);
+		fails(nfs3_write_text(bobs, 0, "mine"), NFS3ERR_ACCES);
+		fails(nfs3_setattr(bobs, with_mode(0666)), NFS3ERR_PERM);
+		ck_assert_uint_eq(succeeds(nfs3_access(bobs, ALL_RIGHTS)).rights, 0);
+	}
+	call_from("127.0.0.2");
+	fails(nfs3_write_text(own, 0, "mine"), NFS3ERR_ROFS);
+	call_from("127.0.0.3");
+	fails(nfs3_read(own, 0, 4), NFS3ERR_ACCES);
+}
+END_TEST
+
+/* Unpacking an archive makes such files and folders, and opens them up later. */
+START_TEST(the_owner_is_not_locked_out_by_a_mode)
+{
+	mount_new(_i, DISK);
+	serve_disk(AS_USER);
+
+	struct handle folder = succeeds(nfs3_mkdir(root, "folder", with_mode(0300))).handle;
+	struct handle file = succeeds(nfs3_create(folder, "file", GUARDED, with_mode(0))).handle;
+
+	succeeds(nfs3_write_text(file, 0, "text"));
+	succeeds(nfs3_setattr(folder, with_mode(0)));
+	crash_and_restart();
+	succeeds(nfs3_setattr(folder, with_mode(0700)));
+	ck_assert_str_eq(text_of(file), "text");
+	ck_assert_uint_eq(local_status("folder/file").st_mode, S_IFREG);
+	succeeds(nfs3_setattr(file, with_mode(0600)));
+	crash_and_restart();
+	ck_assert_str_eq(text_of(file), "text");
+	ck_assert_str_eq(names_in(folder), "file ");
+}
+END_TEST
+
+START_TEST(root_of_a_container_acts_as_each_caller)
+{
+	uid_t first = _i == AS_CONTAINER_ROOT ? CONTAINER_FIRST_ID : 0;
+
+	mount_new(EXT4, DISK);
+	serve_disk(_i);
+	ck_assert_int_eq(times_logged(NO_PRIVILEGE), 0);
+	expect_logged_once("a map in the state folder stands in");
+	expect_acting_as(first, first);
+
+	struct samples samples = samples_make("samples");
+
+	become(BOB, STAFF);
+	expect_acting_as(first + BOB, first + STAFF);
+
+	struct handle folder = succeeds(nfs3_mkdir(root, "private", with_mode(0700))).handle;
+	struct handle file = succeeds(nfs3_create(folder, "file", GUARDED, with_mode(0400))).handle;
+
+	daemon_kill(&server);
+	must(rename("private", "samples/private"));
+	start_again();
+	become(BOB, STAFF);
+	succeeds(nfs3_write_text(file, 0, "text"));
+	become(ALICE, ALICE);
+	fails(nfs3_read(file, 0, 4), NFS3ERR_ACCES);
+	fails(nfs3_lookup(folder, "file"), NFS3ERR_ACCES);
+	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
+		succeeds(sample_call(&samples, procedure));
+}
+END_TEST
+
+/* A loss on each filesystem that has kernel handles, as their layouts differ, and then one gain. */
+START_TEST(handles_outlive_a_gain_or_loss_of_privilege)
+{
+	bool gains = _i > TMPFS;
+
+	mount_new(gains ? BTRFS : _i, DISK);
+	serve_disk(gains ? AS_USER : AS_ROOT);
+
+	struct handle folder = new_folder("folder", 0777);
+	struct handle file = new_file("folder/file", "text", 0666);
+
+	daemon_kill(&server);
+	run_daemon(gains ? AS_ROOT : AS_USER);
+	start_again();
+	ck_assert_str_eq(text_of(file), "text");
+	create(folder, "new");
+	succeeds(nfs3_rename(folder, "file", root, "moved"));
+	ck_assert_str_eq(names_in(root), "folder moved ");
+	ck_assert_str_eq(text_of(file), "text");
+	succeeds(nfs3_remove(root, "moved"));
+	fails(nfs3_getattr(file), NFS3ERR_STALE);
+}
+END_TEST
+
+START_TEST(a_lost_or_damaged_map_loses_no_handle)
+{
+	const char *harm = _i ? "cd \"$1\" && for map in map-*; do yes | head -c 65536 >$map; done"
+			      : "cd \"$1\" && rm map-*";
+
+	mount_new(TMPFS, DISK);
+	serve_disk(AS_USER);
+	make_folders(WORDS("folder"));
+
+	struct handle file = new_file("folder/file", "text", 0666);
+
+	daemon_stop(&server);
+	program_run(WORDS("sh", "-c", harm, "sh", server.state));
+	start_again();
+	ck_assert_str_eq(text_of(file), "text");
+}
+END_TEST
+
+START_TEST(few_descriptors_are_enough_for_the_map)
+{
+	enum {
+		FILES = 600
+	};
+	struct handle *files = keep(FILES * sizeof(*files));
+
+	server.descriptor_limit = 256;
+	mount_new(TMPFS, DISK);
+	serve_disk(AS_USER);
+	make_folders(WORDS("old"));
+	for (int i = 0; i < FILES; i++) {
+		local_folder(keep_text("old/%d", i), 0755);
+		files[i] = new_file(keep_text("old/%d/file", i), keep_text("%d", i), 0644);
+	}
+	must(rename("old", "new"));
+	for (int i = 0; i < FILES; i++)
+		require(strtol(text_of(files[i]), NULL, 10) == i, "file %d reads as another", i);
+}
+END_TEST
+
+void add_unprivileged_tests(TCase *tests)
+{
+	tcase_add_loop_test(tests, the_start_tells_the_rights_and_the_mount_options, AS_USER,
+			    AS_NAMESPACE_ROOT + 1);
+	tcase_add_loop_test(tests, every_client_has_the_rights_of_the_daemons_user, AS_USER,
+			    AS_NAMESPACE_ROOT + 1);
+	tcase_add_loop_test(tests, the_owner_is_not_locked_out_by_a_mode, TMPFS, FILESYSTEMS);
+	tcase_add_loop_test(tests, root_of_a_container_acts_as_each_caller, AS_CONTAINER_ROOT,
+			    PRIVILEGES);
+	tcase_add_loop_test(tests, handles_outlive_a_gain_or_loss_of_privilege, 0, TMPFS + 2);
+	tcase_add_loop_test(tests, a_lost_or_damaged_map_loses_no_handle, 0, 2);
+	tcase_add_test(tests, few_descriptors_are_enough_for_the_map);
+}

@@ -1,0 +1,162 @@
+/* No refusal is bare: the log tells why afterwards, and `shardnfsctl why` beforehand. */
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/box/exports/suite.h"
+#include "tests/box/support/privilege.h"
+
+static const char *why(const char *address, const char *path)
+{
+	struct outcome answer = daemon_control(&server, WORDS("why", address, path));
+
+	require(answer.status == 0, "why ended with %d: %.1000s", answer.status, answer.errors);
+	return answer.output;
+}
+
+static const struct {
+	const char *path;
+	const char *reason;
+} refusals[] = {
+	{ SRV "/theirs", SRV "/theirs is exported only to 192.0.2.7 and others (/etc/exports:2): "
+			     "add the client 127.0.0.2\n" },
+	{ SRV "/kerberos/inner", "`sec=krb5` asks for a protection that shardnfs lacks: allow "
+				 "`sec=sys` and `xprtsec=none` if the network is trusted "
+				 "(/etc/exports:3)\n" },
+	{ SRV "/absent", SRV "/absent is not a mount point: mount its disk, or remove `mountpoint` "
+			     "(/etc/exports:4)\n" },
+	{ SRV "/open/disk", "another filesystem is mounted there, which shows as an empty folder: "
+			    "add `crossmnt` (/etc/exports:5)\n" },
+	{ SRV "/unlisted", "it is not in any export: export it, or a folder above it\n" },
+};
+
+START_TEST(a_refused_mount_is_logged_once_as_why_foretold)
+{
+	make_folders(WORDS("theirs", "kerberos", "absent", "open", "open/disk", "unlisted"));
+	sandbox_mount_tmpfs("open/disk", NULL);
+	serve_exports("# A comment\n" SRV "/theirs 192.0.2.7 192.0.2.8\n" SRV
+		      "/kerberos *(sec=krb5)\n" SRV "/absent *(insecure,mp)\n" SRV "/open" OPEN,
+		      NULL);
+	for (int i = 0; i < COUNT_OF(refusals); i++) {
+		const char *path = refusals[i].path;
+
+		expect_in(why("127.0.0.2", path),
+			  keep_text("127.0.0.2 at %s is refused: %s", path, refusals[i].reason));
+		ck_assert_int_eq(times_logged("refused"), i);
+		for (int try = 0; try < 3; try++) {
+			call_from("127.0.0.2");
+			expect_mount(path, MNT3ERR_ACCES);
+		}
+		expect_logged_once(
+			keep_text("refused 127.0.0.2 at %s: %s", path, refusals[i].reason));
+	}
+}
+END_TEST
+
+START_TEST(a_refused_call_is_logged_once_for_each_client_and_cause)
+{
+	serve_exports("\n" SRV " 127.0.0.0/24\n", NULL);
+	enter(SRV);
+	for (int try = 0; try < 3; try++)
+		fails(nfs3_mkdir(root, "new", with_mode(0755)), NFS3ERR_ROFS);
+	expect_logged_once("refused 127.0.0.1 at " SRV
+			   ": it is exported read-only: add `rw` (/etc/exports:2)\n");
+	for (uint16_t port = 5000; port < 5003; port++) {
+		client = dial((struct route){ .from = "127.0.0.2", .from_port = port });
+		fails(nfs3_getattr(root), NFS3ERR_ACCES);
+	}
+	expect_logged_once("refused 127.0.0.2 at " SRV
+			   ": port 5000 is not reserved: add `insecure` (/etc/exports:2)\n");
+	call_from("127.0.0.3");
+	fails(nfs3_getattr(root), NFS3ERR_ACCES);
+	ck_assert_int_eq(times_logged("refused"), 3);
+	ck_assert_int_eq(daemon_statistic(&server, "rpc.refusals"), 7);
+}
+END_TEST
+
+static const struct {
+	const char *path;
+	uint32_t status;
+	const char *cause;
+} bad_ways[] = {
+	{ SRV "/missing", MNT3ERR_NOENT, "no such folder" },
+	{ SRV "/link", MNT3ERR_NOTDIR, "symbolic link" },
+	{ SRV "/closed/inner", MNT3ERR_ACCES, "permission denied" },
+	{ SRV "/state", MNT3ERR_ACCES, "state folder" },
+};
+
+START_TEST(a_flood_of_refusals_does_not_flood_the_log)
+{
+	enum {
+		CALLS = 2000,
+		BURST = 100,
+		BURST_SECONDS = 10
+	};
+	time_t began = time(NULL);
+
+	serve_exports(SRV OPEN, NULL);
+	for (int i = 0; i < CALLS; i++)
+		expect_mount(keep_text("/unlisted/%d", i), MNT3ERR_ACCES);
+	ck_assert_int_ge(times_logged("refused"), BURST);
+	ck_assert_int_le(times_logged("refused"),
+			 BURST * (2 + (time(NULL) - began) / BURST_SECONDS));
+}
+END_TEST
+
+static void expect_plain_text(const char *text)
+{
+	for (const char *next = text; *next; next++)
+		require(*next == '\n' || (*next >= ' ' && *next <= '~'), "byte %#x in: %.1000s",
+			(unsigned char)*next, text);
+	ck_assert(!strstr(text, "\nforged"));
+	expect_in(text, "%s%n");
+}
+
+START_TEST(text_from_a_client_stays_text)
+{
+	/* A terminal's escapes in 7 and 8 bits, a new line, a format, and a change of direction. */
+	const char *name = keep_text("\x1b[2J\x9b\xc2\x9b\r\nforged%%s%%n\xe2\x80%c", 0xae);
+	const char *path = keep_text(SRV "/%s", name);
+
+	local_folder(name, 0755);
+	serve_exports(SRV OPEN, WORDS("--log-level", "debug"));
+	expect_mount(path, MNT3_OK);
+	expect_mount(keep_text("/%s", name), MNT3ERR_ACCES);
+	expect_mount(keep_text("%s/missing", path), MNT3ERR_NOENT);
+	expect_plain_text(daemon_log(&server));
+	expect_plain_text(daemon_control(&server, WORDS("clients")).output);
+	expect_plain_text(why("127.0.0.1", path));
+}
+END_TEST
+
+START_TEST(why_tells_the_rights_and_the_deciding_line)
+{
+	make_folders(WORDS("inner", "disk"));
+	sandbox_mount_tmpfs("disk", NULL);
+	local_file("/etc/hosts", "192.0.2.9 pi.lab.test\n", 0644);
+	serve_exports(SRV " 192.0.2.7(rw,no_root_squash,insecure) 2001:db8::/64\n" SRV
+			  " *.lab.test(rw,all_squash,anonuid=7,anongid=8)\n" SRV
+			  "/disk 192.0.2.7(nohide)\n",
+		      NULL);
+	expect_in(why("192.0.2.7", SRV "/inner/"),
+		  "192.0.2.7 at " SRV
+		  "/inner may read and write, with root as root, from any port\n"
+		  "decided by /etc/exports:1: " SRV " 192.0.2.7(rw,no_root_squash,");
+	expect_in(
+		why("2001:db8::5", SRV),
+		"may read (to write, add `rw`), with root as 65534:65534, from a port below 1024");
+	expect_in(why("192.0.2.9", SRV), "with every user as 7:8");
+	expect_in(why("192.0.2.9", SRV), "decided by /etc/exports:2: ");
+	expect_in(why("192.0.2.7", SRV "/disk"), "decided by /etc/exports:3: ");
+	ck_assert_int_eq(daemon_control(&server, WORDS("why", "pi.lab.test", SRV)).status, 2);
+	ck_assert_int_eq(daemon_control(&server, WORDS("why", "192.0.2.7", "inner")).status, 2);
+}
+END_TEST
+
+void add_refusal_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_refused_mount_is_logged_once_as_why_foretold);
+	tcase_add_test(tests, a_refused_call_is_logged_once_for_each_client_and_cause);
+	tcase_add_test(tests, a_flood_of_refusals_does_not_flood_the_log);
+	tcase_add_test(tests, text_from_a_client_stays_text);
+	tcase_add_test(tests, why_tells_the_rights_and_the_deciding_line);
+}

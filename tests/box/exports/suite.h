@@ -1,0 +1,8 @@
+#pragma once
+
+#include "tests/box/support/box.h"
+
+void add_caller_tests(TCase *tests);
+void add_file_tests(TCase *tests);
+void add_refusal_tests(TCase *tests);
+void add_reload_tests(TCase *tests);

@@ -1,0 +1,28 @@
+check_LIBRARIES += tests/box/support/libbox.a
+tests_box_support_libbox_a_SOURCES = \
+	tests/box/support/box.c tests/box/support/box.h \
+	tests/box/support/filesystems.c tests/box/support/filesystems.h \
+	tests/box/support/privilege.c tests/box/support/privilege.h
+
+BOX_LIBS = tests/box/support/libbox.a $(WIRE_LIBS)
+
+BOX_TESTS = tests/box/disks.test tests/box/exports.test
+check_PROGRAMS += $(BOX_TESTS)
+TESTS += $(BOX_TESTS)
+
+tests_box_disks_test_SOURCES = \
+	tests/box/disks/confinement.c \
+	tests/box/disks/every_filesystem.c \
+	tests/box/disks/one_filesystem.c \
+	tests/box/disks/submounts.c \
+	tests/box/disks/suite.c tests/box/disks/suite.h \
+	tests/box/disks/unprivileged.c
+tests_box_disks_test_LDADD = $(BOX_LIBS)
+
+tests_box_exports_test_SOURCES = \
+	tests/box/exports/callers.c \
+	tests/box/exports/files.c \
+	tests/box/exports/refusals.c \
+	tests/box/exports/reload.c \
+	tests/box/exports/suite.c tests/box/exports/suite.h
+tests_box_exports_test_LDADD = $(BOX_LIBS)

@@ -1,0 +1,31 @@
+/* Real filesystems, each small and held in memory. */
+#pragma once
+
+enum filesystem {
+	EXT4,
+	XFS,
+	BTRFS,
+	TMPFS,
+	OVERLAYFS, /* on ext4 */
+	MERGERFS, /* of two ext4 disks */
+	FILESYSTEMS,
+};
+
+struct medium {
+	enum filesystem type;
+	const char *store; /* has "image", or "lower" and "upper", or the disks "0" and "1" */
+	const char *options; /* for its next mount: "", or each after a comma */
+};
+
+void test_needs_filesystems(void);
+
+struct medium medium_make(enum filesystem type);
+
+/* `folder` is absolute, and is made if it is missing. Everyone may write to the new root. */
+void medium_mount(const struct medium *medium, const char *folder);
+
+/* Both at once. */
+struct medium mount_new(enum filesystem type, const char *folder);
+
+/* Waits until nothing holds it, and leaves the working folder at SRV. */
+void unmount(const char *folder);

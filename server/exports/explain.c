@@ -79,6 +79,29 @@ enum fsal_error refuse(const struct judgement *judgement, const struct caller *c
 	return verdict == READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
 }
 
+/* What keeps a client from a folder in an export that admits it, and the cure. */
+static const char *obstacle(enum fsal_error error)
+{
+	switch (error) {
+	case FSAL_NOENT:
+		return "no such folder: make it, or correct the path";
+	case FSAL_NOTDIR:
+		return "the path leads through a file or a symbolic link: mount a real folder";
+	case FSAL_ACCES:
+		return "permission denied: mount a folder that the daemon may reach, outside its "
+		       "state folder";
+	default:
+		return fsal_error_text(error);
+	}
+}
+
+void exports_log_obstacle(const struct caller *caller, const char *path, enum fsal_error error)
+{
+	counter_add(COUNT_REFUSALS);
+	log_limited("refused %s at %s: %s", address_show(caller->address).text, path,
+		    obstacle(error));
+}
+
 enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
 				      const struct place *place)
 {
@@ -177,7 +200,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	fputc(' ', out);
 	describe_verdict(out, &judgement, &caller);
 	if (error)
-		fprintf(out, "but the path cannot be mounted: %s\n", fsal_error_text(error));
+		fprintf(out, "but the path cannot be mounted: %s\n", obstacle(error));
 	fclose(out);
 	free(real);
 	exports_view_close(&view);

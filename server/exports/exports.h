@@ -126,5 +126,8 @@ bool place_is_on_submount(const struct place *place);
 enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
 				      const struct place *place);
 
+/* Logs why the way down from an export to the folder `path` has failed, with the cure. */
+void exports_log_obstacle(const struct caller *caller, const char *path, enum fsal_error error);
+
 /* In a few lines, what `address` may do at `path` and why. The caller frees it. May block. */
 char *exports_explain(struct exports *exports, const struct address *address, const char *path);

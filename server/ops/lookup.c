@@ -211,6 +211,8 @@ enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes bytes,
 		return error;
 	error = walk(request, &place, rest);
 	free(rest);
+	if (error && !place.veiled)
+		exports_log_obstacle(&request->caller, path, error);
 	if (error)
 		return error;
 	exports_issue(exports, &place, handle);

@@ -84,6 +84,26 @@ static const struct {
 	{ SRV "/state", MNT3ERR_ACCES, "state folder" },
 };
 
+START_TEST(a_mount_that_fails_inside_an_export_is_explained_too)
+{
+	make_folders(WORDS("closed", "closed/inner", "state"));
+	must(chmod("closed", 0700));
+	must(symlink(".", "link"));
+	strcpy(server.state, SRV "/state");
+	run_daemon(AS_USER);
+	serve_exports(SRV OPEN, NULL);
+	for (int i = 0; i < COUNT_OF(bad_ways); i++) {
+		const char *start = keep_text("refused 127.0.0.1 at %s: ", bad_ways[i].path);
+
+		expect_in(why("127.0.0.1", bad_ways[i].path), bad_ways[i].cause);
+		for (int try = 0; try < 2; try++)
+			expect_mount(bad_ways[i].path, bad_ways[i].status);
+		expect_logged_once(start);
+		expect_in(strstr(daemon_log(&server), start), bad_ways[i].cause);
+	}
+}
+END_TEST
+
 START_TEST(a_flood_of_refusals_does_not_flood_the_log)
 {
 	enum {
@@ -156,6 +176,7 @@ void add_refusal_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_refused_mount_is_logged_once_as_why_foretold);
 	tcase_add_test(tests, a_refused_call_is_logged_once_for_each_client_and_cause);
+	tcase_add_test(tests, a_mount_that_fails_inside_an_export_is_explained_too);
 	tcase_add_test(tests, a_flood_of_refusals_does_not_flood_the_log);
 	tcase_add_test(tests, text_from_a_client_stays_text);
 	tcase_add_test(tests, why_tells_the_rights_and_the_deciding_line);

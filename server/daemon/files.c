@@ -51,7 +51,8 @@ bool start_files(struct daemon *daemon)
 	if (!state_open(&daemon->state, settings->state_dir) || !start_backend(daemon))
 		return false;
 	daemon->exports = exports_new(
-		&(struct exports_config){ &daemon->state, daemon->backend, settings->manage_gids });
+		&(struct exports_config){ &daemon->state, daemon->backend, settings->manage_gids,
+					  fsal_posix_acts_as_callers(daemon->backend) });
 	if (daemon->exports)
 		daemon->ops = ops_new(daemon->exports, daemon->backend);
 	return daemon->exports != NULL;

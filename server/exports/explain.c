@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/counters.h"
 #include "server/base/log.h"
@@ -143,14 +144,17 @@ static enum fsal_error follow(const struct exports *exports, const struct export
 	return error;
 }
 
-static void describe_rights(FILE *out, const struct export_options *options)
+static void describe_rights(FILE *out, const struct exports *exports,
+			    const struct export_options *options)
 {
 	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
 	const struct export_rights *rights =
 		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
 
 	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
-	if (rights->all_squash || !sys)
+	if (!exports->acts_as_callers)
+		fprintf(out, ", with the rights of user %u", geteuid());
+	else if (rights->all_squash || !sys)
 		fprintf(out, ", with every user as %u:%u", options->anonuid, options->anongid);
 	else if (rights->root_squash)
 		fprintf(out, ", with root as %u:%u", options->anonuid, options->anongid);
@@ -161,11 +165,11 @@ static void describe_rights(FILE *out, const struct export_options *options)
 	      out);
 }
 
-static void describe_verdict(FILE *out, const struct judgement *judgement,
-			     const struct caller *caller)
+static void describe_verdict(FILE *out, const struct exports *exports,
+			     const struct judgement *judgement, const struct caller *caller)
 {
 	if (judgement->verdict == ADMITTED) {
-		describe_rights(out, &judgement->rule->options);
+		describe_rights(out, exports, &judgement->rule->options);
 	} else {
 		char *reason = reason_for(judgement, caller);
 
@@ -198,7 +202,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	fprintf(out, "%s at ", address_show(address).text);
 	export_write_word(out, real);
 	fputc(' ', out);
-	describe_verdict(out, &judgement, &caller);
+	describe_verdict(out, exports, &judgement, &caller);
 	if (error)
 		fprintf(out, "but the path cannot be mounted: %s\n", obstacle(error));
 	fclose(out);

@@ -90,6 +90,7 @@ struct exports *exports_new(const struct exports_config *config)
 	bool state_is_new = !state_has(config->state, VOLUMES_FILE);
 
 	exports->backend = config->backend;
+	exports->acts_as_callers = config->acts_as_callers;
 	exports->groups = config->manage_gids ? group_cache_new() : NULL;
 	exports_install(exports, must_calloc(1, sizeof(struct export_table)), NULL);
 	if (handle_key_load(config->state, state_is_new, &exports->key))

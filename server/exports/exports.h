@@ -60,6 +60,7 @@ struct exports_config {
 	const struct state *state;
 	struct fsal_backend *backend;
 	bool manage_gids;
+	bool acts_as_callers; /* false if the back end gives everyone our own rights */
 };
 
 /* Exports nothing until exports_install(). NULL, with the reason logged, if the state is unsound.

@@ -18,6 +18,7 @@ struct export_aliases {
 
 struct exports {
 	struct fsal_backend *backend;
+	bool acts_as_callers;
 	struct handle_key key;
 	struct volumes *volumes;
 	struct group_cache *groups; /* NULL unless we manage them */

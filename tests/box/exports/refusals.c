@@ -172,6 +172,14 @@ START_TEST(why_tells_the_rights_and_the_deciding_line)
 }
 END_TEST
 
+START_TEST(why_promises_no_squashing_without_privilege)
+{
+	run_daemon(AS_USER);
+	serve_exports(SRV " 192.0.2.7(rw)\n", NULL);
+	expect_in(why("192.0.2.7", SRV), "may read and write, with the rights of user 1001, from");
+}
+END_TEST
+
 void add_refusal_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_refused_mount_is_logged_once_as_why_foretold);
@@ -180,4 +188,5 @@ void add_refusal_tests(TCase *tests)
 	tcase_add_test(tests, a_flood_of_refusals_does_not_flood_the_log);
 	tcase_add_test(tests, text_from_a_client_stays_text);
 	tcase_add_test(tests, why_tells_the_rights_and_the_deciding_line);
+	tcase_add_test(tests, why_promises_no_squashing_without_privilege);
 }

@@ -1,7 +1,9 @@
 /* The check that every call passes: its handle, its client, and whom it acts as. */
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/exports/attach.h"
 #include "server/exports/groups.h"
@@ -55,6 +57,27 @@ bool mountpoint_holds(const struct exports *exports, const struct export_rule *r
 
 	free(path);
 	return holds;
+}
+
+/* For every call, so a yes is believed for the rest of its second. */
+static enum verdict judge_mountpoint(struct exports *exports, const struct export_rule *rule,
+				     bool nowait)
+{
+	if (!rule->mountpoint)
+		return ADMITTED;
+
+	uint64_t digest = XXH3_64bits(rule->mountpoint, strlen(rule->mountpoint));
+	uint64_t sighting = digest + clock_now() / NS_PER_SECOND;
+	_Atomic uint64_t *slot = &exports->seen_mounted[digest % MOUNTPOINT_SLOTS];
+
+	if (*slot == sighting)
+		return ADMITTED;
+	if (nowait)
+		return UNDECIDED;
+	if (!mountpoint_holds(exports, rule))
+		return NOT_MOUNTED;
+	*slot = sighting;
+	return ADMITTED;
 }
 
 static uint32_t squash(uint32_t id, bool root_squash, uint32_t anonymous)
@@ -129,6 +152,8 @@ enum fsal_error exports_admit(struct exports *exports, const struct caller *call
 	struct judgement judgement =
 		judge(export_table_find(view.table, volume->export_path), caller, purpose);
 
+	if (judgement.verdict == ADMITTED)
+		judgement.verdict = judge_mountpoint(exports, judgement.rule, caller->nowait);
 	if (judgement.verdict == ADMITTED)
 		grant->options = judgement.rule->options;
 	else

@@ -90,8 +90,7 @@ struct exports_view {
 struct exports_view exports_view(struct exports *exports);
 void exports_view_close(struct exports_view *view);
 
-/* Checks a handle, and the caller against its export. Touches no disk. Release `grant` either way.
- */
+/* Checks a handle, and the caller against its export. Release `grant` either way. */
 enum fsal_error exports_admit(struct exports *exports, const struct caller *caller,
 			      const void *handle, size_t length, enum purpose_of_call purpose,
 			      struct grant *grant);

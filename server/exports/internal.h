@@ -16,6 +16,10 @@ struct export_aliases {
 	size_t count;
 };
 
+enum {
+	MOUNTPOINT_SLOTS = 1024
+};
+
 struct exports {
 	struct fsal_backend *backend;
 	bool acts_as_callers;
@@ -24,11 +28,12 @@ struct exports {
 	struct group_cache *groups; /* NULL unless we manage them */
 	struct generation *_Atomic current;
 	struct generation *generations;
+	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS];
 };
 
 enum verdict {
 	ADMITTED,
-	UNDECIDED, /* a name must be looked up */
+	UNDECIDED, /* a name or a mount point must be looked up */
 	NOT_EXPORTED,
 	CLIENT_NOT_LISTED,
 	PORT_NOT_RESERVED,

@@ -194,6 +194,23 @@ START_TEST(mountpoint_keeps_an_absent_disk_unexported)
 }
 END_TEST
 
+START_TEST(mountpoint_also_holds_for_handles_that_are_in_use)
+{
+	make_folders(WORDS(DISK));
+	serve_srv(AS_ROOT, SRV OPEN);
+	create(root, "file");
+	reload_with(SRV " localhost(rw,no_root_squash,mountpoint=" DISK ")\n");
+	fails(nfs3_getattr(root), NFS3ERR_STALE);
+	expect_no_change_in(root, NFS3ERR_STALE);
+	expect_logged_once("refused 127.0.0.1 at " SRV ": " DISK " is not a mount point");
+
+	mount_new(TMPFS, DISK);
+	create(root, "new");
+	unmount(DISK);
+	wait_until(nfs3_ask(&client, nfs3_getattr(root)).status == NFS3ERR_STALE);
+}
+END_TEST
+
 START_TEST(a_disk_that_is_mounted_on_an_export_takes_its_place)
 {
 	make_folders(WORDS(DISK));
@@ -361,6 +378,7 @@ void add_submount_tests(TCase *tests)
 
 	for (const TTest *const *test = for_both_kinds; *test; test++)
 		tcase_add_loop_test(tests, *test, 0, BOTH_HANDLE_KINDS);
+	tcase_add_test(tests, mountpoint_also_holds_for_handles_that_are_in_use);
 	tcase_add_loop_test(tests, only_fsid_lets_a_copy_with_a_new_uuid_take_a_disks_place, 0,
 			    2 * BOTH_HANDLE_KINDS);
 }

@@ -48,6 +48,7 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/folders.c \
 	server/exports/groups.c server/exports/groups.h \
 	server/exports/handle.c server/exports/handle.h \
+	server/exports/id_ranges.c server/exports/id_ranges.h \
 	server/exports/internal.h \
 	server/exports/line.c server/exports/line.h \
 	server/exports/match.c \

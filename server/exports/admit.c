@@ -8,9 +8,6 @@
 #include "server/exports/attach.h"
 #include "server/exports/groups.h"
 
-/* To the kernel this id means "leave it as it is", which would leave the thread root. */
-#define NO_ID UINT32_MAX
-
 static enum verdict apply_rule(const struct export_options *options, const struct caller *caller,
 			       enum purpose_of_call purpose)
 {
@@ -80,9 +77,10 @@ static enum verdict judge_mountpoint(struct exports *exports, const struct expor
 	return ADMITTED;
 }
 
-static uint32_t squash(uint32_t id, bool root_squash, uint32_t anonymous)
+static uint32_t squash(const struct id_ranges *ids, uint32_t id, bool root_squash,
+		       uint32_t anonymous)
 {
-	return id == NO_ID || (id == 0 && root_squash) ? anonymous : id;
+	return !id_ranges_hold(ids, id) || (id == 0 && root_squash) ? anonymous : id;
 }
 
 static enum fsal_error become(const struct exports *exports, const struct caller *caller,
@@ -100,8 +98,8 @@ static enum fsal_error become(const struct exports *exports, const struct caller
 	if (caller->flavor == EXPORT_AUTH_NONE || rights->all_squash || !rights->allowed)
 		return FSAL_OK;
 
-	context->uid = squash(caller->uid, rights->root_squash, options->anonuid);
-	context->gid = squash(caller->gid, rights->root_squash, options->anongid);
+	context->uid = squash(&exports->uids, caller->uid, rights->root_squash, options->anonuid);
+	context->gid = squash(&exports->gids, caller->gid, rights->root_squash, options->anongid);
 	context->group_count = caller->group_count;
 	if (exports->groups) {
 		grant->many_groups = group_cache_get(exports->groups, caller->uid, caller->nowait,
@@ -111,7 +109,8 @@ static enum fsal_error become(const struct exports *exports, const struct caller
 		claimed = groups = grant->many_groups;
 	}
 	for (uint32_t i = 0; i < context->group_count; i++)
-		groups[i] = squash(claimed[i], rights->root_squash, options->anongid);
+		groups[i] =
+			squash(&exports->gids, claimed[i], rights->root_squash, options->anongid);
 	context->groups = groups;
 	return FSAL_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "server/exports/exports.h"
 #include "server/exports/handle.h"
+#include "server/exports/id_ranges.h"
 #include "server/exports/volumes.h"
 
 struct export_aliases {
@@ -23,6 +24,8 @@ enum {
 struct exports {
 	struct fsal_backend *backend;
 	bool acts_as_callers;
+	struct id_ranges uids;
+	struct id_ranges gids;
 	struct handle_key key;
 	struct volumes *volumes;
 	struct group_cache *groups; /* NULL unless we manage them */

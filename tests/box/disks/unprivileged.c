@@ -111,6 +111,24 @@ START_TEST(root_of_a_container_acts_as_each_caller)
 }
 END_TEST
 
+/* Directory services give out such ids. */
+START_TEST(an_id_that_a_container_lacks_gets_no_rights_of_its_own)
+{
+	mount_new(TMPFS, DISK);
+	serve_disk(AS_CONTAINER_ROOT);
+	expect_acting_as(CONTAINER_FIRST_ID, CONTAINER_FIRST_ID);
+	become(CONTAINER_IDS, STAFF);
+	expect_acting_as(CONTAINER_FIRST_ID + NOBODY, CONTAINER_FIRST_ID + STAFF);
+	become(BOB, CONTAINER_IDS);
+	expect_acting_as(CONTAINER_FIRST_ID + BOB, CONTAINER_FIRST_ID + NOBODY);
+	client.identity = (struct identity){
+		.uid = BOB, .gid = BOB, .group_count = 2, .groups = { CONTAINER_IDS, STAFF }
+	};
+	local_give(".", 0, CONTAINER_FIRST_ID + STAFF, 0775);
+	expect_acting_as(CONTAINER_FIRST_ID + BOB, CONTAINER_FIRST_ID + BOB);
+}
+END_TEST
+
 /* A loss on each filesystem that has kernel handles, as their layouts differ, and then one gain. */
 START_TEST(handles_outlive_a_gain_or_loss_of_privilege)
 {
@@ -183,6 +201,7 @@ void add_unprivileged_tests(TCase *tests)
 	tcase_add_loop_test(tests, the_owner_is_not_locked_out_by_a_mode, TMPFS, FILESYSTEMS);
 	tcase_add_loop_test(tests, root_of_a_container_acts_as_each_caller, AS_CONTAINER_ROOT,
 			    PRIVILEGES);
+	tcase_add_test(tests, an_id_that_a_container_lacks_gets_no_rights_of_its_own);
 	tcase_add_loop_test(tests, handles_outlive_a_gain_or_loss_of_privilege, 0, TMPFS + 2);
 	tcase_add_loop_test(tests, a_lost_or_damaged_map_loses_no_handle, 0, 2);
 	tcase_add_test(tests, few_descriptors_are_enough_for_the_map);

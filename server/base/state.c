@@ -26,12 +26,20 @@ enum {
 	LOCK_PAUSE_US = 50 * 1000,
 };
 
+/* Root of a user namespace that an ordinary user has made sees the system's folders as nobody's. */
+static bool owns_the_system(void)
+{
+	struct stat status;
+
+	return geteuid() == 0 && (stat("/var/lib", &status) != 0 || status.st_uid == 0);
+}
+
 char *state_default_path(void)
 {
 	const char *state_home = getenv("XDG_STATE_HOME");
 	const char *home = getenv("HOME");
 
-	if (geteuid() == 0)
+	if (owns_the_system())
 		return must_strdup("/var/lib/shardnfs");
 	if (state_home && state_home[0] == '/')
 		return must_format("%s/shardnfs", state_home);

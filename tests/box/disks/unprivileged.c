@@ -192,11 +192,28 @@ START_TEST(few_descriptors_are_enough_for_the_map)
 }
 END_TEST
 
+START_TEST(the_state_folder_of_a_user_is_private_and_at_home)
+{
+	const char *home = SRV "/home";
+
+	local_folder(home, 0755);
+	local_give(home, ALICE, ALICE, 0755);
+	must(setenv("HOME", home, true));
+	must(unsetenv("XDG_STATE_HOME"));
+	run_daemon(_i);
+	server.state[0] = '\0';
+	serve_exports(SRV OPEN, NULL);
+	ck_assert_uint_eq(local_status("home/.local/state/shardnfs").st_mode, S_IFDIR | 0700);
+}
+END_TEST
+
 void add_unprivileged_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_start_tells_the_rights_and_the_mount_options, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);
 	tcase_add_loop_test(tests, every_client_has_the_rights_of_the_daemons_user, AS_USER,
+			    AS_NAMESPACE_ROOT + 1);
+	tcase_add_loop_test(tests, the_state_folder_of_a_user_is_private_and_at_home, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);
 	tcase_add_loop_test(tests, the_owner_is_not_locked_out_by_a_mode, TMPFS, FILESYSTEMS);
 	tcase_add_loop_test(tests, root_of_a_container_acts_as_each_caller, AS_CONTAINER_ROOT,

@@ -1,6 +1,7 @@
 /* Reading and writing. */
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -82,15 +83,25 @@ static int data_fd(const struct fsal_file *file)
 	return ((const struct descriptor *)file->held[HELD_DATA])->fd;
 }
 
+/* A btrfs snapshot may be read-only though its mount is not. */
+static bool is_on_read_only_disk(const struct fsal_file *file)
+{
+	return syscall(SYS_faccessat2, path_fd(file), "", W_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 &&
+	       errno == EROFS;
+}
+
 static enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
 				  unsigned right)
 {
 	if (file->attr.uid == acting_uid(backend_of(volume_of(file)), context))
 		return FSAL_OK;
 
-	enum fsal_error error = posix_access(context, file, &right);
+	unsigned granted = right;
+	enum fsal_error error = posix_access(context, file, &granted);
 
-	return error ? error : right ? FSAL_OK : FSAL_ACCES;
+	if (error || granted)
+		return error;
+	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS : FSAL_ACCES;
 }
 
 static bool is_after(struct timespec a, struct timespec b)

@@ -14,6 +14,39 @@ static void make_subvolume(const char *path)
 	local_file(keep_text("%s/file", path), path, 0666);
 }
 
+START_TEST(each_subvolume_shows_with_an_fsid_of_its_own)
+{
+	mount_new(BTRFS, DISK);
+	make_subvolume(DISK "/home");
+	make_subvolume(DISK "/media");
+	program_run(WORDS("btrfs", "subvolume", "snapshot", "-r", source, snapshot));
+	serve_disk(_i);
+	make_subvolume(DISK "/home/late");
+	ck_assert_uint_eq(local_status("home/file").st_ino, local_status("media/file").st_ino);
+	expect_distinct_files(9);
+
+	struct handle home = mount3(&client, DISK "/home");
+	struct handle file = handle_of("home/file");
+	struct handle frozen = handle_of("snapshot/file");
+	uint64_t fsid = attributes_of(home).fsid;
+
+	ck_assert(same_handle(succeeds(nfs3_lookup(home, "..")).handle, root));
+	fails(nfs3_rename(home, "file", root, "file"), NFS3ERR_XDEV);
+	fails(nfs3_write_text(frozen, 0, "x"), NFS3ERR_ROFS);
+	succeeds(nfs3_setattr(file, with_size(0)));
+
+	daemon_kill(&server);
+	must(rename("home", "media/moved"));
+	start_again();
+	ck_assert_uint_eq(attributes_of(file).fsid, fsid);
+	ck_assert_str_eq(text_of(file), "");
+	ck_assert_str_eq(text_of(frozen), DISK "/home");
+	program_run(WORDS("btrfs", "subvolume", "delete", snapshot));
+	crash_and_restart();
+	fails(nfs3_getattr(frozen), NFS3ERR_STALE);
+}
+END_TEST
+
 START_TEST(a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed)
 {
 	struct medium overlay = medium_make(OVERLAYFS);
@@ -52,6 +85,8 @@ END_TEST
 
 void add_one_filesystem_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, each_subvolume_shows_with_an_fsid_of_its_own, 0,
+			    BOTH_HANDLE_KINDS);
 	tcase_add_loop_test(tests, a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed, 0,
 			    2 * BOTH_HANDLE_KINDS);
 }

@@ -12,7 +12,17 @@
 enum {
 	LIST_BUFFER_MIN = 1024,
 	LIST_BUFFER_MAX = 32 * 1024,
+	BTRFS_PLACEHOLDER_INODE = 2,
 };
+
+/*
+ * Where its source had a subvolume, a btrfs snapshot has an empty folder that is on no disk. They
+ * all share one inode number, and their handles cannot be opened.
+ */
+static bool is_placeholder(const struct posix_volume *volume, const struct statx *status)
+{
+	return volume->filesystem->has_subvolumes && status->stx_ino == BTRFS_PLACEHOLDER_INODE;
+}
 
 /* Looks with the rights that the thread has, but may then change its identity. */
 enum fsal_error find_name(const struct fsal_file *directory, const char *name, bool nowait,
@@ -34,6 +44,8 @@ enum fsal_error find_name(const struct fsal_file *directory, const char *name, b
 		return error;
 	if (is_state_folder(backend_of(volume), status))
 		return FSAL_ACCES;
+	if (is_placeholder(volume, status))
+		return FSAL_NOENT;
 	return mapping_note(directory, name, &entry->id, nowait);
 }
 
@@ -57,18 +69,19 @@ enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_fil
 	return error;
 }
 
-static bool is_state_entry(const struct fsal_file *directory, const struct dirent64 *entry)
+static bool is_left_out(const struct fsal_file *directory, const struct dirent64 *entry)
 {
-	const struct posix_backend *backend = backend_of(volume_of(directory));
+	const struct posix_volume *volume = volume_of(directory);
+	const struct posix_backend *backend = backend_of(volume);
 	struct statx status;
 
-	if (entry->d_ino != backend->state_lineage[0].number &&
-	    volume_of(directory)->filesystem->local)
+	if (entry->d_ino != backend->state_lineage[0].number && volume->filesystem->local &&
+	    !volume->filesystem->has_subvolumes)
 		return false;
 	return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
 	       statx(path_fd(directory), entry->d_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
 		     STATX_INO, &status) == 0 &&
-	       is_state_folder(backend, &status);
+	       (is_state_folder(backend, &status) || is_placeholder(volume, &status));
 }
 
 /* False if the taker stopped. */
@@ -82,7 +95,7 @@ static bool offer(const struct fsal_file *directory, const struct fsal_listing *
 
 		struct fsal_listed listed = { entry->d_name, entry->d_ino, (uint64_t)entry->d_off };
 
-		if (is_state_entry(directory, entry))
+		if (is_left_out(directory, entry))
 			continue;
 		if (strcmp(entry->d_name, "..") == 0 && is_volume_root(directory))
 			listed.fileid = directory->attr.fileid;

@@ -47,6 +47,20 @@ START_TEST(each_subvolume_shows_with_an_fsid_of_its_own)
 }
 END_TEST
 
+/* Where its source had a subvolume, a snapshot has an empty folder that is on no disk. */
+START_TEST(a_snapshot_of_nested_subvolumes_can_be_walked)
+{
+	mount_new(BTRFS, DISK);
+	make_subvolume(DISK "/home");
+	make_subvolume(DISK "/home/one");
+	make_subvolume(DISK "/home/two");
+	program_run(WORDS("btrfs", "subvolume", "snapshot", source, snapshot));
+	serve_disk(_i);
+	expect_distinct_files(9);
+	fails(nfs3_lookup(handle_of("snapshot"), "one"), NFS3ERR_NOENT);
+}
+END_TEST
+
 START_TEST(a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed)
 {
 	struct medium overlay = medium_make(OVERLAYFS);
@@ -86,6 +100,8 @@ END_TEST
 void add_one_filesystem_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_subvolume_shows_with_an_fsid_of_its_own, 0,
+			    BOTH_HANDLE_KINDS);
+	tcase_add_loop_test(tests, a_snapshot_of_nested_subvolumes_can_be_walked, 0,
 			    BOTH_HANDLE_KINDS);
 	tcase_add_loop_test(tests, a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed, 0,
 			    2 * BOTH_HANDLE_KINDS);

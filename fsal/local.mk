@@ -19,6 +19,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/map_file.c fsal/posix/map_file.h \
 	fsal/posix/mapped.c fsal/posix/mapped.h \
 	fsal/posix/names.c \
+	fsal/posix/pools.c \
 	fsal/posix/posix.h \
 	fsal/posix/search.c \
 	fsal/posix/setattr.c \

@@ -26,6 +26,7 @@ enum {
 
 /* A mapped id's `type`, best first. Clients hold these numbers. */
 enum generation_source {
+	FROM_POOL = 0,
 	FROM_HANDLE = 1,
 	FROM_VERSION = 2,
 	FROM_BIRTH = 3,
@@ -35,11 +36,6 @@ enum generation_source {
 struct mapped_id {
 	struct node node;
 	uint8_t generation[8];
-};
-
-union kernel_handle {
-	struct file_handle head;
-	uint8_t room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
 };
 
 static enum fsal_error read_handle(int fd, int flags, union kernel_handle *handle)
@@ -175,12 +171,16 @@ static enum fsal_error version_generation(const struct posix_backend *backend, i
 	return result == 0 ? FSAL_OK : FSAL_NOTSUPP;
 }
 
-/* FSAL_NOTSUPP if this source has nothing to say of this file. */
+/* FSAL_NOTSUPP if this source has nothing to say of this file. `wanted` may be NULL. */
 static enum fsal_error read_generation(const struct posix_volume *volume, int fd,
 				       const struct statx *status, enum generation_source source,
-				       uint64_t *generation)
+				       const uint64_t *wanted, uint64_t *generation)
 {
 	switch (source) {
+	case FROM_POOL:
+		use_own_rights(backend_of(volume));
+		return S_ISDIR(status->stx_mode) ? pool_generation(fd, wanted, generation)
+						 : FSAL_NOTSUPP;
 	case FROM_HANDLE:
 		return handle_generation(volume->filesystem, fd, generation);
 	case FROM_VERSION:
@@ -197,7 +197,7 @@ static enum fsal_error read_generation(const struct posix_volume *volume, int fd
 /* From the best source, `first` or later, that has something to say. */
 static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 				 const struct statx *status, enum generation_source first,
-				 struct fsal_id *id)
+				 const uint64_t *wanted, struct fsal_id *id)
 {
 	struct mapped_id mapped = { node_from(subvolume_at(volume, fd, status), status->stx_ino),
 				    { 0 } };
@@ -205,7 +205,8 @@ static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 	uint64_t generation = 0;
 	enum fsal_error error;
 
-	while ((error = read_generation(volume, fd, status, source, &generation)) == FSAL_NOTSUPP)
+	while ((error = read_generation(volume, fd, status, source, wanted, &generation)) ==
+	       FSAL_NOTSUPP)
 		source++;
 	generation = htobe64(generation);
 	memcpy(mapped.generation, &generation, sizeof(generation));
@@ -226,22 +227,27 @@ enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct st
 			    status->stx_attributes & STATX_ATTR_MOUNT_ROOT;
 
 	return mapped_id(volume, fd, status,
-			 is_pool_root ? FROM_NOTHING : volume->generation_source, id);
+			 is_pool_root ? FROM_NOTHING : volume->generation_source, NULL, id);
 }
 
 enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struct statx *status,
 			  const struct fsal_id *id)
 {
 	struct fsal_id found;
+	uint64_t wanted;
+
+	memcpy(&wanted, id->bytes + offsetof(struct mapped_id, generation), sizeof(wanted));
+	wanted = be64toh(wanted);
+
 	enum fsal_error error = id->kind == FSAL_ID_KERNEL
 					? kernel_id(fd, &found)
-					: mapped_id(volume, fd, status, id->type, &found);
+					: mapped_id(volume, fd, status, id->type, &wanted, &found);
 
 	if (error)
 		return error;
 	/* Its owner must be able to undo a mode that keeps us from reading the version. */
-	if (id->kind == FSAL_ID_MAPPED && id->type == FROM_VERSION && found.type != FROM_VERSION &&
-	    !(status->stx_mode & S_IRUSR))
+	if (id->kind == FSAL_ID_MAPPED && (id->type == FROM_POOL || id->type == FROM_VERSION) &&
+	    found.type != id->type && !(status->stx_mode & S_IRUSR))
 		return FSAL_OK;
 	return fsal_same_id(&found, id) ? FSAL_OK : FSAL_STALE;
 }
@@ -259,11 +265,15 @@ enum fsal_error ids_choose(struct posix_volume *volume, int root_fd)
 		return FSAL_OK;
 	}
 	volume->base.id_kind = FSAL_ID_MAPPED;
+	if (!volume->filesystem->local && is_in_pool(root_fd)) {
+		volume->generation_source = FROM_POOL;
+		return FSAL_OK;
+	}
 
 	enum fsal_error error = stat_fd(root_fd, &status);
 
 	if (!error)
-		error = mapped_id(volume, root_fd, &status, FROM_HANDLE, &id);
+		error = mapped_id(volume, root_fd, &status, FROM_HANDLE, NULL, &id);
 	if (!error)
 		volume->generation_source = id.type;
 	return error;

@@ -1,6 +1,7 @@
 /* What the POSIX back end's files share. */
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "fsal/backend.h"
@@ -64,6 +65,11 @@ struct filesystem {
 	void (*read_uuid)(int fd, char *text, size_t size);
 };
 
+union kernel_handle {
+	struct file_handle head;
+	uint8_t room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+};
+
 /* The slots of fsal_file.held. */
 enum {
 	HELD_PATH,
@@ -109,6 +115,10 @@ void use_own_rights(const struct posix_backend *backend);
 
 /* filesystems.c */
 const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX]);
+
+/* pools.c */
+bool is_in_pool(int directory);
+enum fsal_error pool_generation(int directory, const uint64_t *wanted, uint64_t *generation);
 
 /* volume.c */
 enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **root);

@@ -166,8 +166,33 @@ static void expect_removed_files_to_be_stale(void)
 	fails(nfs3_read(replaced, 0, 3), NFS3ERR_STALE);
 }
 
+START_TEST(a_removed_file_is_stale_even_if_its_number_is_reused)
+{
+	struct medium medium = serve_pairing(_i);
+	struct handle neighbour = new_file("neighbour", "text", 0666);
+	struct handle reused = new_file("reused", "old", 0666);
+	ino_t number = local_status("reused").st_ino;
+
+	daemon_stop(&server);
+	must(unlink("reused"));
+
+	/* Only mounted anew does btrfs give a number out again; tmpfs never does. */
+	mount_again(&medium);
+	local_file("reused", "new", 0666);
+	ck_assert(medium.type == TMPFS || local_status("reused").st_ino == number);
+	start_again();
+	fails(nfs3_read(reused, 0, 3), NFS3ERR_STALE);
+	ck_assert_str_eq(text_of(handle_of("reused")), "new");
+	fails(nfs3_read(reused, 0, 3), NFS3ERR_STALE);
+	expect_removed_files_to_be_stale();
+	ck_assert_str_eq(text_of(neighbour), "text");
+}
+END_TEST
+
 void add_every_filesystem_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, files_are_served, 0, PAIRINGS);
 	tcase_add_loop_test(tests, handles_outlive_crashes_renames_and_a_new_mount, 0, PAIRINGS);
+	tcase_add_loop_test(tests, a_removed_file_is_stale_even_if_its_number_is_reused, 0,
+			    PAIRINGS);
 }

@@ -97,6 +97,45 @@ START_TEST(a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed)
 }
 END_TEST
 
+START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
+{
+	struct medium pool = medium_make(MERGERFS);
+
+	must(chdir(pool.store));
+	make_folders(WORDS("0/films", "1/films"));
+	local_file("0/films/first", "first", 0666);
+	local_file("1/films/second", "second", 0666);
+	ck_assert_uint_eq(local_status("0/films/first").st_ino,
+			  local_status("1/films/second").st_ino);
+	medium_mount(&pool, DISK);
+	serve_disk(_i);
+	expect_distinct_files(4);
+
+	struct handle films = handle_of("films");
+	struct handle first = handle_of("films/first");
+	struct handle second = handle_of("films/second");
+
+	/* A folder spreads to further disks as files are put there, and the first speaks for it. */
+	must(chdir(pool.store));
+	make_folders(WORDS("1/music"));
+
+	struct handle music = handle_of("music");
+
+	make_folders(WORDS("0/music"));
+	crash_and_restart();
+	ck_assert_str_eq(names_in(music), "");
+
+	ck_assert_str_eq(names_in(films), "first second ");
+	succeeds(nfs3_rename(root, "films", root, "videos"));
+	succeeds(nfs3_mkdir(root, "films", with_mode(0777)));
+	crash_and_restart();
+	fails(nfs3_getattr(films), NFS3ERR_STALE);
+	ck_assert_str_eq(text_of(first), "first");
+	ck_assert_str_eq(text_of(second), "second");
+	ck_assert_str_eq(names_in(handle_of("videos")), "first second ");
+}
+END_TEST
+
 void add_one_filesystem_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_subvolume_shows_with_an_fsid_of_its_own, 0,
@@ -105,4 +144,6 @@ void add_one_filesystem_tests(TCase *tests)
 			    BOTH_HANDLE_KINDS);
 	tcase_add_loop_test(tests, a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed, 0,
 			    2 * BOTH_HANDLE_KINDS);
+	tcase_add_loop_test(tests, a_pool_of_two_disks_keeps_its_handles_apart_and_alive, 0,
+			    BOTH_HANDLE_KINDS);
 }

@@ -74,17 +74,17 @@ static char *feed(char *buffer, int size, void *stream)
 
 	const char *text = line_start(reading);
 
-	if (text[0] == '#' || text[0] == ';') {
+	if (text[strcspn(text, "\r") + strspn(text + strcspn(text, "\r"), BLANKS)]) {
+		report(reading, text,
+		       must_strdup("lines end in a bare carriage return: save the file with LF or "
+				   "CRLF"));
+		text = "";
+	} else if (text[0] == '#' || text[0] == ';') {
 		text = "";
 	} else if (strlen(text) >= (size_t)size - 1) {
 		report(reading, text,
 		       must_format("the line is longer than %d bytes: give it as a flag",
 				   size - 2));
-		text = "";
-	} else if (text[strcspn(text, "\r") + strspn(text + strcspn(text, "\r"), BLANKS)]) {
-		report(reading, text,
-		       must_strdup("lines end in a bare carriage return: save the file with LF or "
-				   "CRLF"));
 		text = "";
 	}
 	reading->awaits_setting = text[0] != '\0';

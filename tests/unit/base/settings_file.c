@@ -86,6 +86,7 @@ START_TEST(what_is_no_text_file_is_refused)
 {
 	ck_assert(!read_with("", "port = 7\rthreads = 3\r"));
 	assert_contains(logged(), "f:1:1: error: lines end in a bare carriage return");
+	ck_assert(!read_with("", "# A comment must not swallow the rest.\rport = 7\r"));
 	write_bytes("f", "\xff\xfep\0o\0", 6);
 	ck_assert(!settings_read_file(&settings));
 	assert_contains(logged(), "save the file as UTF-8");

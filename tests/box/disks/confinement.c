@@ -111,6 +111,19 @@ START_TEST(dots_never_leave_the_export)
 }
 END_TEST
 
+START_TEST(a_file_that_is_moved_out_is_lost_only_to_the_map)
+{
+	serve_beside_a_secret(_i);
+
+	struct handle file = new_file("file", "text", 0666);
+
+	ck_assert_str_eq(text_of(file), "text");
+	must(rename("file", SRV "/outside/moved"));
+	crash_and_restart();
+	fails(nfs3_read(file, 0, 4), _i == AS_ROOT ? NFS3_OK : NFS3ERR_STALE);
+}
+END_TEST
+
 START_TEST(an_export_that_is_swapped_for_a_link_serves_nothing)
 {
 	serve_beside_a_secret(_i);
@@ -241,6 +254,7 @@ void add_confinement_tests(TCase *tests)
 		a_handle_altered_in_any_bit_is_refused,
 		a_handle_of_one_export_is_no_key_to_another,
 		dots_never_leave_the_export,
+		a_file_that_is_moved_out_is_lost_only_to_the_map,
 		an_export_that_is_swapped_for_a_link_serves_nothing,
 		a_link_that_is_swapped_in_during_calls_is_not_followed,
 		the_state_folder_is_never_served,

@@ -32,6 +32,7 @@ START_TEST(each_subvolume_shows_with_an_fsid_of_its_own)
 
 	ck_assert(same_handle(succeeds(nfs3_lookup(home, "..")).handle, root));
 	fails(nfs3_rename(home, "file", root, "file"), NFS3ERR_XDEV);
+	fails(nfs3_link(file, root, "file"), NFS3ERR_XDEV);
 	fails(nfs3_write_text(frozen, 0, "x"), NFS3ERR_ROFS);
 	succeeds(nfs3_setattr(file, with_size(0)));
 

@@ -32,10 +32,15 @@ static bool has_port(const struct drc_entry *entry, uint16_t port)
 	return false;
 }
 
+/* A call that its sender has given up on may have lain unread while its retry ran. */
+static bool may_be_overtaken(const struct drc_link *own, const struct drc_link *other)
+{
+	return own->broken || (own->closed && other && own->id < other->id);
+}
+
 /*
  * The same call has come from a new port. That is a retry if the first reply may have been lost,
- * and else another program that numbers its calls alike. But a call whose own link is broken may
- * have lain unread while its retry ran.
+ * and else another program that numbers its calls alike.
  */
 static void judge_new_port(struct search *search, struct drc_entry *latest)
 {
@@ -47,9 +52,10 @@ static void judge_new_port(struct search *search, struct drc_entry *latest)
 		search->to_probe = own;
 	else if (undecided && link != search->probed)
 		search->to_probe = link;
-	else if (entry_delivered(latest) && !own->broken)
+	else if (entry_delivered(latest) && !may_be_overtaken(own, link))
 		return;
-	else if (undecided && !own->broken && search->now < latest->time + DRC_ACK_PATIENCE)
+	else if (undecided && !may_be_overtaken(own, link) &&
+		 search->now < latest->time + DRC_ACK_PATIENCE)
 		search->ack_due = true;
 	else
 		search->first = latest;
@@ -98,6 +104,7 @@ static void readdress(struct drc_entry *entry, const struct drc_call *call)
 		link_hold(call->link);
 		link_release(entry->link);
 		entry->link = call->link;
+		entry->stream = true;
 		entry->position = POSITION_UNSENT;
 	}
 }

@@ -74,6 +74,7 @@ struct drc_link;
 struct drc_link_report {
 	uint64_t acknowledged; /* bytes since the stream began */
 	bool broken; /* ended by a reset or an error */
+	bool closed; /* the far end will send no more */
 };
 
 /* Must not block, call the cache, or take a lock under which the cache is called. */

@@ -24,6 +24,7 @@ enum {
 struct drc_link {
 	_Atomic uint64_t acknowledged;
 	_Atomic bool broken;
+	_Atomic bool closed;
 	_Atomic bool ended;
 	_Atomic bool saved; /* the journal has named it */
 	_Atomic uint32_t account; /* of its client, once it is saved */
@@ -46,7 +47,7 @@ struct drc_entry {
 	uint32_t size;
 	uint32_t reply_length;
 	bool running;
-	bool stream; /* it first came over a link */
+	bool stream; /* it has come over a link */
 	bool restored;
 	bool delivered; /* stands in for the link, which a restored entry has lost */
 	uint16_t ports[ENTRY_PORTS]; /* that have asked: the first, then the latest ones */

@@ -26,18 +26,21 @@ uint64_t record_checksum(const struct drc *drc, const struct journal_record *rec
 				      SECRET_SIZE);
 }
 
+/* A stripe that has been idle gives up the rest of its run, which the ring may have come round to.
+ */
 static uint32_t next_place(struct journal *journal, struct stripe *stripe)
 {
-	uint32_t place = stripe->journal_next;
+	uint32_t ticket = stripe->journal_next;
 
 	for (;;) {
-		if (place % JOURNAL_RUN == 0) {
-			place = atomic_fetch_add(&journal->next_run, JOURNAL_RUN) % JOURNAL_RECORDS;
-			stripe->journal_next = place + 1;
-			return place;
+		if (ticket % JOURNAL_RUN == 0 ||
+		    journal->next_run - ticket > STRIPES_MAX * JOURNAL_RUN) {
+			ticket = atomic_fetch_add(&journal->next_run, JOURNAL_RUN);
+			stripe->journal_next = ticket + 1;
+			return ticket % JOURNAL_RECORDS;
 		}
-		if (atomic_compare_exchange_weak(&stripe->journal_next, &place, place + 1))
-			return place;
+		if (atomic_compare_exchange_weak(&stripe->journal_next, &ticket, ticket + 1))
+			return ticket % JOURNAL_RECORDS;
 	}
 }
 

@@ -40,6 +40,8 @@ static void probe_link(struct drc_link *link, bool last_time)
 
 		if (report.broken)
 			link->broken = true;
+		if (report.closed)
+			link->closed = true;
 		if (report.acknowledged > link->acknowledged)
 			link->acknowledged = report.acknowledged;
 		link->ended = last_time;

@@ -36,6 +36,7 @@ struct sample {
 	uint32_t last_account;
 	uint32_t last_held;
 	unsigned seen;
+	bool heavy_running; /* such an entry will soon be one to evict */
 	enum entry_class class; /* the most expendable so far */
 	unsigned in_class;
 	struct victim oldest[VICTIMS_MAX]; /* of that class, oldest first */
@@ -99,6 +100,8 @@ static void sample_chain(struct sample *sample, struct bucket *bucket)
 		sample->seen++;
 		if (!entry->running)
 			consider(sample, bucket, entry);
+		else if (is_heavy(sample, entry->account))
+			sample->heavy_running = true;
 	}
 	counted_mutex_unlock(lock);
 }
@@ -173,6 +176,11 @@ bool trim(const struct visit *visit, uint32_t for_account)
 	/* A flooder is best known by its own calls. */
 	is_heavy(&sample, for_account);
 	take_sample(&sample);
+
+	/* It waits for its own calls to finish, rather than take a quiet client's replies. */
+	if (sample.class < HEAVY_UNDELIVERED && sample.heavy_running &&
+	    is_heavy(&sample, for_account))
+		return false;
 
 	unsigned victims = (sample.in_class + 1) / 2;
 	int64_t wanted = budget_batch(visit->drc);

@@ -205,16 +205,18 @@ bool outbox_is_blocked(struct outbox *outbox)
 struct drc_link_report outbox_probe(void *context)
 {
 	const struct outbox *outbox = context;
-	struct pollfd hung_up = { .fd = outbox->fd };
+	struct pollfd ending = { .fd = outbox->fd, .events = POLLRDHUP };
 	uint64_t sent = outbox->sent;
 	int unacknowledged;
 
 	if (ioctl(outbox->fd, SIOCOUTQ, &unacknowledged) != 0)
 		return (struct drc_link_report){ .broken = true };
+	poll(&ending, 1, 0);
 	return (struct drc_link_report){
 		.acknowledged =
 			sent > (uint64_t)unacknowledged ? sent - (uint64_t)unacknowledged : 0,
-		.broken = outbox->broken || poll(&hung_up, 1, 0) > 0,
+		.broken = outbox->broken || ending.revents & ~POLLRDHUP,
+		.closed = ending.revents & POLLRDHUP,
 	};
 }
 

@@ -48,7 +48,7 @@ static struct drc_link_report probe(void *context)
 	const struct fake_link *link = context;
 
 	require(link->link, "a link was probed after its end");
-	return (struct drc_link_report){ link->acknowledged, link->broken };
+	return (struct drc_link_report){ link->acknowledged, link->broken, .closed = false };
 }
 
 struct fake_link *link_open(void)

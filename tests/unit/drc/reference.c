@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "drc/internal.h"
+
 static unsigned port_bit(struct request request)
 {
 	return 1U << (request.port - PORT);
@@ -50,6 +52,7 @@ static void note_asker(struct run *run, struct request request)
 	run->ports |= port_bit(request);
 	if (request.link) {
 		run->link = request.link;
+		run->stream = true;
 		run->position = UINT64_MAX;
 	}
 }
@@ -66,7 +69,7 @@ void reference_ran(struct reference *reference, const struct pending *pending)
 	}
 	if (!place)
 		abort(); /* no two runs share a port, and this port has none */
-	*place = (struct run){ .running = pending, .stream = pending->request.link != NULL };
+	*place = (struct run){ .running = pending };
 	note_asker(place, pending->request);
 }
 
@@ -99,9 +102,9 @@ const struct pending *reference_joined(struct reference *reference, const struct
 {
 	struct run *chosen = NULL;
 
+	/* Two runs may both be right, so see which it chose, and then judge that. */
 	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
-		if (run->running && answers(run, pending->request) &&
-		    (!chosen || is_own(run, pending->request)))
+		if (run->running && run->running->call.entry->joined == &pending->call)
 			chosen = run;
 	if (!chosen) {
 		ck_abort_msg("a call joined none that it may");

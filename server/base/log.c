@@ -1,12 +1,15 @@
 #include "server/base/log.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "server/base/clock.h"
@@ -39,13 +42,25 @@ void log_set_level(enum log_level level)
 	threshold = level;
 }
 
+/* One write of at most PIPE_BUF: lines never mingle, and a pipe that has any room takes it. */
 static void write_line(enum log_level level, const char *message)
 {
-	char escaped[MESSAGE_MAX];
+	char line[PIPE_BUF];
+	int start = snprintf(line, NAME_MAX, "%.64s: %s", program_invocation_short_name,
+			     level == LOG_LEVEL_WARNING ? "warning: " : "");
 
-	text_escape(escaped, sizeof(escaped), message);
-	fprintf(stderr, "%s: %s%s\n", program_invocation_short_name,
-		level == LOG_LEVEL_WARNING ? "warning: " : "", escaped);
+	text_escape(line + start, sizeof(line) - (size_t)start, message);
+
+	size_t length = strlen(line);
+
+	line[length++] = '\n';
+	while (write(fileno(stderr), line, length) < 0 && errno == EINTR)
+		continue;
+}
+
+static bool log_has_room(void)
+{
+	return poll(&(struct pollfd){ .fd = fileno(stderr), .events = POLLOUT }, 1, 0) > 0;
 }
 
 void log_at(enum log_level level, const char *format, ...)
@@ -61,7 +76,8 @@ void log_at(enum log_level level, const char *format, ...)
 	write_line(level, message);
 }
 
-static bool limiter_admits(const char *topic, unsigned long *left_out)
+/* A reader that has stalled must not stall the loops, so with it too a warning is left out. */
+static bool limiter_admits(const char *topic)
 {
 	uint64_t digest = XXH3_64bits(topic, strlen(topic));
 	uint64_t now = clock_now();
@@ -73,22 +89,23 @@ static bool limiter_admits(const char *topic, unsigned long *left_out)
 		limiter.period_end = now + BURST_PERIOD;
 		limiter.in_period = 0;
 	}
-	if (limiter.in_period == BURST) {
+	if (limiter.left_out && limiter.in_period < BURST && log_has_room()) {
+		log_warning("%lu warnings were left out", limiter.left_out);
+		limiter.left_out = 0;
+	}
+	if (limiter.in_period == BURST || !log_has_room()) {
 		limiter.left_out++;
 		return false;
 	}
 	limiter.in_period++;
 	limiter.recent[slot].digest = digest;
 	limiter.recent[slot].quiet_until = now + REPEAT_AFTER;
-	*left_out = limiter.left_out;
-	limiter.left_out = 0;
 	return true;
 }
 
 void log_limited_on(const char *topic, const char *format, ...)
 {
 	char message[MESSAGE_MAX];
-	unsigned long left_out = 0;
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -96,11 +113,7 @@ void log_limited_on(const char *topic, const char *format, ...)
 	va_end(arguments);
 
 	pthread_mutex_lock(&limiter.lock);
-	bool admitted = limiter_admits(topic ? topic : message, &left_out);
-	pthread_mutex_unlock(&limiter.lock);
-
-	if (left_out)
-		log_warning("%lu warnings were left out", left_out);
-	if (admitted)
+	if (limiter_admits(topic ? topic : message))
 		log_warning("%s", message);
+	pthread_mutex_unlock(&limiter.lock);
 }

@@ -23,7 +23,8 @@ void log_at(enum log_level level, const char *format, ...) __attribute__((format
 
 /*
  * A warning that a client can provoke at will. The same text appears once a minute, and all such
- * warnings together 100 times in 10 seconds; the next one says how many were left out.
+ * warnings together 100 times in 10 seconds; the next one says how many were left out. It never
+ * waits for the log's reader.
  */
 #define log_limited(...) log_limited_on(NULL, __VA_ARGS__)
 

@@ -4,6 +4,7 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -73,21 +74,21 @@ const char *text_in(const char *path)
 	return text;
 }
 
-static char pending[TEXT_MAX];
-
 /* Descriptor 2 stays as it is, for the sanitizers' reports. */
 void capture_log(void)
 {
-	stderr = must(fmemopen(pending, sizeof(pending), "w"));
-	setvbuf(stderr, NULL, _IONBF, 0);
+	stderr = must(fdopen(memfd_create("log", MFD_CLOEXEC), "w"));
 }
 
 const char *logged(void)
 {
 	static char taken[TEXT_MAX];
+	ssize_t length = pread(fileno(stderr), taken, sizeof(taken) - 1, 0);
 
-	snprintf(taken, sizeof(taken), "%.*s", (int)ftell(stderr), pending);
-	rewind(stderr);
+	ck_assert_int_ge(length, 0);
+	taken[length] = '\0';
+	ck_assert_int_eq(ftruncate(fileno(stderr), 0), 0);
+	lseek(fileno(stderr), 0, SEEK_SET);
 	return taken;
 }
 

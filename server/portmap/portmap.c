@@ -49,9 +49,17 @@ static enum rpc_outcome change_mapping(struct rpc_call *call, const struct mappi
 	struct registration registration = { args->program, args->version,
 					     .port = (uint16_t)args->port };
 
-	if (call->header.procedure == PMAPPROC_SET && args->port <= UINT16_MAX)
-		registration.transport = transport_numbered(args->protocol);
-	res->value = change(call, &registration);
+	if (call->header.procedure == PMAPPROC_SET) {
+		if (args->port <= UINT16_MAX)
+			registration.transport = transport_numbered(args->protocol);
+		res->value = change(call, &registration);
+		return RPC_DONE;
+	}
+	/* This version knows only IPv4. */
+	for (int stream = 0; stream <= 1; stream++) {
+		registration.transport = transport_of(stream, true);
+		res->value |= change(call, &registration);
+	}
 	return RPC_DONE;
 }
 

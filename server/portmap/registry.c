@@ -124,7 +124,7 @@ static struct universal_text join(const char *host, uint16_t port)
 {
 	struct universal_text shown;
 
-	snprintf(shown.text, sizeof(shown.text), "%s.%d.%d", host, port >> 8, port & UINT8_MAX);
+	snprintf(shown.text, sizeof(shown.text), "%s.%u.%u", host, port / 256U, port % 256U);
 	return shown;
 }
 

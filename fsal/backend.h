@@ -17,6 +17,7 @@ struct fsal_backend {
 struct fsal_volume {
 	struct fsal_backend *backend;
 	enum fsal_id_kind id_kind;
+	struct fsal_doubts doubts;
 };
 
 struct fsal_operations {

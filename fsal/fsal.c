@@ -67,6 +67,11 @@ enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume)
 	return volume->id_kind;
 }
 
+struct fsal_doubts fsal_doubts(const struct fsal_volume *volume)
+{
+	return volume->doubts;
+}
+
 enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root)
 {
 	return volume->backend->operations->root(volume, root);

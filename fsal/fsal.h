@@ -167,6 +167,14 @@ enum fsal_error fsal_attach(struct fsal_backend *backend, const struct fsal_volu
 /* The kind of id that the volume issues. */
 enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume);
 
+/* Where the volume's filesystem may not keep what is promised here. */
+struct fsal_doubts {
+	bool folder_syncs; /* fsal_sync() of a directory may do nothing */
+	bool reused_numbers; /* an id may come to name another file */
+};
+
+struct fsal_doubts fsal_doubts(const struct fsal_volume *volume);
+
 /* How often data may have been lost on its way to a disk, on any volume. */
 uint64_t fsal_sync_failures(const struct fsal_backend *backend);
 

@@ -51,6 +51,7 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/id_ranges.c server/exports/id_ranges.h \
 	server/exports/internal.h \
 	server/exports/line.c server/exports/line.h \
+	server/exports/links.c server/exports/links.h \
 	server/exports/match.c \
 	server/exports/names.c server/exports/names.h \
 	server/exports/network.c server/exports/network.h \

@@ -69,6 +69,7 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 		return FSAL_TRY_LATER;
 	backend->base.operations = &operations;
 	backend->state_fd = config->state_fd;
+	backend->state_mark = config->state_mark;
 	backend->always_map = config->always_map;
 	backend->map_keeper =
 		(struct ticker){ .rest_ms = MAP_COMMIT_MS, .tick = tend_maps, .context = backend };

@@ -41,9 +41,30 @@ enum fsal_error learn_state_lineage(struct posix_backend *backend)
 	return FSAL_OK;
 }
 
-bool is_state_folder(const struct posix_backend *backend, const struct statx *status)
+static bool is_state_inode(const struct posix_backend *backend, const struct statx *status)
 {
 	return same_inode(inode_of(status), backend->state_lineage[0]);
+}
+
+/* FUSE and overlayfs show a folder under numbers of their own, but pass its files' times on. */
+static bool shows_state_folder(const struct posix_backend *backend, int fd)
+{
+	struct stat theirs;
+	struct stat ours;
+
+	if (!backend->state_mark ||
+	    fstatat(fd, backend->state_mark, &theirs, AT_SYMLINK_NOFOLLOW) != 0)
+		return false;
+	return fstatat(backend->state_fd, backend->state_mark, &ours, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       theirs.st_size == ours.st_size && theirs.st_mtim.tv_sec == ours.st_mtim.tv_sec &&
+	       theirs.st_mtim.tv_nsec == ours.st_mtim.tv_nsec;
+}
+
+bool is_state_folder(const struct posix_volume *volume, int fd, const struct statx *status)
+{
+	return is_state_inode(backend_of(volume), status) ||
+	       (!volume->filesystem->local && S_ISDIR(status->stx_mode) &&
+		shows_state_folder(backend_of(volume), fd));
 }
 
 /* Moving such a folder would let a client put a state folder of its own in our place. */
@@ -65,7 +86,7 @@ bool path_is_in_state_folder(const struct posix_backend *backend, const char *pa
 		if (end < ancestor + strlen(ancestor))
 			*end = '\0';
 		if (statx(AT_FDCWD, ancestor, 0, STATX_INO, &status) == 0 &&
-		    is_state_folder(backend, &status))
+		    is_state_inode(backend, &status))
 			return true;
 	}
 	return false;

@@ -1,5 +1,6 @@
 /* From an id to a file and its attributes. */
 #include <assert.h>
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -44,6 +45,7 @@ static uint64_t fsid_of(const struct posix_volume *volume, const struct fsal_id 
 
 	if (subvolume == volume->root_subvolume)
 		return volume->fsid;
+	subvolume = htobe32(subvolume);
 	return XXH3_64bits_withSeed(&subvolume, sizeof(subvolume), volume->fsid);
 }
 
@@ -119,9 +121,30 @@ static enum fsal_error check_new(const struct posix_volume *volume, int fd, stru
 
 	if (error)
 		return error == FSAL_NOENT ? FSAL_STALE : error;
-	if (status->stx_nlink == 0 || is_state_folder(backend_of(volume), status))
+	if (status->stx_nlink == 0 || is_state_folder(volume, fd, status))
 		return FSAL_STALE;
 	return S_ISDIR(status->stx_mode) ? check_reachable(volume, fd) : FSAL_OK;
+}
+
+/* Two, as finding a file takes one for the volume's root as well. */
+static bool has_spare_descriptors(const struct posix_backend *backend)
+{
+	int first = fcntl(backend->proc_fd, F_DUPFD_CLOEXEC, 0);
+	int second = first < 0 ? -1 : fcntl(first, F_DUPFD_CLOEXEC, 0);
+
+	if (second >= 0)
+		close(second);
+	if (first >= 0)
+		close(first);
+	return second >= 0;
+}
+
+bool find_spare_descriptor(const struct posix_backend *backend)
+{
+	if (has_spare_descriptors(backend))
+		return true;
+	descriptors_close_idle(backend->descriptors);
+	return has_spare_descriptors(backend);
 }
 
 static enum fsal_error open_anew(struct fsal_file *file, struct descriptor_key key)
@@ -132,7 +155,7 @@ static enum fsal_error open_anew(struct fsal_file *file, struct descriptor_key k
 	int fd;
 	enum fsal_error error = id_open(volume, &file->id, &fd);
 
-	if (error == FSAL_TRY_LATER) {
+	if (error == FSAL_TRY_LATER && !has_spare_descriptors(backend_of(volume))) {
 		descriptors_close_idle(cache);
 		error = id_open(volume, &file->id, &fd);
 	}

@@ -94,10 +94,11 @@ static const struct filesystem known[] = {
 	{ F2FS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode },
 	{ ZFS_MAGIC, .inode_in_handle = zfs_inode, .read_uuid = read_fsid },
 	{ OVERLAYFS_SUPER_MAGIC, .has_lasting_fids = true },
+	{ FUSE_SUPER_MAGIC, .is_fuse = true },
 };
 /* clang-format on */
 
-/* FUSE and network filesystems among them. */
+/* Network filesystems among them. */
 static const struct filesystem unknown = { 0 };
 
 /* NULL, with errno set, if the filesystem does not answer. */

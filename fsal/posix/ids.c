@@ -252,6 +252,11 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 	return fsal_same_id(&found, id) ? FSAL_OK : FSAL_STALE;
 }
 
+bool ids_tell_reuse(const struct posix_volume *volume)
+{
+	return volume->generation_source != FROM_NOTHING;
+}
+
 enum fsal_error ids_choose(struct posix_volume *volume, int root_fd)
 {
 	struct statx status;

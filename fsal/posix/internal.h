@@ -19,6 +19,7 @@ struct posix_backend {
 	struct descriptor_cache *descriptors;
 	int proc_fd; /* /proc/self/fd: the way from an O_PATH descriptor to its file */
 	int state_fd;
+	const char *state_mark;
 	struct inode *state_lineage; /* the state folder, then each of its ancestors */
 	size_t state_lineage_length;
 	bool always_map;
@@ -50,6 +51,7 @@ struct posix_volume {
 	_Atomic uint32_t device_minor; /* as of the last time that its root was opened */
 	bool keeps_atime;
 	uint8_t generation_source;
+	bool is_pool; /* mergerfs, with its disks in sight */
 	struct mapping *mapping;
 };
 
@@ -59,6 +61,7 @@ struct filesystem {
 	bool local; /* answers about an open file from memory */
 	bool has_subvolumes;
 	bool has_lasting_fids;
+	bool is_fuse;
 
 	/* NULL unless its kernel handles last. */
 	uint64_t (*inode_in_handle)(const struct fsal_id *id);
@@ -118,10 +121,11 @@ const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY
 
 /* pools.c */
 bool is_in_pool(int directory);
+enum fsal_error pool_sync(int directory, int (*sync)(int));
 enum fsal_error pool_generation(int directory, const uint64_t *wanted, uint64_t *generation);
 
 /* volume.c */
-enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **root);
+enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **held);
 void volume_free(struct posix_volume *volume);
 __typeof__(fsal_probe) posix_probe;
 __typeof__(fsal_attach) posix_attach;
@@ -130,6 +134,7 @@ __typeof__(fsal_space) posix_space;
 
 /* ids.c */
 /* id_of() and id_open() may change the thread's identity. */
+bool ids_tell_reuse(const struct posix_volume *volume);
 enum fsal_error ids_choose(struct posix_volume *volume, int root_fd);
 enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
 		      struct fsal_id *id);
@@ -153,7 +158,7 @@ void mapping_end_change(const struct fsal_file *directory);
 
 /* confine.c */
 enum fsal_error learn_state_lineage(struct posix_backend *backend);
-bool is_state_folder(const struct posix_backend *backend, const struct statx *status);
+bool is_state_folder(const struct posix_volume *volume, int fd, const struct statx *status);
 bool holds_state_folder(const struct posix_backend *backend, const struct statx *status);
 bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
 enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);
@@ -163,6 +168,7 @@ bool is_volume_root(const struct fsal_file *directory);
 __typeof__(fsal_path) posix_path;
 
 /* file.c */
+bool find_spare_descriptor(const struct posix_backend *backend);
 enum fsal_error describe(const struct posix_volume *volume, int fd, struct statx *status,
 			 struct fsal_entry *entry);
 enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file *file);
@@ -179,6 +185,7 @@ __typeof__(fsal_read) posix_read;
 __typeof__(fsal_write) posix_write;
 
 /* sync.c */
+void sync_cached_writes(const struct posix_volume *volume, const struct fsal_id *id);
 __typeof__(fsal_sync) posix_sync;
 __typeof__(fsal_sync_volume) posix_sync_volume;
 

@@ -39,14 +39,10 @@ enum fsal_error find_name(const struct fsal_file *directory, const char *name, b
 
 	enum fsal_error error = describe(volume, fd, status, entry);
 
+	if (!error && is_state_folder(volume, fd, status))
+		error = FSAL_ACCES;
 	close(fd);
-	if (error)
-		return error;
-	if (is_state_folder(backend_of(volume), status))
-		return FSAL_ACCES;
-	if (is_placeholder(volume, status))
-		return FSAL_NOENT;
-	return mapping_note(directory, name, &entry->id, nowait);
+	return !error && is_placeholder(volume, status) ? FSAL_NOENT : error;
 }
 
 enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_file *directory,
@@ -62,6 +58,8 @@ enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_fil
 	if (upward && is_volume_root(directory))
 		return FSAL_OTHER_VOLUME;
 	error = find_name(directory, name, context->nowait, &status, entry);
+	if (!error)
+		error = mapping_note(directory, name, &entry->id, context->nowait);
 
 	/* Had the directory just been moved out, that would be a parent outside. */
 	if (upward && !error)
@@ -72,16 +70,20 @@ enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_fil
 static bool is_left_out(const struct fsal_file *directory, const struct dirent64 *entry)
 {
 	const struct posix_volume *volume = volume_of(directory);
-	const struct posix_backend *backend = backend_of(volume);
 	struct statx status;
 
-	if (entry->d_ino != backend->state_lineage[0].number && volume->filesystem->local &&
-	    !volume->filesystem->has_subvolumes)
+	if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
+	    (volume->filesystem->local && !volume->filesystem->has_subvolumes &&
+	     entry->d_ino != backend_of(volume)->state_lineage[0].number))
 		return false;
-	return (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
-	       statx(path_fd(directory), entry->d_name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
-		     STATX_INO, &status) == 0 &&
-	       (is_state_folder(backend, &status) || is_placeholder(volume, &status));
+
+	int fd = open_resolving(path_fd(directory), entry->d_name, O_PATH, RESOLVE_NO_XDEV);
+	bool left_out = fd >= 0 && stat_fd(fd, &status) == FSAL_OK &&
+			(is_state_folder(volume, fd, &status) || is_placeholder(volume, &status));
+
+	if (fd >= 0)
+		close(fd);
+	return left_out;
 }
 
 /* False if the taker stopped. */

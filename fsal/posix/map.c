@@ -28,6 +28,7 @@ struct map {
 	MDB_env *env;
 	MDB_txn *txn;
 	MDB_dbi table;
+	bool in_memory; /* since its file failed: clients must be able to clear a full disk */
 	unsigned changes;
 	_Atomic uint64_t count;
 	_Atomic uint64_t count_when_opened;
@@ -64,8 +65,7 @@ bool map_knows(const struct map *map, struct node node, struct node parent, cons
 	return map->recent[slot_of(node)] == digest_of(node, parent, name);
 }
 
-/* Gives up what has not been committed. The file is written anew when it is next opened. */
-static void fail(struct map *map)
+static void close_env(struct map *map)
 {
 	if (map->txn)
 		mdb_txn_abort(map->txn);
@@ -77,6 +77,13 @@ static void fail(struct map *map)
 	map->losses++;
 	for (size_t i = 0; i < RECENT_SLOTS; i++)
 		map->recent[i] = 0;
+}
+
+/* Gives up all that it holds. Searches fill it again. */
+static void fail(struct map *map)
+{
+	close_env(map);
+	map->in_memory = true;
 }
 
 static bool succeeded(struct map *map, int result)
@@ -102,8 +109,12 @@ static bool begin(struct map *map)
 {
 	if (map->txn)
 		return true;
-	if (!map->env)
+	if (!map->env && !map->in_memory)
 		map->env = map_file_open(map->state_fd, map->file_name);
+	if (!map->env) {
+		map->in_memory = true;
+		map->env = map_file_open_in_memory();
+	}
 	if (!map->env) {
 		map->losses++;
 		return false;
@@ -252,10 +263,23 @@ bool map_next(struct map *map, struct node *node, bool from_start)
 	return found;
 }
 
+static void return_to_disk(struct map *map)
+{
+	if (map->txn)
+		mdb_txn_abort(map->txn);
+	map->txn = NULL;
+	if (map_file_store(map->env, map->state_fd, map->file_name)) {
+		close_env(map);
+		map->in_memory = false;
+	}
+}
+
 void map_commit(struct map *map)
 {
 	pthread_mutex_lock(&map->lock);
 	commit(map);
+	if (map->in_memory && map->env)
+		return_to_disk(map);
 	pthread_mutex_unlock(&map->lock);
 }
 

@@ -1,9 +1,11 @@
 #include "fsal/posix/map_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -18,6 +20,7 @@
 enum {
 	COPIES_PER_COMMIT = 20000,
 	COPY_CPU_SECONDS = 60,
+	ROOM_TO_GROW = 1024 * 1024,
 };
 
 bool map_file_read_value(const MDB_val *value, struct sighting *sighting)
@@ -159,4 +162,47 @@ MDB_env *map_file_open(int state_fd, const char *name)
 	renew(state_fd, name);
 	/* With one sync for each commit, a power cut loses the last one but breaks nothing. */
 	return open_env(path, MDB_NOMETASYNC | MDB_NORDAHEAD);
+}
+
+MDB_env *map_file_open_in_memory(void)
+{
+	char path[FSAL_NAME_MAX];
+
+	act_as_self();
+
+	int fd = memfd_create("map", MFD_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+
+	MDB_env *env = open_env(path, MDB_NOSYNC);
+
+	close(fd);
+	return env;
+}
+
+bool map_file_store(MDB_env *env, int state_fd, const char *name)
+{
+	struct stat status;
+	int source;
+
+	if (mdb_env_get_fd(env, &source) != 0 || fstat(source, &status) != 0)
+		return false;
+	act_as_self();
+
+	int fd = openat(state_fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return false;
+
+	/* Opening it takes room for a copy, and then it has to grow. */
+	bool stored = posix_fallocate(fd, 0, 2 * status.st_size + ROOM_TO_GROW) == 0 &&
+		      ftruncate(fd, 0) == 0 && mdb_env_copyfd(env, fd) == 0;
+
+	close(fd);
+	if (!stored)
+		unlinkat(state_fd, name, 0);
+	return stored;
 }

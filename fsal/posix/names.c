@@ -16,6 +16,12 @@ static enum fsal_error prepare_to_change(const struct fsal_context *context,
 	return error ? error : act_as(backend_of(volume), context);
 }
 
+/* "Try later" says that nothing has happened, and would have the change made twice. */
+static enum fsal_error after_change(enum fsal_error error)
+{
+	return error == FSAL_TRY_LATER ? FSAL_IO : error;
+}
+
 static int link_fd(int fd, const struct fsal_file *directory, const char *name)
 {
 	return linkat(backend_of(volume_of(directory))->proc_fd, name_in_proc(fd).text,
@@ -54,7 +60,9 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 	if (!error)
 		error = describe(volume_of(directory), fd, &status, entry);
 	close(fd);
-	return error ? error : mapping_note(directory, name, &entry->id, false);
+	if (!error)
+		mapping_note(directory, name, &entry->id, false);
+	return after_change(error);
 }
 
 static int make_other(int directory, const char *name, const struct fsal_new_file *what)
@@ -78,6 +86,10 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 			   const char *name, const struct fsal_new_file *what,
 			   struct fsal_entry *entry)
 {
+	/* What is not a regular file has to be opened once it is made, to learn its id. */
+	if (what->type != FSAL_REGULAR && !find_spare_descriptor(backend_of(volume_of(directory))))
+		return FSAL_TRY_LATER;
+
 	enum fsal_error error = prepare_to_change(context, directory);
 	struct statx status;
 
@@ -87,7 +99,10 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 		return make_regular(directory, name, what, entry);
 	if (make_other(path_fd(directory), name, what) != 0)
 		return last_error();
-	return find_name(directory, name, false, &status, entry);
+	error = find_name(directory, name, false, &status, entry);
+	if (!error)
+		mapping_note(directory, name, &entry->id, false);
+	return after_change(error);
 }
 
 /* What a name led to just before it was changed. */
@@ -112,23 +127,42 @@ static enum fsal_error find_target(const struct fsal_context *context, struct ta
 	return error == FSAL_NOENT ? FSAL_OK : error;
 }
 
-/*
- * Before its removal: an open file would keep its space, or on FUSE a hidden name; and afterwards
- * its inode number may be another file's at once.
- */
-static void let_go_of(const struct target *target)
+static bool is_last_name(const struct target *target)
+{
+	return target->found &&
+	       (target->entry.attr.type == FSAL_DIRECTORY || target->entry.attr.nlink <= 1);
+}
+
+static void close_target(const struct target *target, bool with_writes)
 {
 	const struct fsal_file *directory = target->directory;
 
-	if (!target->found)
-		return;
-
-	bool dying = target->entry.attr.type == FSAL_DIRECTORY || target->entry.attr.nlink <= 1;
-
 	descriptors_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
-			   &target->entry.id, dying);
-	if (dying)
-		mapping_forget(directory, &target->entry.id);
+			   &target->entry.id, with_writes);
+}
+
+/*
+ * Before its removal, as afterwards its inode number may be another file's at once. The removal may
+ * yet fail, so a written descriptor is kept; but on FUSE it would leave a hidden name behind.
+ */
+static void let_go_of(const struct target *target)
+{
+	const struct posix_volume *volume = volume_of(target->directory);
+	bool with_writes = is_last_name(target) && !volume->filesystem->local;
+
+	if (with_writes)
+		sync_cached_writes(volume, &target->entry.id);
+	if (target->found)
+		close_target(target, with_writes);
+	if (is_last_name(target))
+		mapping_forget(target->directory, &target->entry.id);
+}
+
+/* An open file would keep its space. */
+static void close_removed(const struct target *target)
+{
+	if (is_last_name(target))
+		close_target(target, true);
 }
 
 /* The target's name now leads to what `named` found. */
@@ -158,6 +192,8 @@ enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_fil
 			unlinkat(path_fd(directory), name, is_directory ? AT_REMOVEDIR : 0));
 	if (error)
 		note_name(&target, &target);
+	else
+		close_removed(&target);
 	mapping_end_change(directory);
 	return error == FSAL_EXIST ? FSAL_NOTEMPTY : error;
 }
@@ -174,6 +210,8 @@ static enum fsal_error move(const struct fsal_context *context, const struct tar
 		error = checked(renameat(path_fd(from->directory), from->name,
 					 path_fd(to->directory), to->name));
 	note_name(to, error ? to : from);
+	if (!error && !(from->found && fsal_same_id(&from->entry.id, &to->entry.id)))
+		close_removed(to);
 	mapping_end_change(to->directory);
 	return error;
 }
@@ -203,6 +241,6 @@ enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file 
 		error = checked(link_fd(path_fd(file), directory, name));
 	/* The new name is the likelier to stay: programs link a draft, and then remove it. */
 	if (!error)
-		error = mapping_note(directory, name, &file->id, false);
+		mapping_note(directory, name, &file->id, false);
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }

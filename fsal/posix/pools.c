@@ -2,10 +2,12 @@
  * mergerfs, which FUSE gives no type of its own. A folder in such a pool is a copy on each of
  * several disks, and any new file may add one. The pool answers questions as extended attributes.
  */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/xattr.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "fsal/posix/internal.h"
@@ -17,6 +19,38 @@ enum {
 bool is_in_pool(int directory)
 {
 	return fgetxattr(directory, "user.mergerfs.relpath", NULL, 0) > 0;
+}
+
+/* Each path ends in a NUL. Returns their length, or -1 with errno set. */
+static ssize_t list_copies(int directory, char paths[PATHS_SIZE])
+{
+	char folder[sizeof("/proc/self/fd/") + sizeof(struct fd_name)];
+
+	snprintf(folder, sizeof(folder), "/proc/self/fd/%s", name_in_proc(directory).text);
+
+	ssize_t length = getxattr(folder, "user.mergerfs.allpaths", paths, PATHS_SIZE - 1);
+
+	paths[length < 0 ? 0 : length] = '\0';
+	return length;
+}
+
+/* mergerfs passes on neither syncfs() nor a folder's fsync(). FSAL_NOENT if no copy can be seen. */
+enum fsal_error pool_sync(int directory, int (*sync)(int))
+{
+	char paths[PATHS_SIZE];
+	ssize_t length = list_copies(directory, paths);
+	bool failed = length < 0 && errno != ENOENT;
+	bool seen = false;
+
+	for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
+		int copy = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		failed |= copy < 0 ? errno != ENOENT : sync(copy) != 0;
+		seen |= copy >= 0;
+		if (copy >= 0)
+			close(copy);
+	}
+	return failed ? FSAL_IO : seen ? FSAL_OK : FSAL_NOENT;
 }
 
 static bool examine_copy(const char *path, uint64_t *generation, uint64_t *birth)
@@ -39,17 +73,10 @@ static bool examine_copy(const char *path, uint64_t *generation, uint64_t *birth
  */
 enum fsal_error pool_generation(int directory, const uint64_t *wanted, uint64_t *generation)
 {
-	char folder[sizeof("/proc/self/fd/") + sizeof(struct fd_name)];
 	char paths[PATHS_SIZE];
 	uint64_t oldest = UINT64_MAX;
+	ssize_t length = list_copies(directory, paths);
 
-	snprintf(folder, sizeof(folder), "/proc/self/fd/%s", name_in_proc(directory).text);
-
-	ssize_t length = getxattr(folder, "user.mergerfs.allpaths", paths, sizeof(paths) - 1);
-
-	if (length < 0)
-		return FSAL_NOTSUPP;
-	paths[length] = '\0';
 	for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
 		uint64_t found;
 		uint64_t birth;

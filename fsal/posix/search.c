@@ -58,7 +58,8 @@ static void push(struct search *search, struct node directory)
 /* What is gone, closed to us or on another mount hides nothing that could be served. */
 static bool succeeded(struct search *search, enum fsal_error error)
 {
-	if (error == FSAL_TRY_LATER)
+	if (error && error != FSAL_NOENT && error != FSAL_NOTDIR && error != FSAL_STALE &&
+	    error != FSAL_ACCES && error != FSAL_PERM && error != FSAL_XDEV)
 		search->flawed = true;
 	return !error;
 }
@@ -77,9 +78,10 @@ static enum fsal_error examine(const struct posix_volume *volume, int directory,
 	if (!error) {
 		*node = node_from(subvolume_at(volume, fd, &status), status.stx_ino);
 		*is_directory = S_ISDIR(status.stx_mode);
+		error = is_state_folder(volume, fd, &status) ? FSAL_ACCES : FSAL_OK;
 	}
 	close(fd);
-	return !error && is_state_folder(backend_of(volume), &status) ? FSAL_ACCES : error;
+	return error;
 }
 
 /* FSAL_NOENT if the node is not where the map says. */
@@ -120,13 +122,23 @@ static void mark_met(struct search *search, struct node node, bool is_directory)
 		push(search, node);
 }
 
+static const struct dirent *next_name(struct search *search, DIR *listing)
+{
+	errno = 0;
+
+	const struct dirent *entry = readdir(listing);
+
+	if (!entry && errno)
+		succeeded(search, last_error());
+	return entry;
+}
+
 static void enter_names(struct search *search, DIR *listing, struct node parent, uint32_t subvolume)
 {
 	const struct posix_volume *volume = search->tree.volume;
 
 	for (const struct dirent *entry;
-	     /* cppcheck-suppress readdirCalled ; no other thread has this listing */
-	     !volume->mapping->stopping && (entry = readdir(listing));) {
+	     !volume->mapping->stopping && (entry = next_name(search, listing));) {
 		bool plain = volume->filesystem->local && entry->d_type != DT_DIR &&
 			     entry->d_type != DT_UNKNOWN;
 		struct node node = node_from(subvolume, entry->d_ino);
@@ -176,7 +188,7 @@ void search_directory(const struct tree *tree, struct node directory)
 
 static void enter_pending(struct search *search)
 {
-	while (search->pending_count && !search->flawed && !search->tree.volume->mapping->stopping)
+	while (search->pending_count && !search->tree.volume->mapping->stopping)
 		enter_directory(search, search->pending[--search->pending_count]);
 }
 
@@ -234,7 +246,7 @@ static bool run_search(struct posix_volume *volume, uint64_t number)
 	act_as_self();
 	search.flawed = (number && !search.met) || volume_hold_root(volume, &root) != FSAL_OK ||
 			tree_at(volume, root->fd, &search.tree) != FSAL_OK;
-	if (number)
+	if (number && !search.flawed)
 		push(&search, search.tree.node);
 	enter_pending(&search);
 	if (!search.flawed)

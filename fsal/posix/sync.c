@@ -3,6 +3,16 @@
 
 #include "fsal/posix/internal.h"
 
+/* A folder that has gone has nothing to sync. */
+static enum fsal_error sync_branches(const struct posix_volume *volume, int fd, int (*sync)(int))
+{
+	use_own_rights(backend_of(volume));
+
+	enum fsal_error error = pool_sync(fd, sync);
+
+	return error == FSAL_NOENT ? FSAL_OK : error;
+}
+
 enum fsal_error posix_sync_volume(struct fsal_volume *volume)
 {
 	struct descriptor *root;
@@ -11,6 +21,8 @@ enum fsal_error posix_sync_volume(struct fsal_volume *volume)
 	if (error)
 		return error;
 	error = checked(syncfs(root->fd));
+	if (!error && ((struct posix_volume *)volume)->is_pool)
+		error = sync_branches((struct posix_volume *)volume, root->fd, syncfs);
 	if (error)
 		volume->backend->sync_failures++;
 	descriptor_release(root);
@@ -61,6 +73,17 @@ enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_
 	return error;
 }
 
+void sync_cached_writes(const struct posix_volume *volume, const struct fsal_id *id)
+{
+	struct descriptor *written =
+		descriptor_find(backend_of(volume)->descriptors,
+				(struct descriptor_key){ &volume->base, id, FOR_WRITE });
+
+	if (written && written->unsynced)
+		descriptor_sync(written, 0);
+	descriptor_release(written);
+}
+
 enum fsal_error posix_sync(struct fsal_file *file)
 {
 	/* Opening anything else could block or have effects. */
@@ -68,8 +91,13 @@ enum fsal_error posix_sync(struct fsal_file *file)
 		return posix_sync_volume(file->volume);
 
 	/* The descriptor that took the writes is the one that hears of their loss. */
-	if (file->held[HELD_DATA] || hold_data(file, FOR_WRITE, true) == FSAL_OK ||
-	    hold_data(file, FOR_READ, false) == FSAL_OK)
-		return descriptor_sync(file->held[HELD_DATA], file->earlier_sync_failures);
-	return posix_sync_volume(file->volume);
+	if (!file->held[HELD_DATA] && hold_data(file, FOR_WRITE, true) != FSAL_OK &&
+	    hold_data(file, FOR_READ, false) != FSAL_OK)
+		return posix_sync_volume(file->volume);
+
+	struct descriptor *held = file->held[HELD_DATA];
+
+	if (file->attr.type == FSAL_DIRECTORY && volume_of(file)->is_pool)
+		return sync_branches(volume_of(file), held->fd, fsync);
+	return descriptor_sync(held, file->earlier_sync_failures);
 }

@@ -21,7 +21,7 @@ static enum fsal_error open_root(const struct posix_backend *backend, const char
 				 struct root *root)
 {
 	use_own_rights(backend);
-	root->fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0);
+	*root = (struct root){ .fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0) };
 	if (root->fd < 0)
 		return last_error();
 	root->filesystem = filesystem_identify(root->fd, root->identity);
@@ -109,7 +109,13 @@ static enum fsal_error examine(struct posix_volume *volume)
 	volume->keeps_atime =
 		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
 	volume->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	volume->is_pool = root.filesystem->is_fuse && is_in_pool(root.fd) &&
+			  pool_sync(root.fd, fsync) == FSAL_OK;
 	error = ids_choose(volume, root.fd);
+	volume->base.doubts = (struct fsal_doubts){
+		.folder_syncs = root.filesystem->is_fuse && !volume->is_pool,
+		.reused_numbers = !ids_tell_reuse(volume),
+	};
 	close(root.fd);
 	return error || mapping_new(volume) ? error : FSAL_TRY_LATER;
 }

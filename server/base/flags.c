@@ -33,7 +33,6 @@ static void describe_syntax(struct syntax *syntax)
 {
 	char *letter = syntax->letters;
 
-	*syntax = (struct syntax){ 0 };
 	*letter++ = ':';
 	for (size_t i = 0; i < setting_count; i++) {
 		const struct setting *setting = &setting_table[i];
@@ -77,7 +76,7 @@ static bool check_together(const struct settings *settings)
 
 bool settings_read_flags(struct settings *settings, int argc, char **argv)
 {
-	struct syntax syntax;
+	struct syntax syntax = { 0 };
 	int code;
 
 	describe_syntax(&syntax);

@@ -75,6 +75,7 @@ enum setting_type {
 	SETTING_ADDRESSES,
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which a row reads */
 struct setting {
 	const char *name;
 	char letter;

@@ -44,11 +44,25 @@ char *state_default_path(void)
 	if (state_home && state_home[0] == '/')
 		return must_format("%s/shardnfs", state_home);
 	if (!home || !home[0]) {
+		/* cppcheck-suppress getpwuidCalled ; no other thread runs yet */
 		const struct passwd *user = getpwuid(geteuid());
 
 		home = user ? user->pw_dir : "";
 	}
 	return must_format("%s/.local/state/shardnfs", home);
+}
+
+/* Or a power cut could take a new folder away, with the key in it. */
+static void sync_parent(const char *path)
+{
+	char *above = must_format("%s/..", path);
+	int fd = open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(above);
 }
 
 /* Returns why the last one that was missing could not be made, or 0. */
@@ -62,7 +76,9 @@ static int make_folders(char *path)
 		char kept = *end;
 
 		*end = '\0';
-		if (mkdir(path, S_IRWXU) != 0 && errno != EEXIST && !error)
+		if (mkdir(path, S_IRWXU) == 0)
+			sync_parent(path);
+		else if (errno != EEXIST && !error)
 			error = errno;
 		*end = kept;
 	}
@@ -83,6 +99,14 @@ static bool is_empty(const char *path)
 	return names == 0;
 }
 
+static bool has_own_key(const struct state *state)
+{
+	struct stat status;
+
+	return fstatat(state->fd, STATE_KEY_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       status.st_uid == geteuid();
+}
+
 /* Whoever reads the key can make any handle. A folder in other use is not ours to close. */
 static bool make_private(const struct state *state)
 {
@@ -96,8 +120,7 @@ static bool make_private(const struct state *state)
 	}
 	if (!(status.st_mode & (S_IRWXG | S_IRWXO)))
 		return true;
-	if ((is_empty(state->path) || state_has(state, STATE_KEY_FILE)) &&
-	    fchmod(state->fd, S_IRWXU) == 0)
+	if ((is_empty(state->path) || has_own_key(state)) && fchmod(state->fd, S_IRWXU) == 0)
 		return true;
 	log_error("the state folder %s is open to other users: name an empty folder with "
 		  "--state-dir, or chmod 700 it",

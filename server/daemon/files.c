@@ -30,6 +30,7 @@ static bool start_backend(struct daemon *daemon)
 {
 	struct fsal_posix_config config = {
 		.state_fd = daemon->state.fd,
+		.state_mark = STATE_KEY_FILE,
 		.descriptor_limit = raise_open_files() / SHARE_FOR_IDLE_FILES,
 	};
 	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);

@@ -1,10 +1,13 @@
 /* The check that every call passes: its handle, its client, and whom it acts as. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/base/path.h"
 #include "server/exports/attach.h"
 #include "server/exports/groups.h"
 
@@ -43,17 +46,39 @@ struct judgement judge(const struct export_entry *entry, const struct caller *ca
 
 bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule)
 {
-	struct fsal_probe probe;
+	struct statx status;
 
 	if (!rule->mountpoint)
 		return true;
 	fsal_act_as_self(exports->backend);
+	/* It takes no descriptor, so a shortage of them is not taken for an absent disk. */
+	return statx(AT_FDCWD, rule->mountpoint, 0, 0, &status) == 0 &&
+	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
 
-	char *path = realpath(rule->mountpoint, NULL);
-	bool holds = path && !fsal_probe(exports->backend, path, &probe) && probe.is_mount_point;
+/* A mount that has since got an export of its own is judged by that, as it is for a new handle. */
+static struct judgement judge_volume(const struct exports *exports,
+				     const struct export_table *table, const struct volume *volume,
+				     const struct caller *caller, enum purpose_of_call purpose)
+{
+	struct judgement outer =
+		judge(export_table_find(table, volume->export_path), caller, purpose);
 
-	free(path);
-	return holds;
+	if (!volume->is_submount || !outer.rule || !outer.rule->options.crossmnt)
+		return outer;
+	/* The table is sorted, so the innermost comes first. */
+	for (const struct export_entry *entry = table->exports + table->count - 1;
+	     entry > outer.entry; entry--) {
+		if (!path_under(entry->path, volume_path(volume)) ||
+		    !volumes_have_mount(exports->volumes, volume->export_path, entry->path))
+			continue;
+
+		struct judgement own = judge(entry, caller, purpose);
+
+		if (own.verdict != CLIENT_NOT_LISTED)
+			return own;
+	}
+	return outer;
 }
 
 /* For every call, so a yes is believed for the rest of its second. */
@@ -148,20 +173,22 @@ enum fsal_error exports_admit(struct exports *exports, const struct caller *call
 
 	const struct volume *volume = grant->place.volume;
 	struct exports_view view = exports_view(exports);
-	struct judgement judgement =
-		judge(export_table_find(view.table, volume->export_path), caller, purpose);
+	struct judgement judgement = judge_volume(exports, view.table, volume, caller, purpose);
 
 	if (judgement.verdict == ADMITTED)
 		judgement.verdict = judge_mountpoint(exports, judgement.rule, caller->nowait);
-	if (judgement.verdict == ADMITTED)
+	if (judgement.verdict == ADMITTED) {
 		grant->options = judgement.rule->options;
-	else
-		error = refuse(&judgement, caller, volume->export_path);
+		grant->place.veiled = volume->is_submount && !grant->options.crossmnt &&
+				      strcmp(judgement.entry->path, volume_path(volume)) != 0;
+	} else {
+		error = refuse(&judgement, caller,
+			       judgement.entry ? judgement.entry->path : volume->export_path);
+	}
 	exports_view_close(&view);
 	if (error)
 		return error;
 
-	grant->place.veiled = volume->is_submount && !grant->options.crossmnt;
 	grant->writable = grant->options.rights[caller->flavor].writable && !grant->place.veiled;
 	if (grant->place.veiled && purpose == TO_CHANGE)
 		return exports_refuse_veiled(exports, caller, &grant->place);
@@ -188,8 +215,13 @@ enum fsal_error exports_connect(struct exports *exports, const struct caller *ca
 	enum fsal_error error = refuse(&judgement, caller, export_path);
 
 	exports_view_close(&view);
-	if (!error)
-		error = attach_again(exports, place->volume);
+	if (error)
+		return error;
+	error = attach_again(exports, place->volume);
+	if (error == FSAL_STALE)
+		log_limited("refused %s at %s: the filesystem that it mounted is not there: mount "
+			    "that again here, or mount again on the client",
+			    address_show(caller->address).text, volume_path(place->volume));
 	place->files = place->volume->files;
 	return error;
 }

@@ -14,7 +14,7 @@
  * A volume's `filesystem` text is one of:
  *
  *	IDENTITY			an export's own filesystem
- *	fsid=OPTION			the same, whichever it is: the owner has named it
+ *	fsid=OPTION/TYPE/SUBVOLUME/INODE	the same, named by the owner in place of its UUID
  *	IDENTITY/SUBVOLUME/INODE	a mount below the export, at any path
  *	IDENTITY/SUBVOLUME/INODE@PATH	one that only its path tells from another
  */
@@ -31,13 +31,22 @@ static char *submount_text(const struct fsal_probe *probe, const char *path)
 			   probe->root_fileid, path ? "@" : "", path ? path : "");
 }
 
+/* A copy of the disk has the same type and root. The empty folder beneath the disk has not. */
+static char *named_text(const char *fsid, size_t length, const struct fsal_probe *probe)
+{
+	return must_format(NAMED_PREFIX "%.*s/%.*s/%" PRIu64 "/%" PRIu64, (int)length, fsid,
+			   (int)strcspn(probe->identity, ":"), probe->identity,
+			   probe->root_subvolume, probe->root_fileid);
+}
+
 static uint64_t fsid_of(const struct volume *volume)
 {
+	char name[EXPORT_FSID_MAX] = "";
 	uint64_t number;
 
-	if (is_named(volume) && text_to_number(volume->filesystem + strlen(NAMED_PREFIX), &number))
-		return number;
-	return volume->digest;
+	if (is_named(volume))
+		sscanf(volume->filesystem, NAMED_PREFIX "%32[^/]", name);
+	return text_to_number(name, &number) ? number : volume->digest;
 }
 
 static enum fsal_error connect_volume(struct exports *exports, struct volume *volume,
@@ -80,26 +89,42 @@ enum fsal_error attach_export(struct exports *exports, const char *export_path, 
 		return error;
 
 	char *filesystem =
-		fsid[0] ? must_format(NAMED_PREFIX "%s", fsid) : must_strdup(probe.identity);
+		fsid[0] ? named_text(fsid, strlen(fsid), &probe) : must_strdup(probe.identity);
 
 	error = attach_as(exports, export_path, filesystem, export_path, &probe, root);
 	free(filesystem);
 	return error;
 }
 
-static bool is_at(const struct exports *exports, const struct volume *volume, const char *path,
-		  struct fsal_probe *probe)
+/* The text that `volume` would have if it were what was probed at `path`. The caller frees it. */
+static char *text_like(const struct volume *volume, const char *path,
+		       const struct fsal_probe *probe)
 {
-	if (fsal_probe(exports->backend, path, probe) != FSAL_OK)
-		return false;
-	if (!volume->is_submount)
-		return is_named(volume) || strcmp(volume->filesystem, probe->identity) == 0;
+	if (volume->is_submount)
+		return submount_text(probe, strchr(volume->filesystem, '@') ? path : NULL);
+	if (!is_named(volume))
+		return must_strdup(probe->identity);
 
-	char *filesystem = submount_text(probe, strchr(volume->filesystem, '@') ? path : NULL);
-	bool same = probe->is_mount_point && strcmp(filesystem, volume->filesystem) == 0;
+	const char *fsid = volume->filesystem + strlen(NAMED_PREFIX);
+
+	return named_text(fsid, strcspn(fsid, "/"), probe);
+}
+
+/* FSAL_STALE if it is not there. A passing shortage says nothing of that. */
+static enum fsal_error look_at(const struct exports *exports, const struct volume *volume,
+			       const char *path, struct fsal_probe *probe)
+{
+	enum fsal_error error = fsal_probe(exports->backend, path, probe);
+
+	if (error)
+		return error == FSAL_TRY_LATER ? error : FSAL_STALE;
+
+	char *filesystem = text_like(volume, path, probe);
+	bool same = strcmp(filesystem, volume->filesystem) == 0 &&
+		    (probe->is_mount_point || !volume->is_submount);
 
 	free(filesystem);
-	return same;
+	return same ? FSAL_OK : FSAL_STALE;
 }
 
 /* A disk and its clone have one UUID, and must not be taken for each other. */
@@ -109,14 +134,8 @@ static bool has_twin(struct exports *exports, const char *export_path, const cha
 	const struct volume *known = volumes_find(exports->volumes, export_path, filesystem);
 	struct fsal_probe probe;
 
-	if (!known)
-		return false;
-
-	char *known_path = volumes_path(exports->volumes, known);
-	bool twin = strcmp(known_path, path) != 0 && is_at(exports, known, known_path, &probe);
-
-	free(known_path);
-	return twin;
+	return known && strcmp(volume_path(known), path) != 0 &&
+	       look_at(exports, known, volume_path(known), &probe) != FSAL_STALE;
 }
 
 enum fsal_error attach_submount(struct exports *exports, const char *export_path, const char *path,
@@ -141,43 +160,37 @@ enum fsal_error attach_submount(struct exports *exports, const char *export_path
 	return error;
 }
 
-/* A mount moves when a folder above it is renamed. The caller frees the path. */
-static char *search_mounts(struct exports *exports, const struct volume *volume,
-			   struct fsal_probe *probe)
+/* A mount moves when a folder above it is renamed. Notes where it is now. */
+static enum fsal_error search_mounts(struct exports *exports, struct volume *volume,
+				     struct fsal_probe *probe)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	char text[4 * FSAL_PATH_MAX];
+	enum fsal_error error = FSAL_STALE;
 	struct mntent mount;
-	char *found = NULL;
 
-	while (mounts && !found && getmntent_r(mounts, &mount, text, sizeof(text))) {
+	if (!mounts)
+		return FSAL_TRY_LATER;
+	while (error == FSAL_STALE && getmntent_r(mounts, &mount, text, sizeof(text))) {
 		const char *rest = path_under(volume->export_path, mount.mnt_dir);
 
-		if (rest && rest[0] && is_at(exports, volume, mount.mnt_dir, probe))
-			found = must_strdup(mount.mnt_dir);
+		if (rest && rest[0])
+			error = look_at(exports, volume, mount.mnt_dir, probe);
 	}
-	if (mounts)
-		endmntent(mounts);
-	return found;
+	endmntent(mounts);
+	if (!error)
+		volumes_record(exports->volumes, volume->export_path, volume->filesystem,
+			       mount.mnt_dir);
+	return error;
 }
 
 enum fsal_error attach_again(struct exports *exports, struct volume *volume)
 {
-	char *path = volumes_path(exports->volumes, volume);
+	bool can_move = volume->is_submount && !strchr(volume->filesystem, '@');
 	struct fsal_probe probe;
+	enum fsal_error error = look_at(exports, volume, volume_path(volume), &probe);
 
-	if (!is_at(exports, volume, path, &probe)) {
-		bool can_move = volume->is_submount && !strchr(volume->filesystem, '@');
-
-		free(path);
-		path = can_move ? search_mounts(exports, volume, &probe) : NULL;
-		if (!path)
-			return FSAL_STALE;
-		volumes_record(exports->volumes, volume->export_path, volume->filesystem, path);
-	}
-
-	enum fsal_error error = connect_volume(exports, volume, path, &probe);
-
-	free(path);
-	return error;
+	if (error == FSAL_STALE && can_move)
+		error = search_mounts(exports, volume, &probe);
+	return error ? error : connect_volume(exports, volume, volume_path(volume), &probe);
 }

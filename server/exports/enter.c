@@ -105,7 +105,7 @@ enum fsal_error exports_enter(struct exports *exports, const struct caller *call
 	struct judgement judgement = judge_mount(exports, view.table, caller, real);
 	enum fsal_error error = open_export(exports, &judgement, caller, real, root);
 
-	if (!error)
+	if (!error && judgement.entry)
 		*rest = must_strdup(path_under(judgement.entry->path, real));
 	free(real);
 	exports_view_close(&view);
@@ -162,6 +162,23 @@ enum fsal_error exports_top(struct exports *exports, const struct caller *caller
 	return error;
 }
 
+static void survey_files(const char *path, const struct fsal_volume *files)
+{
+	if (fsal_id_kind(files) == FSAL_ID_MAPPED)
+		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
+			 "folder stands in",
+			 path);
+	if (fsal_doubts(files).folder_syncs)
+		log_warning(
+			"%s: FUSE does not tell whether it syncs folders, so a power cut may undo "
+			"a change of names that was acknowledged",
+			path);
+	if (fsal_doubts(files).reused_numbers)
+		log_warning("%s: its filesystem tells no generations or birth times, so a removed "
+			    "file's handle may come to name another file",
+			    path);
+}
+
 bool exports_survey(struct exports *exports, const struct export_entry *entry)
 {
 	const struct export_rule *rule = &entry->rules[0];
@@ -179,9 +196,7 @@ bool exports_survey(struct exports *exports, const struct export_entry *entry)
 		log_error("cannot serve %s: %s: name a folder that the daemon may read, outside "
 			  "its state folder (%s)",
 			  entry->path, fsal_error_text(error), rule->origin);
-	else if (fsal_id_kind(root.files) == FSAL_ID_MAPPED)
-		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
-			 "folder stands in",
-			 entry->path);
+	else
+		survey_files(entry->path, root.files);
 	return !error;
 }

@@ -110,14 +110,13 @@ enum fsal_error exports_refuse_veiled(struct exports *exports, const struct call
 		return FSAL_WOULD_BLOCK;
 
 	struct exports_view view = exports_view(exports);
-	char *path = volumes_path(exports->volumes, place->volume);
+	const char *path = volume_path(place->volume);
 	struct judgement judgement =
 		judge(export_table_find(view.table, place->volume->export_path), caller, TO_PROBE);
 
 	if (judgement.verdict == ADMITTED)
 		judgement.verdict = MOUNT_NOT_CROSSED;
 	refuse(&judgement, caller, path);
-	free(path);
 	exports_view_close(&view);
 	return FSAL_ACCES;
 }

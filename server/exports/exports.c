@@ -7,6 +7,7 @@
 #include "server/base/stripe.h"
 #include "server/exports/groups.h"
 #include "server/exports/internal.h"
+#include "server/exports/links.h"
 #include "server/exports/names.h"
 
 /*
@@ -121,7 +122,7 @@ void exports_free(struct exports *exports)
 static char *note_real_path(const char *path, void *context)
 {
 	struct export_aliases *aliases = context;
-	char *real = realpath(path, NULL);
+	char *real = follow_links(path);
 
 	if (real && strcmp(real, path) != 0) {
 		aliases->items =

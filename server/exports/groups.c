@@ -1,5 +1,6 @@
 #include "server/exports/groups.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <limits.h>
 #include <pthread.h>
@@ -17,6 +18,7 @@ enum {
 };
 
 #define LIFETIME (60 * NS_PER_SECOND)
+#define LIFETIME_IN_OUTAGE NS_PER_SECOND
 
 struct slot {
 	pthread_mutex_t lock; /* never held across a look-up */
@@ -55,15 +57,21 @@ void group_cache_expire(struct group_cache *cache)
 	}
 }
 
+/* NULL if the name service fails. */
 static uint32_t *look_up(uint32_t uid, uint32_t *count)
 {
 	char text[PASSWD_TEXT_MAX];
 	struct passwd entry;
 	struct passwd *user = NULL;
+	int error = getpwuid_r(uid, &entry, text, sizeof(text), &user);
+
+	/* Some services report an unknown user so. */
+	if (error && error != ENOENT && error != ESRCH)
+		return NULL;
+
 	int found = FIRST_GUESS;
 	gid_t *groups = must_resize(NULL, FIRST_GUESS, sizeof(*groups));
 
-	getpwuid_r(uid, &entry, text, sizeof(text), &user);
 	while (user && getgrouplist(user->pw_name, user->pw_gid, groups, &found) < 0)
 		groups = must_resize(groups, (size_t)found, sizeof(*groups));
 	*count = !user ? 0 : found < NGROUPS_MAX ? (uint32_t)found : NGROUPS_MAX;
@@ -91,9 +99,14 @@ uint32_t *group_cache_get(struct group_cache *cache, uint32_t uid, bool nowait, 
 
 	groups = look_up(uid, count);
 	pthread_mutex_lock(&slot->lock);
+	slot->expiry = clock_now() + (groups ? LIFETIME : LIFETIME_IN_OUTAGE);
+	if (!groups) {
+		/* The last answer outlives its server. */
+		*count = slot->uid == uid ? slot->count : 0;
+		groups = *count ? copy(slot->groups, *count) : must_calloc(1, sizeof(*groups));
+	}
 	free(slot->groups);
 	slot->uid = uid;
-	slot->expiry = clock_now() + LIFETIME;
 	slot->count = *count;
 	slot->groups = copy(groups, *count);
 	pthread_mutex_unlock(&slot->lock);

@@ -35,7 +35,7 @@ static_assert(HANDLE_KEY_SIZE == crypto_shorthash_siphash24_KEYBYTES, "");
 
 static bool make_key(const struct state *state, struct handle_key *key)
 {
-	char line[2 * HANDLE_KEY_SIZE + sizeof("\n")] = "";
+	char line[2 * sizeof(key->bytes) + sizeof("\n")] = "";
 
 	randombytes_buf(key->bytes, sizeof(key->bytes));
 	sodium_bin2hex(line, sizeof(line), key->bytes, sizeof(key->bytes));

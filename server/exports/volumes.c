@@ -15,12 +15,19 @@ enum {
 	NUMBERS = UINT16_MAX + 1,
 };
 
+/* Every path that a volume has had stays allocated, so that readers need no lock. */
+struct sighting {
+	struct sighting *former;
+	char *path;
+};
+
 struct volumes {
 	const struct state *state;
 	struct fsal_backend *backend;
-	pthread_mutex_t lock; /* guards the list and each volume's path */
+	pthread_mutex_t lock; /* guards the list, and adding a volume or a sighting */
 	struct volume **list;
 	size_t count;
+	struct volume *_Atomic latest; /* of those that are stored */
 	struct volume *_Atomic by_number[NUMBERS];
 };
 
@@ -28,6 +35,26 @@ static uint64_t digest_of(const char *export_path, const char *filesystem)
 {
 	return XXH3_64bits_withSeed(filesystem, strlen(filesystem),
 				    XXH3_64bits(export_path, strlen(export_path)));
+}
+
+const char *volume_path(const struct volume *volume)
+{
+	return volume->sighting->path;
+}
+
+static void note_path(struct volume *volume, const char *path)
+{
+	struct sighting *sighting = must_malloc(sizeof(*sighting));
+
+	*sighting = (struct sighting){ volume->sighting, must_strdup(path) };
+	volume->sighting = sighting;
+}
+
+static void publish(struct volumes *volumes, struct volume *volume)
+{
+	volume->earlier = volumes->latest;
+	volumes->latest = volume;
+	volumes->by_number[volume->number] = volume;
 }
 
 static struct volume *append(struct volumes *volumes, uint16_t number, const char *export_path,
@@ -41,8 +68,8 @@ static struct volume *append(struct volumes *volumes, uint16_t number, const cha
 		.filesystem = must_strdup(filesystem),
 		.is_submount = strcmp(path, export_path) != 0,
 		.digest = digest_of(export_path, filesystem),
-		.path = must_strdup(path),
 	};
+	note_path(volume, path);
 	volumes->list = must_resize(volumes->list, volumes->count + 1, sizeof(void *));
 	volumes->list[volumes->count++] = volume;
 	return volume;
@@ -54,7 +81,11 @@ static void drop_last(struct volumes *volumes)
 
 	free(volume->export_path);
 	free(volume->filesystem);
-	free(volume->path);
+	for (struct sighting *sighting = volume->sighting, *former; sighting; sighting = former) {
+		former = sighting->former;
+		free(sighting->path);
+		free(sighting);
+	}
 	free(volume);
 }
 
@@ -98,7 +129,7 @@ static bool store(const struct volumes *volumes)
 		fprintf(out, "%u", volumes->list[i]->number);
 		write_field(out, volumes->list[i]->export_path);
 		write_field(out, volumes->list[i]->filesystem);
-		write_field(out, volumes->list[i]->path);
+		write_field(out, volume_path(volumes->list[i]));
 		fputc('\n', out);
 	}
 	fclose(out);
@@ -121,8 +152,7 @@ static bool load_line(struct volumes *volumes, char *line)
 	if (!path || line || !text_to_number(digits, &number) || number >= NUMBERS ||
 	    volumes->by_number[number])
 		return false;
-	volumes->by_number[number] =
-		append(volumes, (uint16_t)number, export_path, filesystem, path);
+	publish(volumes, append(volumes, (uint16_t)number, export_path, filesystem, path));
 	return true;
 }
 
@@ -171,6 +201,15 @@ struct volume *volumes_by_number(const struct volumes *volumes, uint16_t number)
 	return volumes->by_number[number];
 }
 
+bool volumes_have_mount(const struct volumes *volumes, const char *export_path, const char *path)
+{
+	for (const struct volume *each = volumes->latest; each; each = each->earlier)
+		if (each->is_submount && strcmp(volume_path(each), path) == 0 &&
+		    strcmp(each->export_path, export_path) == 0)
+			return true;
+	return false;
+}
+
 static struct volume *find(const struct volumes *volumes, const char *export_path,
 			   const char *filesystem)
 {
@@ -211,7 +250,7 @@ static struct volume *add(struct volumes *volumes, const char *export_path, cons
 		drop_last(volumes);
 		return NULL;
 	}
-	volumes->by_number[number] = volume;
+	publish(volumes, volume);
 	return volume;
 }
 
@@ -223,19 +262,10 @@ struct volume *volumes_record(struct volumes *volumes, const char *export_path,
 
 	if (!volume) {
 		volume = add(volumes, export_path, filesystem, path);
-	} else if (strcmp(volume->path, path) != 0) {
-		free(volume->path);
-		volume->path = must_strdup(path);
+	} else if (strcmp(volume_path(volume), path) != 0) {
+		note_path(volume, path);
 		store(volumes); /* the path is only a hint */
 	}
 	pthread_mutex_unlock(&volumes->lock);
 	return volume;
-}
-
-char *volumes_path(struct volumes *volumes, const struct volume *volume)
-{
-	pthread_mutex_lock(&volumes->lock);
-	char *path = must_strdup(volume->path);
-	pthread_mutex_unlock(&volumes->lock);
-	return path;
 }

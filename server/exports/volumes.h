@@ -16,8 +16,12 @@ struct volume {
 	bool is_submount;
 	uint64_t digest; /* of the two texts above */
 	struct fsal_volume *_Atomic files; /* NULL until it is first used */
-	char *path; /* where it was last seen; the table's own */
+	struct sighting *_Atomic sighting; /* the table's own */
+	struct volume *earlier; /* so is this */
 };
+
+/* Where it was last seen. The text lasts as long as the table. */
+const char *volume_path(const struct volume *volume);
 
 struct volumes;
 
@@ -28,6 +32,9 @@ void volumes_free(struct volumes *volumes);
 /* Takes no lock. NULL if there is none. */
 struct volume *volumes_by_number(const struct volumes *volumes, uint16_t number);
 
+/* Takes no lock. Whether the export has been crossed into a mount that was last seen at `path`. */
+bool volumes_have_mount(const struct volumes *volumes, const char *export_path, const char *path);
+
 /* The rest may block. */
 
 struct volume *volumes_find(struct volumes *volumes, const char *export_path,
@@ -36,6 +43,3 @@ struct volume *volumes_find(struct volumes *volumes, const char *export_path,
 /* Finds or adds it, and notes `path`. NULL, with the reason logged, if that cannot be stored. */
 struct volume *volumes_record(struct volumes *volumes, const char *export_path,
 			      const char *filesystem, const char *path);
-
-/* The caller frees it. */
-char *volumes_path(struct volumes *volumes, const struct volume *volume);

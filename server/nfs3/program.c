@@ -115,8 +115,9 @@ static enum rpc_outcome serve(struct nfs3_call *call)
 	}
 	if (ops_is_unsettled(&call->request))
 		settle(call, status);
+	/* After JUKEBOX a client uses a new xid, and a call that has run would run again. */
 	if (*status == NFS3ERR_JUKEBOX)
-		return RPC_TRY_AGAIN;
+		return rpc->replaying ? RPC_SILENT : RPC_TRY_AGAIN;
 	return *status == NFS3_WOULD_BLOCK ? RPC_WOULD_BLOCK : RPC_DONE;
 }
 

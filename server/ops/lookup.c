@@ -57,7 +57,7 @@ static enum fsal_error step(const struct ops_request *request, struct place *pla
 			    const char *name)
 {
 	struct fsal_file directory;
-	struct fsal_entry entry;
+	struct fsal_entry entry = { 0 };
 	struct place beyond;
 	enum fsal_error error = fsal_open(&pathfinder, place->files, &place->id, &directory);
 
@@ -154,15 +154,15 @@ static enum fsal_error look_within_volume(struct ops_request *request, const cha
 	return error;
 }
 
-enum fsal_error ops_lookup(struct ops_request *request, struct ops_bytes bytes,
+enum fsal_error ops_lookup(struct ops_request *request, struct ops_bytes name,
 			   struct ops_found *found)
 {
-	struct name name;
-	enum fsal_error error = read_name(bytes, &name);
+	struct name clean;
+	enum fsal_error error = read_name(name, &clean);
 
 	if (!error)
-		error = look_within_volume(request, name.text, found);
-	return error == FSAL_OTHER_VOLUME ? cross(request, name.text, found) : error;
+		error = look_within_volume(request, clean.text, found);
+	return error == FSAL_OTHER_VOLUME ? cross(request, clean.text, found) : error;
 }
 
 bool ops_peek(struct ops_request *request, const char *name, struct ops_found *found)
@@ -191,28 +191,27 @@ enum fsal_error ops_list(struct ops_request *request, struct fsal_listing *listi
 	return FSAL_OK;
 }
 
-enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes bytes,
-			  struct handle *handle)
+enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes path, struct handle *handle)
 {
 	struct exports *exports = request->ops->exports;
-	char path[FSAL_PATH_MAX] = "";
+	char text[FSAL_PATH_MAX] = "";
 	struct place place;
 	char *rest;
 
-	if (bytes.length >= sizeof(path))
+	if (path.length >= sizeof(text))
 		return FSAL_NAMETOOLONG;
-	if (memchr(bytes.data, '\0', bytes.length))
+	if (memchr(path.data, '\0', path.length))
 		return FSAL_INVAL;
-	memcpy(path, bytes.data, bytes.length);
+	memcpy(text, path.data, path.length);
 
-	enum fsal_error error = exports_enter(exports, &request->caller, path, &place, &rest);
+	enum fsal_error error = exports_enter(exports, &request->caller, text, &place, &rest);
 
 	if (error)
 		return error;
 	error = walk(request, &place, rest);
 	free(rest);
 	if (error && !place.veiled)
-		exports_log_obstacle(&request->caller, path, error);
+		exports_log_obstacle(&request->caller, text, error);
 	if (error)
 		return error;
 	exports_issue(exports, &place, handle);

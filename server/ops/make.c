@@ -150,7 +150,7 @@ static enum fsal_error complete(struct ops_request *request, const struct ops_ne
 	if (error == FSAL_STALE)
 		return FSAL_OK;
 	if (error)
-		return error == FSAL_TRY_LATER ? FSAL_IO : error;
+		return error;
 	sync_later(request, file);
 	if (rest.fields) {
 		struct watch watch = watch_begin(request, file, &unused);
@@ -177,7 +177,10 @@ enum fsal_error ops_make(struct ops_request *request, struct ops_bytes name,
 	watch_end(&watch);
 	if (!error)
 		error = complete(request, what, &entry, is_new);
+	else if (error == FSAL_IO)
+		sync_later(request, &request->object.file); /* the name may be there all the same */
 	if (!error)
 		issue_beside(request, &entry, made);
-	return error;
+	/* Trying again would find the name taken. */
+	return error == FSAL_TRY_LATER && is_new ? FSAL_IO : error;
 }

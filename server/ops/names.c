@@ -16,16 +16,16 @@ static enum fsal_error read_name_to_remove(struct ops_bytes bytes, bool is_direc
 	return strcmp(name->text, ".") == 0 ? FSAL_INVAL : FSAL_EXIST;
 }
 
-enum fsal_error ops_remove(struct ops_request *request, struct ops_bytes bytes, bool is_directory,
+enum fsal_error ops_remove(struct ops_request *request, struct ops_bytes name, bool is_directory,
 			   struct ops_change *change)
 {
 	struct fsal_file *directory = &request->object.file;
 	struct watch watch = watch_begin(request, directory, change);
-	struct name name;
-	enum fsal_error error = read_name_to_remove(bytes, is_directory, &name);
+	struct name clean;
+	enum fsal_error error = read_name_to_remove(name, is_directory, &clean);
 
 	if (!error)
-		error = fsal_remove(context_of(request), directory, name.text, is_directory);
+		error = fsal_remove(context_of(request), directory, clean.text, is_directory);
 	watch_end(&watch);
 	if (!error)
 		sync_later(request, directory);
@@ -91,13 +91,13 @@ enum fsal_error ops_rename(struct ops_request *request, struct ops_bytes from_na
 }
 
 enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
-			 struct ops_bytes bytes, struct ops_change *change)
+			 struct ops_bytes name, struct ops_change *change)
 {
 	struct fsal_file *file = &request->object.file;
 	struct fsal_file *directory = &request->other.file;
 	enum fsal_error error = open_other(request, handle);
 	struct ops_change unused;
-	struct name name;
+	struct name clean;
 
 	if (error)
 		return error;
@@ -105,10 +105,11 @@ enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
 	struct watch directory_watch = watch_begin(request, directory, change);
 	struct watch file_watch = watch_begin(request, file, &unused);
 
-	error = read_name(bytes, &name);
+	error = read_name(name, &clean);
 	if (!error)
-		error = is_dots(&name) ? FSAL_EXIST
-				       : fsal_link(context_of(request), file, directory, name.text);
+		error = is_dots(&clean)
+				? FSAL_EXIST
+				: fsal_link(context_of(request), file, directory, clean.text);
 	watch_end(&file_watch);
 	watch_end(&directory_watch);
 	if (error)

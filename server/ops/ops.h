@@ -126,5 +126,7 @@ enum fsal_error ops_remove(struct ops_request *request, struct ops_bytes name, b
 enum fsal_error ops_rename(struct ops_request *request, struct ops_bytes from_name,
 			   struct ops_bytes to_directory, struct ops_bytes to_name,
 			   struct ops_change changes[2]);
-enum fsal_error ops_link(struct ops_request *request, struct ops_bytes directory,
+
+/* Gives the request's object a name in the directory that `handle` stands for. */
+enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
 			 struct ops_bytes name, struct ops_change *change);

@@ -44,7 +44,8 @@ struct rpc_procedure {
 	.name = (text), .decode = (xdr_codec *)xdr_##args, .handler = (rpc_handler *)(function), \
 	.encode = (xdr_codec *)xdr_##result, .args_size = sizeof(struct args), \
 	.result_size = sizeof(struct result), \
-	.reply_max = (size) + 0 * sizeof((function)(NULL, (struct args *)0, (struct result *)0))
+	.reply_max = \
+		(size) + 0 * (int)sizeof((function)(NULL, (struct args *)0, (struct result *)0))
 
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args,
 			  struct nothing *result);

@@ -113,8 +113,9 @@ static void print_group(json_t *group)
 	json_object_foreach (group, key, value) {
 		if (!json_is_object(value))
 			print_value("", key, value);
-		json_object_foreach (value, inner_key, inner)
+		json_object_foreach (value, inner_key, inner) {
 			print_value(key, inner_key, inner);
+		}
 	}
 }
 

@@ -65,7 +65,9 @@ static void *watch_memory(void *unused)
 
 static void start(int state_fd)
 {
-	struct fsal_posix_config config = { state_fd, DESCRIPTOR_LIMIT, .always_map = true };
+	struct fsal_posix_config config = { .state_fd = state_fd,
+					    .descriptor_limit = DESCRIPTOR_LIMIT,
+					    .always_map = true };
 	struct fsal_probe probe;
 	char path[PATH_MAX];
 

@@ -162,7 +162,7 @@ START_TEST(a_full_state_disk_makes_no_id_stale)
 	close(filler);
 	start(FSAL_ID_MAPPED, "../state");
 	succeeds(make(&alice, opened(""), "file", FSAL_REGULAR, 0644));
-	expect(FSAL_IO, try_open(found.id));
+	succeeds(try_open(found.id));
 	locally(unlink("../state/filler"));
 	assert_leads_to(found.id, "file");
 }

@@ -1,10 +1,13 @@
 #include "tests/wire/support/disk.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
 #include <stdint.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "tests/support/scratch.h"
@@ -83,7 +86,11 @@ void disk_cut_off(const struct disk *disk)
 {
 	uint32_t how = SHUTDOWN_WITHOUT_LOG_FLUSH;
 	int top = open_top(disk);
+	struct stat status;
 
+	/* Had the mount failed, this would be the machine's own disk. */
+	must(fstat(top, &status));
+	ck_assert_uint_eq(major(status.st_dev), LOOP_MAJOR);
 	must(ioctl(top, SHUTDOWN_REQUEST, &how));
 	close(top);
 }

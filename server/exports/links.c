@@ -1,0 +1,52 @@
+#include "server/exports/links.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/base/memory.h"
+#include "server/base/path.h"
+
+enum {
+	LINKS_MAX = 40
+};
+
+/* Replaces the first link on the way by its target. NULL if there is none. */
+static char *follow_first_link(const char *path)
+{
+	char target[PATH_MAX];
+
+	for (const char *end = path; *end;) {
+		int folder_length = (int)(end - path);
+
+		end = strchrnul(end + 1, '/');
+
+		char *part = must_format("%.*s", (int)(end - path), path);
+		ssize_t length = readlink(part, target, sizeof(target));
+
+		free(part);
+		if (length > 0)
+			return must_format("%.*s/%.*s%s", target[0] == '/' ? 0 : folder_length,
+					   path, (int)length, target, end);
+	}
+	return NULL;
+}
+
+char *follow_links(const char *path)
+{
+	char *way = must_strdup(path);
+
+	for (int links = 0; links <= LINKS_MAX; links++) {
+		char *next = follow_first_link(way);
+
+		if (!next) {
+			path_tidy(way);
+			return way;
+		}
+		free(way);
+		way = next;
+	}
+	free(way);
+	return NULL;
+}

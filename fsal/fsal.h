@@ -304,7 +304,10 @@ struct fsal_listing {
 	size_t size_hint; /* about how many bytes of names and cookies will be taken */
 	bool (*take)(void *taker, const struct fsal_listed *listed); /* false to stop before it */
 	void *taker;
-	bool at_end; /* set by fsal_list() */
+
+	/* Set by fsal_list(). */
+	bool ordered; /* before the first name: cookies grow, and any number between two will do */
+	bool at_end;
 };
 
 enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *directory,

@@ -17,6 +17,7 @@ noinst_LIBRARIES += server/xdr/libxdr.a
 server_xdr_libxdr_a_SOURCES = \
 	server/xdr/common.c server/xdr/common.h \
 	server/xdr/mount.c server/xdr/mount.h \
+	server/xdr/nfs2.c server/xdr/nfs2.h \
 	server/xdr/nfs3.h \
 	server/xdr/nfs3_args.c \
 	server/xdr/nfs3_results.c \
@@ -74,6 +75,10 @@ server_ops_libops_a_SOURCES = \
 	server/ops/ops.h \
 	server/ops/request.c
 
+noinst_LIBRARIES += server/bridge/libbridge.a
+server_bridge_libbridge_a_SOURCES = \
+	server/bridge/bridge.c server/bridge/bridge.h
+
 noinst_LIBRARIES += server/portmap/libportmap.a
 server_portmap_libportmap_a_SOURCES = \
 	server/portmap/portmap.c server/portmap/portmap.h \
@@ -84,6 +89,17 @@ noinst_LIBRARIES += server/mount/libmount.a
 server_mount_libmount_a_SOURCES = \
 	server/mount/list.c server/mount/list.h \
 	server/mount/mount.c server/mount/mount.h
+
+noinst_LIBRARIES += server/nfs2/libnfs2.a
+server_nfs2_libnfs2_a_SOURCES = \
+	server/nfs2/change.c \
+	server/nfs2/convert.c \
+	server/nfs2/cookies.c server/nfs2/cookies.h \
+	server/nfs2/internal.h \
+	server/nfs2/list.c \
+	server/nfs2/nfs2.h \
+	server/nfs2/program.c \
+	server/nfs2/read.c
 
 noinst_LIBRARIES += server/nfs3/libnfs3.a
 server_nfs3_libnfs3_a_SOURCES = \
@@ -130,8 +146,10 @@ SERVER_LIBS = \
 	server/daemon/libdaemon.a \
 	server/net/libnet.a \
 	server/nfs3/libnfs3.a \
+	server/nfs2/libnfs2.a \
 	server/mount/libmount.a \
 	server/portmap/libportmap.a \
+	server/bridge/libbridge.a \
 	server/ops/libops.a \
 	server/exports/libexports.a \
 	server/rpc/librpc.a \

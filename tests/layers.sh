@@ -6,7 +6,7 @@ source "$(dirname "$0")/support/tap.sh"
 
 # Each layer may include itself, the C library, and what its row names. "sockets" is the part of
 # the C library that deals with networks; "helpers" are the libraries that belong to no layer.
-protocol="drc fsal base xdr rpc exports ops locks tirpc sockets helpers"
+protocol="drc fsal base xdr rpc exports ops locks bridge tirpc sockets helpers"
 declare -A may_include=(
 	[drc]="xxhash"
 	[fsal]="helpers"
@@ -17,6 +17,7 @@ declare -A may_include=(
 	[server/exports]="base fsal sockets helpers"
 	[server/ops]="base fsal exports helpers"
 	[server/locks]="base fsal exports helpers"
+	[server/bridge]="base xdr rpc drc fsal exports ops tirpc helpers"
 	[server/mount]=$protocol
 	[server/nfs2]=$protocol
 	[server/nfs3]=$protocol
@@ -24,7 +25,6 @@ declare -A may_include=(
 	[server/nsm]=$protocol
 	[server/portmap]=$protocol
 	[server/daemon]="$protocol net mount nfs2 nfs3 nlm nsm portmap"
-	[server/daemon]=anything
 	[server/admin]="$protocol net mount nfs2 nfs3 nlm nsm portmap daemon libevent"
 	[server/main.c]=anything
 	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses helpers"

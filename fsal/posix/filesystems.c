@@ -86,7 +86,8 @@ static uint64_t zfs_inode(const struct fsal_id *id)
 
 /* clang-format off */
 static const struct filesystem known[] = {
-	{ EXT4_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_fsid },
+	{ EXT4_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_fsid,
+	  .has_ordered_cookies = true },
 	{ XFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_xfs_uuid },
 	{ BTRFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_btrfs_uuid,
 	  .has_subvolumes = true },

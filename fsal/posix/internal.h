@@ -62,6 +62,7 @@ struct filesystem {
 	bool has_subvolumes;
 	bool has_lasting_fids;
 	bool is_fuse;
+	bool has_ordered_cookies;
 
 	/* NULL unless its kernel handles last. */
 	uint64_t (*inode_in_handle)(const struct fsal_id *id);

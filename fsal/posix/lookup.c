@@ -143,6 +143,7 @@ enum fsal_error posix_list(const struct fsal_context *context, struct fsal_file 
 
 	if (fd < 0)
 		return last_error();
+	listing->ordered = volume_of(directory)->filesystem->has_ordered_cookies;
 	error = list_from(fd, directory, listing);
 	close(fd);
 	return error;

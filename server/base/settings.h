@@ -99,6 +99,11 @@ const struct setting *setting_named(const char *name);
 /* Returns NULL, or else changes nothing and returns what is wrong, for the caller to free. */
 char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
 
+static inline bool serves_nfs_version(const struct settings *settings, unsigned version)
+{
+	return settings->nfs_versions >> version & 1;
+}
+
 bool setting_was_given(const struct settings *settings, const struct setting *setting);
 
 void settings_init(struct settings *settings);

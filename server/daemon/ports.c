@@ -7,6 +7,7 @@
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
 #include "server/mount/list.h"
+#include "server/nfs2/nfs2.h"
 #include "server/nfs3/nfs3.h"
 #include "server/portmap/portmap.h"
 #include "server/portmap/rpcbind.h"
@@ -121,6 +122,20 @@ static bool make_discoverable(struct daemon *daemon)
 	return daemon->discovery != UNDISCOVERABLE || choice == PORTMAP_AUTO;
 }
 
+/* showmount and media players use the older MOUNTs, whichever NFS they go on to. */
+static void offer_programs(struct daemon *daemon)
+{
+	struct rpc_service *service = &daemon->service;
+
+	if (serves_nfs_version(&daemon->settings, 3))
+		rpc_offer(service, &nfs3_program, daemon->ops);
+	if (serves_nfs_version(&daemon->settings, 2))
+		rpc_offer(service, &nfs2_program, daemon->ops);
+	rpc_offer(service, &mount3_program, &daemon->mountd);
+	rpc_offer(service, &mount2_program, &daemon->mountd);
+	rpc_offer(service, &mount1_program, &daemon->mountd);
+}
+
 bool open_ports(struct daemon *daemon)
 {
 	struct rpc_service *service = &daemon->service;
@@ -128,8 +143,7 @@ bool open_ports(struct daemon *daemon)
 	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
 	service->drc = daemon->drc;
 	service->max_transfer = (uint32_t)daemon->settings.max_xfer;
-	rpc_offer(service, &nfs3_program, daemon->ops);
-	rpc_offer(service, &mount3_program, &daemon->mountd);
+	offer_programs(daemon);
 	choose_addresses(daemon);
 
 	int error = net_listen(daemon->net, &daemon->port, service);

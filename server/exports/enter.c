@@ -179,7 +179,20 @@ static void survey_files(const char *path, const struct fsal_volume *files)
 			    path);
 }
 
-bool exports_survey(struct exports *exports, const struct export_entry *entry)
+static void survey_handles(const struct exports *exports, const char *path,
+			   const struct place *root, bool padded)
+{
+	struct handle handle;
+
+	exports_issue(exports, root, &handle);
+	if (padded && handle.length > HANDLE_PADDED)
+		log_warning("%s: its handles take %u bytes and NFSv2 has room for %d, so clients "
+			    "must use vers=3",
+			    path, handle.length, HANDLE_PADDED);
+	survey_files(path, root->files);
+}
+
+bool exports_survey(struct exports *exports, const struct export_entry *entry, bool padded)
 {
 	const struct export_rule *rule = &entry->rules[0];
 	struct place root;
@@ -197,6 +210,6 @@ bool exports_survey(struct exports *exports, const struct export_entry *entry)
 			  "its state folder (%s)",
 			  entry->path, fsal_error_text(error), rule->origin);
 	else
-		survey_files(entry->path, root.files);
+		survey_handles(exports, entry->path, &root, padded);
 	return !error;
 }

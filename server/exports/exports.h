@@ -10,6 +10,7 @@
 
 enum {
 	HANDLE_MAX = 64,
+	HANDLE_PADDED = 32,
 	CALLER_GROUPS_MAX = 16,
 };
 
@@ -17,6 +18,9 @@ struct handle {
 	uint32_t length;
 	uint8_t bytes[HANDLE_MAX];
 };
+
+/* Fills it up with zeros to NFSv2's length, which every protocol accepts. False if it is longer. */
+bool handle_pad(const struct handle *handle, uint8_t padded[HANDLE_PADDED]);
 
 /* Who a call says it is from. */
 struct caller {
@@ -77,8 +81,11 @@ void export_aliases_free(struct export_aliases *aliases);
 void exports_install(struct exports *exports, struct export_table *table,
 		     struct export_aliases *aliases);
 
-/* Tries the export's disk, and logs what its owner should know. False if it cannot be served. */
-bool exports_survey(struct exports *exports, const struct export_entry *entry);
+/*
+ * Tries the export's disk, and logs what its owner should know, also about NFSv2 if `padded`. False
+ * if it cannot be served.
+ */
+bool exports_survey(struct exports *exports, const struct export_entry *entry, bool padded);
 
 /* The table in force, which stays valid until the view is closed. */
 struct exports_view {

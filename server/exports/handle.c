@@ -30,7 +30,8 @@ struct layout {
 #define HEAD_SIZE offsetof(struct layout, id)
 
 static_assert(sizeof(struct layout) == HANDLE_MAX, "NFSv3 allows no more");
-static_assert(HEAD_SIZE + 20 == 32, "NFSv2 must have room for the 20 bytes of a btrfs id");
+static_assert(HEAD_SIZE + 20 == HANDLE_PADDED,
+	      "NFSv2 must have room for the 20 bytes of a btrfs id");
 static_assert(HANDLE_KEY_SIZE == crypto_shorthash_siphash24_KEYBYTES, "");
 
 static bool make_key(const struct state *state, struct handle_key *key)
@@ -103,10 +104,31 @@ void handle_encode(const struct handle_key *key, const struct handle_content *co
 	memcpy(handle->bytes, &layout, handle->length);
 }
 
+bool handle_pad(const struct handle *handle, uint8_t padded[HANDLE_PADDED])
+{
+	if (handle->length > HANDLE_PADDED)
+		return false;
+	memset(padded, 0, HANDLE_PADDED);
+	memcpy(padded, handle->bytes, handle->length);
+	return true;
+}
+
+/* U-Boot takes a padded handle from MOUNT version 2, and uses it with NFSv3. */
+static size_t unpadded_length(const uint8_t *bytes, size_t length)
+{
+	if (length != HANDLE_PADDED)
+		return length;
+
+	size_t own = HEAD_SIZE + (size_t)(bytes[0] & WORDS_MASK) * WORD;
+
+	return own < length && sodium_is_zero(bytes + own, length - own) ? own : length;
+}
+
 bool handle_decode(const uint8_t *bytes, size_t length, struct handle_content *content)
 {
 	struct layout layout = { 0 };
 
+	length = unpadded_length(bytes, length);
 	if (length < HEAD_SIZE || length > sizeof(layout))
 		return false;
 	memcpy(&layout, bytes, length);
@@ -124,6 +146,7 @@ bool handle_is_genuine(const struct handle_key *key, const uint8_t *bytes, size_
 {
 	struct layout layout;
 
+	length = unpadded_length(bytes, length);
 	memcpy(&layout, bytes, length);
 	sign(key, &layout, length, volume_digest);
 	return sodium_memcmp(layout.signature, bytes + offsetof(struct layout, signature),

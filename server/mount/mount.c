@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/bridge/bridge.h"
 #include "server/mount/list.h"
 #include "server/xdr/mount.h"
 
@@ -39,35 +40,84 @@ static uint32_t mount_status(enum fsal_error error)
 	}
 }
 
-static void describe_mount(const struct handle *handle, const struct export_options *options,
-			   struct mountres3 *res)
-{
-	res->handle.length = handle->length;
-	memcpy(res->handle.data, handle->bytes, handle->length);
-	if (options->rights[EXPORT_AUTH_SYS].allowed)
-		res->flavors[res->flavor_count++] = AUTH_SYS;
-	if (options->rights[EXPORT_AUTH_NONE].allowed)
-		res->flavors[res->flavor_count++] = AUTH_NONE;
-}
+/* What a path leads to, for any version. */
+struct mounted {
+	struct handle handle;
+	struct export_options options;
+	struct fsal_space space;
+};
 
-static enum rpc_outcome mount_mnt(struct rpc_call *call, const struct dirpath *args,
-				  struct mountres3 *res)
+static enum fsal_error follow(struct rpc_call *call, struct span path, struct mounted *mounted)
 {
-	struct mountd *mountd = mountd_of(call);
 	struct caller caller = { .address = &call->peer, .flavor = EXPORT_AUTH_NONE };
 	struct ops_request request;
-	struct handle handle;
 
-	ops_begin(&request, mountd->ops, &caller);
-	res->status = mount_status(ops_mount(
-		&request, (struct ops_bytes){ args->path.data, args->path.length }, &handle));
-	if (res->status == MNT3_OK) {
-		describe_mount(&handle, &request.object.grant.options, res);
-		mount_list_add(mountd->mounts, &call->peer, args->path);
-		log_debug("%s mounted %.*s", address_show(&call->peer).text, (int)args->path.length,
-			  (const char *)args->path.data);
-	}
+	ops_begin(&request, mountd_of(call)->ops, &caller);
+
+	enum fsal_error error = ops_mount(&request, span_bytes(path), &mounted->handle);
+
+	if (!error)
+		mounted->options = request.object.grant.options;
+	if (!error && call->header.procedure == MOUNT_PATHCONF)
+		error = fsal_space(&request.object.file, &mounted->space);
 	ops_end(&request);
+	return error;
+}
+
+static void note_mount(const struct rpc_call *call, struct span path)
+{
+	mount_list_add(mountd_of(call)->mounts, &call->peer, path);
+	log_debug("%s mounted %.*s", address_show(&call->peer).text, (int)path.length,
+		  (const char *)path.data);
+}
+
+static enum rpc_outcome mount3_mnt(struct rpc_call *call, const struct dirpath *args,
+				   struct mountres3 *res)
+{
+	struct mounted mounted;
+	enum fsal_error error = follow(call, args->path, &mounted);
+
+	res->status = mount_status(error);
+	if (error)
+		return RPC_DONE;
+	res->handle.length = mounted.handle.length;
+	memcpy(res->handle.data, mounted.handle.bytes, mounted.handle.length);
+	if (mounted.options.rights[EXPORT_AUTH_SYS].allowed)
+		res->flavors[res->flavor_count++] = AUTH_SYS;
+	if (mounted.options.rights[EXPORT_AUTH_NONE].allowed)
+		res->flavors[res->flavor_count++] = AUTH_NONE;
+	note_mount(call, args->path);
+	return RPC_DONE;
+}
+
+static enum rpc_outcome mount1_mnt(struct rpc_call *call, const struct dirpath *args,
+				   struct fhstatus *res)
+{
+	struct mounted mounted;
+	enum fsal_error error = follow(call, args->path, &mounted);
+
+	if (!error && !handle_pad(&mounted.handle, res->handle.data)) {
+		log_limited("refused %s: the handles of %.*s are too long for NFSv2: use vers=3",
+			    address_show(&call->peer).text, (int)args->path.length,
+			    (const char *)args->path.data);
+		error = FSAL_NOTSUPP;
+	}
+	res->status = mount_status(error);
+	if (!error)
+		note_mount(call, args->path);
+	return RPC_DONE;
+}
+
+static enum rpc_outcome mount_pathconf(struct rpc_call *call, const struct dirpath *args,
+				       struct ppathcnf *res)
+{
+	struct mounted mounted;
+
+	res->failed = follow(call, args->path, &mounted) != FSAL_OK;
+	if (!res->failed)
+		*res = (struct ppathcnf){ .link_max = at_most(mounted.space.link_max, INT32_MAX),
+					  .name_max = mounted.space.name_max,
+					  .path_max = NFS2_MAXPATHLEN };
 	return RPC_DONE;
 }
 
@@ -165,19 +215,31 @@ static enum rpc_outcome mount_export(struct rpc_call *call, const struct nothing
 
 #define ROW(name, args, result, size) RPC_PROCEDURE(#name, args, mount_##name, result, size)
 
-static const struct rpc_procedure procedures[] = {
-	[MOUNT_NULL] = RPC_NULL_PROCEDURE,
-	[MOUNT_MNT] = { ROW(mnt, dirpath, mountres3, MOUNTRES3_SIZE), RPC_MAY_BLOCK },
-	[MOUNT_DUMP] = { ROW(dump, nothing, list, XDR_UNIT), RPC_QUICK, list_payload },
-	[MOUNT_UMNT] = { ROW(umnt, dirpath, nothing, 0), RPC_QUICK },
-	[MOUNT_UMNTALL] = { ROW(umntall, nothing, nothing, 0), RPC_QUICK },
-	[MOUNT_EXPORT] = { ROW(export, nothing, list, XDR_UNIT), RPC_QUICK, list_payload },
+#define IN_EVERY_VERSION \
+	[MOUNT_NULL] = RPC_NULL_PROCEDURE, \
+	[MOUNT_DUMP] = { ROW(dump, nothing, list, XDR_UNIT), RPC_QUICK, list_payload }, \
+	[MOUNT_UMNT] = { ROW(umnt, dirpath, nothing, 0), RPC_QUICK }, \
+	[MOUNT_UMNTALL] = { ROW(umntall, nothing, nothing, 0), RPC_QUICK }, \
+	[MOUNT_EXPORT] = { ROW(export, nothing, list, XDR_UNIT), RPC_QUICK, list_payload }
+
+/* Version 1 is the part of version 2 that comes before PATHCONF. */
+static const struct rpc_procedure version2[] = {
+	IN_EVERY_VERSION,
+	[MOUNT_MNT] = { RPC_PROCEDURE("mnt", dirpath, mount1_mnt, fhstatus, FHSTATUS_SIZE),
+			RPC_MAY_BLOCK },
+	[MOUNT_EXPORTALL] = { RPC_PROCEDURE("exportall", nothing, mount_export, list, XDR_UNIT),
+			      RPC_QUICK, list_payload },
+	[MOUNT_PATHCONF] = { ROW(pathconf, dirpath, ppathcnf, PPATHCNF_SIZE), RPC_MAY_BLOCK },
 };
 
-const struct rpc_program mount3_program = {
-	.name = "mount3",
-	.number = MOUNT_PROGRAM,
-	.version = MOUNT3_VERSION,
-	.procedures = procedures,
-	.procedure_count = COUNT_OF(procedures),
+static const struct rpc_procedure version3[] = {
+	IN_EVERY_VERSION,
+	[MOUNT_MNT] = { RPC_PROCEDURE("mnt", dirpath, mount3_mnt, mountres3, MOUNTRES3_SIZE),
+			RPC_MAY_BLOCK },
 };
+
+/* clang-format off */
+const struct rpc_program mount1_program = { "mount1", MOUNT_PROGRAM, 1, version2, MOUNT_PATHCONF, NULL };
+const struct rpc_program mount2_program = { "mount2", MOUNT_PROGRAM, 2, version2, COUNT_OF(version2), NULL };
+const struct rpc_program mount3_program = { "mount3", MOUNT_PROGRAM, 3, version3, COUNT_OF(version3), NULL };
+/* clang-format on */

@@ -11,4 +11,6 @@ struct mountd {
 	struct mount_list *mounts;
 };
 
+extern const struct rpc_program mount1_program;
+extern const struct rpc_program mount2_program;
 extern const struct rpc_program mount3_program;

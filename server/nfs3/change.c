@@ -1,7 +1,7 @@
 /* The procedures that change something. */
 #include "server/nfs3/internal.h"
 
-uint32_t nfs3_setattr(struct nfs3_call *call, const struct setattr3args *args, struct wccstat3 *res)
+uint32_t nfs3_setattr(struct nfs_call *call, const struct setattr3args *args, struct wccstat3 *res)
 {
 	struct nfstime3 ctime = nfs3_time(call->request.object.file.attr.ctime);
 	struct fsal_new_attr attr = nfs3_new_attr(&args->new_attributes);
@@ -19,7 +19,7 @@ uint32_t nfs3_setattr(struct nfs3_call *call, const struct setattr3args *args, s
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_write(struct nfs3_call *call, const struct write3args *args, struct write3res *res)
+uint32_t nfs3_write(struct nfs_call *call, const struct write3args *args, struct write3res *res)
 {
 	bool stable = args->stable != UNSTABLE;
 	size_t length = args->range.count;
@@ -38,7 +38,7 @@ uint32_t nfs3_write(struct nfs3_call *call, const struct write3args *args, struc
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_commit(struct nfs3_call *call, const struct read3args *args, struct commit3res *res)
+uint32_t nfs3_commit(struct nfs_call *call, const struct read3args *args, struct commit3res *res)
 {
 	struct ops_change change = { 0 };
 	enum fsal_error error = ops_commit(&call->request, &change);
@@ -49,7 +49,7 @@ uint32_t nfs3_commit(struct nfs3_call *call, const struct read3args *args, struc
 	return nfs3_status(error);
 }
 
-static uint32_t make(struct nfs3_call *call, const struct diropargs3 *where,
+static uint32_t make(struct nfs_call *call, const struct diropargs3 *where,
 		     const struct ops_new_file *what, struct create3res *res)
 {
 	struct ops_change change = { 0 };
@@ -65,7 +65,7 @@ static uint32_t make(struct nfs3_call *call, const struct diropargs3 *where,
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_create(struct nfs3_call *call, const struct create3args *args, struct create3res *res)
+uint32_t nfs3_create(struct nfs_call *call, const struct create3args *args, struct create3res *res)
 {
 	static const enum ops_if_exists if_exists[] = {
 		[UNCHECKED] = OPS_REUSE,
@@ -82,7 +82,7 @@ uint32_t nfs3_create(struct nfs3_call *call, const struct create3args *args, str
 	return make(call, &args->where, &what, res);
 }
 
-uint32_t nfs3_mkdir(struct nfs3_call *call, const struct mkdir3args *args, struct create3res *res)
+uint32_t nfs3_mkdir(struct nfs_call *call, const struct mkdir3args *args, struct create3res *res)
 {
 	struct ops_new_file what = { .type = FSAL_DIRECTORY,
 				     .attr = nfs3_new_attr(&args->attributes) };
@@ -90,7 +90,7 @@ uint32_t nfs3_mkdir(struct nfs3_call *call, const struct mkdir3args *args, struc
 	return make(call, &args->where, &what, res);
 }
 
-uint32_t nfs3_symlink(struct nfs3_call *call, const struct symlink3args *args,
+uint32_t nfs3_symlink(struct nfs_call *call, const struct symlink3args *args,
 		      struct create3res *res)
 {
 	struct ops_new_file what = {
@@ -102,7 +102,7 @@ uint32_t nfs3_symlink(struct nfs3_call *call, const struct symlink3args *args,
 	return make(call, &args->where, &what, res);
 }
 
-uint32_t nfs3_mknod(struct nfs3_call *call, const struct mknod3args *args, struct create3res *res)
+uint32_t nfs3_mknod(struct nfs_call *call, const struct mknod3args *args, struct create3res *res)
 {
 	struct ops_new_file what = {
 		.attr = nfs3_new_attr(&args->attributes),
@@ -118,7 +118,7 @@ uint32_t nfs3_mknod(struct nfs3_call *call, const struct mknod3args *args, struc
 	return make(call, &args->where, &what, res);
 }
 
-static uint32_t remove_name(struct nfs3_call *call, struct span name, bool is_directory,
+static uint32_t remove_name(struct nfs_call *call, struct span name, bool is_directory,
 			    struct wccstat3 *res)
 {
 	struct ops_change change = { 0 };
@@ -128,17 +128,17 @@ static uint32_t remove_name(struct nfs3_call *call, struct span name, bool is_di
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_remove(struct nfs3_call *call, const struct diropargs3 *args, struct wccstat3 *res)
+uint32_t nfs3_remove(struct nfs_call *call, const struct diropargs3 *args, struct wccstat3 *res)
 {
 	return remove_name(call, args->name, false, res);
 }
 
-uint32_t nfs3_rmdir(struct nfs3_call *call, const struct diropargs3 *args, struct wccstat3 *res)
+uint32_t nfs3_rmdir(struct nfs_call *call, const struct diropargs3 *args, struct wccstat3 *res)
 {
 	return remove_name(call, args->name, true, res);
 }
 
-uint32_t nfs3_rename(struct nfs3_call *call, const struct rename3args *args, struct rename3res *res)
+uint32_t nfs3_rename(struct nfs_call *call, const struct rename3args *args, struct rename3res *res)
 {
 	struct ops_change changes[2] = { 0 };
 	enum fsal_error error =
@@ -150,7 +150,7 @@ uint32_t nfs3_rename(struct nfs3_call *call, const struct rename3args *args, str
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_link(struct nfs3_call *call, const struct link3args *args, struct link3res *res)
+uint32_t nfs3_link(struct nfs_call *call, const struct link3args *args, struct link3res *res)
 {
 	struct ops_change change = { 0 };
 	enum fsal_error error = ops_link(&call->request, handle_bytes(&args->link.dir),

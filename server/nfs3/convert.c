@@ -9,7 +9,7 @@ uint32_t nfs3_status(enum fsal_error error)
 	case FSAL_OK:
 		return NFS3_OK;
 	case FSAL_WOULD_BLOCK:
-		return NFS3_WOULD_BLOCK;
+		return STATUS_WOULD_BLOCK;
 	case FSAL_ACCES:
 		return NFS3ERR_ACCES;
 	case FSAL_BAD_COOKIE:
@@ -62,15 +62,9 @@ uint32_t nfs3_status(enum fsal_error error)
 	return NFS3ERR_SERVERFAULT;
 }
 
-/* A time outside 1970 to 2106 becomes the nearest one inside, rather than wrapping round. */
 struct nfstime3 nfs3_time(struct timespec time)
 {
-	int64_t seconds = time.tv_sec;
-
-	if (seconds < 0)
-		seconds = 0;
-	return (struct nfstime3){ seconds < UINT32_MAX ? (uint32_t)seconds : UINT32_MAX,
-				  (uint32_t)time.tv_nsec };
+	return (struct nfstime3){ wire_seconds(time), (uint32_t)time.tv_nsec };
 }
 
 struct fattr3 nfs3_fattr(const struct fsal_attr *attr)
@@ -104,7 +98,7 @@ struct post_op_attr nfs3_post_op(const struct fsal_attr *attr)
 	return (struct post_op_attr){ true, nfs3_fattr(attr) };
 }
 
-struct post_op_attr nfs3_object_attr(const struct nfs3_call *call)
+struct post_op_attr nfs3_object_attr(const struct nfs_call *call)
 {
 	return nfs3_post_op(&call->request.object.file.attr);
 }

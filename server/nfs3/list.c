@@ -13,7 +13,7 @@ enum {
 };
 
 struct page {
-	struct nfs3_call *call;
+	struct nfs_call *call;
 	struct list_writer writer;
 	uint32_t names_room; /* READDIRPLUS's dircount */
 	unsigned taken;
@@ -59,7 +59,7 @@ static bool take_plus(void *taker, const struct fsal_listed *listed)
 
 static uint32_t list(struct page *page, struct fsal_listing *listing, struct readdir3res *res)
 {
-	struct nfs3_call *call = page->call;
+	struct nfs_call *call = page->call;
 	uint32_t count = call->rpc->payload_size;
 
 	list_begin(&page->writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
@@ -78,7 +78,7 @@ static uint32_t list(struct page *page, struct fsal_listing *listing, struct rea
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_readdir(struct nfs3_call *call, const struct readdir3args *args,
+uint32_t nfs3_readdir(struct nfs_call *call, const struct readdir3args *args,
 		      struct readdir3res *res)
 {
 	struct fsal_listing listing = { args->cookie, call->rpc->payload_size, .take = take_name };
@@ -87,7 +87,7 @@ uint32_t nfs3_readdir(struct nfs3_call *call, const struct readdir3args *args,
 	return list(&page, &listing, res);
 }
 
-uint32_t nfs3_readdirplus(struct nfs3_call *call, const struct readdirplus3args *args,
+uint32_t nfs3_readdirplus(struct nfs_call *call, const struct readdirplus3args *args,
 			  struct readdir3res *res)
 {
 	struct fsal_listing listing = { args->names.cookie, call->rpc->payload_size / PLUS_FACTOR,

@@ -1,4 +1,4 @@
-/* The table of procedures, and what happens around each handler. */
+/* The table of procedures. */
 #include <assert.h>
 
 #include "server/base/memory.h"
@@ -6,23 +6,11 @@
 
 static_assert(RPC_REPLY_HEADER_SIZE + CREATE3RES_SIZE <= DRC_SAVED_REPLY_MAX,
 	      "the longest saved reply");
-static_assert((int)RPC_GROUPS_MAX <= CALLER_GROUPS_MAX, "");
 
 /* However small transfers are set, a listing must have room for an entry with the longest name. */
 enum {
 	LISTING_MIN = 4096
 };
-
-static uint32_t at_most(uint32_t asked, uint32_t most)
-{
-	return asked < most ? asked : most;
-}
-
-static uint32_t link_payload(const struct rpc_call *call)
-{
-	(void)call;
-	return FSAL_PATH_MAX;
-}
 
 static uint32_t read_payload(const struct rpc_call *call)
 {
@@ -75,74 +63,13 @@ static const struct rpc_procedure procedures[] = {
 	[NFS3_COMMIT] = { ROW(commit, read3args, commit3res, COMMIT3RES_SIZE), RPC_MAY_BLOCK },
 };
 
-static enum purpose_of_call purpose_of(const struct rpc_call *rpc)
-{
-	uint32_t number = rpc->header.procedure;
-
-	if (rpc->procedure->kind >= RPC_CHANGES_DATA)
-		return TO_CHANGE;
-	return number == NFS3_GETATTR || number == NFS3_FSINFO ? TO_PROBE : TO_READ;
-}
-
-/* The reply is saved before the wait for the disk, which is where a kill would mostly fall. */
-static void settle(struct nfs3_call *call, uint32_t *status)
-{
-	rpc_save_result(call->rpc);
-
-	enum fsal_error error = ops_settle(&call->request);
-
-	if (error) {
-		*status = nfs3_status(error);
-		rpc_save_result(call->rpc);
-	}
-}
-
-static enum rpc_outcome serve(struct nfs3_call *call)
-{
-	struct rpc_call *rpc = call->rpc;
-	struct ops_bytes handle = handle_bytes((const struct nfs_fh3 *)rpc->args);
-	uint32_t *status = rpc->result;
-
-	if (rpc->replaying) {
-		*status = nfs3_status(ops_allow_replay(&call->request, handle, purpose_of(rpc),
-						       rpc->cached.restored));
-		if (*status == NFS3_OK)
-			return RPC_REPLAY;
-	} else {
-		*status = nfs3_status(ops_open(&call->request, handle, purpose_of(rpc)));
-		if (*status == NFS3_OK)
-			*status = rpc->procedure->handler(call, rpc->args, rpc->result);
-	}
-	if (ops_is_unsettled(&call->request))
-		settle(call, status);
-	/* After JUKEBOX a client uses a new xid, and a call that has run would run again. */
-	if (*status == NFS3ERR_JUKEBOX)
-		return rpc->replaying ? RPC_SILENT : RPC_TRY_AGAIN;
-	return *status == NFS3_WOULD_BLOCK ? RPC_WOULD_BLOCK : RPC_DONE;
-}
-
 static enum rpc_outcome run(struct rpc_call *rpc)
 {
-	const struct authsys *sys = &rpc->caller;
-	struct caller caller = {
-		.address = &rpc->peer,
-		.flavor = rpc->header.credential.flavor == AUTH_SYS ? EXPORT_AUTH_SYS
-								    : EXPORT_AUTH_NONE,
-		.uid = sys->uid,
-		.gid = sys->gid,
-		.group_count = sys->group_count,
-		.groups = sys->groups,
-		.nowait = rpc->nowait,
-	};
-	struct nfs3_call call;
+	static const struct nfs_dialect dialect = { nfs3_status, .when_busy = RPC_TRY_AGAIN };
+	uint32_t number = rpc->header.procedure;
 
-	call.rpc = rpc;
-	ops_begin(&call.request, rpc->offer->state, &caller);
-
-	enum rpc_outcome outcome = serve(&call);
-
-	ops_end(&call.request);
-	return outcome;
+	return bridge_run(rpc, &dialect, handle_bytes((const struct nfs_fh3 *)rpc->args),
+			  number == NFS3_GETATTR || number == NFS3_FSINFO);
 }
 
 const struct rpc_program nfs3_program = {

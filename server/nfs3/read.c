@@ -8,14 +8,14 @@ enum {
 	PREFERRED_LISTING = 64 * 1024,
 };
 
-uint32_t nfs3_getattr(struct nfs3_call *call, const struct nfs_fh3 *args, struct getattr3res *res)
+uint32_t nfs3_getattr(struct nfs_call *call, const struct nfs_fh3 *args, struct getattr3res *res)
 {
 	(void)args;
 	res->attributes = nfs3_fattr(&call->request.object.file.attr);
 	return NFS3_OK;
 }
 
-uint32_t nfs3_lookup(struct nfs3_call *call, const struct diropargs3 *args, struct lookup3res *res)
+uint32_t nfs3_lookup(struct nfs_call *call, const struct diropargs3 *args, struct lookup3res *res)
 {
 	struct ops_found found;
 	enum fsal_error error = ops_lookup(&call->request, span_bytes(args->name), &found);
@@ -28,7 +28,7 @@ uint32_t nfs3_lookup(struct nfs3_call *call, const struct diropargs3 *args, stru
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_access(struct nfs3_call *call, const struct access3args *args, struct access3res *res)
+uint32_t nfs3_access(struct nfs_call *call, const struct access3args *args, struct access3res *res)
 {
 	bool directory = call->request.object.file.attr.type == FSAL_DIRECTORY;
 	uint32_t writing = ACCESS3_MODIFY | ACCESS3_EXTEND | (directory ? ACCESS3_DELETE : 0);
@@ -50,7 +50,7 @@ uint32_t nfs3_access(struct nfs3_call *call, const struct access3args *args, str
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_readlink(struct nfs3_call *call, const struct nfs_fh3 *args, struct readlink3res *res)
+uint32_t nfs3_readlink(struct nfs_call *call, const struct nfs_fh3 *args, struct readlink3res *res)
 {
 	char *target = rpc_payload(call->rpc, READLINK3RES_SIZE);
 	size_t length = 0;
@@ -62,14 +62,14 @@ uint32_t nfs3_readlink(struct nfs3_call *call, const struct nfs_fh3 *args, struc
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_read(struct nfs3_call *call, const struct read3args *args, struct read3res *res)
+uint32_t nfs3_read(struct nfs_call *call, const struct read3args *args, struct read3res *res)
 {
 	void *data = rpc_payload(call->rpc, READ3RES_SIZE);
 	size_t length = call->rpc->payload_size;
 
 	if (call->rpc->nowait && length > LOOP_READ_MAX &&
 	    call->request.object.file.attr.size > LOOP_READ_MAX)
-		return NFS3_WOULD_BLOCK;
+		return STATUS_WOULD_BLOCK;
 
 	enum fsal_error error = ops_read(&call->request, args->offset, data, &length, &res->eof);
 
@@ -79,7 +79,7 @@ uint32_t nfs3_read(struct nfs3_call *call, const struct read3args *args, struct 
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_fsstat(struct nfs3_call *call, const struct nfs_fh3 *args, struct fsstat3res *res)
+uint32_t nfs3_fsstat(struct nfs_call *call, const struct nfs_fh3 *args, struct fsstat3res *res)
 {
 	struct fsal_space space = { 0 };
 	enum fsal_error error = fsal_space(&call->request.object.file, &space);
@@ -97,7 +97,7 @@ uint32_t nfs3_fsstat(struct nfs3_call *call, const struct nfs_fh3 *args, struct 
 	return nfs3_status(error);
 }
 
-uint32_t nfs3_fsinfo(struct nfs3_call *call, const struct nfs_fh3 *args, struct fsinfo3res *res)
+uint32_t nfs3_fsinfo(struct nfs_call *call, const struct nfs_fh3 *args, struct fsinfo3res *res)
 {
 	uint32_t most = rpc_max_transfer(call->rpc);
 	uint32_t multiple = most < PREFERRED_MULTIPLE ? most : PREFERRED_MULTIPLE;
@@ -119,7 +119,7 @@ uint32_t nfs3_fsinfo(struct nfs3_call *call, const struct nfs_fh3 *args, struct 
 	return NFS3_OK;
 }
 
-uint32_t nfs3_pathconf(struct nfs3_call *call, const struct nfs_fh3 *args, struct pathconf3res *res)
+uint32_t nfs3_pathconf(struct nfs_call *call, const struct nfs_fh3 *args, struct pathconf3res *res)
 {
 	struct fsal_space space = { 0 };
 	enum fsal_error error = fsal_space(&call->request.object.file, &space);

@@ -14,16 +14,11 @@ enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args, str
 	return RPC_DONE;
 }
 
-static bool changes(const struct rpc_call *call)
-{
-	return call->procedure->kind >= RPC_CHANGES_DATA;
-}
-
 static bool belongs_in_cache(const struct rpc_call *call)
 {
 	const struct rpc_service *service = call->service;
 
-	return (changes(call) || (service->cache_all && call->header.procedure != NULLPROC)) &&
+	return (rpc_changes(call) || (service->cache_all && call->header.procedure != NULLPROC)) &&
 	       !drc_is_off(service->drc);
 }
 
@@ -63,7 +58,7 @@ static void identify(struct rpc_call *call)
 				    header, call->encoded_args),
 		.link = call->link,
 		.port = call->peer.port,
-		.reply_max = changes(call) ? call->reply_capacity : 0,
+		.reply_max = rpc_changes(call) ? call->reply_capacity : 0,
 	};
 	call->identified = true;
 }
@@ -131,7 +126,7 @@ static enum rpc_outcome run_handler(struct rpc_call *call)
 {
 	const struct rpc_program *program = call->offer->program;
 
-	if (program->run && call->header.procedure != NULLPROC)
+	if (program->run && call->procedure->handler != (rpc_handler *)rpc_null)
 		return program->run(call);
 	if (call->replaying)
 		return RPC_REPLAY;
@@ -148,7 +143,7 @@ static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 		rpc_save_result(call);
 	else if (outcome == RPC_DONE || outcome == RPC_TRY_AGAIN)
 		encode_result(call);
-	if (outcome == RPC_TRY_AGAIN)
+	if (outcome == RPC_TRY_AGAIN || outcome == RPC_SILENT)
 		call->cached.reply_max = 0;
 }
 

@@ -9,7 +9,7 @@ enum rpc_outcome {
 	RPC_WOULD_BLOCK, /* only if call->nowait: run it again on a worker */
 	RPC_REPLAY, /* only if call->replaying: the first reply may go */
 	RPC_SYSTEM_ERROR, /* answer SYSTEM_ERR */
-	RPC_SILENT, /* answer nothing */
+	RPC_SILENT, /* answer nothing, and remember nothing */
 };
 
 enum rpc_kind {
@@ -50,10 +50,12 @@ struct rpc_procedure {
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args,
 			  struct nothing *result);
 
-#define RPC_NULL_PROCEDURE \
+/* One that takes nothing, does nothing, and answers nothing but success. */
+#define RPC_EMPTY_PROCEDURE(text) \
 	{ \
-		RPC_PROCEDURE("null", nothing, rpc_null, nothing, 0), RPC_QUICK \
+		RPC_PROCEDURE(text, nothing, rpc_null, nothing, 0), RPC_QUICK \
 	}
+#define RPC_NULL_PROCEDURE RPC_EMPTY_PROCEDURE("null")
 
 struct rpc_program {
 	const char *name;
@@ -62,7 +64,7 @@ struct rpc_program {
 	const struct rpc_procedure *procedures;
 	uint32_t procedure_count;
 
-	/* NULL, or what runs around each handler but NULL's, and decides on each replay. */
+	/* NULL, or what runs around each handler but rpc_null(), and decides on each replay. */
 	enum rpc_outcome (*run)(struct rpc_call *call);
 };
 
@@ -86,6 +88,11 @@ struct rpc_service {
 };
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state);
+
+static inline bool rpc_changes(const struct rpc_call *call)
+{
+	return call->procedure->kind >= RPC_CHANGES_DATA;
+}
 
 /* The most data that the call's transport carries in one READ or WRITE. */
 uint32_t rpc_max_transfer(const struct rpc_call *call);

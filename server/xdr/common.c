@@ -52,6 +52,14 @@ bool xdr_flag(XDR *xdr, bool *flag)
 	return true;
 }
 
+bool xdr_unused(XDR *xdr, unsigned words)
+{
+	while (words--)
+		if (!xdr_uint32_t(xdr, &(uint32_t){ 0 }))
+			return false;
+	return true;
+}
+
 bool xdr_words(XDR *xdr, uint32_t *words, uint32_t *count, uint32_t max)
 {
 	if (!xdr_uint32_t(xdr, count) || *count > max)

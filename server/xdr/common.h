@@ -12,6 +12,13 @@ enum {
 	XDR_UNIT = 4
 };
 
+enum program_number {
+	NFS_PROGRAM = 100003,
+	MOUNT_PROGRAM = 100005,
+	NLM_PROGRAM = 100021,
+	NSM_PROGRAM = 100024,
+};
+
 typedef bool xdr_codec(XDR *xdr, void *value);
 
 /* Bytes that someone else owns. Not terminated, and may hold NUL. */
@@ -34,6 +41,9 @@ static inline uint32_t xdr_padded(uint32_t length)
 bool xdr_span(XDR *xdr, struct span *span, uint32_t max);
 
 bool xdr_flag(XDR *xdr, bool *flag);
+
+/* Encodes zeros, or passes over whatever is there. */
+bool xdr_unused(XDR *xdr, unsigned words);
 
 /* unsigned int<max> */
 bool xdr_words(XDR *xdr, uint32_t *words, uint32_t *count, uint32_t max);

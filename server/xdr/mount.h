@@ -1,15 +1,19 @@
-/* The MOUNT protocol, version 3: RFC 1813, appendix I. */
+/*
+ * The MOUNT protocol: version 1 in RFC 1094, appendix A, and 3 in RFC 1813, appendix I. Version 2
+ * is Sun's, and only adds PATHCONF to version 1.
+ */
 #pragma once
 
+#include "server/xdr/nfs2.h"
 #include "server/xdr/nfs3.h"
 
 enum {
-	MOUNT_PROGRAM = 100005,
-	MOUNT3_VERSION = 3,
 	MNTPATHLEN = 1024,
 	MNTNAMLEN = 255,
 	MOUNT_FLAVORS_MAX = 8,
 	MOUNTRES3_SIZE = (2 + MOUNT_FLAVORS_MAX) * XDR_UNIT + NFS_FH3_SIZE,
+	FHSTATUS_SIZE = XDR_UNIT + NFS2_FHSIZE,
+	PPATHCNF_SIZE = 10 * XDR_UNIT,
 };
 
 enum mount_procedure {
@@ -19,8 +23,11 @@ enum mount_procedure {
 	MOUNT_UMNT,
 	MOUNT_UMNTALL,
 	MOUNT_EXPORT,
+	MOUNT_EXPORTALL, /* not in version 3 */
+	MOUNT_PATHCONF,
 };
 
+/* Unix's numbers, which is also what versions 1 and 2 use. */
 enum mountstat3 {
 	MNT3_OK = 0,
 	MNT3ERR_NOENT = 2,
@@ -43,6 +50,19 @@ struct mountres3 {
 	uint32_t flavors[MOUNT_FLAVORS_MAX];
 };
 
+struct fhstatus {
+	uint32_t status;
+	struct fhandle2 handle;
+};
+
+/* Without its fields about terminals and pipes, which go as zeros. */
+struct ppathcnf {
+	uint32_t link_max;
+	uint32_t name_max;
+	uint32_t path_max;
+	bool failed;
+};
+
 /* An item of DUMP's list. */
 struct mountbody {
 	struct span hostname;
@@ -61,6 +81,8 @@ struct groupnode {
 
 bool xdr_dirpath(XDR *xdr, struct dirpath *args);
 bool xdr_mountres3(XDR *xdr, struct mountres3 *res);
+bool xdr_fhstatus(XDR *xdr, struct fhstatus *res);
+bool xdr_ppathcnf(XDR *xdr, struct ppathcnf *res);
 bool xdr_mountbody(XDR *xdr, struct mountbody *item);
 bool xdr_exportnode(XDR *xdr, struct exportnode *item);
 bool xdr_groupnode(XDR *xdr, struct groupnode *item);

@@ -7,7 +7,6 @@
 #include "server/xdr/common.h"
 
 enum {
-	NFS_PROGRAM = 100003,
 	NFS3_VERSION = 3,
 	NFS3_FHSIZE = 64,
 };

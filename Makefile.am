@@ -15,7 +15,8 @@ TESTS =
 EXTRA_DIST =
 
 dist_man_MANS = docs/shardnfsctl.8 docs/shardnfsd.8
-dist_doc_DATA = README docs/architecture.md docs/disks.md docs/drc.md docs/exports.md docs/formats.md
+dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
+	docs/exports.md docs/formats.md docs/locks.md
 
 include drc/local.mk
 include fsal/local.mk

@@ -121,9 +121,9 @@ static inline struct stripe *stripe_here(struct drc *drc)
 	return &drc->stripes[(unsigned)sched_getcpu() % drc->stripe_count];
 }
 
-static inline struct visit enter(struct drc *drc, uint64_t now)
+static inline struct visit enter(struct drc *drc, uint64_t time)
 {
-	struct visit visit = { drc, stripe_here(drc), now };
+	struct visit visit = { drc, stripe_here(drc), time };
 
 	pthread_rwlock_rdlock(&visit.stripe->gate);
 	return visit;
@@ -150,9 +150,9 @@ static inline struct counted_mutex *lock_of(struct drc *drc, struct bucket *buck
 	return drc->mode == DRC_SINGLE ? &drc->single_lock : &bucket->lock;
 }
 
-static inline bool entry_expired(const struct drc_entry *entry, uint64_t now)
+static inline bool entry_expired(const struct drc_entry *entry, uint64_t time)
 {
-	return !entry->running && now >= entry->time + DRC_LIFETIME;
+	return !entry->running && time >= entry->time + DRC_LIFETIME;
 }
 
 /* As far as the link was last probed. A reset casts doubt on everything that the link carried. */

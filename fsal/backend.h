@@ -8,7 +8,7 @@
 
 #include "fsal/fsal.h"
 
-/* A back end puts these two first in structures of its own. */
+/* A back end puts these three first in structures of its own. */
 struct fsal_backend {
 	const struct fsal_operations *operations;
 	_Atomic uint64_t sync_failures;
@@ -18,6 +18,10 @@ struct fsal_volume {
 	struct fsal_backend *backend;
 	enum fsal_id_kind id_kind;
 	struct fsal_doubts doubts;
+};
+
+struct fsal_locker {
+	struct fsal_backend *backend;
 };
 
 struct fsal_operations {
@@ -47,4 +51,10 @@ struct fsal_operations {
 	__typeof__(fsal_rename) *rename;
 	__typeof__(fsal_link) *link;
 	__typeof__(fsal_list) *list;
+
+	__typeof__(fsal_may_lock) *may_lock;
+	__typeof__(fsal_locker_open) *locker_open;
+	__typeof__(fsal_locker_close) *locker_close;
+	__typeof__(fsal_lock) *lock;
+	__typeof__(fsal_find_conflict) *find_conflict;
 };

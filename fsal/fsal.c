@@ -180,11 +180,9 @@ enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file
 	return error ? error : operations(directory)->lookup(context, directory, name, entry);
 }
 
-enum fsal_error fsal_path(struct fsal_file *directory, char path[FSAL_PATH_MAX])
+enum fsal_error fsal_path(struct fsal_file *file, char path[FSAL_PATH_MAX])
 {
-	enum fsal_error error = need_directory(directory);
-
-	return error ? error : operations(directory)->path(directory, path);
+	return operations(file)->path(file, path);
 }
 
 enum fsal_error fsal_make(const struct fsal_context *context, struct fsal_file *directory,
@@ -227,4 +225,37 @@ enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *
 	enum fsal_error error = need_directory(directory);
 
 	return error ? error : operations(directory)->list(context, directory, listing);
+}
+
+enum fsal_error fsal_may_lock(const struct fsal_context *context, struct fsal_file *file,
+			      enum fsal_lock_type type)
+{
+	enum fsal_error error = need_regular(file);
+
+	return error ? error : operations(file)->may_lock(context, file, type);
+}
+
+enum fsal_error fsal_locker_open(struct fsal_file *file, enum fsal_lock_type strongest,
+				 struct fsal_locker **opened)
+{
+	enum fsal_error error = need_regular(file);
+
+	return error ? error : operations(file)->locker_open(file, strongest, opened);
+}
+
+void fsal_locker_close(struct fsal_locker *locker)
+{
+	if (locker)
+		locker->backend->operations->locker_close(locker);
+}
+
+enum fsal_error fsal_lock(struct fsal_locker *locker, const struct fsal_lock *lock)
+{
+	return locker->backend->operations->lock(locker, lock);
+}
+
+enum fsal_error fsal_find_conflict(struct fsal_locker *locker, struct fsal_lock *lock,
+				   int32_t *process)
+{
+	return locker->backend->operations->find_conflict(locker, lock, process);
 }

@@ -266,8 +266,8 @@ enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space);
 enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,
 			    const char *name, struct fsal_entry *entry);
 
-/* Where the directory is now, for following FSAL_OTHER_VOLUME. */
-enum fsal_error fsal_path(struct fsal_file *directory, char path[FSAL_PATH_MAX]);
+/* Where it is now, for following FSAL_OTHER_VOLUME. Of anything but a directory, only a hint. */
+enum fsal_error fsal_path(struct fsal_file *file, char path[FSAL_PATH_MAX]);
 
 struct fsal_new_file {
 	enum fsal_type type;
@@ -312,3 +312,45 @@ struct fsal_listing {
 
 enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *directory,
 			  struct fsal_listing *listing);
+
+/*
+ * Locks
+ *
+ * A locker is one owner's locks on one regular file, with the rules of fcntl(). They conflict with
+ * other lockers' and with local programs'. It belongs to one thread at a time.
+ */
+
+#define FSAL_LAST_BYTE ((uint64_t)INT64_MAX)
+
+/* From weakest to strongest. */
+enum fsal_lock_type {
+	FSAL_UNLOCKED,
+	FSAL_SHARED,
+	FSAL_EXCLUSIVE,
+};
+
+struct fsal_lock {
+	enum fsal_lock_type type;
+	uint64_t first;
+	uint64_t last; /* from `first` to FSAL_LAST_BYTE */
+};
+
+struct fsal_locker;
+
+/* An exclusive lock takes the right to write, and a shared one that or the right to read. */
+enum fsal_error fsal_may_lock(const struct fsal_context *context, struct fsal_file *file,
+			      enum fsal_lock_type type);
+
+/* Needs no rights. It outlasts `file`, and keeps the file itself in being. */
+enum fsal_error fsal_locker_open(struct fsal_file *file, enum fsal_lock_type strongest,
+				 struct fsal_locker **opened);
+
+/* Frees its locks. Takes NULL. */
+void fsal_locker_close(struct fsal_locker *locker);
+
+/* Never waits: FSAL_EXIST if someone else's lock is in the way. */
+enum fsal_error fsal_lock(struct fsal_locker *locker, const struct fsal_lock *lock);
+
+/* Replaces *lock by one that is in its way, or makes it FSAL_UNLOCKED. *process is 0 if unknown. */
+enum fsal_error fsal_find_conflict(struct fsal_locker *locker, struct fsal_lock *lock,
+				   int32_t *process);

@@ -14,6 +14,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/identity.c \
 	fsal/posix/ids.c \
 	fsal/posix/internal.h \
+	fsal/posix/locks.c \
 	fsal/posix/lookup.c \
 	fsal/posix/map.c fsal/posix/map.h \
 	fsal/posix/map_file.c fsal/posix/map_file.h \

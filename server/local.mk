@@ -11,7 +11,8 @@ server_base_libbase_a_SOURCES = \
 	server/base/settings_file.c \
 	server/base/state.c server/base/state.h \
 	server/base/stripe.h \
-	server/base/text.c server/base/text.h
+	server/base/text.c server/base/text.h \
+	server/base/universal.c server/base/universal.h
 
 noinst_LIBRARIES += server/xdr/libxdr.a
 server_xdr_libxdr_a_SOURCES = \
@@ -21,6 +22,8 @@ server_xdr_libxdr_a_SOURCES = \
 	server/xdr/nfs3.h \
 	server/xdr/nfs3_args.c \
 	server/xdr/nfs3_results.c \
+	server/xdr/nlm.c server/xdr/nlm.h \
+	server/xdr/nsm.c server/xdr/nsm.h \
 	server/xdr/portmap.c server/xdr/portmap.h \
 	server/xdr/rpc.c server/xdr/rpc.h
 
@@ -29,6 +32,7 @@ server_rpc_librpc_a_SOURCES = \
 	server/rpc/accept.c \
 	server/rpc/call.h \
 	server/rpc/dispatch.c \
+	server/rpc/outgoing.h \
 	server/rpc/program.h \
 	server/rpc/record.c server/rpc/record.h
 
@@ -69,11 +73,24 @@ noinst_LIBRARIES += server/ops/libops.a
 server_ops_libops_a_SOURCES = \
 	server/ops/data.c \
 	server/ops/internal.h \
+	server/ops/locking.c \
 	server/ops/lookup.c \
 	server/ops/make.c \
 	server/ops/names.c \
 	server/ops/ops.h \
 	server/ops/request.c
+
+noinst_LIBRARIES += server/locks/liblocks.a
+server_locks_liblocks_a_SOURCES = \
+	server/locks/files.c \
+	server/locks/holders.c \
+	server/locks/hosts.c server/locks/hosts.h \
+	server/locks/internal.h \
+	server/locks/locks.c server/locks/locks.h \
+	server/locks/ranges.c server/locks/ranges.h \
+	server/locks/requests.c \
+	server/locks/roster.c server/locks/roster.h \
+	server/locks/waiters.c
 
 noinst_LIBRARIES += server/bridge/libbridge.a
 server_bridge_libbridge_a_SOURCES = \
@@ -111,8 +128,21 @@ server_nfs3_libnfs3_a_SOURCES = \
 	server/nfs3/program.c \
 	server/nfs3/read.c
 
+noinst_LIBRARIES += server/nlm/libnlm.a
+server_nlm_libnlm_a_SOURCES = \
+	server/nlm/callbacks.c \
+	server/nlm/handlers.c \
+	server/nlm/internal.h \
+	server/nlm/nlm.h \
+	server/nlm/program.c
+
+noinst_LIBRARIES += server/nsm/libnsm.a
+server_nsm_libnsm_a_SOURCES = \
+	server/nsm/nsm.c server/nsm/nsm.h
+
 noinst_LIBRARIES += server/net/libnet.a
 server_net_libnet_a_SOURCES = \
+	server/net/channel.c server/net/channel.h \
 	server/net/connection.c \
 	server/net/incoming.c \
 	server/net/internal.h \
@@ -120,6 +150,7 @@ server_net_libnet_a_SOURCES = \
 	server/net/loop.c \
 	server/net/net.h \
 	server/net/outbox.c server/net/outbox.h \
+	server/net/outgoing.c \
 	server/net/pool.c server/net/pool.h \
 	server/net/tcp.c \
 	server/net/udp.c
@@ -132,12 +163,14 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/daemon.h \
 	server/daemon/files.c \
 	server/daemon/loading.c \
+	server/daemon/locking.c \
 	server/daemon/ports.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
 server_admin_libadmin_a_SOURCES = \
 	server/admin/commands.c server/admin/commands.h \
 	server/admin/control.c server/admin/control.h \
+	server/admin/locks.c \
 	server/admin/stats.c
 
 # Every layer, the upper ones first, and then what they stand on.
@@ -145,11 +178,14 @@ SERVER_LIBS = \
 	server/admin/libadmin.a \
 	server/daemon/libdaemon.a \
 	server/net/libnet.a \
+	server/nsm/libnsm.a \
+	server/nlm/libnlm.a \
 	server/nfs3/libnfs3.a \
 	server/nfs2/libnfs2.a \
 	server/mount/libmount.a \
 	server/portmap/libportmap.a \
 	server/bridge/libbridge.a \
+	server/locks/liblocks.a \
 	server/ops/libops.a \
 	server/exports/libexports.a \
 	server/rpc/librpc.a \

@@ -70,7 +70,10 @@ static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 
 static bool start_threads(struct daemon *daemon)
 {
-	if (pool_resize(daemon->pool, (unsigned)daemon->settings.threads) && net_start(daemon->net))
+	struct locks *locks = daemon->lockd.locks;
+
+	if (pool_resize(daemon->pool, (unsigned)daemon->settings.threads) &&
+	    (!locks || locks_start(locks)) && net_start(daemon->net))
 		return true;
 	log_error(
 		"cannot start the threads: ask for fewer with -n, or raise the limit on processes");
@@ -82,7 +85,9 @@ static void stop(struct daemon *daemon)
 {
 	withdraw_ports(daemon);
 	net_stop(daemon->net);
+	locks_stop(daemon->lockd.locks);
 	pool_free(daemon->pool);
+	locks_free(daemon->lockd.locks);
 	net_free(daemon->net);
 	free(daemon->addresses);
 	registry_free(daemon->registry);
@@ -105,8 +110,8 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	struct main_loop loop = { daemon, must(event_base_new()) };
 
-	if (start_files(daemon) && start_cache(daemon) && open_ports(daemon) &&
-	    install_exports(daemon, loaded))
+	if (start_files(daemon) && start_cache(daemon) && prepare_locks(daemon) &&
+	    open_ports(daemon) && install_exports(daemon, loaded))
 		control = control_open(daemon, loop.base);
 
 	bool started = control && start_threads(daemon);

@@ -59,6 +59,11 @@ static const struct fsal_operations operations = {
 	.rename = posix_rename,
 	.link = posix_link,
 	.list = posix_list,
+	.may_lock = posix_may_lock,
+	.locker_open = posix_locker_open,
+	.locker_close = posix_locker_close,
+	.lock = posix_lock,
+	.find_conflict = posix_find_conflict,
 };
 
 enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fsal_backend **made)

@@ -229,7 +229,7 @@ bool is_volume_root(const struct fsal_file *directory)
 	       strcmp(path, volume->path->text) == 0;
 }
 
-enum fsal_error posix_path(struct fsal_file *directory, char path[FSAL_PATH_MAX])
+enum fsal_error posix_path(struct fsal_file *file, char path[FSAL_PATH_MAX])
 {
-	return read_path(volume_of(directory), path_fd(directory), path);
+	return read_path(volume_of(file), path_fd(file), path);
 }

@@ -11,18 +11,18 @@ enum {
 	SECONDS_PER_DAY = 24 * 60 * 60
 };
 
-static int reopen(const struct fsal_file *file, enum purpose purpose)
+static int reopen(const struct fsal_file *file, int access)
 {
 	return openat(backend_of(volume_of(file))->proc_fd, name_in_proc(path_fd(file)).text,
-		      (purpose == FOR_WRITE ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+		      access | O_CLOEXEC);
 }
 
 /* Without privilege, the only way past the owner's own mode bits is to change them for a moment. */
-static int reopen_borrowing_mode(const struct fsal_file *file, enum purpose purpose)
+static int reopen_borrowing_mode(const struct fsal_file *file, int access)
 {
 	struct posix_backend *backend = backend_of(volume_of(file));
 	struct fd_name name = name_in_proc(path_fd(file));
-	mode_t needed = purpose == FOR_WRITE ? S_IWUSR : S_IRUSR;
+	mode_t needed = (access == O_WRONLY ? 0 : S_IRUSR) | (access == O_RDONLY ? 0 : S_IWUSR);
 	int error = EACCES;
 	struct stat status;
 	int fd = -1;
@@ -30,7 +30,7 @@ static int reopen_borrowing_mode(const struct fsal_file *file, enum purpose purp
 	pthread_mutex_lock(&backend->mode_lock);
 	if (fstat(path_fd(file), &status) == 0 &&
 	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
-		fd = reopen(file, purpose);
+		fd = reopen(file, access);
 		error = errno;
 		fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
 	}
@@ -39,21 +39,22 @@ static int reopen_borrowing_mode(const struct fsal_file *file, enum purpose purp
 	return fd;
 }
 
-static int open_data(const struct fsal_file *file, enum purpose purpose)
+/* `access` is O_RDONLY, O_WRONLY or O_RDWR. Checks no right, and may change identity. */
+int open_data(const struct fsal_file *file, int access)
 {
 	const struct posix_backend *backend = backend_of(volume_of(file));
 
 	use_own_rights(backend);
 
-	int fd = reopen(file, purpose);
+	int fd = reopen(file, access);
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
 		descriptors_close_idle(backend->descriptors);
-		fd = reopen(file, purpose);
+		fd = reopen(file, access);
 	}
 	if (fd < 0 && errno == EACCES && !backend->acts_as_callers &&
 	    file->attr.type == FSAL_REGULAR)
-		fd = reopen_borrowing_mode(file, purpose);
+		fd = reopen_borrowing_mode(file, access);
 	return fd;
 }
 
@@ -67,7 +68,7 @@ enum fsal_error hold_data(struct fsal_file *file, enum purpose purpose, bool now
 	if (!held && nowait)
 		return FSAL_WOULD_BLOCK;
 	if (!held) {
-		int fd = open_data(file, purpose);
+		int fd = open_data(file, purpose == FOR_WRITE ? O_WRONLY : O_RDONLY);
 
 		if (fd < 0)
 			return last_error();
@@ -90,8 +91,8 @@ static bool is_on_read_only_disk(const struct fsal_file *file)
 	       errno == EROFS;
 }
 
-static enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
-				  unsigned right)
+enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
+			   unsigned right)
 {
 	if (file->attr.uid == acting_uid(backend_of(volume_of(file)), context))
 		return FSAL_OK;
@@ -102,6 +103,13 @@ static enum fsal_error need_right(const struct fsal_context *context, struct fsa
 	if (error || granted)
 		return error;
 	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS : FSAL_ACCES;
+}
+
+enum fsal_error need_read_right(const struct fsal_context *context, struct fsal_file *file)
+{
+	enum fsal_error error = need_right(context, file, FSAL_MAY_READ);
+
+	return error == FSAL_ACCES ? need_right(context, file, FSAL_MAY_EXECUTE) : error;
 }
 
 static bool is_after(struct timespec a, struct timespec b)
@@ -151,10 +159,8 @@ static enum fsal_error read_fully(struct fsal_file *file, off_t offset, char *da
 enum fsal_error posix_read(const struct fsal_context *context, struct fsal_file *file,
 			   uint64_t offset, void *data, size_t *length)
 {
-	enum fsal_error error = need_right(context, file, FSAL_MAY_READ);
+	enum fsal_error error = need_read_right(context, file);
 
-	if (error == FSAL_ACCES)
-		error = need_right(context, file, FSAL_MAY_EXECUTE);
 	if (error)
 		return error;
 

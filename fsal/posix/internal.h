@@ -179,6 +179,10 @@ __typeof__(fsal_access) posix_access;
 __typeof__(fsal_readlink) posix_readlink;
 
 /* data.c */
+int open_data(const struct fsal_file *file, int access);
+enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
+			   unsigned right);
+enum fsal_error need_read_right(const struct fsal_context *context, struct fsal_file *file);
 enum fsal_error hold_data(struct fsal_file *file, enum purpose purpose, bool nowait);
 enum fsal_error prepare_to_write(const struct fsal_context *context, struct fsal_file *file,
 				 int *fd);
@@ -204,3 +208,10 @@ __typeof__(fsal_make) posix_make;
 __typeof__(fsal_remove) posix_remove;
 __typeof__(fsal_rename) posix_rename;
 __typeof__(fsal_link) posix_link;
+
+/* locks.c */
+__typeof__(fsal_may_lock) posix_may_lock;
+__typeof__(fsal_locker_open) posix_locker_open;
+__typeof__(fsal_locker_close) posix_locker_close;
+__typeof__(fsal_lock) posix_lock;
+__typeof__(fsal_find_conflict) posix_find_conflict;

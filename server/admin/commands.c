@@ -115,13 +115,17 @@ static json_t *reload(struct daemon *daemon, const char *const *arguments)
 	return answer(reloaded ? "text" : "error", text);
 }
 
+static json_t *not_an_address(const char *text)
+{
+	return misuse(must_format("\"%s\" is not an address: give the client's, in numbers", text));
+}
+
 static json_t *why(struct daemon *daemon, const char *const *arguments)
 {
 	struct address address;
 
 	if (!address_parse(arguments[0], &address))
-		return misuse(must_format("\"%s\" is not an address: give the client's, in numbers",
-					  arguments[0]));
+		return not_an_address(arguments[0]);
 	if (arguments[1][0] != '/')
 		return misuse(must_format(
 			"\"%s\" is not an absolute path: give it as a client would", arguments[1]));
@@ -151,6 +155,28 @@ static json_t *clients(struct daemon *daemon, const char *const *arguments)
 	return answer("text", must(text));
 }
 
+static json_t *locks(struct daemon *daemon, const char *const *arguments)
+{
+	(void)arguments;
+	return answer("text",
+		      daemon->lockd.locks ? locks_text(daemon->lockd.locks) : must_strdup(""));
+}
+
+static json_t *clear_locks(struct daemon *daemon, const char *const *arguments)
+{
+	struct address address;
+
+	if (strcmp(arguments[0], "clear") != 0)
+		return command_misuse("write it as: shardnfsctl locks [clear ADDRESS]");
+	if (!address_parse(arguments[1], &address))
+		return not_an_address(arguments[1]);
+	if (!daemon->lockd.locks || !locks_release(daemon->lockd.locks, &address, NULL, 0))
+		return answer("error", must_format("%s has no locks: `locks` lists those who have",
+						   arguments[1]));
+	log_info("the locks of %s are cleared", arguments[1]);
+	return answer("text", must_strdup(""));
+}
+
 static const struct command {
 	const char *name;
 	json_t *(*run)(struct daemon *daemon, const char *const *arguments);
@@ -158,7 +184,7 @@ static const struct command {
 } commands[] = {
 	{ "clients", clients, 0 }, { "exports", exports, 0 }, { "get", get, 0 },
 	{ "reload", reload, 0 },   { "set", set, 2 },         { "stats", stats, 0 },
-	{ "why", why, 2 },
+	{ "why", why, 2 },         { "locks", locks, 0 },     { "locks", clear_locks, 2 },
 };
 
 json_t *command_run(struct daemon *daemon, const char *const *words, size_t count)

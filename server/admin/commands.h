@@ -10,3 +10,6 @@ json_t *command_misuse(const char *message);
 
 /* The object under "stats". */
 json_t *stats_gather(struct daemon *daemon);
+
+/* The caller frees it. */
+char *locks_text(struct locks *locks);

@@ -64,6 +64,18 @@ static void put_files(json_t *all, struct fsal_posix_stats stats)
 	put(group(all, "handle_map"), "files", stats.mapped_files);
 }
 
+static void put_locks(json_t *object, struct locks *locks)
+{
+	struct locks_stats stats = locks ? locks_stats(locks) : (struct locks_stats){ 0 };
+
+	put(object, "holders", stats.holders);
+	put(object, "ranges", stats.ranges);
+	put(object, "waiters", stats.waiters);
+	put(object, "hosts", stats.hosts);
+	put(object, "grace_seconds_left", stats.grace_seconds_left);
+	put(object, "refused_at_limit", stats.refused_at_limit);
+}
+
 #define PUT_COUNTER(constant, group_key, key) \
 	put(group(all, group_key), key, counter_read(constant));
 
@@ -75,5 +87,6 @@ json_t *stats_gather(struct daemon *daemon)
 	put_drc(group(all, "drc"), drc_stats(daemon->drc));
 	COUNTERS(PUT_COUNTER)
 	put_files(all, fsal_posix_stats(daemon->backend));
+	put_locks(group(all, "file_locks"), daemon->lockd.locks);
 	return all;
 }

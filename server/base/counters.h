@@ -10,6 +10,8 @@
 	X(COUNT_BAD_CALLS, "rpc", "bad_calls") \
 	X(COUNT_BAD_RECORDS, "rpc", "bad_records") \
 	X(COUNT_REFUSALS, "rpc", "refusals") \
+	X(COUNT_CALLBACKS, "rpc", "callbacks") \
+	X(COUNT_CALLBACKS_FAILED, "rpc", "callbacks_failed") \
 	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted") \
 	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed") \
 	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused") \

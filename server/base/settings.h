@@ -19,6 +19,11 @@ enum portmap_choice {
 	PORTMAP_RPCBIND,
 	PORTMAP_OFF
 };
+enum locks_choice {
+	LOCKS_AUTO,
+	LOCKS_TAKE_OVER,
+	LOCKS_OFF
+};
 enum drc_choice {
 	CHOOSE_SHARDED,
 	CHOOSE_SINGLE,
@@ -48,6 +53,8 @@ struct settings {
 	uint64_t port;
 	struct text_list bind;
 	uint64_t portmap;
+	uint64_t locks;
+	uint64_t grace_seconds;
 	uint64_t max_xfer;
 	uint64_t drc;
 	uint64_t drc_hash_size;

@@ -218,6 +218,14 @@ static bool check_and_cut(char *text)
 
 char *state_read(const struct state *state, const char *name, unsigned version)
 {
+	return state_read_or(
+		state, name, version,
+		"restore it from a backup, or empty the state folder and mount again on "
+		"every client");
+}
+
+char *state_read_or(const struct state *state, const char *name, unsigned version, const char *cure)
+{
 	char *heading = must_format("shardnfs %s %u\n", name, version);
 	char *text = read_text(state->fd, name);
 	char *body = NULL;
@@ -225,9 +233,7 @@ char *state_read(const struct state *state, const char *name, unsigned version)
 	if (!text)
 		log_error("cannot read %s/%s: %s", state->path, name, strerror(errno));
 	else if (!check_and_cut(text))
-		log_error("%s/%s is damaged: restore it from a backup, or empty the state folder "
-			  "and mount again on every client",
-			  state->path, name);
+		log_error("%s/%s is damaged: %s", state->path, name, cure);
 	else if (strncmp(text, heading, strlen(heading)) != 0)
 		log_error("%s/%s is of the format \"%.*s\", and this release reads version %u: run "
 			  "a newer shardnfsd",
@@ -271,6 +277,34 @@ bool state_write(const struct state *state, const char *name, unsigned version, 
 	free(draft);
 	free(text);
 	return written;
+}
+
+void state_put_field(FILE *out, const char *text)
+{
+	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+		if (*next <= ' ' || *next > '~' || *next == '%')
+			fprintf(out, "%%%02x", *next);
+		else
+			fputc(*next, out);
+}
+
+char *state_take_field(char **line)
+{
+	char *field = strsep(line, " ");
+	char *out = field;
+
+	if (!field)
+		return NULL;
+	for (const char *in = field; *in; in++) {
+		if (in[0] == '%' && in[1] && in[2]) {
+			*out++ = (char)strtoul((const char[]){ in[1], in[2], '\0' }, NULL, 16);
+			in += 2;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return field;
 }
 
 struct sockaddr_un state_socket_address(int folder)

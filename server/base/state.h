@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/un.h>
 
 #define STATE_KEY_FILE "handle-key"
@@ -30,8 +31,18 @@ bool state_has(const struct state *state, const char *name);
 /* The caller frees it. NULL if the file is unreadable, damaged, or of another version. */
 char *state_read(const struct state *state, const char *name, unsigned version);
 
+/* The same for a file whose damage has a milder cure than starting afresh. */
+char *state_read_or(const struct state *state, const char *name, unsigned version,
+		    const char *cure);
+
 /* Replaces the file at one stroke, and on stable storage. */
 bool state_write(const struct state *state, const char *name, unsigned version, const char *body);
+
+/* A field of a line, with blanks, '%' and all outside ASCII as %xx. */
+void state_put_field(FILE *out, const char *text);
+
+/* Undoes that in place, and moves *line past the blank after it. NULL if there is none left. */
+char *state_take_field(char **line);
 
 /* Reaches the control socket through an open folder, as its own path may be too long. */
 struct sockaddr_un state_socket_address(int folder);

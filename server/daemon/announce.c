@@ -64,18 +64,26 @@ static char *host_to_mount(const struct daemon *daemon)
 	return must_strdup(gethostname(name, sizeof(name) - 1) == 0 && name[0] ? name : "HOST");
 }
 
+/* With its "-o", or empty. This machine's own client would need the lock programs' entries itself.
+ */
 static char *mount_options(const struct daemon *daemon)
 {
 	const char *transport = daemon->port.tcp ? "tcp" : "udp";
 	const char *family = daemon->port.has_v4 ? "" : "6";
+	unsigned version = serves_nfs_version(&daemon->settings, 3) ? 3 : 2;
+	bool locks = daemon->locks_discoverable && !address_is_loopback(&daemon->addresses[0]);
+	const char *nolock = locks ? "" : ",nolock";
 	unsigned port = daemon->port.number;
 
 	if (daemon->discovery == UNDISCOVERABLE)
-		return must_format("vers=3,nolock,proto=%s%s,port=%u,mountproto=%s%s,mountport=%u",
-				   transport, family, port, transport, family, port);
+		return must_format(
+			"-o vers=%u,nolock,proto=%s%s,port=%u,mountproto=%s%s,mountport=%u ",
+			version, transport, family, port, transport, family, port);
 	if (!daemon->port.tcp)
-		return must_format("vers=3,nolock,proto=udp%s", family);
-	return must_strdup(port == NFS_PORT ? "nolock" : "vers=3,nolock");
+		return must_format("-o vers=%u%s,proto=udp%s ", version, nolock, family);
+	if (port != NFS_PORT || version != 3)
+		return must_format("-o vers=%u%s ", version, nolock);
+	return must_strdup(locks ? "" : "-o nolock ");
 }
 
 /* One word for a shell, whatever the path holds. */
@@ -107,7 +115,7 @@ static void announce_mount_command(struct daemon *daemon)
 		shell_word(host, view.table->count ? view.table->exports[0].path : "/FOLDER");
 
 	exports_view_close(&view);
-	log_info("mount with: mount -t nfs -o %s %s /mnt", options, source);
+	log_info("mount with: mount -t nfs %s%s /mnt", options, source);
 	free(source);
 	free(options);
 	free(host);

@@ -38,30 +38,19 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 	}
 }
 
-static int read_boot_id(char boot_id[DRC_BOOT_ID_SIZE])
-{
-	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-	int error = fd < 0 || read(fd, boot_id, DRC_BOOT_ID_SIZE) < 0 ? errno : 0;
-
-	if (fd >= 0)
-		close(fd);
-	return error;
-}
-
 static int open_journal(struct daemon *daemon, struct drc_restored *restored)
 {
-	char boot_id[DRC_BOOT_ID_SIZE] = "";
-	int error = read_boot_id(boot_id);
-
-	if (error)
-		return error;
+	if (!daemon->boot_id[0])
+		return ENODATA;
 
 	int fd = openat(daemon->state.fd, JOURNAL_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
 			S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return errno;
-	error = drc_journal_open(daemon->drc, fd, boot_id, clock_now(), restored);
+
+	int error = drc_journal_open(daemon->drc, fd, daemon->boot_id, clock_now(), restored);
+
 	close(fd);
 	return error;
 }

@@ -8,6 +8,7 @@
 #include "server/base/state.h"
 #include "server/mount/mount.h"
 #include "server/net/net.h"
+#include "server/nlm/nlm.h"
 #include "server/portmap/registry.h"
 
 enum exit_status {
@@ -32,6 +33,8 @@ struct loaded {
 struct daemon {
 	struct settings settings;
 	struct state state;
+	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
+	unsigned open_files; /* the limit */
 	struct fsal_backend *backend;
 	struct exports *exports;
 	struct audit *audit;
@@ -40,11 +43,13 @@ struct daemon {
 	struct pool *pool;
 	struct net *net;
 	struct mountd mountd;
+	struct lockd lockd; /* without locks if they are off */
 	struct rpc_service service;
 	struct address *addresses;
 	struct net_port port;
 
 	enum discovery discovery;
+	bool locks_discoverable;
 	struct registry *registry;
 	struct registrations registrations;
 	struct rpc_service portmapper;
@@ -74,6 +79,9 @@ bool start_files(struct daemon *daemon);
 bool start_cache(struct daemon *daemon);
 bool tune_cache(struct daemon *daemon, const struct settings *settings);
 void tend_cache(struct daemon *daemon);
+
+/* locking.c */
+bool prepare_locks(struct daemon *daemon);
 
 /* ports.c */
 bool open_ports(struct daemon *daemon);

@@ -1,6 +1,10 @@
 /* Starting the layers between the state folder and the operations. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "fsal/posix/posix.h"
 #include "server/base/log.h"
@@ -8,7 +12,7 @@
 
 enum {
 	OPEN_FILES_WANTED = 65536,
-	/* The rest is for connections and for running calls. */
+	/* The rest is for locks, connections and for running calls. */
 	SHARE_FOR_IDLE_FILES = 4,
 };
 
@@ -26,12 +30,23 @@ static unsigned raise_open_files(void)
 	return limit.rlim_cur < OPEN_FILES_WANTED ? (unsigned)limit.rlim_cur : OPEN_FILES_WANTED;
 }
 
+/* What is stored without a sync is trusted only on the boot that stored it. */
+static void read_boot_id(char boot_id[DRC_BOOT_ID_SIZE + 1])
+{
+	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || read(fd, boot_id, DRC_BOOT_ID_SIZE) <= 0)
+		log_warning("cannot read the kernel's boot id: %s", strerror(errno));
+	if (fd >= 0)
+		close(fd);
+}
+
 static bool start_backend(struct daemon *daemon)
 {
 	struct fsal_posix_config config = {
 		.state_fd = daemon->state.fd,
 		.state_mark = STATE_KEY_FILE,
-		.descriptor_limit = raise_open_files() / SHARE_FOR_IDLE_FILES,
+		.descriptor_limit = daemon->open_files / SHARE_FOR_IDLE_FILES,
 	};
 	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);
 
@@ -47,6 +62,8 @@ bool start_files(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
 
+	read_boot_id(daemon->boot_id);
+	daemon->open_files = raise_open_files();
 	if (!settings->state_dir)
 		settings->state_dir = state_default_path();
 	if (!state_open(&daemon->state, settings->state_dir) || !start_backend(daemon))

@@ -1,4 +1,4 @@
-/* Opening the port of NFS and MOUNT, and letting clients learn its number. */
+/* Opening the port that all programs share, and letting clients learn its number. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +9,7 @@
 #include "server/mount/list.h"
 #include "server/nfs2/nfs2.h"
 #include "server/nfs3/nfs3.h"
+#include "server/nsm/nsm.h"
 #include "server/portmap/portmap.h"
 #include "server/portmap/rpcbind.h"
 
@@ -64,16 +65,55 @@ static void list_registrations(const struct rpc_service *service, const struct n
 	}
 }
 
-/* Both return NULL, or the cause of their failure. */
+/* Each lock program is registered on its own, as the host may run one of its own already. */
+static uint32_t group_of(uint32_t program)
+{
+	return program == NLM_PROGRAM || program == NSM_PROGRAM ? program : NFS_PROGRAM;
+}
+
+/* This and the two use_ functions return NULL, or the cause of their failure. */
+static char *register_group(const struct daemon *daemon, uint32_t group)
+{
+	const struct registrations *all = &daemon->registrations;
+	struct registrations some = { .count = 0 };
+
+	for (size_t i = 0; i < all->count; i++)
+		if (group_of(all->items[i].program) == group)
+			some.items[some.count++] = all->items[i];
+	return rpcbind_register(&some,
+				group != NFS_PROGRAM && daemon->settings.locks == LOCKS_TAKE_OVER);
+}
+
+static bool register_for_locks(const struct daemon *daemon, uint32_t program, const char *loss)
+{
+	char *cause = register_group(daemon, program);
+	bool registered = !cause;
+
+	if (cause)
+		log_warning("%s: %s: stop that server, or give --locks take-over", cause, loss);
+	free(cause);
+	return registered;
+}
 
 static char *use_rpcbind(struct daemon *daemon)
 {
 	list_registrations(&daemon->service, &daemon->port, &daemon->registrations);
 
-	char *cause = rpcbind_register(&daemon->registrations);
+	char *cause = register_group(daemon, NFS_PROGRAM);
 
-	daemon->discovery = cause ? UNDISCOVERABLE : BY_RPCBIND;
-	return cause;
+	if (cause)
+		return cause;
+	daemon->discovery = BY_RPCBIND;
+	if (!daemon->lockd.locks)
+		return NULL;
+	daemon->locks_discoverable = register_for_locks(
+		daemon, NLM_PROGRAM,
+		"clients' lock calls go to this host's lockd and fail, so mount with nolock");
+	if (daemon->locks_discoverable)
+		register_for_locks(daemon, NSM_PROGRAM,
+				   "locks work, but news of a client's reboot goes to this host's "
+				   "rpc.statd, so its locks stay until `shardnfsctl locks clear`");
+	return NULL;
 }
 
 static char *use_own_portmapper(struct daemon *daemon)
@@ -100,6 +140,7 @@ static char *use_own_portmapper(struct daemon *daemon)
 	for (size_t i = 0; i < daemon->registrations.count; i++)
 		registry_set(daemon->registry, &daemon->registrations.items[i]);
 	daemon->discovery = BY_OWN_PORTMAPPER;
+	daemon->locks_discoverable = daemon->lockd.locks != NULL;
 	return NULL;
 }
 
@@ -134,6 +175,12 @@ static void offer_programs(struct daemon *daemon)
 	rpc_offer(service, &mount3_program, &daemon->mountd);
 	rpc_offer(service, &mount2_program, &daemon->mountd);
 	rpc_offer(service, &mount1_program, &daemon->mountd);
+	if (!daemon->lockd.locks)
+		return;
+	rpc_offer(service, &nlm4_program, &daemon->lockd);
+	rpc_offer(service, &nlm3_program, &daemon->lockd);
+	rpc_offer(service, &nlm1_program, &daemon->lockd);
+	rpc_offer(service, &nsm_program, daemon->lockd.locks);
 }
 
 bool open_ports(struct daemon *daemon)

@@ -237,3 +237,8 @@ bool place_is_on_submount(const struct place *place)
 {
 	return place->volume->is_submount;
 }
+
+const char *place_path(const struct place *place)
+{
+	return volume_path(place->volume);
+}

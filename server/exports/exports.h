@@ -129,6 +129,9 @@ enum fsal_error exports_top(struct exports *exports, const struct caller *caller
 
 bool place_is_on_submount(const struct place *place);
 
+/* Of its export, or of its mount in that. It lasts. */
+const char *place_path(const struct place *place);
+
 /* Logs that `place` is veiled, with the cure, and returns FSAL_ACCES. */
 enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
 				      const struct place *place);

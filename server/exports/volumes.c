@@ -92,31 +92,7 @@ static void drop_last(struct volumes *volumes)
 static void write_field(FILE *out, const char *text)
 {
 	fputc(' ', out);
-	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
-		if (*next <= ' ' || *next > '~' || *next == '%')
-			fprintf(out, "%%%02x", *next);
-		else
-			fputc(*next, out);
-}
-
-/* Undoes write_field(), in place. NULL if there is no further field. */
-static char *read_field(char **line)
-{
-	char *field = strsep(line, " ");
-	char *out = field;
-
-	if (!field)
-		return NULL;
-	for (const char *in = field; *in; in++) {
-		if (in[0] == '%' && in[1] && in[2]) {
-			*out++ = (char)strtoul((const char[]){ in[1], in[2], '\0' }, NULL, 16);
-			in += 2;
-		} else {
-			*out++ = *in;
-		}
-	}
-	*out = '\0';
-	return field;
+	state_put_field(out, text);
 }
 
 static bool store(const struct volumes *volumes)
@@ -143,10 +119,10 @@ static bool store(const struct volumes *volumes)
 
 static bool load_line(struct volumes *volumes, char *line)
 {
-	const char *digits = read_field(&line);
-	const char *export_path = read_field(&line);
-	const char *filesystem = read_field(&line);
-	const char *path = read_field(&line);
+	const char *digits = state_take_field(&line);
+	const char *export_path = state_take_field(&line);
+	const char *filesystem = state_take_field(&line);
+	const char *path = state_take_field(&line);
 	uint64_t number;
 
 	if (!path || line || !text_to_number(digits, &number) || number >= NUMBERS ||

@@ -21,6 +21,7 @@ struct loop {
 	struct event *retry;
 	struct job_list waiting; /* calls that the cache could not take */
 	LIST_HEAD(, connection) connections;
+	LIST_HEAD(, channel) channels;
 	uint8_t *scratch;
 	uint8_t *datagrams; /* allocated when the first one comes */
 };
@@ -40,7 +41,18 @@ struct listener {
 	_Atomic size_t bytes;
 };
 
+/* Where any thread leaves a call to a client, for one loop to make. */
+struct post {
+	struct rpc_sender sender;
+	struct loop *loop;
+	struct event *posted;
+	pthread_mutex_t lock; /* a leaf: guards the two below */
+	struct job_list errands;
+	unsigned count;
+};
+
 struct net {
+	struct post post;
 	struct pool *pool;
 	struct loop *loops;
 	unsigned loop_count;
@@ -77,6 +89,10 @@ void tcp_resume_accepting(evutil_socket_t unused, short events, void *argument);
 
 /* udp.c */
 void udp_receive(evutil_socket_t fd, short events, void *argument);
+
+/* outgoing.c */
+void post_init(struct post *post, struct loop *loop);
+void post_destroy(struct post *post);
 
 /* loop.c */
 void loop_end_if_done(struct loop *loop);

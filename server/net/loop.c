@@ -113,6 +113,7 @@ struct net *net_new(struct pool *pool)
 	net->loops = must_calloc(net->loop_count, sizeof(*net->loops));
 	for (unsigned i = 0; i < net->loop_count; i++)
 		loop_init(&net->loops[i], net);
+	post_init(&net->post, net->loops);
 	return net;
 }
 
@@ -142,6 +143,7 @@ void net_free(struct net *net)
 	if (!net)
 		return;
 	listeners_free(net->listeners, NULL);
+	post_destroy(&net->post);
 	for (unsigned i = 0; i < net->loop_count; i++)
 		loop_destroy(&net->loops[i]);
 	free(net->loops);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/net/pool.h"
+#include "server/rpc/outgoing.h"
 #include "server/rpc/program.h"
 
 struct net;
@@ -30,6 +31,9 @@ int net_listen(struct net *net, struct net_port *port, const struct rpc_service 
  * callers appear to come from 127.0.0.1, and root from a reserved port. net_free() removes it.
  */
 int net_listen_locally(struct net *net, const char *path, const struct rpc_service *service);
+
+/* Usable until net_free(). Its calls leave between net_start() and net_stop(). */
+struct rpc_sender *net_sender(struct net *net);
 
 bool net_start(struct net *net);
 

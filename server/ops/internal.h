@@ -37,6 +37,7 @@ static inline const struct fsal_context *context_of(const struct ops_request *re
 }
 
 /* request.c */
+enum fsal_error open_admitted(struct ops_request *request, struct ops_object *object);
 enum fsal_error open_object(struct ops_request *request, struct ops_object *object,
 			    struct ops_bytes handle, enum purpose_of_call purpose);
 void close_object(struct ops_object *object);

@@ -130,3 +130,18 @@ enum fsal_error ops_rename(struct ops_request *request, struct ops_bytes from_na
 /* Gives the request's object a name in the directory that `handle` stands for. */
 enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
 			 struct ops_bytes name, struct ops_change *change);
+
+/* Locking. These two take the place of ops_open(), and may block. */
+
+enum ops_lock_use {
+	OPS_TO_LET_GO, /* which an export that has become read-only must still allow */
+	OPS_TO_LOCK_SHARED,
+	OPS_TO_LOCK_EXCLUSIVE,
+};
+
+/* Checks the handle and the exports, which is enough to let go or to replay. */
+enum fsal_error ops_admit_lock(struct ops_request *request, struct ops_bytes handle,
+			       enum ops_lock_use use);
+
+/* Then opens the file, and checks the caller's right to it. */
+enum fsal_error ops_open_to_lock(struct ops_request *request, enum ops_lock_use use);

@@ -87,22 +87,25 @@ static enum fsal_error open_place(struct ops_object *object)
 	return error;
 }
 
-enum fsal_error open_object(struct ops_request *request, struct ops_object *object,
-			    struct ops_bytes handle, enum purpose_of_call purpose)
+enum fsal_error open_admitted(struct ops_request *request, struct ops_object *object)
 {
-	struct exports *exports = request->ops->exports;
-	enum fsal_error error = exports_admit(exports, &request->caller, handle.data, handle.length,
-					      purpose, &object->grant);
+	enum fsal_error error = open_place(object);
 
-	if (error)
-		return error;
-	error = open_place(object);
 	if (error != FSAL_STALE)
 		return error;
 	if (request->caller.nowait)
 		return FSAL_WOULD_BLOCK;
-	error = exports_connect(exports, &request->caller, &object->grant.place);
+	error = exports_connect(request->ops->exports, &request->caller, &object->grant.place);
 	return error ? error : open_place(object);
+}
+
+enum fsal_error open_object(struct ops_request *request, struct ops_object *object,
+			    struct ops_bytes handle, enum purpose_of_call purpose)
+{
+	enum fsal_error error = exports_admit(request->ops->exports, &request->caller, handle.data,
+					      handle.length, purpose, &object->grant);
+
+	return error ? error : open_admitted(request, object);
 }
 
 enum fsal_error ops_open(struct ops_request *request, struct ops_bytes handle,

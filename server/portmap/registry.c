@@ -1,12 +1,10 @@
 #include "server/portmap/registry.h"
 
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/base/text.h"
 
 struct registry {
 	pthread_mutex_t lock;
@@ -120,45 +118,10 @@ void registry_copy(struct registry *registry, struct registrations *copy)
 	pthread_mutex_unlock(&registry->lock);
 }
 
-static struct universal_text join(const char *host, uint16_t port)
-{
-	struct universal_text shown;
-
-	snprintf(shown.text, sizeof(shown.text), "%s.%u.%u", host, port / 256U, port % 256U);
-	return shown;
-}
-
-struct universal_text universal_show(const struct address *host, uint16_t port)
-{
-	return join(address_show(host).text, port);
-}
-
 struct universal_text universal_show_any(const struct registration *registration)
 {
-	return join(registration->transport->v4 ? "0.0.0.0" : "::", registration->port);
-}
+	struct address any;
 
-static bool cut_byte(char *text, uint64_t *byte)
-{
-	char *dot = strrchr(text, '.');
-
-	if (dot)
-		*dot = '\0';
-	return dot && text_to_number(dot + 1, byte) && *byte <= UINT8_MAX;
-}
-
-bool universal_parse(const char *text, size_t length, struct address *address)
-{
-	struct universal_text copy = { "" };
-	uint64_t high;
-	uint64_t low;
-
-	if (length >= sizeof(copy.text))
-		return false;
-	memcpy(copy.text, text, length);
-	if (!cut_byte(copy.text, &low) || !cut_byte(copy.text, &high) ||
-	    !address_parse(copy.text, address))
-		return false;
-	address->port = (uint16_t)(high << 8 | low);
-	return true;
+	address_parse(registration->transport->v4 ? "0.0.0.0" : "::", &any);
+	return universal_show(&any, registration->port);
 }

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "server/base/address.h"
+#include "server/base/universal.h"
 
 /* A netid of RFC 5665. */
 struct transport {
@@ -61,12 +61,4 @@ uint16_t registry_port(struct registry *registry, uint32_t program, uint32_t ver
 
 void registry_copy(struct registry *registry, struct registrations *copy);
 
-/* Universal addresses: an IP address, and then the port as two more dotted numbers. */
-
-struct universal_text {
-	char text[INET6_ADDRSTRLEN + sizeof(".255.255")];
-};
-
-struct universal_text universal_show(const struct address *host, uint16_t port);
 struct universal_text universal_show_any(const struct registration *registration);
-bool universal_parse(const char *text, size_t length, struct address *address);

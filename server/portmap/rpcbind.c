@@ -155,14 +155,14 @@ static bool replace(const struct registration *ours, bool enter)
 	return done;
 }
 
-char *rpcbind_register(const struct registrations *ours)
+char *rpcbind_register(const struct registrations *ours, bool take_over)
 {
 	rpcblist_ptr entries;
 
 	if (!read_entries(&entries))
 		return must_strdup("rpcbind does not answer on 127.0.0.1");
 
-	char *cause = find_rival(entries, ours);
+	char *cause = take_over ? NULL : find_rival(entries, ours);
 
 	free_entries(entries);
 	for (size_t i = 0; !cause && i < ours->count; i++) {

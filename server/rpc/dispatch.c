@@ -181,6 +181,12 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 		return false;
 	if (call->identified)
 		finish(call, resume);
+	if (call->procedure->divert && call->reply_length) {
+		call->procedure->divert(
+			call, (struct span){ call->reply + RPC_REPLY_HEADER_SIZE,
+					     call->reply_length - RPC_REPLY_HEADER_SIZE });
+		call->reply_length = 0;
+	}
 	return true;
 }
 

@@ -15,7 +15,7 @@ enum rpc_outcome {
 enum rpc_kind {
 	RPC_MAY_BLOCK,
 	RPC_QUICK, /* tried first on a loop */
-	RPC_CHANGES_DATA, /* its reply is cached */
+	RPC_CHANGES_DATA, /* or locks: its reply is cached */
 	RPC_CHANGES_NAMES, /* or attributes: its reply is cached, and saved across a restart */
 };
 
@@ -37,13 +37,20 @@ struct rpc_procedure {
 
 	/* NULL, or how much data or list the result may carry. */
 	uint32_t (*payload)(const struct rpc_call *call);
+
+	/* NULL, or what takes the encoded result, or its replay, in place of a reply. */
+	void (*divert)(const struct rpc_call *call, struct span result);
 };
 
 /* The start of a row. The compiler checks that the handler takes these two types. */
 #define RPC_PROCEDURE(text, args, function, result, size) \
-	.name = (text), .decode = (xdr_codec *)xdr_##args, .handler = (rpc_handler *)(function), \
-	.encode = (xdr_codec *)xdr_##result, .args_size = sizeof(struct args), \
-	.result_size = sizeof(struct result), \
+	RPC_CODED_PROCEDURE(text, args, args, function, result, result, size)
+
+/* The same where a type has several codecs. */
+#define RPC_CODED_PROCEDURE(text, args, decoder, function, result, encoder, size) \
+	.name = (text), .decode = (xdr_codec *)xdr_##decoder, \
+	.handler = (rpc_handler *)(function), .encode = (xdr_codec *)xdr_##encoder, \
+	.args_size = sizeof(struct args), .result_size = sizeof(struct result), \
 	.reply_max = \
 		(size) + 0 * (int)sizeof((function)(NULL, (struct args *)0, (struct result *)0))
 

@@ -1,6 +1,7 @@
 # These judge the program as users get it, so the sanitizer builds leave them out.
 SCRIPT_TESTS = \
 	tests/interop/linux-client.sh \
+	tests/interop/linux-locks.sh \
 	tests/interop/no-ipv6-kernel.sh \
 	tests/interop/portmap-builtin.sh \
 	tests/interop/portmap-rpcbind.sh \

@@ -23,6 +23,8 @@ static const struct command {
 	{ "get", "", 0, "the settings in force, as a settings file" },
 	{ "set", "NAME VALUE", 2, "change threads, log-level or a drc setting while serving" },
 	{ "clients", "", 0, "who has mounted what since the daemon started" },
+	{ "locks", "[clear ADDRESS]", 2,
+	  "who holds and awaits which locks; or free a dead client's" },
 	{ "exports", "", 0, "the exports in force, as an exports file" },
 	{ "reload", "", 0, "read the exports again, as SIGHUP does" },
 	{ "why", "ADDRESS PATH", 2, "what that client may do there, and the line that decides it" },
@@ -41,11 +43,11 @@ static void print_help(void)
 {
 	puts("Usage: shardnfsctl [--state-dir DIR] COMMAND\n");
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		printf("  %s %-*s %s\n", commands[i].name, 16 - (int)strlen(commands[i].name),
+		printf("  %s %-*s %s\n", commands[i].name, 20 - (int)strlen(commands[i].name),
 		       commands[i].arguments, commands[i].help);
-	puts("\n  --state-dir DIR   the daemon's state folder, if it is not the default"
-	     "\n  --help            print this, and exit"
-	     "\n  --version         print the version, and exit");
+	puts("\n  --state-dir DIR       the daemon's state folder, if it is not the default"
+	     "\n  --help                print this, and exit"
+	     "\n  --version             print the version, and exit");
 }
 
 /* By hand, as getopt would take a value such as -1 for a flag. */
@@ -83,7 +85,10 @@ static bool check_command(const struct invocation *invocation)
 	for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++) {
 		if (strcmp(each->name, invocation->words[0]) != 0)
 			continue;
-		if (each->argument_count == invocation->word_count - 1 &&
+
+		bool optional = each->arguments[0] == '[' && invocation->word_count == 1;
+
+		if ((each->argument_count == invocation->word_count - 1 || optional) &&
 		    (!invocation->json || strstr(each->arguments, "--json")))
 			return true;
 		log_error("write it as: shardnfsctl %s %s", each->name, each->arguments);

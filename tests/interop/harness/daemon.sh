@@ -68,6 +68,15 @@ daemon_port() {
 	sed -n 's/^shardnfsd: ready on port //p' "$(daemon_folder)/log"
 }
 
+daemon_control() {
+	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_folder)/state" "$@"
+}
+
+# daemon_statistic KEY: one whose name is in no other group.
+daemon_statistic() {
+	daemon_control stats | awk -v key="$1" '$1 == key { print $2 }'
+}
+
 # For just before end_tests.
 daemon_log_if_failed() {
 	((tests_failed == 0)) || daemon_log | tail -n 50 | sed 's/^/# /'

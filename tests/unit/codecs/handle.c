@@ -82,7 +82,14 @@ START_TEST(any_altered_bit_or_length_is_refused)
 		bytes[bit / 8] ^= 1 << bit % 8;
 	}
 	for (size_t other = 0; other <= sizeof(bytes); other++)
-		ck_assert_int_eq(is_accepted(bytes, other), other == length);
+		ck_assert_int_eq(is_accepted(bytes, other),
+				 other == length || (other == HANDLE_PADDED && other > length));
+	for (size_t bit = 8 * length; bit < 8 * (size_t)HANDLE_PADDED; bit++) {
+		bytes[bit / 8] ^= 1 << bit % 8;
+		ck_assert_msg(!is_accepted(bytes, HANDLE_PADDED), "bit %zu of the padding is free",
+			      bit);
+		bytes[bit / 8] ^= 1 << bit % 8;
+	}
 }
 END_TEST
 

@@ -205,7 +205,6 @@ START_TEST(operations_refuse_the_wrong_type)
 	expect(FSAL_ISDIR, resize(&superuser, folder, 0));
 	expect(FSAL_INVAL, fsal_readlink(file, path, &length));
 	expect(FSAL_NOTDIR, look_up(&superuser, file, "x"));
-	expect(FSAL_NOTDIR, fsal_path(file, path));
 	expect(FSAL_NOTDIR, make(&superuser, file, "x", FSAL_REGULAR, 0));
 	expect(FSAL_NOTDIR, fsal_remove(&superuser, file, "x", false));
 	expect(FSAL_NOTDIR, fsal_rename(&superuser, file, "x", folder, "y"));

@@ -73,7 +73,7 @@ static bool take(void *taker, const struct fsal_listed *listed)
 enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *folder, uint64_t cookie,
 			  struct page *page)
 {
-	struct fsal_listing listing = { cookie, 16 * page->room, take, page, false };
+	struct fsal_listing listing = { cookie, 16 * page->room, take, .taker = page };
 
 	page->count = 0;
 

@@ -1,0 +1,29 @@
+/* What one owner holds of one file, kept by the rules of fcntl(). */
+#pragma once
+
+#include "fsal/fsal.h"
+
+/* In order. None overlaps another, or touches one of its own type. All zeros is empty. */
+struct ranges {
+	struct fsal_lock *items;
+	size_t count;
+};
+
+/* What `ranges` would be after `lock`, which may be an unlock. The caller frees the items. */
+struct ranges ranges_with(const struct ranges *ranges, const struct fsal_lock *lock);
+
+struct ranges ranges_copy(const struct ranges *ranges);
+
+/* The first that would keep another owner from taking `lock`, or NULL. */
+const struct fsal_lock *ranges_conflict(const struct ranges *ranges, const struct fsal_lock *lock);
+
+/* Whether all of `lock` is held, with just its type. */
+bool ranges_hold(const struct ranges *ranges, const struct fsal_lock *lock);
+
+/* The piece of `span` that begins at its first byte and is all of one type, perhaps unlocked. */
+struct fsal_lock ranges_piece(const struct ranges *ranges, const struct fsal_lock *span);
+
+static inline bool locks_overlap(const struct fsal_lock *a, const struct fsal_lock *b)
+{
+	return a->first <= b->last && b->first <= a->last;
+}

@@ -1,0 +1,25 @@
+/* The files in the state folder that say who holds locks. One thread at a time. */
+#pragma once
+
+#include "server/locks/locks.h"
+
+struct roster {
+	uint32_t state; /* of the server, as clients were last told */
+	struct lock_client *clients;
+	size_t count;
+};
+
+/*
+ * Those who may have held a lock when the last daemon ended. The caller frees the clients. False,
+ * with the reason logged, if it is damaged or a newer release wrote it.
+ */
+bool roster_read(const struct locks_config *config, struct roster *roster);
+
+/* On stable storage. Logs why not. */
+bool roster_write(const struct locks_config *config, const struct roster *roster);
+
+/*
+ * Says that nobody on the roster holds anything, or takes that back. It costs no sync, so it counts
+ * only until the machine restarts. Logs why not.
+ */
+bool roster_mark_idle(const struct locks_config *config, bool idle);

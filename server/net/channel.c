@@ -1,0 +1,328 @@
+/*
+ * A channel first asks the client's portmapper, and then connects to the port that it was told. It
+ * stays a while, because some clients get every answer as a call.
+ *
+ * Nothing is sent twice here but the question to the portmapper: whoever makes a call knows whether
+ * a second one could do harm.
+ */
+#include "server/net/channel.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <netinet/tcp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/base/clock.h"
+#include "server/base/memory.h"
+#include "server/base/universal.h"
+#include "server/xdr/portmap.h"
+
+enum {
+	TICK_MS = 250,
+	OUTPUT_MAX = 256 * 1024,
+};
+
+#define PATIENCE (2 * NS_PER_SECOND)
+#define IDLE_LIFE (5 * NS_PER_SECOND)
+
+static struct errand *errand_of(struct job *job)
+{
+	return job ? CONTAINER_OF(job, struct errand, job) : NULL;
+}
+
+static void hang_up(struct channel *channel)
+{
+	if (channel->fd < 0)
+		return;
+	event_free(channel->readable);
+	event_free(channel->writable);
+	close(channel->fd);
+	channel->fd = -1;
+	evbuffer_drain(channel->output, SIZE_MAX);
+	record_discard(&channel->reader);
+}
+
+void channel_free(struct channel *channel)
+{
+	LIST_REMOVE(channel, neighbours);
+	hang_up(channel);
+	errands_free(&channel->errands);
+	free(channel->lookup);
+	event_free(channel->tick);
+	evbuffer_free(channel->output);
+	free(channel);
+}
+
+static void end(struct channel *channel, struct errand *errand, enum rpc_delivery delivery)
+{
+	STAILQ_REMOVE(&channel->errands, &errand->job, job, queue);
+	channel->errand_count--;
+	errand_end(errand, delivery);
+}
+
+static void give_up(struct channel *channel)
+{
+	for (struct errand *errand; (errand = errand_of(STAILQ_FIRST(&channel->errands)));)
+		end(channel, errand, errand->sent ? RPC_UNANSWERED : RPC_UNDELIVERED);
+	channel_free(channel);
+}
+
+/* Not evbuffer_write(), which would raise SIGPIPE. */
+static bool flush(struct channel *channel)
+{
+	size_t length = evbuffer_get_length(channel->output);
+	ssize_t sent = length ? send(channel->fd, evbuffer_pullup(channel->output, -1), length,
+				     MSG_NOSIGNAL)
+			      : 0;
+
+	if (sent < 0 && errno != EAGAIN)
+		return false;
+	if (sent > 0)
+		evbuffer_drain(channel->output, (size_t)sent);
+	return !evbuffer_get_length(channel->output) || event_add(channel->writable, NULL) == 0;
+}
+
+static bool transmit(struct channel *channel, struct errand *errand)
+{
+	errand->sent = channel->route.stream
+			       ? evbuffer_add(channel->output, errand->record,
+					      RECORD_MARK_SIZE + (size_t)errand->length) == 0
+			       : send(channel->fd, errand->record + RECORD_MARK_SIZE,
+				      errand->length, 0) > 0;
+	return errand->sent && flush(channel);
+}
+
+/* Sends what may be sent now. This and the like are false if the channel is of no more use. */
+static bool advance(struct channel *channel)
+{
+	if (!channel->connected)
+		return true;
+	if (channel->lookup)
+		return channel->lookup->sent || transmit(channel, channel->lookup);
+	for (struct job *job = STAILQ_FIRST(&channel->errands), *next; job; job = next) {
+		struct errand *errand = errand_of(job);
+
+		next = STAILQ_NEXT(job, queue);
+		if (errand->sent)
+			continue;
+		errand->deadline = clock_now() + PATIENCE;
+		if (!transmit(channel, errand))
+			return false;
+		if (errand->call.one_way)
+			end(channel, errand, RPC_UNANSWERED);
+	}
+	return true;
+}
+
+static void on_writable(evutil_socket_t fd, short events, void *argument)
+{
+	struct channel *channel = argument;
+	int error = 0;
+
+	(void)events;
+	getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
+	channel->connected = !error;
+	if (error || !flush(channel) || !advance(channel))
+		give_up(channel);
+}
+
+static void on_readable(evutil_socket_t fd, short events, void *argument);
+
+/* Some clients believe only a reserved port. If our address has gone, any other has to do. */
+static void bind_source(int fd, struct address source, bool reserved)
+{
+	union socket_address name;
+
+	source.port = 0;
+
+	socklen_t length = address_to_socket(&source, &name);
+
+	if (!reserved || bindresvport_sa(fd, &name.any) != 0) {
+		address_to_socket(&source, &name);
+		(void)!bind(fd, &name.any, length);
+	}
+}
+
+static bool dial(struct channel *channel, uint16_t port)
+{
+	struct event_base *base = channel->loop->base;
+	struct address peer = channel->route.peer;
+	union socket_address name;
+	const int on = 1;
+
+	peer.port = port;
+
+	socklen_t length = address_to_socket(&peer, &name);
+	int type = channel->route.stream ? SOCK_STREAM : SOCK_DGRAM;
+	int fd = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	hang_up(channel);
+	if (fd < 0)
+		return false;
+	channel->fd = fd;
+	channel->connected = false;
+	channel->readable = must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, channel));
+	channel->writable = must(event_new(base, fd, EV_WRITE, on_writable, channel));
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+	bind_source(fd, channel->route.source, !channel->lookup);
+	if (connect(fd, &name.any, length) != 0 && errno != EINPROGRESS)
+		return false;
+	return event_add(channel->readable, NULL) == 0 && event_add(channel->writable, NULL) == 0;
+}
+
+/* Version 2 is the one that every client has, but it knows only IPv4. */
+static struct errand *lookup_for(struct pool *pool, const struct rpc_outgoing *route)
+{
+	struct mapping mapping = { route->program, route->version,
+				   route->stream ? IPPROTO_TCP : IPPROTO_UDP, 0 };
+	struct binding binding = { route->program, route->version,
+				   .netid = span_of(route->stream ? "tcp6" : "udp6") };
+	struct rpc_outgoing call = { .program = PMAPPROG,
+				     .version = PMAPVERS,
+				     .procedure = PMAPPROC_GETPORT,
+				     .encode = (xdr_codec *)xdr_mapping,
+				     .args = &mapping };
+
+	if (!address_is_v4(&route->peer)) {
+		call.version = RPCBVERS;
+		call.procedure = RPCBPROC_GETADDR;
+		call.encode = (xdr_codec *)xdr_binding;
+		call.args = &binding;
+	}
+	return must(errand_new(pool, &call));
+}
+
+/* Only the port is believed: the call goes to the client, whatever address that names. */
+static uint16_t port_told(const struct channel *channel, XDR *result)
+{
+	struct universal_address told;
+	struct address address;
+	uint32_t port;
+
+	if (address_is_v4(&channel->route.peer))
+		return xdr_uint32_t(result, &port) && port <= UINT16_MAX ? (uint16_t)port : 0;
+	return xdr_universal_address(result, &told) &&
+			       universal_parse(told.text.data, told.text.length, &address)
+		       ? address.port
+		       : 0;
+}
+
+static bool take_reply(struct channel *channel, uint8_t *message, size_t length)
+{
+	struct errand *errand = errand_of(STAILQ_FIRST(&channel->errands));
+	struct reply_header header;
+	XDR xdr;
+
+	xdrmem_create(&xdr, (char *)message, (unsigned)length, XDR_DECODE);
+	if (!xdr_reply_header(&xdr, &header))
+		return true;
+
+	bool ran = header.reply_stat == MSG_ACCEPTED && header.stat == SUCCESS;
+
+	if (channel->lookup && header.xid == channel->lookup->xid) {
+		uint16_t port = ran ? port_told(channel, &xdr) : 0;
+
+		free(channel->lookup);
+		channel->lookup = NULL;
+		return port && dial(channel, port);
+	}
+	while (errand && (errand->xid != header.xid || !errand->sent))
+		errand = errand_of(STAILQ_NEXT(&errand->job, queue));
+	if (errand && ran) {
+		errand->result_length = (uint32_t)length - xdr_getpos(&xdr);
+		errand->result = memcpy(must_malloc(errand->result_length + 1U),
+					message + xdr_getpos(&xdr), errand->result_length);
+	}
+	if (errand)
+		end(channel, errand, ran ? RPC_ANSWERED : RPC_UNDELIVERED);
+	return true;
+}
+
+/* What follows the portmapper's answer belongs to a socket that is closed by then. */
+static bool take_bytes(struct channel *channel, struct iovec input)
+{
+	enum record_state state;
+
+	while ((state = record_feed(&channel->reader, &input)) == RECORD_WHOLE) {
+		size_t length;
+		uint8_t *record = record_take(&channel->reader, &length);
+		bool usable = take_reply(channel, record, length);
+
+		free(record);
+		if (!usable || !channel->connected)
+			return usable;
+	}
+	return state == RECORD_PARTIAL;
+}
+
+static void on_readable(evutil_socket_t fd, short events, void *argument)
+{
+	struct channel *channel = argument;
+	uint8_t *scratch = channel->loop->scratch;
+	ssize_t got = recv(fd, scratch, RPC_OUTGOING_MAX, 0);
+
+	(void)events;
+	if (got < 0 && errno == EAGAIN)
+		return;
+	if (got <= 0 ||
+	    !(channel->route.stream ? take_bytes(channel, (struct iovec){ scratch, (size_t)got })
+				    : take_reply(channel, scratch, (size_t)got)))
+		give_up(channel);
+}
+
+/* One call that is overdue ends them all: the next asks the portmapper afresh. */
+static void on_tick(evutil_socket_t unused, short events, void *argument)
+{
+	struct channel *channel = argument;
+	const struct errand *oldest = errand_of(STAILQ_FIRST(&channel->errands));
+	uint64_t end_at = oldest ? oldest->deadline : channel->last_use + IDLE_LIFE;
+
+	(void)unused;
+	(void)events;
+	if (channel->lookup && !channel->route.stream)
+		channel->lookup->sent = false;
+	if (clock_now() >= end_at || evbuffer_get_length(channel->output) > OUTPUT_MAX ||
+	    !advance(channel))
+		give_up(channel);
+}
+
+bool channel_serves(const struct channel *channel, const struct rpc_outgoing *call)
+{
+	const struct rpc_outgoing *route = &channel->route;
+
+	return route->program == call->program && route->version == call->version &&
+	       route->stream == call->stream && address_same_host(&route->peer, &call->peer) &&
+	       address_same_host(&route->source, &call->source);
+}
+
+void channel_add(struct channel *channel, struct errand *errand)
+{
+	channel->last_use = clock_now();
+	errand->deadline = channel->last_use + PATIENCE;
+	STAILQ_INSERT_TAIL(&channel->errands, &errand->job, queue);
+	channel->errand_count++;
+	if (channel->fd < 0 ? !dial(channel, PMAPPORT) : !advance(channel))
+		give_up(channel);
+}
+
+void channel_open(struct loop *loop, struct errand *first)
+{
+	struct channel *channel = must_malloc(sizeof(*channel));
+	struct timeval period = milliseconds(TICK_MS);
+
+	*channel = (struct channel){
+		.loop = loop,
+		.route = first->call,
+		.lookup = lookup_for(first->pool, &first->call),
+		.fd = -1,
+		.tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, channel)),
+		.output = must(evbuffer_new()),
+		.reader.limit = RPC_OUTGOING_MAX,
+	};
+	STAILQ_INIT(&channel->errands);
+	LIST_INSERT_HEAD(&loop->channels, channel, neighbours);
+	event_add(channel->tick, &period);
+	channel_add(channel, first);
+}

@@ -1,0 +1,39 @@
+/* Calls that the server makes to a client, for a protocol to ask of the network. */
+#pragma once
+
+#include "server/base/address.h"
+#include "server/xdr/common.h"
+
+enum {
+	RPC_OUTGOING_MAX = 8192 /* bytes of a call or of its reply */
+};
+
+enum rpc_delivery {
+	RPC_ANSWERED,
+	RPC_UNANSWERED, /* it may have run */
+	RPC_UNDELIVERED, /* it has not */
+};
+
+struct rpc_outgoing {
+	struct address peer; /* whose portmapper tells the port */
+	struct address source; /* a client knows its server by the address that it asked */
+	bool stream;
+	uint32_t program;
+	uint32_t version;
+	uint32_t procedure;
+	xdr_codec *encode;
+	const void *args;
+	bool one_way; /* no reply will come, so it ends as RPC_UNANSWERED once it has been sent */
+
+	/* NULL, or run on a worker, unless the daemon stops first. `result` is empty if unanswered.
+	 */
+	void (*ended)(void *context, uint64_t ticket, enum rpc_delivery delivery,
+		      struct span result);
+	void *context;
+	uint64_t ticket;
+};
+
+struct rpc_sender {
+	/* Any thread may call it. It copies what it needs, and never blocks. */
+	void (*send)(struct rpc_sender *sender, const struct rpc_outgoing *call);
+};

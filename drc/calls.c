@@ -79,6 +79,7 @@ static void search_chain(struct search *search, const struct bucket *bucket)
 
 	if ((bucket->signatures & signature) != signature)
 		return;
+	prefetch_chain(bucket);
 	for (struct drc_entry *entry = bucket->newest; entry; entry = entry->older) {
 		if (!same_key(entry, &call->key, signature) || entry_expired(entry, search->now))
 			continue;
@@ -138,7 +139,7 @@ static enum drc_verdict try_begin(const struct visit *visit, struct search *sear
 	enum drc_verdict verdict = DRC_WAIT;
 
 	/* Most calls are new, so allocate first, outside the lock, while the bucket is fetched. */
-	__builtin_prefetch(bucket, 1);
+	prefetch_bucket(bucket);
 	struct drc_entry *fresh = entry_new(visit, call);
 
 	counted_mutex_lock(lock);

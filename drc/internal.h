@@ -17,6 +17,7 @@ enum {
 	STRIPES_MAX = 16,
 	CENSUS_WIDTH = 512,
 	ENTRY_PORTS = 4,
+	BUCKET_HINTS = 4,
 };
 
 #define POSITION_UNSENT UINT64_MAX
@@ -61,6 +62,11 @@ struct bucket {
 	uint32_t signatures; /* of all its entries together: lets most new calls skip the chain */
 	_Atomic uint32_t length;
 	struct counted_mutex lock; /* guards all above, and is never held across I/O */
+
+	/* The latest entries added, never followed: only to fetch a chain at once, not link by
+	 * link. */
+	_Atomic uint32_t additions;
+	const void *_Atomic hints[BUCKET_HINTS];
 };
 
 struct table {
@@ -142,6 +148,20 @@ static inline void count(_Atomic uint64_t *counter)
 static inline struct bucket *bucket_of(const struct table *table, const struct drc_key *key)
 {
 	return &table->buckets[((key->digest[0] >> 32) * table->size) >> 32];
+}
+
+static inline void prefetch_bucket(const struct bucket *bucket)
+{
+	__builtin_prefetch(bucket, 1);
+	__builtin_prefetch(bucket->hints, 1);
+}
+
+static inline void prefetch_chain(const struct bucket *bucket)
+{
+	uint32_t latest = bucket->additions - 1;
+
+	for (uint32_t i = 0; i < bucket->length && i < BUCKET_HINTS; i++)
+		__builtin_prefetch(bucket->hints[(latest - i) % BUCKET_HINTS], 1);
 }
 
 /* The whole difference between the two modes. */

@@ -3,9 +3,11 @@
 
 #include "drc/internal.h"
 
-/* Past this length a chain's signatures say little, and are not worth a walk to refresh. */
 enum {
-	SIGNATURES_USEFUL = 16
+	/* Past this length a chain's signatures say little, and are not worth a walk to refresh. */
+	SIGNATURES_USEFUL = 16,
+	HUGE_PAGE = 2 * 1024 * 1024,
+	HUGE_TABLE_MAX = 10 * HUGE_PAGE,
 };
 
 void *map_zeroes(void *place, size_t size)
@@ -21,7 +23,10 @@ void *map_zeroes(void *place, size_t size)
 
 static size_t table_bytes(uint32_t size)
 {
-	return (size_t)size * (sizeof(struct bucket) + sizeof(bool));
+	size_t bytes = (size_t)size * (sizeof(struct bucket) + sizeof(bool));
+
+	/* The kernel aligns a mapping for huge pages only if it is made of whole ones. */
+	return bytes < HUGE_PAGE ? bytes : (bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
 }
 
 /* Fresh pages are zero, which is an empty bucket, and take no memory until they are used. */
@@ -31,6 +36,9 @@ bool table_init(struct table *table, uint32_t size)
 
 	if (!buckets)
 		return false;
+	/* Every call goes to a random bucket. A larger table is likely to stay mostly empty. */
+	if (table_bytes(size) <= HUGE_TABLE_MAX)
+		madvise(buckets, size * sizeof(*buckets), MADV_HUGEPAGE);
 	*table = (struct table){ buckets, (_Atomic bool *)(buckets + size), size };
 	return true;
 }
@@ -68,6 +76,11 @@ static void set_chain(struct table *table, struct bucket *bucket, struct drc_ent
 
 void chain_add(struct table *table, struct bucket *bucket, struct drc_entry *entry)
 {
+	uint32_t additions = atomic_load_explicit(&bucket->additions, memory_order_relaxed);
+
+	atomic_store_explicit(&bucket->hints[additions % BUCKET_HINTS], entry,
+			      memory_order_relaxed);
+	atomic_store_explicit(&bucket->additions, additions + 1, memory_order_relaxed);
 	entry->older = bucket->newest;
 	bucket->signatures |= entry->signature;
 	set_chain(table, bucket, entry, bucket->length + 1);

@@ -11,7 +11,7 @@ enum {
 	VICTIMS_MAX = 16,
 	SAMPLE_WANTED = 2 * VICTIMS_MAX, /* entries of the most expendable class */
 	SAMPLE_MAX = 256, /* entries of any class */
-	PREFETCH_AHEAD = 4,
+	PREFETCH_AHEAD = 6,
 };
 
 /* From least to most expendable. */
@@ -120,8 +120,10 @@ static void take_sample(struct sample *sample)
 
 	for (uint32_t step = 0; step < table->size && !sample_suffices(sample); step++) {
 		if (table->occupied[hand]) {
-			if (hand + PREFETCH_AHEAD < table->size)
-				__builtin_prefetch(table->buckets[hand + PREFETCH_AHEAD].newest);
+			if (hand + 2 * PREFETCH_AHEAD < table->size) {
+				prefetch_bucket(&table->buckets[hand + 2 * PREFETCH_AHEAD]);
+				prefetch_chain(&table->buckets[hand + PREFETCH_AHEAD]);
+			}
 			sample_chain(sample, &table->buckets[hand]);
 		}
 		hand = hand + 1 < table->size ? hand + 1 : 0;
@@ -160,6 +162,9 @@ static uint32_t evict(const struct visit *visit, const struct victim *victim)
 
 	uint32_t size = entry->size;
 
+	/* The allocator gives this memory to one of the next calls, which then finds it at hand. */
+	for (uint32_t offset = CACHE_LINE; offset < size; offset += CACHE_LINE)
+		__builtin_prefetch((const char *)entry + offset, 1);
 	discard(visit, entry);
 	return size;
 }

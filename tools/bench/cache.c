@@ -1,4 +1,4 @@
-/* The duplicate-request cache alone, kept full, so that every call also pays for an eviction. */
+/* The duplicate-request cache alone: while it has room, and full, when every call also evicts. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +11,8 @@
 
 enum {
 	THREADS_MAX = 8,
-	CALLS_PER_ROUND = 800000,
+	CALLS_WHEN_FULL = 800000,
+	CALLS_WITH_ROOM = 96000, /* nearly fill the default cap */
 	ARGUMENTS_SIZE = 64,
 	HEADER_SIZE = 36,
 	REPLY_SIZE = 160, /* a WRITE's */
@@ -19,7 +20,9 @@ enum {
 
 struct contender {
 	struct drc *drc;
+	struct drc_config config;
 	unsigned threads;
+	uint32_t calls; /* in each round */
 	uint32_t next_xid;
 };
 
@@ -38,7 +41,7 @@ static void *make_calls(void *argument)
 	uint8_t replay[REPLY_SIZE];
 	uint64_t now = 0;
 
-	for (uint32_t i = 0; i < CALLS_PER_ROUND / contender->threads; i++) {
+	for (uint32_t i = 0; i < contender->calls / contender->threads; i++) {
 		struct drc_call call = {
 			.key = drc_identify(drc, caller->address, contender->next_xid + i,
 					    (struct drc_bytes){ bytes, HEADER_SIZE },
@@ -55,10 +58,24 @@ static void *make_calls(void *argument)
 	return NULL;
 }
 
+static void empty(const struct contender *contender)
+{
+	struct drc_config off = contender->config;
+
+	off.mode = DRC_OFF;
+	if (!drc_configure(contender->drc, &off) ||
+	    !drc_configure(contender->drc, &contender->config))
+		give_up("cannot empty the cache");
+}
+
 static double measure(void *argument)
 {
 	struct contender *contender = argument;
 	struct caller callers[THREADS_MAX];
+
+	if (contender->calls == CALLS_WITH_ROOM)
+		empty(contender);
+
 	uint64_t start = clock_now();
 
 	for (unsigned i = 0; i < contender->threads; i++) {
@@ -68,23 +85,28 @@ static double measure(void *argument)
 	}
 	for (unsigned i = 0; i < contender->threads; i++)
 		pthread_join(callers[i].thread, NULL);
-	contender->next_xid += CALLS_PER_ROUND;
-	return CALLS_PER_ROUND * 1e9 / (double)(clock_now() - start);
+	contender->next_xid += contender->calls;
+	return contender->calls * 1e9 / (double)(clock_now() - start);
 }
 
-static void compare(unsigned threads, uint64_t mebibytes)
+static struct contender contender_for(enum drc_mode mode, unsigned threads, uint64_t mebibytes,
+				      uint32_t calls)
 {
-	struct contender sharded = { must(drc_new(&(struct drc_config){
-					     DRC_SHARDED, DRC_HASH_SIZE_AUTO, mebibytes << 20 })),
-				     threads, 0 };
-	struct contender single = { must(drc_new(&(struct drc_config){
-					    DRC_SINGLE, DRC_HASH_SIZE_AUTO, mebibytes << 20 })),
-				    threads, 0 };
+	struct drc_config config = { mode, DRC_HASH_SIZE_AUTO, mebibytes << 20 };
+
+	return (struct contender){ must(drc_new(&config)), config, threads, calls, 0 };
+}
+
+static void compare(unsigned threads, uint64_t mebibytes, uint32_t calls)
+{
+	struct contender sharded = contender_for(DRC_SHARDED, threads, mebibytes, calls);
+	struct contender single = contender_for(DRC_SINGLE, threads, mebibytes, calls);
 	struct figure figures[2];
 
 	run_rounds(measure, (void *[]){ &sharded, &single }, COUNT_OF(figures), figures);
-	printf("The cache alone, %u thread%s, full at %" PRIu64 " MiB with %" PRIu64 " entries\n",
-	       threads, threads == 1 ? "" : "s", mebibytes, drc_stats(sharded.drc).entries);
+	printf("The cache alone, %u thread%s, %s %" PRIu64 " MiB with %" PRIu64 " entries\n",
+	       threads, threads == 1 ? "" : "s", calls == CALLS_WITH_ROOM ? "filling" : "full at",
+	       mebibytes, drc_stats(sharded.drc).entries);
 	print_figure("sharded", &figures[0]);
 	print_figure("single", &figures[1]);
 	printf("  sharded / single: %.2f\n", figures[0].median / figures[1].median);
@@ -94,10 +116,9 @@ static void compare(unsigned threads, uint64_t mebibytes)
 
 void bench_cache(void)
 {
-	static const uint64_t caps[] = { 5, 32 };
-
-	for (size_t i = 0; i < COUNT_OF(caps); i++) {
-		compare(1, caps[i]);
-		compare(THREADS_MAX, caps[i]);
+	for (unsigned threads = 1; threads <= THREADS_MAX; threads *= THREADS_MAX) {
+		compare(threads, 32, CALLS_WITH_ROOM);
+		compare(threads, 5, CALLS_WHEN_FULL);
+		compare(threads, 32, CALLS_WHEN_FULL);
 	}
 }

@@ -9,13 +9,21 @@ source "$(dirname "$0")/harness/guest.sh"
 test_needs_programs cc git make setpriv
 test_needs_guests
 enter_sandbox "$@"
-export EXPORT=$SCRATCH/export
+export EXPORT=$SCRATCH/export VERSION=3
 
 # mount_afresh [SOURCE]: on /mnt, with nothing cached. Runs in the guest, as all tests do.
 mount_afresh() {
 	cd /
 	! mountpoint -q /mnt || umount /mnt
-	mount -t nfs -o nolock "${1:-server:$EXPORT}" /mnt
+	if ((VERSION == 2)); then
+		mount_version_2 "$EXPORT" /mnt nolock
+	else
+		mount -t nfs -o nolock "${1:-server:$EXPORT}" /mnt
+	fi
+}
+
+with_version_2() {
+	VERSION=2 "$@"
 }
 
 plain_mount() {
@@ -61,23 +69,63 @@ make_source_tree() {
 	touch -h -d '2001-02-03 04:05:06.123456789' relative read-only
 }
 
+# attributes_in FOLDER DIGITS: with that many digits of the second's fraction.
 attributes_in() {
-	find "$1" -printf '%P: %y %m %U:%G links=%n %T@ %l' \
-		\( -type d -o -printf ' bytes=%s' \) -printf '\n' | sort
+	find "$1" -printf '%T@ %P: %y %m %U:%G links=%n %l' \
+		\( -type d -o -printf ' bytes=%s' \) -printf '\n' |
+		sed -E "s/(\.[0-9]{$2})[0-9]*/\1/" | sort
 }
 
 copy_a_tree() {
-	local original
-	on_host make_source_tree "$SCRATCH/tree"
-	original=$(on_host attributes_in "$SCRATCH/tree")
+	local original tree=tree$VERSION digits=$((VERSION == 2 ? 6 : 9))
+	on_host make_source_tree "$SCRATCH/$tree"
+	original=$(on_host attributes_in "$SCRATCH/$tree" "$digits")
 	mount_afresh
-	cp -a "$SCRATCH/tree" /mnt/tree
-	on_host diff -r --no-dereference "$SCRATCH/tree" "$EXPORT/tree"
-	same "$original" "$(on_host attributes_in "$EXPORT/tree")"
+	cp -a "$SCRATCH/$tree" /mnt
+	on_host diff -r --no-dereference "$SCRATCH/$tree" "$EXPORT/$tree"
+	same "$original" "$(on_host attributes_in "$EXPORT/$tree" "$digits")"
 	mount_afresh
-	diff -r --no-dereference "$SCRATCH/tree" /mnt/tree
-	same "$original" "$(attributes_in /mnt/tree)"
-	test /mnt/tree/odd/large -ef /mnt/tree/odd/group/hard-link
+	diff -r --no-dereference "$SCRATCH/$tree" "/mnt/$tree"
+	same "$original" "$(attributes_in "/mnt/$tree" "$digits")"
+	test "/mnt/$tree/odd/large" -ef "/mnt/$tree/odd/group/hard-link"
+}
+
+holds_the_special_files() {
+	same "block block special file 8:17
+fifo fifo 0:0
+null character special file 1:3
+wide character special file 300:70000" "$(cd "$1" && stat -c '%n %F %Hr:%Lr' -- *)"
+}
+
+special_files() {
+	local folder=special$VERSION
+	mount_afresh
+	mkdir "/mnt/$folder"
+	cd "/mnt/$folder"
+	mkfifo fifo
+	mknod block b 8 17
+	mknod null c 1 3
+	mknod wide c 300 70000
+	on_host holds_the_special_files "$EXPORT/$folder"
+	mount_afresh
+	holds_the_special_files "/mnt/$folder"
+	echo through >"/mnt/$folder/fifo" &
+	same through "$(<"/mnt/$folder/fifo")"
+}
+
+# Whoever may write a file may give it the server's time, but only its owner any other.
+touch_a_file() {
+	local name=touched$VERSION before
+	mount_afresh
+	install -m 666 /dev/null "/mnt/$name"
+	touch -a -d @1000000000.25 "/mnt/$name"
+	touch -m -d @1100000000.5 "/mnt/$name"
+	same "1000000000.250 1100000000.500" "$(on_host stat -c '%.3X %.3Y' "$EXPORT/$name")"
+	fails as_user touch -d @1200000000 "/mnt/$name"
+	before=$(on_host stat -c %Z "$EXPORT/$name")
+	as_user touch "/mnt/$name"
+	test "$(on_host stat -c %X "$EXPORT/$name")" -ge "$before"
+	test "$(on_host stat -c %Y "$EXPORT/$name")" -ge "$before"
 }
 
 make_repository() {
@@ -132,11 +180,25 @@ sparse_file() {
 	holds_the_sparse_data /mnt/sparse
 }
 
+too_large_for_version_2() {
+	on_host mkdir "$EXPORT/huge"
+	on_host truncate -s $((2 ** 32 + 5)) "$EXPORT/huge/over"
+	on_host truncate -s $((2 ** 32 - 1)) "$EXPORT/huge/largest"
+	mount_afresh
+	same $'largest\nover' "$(ls /mnt/huge)"
+	same $((2 ** 32 - 1)) "$(stat -c %s /mnt/huge/largest)"
+	contains 'File too large' "$(fails stat /mnt/huge/over 2>&1)"
+	contains 'File too large' "$(fails cat /mnt/huge/over 2>&1)"
+	contains 'File too large' "$(fails sh -c 'env echo more >>/mnt/huge/largest' 2>&1)"
+	same $((2 ** 32 - 1)) "$(on_host stat -c %s "$EXPORT/huge/largest")"
+}
+
 many_names() {
 	seq -f 'name-%05g' 20000
 }
 
 make_large_folder() {
+	[[ ! -d $1 ]] || return 0
 	mkdir "$1"
 	cd "$1"
 	many_names | xargs touch
@@ -186,6 +248,13 @@ check "cp -a keeps a tree's contents, links, modes, owners and times" in_guest 1
 check "git clones, make builds, and the program runs" in_guest 1 clone_and_build
 check "a sparse file holds data beyond 4 GiB" in_guest 1 sparse_file
 check "a folder of 20,000 names lists each once" in_guest 1 large_folder
+check "FIFOs and devices are made" in_guest 1 special_files
+check "touch sets given times, or the server's" in_guest 1 touch_a_file
+check "NFSv2: cp -a keeps a tree" in_guest 1 with_version_2 copy_a_tree
+check "NFSv2: FIFOs and devices are made" in_guest 1 with_version_2 special_files
+check "NFSv2: touch sets given times, or the server's" in_guest 1 with_version_2 touch_a_file
+check "NFSv2: the large folder lists each name once" in_guest 1 with_version_2 large_folder
+check "NFSv2: a file of 4 GiB is too large" in_guest 1 with_version_2 too_large_for_version_2
 check "a copy ends intact after kill -9 of the daemon in its midst" in_guest 1 survive_a_kill
 check "SIGTERM ends the daemon with status 0 while it is mounted" daemon_stop
 daemon_log_if_failed

@@ -49,17 +49,10 @@ add_rows() {
 	done | sqlite3 -bail -cmd '.timeout 120000' /mnt/db
 }
 
-mount_version_2() {
-	mkdir /tmp/v2
-	"$GUEST_KERNEL/bin/busybox" mount -i -t nfs -o "vers=2,proto=tcp,addr=$SERVER" \
-		"$SERVER:$EXPORT" /tmp/v2
-	contains 'vers=2,' "$(findmnt --noheadings -o OPTIONS /tmp/v2)"
-}
-
 # These run on the host.
 
 locks() {
-	daemon_control locks "$@"
+	daemon_control locks
 }
 
 # listed KIND GUEST FILE
@@ -125,7 +118,8 @@ both_write_one_database() {
 }
 
 version_2_sees_the_same_locks() {
-	in_guest 2 mount_version_2
+	in_guest 2 mkdir /tmp/v2
+	in_guest 2 mount_version_2 "$EXPORT" /tmp/v2
 	take 1 old
 	in_guest 2 fails flock --nonblock /tmp/v2/old true
 	finish_with 1 old

@@ -77,6 +77,13 @@ on_host() {
 	return "$outcome"
 }
 
+# mount_version_2 SERVED-FOLDER MOUNT-POINT [OPTIONS]: in a guest. Debian's mount.nfs would refuse.
+mount_version_2() {
+	"$GUEST_KERNEL/bin/busybox" mount -i -t nfs -o "vers=2,proto=tcp,addr=$SERVER${3:+,$3}" \
+		"$SERVER:$1" "$2"
+	contains 'vers=2,' "$(findmnt --noheadings -o OPTIONS "$2")"
+}
+
 # Serves the guest's on_host calls until its command ends, and sets $outcome.
 guest_await() {
 	local folder=$SCRATCH/guest$1 verb rest status

@@ -108,7 +108,7 @@ static char *use_rpcbind(struct daemon *daemon)
 		return NULL;
 	daemon->locks_discoverable = register_for_locks(
 		daemon, NLM_PROGRAM,
-		"clients' lock calls go to this host's lockd and fail, so mount with nolock");
+		"clients' lock calls go to this host's lockd and hang, so mount with nolock");
 	if (daemon->locks_discoverable)
 		register_for_locks(daemon, NSM_PROGRAM,
 				   "locks work, but news of a client's reboot goes to this host's "

@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/xdr/nlm.h"
 #include "server/xdr/portmap.h"
 
 enum {
@@ -40,7 +41,16 @@ static uint32_t change(const struct rpc_call *call, struct registration *registr
 	registration->owner = address_is_reserved_port(&call->peer) ? BY_ROOT : BY_ANYONE;
 	if (call->header.procedure == PMAPPROC_UNSET)
 		return registry_unset(registry_of(call), registration);
-	return registration->transport && registry_set(registry_of(call), registration);
+	if (!registration->transport)
+		return false;
+	if (registry_set(registry_of(call), registration))
+		return true;
+	/* All that mount.nfs says is that the server denies access. */
+	if (registration->program == NLM_PROGRAM)
+		log_limited(
+			"this machine's lockd cannot start while shardnfsd is its lock manager, "
+			"so its own mounts fail: mount with vers=4 or nolock, or give --locks off");
+	return false;
 }
 
 static enum rpc_outcome change_mapping(struct rpc_call *call, const struct mapping *args,

@@ -11,6 +11,7 @@ enum {
 	GETADDR = PMAP2_GETPORT,
 	GETTIME = 6,
 	GETVERSADDR = 9,
+	LOCK_PROGRAM = 100021,
 };
 
 static struct client portmapper;
@@ -48,16 +49,22 @@ static uint32_t port_of(uint32_t program, uint32_t version, uint32_t protocol)
 	return number_from(mapping_call(PMAP2_GETPORT, program, version, protocol));
 }
 
-static const char *address_from(struct call call, uint32_t program, uint32_t version,
-				const char *netid)
+static struct call with_binding(struct call call, uint32_t program, uint32_t version,
+				const char *netid, const char *address)
 {
 	put_u32(&call.arguments, program);
 	put_u32(&call.arguments, version);
 	put_text(&call.arguments, netid);
+	put_text(&call.arguments, address);
 	put_text(&call.arguments, "");
-	put_text(&call.arguments, "");
+	return call;
+}
 
-	struct xdr results = rpc_results(rpc_ask(&portmapper, call));
+static const char *address_from(struct call call, uint32_t program, uint32_t version,
+				const char *netid)
+{
+	struct xdr results =
+		rpc_results(rpc_ask(&portmapper, with_binding(call, program, version, netid, "")));
 	const char *address = get_text(&results);
 
 	get_end(&results);
@@ -185,6 +192,78 @@ START_TEST(no_user_can_take_the_place_of_nfs)
 }
 END_TEST
 
+/* SET or UNSET of port 9 for UNKNOWN_PROGRAM on TCP. */
+static bool changes(uint32_t version, uint32_t procedure)
+{
+	if (version == PMAP_V2)
+		return number_from(mapping_call(procedure, UNKNOWN_PROGRAM, 1, IPPROTO_TCP));
+	return number_from(with_binding(rpc_call(PMAP_PROGRAM, version, procedure), UNKNOWN_PROGRAM,
+					1, "tcp", "0.0.0.0.0.9"));
+}
+
+START_TEST(only_this_machine_sets_and_unsets)
+{
+	sandbox_add_address("192.0.2.1/32");
+	serve_with_portmapper((struct route){ .udp = _i });
+
+	struct client local = portmapper;
+	struct client other = dial((struct route){
+		.from = "192.0.2.1", .from_port = RESERVED_PORT, .port = PORTMAP_PORT, .udp = _i });
+
+	for (uint32_t version = 2; version <= 4; version++) {
+		for (uint32_t procedure = PMAP2_SET; procedure <= PMAP2_UNSET; procedure++) {
+			uint32_t before = procedure == PMAP2_SET ? 0 : 9;
+
+			portmapper = other;
+			ck_assert(!changes(version, procedure));
+			ck_assert_uint_eq(port_of(UNKNOWN_PROGRAM, 1, IPPROTO_TCP), before);
+			portmapper = local;
+			ck_assert(changes(version, procedure));
+			ck_assert_uint_eq(port_of(UNKNOWN_PROGRAM, 1, IPPROTO_TCP), 9 - before);
+		}
+	}
+	wait_until(strstr(daemon_log(&server), "refused 192.0.2.1: only this machine"));
+}
+END_TEST
+
+START_TEST(the_log_says_why_the_hosts_lockd_is_refused)
+{
+	serve_with_portmapper((struct route){ 0 });
+	ck_assert(!number_from(mapping_call(PMAP2_SET, LOCK_PROGRAM, 1, IPPROTO_UDP)));
+	wait_until(strstr(daemon_log(&server), "lockd cannot start"));
+}
+END_TEST
+
+static struct call indirect_call(uint32_t portmap_version, uint32_t program, uint32_t procedure)
+{
+	struct call call = rpc_call(PMAP_PROGRAM, portmap_version, PMAP2_CALLIT);
+
+	put_u32(&call.arguments, program);
+	put_u32(&call.arguments, 2);
+	put_u32(&call.arguments, procedure);
+	put_text(&call.arguments, "");
+	return call;
+}
+
+/* The portmapper answers in order, so a reply to either of the first two would come first. */
+START_TEST(an_indirect_call_is_answered_only_for_null)
+{
+	serve_with_portmapper((struct route){ .udp = true });
+	rpc_send(&portmapper, indirect_call(_i, MOUNT_PROGRAM, MOUNT3_EXPORT));
+	rpc_send(&portmapper, indirect_call(_i, UNKNOWN_PROGRAM, MOUNT3_NULL));
+
+	struct xdr results =
+		rpc_results(rpc_ask(&portmapper, indirect_call(_i, MOUNT_PROGRAM, MOUNT3_NULL)));
+
+	if (_i == PMAP_V2)
+		ck_assert_uint_eq(get_u32(&results), server.port);
+	else
+		ck_assert_str_eq(get_text(&results), universal_address("127.0.0.1"));
+	ck_assert_uint_eq(get_opaque(&results).length, 0);
+	get_end(&results);
+}
+END_TEST
+
 START_TEST(portmap_off_leaves_the_port_alone)
 {
 	serve(WORDS("--portmap", "off"));
@@ -205,6 +284,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, dump_lists_every_service);
 	tcase_add_test(tests, versions_2_to_4_are_served);
 	tcase_add_test(tests, no_user_can_take_the_place_of_nfs);
+	tcase_add_loop_test(tests, only_this_machine_sets_and_unsets, 0, 2);
+	tcase_add_test(tests, the_log_says_why_the_hosts_lockd_is_refused);
+	tcase_add_loop_test(tests, an_indirect_call_is_answered_only_for_null, 2, 5);
 	tcase_add_test(tests, portmap_off_leaves_the_port_alone);
 	return suite;
 }

@@ -5,6 +5,7 @@ SCRIPT_TESTS = \
 	tests/interop/no-ipv6-kernel.sh \
 	tests/interop/portmap-builtin.sh \
 	tests/interop/portmap-rpcbind.sh \
+	tests/interop/host-locks.sh \
 	tests/interop/u-boot.sh \
 	tests/interop/bare-host.sh \
 	tests/layers.sh \

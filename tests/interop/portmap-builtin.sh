@@ -32,11 +32,13 @@ follows_another_port() {
 }
 
 make_lan
+make_neighbour
 make_export
 serve_the_lan
 
 check_discovery
 check "the portmapper answers versions 2 to 4" answers_versions_2_to_4
+check "a broadcast from another machine finds it" a_broadcast_finds_it
 check "another program is not registered" knows_no_other_program
 check "a second daemon starts and leaves the first one's entries" \
 	second_daemon_leaves_the_first_alone

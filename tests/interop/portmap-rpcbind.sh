@@ -43,11 +43,13 @@ spares_a_live_server() {
 }
 
 make_lan
+make_neighbour
 make_export
-rpcbind_start
+rpcbind_start -r # or it passes no broadcast on
 serve_the_lan
 
 check_discovery
+check "a broadcast that rpcbind passes on finds it" a_broadcast_finds_it
 check "SIGTERM unregisters" unregisters
 check "entries left by kill -9 are replaced" replaces_stale_entries 2049
 check "entries left by kill -9 are replaced by those of another port" replaces_stale_entries 3049

@@ -19,10 +19,28 @@ serve_the_lan() {
 	daemon_start --allow "$LAN" --allow "$LAN6" "$@" "$EXPORT"
 }
 
-# registered_ports: every port that the portmapper has for NFS or MOUNT on any transport, once.
+# registered_ports [PROGRAM...]
+# Every port that the portmapper has for these, or for NFS and MOUNT, on any transport, once.
 registered_ports() {
-	rpcinfo 127.0.0.1 | awk -v ours=" $NFS_PROGRAM $MOUNT_PROGRAM " 'index(ours, " " $1 " ") {
+	rpcinfo 127.0.0.1 | awk -v ours=" ${*:-$NFS_PROGRAM $MOUNT_PROGRAM} " 'index(ours, " " $1 " ") {
 		n = split($4, part, "."); print part[n - 1] * 256 + part[n] }' | sort -u
+}
+
+# Another machine on the LAN, for programs that need no kernel of their own.
+make_neighbour() {
+	ip netns add neighbour
+	ip link add neighbour master lan up type veth peer name eth0 netns neighbour
+	ip -netns neighbour address add "$(guest_address 9)/${LAN#*/}" broadcast + dev eth0
+	ip -netns neighbour link set eth0 up
+}
+
+# Broadcasts as media players do, with their library, and prints the servers that answer.
+servers_found() {
+	ip netns exec neighbour nfs-ls --discovery nfs:// 2>/dev/null || true
+}
+
+a_broadcast_finds_it() {
+	same "nfs://$SERVER" "$(servers_found)"
 }
 
 rpcinfo_lists_ports() {

@@ -72,9 +72,9 @@ make_lan() {
 	ip address add "$SERVER6/${LAN6#*/}" dev lan nodad
 }
 
-# Starts the real rpcbind, here or in a guest.
+# rpcbind_start [FLAG...]: the real one, here or in a guest.
 rpcbind_start() {
 	mkdir -p /run/rpcbind
-	rpcbind
+	rpcbind "$@"
 	eventually rpcinfo -p 127.0.0.1 >/dev/null
 }

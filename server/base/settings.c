@@ -257,7 +257,7 @@ static void print_text(FILE *out, const struct setting *setting, const char *tex
 	if (!text)
 		return;
 
-	const char *quote = strpbrk(text, " \t#;\"") ? "\"" : "";
+	const char *quote = strpbrk(text, " \t#;\"") || text_odd_space(text) ? "\"" : "";
 
 	fprintf(out, "%s = %s", setting->name, quote);
 	for (; *text; text++)

@@ -7,6 +7,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/settings.h"
+#include "server/base/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
@@ -119,6 +120,17 @@ static char *bare_value(const char *value)
 	return must_format("%.*s", (int)length, value);
 }
 
+static bool has_unquoted_odd_space(const char *name, const char *value)
+{
+	char *quoted = value[0] == '"' ? unquoted(value) : NULL;
+	char *bare = bare_value(value);
+	bool found = text_odd_space(name) || (!quoted && text_odd_space(bare));
+
+	free(quoted);
+	free(bare);
+	return found;
+}
+
 static int take(void *context, const char *section, const char *name, const char *value)
 {
 	struct reading *reading = context;
@@ -126,6 +138,12 @@ static int take(void *context, const char *section, const char *name, const char
 
 	(void)section;
 	reading->awaits_setting = false;
+	if (has_unquoted_odd_space(name, value)) {
+		report(reading, text_odd_space(reading->line),
+		       must_strdup("a no-break or zero-width space: type a plain space, or quote "
+				   "the value that holds it"));
+		return true;
+	}
 	if (!setting || setting->flag_only) {
 		report(reading, line_start(reading),
 		       must_format("there is no setting \"%s\": use a long flag's name from "

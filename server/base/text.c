@@ -55,6 +55,14 @@ void text_escape(char *out, size_t size, const char *text)
 	snprintf(out + used, size - used, "%s", *next ? "..." : "");
 }
 
+const char *text_odd_space(const char *text)
+{
+	const char *no_break = strstr(text, "\u00a0");
+	const char *zero_width = strstr(text, "\u200b");
+
+	return !no_break || (zero_width && zero_width < no_break) ? zero_width : no_break;
+}
+
 /* Returns what follows the digits, or NULL. */
 static const char *read_digits(const char *text, uint64_t *number)
 {

@@ -12,6 +12,9 @@
  */
 void text_escape(char *out, size_t size, const char *text);
 
+/* The first no-break or zero-width space, as text that is pasted from a web page has; or NULL. */
+const char *text_odd_space(const char *text);
+
 /* Decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t *number);
 

@@ -22,7 +22,7 @@ static bool is_safe_to_show(const char *text)
 
 void export_write_word(FILE *out, const char *text)
 {
-	bool needs_quotes = strchr(text, ' ') || strstr(text, "\u00a0") || strstr(text, "\u200b");
+	bool needs_quotes = strchr(text, ' ') || text_odd_space(text);
 	bool keeps_unicode = is_safe_to_show(text);
 
 	fputs(needs_quotes ? "\"" : "", out);

@@ -22,6 +22,7 @@ static const char *const spellings[] = {
 	"port = 7 # lucky\n  ; state-dir = /x\nstate-dir = /a b#c ; here\n",
 	"port = 1\nport = \"7\"\nstate-dir = \"/a b#c\" # here\n",
 	"port = 7\nstate-dir = \"/a b#c\" # the \"new\" disk\n",
+	"#\u00a0port = 1\nport = 7 #\u00a0lucky\nstate-dir = /a b#c\n",
 };
 
 START_TEST(however_it_was_saved_it_reads_the_same)
@@ -117,7 +118,8 @@ START_TEST(printed_numbers_and_lists_read_back_the_same)
 END_TEST
 
 static const char *const awkward_texts[] = {
-	" /a b ", "/a #b", ";a", "/a=b:c", "/a \"b\"", "\"a\"", "/a\" # \"b", "/caf\xe9\\",
+	" /a b ", "/a #b",      ";a",         "/a=b:c",    "/a \"b\"",
+	"\"a\"",  "/a\" # \"b", "/caf\xe9\\", "/a\u00a0b", "/a\u200bb",
 };
 
 START_TEST(printed_text_reads_back_the_same)
@@ -125,6 +127,27 @@ START_TEST(printed_text_reads_back_the_same)
 	ck_assert_ptr_null(setting_apply(setting_named("state-dir"), &settings, awkward_texts[_i]));
 	ck_assert(read_with("", printed_settings()));
 	ck_assert_pstr_eq(settings.state_dir, awkward_texts[_i]);
+}
+END_TEST
+
+static const struct {
+	const char *text;
+	const char *place;
+} odd_spaces[] = {
+	{ "state-dir =\u00a0/a\n", "f:1:12: " },  { "state-dir =\u00a0\"/a\"\n", "f:1:12: " },
+	{ "state-dir = /a\u00a0\n", "f:1:15: " }, { "state-dir = \u200b/a\n", "f:1:13: " },
+	{ "port\u00a0= 7\n", "f:1:5: " },
+};
+
+START_TEST(a_space_that_is_not_plain_is_named)
+{
+	ck_assert(!read_with("", odd_spaces[_i].text));
+
+	const char *said = logged();
+
+	assert_contains(said, odd_spaces[_i].place);
+	assert_contains(said, "error: a no-break or zero-width space");
+	ck_assert_uint_eq(count_of("\n", said), 1);
 }
 END_TEST
 
@@ -137,6 +160,7 @@ void add_settings_file_tests(Suite *suite)
 	tcase_add_test(tests, every_mistake_is_reported_with_its_line_and_column);
 	tcase_add_test(tests, a_long_line_is_read_whole_or_refused);
 	tcase_add_test(tests, what_is_no_text_file_is_refused);
+	add_for_each(tests, a_space_that_is_not_plain_is_named, odd_spaces);
 	tcase_add_test(tests, printed_numbers_and_lists_read_back_the_same);
 	add_for_each(tests, printed_text_reads_back_the_same, awkward_texts);
 }

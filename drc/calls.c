@@ -68,6 +68,9 @@ static bool is_likelier_retried(const struct drc_entry *entry, const struct drc_
 		return entry->running;
 	if (entry_delivered(entry) != entry_delivered(other))
 		return entry_delivered(other);
+	/* The newest link is the one that may have overtaken a call. */
+	if (entry_delivered(entry) && entry->link && other->link)
+		return entry->link->id > other->link->id;
 	return entry->time > other->time;
 }
 

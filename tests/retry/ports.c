@@ -1,4 +1,8 @@
 /* The same call from the same port and from another, by what became of the first connection. */
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
 #include "tests/retry/retry.h"
 
 static struct client first;
@@ -133,6 +137,21 @@ START_TEST(a_call_that_races_its_own_retry_runs_once)
 }
 END_TEST
 
+START_TEST(a_call_that_comes_after_its_retry_with_its_connections_end_does_not_run)
+{
+	change_over_tcp(_i);
+
+	struct client second = new_tcp_client();
+	struct change_made change = make_change(&second);
+
+	/* The call and the end then travel in one segment. */
+	must(setsockopt(first.socket, IPPROTO_TCP, TCP_CORK, &(int){ 1 }, sizeof(int)));
+	rpc_send(&first, change.call);
+	must(shutdown(first.socket, SHUT_WR));
+	ck_assert(same_bytes(rpc_receive(&first).message, change.reply.message));
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	TCase *tests;
@@ -147,5 +166,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, another_port_runs_after_a_close_in_good_order, 0, 2);
 	tcase_add_loop_test(tests, another_udp_port_runs, 0, 2);
 	tcase_add_loop_test(tests, a_call_that_races_its_own_retry_runs_once, 0, 2);
+	tcase_add_loop_test(tests,
+			    a_call_that_comes_after_its_retry_with_its_connections_end_does_not_run,
+			    0, 2);
 	return suite;
 }

@@ -7,6 +7,7 @@ struct drc *cache;
 _Atomic uint64_t now = 1000 * SECOND;
 
 static _Atomic uint64_t last_run;
+static _Atomic uint64_t last_link;
 static struct fake_link *_Atomic newest_link;
 
 TCase *cache_case(Suite *suite, const char *name)
@@ -48,7 +49,7 @@ static struct drc_link_report probe(void *context)
 	const struct fake_link *link = context;
 
 	require(link->link, "a link was probed after its end");
-	return (struct drc_link_report){ link->acknowledged, link->broken, .closed = false };
+	return (struct drc_link_report){ link->acknowledged, link->broken, link->closed };
 }
 
 struct fake_link *link_open(void)
@@ -57,6 +58,7 @@ struct fake_link *link_open(void)
 
 	if (!link)
 		abort();
+	link->number = ++last_link;
 	link->link = drc_link_new(cache, probe, link);
 	link->older = atomic_exchange(&newest_link, link);
 	return link;

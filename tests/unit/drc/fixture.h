@@ -45,6 +45,8 @@ struct fake_link {
 	_Atomic uint64_t sent;
 	_Atomic uint64_t acknowledged;
 	_Atomic bool broken;
+	_Atomic bool closed; /* by the client, with calls that may still be unread */
+	uint64_t number; /* higher for a newer link */
 	struct fake_link *older;
 };
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -21,6 +22,17 @@ enum {
 static char boot_id[DRC_BOOT_ID_SIZE] = "one boot";
 static int file;
 static struct drc_restored restored;
+
+static int pretended_processor = -1;
+
+/* Takes the place of the C library's in this program, so that tests can choose a stripe. */
+int sched_getcpu(void)
+{
+	unsigned real = 0;
+
+	getcpu(&real, NULL);
+	return pretended_processor < 0 ? (int)real : pretended_processor;
+}
 
 static int try_start(enum drc_mode mode, uint64_t max_bytes)
 {
@@ -377,6 +389,23 @@ START_TEST(saving_takes_no_lock_and_does_not_sync)
 }
 END_TEST
 
+/* The busy processor stops halfway into the run that the idle one began a lap earlier. */
+START_TEST(a_processor_that_was_idle_for_a_lap_overwrites_no_new_record)
+{
+	const uint32_t busy_calls = JOURNAL_RECORDS - JOURNAL_RUN / 2;
+
+	pretended_processor = 1;
+	run_all(datagram(FLOODER, 0), 1);
+	pretended_processor = 0;
+	run_all(datagram(FLOODER, 1), busy_calls);
+	pretended_processor = 1;
+	run_all(datagram(FLOODER, 1 + busy_calls), JOURNAL_RUN);
+	crash();
+	start();
+	replay_all(datagram(FLOODER, 1 + busy_calls - SAVED), SAVED + JOURNAL_RUN);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("journal");
@@ -397,6 +426,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests,
 		       a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow);
 	tcase_add_test(tests, a_smaller_cache_takes_in_the_newest_replies_that_fit);
+	tcase_add_test(tests, a_processor_that_was_idle_for_a_lap_overwrites_no_new_record);
 	tcase_add_test(tests, saving_takes_no_lock_and_does_not_sync);
 	tcase_add_test(tests, off_empties_the_file);
 	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_cut_away_under_it);

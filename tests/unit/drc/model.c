@@ -110,13 +110,15 @@ static bool is_in_use(const struct client *client, const void *link_or_reference
 static void disturb_link(struct client *client, uint64_t *seed)
 {
 	struct fake_link **link = &client->links[random_below(seed, REFERENCE_PORTS)];
-	uint32_t choice = random_below(seed, 10);
+	uint32_t choice = random_below(seed, 11);
 
 	if (choice < 7) {
 		link_acknowledge(*link);
 	} else if (choice == 7) {
 		(*link)->broken = true;
 		drc_link_refresh((*link)->link);
+	} else if (choice == 8) {
+		(*link)->closed = true;
 	} else if (!is_in_use(client, *link)) {
 		link_close(*link);
 		*link = link_open();

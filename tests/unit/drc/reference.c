@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "drc/internal.h"
-
 static unsigned port_bit(struct request request)
 {
 	return 1U << (request.port - PORT);
@@ -20,13 +18,18 @@ static bool has_arrived(const struct run *run)
 	return !run->running && !run->link->broken && run->link->acknowledged >= run->position;
 }
 
-/* A call on a link that is broken already may be older than the retry that ran in its place. */
+/* A call on a link that was given up may be older than the retry that ran in its place. */
+static bool has_overtaken(const struct run *run, const struct fake_link *link)
+{
+	return link->broken || (link->closed && link->number < run->link->number);
+}
+
 static bool answers(const struct run *run, struct request request)
 {
 	if (is_own(run, request))
 		return true;
 	return run->ports && run->stream && request.link &&
-	       (!has_arrived(run) || request.link->broken);
+	       (!has_arrived(run) || has_overtaken(run, request.link));
 }
 
 bool reference_has_reply(const struct reference *reference, struct request request)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "drc/internal.h"
 #include "tests/unit/drc/fixture.h"
 
 enum {

@@ -226,6 +226,25 @@ START_TEST(a_call_into_a_full_cache_takes_a_bounded_number_of_locks)
 }
 END_TEST
 
+START_TEST(a_flood_of_running_calls_waits_and_spares_a_quiet_clients_replies)
+{
+	static struct pending running[256 * KIB / REPLY_ROOM];
+	uint32_t count = 0;
+
+	open_cache((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, (uint64_t)256 * KIB);
+	run_all(datagram(QUIET, 0), FEW);
+	for (uint32_t xid = 0; xid < COUNT_OF(running); xid++)
+		count += begin(&running[count], datagram(FLOODER, xid)) == DRC_RUN;
+	ck_assert_uint_gt(drc_stats(cache).waits, 0);
+	ck_assert_uint_eq(drc_stats(cache).evictions, 0);
+
+	while (count > 0)
+		finish(&running[--count]);
+	ck_assert(runs(datagram(FLOODER, FLOOD)));
+	replay_all(datagram(QUIET, 0), FEW);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("retention");
@@ -236,6 +255,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, acknowledged_replies_go_before_older_ones_that_are_not);
 	tcase_add_test(tests, among_equals_the_oldest_go_first);
 	tcase_add_loop_test(tests, a_flood_spares_a_quiet_clients_replies, 0, 2);
+	tcase_add_loop_test(
+		tests, a_flood_of_running_calls_waits_and_spares_a_quiet_clients_replies, 0, 2);
 	tcase_add_test(tests, only_a_reply_that_may_be_needed_counts_as_an_early_eviction);
 	tcase_add_test(tests, a_reply_lasts_an_hour);
 	tcase_add_loop_test(tests, expired_replies_are_freed_without_any_call, 0, 3);

@@ -275,6 +275,49 @@ START_TEST(with_the_cache_off_every_call_runs)
 }
 END_TEST
 
+START_TEST(a_call_on_a_closed_link_is_overtaken_only_from_a_newer_one)
+{
+	open_with_a_link(_i);
+
+	struct request retry = from_new_link(OTHER_PORT);
+	struct request later_program = from_new_link(THIRD_PORT);
+
+	first_run = ask(retry);
+	link_acknowledge(retry.link);
+	later_program.link->closed = true;
+	ck_assert(runs(later_program));
+	link_acknowledge(later_program.link);
+	link->closed = true;
+	ck_assert(!runs(call));
+}
+END_TEST
+
+START_TEST(another_programs_later_run_does_not_hide_the_retry_that_overtook_a_call)
+{
+	open_with_a_link(_i);
+
+	struct request original = from_new_link(OTHER_PORT);
+	struct request retry = from_new_link(THIRD_PORT);
+
+	first_run = ask(retry);
+	link_acknowledge(retry.link);
+	ck_assert(runs(call));
+	link_acknowledge(link);
+	original.link->closed = true;
+	ck_assert_uint_eq(ask(original), first_run);
+}
+END_TEST
+
+START_TEST(a_datagrams_reply_that_was_replayed_on_a_link_outlives_its_reset)
+{
+	open_with_a_link(_i);
+	first_run = ask(via(call, PORT, NULL));
+	ck_assert_uint_eq(ask(call), first_run);
+	link_reset(link);
+	ck_assert_uint_eq(ask(from_new_link(OTHER_PORT)), first_run);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	const TTest *in_both_modes[] = {
@@ -294,6 +337,9 @@ Suite *test_suite(void)
 		a_reply_is_kept_through_any_number_of_resets,
 		a_replay_that_has_arrived_is_not_given_to_the_next_program,
 		a_call_that_its_own_retry_has_overtaken_does_not_run,
+		a_call_on_a_closed_link_is_overtaken_only_from_a_newer_one,
+		another_programs_later_run_does_not_hide_the_retry_that_overtook_a_call,
+		a_datagrams_reply_that_was_replayed_on_a_link_outlives_its_reset,
 		of_two_programs_with_the_same_call_the_one_that_was_reset_gets_its_reply,
 		an_earlier_runs_reply_does_not_make_a_running_call_look_delivered,
 	};

@@ -16,6 +16,7 @@ RETRY_TESTS = \
 	tests/retry/ports.test \
 	tests/retry/restarts.test \
 	tests/retry/running.test \
+	tests/retry/shortage.test \
 	tests/retry/tuning.test \
 	tests/retry/upgrade.test
 check_PROGRAMS += $(RETRY_TESTS)
@@ -36,6 +37,8 @@ tests_retry_restarts_test_SOURCES = tests/retry/restarts.c
 tests_retry_restarts_test_LDADD = $(RETRY_LIBS)
 tests_retry_running_test_SOURCES = tests/retry/running.c
 tests_retry_running_test_LDADD = $(RETRY_LIBS)
+tests_retry_shortage_test_SOURCES = tests/retry/shortage.c
+tests_retry_shortage_test_LDADD = $(RETRY_LIBS)
 tests_retry_tuning_test_SOURCES = tests/retry/tuning.c
 tests_retry_tuning_test_LDADD = $(RETRY_LIBS)
 tests_retry_upgrade_test_SOURCES = tests/retry/upgrade.c

@@ -272,6 +272,29 @@ START_TEST(portmap_off_leaves_the_port_alone)
 }
 END_TEST
 
+START_TEST(unset_of_version_2_leaves_ipv6_alone)
+{
+	serve_with_portmapper((struct route){ 0 });
+	for (int i = 0; i < COUNT_OF(transports); i++) {
+		struct call set = rpc_call(PMAP_PROGRAM, 3, PMAP2_SET);
+
+		put_u32(&set.arguments, UNKNOWN_PROGRAM);
+		put_u32(&set.arguments, 1);
+		put_text(&set.arguments, transports[i].netid);
+		put_text(&set.arguments, universal_address(transports[i].route.to));
+		put_text(&set.arguments, "");
+		ck_assert(number_from(set));
+	}
+	ck_assert(number_from(mapping_call(PMAP2_UNSET, UNKNOWN_PROGRAM, 1, IPPROTO_TCP)));
+	for (int i = 0; i < COUNT_OF(transports); i++) {
+		const char *netid = transports[i].netid;
+		bool is_left = strstr(dump(3), keep_text("%d 1 %s ", UNKNOWN_PROGRAM, netid));
+
+		ck_assert_msg(is_left == (strchr(netid, '6') != NULL), "%s is wrong", netid);
+	}
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	TCase *tests;
@@ -287,6 +310,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, only_this_machine_sets_and_unsets, 0, 2);
 	tcase_add_test(tests, the_log_says_why_the_hosts_lockd_is_refused);
 	tcase_add_loop_test(tests, an_indirect_call_is_answered_only_for_null, 2, 5);
+	tcase_add_test(tests, unset_of_version_2_leaves_ipv6_alone);
 	tcase_add_test(tests, portmap_off_leaves_the_port_alone);
 	return suite;
 }

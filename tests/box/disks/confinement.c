@@ -248,6 +248,55 @@ START_TEST(the_state_folder_is_not_served_on_a_stacked_filesystem)
 }
 END_TEST
 
+static const struct {
+	enum filesystem type;
+	const char *layer;
+} layers[] = { { MERGERFS, "1" }, { OVERLAYFS, "lower" }, { OVERLAYFS, "upper" } };
+
+START_TEST(the_state_folder_is_not_served_from_beneath_a_stacked_filesystem)
+{
+	struct medium stack = medium_make(layers[_i / BOTH_HANDLE_KINDS].type);
+
+	snprintf(server.state, sizeof(server.state), "%s/%s/state", stack.store,
+		 layers[_i / BOTH_HANDLE_KINDS].layer);
+	local_folder(server.state, 0700);
+	medium_mount(&stack, DISK);
+	run_daemon(_i % BOTH_HANDLE_KINDS);
+	serve_exports(DISK OPEN, NULL);
+	enter(DISK);
+	make_folders(WORDS("other"));
+	local_file("other/handle-key", "another daemon's", 0666);
+	ck_assert(local_exists("state/handle-key"));
+
+	ck_assert_str_eq(names_in(root), "other ");
+	fails(nfs3_lookup(root, "state"), NFS3ERR_ACCES);
+	fails(nfs3_rename(root, "state", root, "moved"), NFS3ERR_ACCES);
+	expect_mount(DISK "/state", MNT3ERR_ACCES);
+	reload_with(DISK "/state" OPEN);
+	ck_assert_uint_ne(mount3_try(&client, DISK "/state").status, MNT3_OK);
+}
+END_TEST
+
+START_TEST(an_open_state_folder_is_taken_only_with_the_daemons_own_key)
+{
+	const char *key = keep_text("%s/handle-key", server.state);
+
+	serve_exports(SRV OPEN, NULL);
+	daemon_stop(&server);
+	must(chmod(server.state, 0777));
+	local_give(key, BOB, BOB, 0600);
+
+	struct outcome refused = daemon_try(&server, NULL);
+
+	ck_assert_int_ne(refused.status, 0);
+	expect_in(refused.errors, "is open to other users");
+	ck_assert_uint_eq(local_status(server.state).st_mode, S_IFDIR | 0777);
+	local_give(key, 0, 0, 0600);
+	start_again();
+	ck_assert_uint_eq(local_status(server.state).st_mode, S_IFDIR | 0700);
+}
+END_TEST
+
 void add_confinement_tests(TCase *tests)
 {
 	const TTest *const all[] = {
@@ -266,4 +315,7 @@ void add_confinement_tests(TCase *tests)
 		tcase_add_loop_test(tests, *test, 0, BOTH_HANDLE_KINDS);
 	tcase_add_loop_test(tests, the_state_folder_is_not_served_on_a_stacked_filesystem,
 			    OVERLAYFS, FILESYSTEMS);
+	tcase_add_loop_test(tests, the_state_folder_is_not_served_from_beneath_a_stacked_filesystem,
+			    0, COUNT_OF(layers) * BOTH_HANDLE_KINDS);
+	tcase_add_test(tests, an_open_state_folder_is_taken_only_with_the_daemons_own_key);
 }

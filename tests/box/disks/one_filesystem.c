@@ -1,8 +1,11 @@
 /* What is peculiar to btrfs, overlayfs or mergerfs. */
 #include <stdio.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "tests/box/disks/suite.h"
+#include "tests/wire/support/disk.h"
+#include "tests/wire/support/samples.h"
 
 static const char source[] = DISK "/home";
 static const char snapshot[] = DISK "/snapshot";
@@ -137,6 +140,58 @@ START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
 }
 END_TEST
 
+/* The SETATTR is of a link, which only a sync of the whole disk reaches. */
+static const uint32_t pool_changes[] = { NFS3_MKDIR, NFS3_RENAME, NFS3_REMOVE, NFS3_SETATTR };
+
+START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
+{
+	const struct medium pool = { MERGERFS, "/run/pool", "" };
+	uint32_t procedure = pool_changes[_i];
+
+	make_folders(WORDS("/run/pool", "/run/pool/0", "/run/pool/1"));
+
+	struct disk disk = disk_create("/run/pool/1", true);
+
+	make_folders(WORDS("/run/pool/1/samples"));
+	medium_mount(&pool, DISK);
+	serve_disk(procedure == NFS3_REMOVE ? AS_USER : AS_ROOT);
+	ck_assert_int_eq(times_logged("syncs folders") + times_logged("no generations"), 0);
+
+	struct samples samples = samples_make("samples/cut");
+	const char *before = local_snapshot("/run/pool/1/samples");
+
+	disk_flush(&disk);
+	succeeds(procedure == NFS3_SETATTR ? nfs3_setattr(samples.link, with_owner(BOB, BOB))
+					   : sample_call(&samples, procedure));
+
+	const char *promised = local_snapshot("/run/pool/1/samples");
+
+	disk_cut_off(&disk);
+	daemon_kill(&server);
+	unmount(DISK);
+	unmount(disk.folder);
+	disk_mount(&disk);
+	ck_assert_str_ne(promised, before);
+	ck_assert_str_eq(local_snapshot("/run/pool/1/samples"), promised);
+}
+END_TEST
+
+/* A pool that answers no questions is like any other FUSE filesystem. */
+START_TEST(the_start_warns_of_what_a_filesystem_cannot_promise)
+{
+	struct medium pool = medium_make(MERGERFS);
+
+	pool.options = ",xattr=nosys";
+	medium_mount(&pool, DISK);
+	make_folders(WORDS("ram"));
+	must(mount("none", "ram", "ramfs", 0, NULL));
+	serve_exports(DISK OPEN SRV "/ram" OPEN, NULL);
+	expect_logged_once("syncs folders");
+	expect_logged_once(DISK ": FUSE does not tell whether it syncs folders");
+	expect_logged_once(SRV "/ram: its filesystem tells no generations or birth times");
+}
+END_TEST
+
 void add_one_filesystem_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_subvolume_shows_with_an_fsid_of_its_own, 0,
@@ -147,4 +202,7 @@ void add_one_filesystem_tests(TCase *tests)
 			    2 * BOTH_HANDLE_KINDS);
 	tcase_add_loop_test(tests, a_pool_of_two_disks_keeps_its_handles_apart_and_alive, 0,
 			    BOTH_HANDLE_KINDS);
+	tcase_add_loop_test(tests, a_change_in_a_pool_is_on_its_disk_before_the_reply, 0,
+			    COUNT_OF(pool_changes));
+	tcase_add_test(tests, the_start_warns_of_what_a_filesystem_cannot_promise);
 }

@@ -359,6 +359,80 @@ START_TEST(only_fsid_lets_a_copy_with_a_new_uuid_take_a_disks_place)
 }
 END_TEST
 
+/* The first files of two btrfs filesystems have the same number and generation. */
+START_TEST(fsid_does_not_let_the_filesystem_beneath_take_a_disks_place)
+{
+	mount_with_file(BTRFS, DISK);
+
+	struct medium disk = mount_with_file(BTRFS, DISK "/inner");
+
+	run_daemon(_i);
+	serve_exports(DISK "/inner localhost(rw,no_root_squash,fsid=7)\n", NULL);
+	enter(DISK "/inner");
+
+	struct handle file = handle_of("file");
+
+	daemon_stop(&server);
+	unmount(DISK "/inner");
+	start_again();
+	fails(nfs3_write_text(file, 0, "astray"), NFS3ERR_STALE);
+	expect_no_change_in(root, NFS3ERR_STALE);
+	ck_assert_str_eq(local_contents(DISK "/file", NULL), DISK);
+	medium_mount(&disk, DISK "/inner");
+	ck_assert_str_eq(text_of(file), DISK "/inner");
+}
+END_TEST
+
+START_TEST(the_log_tells_of_a_handle_whose_filesystem_is_absent)
+{
+	mount_new(TMPFS, DISK);
+	serve_disk(_i);
+	must(umount2(DISK, MNT_DETACH));
+	expect_no_change_in(root, NFS3ERR_STALE);
+	expect_logged_once("refused 127.0.0.1 at " DISK ": the filesystem that it mounted is not");
+}
+END_TEST
+
+START_TEST(a_mounts_new_export_reaches_old_handles_on_it_and_below_it)
+{
+	mount_with_file(TMPFS, DISK);
+	mount_with_file(TMPFS, DISK "/below");
+	mount_with_file(TMPFS, DISK "-beside");
+	serve_srv(_i, SRV CROSSING);
+
+	struct handle file = handle_of("disk/file");
+	struct handle below = handle_of("disk/below/file");
+	struct handle beside = handle_of("disk-beside/file");
+
+	reload_with(SRV CROSSING DISK " localhost(ro)\n");
+	for (int round = 0; round < 2; round++) {
+		fails(nfs3_write_text(file, 0, "late"), NFS3ERR_ROFS);
+		fails(nfs3_write_text(below, 0, "late"), NFS3ERR_ROFS);
+		ck_assert_str_eq(text_of(file), DISK);
+		succeeds(nfs3_write_text(beside, 0, "mine"));
+		if (round == 0)
+			crash_and_restart();
+	}
+	reload_with(SRV CROSSING DISK " 192.0.2.7(ro)\n");
+	succeeds(nfs3_write_text(file, 0, "mine"));
+	succeeds(nfs3_write_text(below, 0, "mine"));
+}
+END_TEST
+
+START_TEST(an_export_through_a_link_comes_alive_with_its_disk)
+{
+	must(symlink("disk/media", "media"));
+	run_daemon(_i);
+	serve_exports(SRV "/media" OPEN, NULL);
+	ck_assert_uint_ne(mount3_try(&client, SRV "/media").status, MNT3_OK);
+	mount_new(TMPFS, DISK);
+	make_folders(WORDS(DISK "/media"));
+	enter(SRV "/media");
+	create(root, "new");
+	ck_assert(local_exists(DISK "/media/new"));
+}
+END_TEST
+
 void add_submount_tests(TCase *tests)
 {
 	const TTest *const for_both_kinds[] = {
@@ -373,6 +447,10 @@ void add_submount_tests(TCase *tests)
 		an_fsid_depends_on_no_device_number_order_or_state,
 		a_mount_keeps_its_handles_wherever_it_moves_in_the_export,
 		a_disk_and_its_clone_are_told_apart,
+		fsid_does_not_let_the_filesystem_beneath_take_a_disks_place,
+		the_log_tells_of_a_handle_whose_filesystem_is_absent,
+		a_mounts_new_export_reaches_old_handles_on_it_and_below_it,
+		an_export_through_a_link_comes_alive_with_its_disk,
 		NULL,
 	};
 

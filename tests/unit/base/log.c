@@ -1,4 +1,6 @@
 /* The log and its rate limit. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -67,6 +69,25 @@ START_TEST(a_flood_is_cut_off_and_then_counted)
 }
 END_TEST
 
+/* Waiting for the reader would hang the test. */
+START_TEST(a_warning_that_a_full_pipe_cannot_take_is_counted)
+{
+	int file = dup(fileno(stderr));
+	int ends[2];
+
+	ck_assert_int_eq(pipe(ends), 0);
+	for (int room = fcntl(ends[1], F_SETPIPE_SZ, PIPE_BUF); room > 0; room -= PIPE_BUF)
+		ck_assert_int_eq(write(ends[1], (char[PIPE_BUF]){ 0 }, PIPE_BUF), PIPE_BUF);
+	dup2(ends[1], fileno(stderr));
+	log_limited("one");
+	log_limited("two");
+	dup2(file, fileno(stderr));
+	log_limited("one");
+	ck_assert_str_eq(logged(), "base.test: warning: 2 warnings were left out\n"
+				   "base.test: warning: one\n");
+}
+END_TEST
+
 void add_log_tests(Suite *suite)
 {
 	TCase *tests = base_case(suite, "log");
@@ -75,4 +96,5 @@ void add_log_tests(Suite *suite)
 	tcase_add_test(tests, the_level_decides_what_is_written);
 	tcase_add_test(tests, the_same_warning_appears_once_a_minute);
 	tcase_add_test(tests, a_flood_is_cut_off_and_then_counted);
+	tcase_add_test(tests, a_warning_that_a_full_pipe_cannot_take_is_counted);
 }

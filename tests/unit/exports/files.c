@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "server/exports/file.h"
+#include "server/exports/links.h"
 #include "server/exports/render.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/exports/fixture.h"
@@ -94,7 +95,7 @@ START_TEST(paths_are_found_whole)
 }
 END_TEST
 
-static char *follow_links(const char *path, void *target)
+static char *pretend_links(const char *path, void *target)
 {
 	return strstr(path, "link") ? must_strdup(target) : NULL;
 }
@@ -102,7 +103,7 @@ static char *follow_links(const char *path, void *target)
 START_TEST(resolved_paths_merge_in_the_order_of_writing)
 {
 	given("/z-link * x(rw,mp)\n/b x y\n/c x\n/a-link w(mp=/a)\n");
-	export_table_resolve_paths(table, follow_links, "/b", &said);
+	export_table_resolve_paths(table, pretend_links, "/b", &said);
 	ck_assert_str_eq(grants(), "/b x rw;/b y ro;/b w ro;/b * ro;/c x ro;");
 	ck_assert_str_eq(table->exports[0].rules[0].mountpoint, "/b");
 	ck_assert_str_eq(table->exports[0].rules[2].mountpoint, "/a");
@@ -124,6 +125,52 @@ START_TEST(a_table_is_written_as_a_file)
 }
 END_TEST
 
+/* Within the test's folder, where only "disk/real" exists. NULL stands for a loop. */
+static const struct {
+	const char *written;
+	const char *real;
+} ways[] = {
+	{ "disk/./real//", "disk/real" },
+	{ "absent/a", "absent/a" },
+	{ "relative", "disk/real" },
+	{ "relative/absent", "disk/real/absent" },
+	{ "relative/..", "disk" },
+	{ "relative/../up/a", "disk/absent/media/a" },
+	{ "absolute", "disk/absent/media" },
+	{ "dangling/../music", "disk/absent/music" },
+	{ "loop", NULL },
+	{ "growing/a", NULL },
+};
+
+START_TEST(links_are_followed_though_their_end_is_absent)
+{
+	char here[PATH_MAX];
+
+	ck_assert_ptr_nonnull(getcwd(here, sizeof(here)));
+	ck_assert(mkdir("disk", 0755) == 0 && mkdir("disk/real", 0755) == 0);
+
+	char *absolute = must_format("%s/dangling", here);
+	char *written = must_format("%s/%s", here, ways[_i].written);
+	char *expected = ways[_i].real ? must_format("%s/%s", here, ways[_i].real) : NULL;
+	const char *const links[][2] = {
+		{ "relative", "disk/real/" }, { "dangling", "disk/absent/media" },
+		{ "disk/up", "../dangling" }, { "absolute", absolute },
+		{ "loop", "disk/../loop" },   { "growing", "growing/more" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(links); i++)
+		ck_assert_int_eq(symlink(links[i][1], links[i][0]), 0);
+
+	char *real = follow_links(written);
+
+	ck_assert_pstr_eq(real, expected);
+	free(real);
+	free(expected);
+	free(written);
+	free(absolute);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("exports files");
@@ -135,6 +182,7 @@ Suite *test_suite(void)
 	tcase_add_test(files, the_folder_follows_in_numeric_order);
 	tcase_add_test(files, trouble_in_the_folder_spares_the_rest);
 	add_rows(files, an_unreadable_file_gives_no_table, unreadable);
+	add_rows(files, links_are_followed_though_their_end_is_absent, ways);
 	tcase_add_test(tables, paths_are_found_whole);
 	tcase_add_test(tables, resolved_paths_merge_in_the_order_of_writing);
 	tcase_add_test(tables, a_table_is_written_as_a_file);

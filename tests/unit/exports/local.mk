@@ -7,6 +7,7 @@ EXPORTS_TEST_LIBS = tests/unit/exports/libfixture.a $(LDADD)
 
 EXPORTS_TESTS = \
 	tests/unit/exports/files.test \
+	tests/unit/exports/groups.test \
 	tests/unit/exports/match.test \
 	tests/unit/exports/mutation.test \
 	tests/unit/exports/options.test \
@@ -17,6 +18,10 @@ TESTS += $(EXPORTS_TESTS)
 
 tests_unit_exports_files_test_SOURCES = tests/unit/exports/files.c
 tests_unit_exports_files_test_LDADD = $(EXPORTS_TEST_LIBS)
+
+tests_unit_exports_groups_test_SOURCES = tests/unit/exports/groups.c
+tests_unit_exports_groups_test_LDFLAGS = \
+	-Wl,--wrap=clock_gettime,--wrap=getgrouplist,--wrap=getpwuid_r
 
 tests_unit_exports_match_test_SOURCES = tests/unit/exports/match.c
 tests_unit_exports_match_test_LDADD = $(EXPORTS_TEST_LIBS)

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
+#include "fsal/posix/mapped.h"
 #include "tests/unit/fsal/fixture.h"
 
 static void use_private_mounts(void)
@@ -151,20 +152,49 @@ START_TEST(a_read_only_disk_takes_no_change)
 }
 END_TEST
 
-START_TEST(a_full_state_disk_makes_no_id_stale)
+static struct mapping *mapping(void)
+{
+	return ((struct posix_volume *)volume)->mapping;
+}
+
+static void fill_state_disk(void)
+{
+	static const char block[4096];
+	int filler;
+
+	locally(filler = open("../state/filler", O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+	while (write(filler, block, sizeof(block)) > 0)
+		continue;
+	ck_assert_int_eq(errno, ENOSPC);
+	close(filler);
+}
+
+/* The loop index chooses whether the disk fills up before the start, or under an open map. */
+START_TEST(the_map_of_a_full_state_disk_lives_in_memory_until_there_is_room)
 {
 	lay_out_folders();
-	mount_tmpfs("../state");
-
-	int filler = open("../state/filler", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-
-	locally(fallocate(filler, 0, 0, 1 << 20));
-	close(filler);
+	locally(mount("scratch", "../state", "tmpfs", 0, "size=2m"));
+	put_folder("a", 0, 0755);
+	put("a/doomed", "", 0, 0644);
+	if (!_i)
+		fill_state_disk();
 	start(FSAL_ID_MAPPED, "../state");
-	succeeds(make(&alice, opened(""), "file", FSAL_REGULAR, 0644));
-	succeeds(try_open(found.id));
+	id_at("a/doomed");
+	if (_i)
+		fill_state_disk();
+	succeeds(make(&superuser, opened("a"), "file", FSAL_REGULAR, 0644));
+
+	struct fsal_id id = found.id;
+
+	map_commit(mapping()->map);
+	succeeds(try_open(id));
+	succeeds(fsal_remove(&superuser, opened("a"), "doomed", false));
+
 	locally(unlink("../state/filler"));
-	assert_leads_to(found.id, "file");
+	map_commit(mapping()->map);
+	restart();
+	assert_leads_to(id, "a/file");
+	ck_assert_uint_eq(mapping()->searches_wanted, 0);
 }
 END_TEST
 
@@ -196,6 +226,7 @@ Suite *test_suite(void)
 	add_for_both_kinds(tests, a_full_disk_takes_what_fits);
 	add_for_both_kinds(tests, a_read_only_disk_takes_no_change);
 	add_for_both_kinds(tests, what_cannot_be_opened_can_still_be_synced);
-	tcase_add_test(tests, a_full_state_disk_makes_no_id_stale);
+	tcase_add_loop_test(tests, the_map_of_a_full_state_disk_lives_in_memory_until_there_is_room,
+			    0, 2);
 	return suite;
 }

@@ -1,5 +1,6 @@
 /* What happens while the map is being searched, or cannot be written. These tests reach inside. */
 #include <dirent.h>
+#include <errno.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -20,11 +21,18 @@ static pthread_t test_thread;
 /* Called on the searcher's thread with each name that it has read, and with "" after the last. */
 static void (*_Atomic after_reading)(const char *name);
 
+static atomic_bool reading_fails;
+
 struct dirent *__real_readdir64(DIR *listing);
 struct dirent *__wrap_readdir64(DIR *listing);
 
 struct dirent *__wrap_readdir64(DIR *listing)
 {
+	if (reading_fails) {
+		errno = EIO;
+		return NULL;
+	}
+
 	struct dirent *entry = __real_readdir64(listing);
 	void (*act)(const char *name) = after_reading;
 
@@ -258,6 +266,38 @@ START_TEST(a_restart_costs_no_search)
 }
 END_TEST
 
+START_TEST(a_search_that_meets_an_io_error_proves_nothing)
+{
+	put_folder("a", 0, 0755);
+	put("file", "", 0, 0644);
+
+	struct fsal_id id = id_at("file");
+
+	locally(rename("file", "a/moved"));
+	close_descriptors();
+	reading_fails = true;
+	expect(FSAL_TRY_LATER, open_once(id));
+	reading_fails = false;
+	assert_leads_to(id, "a/moved");
+}
+END_TEST
+
+START_TEST(linking_a_draft_and_removing_it_costs_no_search)
+{
+	put_folder("drafts", 0, 0755);
+	put_folder("new", 0, 0755);
+	put("drafts/mail", "", 0, 0644);
+
+	struct fsal_id id = id_at("drafts/mail");
+
+	succeeds(fsal_link(&superuser, opened_by(id), opened("new"), "mail"));
+	succeeds(fsal_remove(&superuser, opened("drafts"), "mail", false));
+	close_descriptors();
+	assert_leads_to(id, "new/mail");
+	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	need_kernel_handles();
@@ -274,5 +314,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_refused_removal_is_not_remembered_as_done);
 	tcase_add_test(tests, what_callers_change_costs_no_search);
 	tcase_add_test(tests, a_restart_costs_no_search);
+	tcase_add_test(tests, a_search_that_meets_an_io_error_proves_nothing);
+	tcase_add_test(tests, linking_a_draft_and_removing_it_costs_no_search);
 	return suite;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/syscall.h>
 
+#include "fsal/posix/internal.h"
 #include "tests/unit/fsal/fixture.h"
 
 static atomic_bool next_fsync_fails;
@@ -88,6 +89,32 @@ START_TEST(writes_that_waive_durability_cost_no_fsync)
 }
 END_TEST
 
+/* The loop index chooses the call, and whether the filesystem is taken for one like FUSE. */
+START_TEST(a_refused_removal_does_not_hide_the_loss_of_writes)
+{
+	static struct filesystem pretended;
+
+	serve(FSAL_ID_KERNEL);
+	pretended = *((struct posix_volume *)volume)->filesystem;
+	pretended.local = _i / 2;
+	((struct posix_volume *)volume)->filesystem = &pretended;
+	put_folder("closed", 0, 0755);
+	put("closed/file", "", ALICE, 0644);
+	put("other", "", ALICE, 0644);
+	next_fsync_fails = true;
+	succeeds(write_at(&alice, opened("closed/file"), 0, "a"));
+	close_opened();
+	if (_i % 2)
+		expect(FSAL_ACCES, fsal_remove(&alice, opened("closed"), "file", false));
+	else
+		expect(FSAL_ACCES,
+		       fsal_rename(&alice, opened(""), "other", opened("closed"), "file"));
+	close_opened();
+	descriptors_close_idle(((struct posix_backend *)backend)->descriptors);
+	wait_until(fsal_sync_failures(backend) == 1);
+}
+END_TEST
+
 void add_sync_tests(Suite *suite)
 {
 	TCase *tests = fsal_case(suite, "sync");
@@ -96,4 +123,5 @@ void add_sync_tests(Suite *suite)
 	add_for_both_kinds(tests, a_loss_fails_every_call_that_was_writing);
 	add_for_both_kinds(tests, a_loss_is_counted_though_the_descriptor_is_pushed_out);
 	add_for_both_kinds(tests, writes_that_waive_durability_cost_no_fsync);
+	tcase_add_loop_test(tests, a_refused_removal_does_not_hide_the_loss_of_writes, 0, 4);
 }

@@ -45,7 +45,7 @@ leaves_alone() {
 	serve_the_lan "${@:2}"
 	same "$before" "$(entries_of "$1")"
 	same 2049 "$(registered_ports)"
-	registered_ports "$NLM_PROGRAM" >"$SCRATCH/lock-manager"
+	ports_of "$NLM_PROGRAM" >"$SCRATCH/lock-manager"
 	daemon_stop
 	same "$before" "$(entries_of "$1")"
 }
@@ -80,12 +80,12 @@ locks_off() {
 
 take_over() {
 	serve_the_lan --locks take-over
-	same 2049 "$(registered_ports "$NLM_PROGRAM")"
-	same 2049 "$(registered_ports "$NSM_PROGRAM")"
+	same 2049 "$(ports_of "$NLM_PROGRAM")"
+	same 2049 "$(ports_of "$NSM_PROGRAM")"
 	daemon_stop
 	fails grep 'warning: .*lock' <(daemon_log)
 	says_to_mount_with ""
-	same "" "$(registered_ports "$NLM_PROGRAM" "$NSM_PROGRAM")"
+	same "" "$(ports_of "$NLM_PROGRAM" "$NSM_PROGRAM")"
 }
 
 make_lan

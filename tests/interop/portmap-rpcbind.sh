@@ -45,7 +45,7 @@ spares_a_live_server() {
 make_lan
 make_neighbour
 make_export
-rpcbind_start -r # or it passes no broadcast on
+RPCBIND_FLAG=-r rpcbind_start # or it passes no broadcast on
 serve_the_lan
 
 check_discovery

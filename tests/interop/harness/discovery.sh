@@ -19,11 +19,14 @@ serve_the_lan() {
 	daemon_start --allow "$LAN" --allow "$LAN6" "$@" "$EXPORT"
 }
 
-# registered_ports [PROGRAM...]
-# Every port that the portmapper has for these, or for NFS and MOUNT, on any transport, once.
-registered_ports() {
-	rpcinfo 127.0.0.1 | awk -v ours=" ${*:-$NFS_PROGRAM $MOUNT_PROGRAM} " 'index(ours, " " $1 " ") {
+# ports_of PROGRAM...: every port that the portmapper has for these on any transport, once.
+ports_of() {
+	rpcinfo 127.0.0.1 | awk -v ours=" $* " 'index(ours, " " $1 " ") {
 		n = split($4, part, "."); print part[n - 1] * 256 + part[n] }' | sort -u
+}
+
+registered_ports() {
+	ports_of "$NFS_PROGRAM" "$MOUNT_PROGRAM"
 }
 
 # Another machine on the LAN, for programs that need no kernel of their own.

@@ -72,9 +72,9 @@ make_lan() {
 	ip address add "$SERVER6/${LAN6#*/}" dev lan nodad
 }
 
-# rpcbind_start [FLAG...]: the real one, here or in a guest.
+# Starts the real rpcbind, here or in a guest. Set RPCBIND_FLAG on the call to give it one.
 rpcbind_start() {
 	mkdir -p /run/rpcbind
-	rpcbind "$@"
+	rpcbind ${RPCBIND_FLAG:+"$RPCBIND_FLAG"}
 	eventually rpcinfo -p 127.0.0.1 >/dev/null
 }

@@ -152,6 +152,7 @@ server_net_libnet_a_SOURCES = \
 	server/net/outbox.c server/net/outbox.h \
 	server/net/outgoing.c \
 	server/net/pool.c server/net/pool.h \
+	server/net/strands.c server/net/strands.h \
 	server/net/tcp.c \
 	server/net/udp.c
 

@@ -131,6 +131,10 @@ void announce_ready(struct daemon *daemon)
 		log_info(daemon->discovery == BY_RPCBIND
 				 ? "registered with rpcbind"
 				 : "answering as the portmapper on port 111");
+	if (daemon->locks_discoverable && !daemon->port.udp)
+		log_warning("without UDP, a Linux client cannot say that it has restarted, so its "
+			    "locks "
+			    "stay until `shardnfsctl locks clear`");
 	announce_mount_command(daemon);
 	log_info("ready on port %u", daemon->port.number);
 }

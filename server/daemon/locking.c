@@ -34,6 +34,7 @@ bool prepare_locks(struct daemon *daemon)
 
 	if (daemon->settings.locks == LOCKS_OFF)
 		return true;
-	daemon->lockd = (struct lockd){ daemon->ops, locks_new(&config), net_sender(daemon->net) };
+	daemon->lockd = (struct lockd){ daemon->ops, daemon->exports, locks_new(&config),
+					net_sender(daemon->net) };
 	return daemon->lockd.locks != NULL;
 }

@@ -44,6 +44,17 @@ struct judgement judge(const struct export_entry *entry, const struct caller *ca
 	return judgement;
 }
 
+bool exports_list_client(struct exports *exports, const struct address *address)
+{
+	struct exports_view view = exports_view(exports);
+	const struct export_rule *rule = NULL;
+
+	for (size_t i = 0; i < view.table->count && !rule; i++)
+		export_match(&view.table->exports[i], address, true, &rule);
+	exports_view_close(&view);
+	return rule != NULL;
+}
+
 bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule)
 {
 	struct statx status;

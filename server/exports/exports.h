@@ -97,6 +97,9 @@ struct exports_view {
 struct exports_view exports_view(struct exports *exports);
 void exports_view_close(struct exports_view *view);
 
+/* Whether any export has a line for it. May block. */
+bool exports_list_client(struct exports *exports, const struct address *address);
+
 /* Checks a handle, and the caller against its export. Release `grant` either way. */
 enum fsal_error exports_admit(struct exports *exports, const struct caller *caller,
 			      const void *handle, size_t length, enum purpose_of_call purpose,

@@ -17,6 +17,7 @@
 #define LINGER (30 * NS_PER_SECOND)
 #define NOTICE_PERIOD (3 * NS_PER_SECOND)
 #define NOTICE_PERIOD_AFTER_GRACE (30 * NS_PER_SECOND)
+#define RECLAIM_RETRY (70 * NS_PER_SECOND)
 #define NOTICE_PATIENCE (900 * NS_PER_SECOND)
 
 struct host {
@@ -53,7 +54,8 @@ const struct lock_client *host_client(const struct host *host)
 
 bool same_client(const struct lock_client *a, const struct lock_client *b)
 {
-	return address_same_host(&a->address, &b->address) && strcmp(a->name, b->name) == 0;
+	return address_same_host(&a->address, &b->address) &&
+	       address_same_host(&a->asked, &b->asked) && strcmp(a->name, b->name) == 0;
 }
 
 static struct host *add(struct hosts *hosts, const struct lock_client *client)
@@ -148,7 +150,7 @@ void hosts_begin_grace(struct hosts *hosts)
 {
 	if (!hosts->count)
 		return;
-	hosts->state = (hosts->state + 2) & INT32_MAX;
+	hosts->state = roster_next_state(hosts->state);
 	store(hosts, 0);
 	hosts->grace_end = clock_now() + hosts->config.grace_seconds * NS_PER_SECOND;
 	hosts->notices_end = hosts->grace_end + NOTICE_PATIENCE;
@@ -272,12 +274,15 @@ uint64_t hosts_grace_left(const struct hosts *hosts)
 	return !end ? 0 : now < end ? end - now : 1;
 }
 
-bool hosts_may_reclaim(struct hosts *hosts, const struct lock_client *client)
+bool hosts_may_reclaim(struct hosts *hosts, const struct lock_client *client, bool prolong)
 {
 	pthread_mutex_lock(&hosts->lock);
 	const struct host *host = find(hosts, client);
 	bool may = host && host->may_reclaim;
+	uint64_t wanted = clock_now() + RECLAIM_RETRY;
 
+	if (may && prolong && wanted > hosts->grace_end && wanted < hosts->notices_end)
+		hosts->grace_end = wanted;
 	pthread_mutex_unlock(&hosts->lock);
 	return may;
 }

@@ -35,7 +35,9 @@ void hosts_begin_grace(struct hosts *hosts);
 
 /* In nanoseconds. Above 0 until those who have not reclaimed have lost the right for good. */
 uint64_t hosts_grace_left(const struct hosts *hosts);
-bool hosts_may_reclaim(struct hosts *hosts, const struct lock_client *client);
+
+/* With `prolong`, a yes keeps the grace period open until the client has had time to ask again. */
+bool hosts_may_reclaim(struct hosts *hosts, const struct lock_client *client, bool prolong);
 void hosts_notice_answered(struct hosts *hosts, uint64_t ticket);
 
 /* About once a second: sends notices, ends the grace period, and forgets idle hosts. */

@@ -51,7 +51,7 @@ struct waiter {
 	bool may_know;
 	unsigned calls;
 	uint64_t next_call;
-	struct ranges former; /* the holder's, for taking it back */
+	struct ranges former; /* what the holder had there, for taking it back */
 
 	/* Guarded by the table's mutex. */
 	LIST_ENTRY(waiter) in_table;
@@ -134,4 +134,5 @@ void waiter_drop(struct locks *locks, struct waiter *waiter);
 void waiter_withdraw(struct locks *locks, struct waiter *waiter);
 void waiters_settle(struct locks *locks, struct locked_file *file, const struct holder *holder,
 		    const struct fsal_lock *lock);
-file_visitor waiters_serve;
+void waiters_serve(struct locks *locks, struct locked_file *file);
+file_visitor waiters_poll;

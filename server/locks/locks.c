@@ -52,7 +52,7 @@ static void *keep(void *argument)
 	while (locks->keeping) {
 		pthread_mutex_unlock(&locks->lock);
 		if (locks->waiter_count)
-			files_each_awaited(locks, waiters_serve);
+			files_each_awaited(locks, waiters_poll);
 		hosts_tend(locks->hosts);
 		pthread_mutex_lock(&locks->lock);
 		if (locks->keeping)
@@ -107,6 +107,11 @@ uint32_t locks_state(const struct locks *locks)
 	return hosts_state(locks->hosts);
 }
 
+bool locks_await_reclaim(struct locks *locks, const struct lock_client *client)
+{
+	return hosts_may_reclaim(locks->hosts, client, true);
+}
+
 void locks_notice_answered(struct locks *locks, uint64_t ticket)
 {
 	hosts_notice_answered(locks->hosts, ticket);
@@ -156,7 +161,7 @@ static void release_in_file(struct locks *locks, struct locked_file *file, void 
 		}
 	}
 	if (release->count > before)
-		waiters_serve(locks, file, NULL);
+		waiters_serve(locks, file);
 }
 
 unsigned locks_release(struct locks *locks, const struct address *address, const char *name,

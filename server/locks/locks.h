@@ -27,7 +27,10 @@ enum lock_status {
 	LOCK_FAILED,
 };
 
-/* A machine. Several may share an address, and then differ in their names. */
+/*
+ * A machine. Several may share an address, and then differ in their names. One that reaches us at
+ * two of our addresses takes us for two servers, and so counts as two.
+ */
 struct lock_client {
 	struct address address;
 	struct address asked; /* our own, as it knows it */
@@ -36,7 +39,8 @@ struct lock_client {
 
 struct lock_request {
 	struct lock_client client;
-	int32_t process; /* with the client, the owner */
+	int32_t process; /* with the client and the realm, the owner */
+	uint32_t realm; /* Linux numbers processes afresh for each version and transport */
 	uint32_t state; /* the client's own number for its present boot, or 0 */
 	bool monitored; /* it is to be told of a restart */
 	bool reclaim;
@@ -140,6 +144,10 @@ enum lock_status locks_unshare(struct locks *locks, const struct lock_request *r
 
 /* The number for this start of the server, which is odd. */
 uint32_t locks_state(const struct locks *locks);
+
+/* For a reclaim that cannot be served yet: prolongs the grace period. False if it may not reclaim.
+ */
+bool locks_await_reclaim(struct locks *locks, const struct lock_client *client);
 
 void locks_notice_answered(struct locks *locks, uint64_t ticket);
 

@@ -36,13 +36,19 @@ struct ranges ranges_with(const struct ranges *ranges, const struct fsal_lock *l
 	return result;
 }
 
-struct ranges ranges_copy(const struct ranges *ranges)
+struct ranges ranges_within(const struct ranges *ranges, const struct fsal_lock *span)
 {
-	struct ranges copy = { must_calloc(ranges->count + 1, sizeof(*copy.items)), 0 };
+	size_t count = 0;
 
 	for (size_t i = 0; i < ranges->count; i++)
-		append(&copy, ranges->items[i]);
-	return copy;
+		count += locks_overlap(&ranges->items[i], span);
+
+	struct ranges within = { must_calloc(count + 1, sizeof(*span)), 0 };
+
+	for (size_t i = 0; i < ranges->count; i++)
+		if (locks_overlap(&ranges->items[i], span))
+			append(&within, ranges->items[i]);
+	return within;
 }
 
 const struct fsal_lock *ranges_conflict(const struct ranges *ranges, const struct fsal_lock *lock)

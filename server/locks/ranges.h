@@ -12,7 +12,8 @@ struct ranges {
 /* What `ranges` would be after `lock`, which may be an unlock. The caller frees the items. */
 struct ranges ranges_with(const struct ranges *ranges, const struct fsal_lock *lock);
 
-struct ranges ranges_copy(const struct ranges *ranges);
+/* Those that overlap `span`. The caller frees the items. */
+struct ranges ranges_within(const struct ranges *ranges, const struct fsal_lock *span);
 
 /* The first that would keep another owner from taking `lock`, or NULL. */
 const struct fsal_lock *ranges_conflict(const struct ranges *ranges, const struct fsal_lock *lock);

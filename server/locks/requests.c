@@ -1,20 +1,10 @@
 /* What clients ask for. */
+#include "server/base/log.h"
 #include "server/locks/internal.h"
-
-/* A reclaim comes first, and only from a client that was here to hold anything. */
-static enum lock_status check_grace(const struct locks *locks, const struct lock_request *request)
-{
-	if (request->reclaim != (hosts_grace_left(locks->hosts) > 0))
-		return LOCK_IN_GRACE;
-	if (request->reclaim && request->monitored &&
-	    !hosts_may_reclaim(locks->hosts, &request->client))
-		return LOCK_DENIED;
-	return LOCK_GRANTED;
-}
 
 static uint64_t number_of(const struct lock_request *request)
 {
-	return (uint32_t)request->process;
+	return (uint64_t)request->realm << 32 | (uint32_t)request->process;
 }
 
 static struct holder *holder_of(const struct locked_file *file, const struct lock_request *request)
@@ -66,31 +56,66 @@ static enum lock_status set(struct locks *locks, struct locked_file *file, struc
 
 	if (status == LOCK_GRANTED) {
 		waiters_settle(locks, file, holder, lock);
-		waiters_serve(locks, file, NULL);
+		waiters_serve(locks, file);
 	}
+	return status;
+}
+
+static enum lock_status take(struct locks *locks, struct locked_file *file,
+			     const struct lock_request *request,
+			     const struct lock_reminder *reminder)
+{
+	struct holder *holder = holder_of(file, request);
+
+	/* The client has restarted, and a new process has an old one's number. */
+	if (holder && holder->state && request->state > holder->state) {
+		holder_drop(locks, file, holder);
+		waiters_serve(locks, file);
+	}
+
+	enum lock_status status = holder_get(
+		locks, file, request, (struct owner){ .number = number_of(request) }, &holder);
+
+	if (status == LOCK_GRANTED)
+		status = holder_equip(holder, request);
+	if (status == LOCK_GRANTED)
+		status = set(locks, file, holder, &request->lock);
+	if (status == LOCK_DENIED && reminder)
+		status = waiter_add(locks, file, holder, &request->lock, reminder);
+	holder_drop_if_idle(locks, holder);
+	return status;
+}
+
+/* Too late is LOCK_DENIED: told of a grace period, some clients would ask for ever. */
+static enum lock_status reclaim(struct locks *locks, struct locked_file *file,
+				const struct lock_request *request)
+{
+	const struct holder *holder = holder_of(file, request);
+	const struct lock_client *client = &request->client;
+
+	if (holder && ranges_hold(&holder->ranges, &request->lock))
+		return LOCK_GRANTED;
+
+	bool may = hosts_may_reclaim(locks->hosts, client, false);
+	enum lock_status status = may ? take(locks, file, request, NULL) : LOCK_DENIED;
+
+	if (status != LOCK_GRANTED)
+		log_limited("%s (%s) has lost a lock in %s: %s", client->name,
+			    address_show(&client->address).text, place_path(request->place),
+			    may ? "it cannot be had again" : "it was not reclaimed in time");
 	return status;
 }
 
 enum lock_status locks_lock(struct locks *locks, const struct lock_request *request,
 			    const struct lock_reminder *reminder)
 {
-	enum lock_status status = check_grace(locks, request);
-
-	if (status != LOCK_GRANTED)
-		return status;
+	if (!request->reclaim && hosts_grace_left(locks->hosts))
+		return LOCK_IN_GRACE;
 
 	struct locked_file *file = file_visit(locks, request->place);
-	struct holder *holder;
+	enum lock_status status = request->reclaim ? reclaim(locks, file, request)
+						   : take(locks, file, request, reminder);
 
-	status = holder_get(locks, file, request, (struct owner){ .number = number_of(request) },
-			    &holder);
-	if (status == LOCK_GRANTED)
-		status = holder_equip(holder, request);
-	if (status == LOCK_GRANTED)
-		status = set(locks, file, holder, &request->lock);
-	if (status == LOCK_DENIED && reminder && !request->reclaim)
-		status = waiter_add(locks, file, holder, &request->lock, reminder);
-	holder_drop_if_idle(locks, holder);
 	file_leave(locks, file);
 	return status;
 }
@@ -117,7 +142,7 @@ enum lock_status locks_cancel(struct locks *locks, const struct lock_request *re
 	if (waiter) {
 		waiter_withdraw(locks, waiter);
 		holder_drop_if_idle(locks, holder);
-		waiters_serve(locks, file, NULL);
+		waiters_serve(locks, file);
 	}
 	file_leave(locks, file);
 	return too_late ? LOCK_DENIED : LOCK_GRANTED;
@@ -137,16 +162,14 @@ static bool share_conflicts(const struct locked_file *file, const struct holder 
 enum lock_status locks_share(struct locks *locks, const struct lock_request *request,
 			     const struct lock_share *share)
 {
-	enum lock_status status = check_grace(locks, request);
-
-	if (status != LOCK_GRANTED)
-		return status;
+	if (request->reclaim != (hosts_grace_left(locks->hosts) > 0))
+		return request->reclaim ? LOCK_DENIED : LOCK_IN_GRACE;
 
 	struct locked_file *file = file_visit(locks, request->place);
 	struct owner owner = { .number = share->owner, .shares = true };
 	struct holder *holder;
+	enum lock_status status = holder_get(locks, file, request, owner, &holder);
 
-	status = holder_get(locks, file, request, owner, &holder);
 	if (status == LOCK_GRANTED && share_conflicts(file, holder, share))
 		status = LOCK_DENIED;
 	if (status == LOCK_GRANTED) {

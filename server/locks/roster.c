@@ -19,15 +19,25 @@ enum {
 	FILE_VERSION = 1
 };
 
+/* An interface that is not there yet costs the notice, but not the grace period. */
+static bool read_address(char *text, struct address *address)
+{
+	if (address_parse(text, address))
+		return true;
+	log_warning("cannot reach %s to have it reclaim its locks", text);
+	*strchrnul(text, '%') = '\0';
+	return address_parse(text, address);
+}
+
 static bool read_client(char *line, struct lock_client *client)
 {
-	const char *address = state_take_field(&line);
-	const char *asked = state_take_field(&line);
+	char *address = state_take_field(&line);
+	char *asked = state_take_field(&line);
 	const char *name = state_take_field(&line);
 
 	*client = (struct lock_client){ 0 };
-	return name && !line && address_parse(address, &client->address) &&
-	       address_parse(asked, &client->asked) &&
+	return name && !line && read_address(address, &client->address) &&
+	       read_address(asked, &client->asked) &&
 	       memccpy(client->name, name, '\0', sizeof(client->name));
 }
 
@@ -41,7 +51,8 @@ static bool read_body(char *body, struct roster *roster)
 	while (body && *body) {
 		roster->clients =
 			must_resize(roster->clients, roster->count + 1, sizeof(*roster->clients));
-		roster->count += read_client(strsep(&body, "\n"), &roster->clients[roster->count]);
+		if (!read_client(strsep(&body, "\n"), &roster->clients[roster->count++]))
+			return false;
 	}
 	return true;
 }
@@ -54,10 +65,17 @@ static bool is_marked_idle(const struct locks_config *config)
 	       strcmp(boot_id, config->boot_id) == 0;
 }
 
+/* The clock goes on where the file was lost or could not be written. */
+uint32_t roster_next_state(uint32_t last)
+{
+	uint32_t by_clock = (2 * (uint32_t)time(NULL) + 1) & INT32_MAX;
+
+	return by_clock > last + 2 ? by_clock : (last + 2) & INT32_MAX;
+}
+
 bool roster_read(const struct locks_config *config, struct roster *roster)
 {
-	/* Not 1, so that clients do not take a notice for one that they have had before. */
-	*roster = (struct roster){ .state = (uint32_t)(time(NULL) % (INT32_MAX / 2)) | 1 };
+	*roster = (struct roster){ .state = roster_next_state(1) };
 	if (!state_has(config->state, ROSTER_FILE))
 		return true;
 
@@ -69,8 +87,11 @@ bool roster_read(const struct locks_config *config, struct roster *roster)
 	if (body && !sound)
 		log_error("%s/" ROSTER_FILE " is not understood: remove it", config->state->path);
 	free(body);
-	if (is_marked_idle(config))
+	/* The mark will not outlast this boot. */
+	if (sound && roster->count && is_marked_idle(config)) {
 		roster->count = 0;
+		roster_write(config, roster);
+	}
 	return sound;
 }
 

@@ -15,6 +15,9 @@ struct roster {
  */
 bool roster_read(const struct locks_config *config, struct roster *roster);
 
+/* Odd, and one that no client has heard, even if `last` is not the last that was told. */
+uint32_t roster_next_state(uint32_t last);
+
 /* On stable storage. Logs why not. */
 bool roster_write(const struct locks_config *config, const struct roster *roster);
 

@@ -121,15 +121,40 @@ void waiter_drop(struct locks *locks, struct waiter *waiter)
 	free(waiter);
 }
 
+/* Goes over the waiter's range by what its holder had there, and sets each piece as `choose` says.
+ */
+static bool set_pieces(struct locks *locks, struct waiter *waiter,
+		       enum fsal_lock_type (*choose)(enum fsal_lock_type had,
+						     enum fsal_lock_type wanted))
+{
+	for (struct fsal_lock rest = waiter->lock; rest.first <= rest.last;) {
+		struct fsal_lock piece = ranges_piece(&waiter->former, &rest);
+
+		piece.type = choose(piece.type, waiter->lock.type);
+		if (holder_apply(locks, waiter->holder, &piece) != LOCK_GRANTED)
+			return false;
+		rest.first = piece.last + 1;
+	}
+	return true;
+}
+
+static enum fsal_lock_type as_before(enum fsal_lock_type had, enum fsal_lock_type wanted)
+{
+	(void)wanted;
+	return had;
+}
+
+/* What is weakened could not be had back, so that waits until the client has accepted. */
+static enum fsal_lock_type stronger(enum fsal_lock_type had, enum fsal_lock_type wanted)
+{
+	return had > wanted ? had : wanted;
+}
+
 /* As if it had never waited. */
 void waiter_withdraw(struct locks *locks, struct waiter *waiter)
 {
-	for (struct fsal_lock rest = waiter->lock; waiter->granted && rest.first <= rest.last;) {
-		struct fsal_lock piece = ranges_piece(&waiter->former, &rest);
-
-		holder_apply(locks, waiter->holder, &piece);
-		rest.first = piece.last + 1;
-	}
+	if (waiter->granted)
+		set_pieces(locks, waiter, as_before);
 	waiter_drop(locks, waiter);
 }
 
@@ -187,15 +212,15 @@ static void try_to_grant(struct locks *locks, struct waiter *waiter)
 	if (blocker || awaits_own_answer(waiter))
 		return;
 
-	struct ranges former = ranges_copy(&holder->ranges);
-
-	if (holder_apply(locks, holder, &waiter->lock) != LOCK_GRANTED) {
-		free(former.items);
+	waiter->former = ranges_within(&holder->ranges, &waiter->lock);
+	waiter->granted = set_pieces(locks, waiter, stronger);
+	if (waiter->granted) {
+		call(locks, waiter);
 		return;
 	}
-	waiter->former = former;
-	waiter->granted = true;
-	call(locks, waiter);
+	set_pieces(locks, waiter, as_before);
+	free(waiter->former.items);
+	waiter->former = (struct ranges){ 0 };
 }
 
 static void remind(struct locks *locks, struct waiter *waiter)
@@ -214,16 +239,46 @@ static void remind(struct locks *locks, struct waiter *waiter)
 	waiter_drop(locks, waiter);
 }
 
-/* After any change to the file's locks, and now and then for those of local programs. */
-void waiters_serve(struct locks *locks, struct locked_file *file, void *unused)
+/* After any change to the file's locks. */
+void waiters_serve(struct locks *locks, struct locked_file *file)
+{
+	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters); waiter;
+	     waiter = TAILQ_NEXT(waiter, in_file))
+		if (!waiter->granted)
+			try_to_grant(locks, waiter);
+}
+
+/* Now and then, for those that wait for a local program or owe an answer. */
+void waiters_poll(struct locks *locks, struct locked_file *file, void *unused)
 {
 	(void)unused;
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
 		next = TAILQ_NEXT(waiter, in_file);
 		if (waiter->granted)
 			remind(locks, waiter);
-		else
+		else if (!waiter->blocker.host)
 			try_to_grant(locks, waiter);
+	}
+}
+
+/* Each would hold the lock up for as long again. */
+static void drop_unreachable(struct locks *locks, const struct waiter *first)
+{
+	const struct holder *own = first->holder;
+	const struct lock_client *client = host_client(own->owner.host);
+
+	log_limited("cannot tell %s (%s) that its lock is free, so it has to ask again: let this "
+		    "server reach its rpcbind and its lock manager",
+		    client->name, address_show(&client->address).text);
+	for (struct waiter *waiter = TAILQ_FIRST(&first->file->waiters), *next; waiter;
+	     waiter = next) {
+		struct holder *holder = waiter->holder;
+
+		next = TAILQ_NEXT(waiter, in_file);
+		if (!waiter->granted && holder->owner.host == own->owner.host) {
+			waiter_drop(locks, waiter);
+			holder_drop_if_idle(locks, holder);
+		}
 	}
 }
 
@@ -231,20 +286,19 @@ static void take_answer(struct locks *locks, struct waiter *waiter, enum lock_an
 {
 	struct holder *holder = waiter->holder;
 	struct locked_file *file = waiter->file;
-	const struct lock_client *client = host_client(holder->owner.host);
 
+	if (answer == LOCK_ACCEPTED)
+		holder_apply(locks, holder, &waiter->lock);
 	/* A client that took the first call refuses a second, as it no longer waits. */
 	if (answer == LOCK_ACCEPTED || (answer == LOCK_REFUSED && waiter->may_know)) {
 		waiter_drop(locks, waiter);
 	} else if (answer != LOCK_UNANSWERED && !waiter->may_know) {
 		if (answer == LOCK_UNDELIVERED)
-			log_limited("cannot tell %s (%s) that its lock is free, so it has to ask "
-				    "again: let this server reach its rpcbind and its lock manager",
-				    client->name, address_show(&client->address).text);
+			drop_unreachable(locks, waiter);
 		waiter_withdraw(locks, waiter);
 	}
 	holder_drop_if_idle(locks, holder);
-	waiters_serve(locks, file, NULL);
+	waiters_serve(locks, file);
 }
 
 void locks_grant_answered(struct locks *locks, uint64_t ticket, const struct address *from,

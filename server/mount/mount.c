@@ -239,7 +239,7 @@ static const struct rpc_procedure version3[] = {
 };
 
 /* clang-format off */
-const struct rpc_program mount1_program = { "mount1", MOUNT_PROGRAM, 1, version2, MOUNT_PATHCONF, NULL };
-const struct rpc_program mount2_program = { "mount2", MOUNT_PROGRAM, 2, version2, COUNT_OF(version2), NULL };
-const struct rpc_program mount3_program = { "mount3", MOUNT_PROGRAM, 3, version3, COUNT_OF(version3), NULL };
+const struct rpc_program mount1_program = { "mount1", MOUNT_PROGRAM, 1, version2, MOUNT_PATHCONF, .run = NULL };
+const struct rpc_program mount2_program = { "mount2", MOUNT_PROGRAM, 2, version2, COUNT_OF(version2), .run = NULL };
+const struct rpc_program mount3_program = { "mount3", MOUNT_PROGRAM, 3, version3, COUNT_OF(version3), .run = NULL };
 /* clang-format on */

@@ -14,9 +14,26 @@ static void resume_joined(struct rpc_call *call);
 static void run_on_worker(struct job *job)
 {
 	struct incoming *incoming = CONTAINER_OF(job, struct incoming, job);
+	struct net *net = incoming->loop->net;
+	uint64_t order = rpc_order(&incoming->call);
 
 	rpc_run(&incoming->call, false, resume_joined);
+
+	struct job *next = order ? strand_next(&net->strands, order) : NULL;
+
+	if (next)
+		pool_submit(net->pool, next);
 	incoming->send(incoming, false);
+}
+
+static void hand_to_worker(struct incoming *incoming)
+{
+	struct net *net = incoming->loop->net;
+	uint64_t order = rpc_order(&incoming->call);
+
+	incoming->job.run = run_on_worker;
+	if (!order || strand_join(&net->strands, order, &incoming->job))
+		pool_submit(net->pool, &incoming->job);
 }
 
 /* False if it went to a worker instead. */
@@ -26,8 +43,7 @@ static bool run_here(struct incoming *incoming, bool more_to_come)
 		incoming->send(incoming, more_to_come);
 		return true;
 	}
-	incoming->job.run = run_on_worker;
-	pool_submit(incoming->loop->net->pool, &incoming->job);
+	hand_to_worker(incoming);
 	return false;
 }
 

@@ -4,6 +4,7 @@
 #include <event2/event.h>
 
 #include "server/net/net.h"
+#include "server/net/strands.h"
 
 enum {
 	SCRATCH_SIZE = 64 * 1024
@@ -53,6 +54,7 @@ struct post {
 
 struct net {
 	struct post post;
+	struct strands strands;
 	struct pool *pool;
 	struct loop *loops;
 	unsigned loop_count;

@@ -11,6 +11,7 @@
 
 enum {
 	CHANNELS_MAX = 256,
+	CHANNELS_KEPT = 64, /* for calls whose end is awaited, such as grants */
 	ERRANDS_PER_CHANNEL = 1024,
 	QUEUED_MAX = 8192,
 };
@@ -103,7 +104,7 @@ static void route(struct loop *loop, struct errand *errand)
 		channel = LIST_NEXT(channel, neighbours);
 	if (channel && channel->errand_count < ERRANDS_PER_CHANNEL)
 		channel_add(channel, errand);
-	else if (!channel && passed < CHANNELS_MAX)
+	else if (!channel && passed < CHANNELS_MAX - (errand->call.ended ? 0 : CHANNELS_KEPT))
 		channel_open(loop, errand);
 	else
 		errand_end(errand, RPC_UNDELIVERED);

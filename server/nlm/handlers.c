@@ -13,6 +13,7 @@ struct lock_call {
 	struct nlm_res *res;
 	struct ops_request file;
 	struct lock_request request;
+	bool file_is_busy;
 };
 
 static uint32_t status_for_error(enum fsal_error error)
@@ -78,6 +79,7 @@ static bool begin(struct lock_call *call, const struct nlm_subject *subject, enu
 		error = ops_open_to_lock(&call->file, use);
 		call->request.file = &object->file;
 	}
+	call->file_is_busy = error == FSAL_TRY_LATER;
 	if (error)
 		call->res->status = status_for_error(error);
 	return !error && !rpc->replaying;
@@ -109,6 +111,7 @@ static bool begin_range(struct lock_call *call, const struct nlm_args *args, enu
 		return false;
 	}
 	call->request.process = args->svid;
+	call->request.realm = (call->rpc->header.version == 4) | (call->rpc->link != NULL) << 1;
 	call->request.lock =
 		(struct fsal_lock){ args->exclusive ? FSAL_EXCLUSIVE : FSAL_SHARED, first,
 				    to_end ? FSAL_LAST_BYTE : first + args->range.length - 1 };
@@ -155,7 +158,14 @@ enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, str
 						   args->block && monitored ? &reminder : NULL));
 		free((void *)reminder.data);
 	}
-	return end(&call);
+
+	enum rpc_outcome outcome = end(&call);
+
+	/* Linux takes any answer to a reclaim as final, but sends one that has none again. */
+	if (args->reclaim && call.file_is_busy &&
+	    locks_await_reclaim(lockd_of(rpc)->locks, &call.request.client))
+		return RPC_SILENT;
+	return outcome;
 }
 
 enum rpc_outcome nlm_cancel(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)

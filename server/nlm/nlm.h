@@ -8,6 +8,7 @@
 
 struct lockd {
 	struct ops *ops;
+	struct exports *exports;
 	struct locks *locks;
 	struct rpc_sender *sender;
 };

@@ -2,6 +2,8 @@
  * The tables of procedures. Whatever changes a lock goes through the cache: a late copy of an
  * UNLOCK would free the lock that its owner has taken since.
  */
+#include <xxhash.h>
+
 #include "server/base/memory.h"
 #include "server/nlm/internal.h"
 
@@ -39,7 +41,7 @@ static uint32_t cookie_payload(const struct rpc_call *call)
 	AND_AS_MESSAGE(NLM_LOCK, "lock", nlm##_lockargs, nlm_lock, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
 	AND_AS_MESSAGE(NLM_CANCEL, "cancel", nlm##_cancargs, nlm_cancel, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
 	AND_AS_MESSAGE(NLM_UNLOCK, "unlock", nlm##_unlockargs, nlm_unlock, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
-	AND_AS_MESSAGE(NLM_GRANTED, "granted", nlm##_testargs, nlm_granted, nlm_res, NLM_RES_SIZE, RPC_QUICK), \
+	AND_AS_MESSAGE(NLM_GRANTED, "granted", nlm##_testargs, nlm_granted, nlm_res, NLM_RES_SIZE, RPC_MAY_BLOCK), \
 	[NLM_TEST_RES] = RESULT("test_res", nlm##_testres), \
 	[NLM_LOCK_RES] = RESULT("lock_res", nlm_res), \
 	[NLM_CANCEL_RES] = RESULT("cancel_res", nlm_res), \
@@ -58,13 +60,33 @@ static const struct rpc_procedure wide[] = PROCEDURES(nlm4);
 /* The handlers decide on replays themselves, and ask the exports, which may block. */
 static enum rpc_outcome run(struct rpc_call *call)
 {
-	if (call->nowait && call->procedure->kind != RPC_QUICK)
+	if (call->nowait)
 		return RPC_WOULD_BLOCK;
 	return call->procedure->handler(call, call->args, call->result);
 }
 
+/*
+ * A client that is interrupted sends UNLOCK or CANCEL without waiting for its LOCK, which has a
+ * file to open. Were that overtaken, the lock would stay for ever.
+ */
+static uint64_t order(const struct rpc_call *call)
+{
+	const struct nlm_args *args = (const void *)call->args;
+	uint32_t number = call->header.procedure;
+	bool is_share = number == NLM_SHARE || number == NLM_UNSHARE;
+
+	if (!rpc_changes(call) || number == NLM_FREE_ALL)
+		return 0;
+
+	uint64_t owner = XXH3_64bits_withSeed(&call->peer.ip, sizeof(call->peer.ip),
+					      is_share ? 0 : (uint32_t)args->svid);
+
+	return XXH3_64bits_withSeed(args->subject.handle.data, args->subject.handle.length, owner) |
+	       1;
+}
+
 /* clang-format off */
-const struct rpc_program nlm1_program = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run };
-const struct rpc_program nlm3_program = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run };
-const struct rpc_program nlm4_program = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run };
+const struct rpc_program nlm1_program = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run, order };
+const struct rpc_program nlm3_program = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run, order };
+const struct rpc_program nlm4_program = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run, order };
 /* clang-format on */

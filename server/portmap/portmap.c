@@ -297,8 +297,8 @@ static const struct rpc_procedure version4[] = {
 };
 
 const struct rpc_program portmap2_program = { "portmap2", PMAPPROG,           PMAPVERS,
-					      version2,   COUNT_OF(version2), NULL };
-const struct rpc_program portmap3_program = { "portmap3",           PMAPPROG, RPCBVERS, version4,
-					      RPCBPROC_GETVERSADDR, NULL };
+					      version2,   COUNT_OF(version2), .run = NULL };
+const struct rpc_program portmap3_program = { "portmap3",           PMAPPROG,   RPCBVERS, version4,
+					      RPCBPROC_GETVERSADDR, .run = NULL };
 const struct rpc_program portmap4_program = { "portmap4", PMAPPROG,           RPCBVERS4,
-					      version4,   COUNT_OF(version4), NULL };
+					      version4,   COUNT_OF(version4), .run = NULL };

@@ -70,6 +70,9 @@ enum rpc_step rpc_enter(struct rpc_call *call);
  */
 bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined));
 
+/* For a call that is to go to a worker: 0, or the key of those that it must not overtake. */
+uint64_t rpc_order(const struct rpc_call *call);
+
 /* For a stream: the reply will end at byte `position`. */
 void rpc_sending(const struct rpc_call *call, uint64_t position);
 

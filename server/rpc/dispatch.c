@@ -190,6 +190,13 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 	return true;
 }
 
+uint64_t rpc_order(const struct rpc_call *call)
+{
+	const struct rpc_program *program = call->offer->program;
+
+	return program->order ? program->order(call) : 0;
+}
+
 void rpc_sending(const struct rpc_call *call, uint64_t position)
 {
 	if (call->identified)

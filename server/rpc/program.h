@@ -73,6 +73,9 @@ struct rpc_program {
 
 	/* NULL, or what runs around each handler but rpc_null(), and decides on each replay. */
 	enum rpc_outcome (*run)(struct rpc_call *call);
+
+	/* NULL, or a key: calls with the same one, unless that is 0, run in the order of coming. */
+	uint64_t (*order)(const struct rpc_call *call);
 };
 
 /* A program with the state that it works on. */

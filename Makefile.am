@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I tools/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
 	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS) \
-	$(INIH_CFLAGS) $(LMDB_CFLAGS)
+	$(INIH_CFLAGS) $(LMDB_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla $(SANITIZER_FLAGS)
 ARFLAGS = cr
@@ -16,7 +16,7 @@ EXTRA_DIST =
 
 dist_man_MANS = docs/shardnfsctl.8 docs/shardnfsd.8
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
-	docs/exports.md docs/formats.md docs/locks.md
+	docs/exports.md docs/formats.md docs/locks.md docs/tuning.md
 
 include drc/local.mk
 include fsal/local.mk

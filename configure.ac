@@ -20,18 +20,20 @@ AC_ARG_ENABLE([sanitizer],
 AS_CASE([$enable_sanitizer],
 	[address], [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
 	[thread], [SANITIZER_FLAGS="-fsanitize=thread"],
-	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc], [libjemalloc-dev])],
+	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc], [libjemalloc-dev])
+		AC_DEFINE([HAVE_JEMALLOC])],
 	[AC_MSG_ERROR([--enable-sanitizer takes address or thread])])
 AC_SUBST([SANITIZER_FLAGS])
 AM_CONDITIONAL([SANITIZED], [test "$enable_sanitizer" != no])
 
 SHARDNFS_NEED([TIRPC], [libtirpc], [libtirpc-dev])
-SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_pthreads], [libevent-dev])
+SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_extra libevent_pthreads], [libevent-dev])
 SHARDNFS_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 SHARDNFS_NEED([SODIUM], [libsodium], [libsodium-dev])
 SHARDNFS_NEED([LMDB], [lmdb], [liblmdb-dev])
 SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
+SHARDNFS_NEED([NCURSES], [ncurses], [libncurses-dev])
 
 # Only "make check" needs these.
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

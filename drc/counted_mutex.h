@@ -60,14 +60,18 @@ static inline void counted_mutex_unlock(struct counted_mutex *lock)
 	pthread_mutex_unlock(&lock->mutex);
 }
 
+static inline void lock_stats_add(struct lock_stats *total, const struct lock_stats *part)
+{
+	total->acquisitions += part->acquisitions;
+	total->contended += part->contended;
+	total->wait_ns += part->wait_ns;
+	if (part->longest_wait_ns > total->longest_wait_ns)
+		total->longest_wait_ns = part->longest_wait_ns;
+}
+
 /* Adds the lock's counters to `total`, without taking it. */
 static inline void counted_mutex_tally(const struct counted_mutex *lock, struct lock_stats *total)
 {
-	uint64_t longest = lock->longest_wait_ns;
-
-	total->contended += lock->contended;
-	total->acquisitions += lock->acquisitions;
-	total->wait_ns += lock->wait_ns;
-	if (longest > total->longest_wait_ns)
-		total->longest_wait_ns = longest;
+	lock_stats_add(total, &(struct lock_stats){ lock->acquisitions, lock->contended,
+						    lock->wait_ns, lock->longest_wait_ns });
 }

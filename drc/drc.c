@@ -163,15 +163,17 @@ bool drc_configure(struct drc *drc, const struct drc_config *config)
 	return possible;
 }
 
-static void tally_chains(const struct table *table, struct drc_stats *stats)
+static struct drc_bucket tally_bucket(const struct table *table, uint32_t index,
+				      struct drc_stats *stats)
 {
-	for (uint32_t i = 0; i < table->size; i++) {
-		uint32_t length = table->buckets[i].length;
+	struct drc_bucket bucket = { index, table->size, table->buckets[index].length, { 0 } };
 
-		stats->entries += length;
-		if (length > stats->longest_chain)
-			stats->longest_chain = length;
-	}
+	counted_mutex_tally(&table->buckets[index].lock, &bucket.lock);
+	lock_stats_add(&stats->lock, &bucket.lock);
+	stats->entries += bucket.length;
+	if (bucket.length > stats->longest_chain)
+		stats->longest_chain = bucket.length;
+	return bucket;
 }
 
 static void tally_stripe(const struct stripe *stripe, struct drc_stats *stats)
@@ -185,7 +187,9 @@ static void tally_stripe(const struct stripe *stripe, struct drc_stats *stats)
 	stats->waits += stripe->waits;
 }
 
-struct drc_stats drc_stats(struct drc *drc)
+struct drc_stats drc_survey(struct drc *drc,
+			    void (*visit)(void *context, const struct drc_bucket *bucket),
+			    void *context)
 {
 	pthread_mutex_lock(&drc->tuning);
 	struct drc_stats stats = {
@@ -197,10 +201,19 @@ struct drc_stats drc_stats(struct drc *drc)
 	};
 
 	counted_mutex_tally(&drc->single_lock, &stats.lock);
-	tally_locks(&drc->table, &stats.lock);
-	tally_chains(&drc->table, &stats);
+	for (uint32_t i = 0; i < drc->table.size; i++) {
+		struct drc_bucket bucket = tally_bucket(&drc->table, i, &stats);
+
+		if (visit)
+			visit(context, &bucket);
+	}
 	for (unsigned i = 0; i < drc->stripe_count; i++)
 		tally_stripe(&drc->stripes[i], &stats);
 	pthread_mutex_unlock(&drc->tuning);
 	return stats;
+}
+
+struct drc_stats drc_stats(struct drc *drc)
+{
+	return drc_survey(drc, NULL, NULL);
 }

@@ -203,3 +203,15 @@ struct drc_stats {
 
 /* Takes no lock that a call takes. */
 struct drc_stats drc_stats(struct drc *drc);
+
+struct drc_bucket {
+	uint32_t index;
+	uint32_t hash_size;
+	uint32_t length;
+	struct lock_stats lock; /* since the table was made; unused in DRC_SINGLE */
+};
+
+/* The same, and shows each bucket on the way. `visit` must not use the cache. */
+struct drc_stats drc_survey(struct drc *drc,
+			    void (*visit)(void *context, const struct drc_bucket *bucket),
+			    void *context);

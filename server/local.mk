@@ -4,6 +4,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/clock.h \
 	server/base/counters.c server/base/counters.h \
 	server/base/flags.c \
+	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
 	server/base/path.c server/base/path.h \
@@ -12,6 +13,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/state.c server/base/state.h \
 	server/base/stripe.h \
 	server/base/text.c server/base/text.h \
+	server/base/traffic.c server/base/traffic.h \
 	server/base/universal.c server/base/universal.h
 
 noinst_LIBRARIES += server/xdr/libxdr.a
@@ -32,6 +34,7 @@ server_rpc_librpc_a_SOURCES = \
 	server/rpc/accept.c \
 	server/rpc/call.h \
 	server/rpc/dispatch.c \
+	server/rpc/meter.c server/rpc/meter.h \
 	server/rpc/outgoing.h \
 	server/rpc/program.h \
 	server/rpc/record.c server/rpc/record.h
@@ -144,6 +147,7 @@ noinst_LIBRARIES += server/net/libnet.a
 server_net_libnet_a_SOURCES = \
 	server/net/channel.c server/net/channel.h \
 	server/net/connection.c \
+	server/net/foreman.c \
 	server/net/incoming.c \
 	server/net/internal.h \
 	server/net/listen.c \
@@ -152,8 +156,10 @@ server_net_libnet_a_SOURCES = \
 	server/net/outbox.c server/net/outbox.h \
 	server/net/outgoing.c \
 	server/net/pool.c server/net/pool.h \
+	server/net/pool_internal.h \
 	server/net/strands.c server/net/strands.h \
 	server/net/tcp.c \
+	server/net/threads.c server/net/threads.h \
 	server/net/udp.c
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
@@ -172,7 +178,11 @@ server_admin_libadmin_a_SOURCES = \
 	server/admin/commands.c server/admin/commands.h \
 	server/admin/control.c server/admin/control.h \
 	server/admin/locks.c \
-	server/admin/stats.c
+	server/admin/metrics.c server/admin/metrics.h \
+	server/admin/report.c server/admin/report.h \
+	server/admin/stats.c server/admin/stats.h \
+	server/admin/stats_cache.c \
+	server/admin/stats_process.c
 
 # Every layer, the upper ones first, and then what they stand on.
 SERVER_LIBS = \

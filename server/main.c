@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "server/admin/control.h"
+#include "server/admin/metrics.h"
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/mount/list.h"
@@ -89,6 +91,8 @@ static void stop(struct daemon *daemon)
 	pool_free(daemon->pool);
 	locks_free(daemon->lockd.locks);
 	net_free(daemon->net);
+	rpc_withdraw_offers(&daemon->service);
+	rpc_withdraw_offers(&daemon->portmapper);
 	free(daemon->addresses);
 	registry_free(daemon->registry);
 	mount_list_free(daemon->mountd.mounts);
@@ -104,7 +108,9 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 {
 	sigset_t handled = block_signals();
 	struct control *control = NULL;
+	struct metrics *metrics = NULL;
 
+	daemon->started = clock_now();
 	daemon->pool = pool_new();
 	daemon->net = net_new(daemon->pool);
 
@@ -113,11 +119,14 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 	if (start_files(daemon) && start_cache(daemon) && prepare_locks(daemon) &&
 	    open_ports(daemon) && install_exports(daemon, loaded))
 		control = control_open(daemon, loop.base);
+	if (control && daemon->settings.metrics)
+		metrics = metrics_open(daemon, loop.base);
 
-	bool started = control && start_threads(daemon);
+	bool started = control && (metrics || !daemon->settings.metrics) && start_threads(daemon);
 
 	if (started)
 		run_until_stopped(&loop, &handled);
+	metrics_close(metrics);
 	control_close(control);
 	event_base_free(loop.base);
 	stop(daemon);

@@ -22,7 +22,8 @@ same_commands() {
 names_every_statistic() {
 	local key keys
 	keys=$(cd "$SHARDNFS_SOURCE/server" &&
-		grep -hE '\b(put|X)\(' admin/stats.c base/counters.h | grep -oE '"[a-z_]+"' | tr -d '"')
+		cat admin/stats*.c base/counters.h | grep -oE '"[a-z_]+"' | tr -d '"' |
+		grep -vxE 'bucket|client|epoch|export|length|off|other|procedure|program|re|sharded|single')
 	contains early_evictions "$keys"
 	for key in $keys; do
 		contains "Cm .*\b$key\b" "$(<"$SHARDNFS_SOURCE/docs/shardnfsctl.8")"

@@ -3,11 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/admin/stats.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/text.h"
 #include "server/exports/render.h"
 #include "server/mount/list.h"
+
+enum {
+	LISTED_BUCKETS_MAX = 65536
+};
 
 /* Takes `text` over. Each line is escaped, which also makes it the UTF-8 that JSON needs. */
 static json_t *answer(const char *key, char *text)
@@ -44,8 +49,53 @@ json_t *command_misuse(const char *message)
 
 static json_t *stats(struct daemon *daemon, const char *const *arguments)
 {
+	struct report report;
+	struct section top = report_begin(&report, false);
+
 	(void)arguments;
-	return must(json_pack("{s:o}", "stats", stats_gather(daemon)));
+	stats_gather(&top, daemon);
+	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
+}
+
+/* NULL if it is a number from 1 to `most`. */
+static json_t *read_count(const char *text, uint32_t most, uint32_t *count)
+{
+	uint64_t number;
+
+	if (!text_to_size(text, &number) || number < 1 || number > most)
+		return misuse(
+			must_format("\"%s\" is no number of buckets: give 1 to %u", text, most));
+	*count = (uint32_t)number;
+	return NULL;
+}
+
+static json_t *drc(struct daemon *daemon, const char *const *arguments)
+{
+	uint32_t hottest = 0;
+	json_t *refusal = read_count(arguments[0], LISTED_BUCKETS_MAX, &hottest);
+
+	if (refusal)
+		return refusal;
+
+	struct report report;
+	struct section top = report_begin(&report, false);
+
+	put_cache(&top, daemon->drc, hottest);
+	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
+}
+
+static json_t *heat(struct daemon *daemon, const char *const *arguments)
+{
+	uint32_t cells = 0;
+	json_t *refusal = read_count(arguments[0], LISTED_BUCKETS_MAX, &cells);
+
+	if (refusal)
+		return refusal;
+
+	json_t *object = stats(daemon, NULL);
+
+	json_object_set_new(object, "heat", cache_heat(daemon->drc, cells));
+	return object;
 }
 
 static json_t *get(struct daemon *daemon, const char *const *arguments)
@@ -185,6 +235,7 @@ static const struct command {
 	{ "clients", clients, 0 }, { "exports", exports, 0 }, { "get", get, 0 },
 	{ "reload", reload, 0 },   { "set", set, 2 },         { "stats", stats, 0 },
 	{ "why", why, 2 },         { "locks", locks, 0 },     { "locks", clear_locks, 2 },
+	{ "drc", drc, 1 },         { "heat", heat, 1 },
 };
 
 json_t *command_run(struct daemon *daemon, const char *const *words, size_t count)

@@ -8,8 +8,5 @@
 json_t *command_run(struct daemon *daemon, const char *const *words, size_t count);
 json_t *command_misuse(const char *message);
 
-/* The object under "stats". */
-json_t *stats_gather(struct daemon *daemon);
-
 /* The caller frees it. */
 char *locks_text(struct locks *locks);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "server/base/text.h"
+
 /* An IPv4 address is the last of the four words. */
 enum {
 	V4_WORD = 3
@@ -65,6 +67,25 @@ bool address_parse(const char *text, struct address *address)
 	snprintf(digits, sizeof(digits), "%.*s", (int)(interface - text), text);
 	*address = (struct address){ .scope = *interface ? if_nametoindex(interface + 1) : 0 };
 	return inet_pton(AF_INET6, digits, &address->ip) == 1 && (!*interface || address->scope);
+}
+
+bool address_parse_with_port(const char *text, struct address *address)
+{
+	const char *colon = strrchr(text, ':');
+	char host[INET6_ADDRSTRLEN + IF_NAMESIZE + 1];
+	uint64_t port;
+
+	if (!colon || colon == text || colon - text >= (ptrdiff_t)sizeof(host) ||
+	    !text_to_number(colon + 1, &port) || port > UINT16_MAX)
+		return false;
+
+	int bracket = text[0] == '[' && colon[-1] == ']';
+
+	snprintf(host, sizeof(host), "%.*s", (int)(colon - text) - 2 * bracket, text + bracket);
+	if (!address_parse(host, address) || (strchr(host, ':') != NULL) != bracket)
+		return false;
+	address->port = (uint16_t)port;
+	return true;
 }
 
 struct address_text address_show(const struct address *address)

@@ -31,6 +31,9 @@ struct address address_loopback(bool v4, uint16_t port);
 /* Takes a numeric address without a port, and perhaps with a %interface. Looks nothing up. */
 bool address_parse(const char *text, struct address *address);
 
+/* The same as ADDRESS:PORT, with an IPv6 address in square brackets. */
+bool address_parse_with_port(const char *text, struct address *address);
+
 /* Without the port. Use as address_show(&peer).text, within one expression. */
 struct address_text address_show(const struct address *address);
 

@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <time.h>
 
+#define NS_PER_US 1000U
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 

@@ -11,8 +11,7 @@ static struct {
 
 void counter_add(enum counter counter)
 {
-	atomic_fetch_add_explicit(&stripes[stripe_index()].values[counter], 1,
-				  memory_order_relaxed);
+	stripe_add(&stripes[stripe_index()].values[counter], 1);
 }
 
 uint64_t counter_read(enum counter counter)

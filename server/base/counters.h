@@ -3,22 +3,27 @@
 
 #include <stdint.h>
 
-/* X(constant, group, name): the last two are its place in the statistics. */
+/* X(constant, group, name, help): the last three are for the statistics. */
+/* clang-format off */
 #define COUNTERS(X) \
-	X(COUNT_CALLS, "rpc", "calls") \
-	X(COUNT_CALLS_ON_LOOP, "rpc", "calls_on_loop") \
-	X(COUNT_BAD_CALLS, "rpc", "bad_calls") \
-	X(COUNT_BAD_RECORDS, "rpc", "bad_records") \
-	X(COUNT_REFUSALS, "rpc", "refusals") \
-	X(COUNT_CALLBACKS, "rpc", "callbacks") \
-	X(COUNT_CALLBACKS_FAILED, "rpc", "callbacks_failed") \
-	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted") \
-	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed") \
-	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused") \
-	X(COUNT_ACCEPT_FAILURES, "tcp", "accept_failures") \
-	X(COUNT_DATAGRAMS_DROPPED, "udp", "dropped")
+	X(COUNT_CALLS, "rpc", "calls", "Calls that have come.") \
+	X(COUNT_CALLS_ON_LOOP, "rpc", "calls_on_loop", "Calls that needed no worker.") \
+	X(COUNT_BAD_CALLS, "rpc", "bad_calls", "Calls that got an RPC error.") \
+	X(COUNT_BAD_RECORDS, "rpc", "bad_records", "Records that were no call, or too long.") \
+	X(COUNT_REFUSALS, "rpc", "refusals", "Calls that the exports refused.") \
+	X(COUNT_CALLBACKS, "rpc", "callbacks", "Calls to clients.") \
+	X(COUNT_CALLBACKS_FAILED, "rpc", "callbacks_failed", "Those not delivered or not answered.") \
+	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted", "Connections that were accepted.") \
+	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed", "Connections that have ended.") \
+	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused", "Times that one had too much unanswered.") \
+	X(COUNT_ACCEPT_FAILURES, "tcp", "accept_failures", "Times that none could be accepted.") \
+	X(COUNT_STREAM_RETRANSMISSIONS, "tcp", "retransmissions", "Calls that the cache knew as retries.") \
+	X(COUNT_DATAGRAMS, "udp", "received", "Datagrams that were read.") \
+	X(COUNT_DATAGRAMS_DROPPED, "udp", "dropped", "Calls and replies that the daemon dropped.") \
+	X(COUNT_DATAGRAM_RETRANSMISSIONS, "udp", "retransmissions", "Calls that the cache knew as retries.")
+/* clang-format on */
 
-#define COUNTER_CONSTANT(constant, group, name) constant,
+#define COUNTER_CONSTANT(constant, group, name, help) constant,
 
 enum counter {
 	COUNTERS(COUNTER_CONSTANT) COUNTER_COUNT

@@ -53,6 +53,8 @@ const struct setting setting_table[] = {
 	  "all also enters read-only calls while they run", .live = true },
 	{ "state-dir", 0, "DIR", SETTING_TEXT, AT(state_dir), NULL,
 	  .help = "for the handle key and saved replies (for root, /var/lib/shardnfs)" },
+	{ "metrics", 0, "ADDRESS:PORT", SETTING_ENDPOINT, AT(metrics), NULL,
+	  .help = "serve the statistics to Prometheus there, at /metrics (off)" },
 	{ "log-level", 0, "error|warning|info|debug", SETTING_CHOICE, AT(log_level), "info",
 	  "how much goes to standard error", .live = true },
 	{ "config", 0, "FILE", SETTING_TEXT, AT(config), NULL,
@@ -89,6 +91,11 @@ static void *field_of(const struct settings *settings, const struct setting *set
 static bool is_list(const struct setting *setting)
 {
 	return setting->type == SETTING_TEXTS || setting->type == SETTING_ADDRESSES;
+}
+
+static bool is_text(const struct setting *setting)
+{
+	return setting->type == SETTING_TEXT || setting->type == SETTING_ENDPOINT;
 }
 
 void text_list_add(struct text_list *list, const char *text)
@@ -189,6 +196,8 @@ static void print_range(FILE *out, const struct setting *setting)
 		fprintf(out, "versions out of %s", setting->initial);
 	} else if (setting->type == SETTING_ADDRESSES) {
 		fputs("a numeric IPv4 or IPv6 address", out);
+	} else if (setting->type == SETTING_ENDPOINT) {
+		fputs("a numeric address and a port, such as 127.0.0.1:9049 or [::1]:9049", out);
 	} else if (setting->type >= SETTING_TEXT) {
 		fprintf(out, "a %s", setting->value);
 	} else {
@@ -218,11 +227,12 @@ char *setting_apply(const struct setting *setting, struct settings *settings, co
 	struct address address;
 	uint64_t number;
 
-	if (!value[0] || (setting->type == SETTING_ADDRESSES && !address_parse(value, &address)))
+	if (!value[0] || (setting->type == SETTING_ADDRESSES && !address_parse(value, &address)) ||
+	    (setting->type == SETTING_ENDPOINT && !address_parse_with_port(value, &address)))
 		return complain(setting, value);
 	if (is_list(setting)) {
 		text_list_add(field, value);
-	} else if (setting->type == SETTING_TEXT) {
+	} else if (is_text(setting)) {
 		free(*(char **)field);
 		*(char **)field = must_strdup(value);
 	} else if (read_number(setting, value, &number)) {
@@ -246,7 +256,7 @@ void settings_clear(struct settings *settings)
 	for (size_t i = 0; i < setting_count; i++) {
 		if (is_list(&setting_table[i]))
 			text_list_clear(field_of(settings, &setting_table[i]));
-		else if (setting_table[i].type == SETTING_TEXT)
+		else if (is_text(&setting_table[i]))
 			free(*(char **)field_of(settings, &setting_table[i]));
 	}
 	text_list_clear(&settings->folders);
@@ -274,7 +284,7 @@ void settings_print(const struct settings *settings, FILE *out)
 		if (is_list(setting)) {
 			for (size_t i = 0; i < list->count; i++)
 				print_text(out, setting, list->items[i]);
-		} else if (setting->type == SETTING_TEXT) {
+		} else if (is_text(setting)) {
 			print_text(out, setting, *(char *const *)field);
 		} else {
 			fprintf(out, "%s = ", setting->name);

@@ -61,6 +61,7 @@ struct settings {
 	uint64_t drc_max_bytes;
 	uint64_t drc_scope;
 	char *state_dir;
+	char *metrics;
 	uint64_t log_level;
 	char *config;
 	uint64_t check;
@@ -78,6 +79,7 @@ enum setting_type {
 	SETTING_CHOICE, /* the place of a word in `value`, which has bars between them */
 	SETTING_VERSIONS,
 	SETTING_TEXT,
+	SETTING_ENDPOINT, /* a text too */
 	SETTING_TEXTS,
 	SETTING_ADDRESSES,
 };

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <sched.h>
+#include <stdatomic.h>
+#include <stdint.h>
 
 enum {
 	STRIPES = 16,
@@ -12,4 +14,9 @@ enum {
 static inline unsigned stripe_index(void)
 {
 	return (unsigned)sched_getcpu() % STRIPES;
+}
+
+static inline void stripe_add(_Atomic uint64_t *counter, uint64_t amount)
+{
+	atomic_fetch_add_explicit(counter, amount, memory_order_relaxed);
 }

@@ -59,6 +59,7 @@ static enum rpc_outcome serve(struct nfs_call *call, const struct nfs_dialect *d
 			: rpc->procedure->handler(call, rpc->args, rpc->result);
 	if (ops_is_unsettled(&call->request))
 		settle(call, dialect, status);
+	rpc->failed = *status != dialect->status(FSAL_OK) && *status != STATUS_WOULD_BLOCK;
 	/* After "try later" a client uses a new xid, and a call that has run would run again. */
 	if (*status == dialect->status(FSAL_TRY_LATER))
 		return rpc->replaying ? RPC_SILENT : dialect->when_busy;
@@ -77,6 +78,7 @@ enum rpc_outcome bridge_run(struct rpc_call *rpc, const struct nfs_dialect *dial
 
 	enum rpc_outcome outcome = serve(&call, dialect, handle, purpose);
 
+	rpc->export_traffic = ops_traffic(&call.request);
 	ops_end(&call.request);
 	return outcome;
 }

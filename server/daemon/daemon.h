@@ -32,6 +32,7 @@ struct loaded {
 
 struct daemon {
 	struct settings settings;
+	uint64_t started;
 	struct state state;
 	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
 	unsigned open_files; /* the limit */

@@ -253,3 +253,13 @@ const char *place_path(const struct place *place)
 {
 	return volume_path(place->volume);
 }
+
+struct traffic_row *place_traffic(const struct place *place)
+{
+	struct volume *volume = place->volume;
+
+	if (!volume->traffic)
+		volume->traffic =
+			traffic_hold(BY_EXPORT, volume->export_path, strlen(volume->export_path));
+	return volume->traffic;
+}

@@ -6,6 +6,7 @@
 
 #include "fsal/fsal.h"
 #include "server/base/state.h"
+#include "server/base/traffic.h"
 #include "server/exports/table.h"
 
 enum {
@@ -131,6 +132,9 @@ enum fsal_error exports_top(struct exports *exports, const struct caller *caller
 			    const struct place *place, struct place *root, const char **path);
 
 bool place_is_on_submount(const struct place *place);
+
+/* Its export's. It lasts. */
+struct traffic_row *place_traffic(const struct place *place);
 
 /* Of its export, or of its mount in that. It lasts. */
 const char *place_path(const struct place *place);

@@ -16,6 +16,7 @@ struct volume {
 	bool is_submount;
 	uint64_t digest; /* of the two texts above */
 	struct fsal_volume *_Atomic files; /* NULL until it is first used */
+	struct traffic_row *_Atomic traffic; /* so is this */
 	struct sighting *_Atomic sighting; /* the table's own */
 	struct volume *earlier; /* so is this */
 };

@@ -60,6 +60,8 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 		mounted->options = request.object.grant.options;
 	if (!error && call->header.procedure == MOUNT_PATHCONF)
 		error = fsal_space(&request.object.file, &mounted->space);
+	call->export_traffic = ops_traffic(&request);
+	call->failed = error != FSAL_OK;
 	ops_end(&request);
 	return error;
 }

@@ -39,6 +39,7 @@ struct connection {
 	struct address peer;
 	struct address local;
 	struct drc_link *link;
+	struct traffic_row *traffic;
 	struct event *readable;
 	struct event *attention;
 	enum phase phase;
@@ -78,6 +79,7 @@ static void destroy(struct connection *connection)
 	close(connection->outbox.fd);
 	record_discard(&connection->reader);
 	free(connection->unread_memory);
+	traffic_release(connection->traffic);
 	counter_add(COUNT_CONNECTIONS_CLOSED);
 
 	connection->farewell.run = free_link_and_memory;
@@ -124,7 +126,7 @@ static bool take_record(struct connection *connection)
 		.origin = connection,
 		.send = send_reply,
 		.call = { connection->service, connection->peer, connection->local,
-			  connection->link },
+			  connection->link, connection->traffic },
 	};
 
 	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, length);
@@ -298,6 +300,7 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.peer = peer,
 		.local = local,
 		.link = must(drc_link_new(service->drc, outbox_probe, &connection->outbox)),
+		.traffic = traffic_hold(BY_CLIENT, &peer.ip, sizeof(peer.ip)),
 		.readable = must(
 			event_new(loop->base, fd, EV_READ | EV_PERSIST, on_readable, connection)),
 		.attention = must(evtimer_new(loop->base, on_attention, connection)),

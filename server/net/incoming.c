@@ -36,20 +36,20 @@ static void hand_to_worker(struct incoming *incoming)
 		pool_submit(net->pool, &incoming->job);
 }
 
-/* False if it went to a worker instead. */
-static bool run_here(struct incoming *incoming, bool more_to_come)
+static void run_here(struct incoming *incoming, bool more_to_come, bool on_loop)
 {
-	if (rpc_run(&incoming->call, true, resume_joined)) {
-		incoming->send(incoming, more_to_come);
-		return true;
+	if (!rpc_run(&incoming->call, true, resume_joined)) {
+		hand_to_worker(incoming);
+		return;
 	}
-	hand_to_worker(incoming);
-	return false;
+	if (on_loop)
+		counter_add(COUNT_CALLS_ON_LOOP);
+	incoming->send(incoming, more_to_come);
 }
 
 static void resume_joined(struct rpc_call *call)
 {
-	run_here(CONTAINER_OF(call, struct incoming, call), false);
+	run_here(CONTAINER_OF(call, struct incoming, call), false, false);
 }
 
 static void enter(struct incoming *incoming, bool more_to_come)
@@ -57,8 +57,8 @@ static void enter(struct incoming *incoming, bool more_to_come)
 	struct loop *loop = incoming->loop;
 	enum rpc_step step = rpc_enter(&incoming->call);
 
-	if (step == RPC_STEP_RUN && run_here(incoming, more_to_come))
-		counter_add(COUNT_CALLS_ON_LOOP);
+	if (step == RPC_STEP_RUN)
+		run_here(incoming, more_to_come, true);
 	if (step == RPC_STEP_ENTER_LATER) {
 		struct timeval soon = milliseconds(RETRY_MS);
 

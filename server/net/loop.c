@@ -1,10 +1,10 @@
 /* The loops' threads: starting them, and stopping them without dropping a call. */
 #include <event2/thread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "server/base/memory.h"
 #include "server/net/internal.h"
+#include "server/net/threads.h"
 
 enum {
 	LOOPS_MAX = 8,
@@ -94,18 +94,10 @@ static void loop_destroy(struct loop *loop)
 	free(loop->datagrams);
 }
 
-static unsigned processors(void)
-{
-	cpu_set_t allowed;
-
-	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? (unsigned)CPU_COUNT(&allowed)
-								    : LOOPS_MAX;
-}
-
 struct net *net_new(struct pool *pool)
 {
 	struct net *net = must_calloc(1, sizeof(*net));
-	unsigned count = processors();
+	unsigned count = processor_count();
 
 	evthread_use_pthreads();
 	net->pool = pool;

@@ -37,6 +37,9 @@ struct rpc_sender *net_sender(struct net *net);
 
 bool net_start(struct net *net);
 
+/* Those that the kernel dropped, as they came faster than they were read. */
+uint64_t net_datagram_overflows(const struct net *net);
+
 /* Takes no more calls, and returns once those that it has taken are answered. */
 void net_stop(struct net *net);
 

@@ -2,50 +2,40 @@
  * Waking a thread costs more than most jobs, so only one wake-up is under way at a time: a worker
  * that takes a job and leaves others behind wakes the next. No job waits while a worker sleeps.
  */
-#include "server/net/pool.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/net/pool_internal.h"
+#include "server/net/threads.h"
 
 enum {
 	AUTO_MIN = 2,
-	AUTO_MAX = 256,
 	AUTO_IDLE_SECONDS = 10,
 	STACK_SIZE = 512 * 1024,
 };
 
-struct sleeper {
-	LIST_ENTRY(sleeper) neighbours;
-	pthread_cond_t wake;
-	bool woken;
-};
-
-struct pool {
-	struct counted_mutex lock; /* a leaf: guards all below */
-	struct job_list jobs;
-	LIST_HEAD(, sleeper) sleepers; /* the latest first, as its stack is still in the cache */
-	unsigned least;
-	unsigned most;
-	unsigned count;
-	unsigned busy;
-	unsigned waking; /* woken or started, and yet to look at the queue */
-	unsigned queued;
-	uint64_t queue_wait_ns;
-
-	/* Each thread that ends joins the one that ended before it. */
-	pthread_cond_t ended;
-	pthread_t last_ended;
-	bool any_ended;
-};
-
 static void *work(void *argument);
 
-static bool start_worker(struct pool *pool)
+/* Before the number of workers or of busy ones changes. Returns the time. */
+static uint64_t account(struct pool *pool)
+{
+	struct pool_stats *stats = &pool->stats;
+	uint64_t now = clock_now();
+	uint64_t passed = now - pool->accounted_until;
+
+	stats->busy_ns += stats->busy * passed;
+	if (stats->busy && stats->busy == stats->count)
+		stats->all_busy_ns += passed;
+	pool->accounted_until = now;
+	return now;
+}
+
+bool start_worker(struct pool *pool)
 {
 	pthread_attr_t attributes;
 	pthread_t thread;
@@ -57,19 +47,20 @@ static bool start_worker(struct pool *pool)
 
 	pthread_attr_destroy(&attributes);
 	if (error) {
-		log_limited("cannot start worker %u: %s", pool->count + 1, strerror(error));
+		log_limited("cannot start worker %u: %s", pool->stats.count + 1, strerror(error));
 		return false;
 	}
-	pool->count++;
+	account(pool);
+	pool->stats.count++;
 	pool->waking++;
 	return true;
 }
 
 static void wake_one(struct pool *pool)
 {
-	struct sleeper *sleeper = LIST_FIRST(&pool->sleepers);
+	struct worker *sleeper = LIST_FIRST(&pool->sleepers);
 
-	LIST_REMOVE(sleeper, neighbours);
+	LIST_REMOVE(sleeper, in_sleepers);
 	sleeper->woken = true;
 	pool->waking++;
 	pthread_cond_signal(&sleeper->wake);
@@ -77,16 +68,18 @@ static void wake_one(struct pool *pool)
 
 static void find_help(struct pool *pool)
 {
-	if (pool->waking || !pool->queued)
+	if (pool->waking || !pool->stats.queued)
 		return;
 	if (!LIST_EMPTY(&pool->sleepers))
 		wake_one(pool);
-	else if (pool->count < pool->most)
+	else if (pool->stats.count < pool->stats.least)
 		start_worker(pool);
+	else if (is_short_of_workers(pool))
+		foreman_call(pool);
 }
 
 /* False if it has been idle for long. */
-static bool sleep_until_woken(struct pool *pool, struct sleeper *self)
+static bool sleep_until_woken(struct pool *pool, struct worker *self)
 {
 	struct timespec until;
 	int error = 0;
@@ -94,16 +87,16 @@ static bool sleep_until_woken(struct pool *pool, struct sleeper *self)
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &until);
 	until.tv_sec += AUTO_IDLE_SECONDS;
 	self->woken = false;
-	LIST_INSERT_HEAD(&pool->sleepers, self, neighbours);
+	LIST_INSERT_HEAD(&pool->sleepers, self, in_sleepers);
 	while (!self->woken && error != ETIMEDOUT)
-		error = pool->count > pool->least
+		error = pool->stats.count > pool->stats.least
 				? pthread_cond_clockwait(&self->wake, &pool->lock.mutex,
 							 CLOCK_MONOTONIC, &until)
 				: pthread_cond_wait(&self->wake, &pool->lock.mutex);
 	if (self->woken)
 		pool->waking--;
 	else
-		LIST_REMOVE(self, neighbours);
+		LIST_REMOVE(self, in_sleepers);
 	return self->woken;
 }
 
@@ -112,24 +105,28 @@ static void run_one(struct pool *pool)
 	struct job *job = STAILQ_FIRST(&pool->jobs);
 
 	STAILQ_REMOVE_HEAD(&pool->jobs, queue);
-	pool->queued--;
-	pool->busy++;
-	pool->queue_wait_ns += clock_now() - job->queued_at;
+	pool->last_start = account(pool);
+	pool->stats.queued--;
+	pool->stats.busy++;
+	pool->stats.queue_wait_ns += pool->last_start - job->queued_at;
 	find_help(pool);
 	counted_mutex_unlock(&pool->lock);
 
 	job->run(job);
 
 	counted_mutex_lock(&pool->lock);
-	pool->busy--;
+	account(pool);
+	pool->stats.busy--;
 }
 
-static void end_worker(struct pool *pool)
+static void end_worker(struct pool *pool, struct worker *self)
 {
 	pthread_t previous = pool->last_ended;
 	bool has_previous = pool->any_ended;
 
-	pool->count--;
+	LIST_REMOVE(self, in_pool);
+	account(pool);
+	pool->stats.count--;
 	pool->last_ended = pthread_self();
 	pool->any_ended = true;
 	find_help(pool);
@@ -141,20 +138,22 @@ static void end_worker(struct pool *pool)
 
 static void *work(void *argument)
 {
-	struct sleeper self = { .wake = PTHREAD_COND_INITIALIZER };
+	struct worker self = { .thread = gettid(), .wake = PTHREAD_COND_INITIALIZER };
 	struct pool *pool = argument;
 
 	pthread_setname_np(pthread_self(), "worker");
 	counted_mutex_lock(&pool->lock);
+	LIST_INSERT_HEAD(&pool->workers, &self, in_pool);
 	pool->waking--;
 	/* The last one does not leave jobs behind. */
-	while (pool->count <= pool->most || (pool->count == 1 && pool->queued)) {
-		if (pool->queued)
+	while (pool->stats.count <= pool->stats.most ||
+	       (pool->stats.count == 1 && pool->stats.queued)) {
+		if (pool->stats.queued)
 			run_one(pool);
-		else if (!sleep_until_woken(pool, &self) && pool->count > pool->least)
+		else if (!sleep_until_woken(pool, &self) && pool->stats.count > pool->stats.least)
 			break;
 	}
-	end_worker(pool);
+	end_worker(pool, &self);
 	return NULL;
 }
 
@@ -169,21 +168,31 @@ struct pool *pool_new(void)
 
 static bool set_range(struct pool *pool, unsigned least, unsigned most)
 {
-	pool->least = least;
-	pool->most = most;
+	pool->stats.least = least;
+	pool->stats.most = most;
 	while (!LIST_EMPTY(&pool->sleepers))
 		wake_one(pool);
-	while (pool->count < least)
+	while (pool->stats.count < least)
 		if (!start_worker(pool))
 			return false;
+	return true;
+}
+
+static bool follow_load(struct pool *pool)
+{
+	unsigned least = processor_count();
+
+	least = least < AUTO_MIN ? AUTO_MIN : least < AUTO_MAX / 2 ? least : AUTO_MAX / 2;
+	if (!foreman_start(pool) || !set_range(pool, least, AUTO_MAX))
+		return false;
+	find_help(pool);
 	return true;
 }
 
 bool pool_resize(struct pool *pool, unsigned threads)
 {
 	counted_mutex_lock(&pool->lock);
-	bool started = threads == POOL_AUTO ? set_range(pool, AUTO_MIN, AUTO_MAX)
-					    : set_range(pool, threads, threads);
+	bool started = threads == POOL_AUTO ? follow_load(pool) : set_range(pool, threads, threads);
 	counted_mutex_unlock(&pool->lock);
 	return started;
 }
@@ -193,7 +202,7 @@ void pool_submit(struct pool *pool, struct job *job)
 	job->queued_at = clock_now();
 	counted_mutex_lock(&pool->lock);
 	STAILQ_INSERT_TAIL(&pool->jobs, job, queue);
-	pool->queued++;
+	pool->stats.queued++;
 	find_help(pool);
 	counted_mutex_unlock(&pool->lock);
 }
@@ -202,9 +211,10 @@ void pool_free(struct pool *pool)
 {
 	if (!pool)
 		return;
+	foreman_dismiss(pool);
 	counted_mutex_lock(&pool->lock);
 	set_range(pool, 0, 0);
-	while (pool->count)
+	while (pool->stats.count)
 		pthread_cond_wait(&pool->ended, &pool->lock.mutex);
 	counted_mutex_unlock(&pool->lock);
 	if (pool->any_ended)
@@ -215,9 +225,9 @@ void pool_free(struct pool *pool)
 struct pool_stats pool_stats(struct pool *pool)
 {
 	pthread_mutex_lock(&pool->lock.mutex);
-	struct pool_stats stats = {
-		pool->count, pool->busy, pool->queued, pool->queue_wait_ns, { 0 }
-	};
+	account(pool);
+
+	struct pool_stats stats = pool->stats;
 
 	counted_mutex_tally(&pool->lock, &stats.lock);
 	pthread_mutex_unlock(&pool->lock.mutex);

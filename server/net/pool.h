@@ -24,7 +24,10 @@ struct pool;
 /* Has no threads until pool_resize(). */
 struct pool *pool_new(void);
 
-/* A number or POOL_AUTO. False if the system gave too few. A surplus thread finishes its job. */
+/*
+ * A number, or POOL_AUTO for one for each processor and more while those are blocked. False if the
+ * system gave too few. A surplus thread finishes its job.
+ */
 bool pool_resize(struct pool *pool, unsigned threads);
 
 void pool_submit(struct pool *pool, struct job *job);
@@ -33,9 +36,13 @@ void pool_submit(struct pool *pool, struct job *job);
 void pool_free(struct pool *pool);
 
 struct pool_stats {
+	unsigned least;
+	unsigned most;
 	unsigned count;
 	unsigned busy;
 	unsigned queued;
+	uint64_t busy_ns; /* of all workers together */
+	uint64_t all_busy_ns;
 	uint64_t queue_wait_ns;
 	struct lock_stats lock;
 };

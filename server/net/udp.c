@@ -1,4 +1,5 @@
 /* Calls that come as datagrams. Past a limit they are dropped: their clients will send again. */
+#include <linux/sock_diag.h>
 #include <string.h>
 
 #include "server/base/counters.h"
@@ -87,6 +88,7 @@ static void send_reply(struct incoming *incoming, bool more_to_come)
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 	listener->bytes -= incoming->charge;
 	listener->calls--;
+	traffic_release(call->client_traffic);
 	incoming_free(incoming);
 }
 
@@ -94,6 +96,7 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 {
 	struct msghdr *message = &received->msg_hdr;
 
+	counter_add(COUNT_DATAGRAMS);
 	if (listener->calls >= CALLS_MAX || listener->bytes >= BYTES_MAX) {
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 		return;
@@ -108,6 +111,8 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 		.call = { listener->service, address_from_socket(message->msg_name),
 			  address_asked(listener, message) },
 	};
+	incoming->call.client_traffic =
+		traffic_hold(BY_CLIENT, &incoming->call.peer.ip, sizeof(incoming->call.peer.ip));
 	memcpy(incoming->record, message->msg_iov->iov_base, received->msg_len);
 
 	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
@@ -115,6 +120,7 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 	if (step == RPC_STEP_UNREADABLE) {
 		log_limited("ignoring a datagram from %s: it is not an RPC call",
 			    address_show(&incoming->call.peer).text);
+		traffic_release(incoming->call.client_traffic);
 		incoming_free(incoming);
 		return;
 	}
@@ -152,4 +158,19 @@ void udp_receive(evutil_socket_t fd, short events, void *argument)
 
 	for (int i = 0; i < count; i++)
 		take_datagram(listener, &messages[i]);
+}
+
+uint64_t net_datagram_overflows(const struct net *net)
+{
+	uint64_t sum = 0;
+
+	for (const struct listener *each = net->listeners; each; each = each->next) {
+		uint32_t figures[SK_MEMINFO_VARS] = { 0 };
+
+		if (event_get_callback(each->readable) == udp_receive &&
+		    getsockopt(each->fd, SOL_SOCKET, SO_MEMINFO, figures,
+			       &(socklen_t){ sizeof(figures) }) == 0)
+			sum += figures[SK_MEMINFO_DROPS];
+	}
+	return sum;
 }

@@ -2,11 +2,11 @@
 #include <assert.h>
 #include <sys/stat.h>
 
+#include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "server/nfs2/internal.h"
 
 enum {
-	NS_PER_US = 1000,
 	US_PER_SECOND = 1000 * 1000,
 	BLOCK_SIZE = 4096,
 	SECTOR_SIZE = 512, /* the unit of `blocks` in practice, whatever `blocksize` says */

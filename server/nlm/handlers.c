@@ -89,6 +89,8 @@ static enum rpc_outcome end(struct lock_call *call)
 {
 	uint32_t *status = &call->res->status;
 
+	call->rpc->export_traffic = ops_traffic(&call->file);
+	call->rpc->failed = *status == LCK_DENIED_NOLOCKS || *status > NLM4_DEADLCK;
 	ops_end(&call->file);
 	if (call->rpc->replaying && *status == LCK_GRANTED)
 		return RPC_REPLAY;

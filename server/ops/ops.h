@@ -67,6 +67,9 @@ bool ops_is_unsettled(const struct ops_request *request);
 enum fsal_error ops_settle(struct ops_request *request);
 void ops_end(struct ops_request *request);
 
+/* That of the export to which the first handle belongs, or NULL if it belongs to none. */
+struct traffic_row *ops_traffic(const struct ops_request *request);
+
 /* Reading */
 
 struct ops_rights {

@@ -40,7 +40,15 @@ void ops_begin(struct ops_request *request, struct ops *ops, const struct caller
 	request->caller = *caller;
 	request->object.file.volume = request->other.file.volume = NULL;
 	request->object.grant.many_groups = request->other.grant.many_groups = NULL;
+	request->object.grant.place.volume = NULL;
 	request->unsynced[0] = request->unsynced[1] = NULL;
+}
+
+struct traffic_row *ops_traffic(const struct ops_request *request)
+{
+	const struct place *place = &request->object.grant.place;
+
+	return place->volume ? place_traffic(place) : NULL;
 }
 
 void close_object(struct ops_object *object)

@@ -4,7 +4,7 @@
 
 #include "server/base/counters.h"
 #include "server/base/memory.h"
-#include "server/rpc/program.h"
+#include "server/rpc/meter.h"
 #include "server/rpc/record.h"
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state)
@@ -13,7 +13,14 @@ void rpc_offer(struct rpc_service *service, const struct rpc_program *program, v
 	for (uint32_t i = 0; i < program->procedure_count; i++)
 		assert(program->procedures[i].args_size <= RPC_ARGS_MAX &&
 		       program->procedures[i].result_size <= RPC_RESULT_MAX);
-	service->offers[service->offer_count++] = (struct rpc_offer){ program, state };
+	service->offers[service->offer_count++] =
+		(struct rpc_offer){ program, state, meters_new(program) };
+}
+
+void rpc_withdraw_offers(struct rpc_service *service)
+{
+	while (service->offer_count)
+		free(service->offers[--service->offer_count].meters);
 }
 
 static void allocate_reply(struct rpc_call *call, uint32_t capacity)
@@ -126,6 +133,8 @@ static enum rpc_step refuse(struct rpc_call *call, struct reply_header *answer)
 	xdrmem_create(&xdr, (char *)call->reply, call->reply_capacity, XDR_ENCODE);
 	xdr_reply_header(&xdr, answer);
 	call->reply_length = xdr_getpos(&xdr);
+	call->failed = true;
+	meter_finish(call);
 	return RPC_STEP_SEND;
 }
 
@@ -139,6 +148,7 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length)
 		return RPC_STEP_UNREADABLE;
 	}
 	counter_add(COUNT_CALLS);
+	meter_arrival(call, length);
 
 	struct reply_header answer = { .xid = call->header.xid };
 

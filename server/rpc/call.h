@@ -11,6 +11,7 @@
 
 #include "drc/drc.h"
 #include "server/base/address.h"
+#include "server/base/traffic.h"
 #include "server/xdr/rpc.h"
 
 enum {
@@ -25,6 +26,7 @@ struct rpc_call {
 	struct address peer;
 	struct address local;
 	struct drc_link *link; /* NULL for a datagram */
+	struct traffic_row *client_traffic;
 
 	/* For handlers. */
 	struct call_header header;
@@ -35,6 +37,8 @@ struct rpc_call {
 	bool nowait;
 	bool replaying; /* `reply` holds the first call's reply */
 	void *result;
+	bool failed; /* for a handler to set, if its result is an error */
+	struct traffic_row *export_traffic; /* and this, if the call is for an export */
 	alignas(uint64_t) uint8_t args[RPC_ARGS_MAX]; /* decoded, and pointing into the record */
 
 	/* A record mark's room lies before the reply. A length of 0 means that none is to be sent.
@@ -47,6 +51,9 @@ struct rpc_call {
 	struct drc_call cached;
 	bool identified;
 	bool saved;
+	uint32_t length;
+	uint64_t arrived;
+	uint64_t started;
 };
 
 enum rpc_step {

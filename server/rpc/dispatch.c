@@ -4,7 +4,7 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/rpc/program.h"
+#include "server/rpc/meter.h"
 
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args, struct nothing *result)
 {
@@ -70,6 +70,8 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	if (!call->identified)
 		identify(call);
 
+	/* Before it may be handed to another thread. */
+	meter_set_aside(call);
 	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
 	case DRC_JOINED:
 		return RPC_STEP_JOINED;
@@ -167,8 +169,11 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 {
 	alignas(uint64_t) uint8_t result[RPC_RESULT_MAX];
 
-	if (nowait && call->procedure->kind != RPC_QUICK && !call->replaying)
+	if (nowait && call->procedure->kind != RPC_QUICK && !call->replaying) {
+		meter_set_aside(call);
 		return false;
+	}
+	meter_start(call);
 	memset(result, 0, call->procedure->result_size);
 	call->result = result;
 	call->nowait = nowait;
@@ -177,8 +182,12 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 
 	conclude(call, outcome);
 	call->result = NULL;
-	if (outcome == RPC_WOULD_BLOCK)
+	if (outcome == RPC_WOULD_BLOCK) {
+		meter_set_aside(call);
 		return false;
+	}
+	call->failed |= outcome == RPC_SYSTEM_ERROR;
+	meter_finish(call);
 	if (call->identified)
 		finish(call, resume);
 	if (call->procedure->divert && call->reply_length) {

@@ -82,6 +82,7 @@ struct rpc_program {
 struct rpc_offer {
 	const struct rpc_program *program;
 	void *state;
+	struct meter *meters;
 };
 
 enum {
@@ -98,6 +99,7 @@ struct rpc_service {
 };
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state);
+void rpc_withdraw_offers(struct rpc_service *service);
 
 static inline bool rpc_changes(const struct rpc_call *call)
 {

@@ -11,7 +11,7 @@
 
 enum {
 	THREADS_MAX = 8,
-	CALLS_WHEN_FULL = 800000,
+	CALLS_WHEN_FULL = 200000,
 	CALLS_WITH_ROOM = 96000, /* nearly fill the default cap */
 	ARGUMENTS_SIZE = 64,
 	HEADER_SIZE = 36,
@@ -109,7 +109,7 @@ static void compare(unsigned threads, uint64_t mebibytes, uint32_t calls)
 	       mebibytes, drc_stats(sharded.drc).entries);
 	print_figure("sharded", &figures[0]);
 	print_figure("single", &figures[1]);
-	printf("  sharded / single: %.2f\n", figures[0].median / figures[1].median);
+	print_ratio("sharded", &figures[0], "single", &figures[1]);
 	drc_free(sharded.drc);
 	drc_free(single.drc);
 }

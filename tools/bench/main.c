@@ -1,4 +1,5 @@
-/* drc-bench: the figures of docs/drc.md. `make bench` runs it; it is not installed. */
+/* drc-bench: the figures of docs/drc.md and docs/tuning.md. `make bench` runs it; it is not
+ * installed. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,8 +20,14 @@ int main(int argc, char **argv)
 		bench_cache();
 	} else if (argc == 4 && strcmp(argv[1], "writes") == 0) {
 		bench_writes(argv[2], argv[3]);
+	} else if (argc == 4 && strcmp(argv[1], "counters") == 0) {
+		bench_counters(argv[2], argv[3]);
+	} else if (argc == 4 && strcmp(argv[1], "threads") == 0) {
+		bench_threads(argv[2], argv[3]);
 	} else {
-		fputs("Usage: drc-bench cache\n       drc-bench writes SHARDNFSD FOLDER\n", stderr);
+		fputs("Usage: drc-bench cache\n"
+		      "       drc-bench writes|counters|threads BUILD-FOLDER SCRATCH-FOLDER\n",
+		      stderr);
 		return 2;
 	}
 	return EXIT_SUCCESS;

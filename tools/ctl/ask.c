@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -39,17 +40,12 @@ static int connect_in(const char *state_dir)
 	return connected ? fd : -1;
 }
 
-json_t *ask_daemon(const char *state_dir, const char *const *words, size_t count)
+json_t *ask_quietly(const char *state_dir, const char *const *words, size_t count)
 {
 	int fd = connect_in(state_dir);
 
-	if (fd < 0) {
-		log_error("no daemon answers at %s/" STATE_CONTROL_SOCKET ": %s: %s", state_dir,
-			  strerror(errno),
-			  errno == EACCES ? "run as root, or as the daemon's user"
-					  : "start shardnfsd, or name its folder with --state-dir");
+	if (fd < 0)
 		return NULL;
-	}
 	/* If the daemon stops reading, its answer says why. */
 	for (size_t i = 0; i < count; i++)
 		send(fd, words[i], strlen(words[i]) + 1, MSG_NOSIGNAL);
@@ -59,8 +55,48 @@ json_t *ask_daemon(const char *state_dir, const char *const *words, size_t count
 	json_t *answer = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
 
 	fclose(stream);
-	if (!answer)
+	errno = ENODATA;
+	return answer;
+}
+
+json_t *ask_daemon(const char *state_dir, const char *const *words, size_t count)
+{
+	json_t *answer = ask_quietly(state_dir, words, count);
+
+	if (!answer && errno == ENODATA)
 		log_error("the daemon at %s/" STATE_CONTROL_SOCKET " gave no answer: see its log",
 			  state_dir);
+	else if (!answer)
+		log_error("no daemon answers at %s/" STATE_CONTROL_SOCKET ": %s: %s", state_dir,
+			  strerror(errno),
+			  errno == EACCES ? "run as root, or as the daemon's user"
+					  : "start shardnfsd, or name its folder with --state-dir");
 	return answer;
+}
+
+int status_of_answer(json_t *answer)
+{
+	const char *error = json_string_value(json_object_get(answer, "error"));
+
+	if (!error)
+		return answer ? EXIT_SUCCESS : EXIT_FAILURE;
+	fprintf(stderr, "shardnfsctl: %s", error);
+	return json_is_true(json_object_get(answer, "misuse")) ? EXIT_MISUSED : EXIT_FAILURE;
+}
+
+json_t *ask_for_stats(const char *state_dir)
+{
+	json_t *answer = ask_daemon(state_dir, (const char *[]){ "stats" }, 1);
+	json_t *stats = status_of_answer(answer) == EXIT_SUCCESS
+				? json_incref(json_object_get(answer, "stats"))
+				: NULL;
+
+	json_decref(answer);
+	return stats;
+}
+
+void print_json(const json_t *value)
+{
+	json_dumpf(value, stdout, JSON_INDENT(2));
+	putchar('\n');
 }

@@ -1,0 +1,174 @@
+#include "server/admin/metrics.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/admin/stats.h"
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+
+enum {
+	HEADERS_MAX = 8 * 1024,
+	VISITS_MAX = 16,
+	PATIENCE_SECONDS = 10,
+};
+
+/* evhttp bounds neither its connections nor a slow one's life, and each takes a descriptor. */
+struct visit {
+	struct bufferevent
+		*stream; /* with a reference of ours, so that it can be asked after its end */
+	uint64_t began;
+};
+
+struct metrics {
+	struct daemon *daemon;
+	struct evhttp *http;
+	struct evconnlistener *listener;
+	struct event *tick;
+	struct visit visits[VISITS_MAX];
+};
+
+static bool is_open(const struct visit *visit)
+{
+	void *owner = NULL;
+
+	if (visit->stream)
+		bufferevent_getcb(visit->stream, NULL, NULL, NULL, &owner);
+	return owner != NULL;
+}
+
+/* evhttp takes it for the client's going, and closes at once. */
+static void end_visit(struct visit *visit)
+{
+	if (is_open(visit))
+		bufferevent_trigger_event(visit->stream, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
+	if (visit->stream)
+		bufferevent_decref(visit->stream);
+	*visit = (struct visit){ 0 };
+}
+
+/* The oldest gives way, so that idle connections cannot keep a scrape out. */
+static struct bufferevent *begin_visit(struct event_base *base, void *argument)
+{
+	struct metrics *metrics = argument;
+	struct visit *place = metrics->visits;
+
+	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
+		if (is_open(place) && (!is_open(each) || each->began < place->began))
+			place = each;
+	end_visit(place);
+	*place = (struct visit){ must(bufferevent_socket_new(base, -1, 0)), clock_now() };
+	bufferevent_incref(place->stream);
+	return place->stream;
+}
+
+static void on_tick(evutil_socket_t unused, short events, void *argument)
+{
+	struct metrics *metrics = argument;
+
+	(void)unused;
+	(void)events;
+	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
+		if (clock_now() >= each->began + PATIENCE_SECONDS * NS_PER_SECOND)
+			end_visit(each);
+	evconnlistener_enable(metrics->listener);
+}
+
+/* Out of descriptors, the socket stays readable and the loop would spin. */
+static void rest_until_tick(struct evconnlistener *listener, void *unused)
+{
+	(void)unused;
+	evconnlistener_disable(listener);
+}
+
+static void serve_page(struct evhttp_request *request, void *argument)
+{
+	const struct metrics *metrics = argument;
+	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+	struct report report;
+	struct section top = report_begin(&report, true);
+
+	stats_gather(&top, metrics->daemon);
+
+	char *page = report_as_metrics(&report);
+
+	if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
+		evbuffer_add(evhttp_request_get_output_buffer(request), page, strlen(page));
+	free(page);
+	evhttp_add_header(headers, "Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+	evhttp_add_header(headers, "Connection", "close");
+	evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static void refuse_page(struct evhttp_request *request, void *unused)
+{
+	(void)unused;
+	evhttp_send_error(request, HTTP_NOTFOUND, "The page is /metrics");
+}
+
+static struct evconnlistener *listen_at(const char *place, struct event_base *base)
+{
+	union socket_address name;
+	struct address address;
+
+	address_parse_with_port(place, &address);
+
+	socklen_t length = address_to_socket(&address, &name);
+	struct evconnlistener *listener = evconnlistener_new_bind(
+		base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
+		-1, &name.any, (int)length);
+
+	if (!listener || getsockname(evconnlistener_get_fd(listener), &name.any, &length) != 0) {
+		log_error(
+			"cannot serve metrics on %s: %s: give --metrics a free port on an address "
+			"of this machine",
+			place, strerror(errno));
+		return NULL;
+	}
+	log_info(address_is_v4(&address) ? "metrics at http://%s:%u/metrics"
+					 : "metrics at http://[%s]:%u/metrics",
+		 address_show(&address).text, address_from_socket(&name.any).port);
+	return listener;
+}
+
+struct metrics *metrics_open(struct daemon *daemon, struct event_base *base)
+{
+	struct evconnlistener *listener = listen_at(daemon->settings.metrics, base);
+
+	if (!listener)
+		return NULL;
+
+	struct metrics *metrics = must_malloc(sizeof(*metrics));
+	struct evhttp *http = must(evhttp_new(base));
+
+	*metrics =
+		(struct metrics){ daemon, http, listener,
+				  .tick = must(event_new(base, -1, EV_PERSIST, on_tick, metrics)) };
+	evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+	evhttp_set_max_headers_size(http, HEADERS_MAX);
+	evhttp_set_max_body_size(http, 0);
+	evhttp_set_bevcb(http, begin_visit, metrics);
+	evhttp_set_cb(http, "/metrics", serve_page, metrics);
+	evhttp_set_gencb(http, refuse_page, NULL);
+	must(evhttp_bind_listener(http, listener));
+	evconnlistener_set_error_cb(listener, rest_until_tick);
+	event_add(metrics->tick, &(struct timeval){ .tv_sec = 1 });
+	return metrics;
+}
+
+void metrics_close(struct metrics *metrics)
+{
+	if (!metrics)
+		return;
+	evhttp_free(metrics->http);
+	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
+		end_visit(each);
+	event_free(metrics->tick);
+	free(metrics);
+}

@@ -1,0 +1,18 @@
+/* The statistics. Scripts depend on their keys: add to them, and never rename one. */
+#pragma once
+
+#include "server/admin/report.h"
+#include "server/daemon/daemon.h"
+
+/* stats.c */
+void stats_gather(const struct section *top, struct daemon *daemon);
+void put_lock(const struct section *section, const struct lock_stats *lock);
+
+/* stats_cache.c */
+void put_cache(const struct section *section, struct drc *drc, uint32_t hottest);
+
+/* For each of `cells` equal runs of buckets: its locks' acquisitions, contended ones and wait. */
+json_t *cache_heat(struct drc *drc, uint32_t cells);
+
+/* stats_process.c */
+void put_process(const struct section *top, const struct daemon *daemon);

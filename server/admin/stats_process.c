@@ -1,0 +1,98 @@
+/* The figures of the process itself. */
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#ifdef HAVE_JEMALLOC
+#include <jemalloc/jemalloc.h>
+#endif
+
+#include "server/admin/stats.h"
+#include "server/base/clock.h"
+#include "server/base/memory.h"
+#include "server/net/threads.h"
+
+static uint64_t cpu_time(void)
+{
+	struct timespec used = { 0 };
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
+static uint64_t resident_bytes(void)
+{
+	FILE *file = fopen("/proc/self/statm", "re");
+	char line[128] = "";
+	char *rest;
+
+	if (!file)
+		return 0;
+	if (!fgets(line, sizeof(line), file))
+		line[0] = '\0';
+	fclose(file);
+	strtoull(line, &rest, 10); /* the size comes first */
+	return strtoull(rest, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+/* If not even one more can be had, all are open. */
+static uint64_t open_descriptors(unsigned limit)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	uint64_t count = 0;
+
+	if (!folder)
+		return limit;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		count += entry->d_name[0] != '.';
+	closedir(folder);
+	return count - 1;
+}
+
+/* The sanitizers bring an allocator of their own. */
+static void put_allocator(const struct section *top)
+{
+#ifdef HAVE_JEMALLOC
+	static const struct {
+		const char *name;
+		const char *key;
+		const char *help;
+	} figures[] = {
+		{ "stats.allocated", "allocated_bytes", "Memory that the daemon has asked for." },
+		{ "stats.active", "active_bytes", "The pages that hold it." },
+		{ "stats.metadata", "metadata_bytes", "The allocator's own records." },
+		{ "stats.resident", "resident_bytes", "The most that all of it keeps in memory." },
+		{ "stats.mapped", "mapped_bytes", "Address space in use." },
+		{ "stats.retained", "retained_bytes", "Address space kept for later." },
+	};
+	struct section group = group_in(top, "jemalloc");
+	uint64_t epoch = 1;
+
+	mallctl("epoch", NULL, NULL, &epoch, sizeof(epoch));
+	for (size_t i = 0; i < COUNT_OF(figures); i++) {
+		size_t bytes;
+
+		if (mallctl(figures[i].name, &bytes, &(size_t){ sizeof(bytes) }, NULL, 0) == 0)
+			put_gauge(&group, figures[i].key, bytes, figures[i].help);
+	}
+#else
+	(void)top;
+#endif
+}
+
+void put_process(const struct section *top, const struct daemon *daemon)
+{
+	struct section descriptors = group_in(top, "descriptors");
+	struct section process = group_in(top, "process");
+
+	put_gauge(&descriptors, "open", open_descriptors(daemon->open_files),
+		  "Descriptors of every kind.");
+	put_gauge(&descriptors, "limit", daemon->open_files, "The limit on them.");
+	put_counter(&process, "uptime_ns", clock_now() - daemon->started, "Time since the start.");
+	put_counter(&process, "cpu_ns", cpu_time(), "Processor time used.");
+	put_gauge(&process, "processors", processor_count(), "Processors that the daemon may use.");
+	put_gauge(&process, "resident_bytes", resident_bytes(),
+		  "Memory in use, with mapped files.");
+	put_allocator(top);
+}

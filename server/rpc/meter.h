@@ -1,0 +1,24 @@
+/* Counting and timing calls. A call is in every figure before its reply leaves. */
+#pragma once
+
+#include "server/base/latency.h"
+#include "server/rpc/program.h"
+
+/* The steps of one call. It may be set aside and started several times, or not be started at all.
+ */
+void meter_arrival(struct rpc_call *call, size_t length);
+void meter_set_aside(struct rpc_call *call);
+void meter_start(struct rpc_call *call);
+void meter_finish(const struct rpc_call *call);
+
+struct procedure_stats {
+	uint64_t calls;
+	uint64_t errors;
+	struct latency queued; /* from its arrival until the run that answered it began */
+	struct latency running;
+};
+
+/* For rpc_offer(). The caller frees them. */
+struct meter *meters_new(const struct rpc_program *program);
+
+struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure);

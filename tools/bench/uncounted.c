@@ -1,0 +1,51 @@
+/*
+ * Linked in place of the files that count calls, to make a daemon that shows what counting costs.
+ * The locks' and the pool's counters are sums made under a lock that is held anyway, and stay.
+ */
+#include "server/base/counters.h"
+#include "server/rpc/meter.h"
+
+void counter_add(enum counter counter)
+{
+	(void)counter;
+}
+
+uint64_t counter_read(enum counter counter)
+{
+	(void)counter;
+	return 0;
+}
+
+void meter_arrival(struct rpc_call *call, size_t length)
+{
+	(void)call;
+	(void)length;
+}
+
+void meter_set_aside(struct rpc_call *call)
+{
+	(void)call;
+}
+
+void meter_start(struct rpc_call *call)
+{
+	(void)call;
+}
+
+void meter_finish(const struct rpc_call *call)
+{
+	(void)call;
+}
+
+struct meter *meters_new(const struct rpc_program *program)
+{
+	(void)program;
+	return NULL;
+}
+
+struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure)
+{
+	(void)offer;
+	(void)procedure;
+	return (struct procedure_stats){ 0 };
+}

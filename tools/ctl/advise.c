@@ -1,0 +1,286 @@
+/* `advise`: from a few seconds of statistics to what limits the server. docs/tuning.md has the
+ * rules. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "tools/ctl/ask.h"
+#include "tools/ctl/commands.h"
+#include "tools/ctl/figures.h"
+
+#define USUAL_SECONDS 3
+#define MIB (1024.0 * 1024.0)
+
+#define LOSSY_SHARE 0.01
+#define WANTED_RETENTION_SECONDS 120 /* Linux retries a call over TCP after 60 */
+#define ADVISED_CAP_MAX (1024 * MIB)
+#define LOCK_WAIT_SHARE 0.05
+#define LONG_CHAIN 64
+#define ALL_BUSY_SHARE 0.5
+#define SLOW_CALL_NS 5e5
+
+/* Each rule gives NULL, or a finding. It takes the evidence and the setting over. */
+typedef json_t *rule(struct interval span);
+
+static json_t *finding(const char *limit, char *evidence, char *setting, const char *remark)
+{
+	char *command = setting ? must_format("shardnfsctl set %s", setting) : NULL;
+	json_t *object = must(json_pack("{s:s,s:s,s:s?,s:s?}", "limit", limit, "evidence", evidence,
+					"command", command, "remark", remark));
+
+	free(command);
+	free(evidence);
+	free(setting);
+	return object;
+}
+
+static bool has_mode(struct interval span, const char *mode)
+{
+	const char *now = json_string_value(part_of(span.after, "drc.mode"));
+
+	return now && strcmp(now, mode) == 0;
+}
+
+static json_t *lossy_udp(struct interval span)
+{
+	double overflows = growth(span, "udp.overflows");
+	double datagrams = growth(span, "udp.received") + overflows;
+	double dropped = growth(span, "udp.dropped") + overflows;
+	double retries = growth(span, "udp.retransmissions");
+
+	if (dropped + retries < 3 || dropped + retries < LOSSY_SHARE * datagrams)
+		return NULL;
+	return finding(
+		"lossy UDP",
+		must_format("of %.0f datagrams, %.0f were dropped here and %.0f were retries",
+			    datagrams, dropped, retries),
+		must_strdup("drc-scope all"),
+		"That only saves running a read twice. The cure is to mount with proto=tcp.");
+}
+
+static json_t *early_evictions(struct interval span)
+{
+	double kept_for = share_of(figure_of(span.after, "drc.entries"), rate(span, "drc.misses"));
+	double cap = figure_of(span.after, "drc.max_bytes");
+	double wanted = MIB;
+
+	if (growth(span, "drc.early_evictions") <= 0 || kept_for >= WANTED_RETENTION_SECONDS)
+		return NULL;
+	while (wanted <= cap ||
+	       (wanted * kept_for < cap * WANTED_RETENTION_SECONDS && wanted < ADVISED_CAP_MAX))
+		wanted *= 2;
+	return finding(
+		"early evictions",
+		must_format("%.0f replies were evicted before their clients had acknowledged "
+			    "them; the cache of %s keeps a reply for about %s",
+			    growth(span, "drc.early_evictions"), show_bytes(cap).text,
+			    show_time(kept_for * 1e9).text),
+		must_format("drc-max-bytes %.0fM", wanted / MIB),
+		"A retry that comes later than that runs twice.");
+}
+
+static double mean_chain(struct interval span)
+{
+	return share_of(figure_of(span.after, "drc.entries"),
+			figure_of(span.after, "drc.hash_size"));
+}
+
+static char *larger_table(struct interval span)
+{
+	/* As many as `auto` would give. */
+	double usual = figure_of(span.after, "drc.max_bytes") / 1024;
+	double twice = 2 * figure_of(span.after, "drc.hash_size");
+
+	if (twice <= usual)
+		return must_strdup("drc-hash-size auto");
+	return twice <= MIB ? must_format("drc-hash-size %.0f", twice) : NULL;
+}
+
+/* With a lock for each bucket, it is the length of the chains that makes threads wait. */
+static json_t *cache_locks(struct interval span)
+{
+	double waited = rate(span, "drc.lock.wait_ns");
+	bool single = has_mode(span, "single");
+
+	if (waited < LOCK_WAIT_SHARE * 1e9 || (!single && mean_chain(span) >= LONG_CHAIN))
+		return NULL;
+	return finding(
+		"cache locks",
+		must_format("threads waited %s a second for %s, and %.1f%% of acquisitions were "
+			    "contended",
+			    show_time(waited).text,
+			    single ? "the cache's one lock" : "buckets' locks",
+			    100 * share_of(growth(span, "drc.lock.contended"),
+					   growth(span, "drc.lock.acquisitions"))),
+		single ? must_strdup("drc sharded") : larger_table(span), NULL);
+}
+
+static json_t *long_chains(struct interval span)
+{
+	if (mean_chain(span) < LONG_CHAIN || growth(span, "drc.misses") <= 0)
+		return NULL;
+	return finding(
+		"long chains",
+		must_format("each of %s new calls a second searches a chain of about %.0f entries; "
+			    "the longest has %.0f",
+			    show_count(rate(span, "drc.misses")).text, mean_chain(span),
+			    figure_of(span.after, "drc.longest_chain")),
+		larger_table(span), NULL);
+}
+
+/* More threads do not help those that are using all the processors. */
+static bool workers_mostly_wait(struct interval span)
+{
+	return growth(span, "process.cpu_ns") < growth(span, "threads.busy_ns") / 2;
+}
+
+static json_t *too_few_threads(struct interval span)
+{
+	struct load load = whole_load(span);
+	double count = figure_of(span.after, "threads.count");
+	double all_busy = rate(span, "threads.all_busy_ns") / 1e9;
+	double waiting = rate(span, "threads.queue_wait_ns") / 1e9;
+	bool may_grow = count < figure_of(span.after, "threads.most");
+	bool idle_processors = count < figure_of(span.after, "process.processors");
+
+	if (may_grow || all_busy < ALL_BUSY_SHARE || waiting < 0.5 ||
+	    !(workers_mostly_wait(span) || idle_processors))
+		return NULL;
+	return finding(
+		"threads",
+		must_format("all %.0f were busy %.0f%% of the time, with %.0f calls waiting: a "
+			    "call waited %s for a thread, and ran for %s",
+			    count, 100 * all_busy, waiting,
+			    show_time(share_of(load.queued_ns, load.calls)).text,
+			    show_time(share_of(load.filesystem_ns, load.calls)).text),
+		count < 256    ? must_strdup("threads auto")
+		: count < 1024 ? must_strdup("threads 1024")
+			       : NULL,
+		NULL);
+}
+
+static const struct load *costliest(const struct load *loads, size_t count)
+{
+	const struct load *found = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (!found || loads[i].filesystem_ns > found->filesystem_ns)
+			found = &loads[i];
+	return found;
+}
+
+/* A call that is stuck is in no procedure's figures yet, but keeps its worker busy. */
+static json_t *slow_disk(struct interval span)
+{
+	struct load loads[LOADS_MAX];
+	const struct load *worst = costliest(loads, loads_by_procedure(span, loads));
+	double busy = rate(span, "threads.busy_ns") / 1e9;
+	bool stuck = whole_load(span).filesystem_ns < growth(span, "threads.busy_ns") / 4;
+
+	if (busy < 0.5 || !workers_mostly_wait(span))
+		return NULL;
+	if (stuck || !worst)
+		return finding(
+			"disk",
+			must_format("%.1f threads were held by calls that did not finish", busy),
+			NULL, "A disk is spinning up, failing or frozen.");
+	if (worst->filesystem_ns < SLOW_CALL_NS * worst->calls &&
+	    rate(span, "process.cpu_ns") > 0.5e9)
+		return NULL;
+	return finding(
+		"disk",
+		must_format("%.1f threads waited for it on average; %s %s took %s in the "
+			    "filesystem, and 1 in 100 up to %s",
+			    busy, worst->program, worst->procedure,
+			    show_time(worst->filesystem_ns / worst->calls).text,
+			    show_time(load_percentile(worst, 0.99)).text),
+		NULL,
+		"No setting helps. A faster disk does, or more calls in flight; so does the export "
+		"option async, at the price of losing changes in a crash.");
+}
+
+static json_t *nothing(struct interval span)
+{
+	struct load load = whole_load(span);
+
+	if (load.calls <= 0)
+		return finding("nothing", must_strdup("no call was answered"), NULL,
+			       "Run this while the server is under the load that matters.");
+	return finding(
+		"nothing",
+		must_format("%s calls a second waited %s and ran for %s each, on %.0f%% of %.0f "
+			    "processors",
+			    show_count(load.calls / span.seconds).text,
+			    show_time(load.queued_ns / load.calls).text,
+			    show_time(load.filesystem_ns / load.calls).text,
+			    100 * share_of(rate(span, "process.cpu_ns") / 1e9,
+					   figure_of(span.after, "process.processors")),
+			    figure_of(span.after, "process.processors")),
+		NULL,
+		"No setting would help: the pace is that of the clients, the network or the "
+		"processors.");
+}
+
+/* What puts data at risk comes first, and a cause comes before its effects. */
+static json_t *findings_in(struct interval span)
+{
+	static rule *const rules[] = { lossy_udp,   early_evictions, cache_locks,
+				       long_chains, too_few_threads, slow_disk };
+	json_t *findings = must(json_array());
+
+	for (size_t i = 0; i < COUNT_OF(rules); i++) {
+		json_t *found = rules[i](span);
+
+		if (found)
+			json_array_append_new(findings, found);
+	}
+	if (!json_array_size(findings))
+		json_array_append_new(findings, nothing(span));
+	return findings;
+}
+
+static void print_finding(json_t *found, bool first)
+{
+	const char *command = json_string_value(part_of(found, "command"));
+	const char *remark = json_string_value(part_of(found, "remark"));
+
+	printf("%s %s\n  evidence: %s\n",
+	       first ? "limit:" : "\nalso:", json_string_value(part_of(found, "limit")),
+	       json_string_value(part_of(found, "evidence")));
+	if (command)
+		printf("  try: %s\n", command);
+	if (remark)
+		printf("  %s\n", remark);
+}
+
+static void print_findings(json_t *findings, bool as_json)
+{
+	for (size_t i = 0; !as_json && i < json_array_size(findings); i++)
+		print_finding(json_array_get(findings, i), i == 0);
+	if (as_json)
+		print_json(findings);
+	json_decref(findings);
+}
+
+int run_advise(const struct invocation *invocation)
+{
+	double seconds = USUAL_SECONDS;
+
+	if (!read_seconds(invocation, 1, &seconds))
+		return EXIT_MISUSED;
+
+	json_t *before = ask_for_stats(invocation->state_dir);
+
+	if (!before)
+		return EXIT_FAILURE;
+	sleep_for(seconds);
+
+	json_t *after = ask_for_stats(invocation->state_dir);
+	int status = after ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	if (after)
+		print_findings(findings_in(interval_between(before, after)), invocation->json);
+	json_decref(before);
+	json_decref(after);
+	return status;
+}

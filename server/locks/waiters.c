@@ -77,16 +77,29 @@ static enum lock_status enlist(struct locks *locks, struct waiter *waiter)
 	return status;
 }
 
+/* Only one of several blockers is followed, so a circle may show only once the others have gone. */
+static enum lock_status wait_on(struct locks *locks, struct waiter *waiter,
+				const struct lock_reminder *reminder)
+{
+	pthread_mutex_lock(&locks->lock);
+	bool in_circle = would_deadlock(locks, waiter->holder->owner, waiter->blocker);
+	pthread_mutex_unlock(&locks->lock);
+
+	if (in_circle)
+		waiter_drop(locks, waiter);
+	else
+		remember(waiter, reminder);
+	return in_circle ? LOCK_DEADLOCK : LOCK_BLOCKED;
+}
+
 /* One that asks again keeps its turn. */
 enum lock_status waiter_add(struct locks *locks, struct locked_file *file, struct holder *holder,
 			    const struct fsal_lock *lock, const struct lock_reminder *reminder)
 {
 	struct waiter *waiter = waiter_find(file, holder, lock);
 
-	if (waiter) {
-		remember(waiter, reminder);
-		return LOCK_BLOCKED;
-	}
+	if (waiter)
+		return wait_on(locks, waiter, reminder);
 	waiter = must_malloc(sizeof(*waiter));
 	*waiter = (struct waiter){ .file = file,
 				   .holder = holder,

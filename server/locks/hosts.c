@@ -248,6 +248,13 @@ void hosts_release(struct hosts *hosts, struct host *host, bool monitored)
 	pthread_mutex_unlock(&hosts->lock);
 }
 
+void hosts_prune(struct hosts *hosts)
+{
+	pthread_mutex_lock(&hosts->lock);
+	prune_roster(hosts, UINT64_MAX);
+	pthread_mutex_unlock(&hosts->lock);
+}
+
 bool hosts_know(struct hosts *hosts, const struct address *address)
 {
 	pthread_mutex_lock(&hosts->lock);

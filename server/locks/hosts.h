@@ -23,6 +23,9 @@ struct host *hosts_hold(struct hosts *hosts, const struct lock_client *client);
 bool hosts_monitor(struct hosts *hosts, struct host *host);
 void hosts_release(struct hosts *hosts, struct host *host, bool monitored);
 
+/* Takes all that hold nothing off the roster now, rather than after a while. */
+void hosts_prune(struct hosts *hosts);
+
 /* Never changes while the host is held. */
 const struct lock_client *host_client(const struct host *host);
 bool same_client(const struct lock_client *a, const struct lock_client *b);

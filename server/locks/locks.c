@@ -172,6 +172,9 @@ unsigned locks_release(struct locks *locks, const struct address *address, const
 	if (!hosts_know(locks->hosts, address))
 		return 0;
 	files_each(locks, release_in_file, &release);
+	/* It has not said so itself, so it may live, and would reclaim what is now another's. */
+	if (release.count && !name)
+		hosts_prune(locks->hosts);
 	if (!release.count && release.stranger[0])
 		log_limited(
 			"\"%s\" at %s has restarted, but the locks from there are held by "

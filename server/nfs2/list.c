@@ -33,6 +33,9 @@ static bool pass_until_found(void *taker, const struct fsal_listed *listed)
 /* A position that is gone leads to the start: a name that comes twice is better than one lost. */
 static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, struct page *page)
 {
+	if (cookie > INT32_MAX)
+		return FSAL_BAD_COOKIE;
+
 	struct search search = { page->directory, cookie, 0 };
 	struct fsal_listing whole = { .size_hint = UINT16_MAX,
 				      .take = pass_until_found,

@@ -18,9 +18,12 @@ LDADD = tests/support/libsupport.a $(SERVER_LIBS) $(CHECK_LIBS)
 include tests/unit/local.mk
 include tests/unit/drc/local.mk
 include tests/unit/exports/local.mk
+include tests/unit/locks/local.mk
 include tests/wire/local.mk
 include tests/retry/local.mk
 include tests/box/local.mk
+include tests/locks/local.mk
+include tests/nfs2/local.mk
 endif
 
 include tests/interop/local.mk

@@ -33,6 +33,7 @@ tests_unit_base_base_test_SOURCES = \
 tests_unit_codecs_codecs_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_codecs_codecs_test_SOURCES = \
 	tests/unit/codecs/codecs.c tests/unit/codecs/codecs.h \
+	tests/unit/codecs/cookies.c \
 	tests/unit/codecs/handle.c \
 	tests/unit/codecs/nfs3_vectors.c \
 	tests/unit/codecs/record.c \
@@ -48,6 +49,7 @@ tests_unit_fsal_posix_test_SOURCES = \
 	tests/unit/fsal/descriptors.c \
 	tests/unit/fsal/ids.c \
 	tests/unit/fsal/listing.c \
+	tests/unit/fsal/lockers.c \
 	tests/unit/fsal/map.c \
 	tests/unit/fsal/names.c \
 	tests/unit/fsal/operations.c \

@@ -8,5 +8,6 @@ Suite *test_suite(void)
 	add_xdr_tests(suite);
 	add_record_tests(suite);
 	add_handle_tests(suite);
+	add_cookie_tests(suite);
 	return suite;
 }

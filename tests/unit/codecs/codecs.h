@@ -27,3 +27,4 @@ extern const struct vector rpc_vectors[];
 void add_xdr_tests(Suite *suite);
 void add_record_tests(Suite *suite);
 void add_handle_tests(Suite *suite);
+void add_cookie_tests(Suite *suite);

@@ -71,6 +71,15 @@ START_TEST(every_id_fits_and_20_bytes_fit_nfsv2)
 }
 END_TEST
 
+START_TEST(a_handle_that_is_too_long_is_not_cut_to_fit)
+{
+	uint8_t padded[HANDLE_PADDED];
+
+	ck_assert(handle_pad(&(struct handle){ .length = HANDLE_PADDED }, padded));
+	ck_assert(!handle_pad(&(struct handle){ .length = HANDLE_PADDED + 4 }, padded));
+}
+END_TEST
+
 START_TEST(any_altered_bit_or_length_is_refused)
 {
 	uint8_t bytes[2 * HANDLE_MAX] = { 0 };
@@ -143,6 +152,7 @@ void add_handle_tests(Suite *suite)
 
 	add_for_each(tests, the_format_is_fixed, issued);
 	tcase_add_test(tests, every_id_fits_and_20_bytes_fit_nfsv2);
+	tcase_add_test(tests, a_handle_that_is_too_long_is_not_cut_to_fit);
 	add_for_each(tests, any_altered_bit_or_length_is_refused, issued);
 	tcase_add_test(tests, another_key_or_volume_is_refused);
 	tcase_add_test(tests, a_key_is_made_once_and_never_replaced);

@@ -114,4 +114,5 @@ void add_map_tests(Suite *suite);
 void add_confinement_tests(Suite *suite);
 void add_descriptor_tests(Suite *suite);
 void add_sync_tests(Suite *suite);
+void add_locker_tests(Suite *suite);
 void add_random_tests(Suite *suite);

@@ -16,6 +16,7 @@ Suite *test_suite(void)
 	add_confinement_tests(suite);
 	add_descriptor_tests(suite);
 	add_sync_tests(suite);
+	add_locker_tests(suite);
 	add_random_tests(suite);
 	return suite;
 }

@@ -1,0 +1,15 @@
+check_PROGRAMS += tests/locks/locks.test
+TESTS += tests/locks/locks.test
+
+tests_locks_locks_test_SOURCES = \
+	tests/locks/access.c \
+	tests/locks/grace.c \
+	tests/locks/limits.c \
+	tests/locks/machine.c tests/locks/machine.h \
+	tests/locks/nlm.c tests/locks/nlm.h \
+	tests/locks/notices.c \
+	tests/locks/ranges.c \
+	tests/locks/shares.c \
+	tests/locks/suite.c tests/locks/suite.h \
+	tests/locks/waiting.c
+tests_locks_locks_test_LDADD = $(BOX_LIBS)

@@ -1,0 +1,189 @@
+/* READDIR, with cookies of 32 bits for positions of 64. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/nfs2/suite.h"
+
+enum {
+	LINKS_PER_FILE = 50000,
+	RESUMPTIONS = 200,
+	DOTS = 2,
+};
+
+struct listing {
+	struct name2 *names;
+	int count;
+};
+
+static struct handle folder;
+static int folder_size;
+
+/* Links are quicker to make than files, and take no inode. */
+static void serve_folder(enum filesystem type, int size)
+{
+	mount_new(type, DISK);
+	serve2(DISK, NULL, NULL);
+	local_folder("folder", 0777);
+	folder = look_up("folder");
+	folder_size = size;
+	must(chdir("folder"));
+
+	const char *file = NULL;
+
+	for (int i = 0; i < size; i++) {
+		const char *name = keep_text("%d", i);
+
+		if (i % LINKS_PER_FILE == 0)
+			local_file(file = name, "", 0644);
+		else
+			must(link(file, name));
+	}
+}
+
+static bool is_dots(const char *name)
+{
+	return name[0] == '.';
+}
+
+/* Asserts that each name comes once. */
+static struct listing list_all(bool removing)
+{
+	struct listing all = { keep(sizeof(*all.names) * (folder_size + DOTS)), 0 };
+	bool *seen = keep(folder_size + DOTS);
+
+	for (struct result2 page = { 0 }; !page.eof;) {
+		uint32_t cookie = all.count ? all.names[all.count - 1].cookie : 0;
+
+		page = works(nfs2_readdir(folder, cookie, DATA_MAX));
+		for (const struct name2 *each = page.names; each; each = each->next) {
+			long number = is_dots(each->name)
+					      ? folder_size + (long)strlen(each->name) - 1
+					      : strtol(each->name, NULL, 10);
+
+			require(!seen[number], "%s came twice", each->name);
+			require(each->cookie && each->cookie <= INT32_MAX, "%s has the cookie %#x",
+				each->name, each->cookie);
+			seen[number] = true;
+			all.names[all.count++] = *each;
+			if (removing && !is_dots(each->name))
+				must(unlink(each->name));
+		}
+	}
+	ck_assert_int_eq(all.count, folder_size + DOTS);
+	return all;
+}
+
+static int compare_cookies(const void *one, const void *other)
+{
+	return memcmp(one, other, sizeof(uint32_t));
+}
+
+static int repeated_cookies(struct listing all)
+{
+	uint32_t *cookies = keep(sizeof(*cookies) * all.count);
+	int repeated = 0;
+
+	for (int i = 0; i < all.count; i++)
+		cookies[i] = all.names[i].cookie;
+	qsort(cookies, all.count, sizeof(*cookies), compare_cookies);
+	for (int i = 1; i < all.count; i++)
+		repeated += cookies[i] == cookies[i - 1];
+	return repeated;
+}
+
+static void expect_resumption(struct listing all, int last_seen)
+{
+	struct result2 page = works(nfs2_readdir(folder, all.names[last_seen].cookie, 200));
+	int next = last_seen + 1;
+
+	for (const struct name2 *each = page.names; each; each = each->next, next++)
+		require(next < all.count && strcmp(each->name, all.names[next].name) == 0 &&
+				each->cookie == all.names[next].cookie,
+			"after the cookie %#x, %s is out of place", all.names[last_seen].cookie,
+			each->name);
+	require(page.eof ? next == all.count : page.names != NULL, "the page ends wrongly");
+}
+
+/* At both ends, all over, and wherever the kind of cookie in the top bits changes. */
+static void expect_resumptions(struct listing all)
+{
+	for (int i = 0; i < all.count; i++)
+		if (i <= DOTS || i >= all.count - DOTS || i % (all.count / RESUMPTIONS + 1) == 0 ||
+		    all.names[i].cookie >> 29 != all.names[i - 1].cookie >> 29)
+			expect_resumption(all, i);
+}
+
+START_TEST(a_large_ext4_folder_lists_each_name_once_and_resumes_anywhere)
+{
+	serve_folder(EXT4, 100000);
+
+	struct listing all = list_all(false);
+
+	ck_assert_int_eq(repeated_cookies(all), 0);
+	expect_resumptions(all);
+	crash_and_restart();
+	expect_resumptions(all);
+	use_udp(true);
+	list_all(true);
+}
+END_TEST
+
+START_TEST(every_filesystem_lists_each_name_once_and_resumes_anywhere)
+{
+	serve_folder(_i, 600);
+
+	struct listing all = list_all(false);
+
+	crash_and_restart();
+
+	/* Its positions are hashed, and two of these share a hash in one run of 3,000. */
+	if (_i != OVERLAYFS || !repeated_cookies(all))
+		expect_resumptions(all);
+	list_all(_i != MERGERFS);
+}
+END_TEST
+
+START_TEST(a_hashed_position_that_is_gone_and_forgotten_starts_the_folder_again)
+{
+	serve_folder(OVERLAYFS, 100);
+
+	struct listing all = list_all(false);
+	int gone = all.count / 2;
+
+	while (is_dots(all.names[gone].name))
+		gone++;
+	must(unlink(all.names[gone].name));
+
+	uint32_t cookie = all.names[gone - 1].cookie;
+
+	crash_and_restart();
+	ck_assert_str_eq(works(nfs2_readdir(folder, cookie, 200)).names->name, all.names[0].name);
+}
+END_TEST
+
+START_TEST(a_page_keeps_to_its_count)
+{
+	serve_folder(EXT4, 1000);
+	for (uint32_t count = 28; count < 100; count++) {
+		struct result2 page = works(nfs2_readdir(folder, 0, count));
+
+		require(page.names && page.size <= count, "%zu bytes for %u", page.size, count);
+	}
+	ends_in(INVAL, nfs2_readdir(folder, 0, 27));
+	ends_in(INVAL, nfs2_readdir(folder, 0, 0));
+	ck_assert_uint_le(works(nfs2_readdir(folder, 0, UNSET)).size, DATA_MAX);
+	ends_in(INVAL, nfs2_readdir(folder, 0x80000000, DATA_MAX));
+	ends_in(INVAL, nfs2_readdir(folder, UNSET, DATA_MAX));
+	ends_in(NOTDIR, nfs2_readdir(works(nfs2_at(NFS2_LOOKUP, folder, "0")).handle, 0, DATA_MAX));
+}
+END_TEST
+
+void add_listing_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_large_ext4_folder_lists_each_name_once_and_resumes_anywhere);
+	tcase_add_loop_test(tests, every_filesystem_lists_each_name_once_and_resumes_anywhere, XFS,
+			    FILESYSTEMS);
+	tcase_add_test(tests, a_hashed_position_that_is_gone_and_forgotten_starts_the_folder_again);
+	tcase_add_test(tests, a_page_keeps_to_its_count);
+}

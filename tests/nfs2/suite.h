@@ -1,0 +1,29 @@
+/* The setting of an NFSv2 test: that of a box test, with `root` from MOUNT version 1. */
+#pragma once
+
+#include "tests/box/support/box.h"
+#include "tests/box/support/filesystems.h"
+#include "tests/nfs2/calls.h"
+
+#define DISK SRV "/disk"
+
+/* Exports `folder` to this machine with `options` or else all rights, and enters it. */
+void serve2(const char *folder, const char *options, const char *const *flags);
+
+/* For the loop index of a test that runs on both transports. */
+void use_udp(bool udp);
+
+/* These ask through `client`, assert the status, and give the result. */
+#define works(call) expect_status2(call, NFS3_OK, __LINE__)
+#define ends_in(error, call) expect_status2(call, NFS3ERR_##error, __LINE__)
+struct result2 expect_status2(struct call call, uint32_t status, int line);
+
+/* A name in `root`. */
+struct handle look_up(const char *name);
+
+/* Each file's tests. */
+void add_file_tests(TCase *tests);
+void add_size_tests(TCase *tests);
+void add_listing_tests(TCase *tests);
+void add_sharing_tests(TCase *tests);
+void add_mount_tests(TCase *tests);

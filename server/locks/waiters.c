@@ -257,6 +257,7 @@ void waiters_serve(struct locks *locks, struct locked_file *file)
 {
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters); waiter;
 	     waiter = TAILQ_NEXT(waiter, in_file))
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track in TAILQ_REMOVE */
 		if (!waiter->granted)
 			try_to_grant(locks, waiter);
 }

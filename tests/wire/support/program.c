@@ -77,5 +77,5 @@ char *program_run(const char *const *words)
 
 void test_needs_program(const char *name)
 {
-	test_needs(program_try(WORDS(name, "-V")).status != CANNOT_RUN, name);
+	test_needs(program_try(WORDS("sh", "-c", "command -v \"$0\"", name)).status == 0, name);
 }

@@ -23,3 +23,17 @@ EXTRA_DIST += $(SCRIPT_TESTS) \
 	tests/interop/harness/guest.sh \
 	tests/interop/harness/sandbox.sh \
 	tests/support/tap.sh
+
+if HAVE_TEST_LIBRARIES
+if !SANITIZED
+check_PROGRAMS += tests/interop/dissector.test
+TESTS += tests/interop/dissector.test
+endif
+
+tests_interop_dissector_test_SOURCES = \
+	tests/interop/dissector/capture.c tests/interop/dissector/capture.h \
+	tests/interop/dissector/suite.c \
+	tests/interop/dissector/tour.c tests/interop/dissector/tour.h \
+	tests/locks/machine.c tests/locks/nlm.c tests/nfs2/calls.c
+tests_interop_dissector_test_LDADD = $(WIRE_LIBS)
+endif

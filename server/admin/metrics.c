@@ -7,6 +7,7 @@
 #include <event2/listener.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/admin/stats.h"
 #include "server/base/clock.h"
@@ -15,14 +16,18 @@
 
 enum {
 	HEADERS_MAX = 8 * 1024,
+	UNREAD_MAX = 2 * HEADERS_MAX,
 	VISITS_MAX = 16,
 	PATIENCE_SECONDS = 10,
 };
 
-/* evhttp bounds neither its connections nor a slow one's life, and each takes a descriptor. */
+/*
+ * evhttp bounds neither its connections nor a slow one's life, and does not say when one ends. So
+ * we keep a reference to each stream. That keeps its events too, so the socket is ours to close:
+ * they would otherwise act on whatever gets its number next.
+ */
 struct visit {
-	struct bufferevent
-		*stream; /* with a reference of ours, so that it can be asked after its end */
+	struct bufferevent *stream;
 	uint64_t began;
 };
 
@@ -43,14 +48,29 @@ static bool is_open(const struct visit *visit)
 	return owner != NULL;
 }
 
-/* evhttp takes it for the client's going, and closes at once. */
 static void end_visit(struct visit *visit)
 {
+	if (!visit->stream)
+		return;
+	/* evhttp takes this for the client's going. */
 	if (is_open(visit))
 		bufferevent_trigger_event(visit->stream, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
-	if (visit->stream)
-		bufferevent_decref(visit->stream);
+
+	/* libevent would close it only after it has accepted a whole flood. */
+	int fd = bufferevent_getfd(visit->stream);
+
+	bufferevent_setfd(visit->stream, -1);
+	if (fd >= 0)
+		close(fd);
+	bufferevent_decref(visit->stream);
 	*visit = (struct visit){ 0 };
+}
+
+/* evhttp's own limits miss what comes while it is sending, and the head of a chunk. */
+static void limit_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *stream)
+{
+	if (change->n_added && evbuffer_get_length(input) > UNREAD_MAX)
+		shutdown(bufferevent_getfd(stream), SHUT_RDWR);
 }
 
 /* The oldest gives way, so that idle connections cannot keep a scrape out. */
@@ -63,9 +83,13 @@ static struct bufferevent *begin_visit(struct event_base *base, void *argument)
 		if (is_open(place) && (!is_open(each) || each->began < place->began))
 			place = each;
 	end_visit(place);
-	*place = (struct visit){ must(bufferevent_socket_new(base, -1, 0)), clock_now() };
-	bufferevent_incref(place->stream);
-	return place->stream;
+
+	struct bufferevent *stream = must(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
+
+	bufferevent_incref(stream);
+	must(evbuffer_add_cb(bufferevent_get_input(stream), limit_input, stream));
+	*place = (struct visit){ stream, clock_now() };
+	return stream;
 }
 
 static void on_tick(evutil_socket_t unused, short events, void *argument)
@@ -75,7 +99,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 	(void)unused;
 	(void)events;
 	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
-		if (clock_now() >= each->began + PATIENCE_SECONDS * NS_PER_SECOND)
+		if (!is_open(each) || clock_now() >= each->began + PATIENCE_SECONDS * NS_PER_SECOND)
 			end_visit(each);
 	evconnlistener_enable(metrics->listener);
 }

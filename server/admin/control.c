@@ -98,8 +98,20 @@ static bool may_control(int fd)
 {
 	struct ucred peer;
 
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) == 0 &&
-	       (peer.uid == 0 || peer.uid == geteuid());
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) != 0)
+		return false;
+	if (peer.uid == 0 || peer.uid == geteuid())
+		return true;
+	log_limited("refused user %u at the control socket: it is for root and the daemon's user",
+		    peer.uid);
+	return false;
+}
+
+static bool has_room(const struct control *control)
+{
+	if (control->session_count == SESSIONS_MAX)
+		log_limited("refused a connection to the control socket: too many are open");
+	return control->session_count < SESSIONS_MAX;
 }
 
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
@@ -110,7 +122,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 
 	(void)address;
 	(void)length;
-	if (!may_control(fd) || control->session_count == SESSIONS_MAX) {
+	if (!may_control(fd) || !has_room(control)) {
 		close(fd);
 		return;
 	}

@@ -103,6 +103,7 @@ static enum rpc_outcome mount1_mnt(struct rpc_call *call, const struct dirpath *
 			    address_show(&call->peer).text, (int)args->path.length,
 			    (const char *)args->path.data);
 		error = FSAL_NOTSUPP;
+		call->failed = true;
 	}
 	res->status = mount_status(error);
 	if (!error)

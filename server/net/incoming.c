@@ -71,10 +71,12 @@ static void enter(struct incoming *incoming, bool more_to_come)
 /* On the call's loop, with what rpc_accept() gave. The caller flushes the origin afterwards. */
 void incoming_dispatch(struct incoming *incoming, enum rpc_step step)
 {
-	if (step == RPC_STEP_SEND)
+	if (step == RPC_STEP_SEND) {
+		counter_add(COUNT_CALLS_ON_LOOP);
 		incoming->send(incoming, true);
-	else
+	} else {
 		enter(incoming, true);
+	}
 }
 
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "server/base/clock.h"
+#include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/rpc/meter.h"
@@ -101,13 +102,20 @@ static bool encode_reply(struct rpc_call *call, enum accept_stat stat)
 	return fits;
 }
 
+static void encode_system_error(struct rpc_call *call)
+{
+	counter_add(COUNT_BAD_CALLS);
+	call->failed = true;
+	encode_reply(call, SYSTEM_ERR);
+}
+
 static void encode_result(struct rpc_call *call)
 {
 	if (encode_reply(call, SUCCESS))
 		return;
 	log_limited("the reply to %s %s does not fit its bound", call->offer->program->name,
 		    call->procedure->name);
-	encode_reply(call, SYSTEM_ERR);
+	encode_system_error(call);
 }
 
 static struct drc_bytes reply_of(const struct rpc_call *call)
@@ -138,7 +146,7 @@ static enum rpc_outcome run_handler(struct rpc_call *call)
 static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 {
 	if (outcome == RPC_SYSTEM_ERROR)
-		encode_reply(call, SYSTEM_ERR);
+		encode_system_error(call);
 	else if (outcome == RPC_SILENT)
 		call->reply_length = 0;
 	else if (outcome == RPC_DONE && call->procedure->kind == RPC_CHANGES_NAMES && !call->saved)
@@ -186,7 +194,6 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 		meter_set_aside(call);
 		return false;
 	}
-	call->failed |= outcome == RPC_SYSTEM_ERROR;
 	meter_finish(call);
 	if (call->identified)
 		finish(call, resume);

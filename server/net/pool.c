@@ -107,6 +107,7 @@ static void run_one(struct pool *pool)
 	STAILQ_REMOVE_HEAD(&pool->jobs, queue);
 	pool->last_start = account(pool);
 	pool->stats.queued--;
+	pool->queued_at_sum -= job->queued_at;
 	pool->stats.busy++;
 	pool->stats.queue_wait_ns += pool->last_start - job->queued_at;
 	find_help(pool);
@@ -203,6 +204,7 @@ void pool_submit(struct pool *pool, struct job *job)
 	counted_mutex_lock(&pool->lock);
 	STAILQ_INSERT_TAIL(&pool->jobs, job, queue);
 	pool->stats.queued++;
+	pool->queued_at_sum += job->queued_at;
 	find_help(pool);
 	counted_mutex_unlock(&pool->lock);
 }
@@ -225,10 +227,11 @@ void pool_free(struct pool *pool)
 struct pool_stats pool_stats(struct pool *pool)
 {
 	pthread_mutex_lock(&pool->lock.mutex);
-	account(pool);
 
+	uint64_t now = account(pool);
 	struct pool_stats stats = pool->stats;
 
+	stats.queue_wait_ns += stats.queued * now - pool->queued_at_sum;
 	counted_mutex_tally(&pool->lock, &stats.lock);
 	pthread_mutex_unlock(&pool->lock.mutex);
 	return stats;

@@ -43,7 +43,7 @@ struct pool_stats {
 	unsigned queued;
 	uint64_t busy_ns; /* of all workers together */
 	uint64_t all_busy_ns;
-	uint64_t queue_wait_ns;
+	uint64_t queue_wait_ns; /* also of the jobs that still wait */
 	struct lock_stats lock;
 };
 

@@ -33,6 +33,7 @@ struct pool {
 	LIST_HEAD(, worker) sleepers; /* the latest first, as its stack is still in the cache */
 	struct pool_stats stats; /* but for the lock's */
 	uint64_t accounted_until;
+	uint64_t queued_at_sum; /* of the jobs that wait; it may wrap */
 	uint64_t last_start; /* of a job */
 	unsigned waking; /* woken or started, and yet to look at the queue */
 	struct foreman foreman;

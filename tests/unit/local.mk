@@ -1,5 +1,7 @@
 check_LIBRARIES += tests/unit/libcommon.a
-tests_unit_libcommon_a_SOURCES = tests/unit/common.c tests/unit/common.h
+tests_unit_libcommon_a_SOURCES = \
+	tests/unit/clock.c tests/unit/clock.h \
+	tests/unit/common.c tests/unit/common.h
 
 check_LIBRARIES += tests/unit/fsal/libfixture.a
 tests_unit_fsal_libfixture_a_SOURCES = \
@@ -21,9 +23,11 @@ check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
 tests_unit_base_base_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_base_base_test_LDFLAGS = -Wl,--wrap=clock_gettime
 tests_unit_base_base_test_SOURCES = \
 	tests/unit/base/address.c \
 	tests/unit/base/base.c tests/unit/base/base.h \
+	tests/unit/base/figures.c \
 	tests/unit/base/flags.c \
 	tests/unit/base/log.c \
 	tests/unit/base/settings_file.c \
@@ -66,6 +70,7 @@ tests_unit_fsal_unprivileged_test_LDADD = $(FSAL_TEST_LIBS)
 tests_unit_fsal_unprivileged_test_SOURCES = tests/unit/fsal/unprivileged.c
 
 tests_unit_net_pool_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_pool_test_LDFLAGS = -Wl,--wrap=clock_gettime
 tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c
 
 # A benchmark, which is here because tools/ may not use the file layer.

@@ -56,6 +56,7 @@ Suite *test_suite(void)
 
 	add_text_tests(suite);
 	add_address_tests(suite);
+	add_figure_tests(suite);
 	add_log_tests(suite);
 	add_state_tests(suite);
 	add_flag_tests(suite);

@@ -18,6 +18,7 @@ const char *printed_settings(void);
 /* Each file's tests. */
 void add_text_tests(Suite *suite);
 void add_address_tests(Suite *suite);
+void add_figure_tests(Suite *suite);
 void add_log_tests(Suite *suite);
 void add_state_tests(Suite *suite);
 void add_flag_tests(Suite *suite);

@@ -2,9 +2,14 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
+#include "server/base/clock.h"
 #include "server/net/pool.h"
+#include "tests/unit/clock.h"
 #include "tests/unit/common.h"
+
+#define START (1000 * NS_PER_SECOND)
 
 enum {
 	BLOCKERS_MAX = 40,
@@ -151,6 +156,86 @@ START_TEST(resizing_under_load_loses_no_job)
 }
 END_TEST
 
+/* With the clock stopped, nothing but the kernel's word can make it grow. */
+START_TEST(auto_grows_while_workers_are_blocked_and_ends_idle_ones)
+{
+	set_clock(START);
+	start(POOL_AUTO);
+
+	unsigned least = pool_stats(pool).count;
+
+	block_workers(BLOCKERS_MAX);
+	ck_assert_uint_lt(pool_stats(pool).count, least + 2 * BLOCKERS_MAX);
+	shorten_waits(10);
+	release_workers();
+	wait_until(!blocked && pool_stats(pool).count == least);
+	submit_all(jobs[0]);
+	wait_until(finished == JOBS_EACH);
+	ck_assert_uint_ge(pool_stats(pool).count, least);
+	finish(1);
+}
+END_TEST
+
+static atomic_uint computing;
+static atomic_bool computed;
+
+static void compute(struct job *job)
+{
+	computing++;
+	while (!atomic_load_explicit(&computed, memory_order_relaxed))
+		continue;
+	count_run(job);
+}
+
+START_TEST(auto_adds_none_to_workers_that_compute_until_calls_stand_still)
+{
+	set_clock(START);
+	start(POOL_AUTO);
+
+	unsigned least = pool_stats(pool).count;
+
+	for (unsigned i = 0; i < least; i++) {
+		jobs[1][i].job.run = compute;
+		pool_submit(pool, &jobs[1][i].job);
+		wait_until(computing > i);
+	}
+	set_clock(START + 49 * NS_PER_MS);
+	submit_all(jobs[0]);
+	usleep(100 * 1000); /* for the foreman to look many times */
+	ck_assert_uint_eq(pool_stats(pool).count, least);
+	ck_assert_uint_eq(finished, 0);
+	set_clock(START + 50 * NS_PER_MS);
+	wait_until(finished == JOBS_EACH);
+	computed = true;
+	finish(1);
+}
+END_TEST
+
+START_TEST(times_include_the_jobs_that_still_run_or_wait)
+{
+	set_clock(START);
+	start(2);
+	block_workers(1);
+	set_clock(START + 100);
+	blockers[1].run = wait_at_gate;
+	pool_submit(pool, &blockers[1]);
+	wait_until(blocked == 2);
+	set_clock(START + 110);
+	submit_all(jobs[0]);
+	set_clock(START + 113);
+	for (int round = 0; round < 2; round++) {
+		struct pool_stats stats = pool_stats(pool);
+
+		ck_assert_uint_eq(stats.busy_ns, 113 + 13);
+		ck_assert_uint_eq(stats.all_busy_ns, 13);
+		ck_assert_uint_eq(stats.queue_wait_ns, 3UL * JOBS_EACH);
+		release_workers();
+		wait_until(finished == JOBS_EACH);
+	}
+	finish(1);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("pool");
@@ -161,5 +246,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_surplus_thread_finishes_its_job_and_then_ends);
 	tcase_add_test(tests, freeing_runs_what_is_queued);
 	tcase_add_loop_test(tests, resizing_under_load_loses_no_job, 0, 3);
+	tcase_add_test(tests, auto_grows_while_workers_are_blocked_and_ends_idle_ones);
+	tcase_add_test(tests, auto_adds_none_to_workers_that_compute_until_calls_stand_still);
+	tcase_add_test(tests, times_include_the_jobs_that_still_run_or_wait);
 	return suite;
 }

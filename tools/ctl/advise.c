@@ -1,5 +1,6 @@
 /* `advise`: from a few seconds of statistics to what limits the server. docs/tuning.md has the
  * rules. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,8 @@
 #define LOSSY_SHARE 0.01
 #define WANTED_RETENTION_SECONDS 120 /* Linux retries a call over TCP after 60 */
 #define ADVISED_CAP_MAX (1024 * MIB)
+#define CAP_MAX (64 * 1024 * MIB)
+#define HASH_SIZE_MAX (1024 * 1024)
 #define LOCK_WAIT_SHARE 0.05
 #define LONG_CHAIN 64
 #define ALL_BUSY_SHARE 0.5
@@ -75,7 +78,7 @@ static json_t *early_evictions(struct interval span)
 			    "them; the cache of %s keeps a reply for about %s",
 			    growth(span, "drc.early_evictions"), show_bytes(cap).text,
 			    show_time(kept_for * 1e9).text),
-		must_format("drc-max-bytes %.0fM", wanted / MIB),
+		wanted <= CAP_MAX ? must_format("drc-max-bytes %.0fM", wanted / MIB) : NULL,
 		"A retry that comes later than that runs twice.");
 }
 
@@ -88,12 +91,12 @@ static double mean_chain(struct interval span)
 static char *larger_table(struct interval span)
 {
 	/* As many as `auto` would give. */
-	double usual = figure_of(span.after, "drc.max_bytes") / 1024;
+	double usual = fmin(figure_of(span.after, "drc.max_bytes") / 1024, HASH_SIZE_MAX);
 	double twice = 2 * figure_of(span.after, "drc.hash_size");
 
 	if (twice <= usual)
 		return must_strdup("drc-hash-size auto");
-	return twice <= MIB ? must_format("drc-hash-size %.0f", twice) : NULL;
+	return twice <= HASH_SIZE_MAX ? must_format("drc-hash-size %.0f", twice) : NULL;
 }
 
 /* With a lock for each bucket, it is the length of the chains that makes threads wait. */
@@ -134,9 +137,22 @@ static bool workers_mostly_wait(struct interval span)
 	return growth(span, "process.cpu_ns") < growth(span, "threads.busy_ns") / 2;
 }
 
+static char *threads_evidence(double count, double all_busy, double waiting, struct load load)
+{
+	char *calls = load.calls > 0 ? must_format("a call waited %s for a thread, and ran for %s",
+						   show_time(load.queued_ns / load.calls).text,
+						   show_time(load.filesystem_ns / load.calls).text)
+				     : must_strdup("no call was answered");
+	char *evidence =
+		must_format("all %.0f were busy %.0f%% of the time, with %.0f calls waiting: %s",
+			    count, 100 * all_busy, waiting, calls);
+
+	free(calls);
+	return evidence;
+}
+
 static json_t *too_few_threads(struct interval span)
 {
-	struct load load = whole_load(span);
 	double count = figure_of(span.after, "threads.count");
 	double all_busy = rate(span, "threads.all_busy_ns") / 1e9;
 	double waiting = rate(span, "threads.queue_wait_ns") / 1e9;
@@ -146,17 +162,11 @@ static json_t *too_few_threads(struct interval span)
 	if (may_grow || all_busy < ALL_BUSY_SHARE || waiting < 0.5 ||
 	    !(workers_mostly_wait(span) || idle_processors))
 		return NULL;
-	return finding(
-		"threads",
-		must_format("all %.0f were busy %.0f%% of the time, with %.0f calls waiting: a "
-			    "call waited %s for a thread, and ran for %s",
-			    count, 100 * all_busy, waiting,
-			    show_time(share_of(load.queued_ns, load.calls)).text,
-			    show_time(share_of(load.filesystem_ns, load.calls)).text),
-		count < 256    ? must_strdup("threads auto")
-		: count < 1024 ? must_strdup("threads 1024")
-			       : NULL,
-		NULL);
+	return finding("threads", threads_evidence(count, all_busy, waiting, whole_load(span)),
+		       count < 256    ? must_strdup("threads auto")
+		       : count < 1024 ? must_strdup("threads 1024")
+				      : NULL,
+		       NULL);
 }
 
 static const struct load *costliest(const struct load *loads, size_t count)
@@ -172,7 +182,7 @@ static const struct load *costliest(const struct load *loads, size_t count)
 /* A call that is stuck is in no procedure's figures yet, but keeps its worker busy. */
 static json_t *slow_disk(struct interval span)
 {
-	struct load loads[LOADS_MAX];
+	struct load loads[LOADS_MAX] = { 0 };
 	const struct load *worst = costliest(loads, loads_by_procedure(span, loads));
 	double busy = rate(span, "threads.busy_ns") / 1e9;
 	bool stuck = whole_load(span).filesystem_ns < growth(span, "threads.busy_ns") / 4;

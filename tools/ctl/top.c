@@ -145,6 +145,19 @@ static bool daemon_answers(const char *state_dir)
 	return answers;
 }
 
+/* NULL if there is no terminal, or it cannot move its cursor. */
+static SCREEN *take_terminal(void)
+{
+	SCREEN *screen =
+		isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? newterm(NULL, stdout, stdin) : NULL;
+
+	if (!screen || tigetstr("cup"))
+		return screen;
+	endwin();
+	delscreen(screen);
+	return NULL;
+}
+
 int run_top(const struct invocation *invocation)
 {
 	struct top top = { .state_dir = invocation->state_dir, .period = 1 };
@@ -154,11 +167,11 @@ int run_top(const struct invocation *invocation)
 	if (!daemon_answers(top.state_dir))
 		return EXIT_FAILURE;
 
-	SCREEN *screen =
-		isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) ? newterm(NULL, stdout, stdin) : NULL;
+	SCREEN *screen = take_terminal();
 
 	if (!screen) {
-		log_error("top needs a terminal whose TERM is known: without one, use `stats 1`");
+		log_error("top needs a terminal whose TERM is known and can draw: without one, use "
+			  "`stats 1`");
 		return EXIT_FAILURE;
 	}
 	screen_open();

@@ -154,9 +154,10 @@ bool drc_configure(struct drc *drc, const struct drc_config *config)
 			journal_clear(drc->journal);
 		}
 		shrink_to_cap(drc);
-		if (spare.buckets)
+		if (spare.buckets) {
 			apply(drc, config, &spare);
-		tally_locks(&spare, &drc->retired_locks);
+			tally_locks(&spare, &drc->retired_locks);
+		}
 		table_destroy(&spare);
 	}
 	pthread_mutex_unlock(&drc->tuning);

@@ -17,15 +17,13 @@ static inline bool is_message(const struct rpc_call *call)
 }
 
 /* handlers.c. Each also decides on a replay of its call. */
-enum rpc_outcome nlm_test(struct rpc_call *call, const struct nlm_args *args, struct nlm_res *res);
-enum rpc_outcome nlm_lock(struct rpc_call *call, const struct nlm_args *args, struct nlm_res *res);
-enum rpc_outcome nlm_cancel(struct rpc_call *call, const struct nlm_args *args,
-			    struct nlm_res *res);
-enum rpc_outcome nlm_unlock(struct rpc_call *call, const struct nlm_args *args,
-			    struct nlm_res *res);
-enum rpc_outcome nlm_share(struct rpc_call *call, const struct nlm_shareargs *args,
+enum rpc_outcome nlm_test(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res);
+enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res);
+enum rpc_outcome nlm_cancel(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res);
+enum rpc_outcome nlm_unlock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res);
+enum rpc_outcome nlm_share(struct rpc_call *rpc, const struct nlm_shareargs *args,
 			   struct nlm_res *res);
-enum rpc_outcome nlm_free_all(struct rpc_call *call, const struct stat_chge *args,
+enum rpc_outcome nlm_free_all(struct rpc_call *rpc, const struct stat_chge *args,
 			      struct nothing *res);
 
 /* callbacks.c */

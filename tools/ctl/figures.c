@@ -111,7 +111,7 @@ size_t loads_by_procedure(struct interval interval, struct load loads[LOADS_MAX]
 
 struct load whole_load(struct interval interval)
 {
-	struct load loads[LOADS_MAX];
+	struct load loads[LOADS_MAX] = { 0 };
 	struct load whole = { 0 };
 
 	for (size_t i = loads_by_procedure(interval, loads); i-- > 0;) {
@@ -161,7 +161,7 @@ size_t flows_in(struct interval interval, const char *table, struct flow flows[F
 
 static struct flow sum_of_clients(json_t *stats)
 {
-	struct flow flows[FLOWS_MAX];
+	struct flow flows[FLOWS_MAX] = { 0 };
 	struct flow sum = { 0 };
 
 	for (size_t i = flows_in((struct interval){ .after = stats }, "clients", flows); i-- > 0;) {

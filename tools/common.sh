@@ -43,6 +43,28 @@ installed_packages() {
 		awk '$1 == "installed" { print $2 }'
 }
 
+# without_services COMMAND...: neither starts nor enables the services that it installs.
+# A machine that has a policy of its own keeps it, and what that lets start is stopped.
+without_services() {
+	local policy=/usr/sbin/policy-rc.d new name own_policy='' status=0
+	mapfile -t new < <(packages_for service | grep -vxFf <(installed_packages))
+	if ((${#new[@]})) && [[ ! -e $policy ]]; then
+		own_policy=yes
+		{
+			echo '#!/bin/sh'
+			printf 'case "$*" in *%s*) exit 101 ;; esac\n' "${new[@]}"
+		} | as_root install -m 755 /dev/stdin "$policy" || return
+	fi
+	"$@" || status=$?
+	[[ ! $own_policy ]] || as_root rm "$policy"
+	for name in "${new[@]}"; do
+		[[ -x /etc/init.d/$name ]] || continue
+		quietly as_root update-rc.d "$name" disable || status=1
+		quietly as_root invoke-rc.d "$name" stop || status=1
+	done
+	return "$status"
+}
+
 # install_packages PURPOSE...: touches neither apt nor sudo when nothing is missing.
 install_packages() {
 	local missing
@@ -55,7 +77,7 @@ install_packages() {
 	say "installing ${missing[*]}"
 	# One unreachable source fails the update, though the others may have all that is needed.
 	apt_get update || true
-	apt_get install --no-install-recommends "${missing[@]}"
+	without_services apt_get install --no-install-recommends "${missing[@]}"
 }
 
 # Once these files exist, make keeps them up to date.

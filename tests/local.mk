@@ -24,6 +24,7 @@ include tests/retry/local.mk
 include tests/box/local.mk
 include tests/locks/local.mk
 include tests/nfs2/local.mk
+include tests/watch/local.mk
 endif
 
 include tests/interop/local.mk

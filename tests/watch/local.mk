@@ -1,0 +1,30 @@
+check_LIBRARIES += tests/watch/support/libwatch.a
+tests_watch_support_libwatch_a_SOURCES = \
+	tests/watch/support/load.c tests/watch/support/load.h \
+	tests/watch/support/watch.c tests/watch/support/watch.h
+
+WATCH_LIBS = tests/watch/support/libwatch.a tests/box/support/libbox.a $(RETRY_LIBS) -lm
+
+WATCH_TESTS = tests/watch/watch.test
+# These judge the programs as users get them.
+if !SANITIZED
+WATCH_TESTS += tests/watch/advise.test tests/watch/prometheus.test tests/watch/top.test
+endif
+check_PROGRAMS += $(WATCH_TESTS)
+TESTS += $(WATCH_TESTS)
+
+tests_watch_watch_test_SOURCES = \
+	tests/watch/commands.c \
+	tests/watch/counters.c \
+	tests/watch/forms.c \
+	tests/watch/settings.c \
+	tests/watch/suite.c tests/watch/suite.h \
+	tests/watch/visitors.c
+tests_watch_watch_test_LDADD = $(WATCH_LIBS)
+
+tests_watch_advise_test_SOURCES = tests/watch/advise.c
+tests_watch_advise_test_LDADD = $(WATCH_LIBS)
+tests_watch_prometheus_test_SOURCES = tests/watch/prometheus.c
+tests_watch_prometheus_test_LDADD = $(WATCH_LIBS)
+tests_watch_top_test_SOURCES = tests/watch/top.c
+tests_watch_top_test_LDADD = $(WATCH_LIBS)

@@ -1,0 +1,105 @@
+/* The page, as Prometheus's own programs judge it. */
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "tests/watch/support/watch.h"
+
+enum {
+	PROMETHEUS_PORT = 9090
+};
+
+START_TEST(promtool_has_no_complaint)
+{
+	serve_every_kind_of_series();
+	for (int i = 0; i < 256; i++) {
+		struct client asker = dial((struct route){ .from = keep_text("127.1.%d.1", i) });
+
+		rpc_ping(&asker);
+		rpc_close(&asker);
+	}
+
+	const char *page = http_get(PAGE_PORT, "/metrics");
+
+	expect_in(page, "{client=\"other\"}");
+	expect_in(page, "shardnfs_drc_hottest_lock_wait_seconds_total{bucket=");
+	expect_in(page, "shardnfs_jemalloc_allocated_bytes ");
+	local_file("/run/page", page, 0644);
+
+	struct outcome verdict =
+		program_try(WORDS("sh", "-c", "promtool check metrics </run/page"));
+
+	ck_assert_str_eq(verdict.errors, "");
+	ck_assert_int_eq(verdict.status, 0);
+}
+END_TEST
+
+/* The first series that it gives, or NULL. */
+static json_t *query(const char *expression)
+{
+	json_t *answer = keep_json(
+		http_get(PROMETHEUS_PORT, keep_text("/api/v1/query?query=%s", expression)));
+
+	return json_array_get(part(answer, "data", "result"), 0);
+}
+
+static const char *value_of(const char *expression)
+{
+	return json_string_value(json_array_get(part(query(expression), "value"), 1));
+}
+
+/* Prometheus takes 5 seconds to find its target, and the visitor has 10. */
+START_TEST(prometheus_scrapes_it_while_a_slow_visitor_runs_out_of_time)
+{
+	const char *log_path = "/run/prometheus.log";
+	int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	serve_every_kind_of_series();
+	local_file("/run/prometheus.yml",
+		   "scrape_configs:\n"
+		   "  - job_name: shardnfs\n"
+		   "    scrape_interval: 1s\n"
+		   "    static_configs: [{ targets: ['" PAGE_ADDRESS "'] }]\n",
+		   0644);
+
+	struct client slow = dial((struct route){ .port = PAGE_PORT });
+	pid_t prometheus = program_start(
+		WORDS("prometheus", "--config.file=/run/prometheus.yml",
+		      "--storage.tsdb.path=/run/data",
+		      keep_text("--web.listen-address=127.0.0.1:%d", PROMETHEUS_PORT)),
+		log, log, 0);
+	time_t began = time(NULL);
+
+	for (; !rpc_has_input(&slow); usleep(200000)) {
+		keep_waiting(began, "the end of a slow visit");
+		send(slow.socket, "G", 1, MSG_NOSIGNAL);
+	}
+	ck_assert_str_eq(read_to_end(slow.socket), "");
+	wait_until(strstr(local_contents(log_path, NULL), "ready to receive web requests"));
+	wait_until(query("shardnfs_threads"));
+
+	ck_assert_str_eq(value_of("max_over_time(scrape_samples_scraped[1m])"),
+			 keep_text("%zu", json_object_size(read_page())));
+	ck_assert_str_eq(value_of("sum(shardnfs_procedures_queued_seconds_count)"), "7");
+	ck_assert_str_eq(value_of("sum(shardnfs_clients_retransmissions_total)"), "1");
+	ck_assert_str_eq(json_string_value(part(query("shardnfs_exports_calls_total==2"), "metric",
+						"export")),
+			 "/run/" ODD_NAME_SHOWN);
+	must(kill(prometheus, SIGKILL));
+	program_wait(prometheus);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("prometheus", &tests);
+
+	test_needs_program("prometheus");
+	test_needs_program("promtool");
+	tcase_add_test(tests, promtool_has_no_complaint);
+	tcase_add_test(tests, prometheus_scrapes_it_while_a_slow_visitor_runs_out_of_time);
+	return suite;
+}

@@ -1,0 +1,15 @@
+/* The daemon's figures, its control socket and its page. */
+#include "tests/watch/suite.h"
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("watch", &tests);
+
+	add_counter_tests(tests);
+	add_form_tests(tests);
+	add_command_tests(tests);
+	add_setting_tests(tests);
+	add_visitor_tests(tests);
+	return suite;
+}

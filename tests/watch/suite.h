@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tests/watch/support/watch.h"
+
+/* Each file's tests. */
+void add_counter_tests(TCase *tests);
+void add_form_tests(TCase *tests);
+void add_command_tests(TCase *tests);
+void add_setting_tests(TCase *tests);
+void add_visitor_tests(TCase *tests);

@@ -1,0 +1,165 @@
+/* `top`, as tmux shows it. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/watch/support/load.h"
+#include "tests/watch/support/watch.h"
+
+#define TMUX_SOCKET "/run/tmux"
+#define TMUX(...) WORDS("tmux", "-S", TMUX_SOCKET, "-f", "/dev/null", __VA_ARGS__)
+#define tmux(...) program_run(TMUX(__VA_ARGS__))
+
+#define LONG_ADDRESS "2001:db8:1111:2222:3333:4444:5555:6666"
+#define NUMBER "[0-9.]+[a-zA-Z]*"
+
+/* In the foreground, tmux ends with the test. The shell shows how top ended. */
+static void start_top(const char *terminal)
+{
+	program_start(TMUX("-D"), open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO, 0);
+	wait_until(local_exists(TMUX_SOCKET) &&
+		   program_try(TMUX("-N", "list-buffers")).status == 0);
+	tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c",
+	     "TERM=$2 \"$0\" --state-dir \"$1\" top 0.2; echo status $?; read _",
+	     program_built("shardnfsctl"), server.state, terminal);
+}
+
+/* Gives the screen on which it came. */
+static const char *await_on_screen(const char *pattern)
+{
+	time_t began = time(NULL);
+
+	for (;;) {
+		const char *screen = tmux("capture-pane", "-p");
+
+		if (matches(screen, pattern))
+			return screen;
+		if (time(NULL) - began >= PATIENCE_SECONDS)
+			expect_match(screen, pattern);
+		usleep(20000);
+	}
+}
+
+/* Every line of it, with each bucket of the heat map in use. */
+static void await_whole_view(int columns, int lines, const char *client_name)
+{
+	int heat_lines = lines / 6;
+	int blank_lines = lines - 13 - heat_lines;
+
+	await_on_screen(keep_text(
+		"\\`shardnfsd  up 0:0[0-9]:[0-9]{2}  cpu [0-9]+%% of [0-9]+00%%  memory " NUMBER
+		"  connections 3\n"
+		"calls   [1-9][0-9.k]*/s  errors [1-9][0-9.k]*/s  retries 0/s  in " NUMBER
+		"/s  out " NUMBER "/s\n"
+		"latency queued " NUMBER "  in filesystem " NUMBER " \\(p50 " NUMBER ", p99 " NUMBER
+		"\\)  on loops [0-9]+%%\n"
+		"threads 4  \\[[| ]{20}\\] [0-9.]+ busy  all busy [0-9]+%%  waiting [0-9]+\n"
+		"cache   single  2000 buckets  " NUMBER " entries  " NUMBER
+		" of 32M  longest chain " NUMBER "\n"
+		"locks   " NUMBER "/s  contended [0-9.]+%%  waited " NUMBER
+		"/s  early evictions " NUMBER "/s\n"
+		"\n"
+		"PROCEDURE +CALLS/s QUEUED  IN FS    P99 +CLIENT +CALLS/s BYTES/s\n"
+		"(nfs3 (remove|getattr)( +" NUMBER "){4} +(127.0.0.1|%s)( +" NUMBER "){2}\n){2}"
+		"\n{%d}"
+		"LOCK WAIT/s, [0-9.]+ buckets a cell +\\. 0  : <10us .* @ more\n"
+		"([-.:+*#@]{%d}\n){%d}"
+		"\n"
+		"threads: t halve, .* q quit\n\\'",
+		client_name, blank_lines, columns, heat_lines));
+}
+
+static void resize(int columns, int lines)
+{
+	tmux("resize-window", "-x", keep_text("%d", columns), "-y", keep_text("%d", lines));
+}
+
+START_TEST(the_view_is_whole_at_80x24_and_after_each_resize)
+{
+	sandbox_add_address(LONG_ADDRESS);
+	serve_from_memory(
+		WORDS("-n", "4", "--drc", "single", "--drc-hash-size", "2000", "--allow", "*"));
+
+	struct load *reads = load_start(dial((struct route){ .to = LONG_ADDRESS }),
+					nfs3_getattr(root), NFS3_OK, 1);
+	struct load *changes =
+		load_start(new_tcp_client(), nfs3_remove(root, "missing"), NFS3ERR_NOENT, 8);
+
+	start_top("screen");
+	await_whole_view(80, 24, "~3:4444:5555:6666");
+	resize(132, 50);
+	await_whole_view(132, 50, LONG_ADDRESS);
+	resize(79, 24);
+	await_on_screen("\\`Needs 80x20; q quits.\n+\\'");
+	resize(3, 2);
+	await_on_screen("\\`Nee\n+\\'");
+	resize(80, 20);
+	await_whole_view(80, 20, "~3:4444:5555:6666");
+	tmux("send-keys", "q");
+	await_on_screen("^status 0$");
+	load_stop(reads);
+	load_stop(changes);
+}
+END_TEST
+
+START_TEST(keys_change_the_threads_the_hash_size_and_the_mode)
+{
+	static const char *const steps[][3] = {
+		{ "T", "threads = 4", "^threads 4  " },
+		{ "t", "threads = 2", "^threads 2  " },
+		{ "t", "threads = 1", "^threads 1  " },
+		{ "a", "threads = auto", "^threads [0-9]+ \\(auto\\)" },
+		{ "H", "drc-hash-size = 20", " 20 buckets .*(\n.*)+ a cell .*\n[-.:+*#@]{20}$" },
+		{ "h", "drc-hash-size = 10", " 10 buckets .*(\n.*)+ a cell .*\n[-.:+*#@]{10}$" },
+		{ "A", "drc-hash-size = auto", " 1024 buckets " },
+		{ "m", "drc = single", "^cache   single .*(\n.*)+\ndrc is now single$" },
+		{ "m", "drc = sharded", "^cache   sharded " },
+	};
+
+	serve_from_memory(WORDS("-n", "2", "--drc-hash-size", "10", "--drc-max-bytes", "1M"));
+
+	struct load *load =
+		load_start(new_tcp_client(), nfs3_remove(root, "missing"), NFS3ERR_NOENT, 8);
+
+	start_top("vt100");
+	await_on_screen("^threads 2  ");
+	for (int i = 0; i < COUNT_OF(steps); i++) {
+		tmux("send-keys", steps[i][0]);
+		await_on_screen(steps[i][2]);
+		expect_match(control("get"), keep_text("^%s$", steps[i][1]));
+	}
+	load_stop(load);
+}
+END_TEST
+
+START_TEST(it_gives_the_screen_back_and_says_why_when_the_daemon_goes)
+{
+	daemon_start(&server, NULL);
+	start_top("screen");
+	await_on_screen("^calls   0/s ");
+	daemon_stop(&server);
+	expect_match(await_on_screen("^status 1$"), "\\`shardnfsctl: no daemon answers at ");
+}
+END_TEST
+
+START_TEST(an_unknown_terminal_is_refused)
+{
+	daemon_start(&server, NULL);
+	start_top(_i ? "dumb" : "unheard-of");
+	expect_in(await_on_screen("^status 1$"), "top needs a terminal");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("top", &tests);
+
+	test_needs_program("tmux");
+	test_needs_program("ip");
+	tcase_add_test(tests, the_view_is_whole_at_80x24_and_after_each_resize);
+	tcase_add_test(tests, keys_change_the_threads_the_hash_size_and_the_mode);
+	tcase_add_test(tests, it_gives_the_screen_back_and_says_why_when_the_daemon_goes);
+	tcase_add_loop_test(tests, an_unknown_terminal_is_refused, 0, 2);
+	return suite;
+}

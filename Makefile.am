@@ -14,7 +14,7 @@ check_PROGRAMS =
 TESTS =
 EXTRA_DIST =
 
-dist_man_MANS = docs/shardnfsctl.8 docs/shardnfsd.8
+dist_man_MANS = docs/shardnfs-bench.1 docs/shardnfsctl.8 docs/shardnfsd.8
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
 	docs/exports.md docs/formats.md docs/locks.md docs/tuning.md
 

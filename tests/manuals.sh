@@ -10,7 +10,7 @@ help_of() {
 
 same_flags() {
 	same "$(help_of "$1" | grep -oE -- '--[a-z-]+' | cut -c2- | sort -u)" \
-		"$(grep -E '^\.(It|Op|Fl) ' "$SHARDNFS_SOURCE/docs/$1.8" | grep -oE -- ' -[a-z-]+' |
+		"$(grep -E '^\.(It|Op|Fl) ' "$SHARDNFS_SOURCE/docs/$1".[18] | grep -oE -- ' -[a-z-]+' |
 			cut -c2- | sort -u)"
 }
 
@@ -32,6 +32,7 @@ names_every_statistic() {
 
 check "shardnfsd's page has the flags of its --help" same_flags shardnfsd
 check "shardnfsctl's page has the flags of its --help" same_flags shardnfsctl
+check "shardnfs-bench's page has the flags of its --help" same_flags shardnfs-bench
 check "shardnfsctl's page has its commands" same_commands
 check "shardnfsctl's page names every statistic" names_every_statistic
 end_tests

@@ -1,40 +1,77 @@
+noinst_LIBRARIES += tools/ctl/libctl.a
+tools_ctl_libctl_a_SOURCES = \
+	tools/ctl/ask.c tools/ctl/ask.h \
+	tools/ctl/figures.c tools/ctl/figures.h
+
 sbin_PROGRAMS += shardnfsctl
 shardnfsctl_SOURCES = \
 	tools/ctl/advise.c \
-	tools/ctl/ask.c tools/ctl/ask.h \
 	tools/ctl/commands.h \
 	tools/ctl/drc.c \
-	tools/ctl/figures.c tools/ctl/figures.h \
 	tools/ctl/main.c \
 	tools/ctl/screen.c tools/ctl/screen.h \
 	tools/ctl/stats.c \
 	tools/ctl/top.c
-shardnfsctl_LDADD = server/base/libbase.a $(XXHASH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
+shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
+	$(XXHASH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
-noinst_PROGRAMS = drc-bench
-drc_bench_SOURCES = \
-	tools/bench/benchmarks.h \
-	tools/bench/cache.c \
-	tools/bench/client.c tools/bench/client.h \
-	tools/bench/contests.c \
-	tools/bench/main.c \
-	tools/bench/rounds.c tools/bench/rounds.h \
-	tools/bench/server.c tools/bench/server.h
-drc_bench_LDADD = $(SERVER_LIBS) $(JEMALLOC_LIBS)
+noinst_LIBRARIES += tools/bench/libbench.a
+tools_bench_libbench_a_SOURCES = \
+	tools/bench/builtin.c tools/bench/builtin.h \
+	tools/bench/cache.c tools/bench/cache.h \
+	tools/bench/cgroup.c \
+	tools/bench/charts.c \
+	tools/bench/client.h \
+	tools/bench/compare.c \
+	tools/bench/csv.c \
+	tools/bench/daemon.c tools/bench/daemon.h \
+	tools/bench/engine.c \
+	tools/bench/estimate.c \
+	tools/bench/fail.c tools/bench/fail.h \
+	tools/bench/folder.c \
+	tools/bench/grid.c tools/bench/grid.h \
+	tools/bench/html.c \
+	tools/bench/job.c tools/bench/job.h \
+	tools/bench/link.c tools/bench/link.h \
+	tools/bench/nfs.c tools/bench/nfs.h \
+	tools/bench/nfs2.c \
+	tools/bench/nfs3.c \
+	tools/bench/pattern.c tools/bench/pattern.h \
+	tools/bench/plan.c tools/bench/plan.h \
+	tools/bench/remount.c \
+	tools/bench/report.c tools/bench/report.h \
+	tools/bench/result.c tools/bench/result.h \
+	tools/bench/resume.c tools/bench/resume.h \
+	tools/bench/site.c tools/bench/site.h \
+	tools/bench/sweep.c \
+	tools/bench/tables.c \
+	tools/bench/tally.c tools/bench/tally.h \
+	tools/bench/terminal.c \
+	tools/bench/testbed.c tools/bench/testbed.h \
+	tools/bench/trial.c tools/bench/trial.h \
+	tools/bench/tune.c \
+	tools/bench/workload.c tools/bench/workload.h
 
-check_PROGRAMS += shardnfsd-uncounted slow-disk.so
-shardnfsd_uncounted_SOURCES = server/main.c tools/bench/uncounted.c
+BENCH_LIBS = tools/bench/libbench.a tools/ctl/libctl.a server/rpc/librpc.a server/xdr/libxdr.a \
+	server/base/libbase.a drc/libdrc.a \
+	$(TIRPC_LIBS) $(XXHASH_LIBS) $(JANSSON_LIBS) $(JEMALLOC_LIBS) -lm
+
+bin_PROGRAMS = shardnfs-bench
+shardnfs_bench_SOURCES = tools/bench/main.c
+shardnfs_bench_LDADD = $(BENCH_LIBS)
+
+check_PROGRAMS += figures shardnfsd-uncounted slow-disk.so
+figures_SOURCES = tools/figures/main.c
+figures_LDADD = $(BENCH_LIBS)
+shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)
-slow_disk_so_SOURCES = tools/bench/slow_disk.c
+slow_disk_so_SOURCES = tools/figures/slow_disk.c
 slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
 
 .PHONY: bench
-bench: drc-bench shardnfsd shardnfsd-uncounted slow-disk.so
-	./drc-bench cache
-	for contest in writes counters threads; do \
-		./drc-bench $$contest . "$${TMPDIR:-/var/tmp}" || exit; \
-	done
+bench: figures shardnfsd shardnfsd-uncounted slow-disk.so
+	./figures
 
-EXTRA_DIST += tools/common.sh tools/lint tools/packages tools/run tools/test
+EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/lint tools/packages tools/run tools/test

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "server/base/address.h"
 #include "server/base/memory.h"
@@ -111,18 +110,6 @@ static void text_list_clear(struct text_list *list)
 	free(list->items);
 }
 
-static bool read_choice(const char *words, const char *value, uint64_t *place)
-{
-	for (*place = 0; *words; ++*place) {
-		size_t length = strcspn(words, "|");
-
-		if (length == strlen(value) && strncasecmp(words, value, length) == 0)
-			return true;
-		words += length + (words[length] != '\0');
-	}
-	return false;
-}
-
 static bool read_versions(const struct setting *setting, const char *value, uint64_t *bits)
 {
 	for (*bits = 0;; value += 1 + strspn(value + 2, " ") + 1) {
@@ -140,16 +127,17 @@ static bool read_number(const struct setting *setting, const char *value, uint64
 {
 	switch (setting->type) {
 	case SETTING_SWITCH:
-		if (!read_choice("no|yes|false|true|off|on|0|1", value, number))
+		if (!text_to_choice("no|yes|false|true|off|on|0|1", value, number))
 			return false;
 		*number %= 2;
 		return true;
 	case SETTING_CHOICE:
-		return read_choice(setting->value, value, number);
+		return text_to_choice(setting->value, value, number);
 	case SETTING_VERSIONS:
 		return read_versions(setting, value, number);
 	default:
-		if (setting->type == SETTING_NUMBER_OR_AUTO && read_choice("auto", value, number))
+		if (setting->type == SETTING_NUMBER_OR_AUTO &&
+		    text_to_choice("auto", value, number))
 			return true;
 		return text_to_size(value, number) && *number >= setting->least &&
 		       *number <= setting->most;

@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+
+#include "server/base/memory.h"
 
 static bool is_harmless(uint32_t code)
 {
@@ -94,4 +97,33 @@ bool text_to_size(const char *text, uint64_t *size)
 
 	return unit && !rest[1] &&
 	       !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
+}
+
+bool text_to_choice(const char *words, const char *value, uint64_t *place)
+{
+	for (*place = 0; *words; ++*place) {
+		size_t length = strcspn(words, "|");
+
+		if (length == strlen(value) && strncasecmp(words, value, length) == 0)
+			return true;
+		words += length + (words[length] != '\0');
+	}
+	return false;
+}
+
+char *text_for_shell(const char *text)
+{
+	static const char plain[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+.,:/@";
+
+	if (text[0] && !text[strspn(text, plain)])
+		return must_strdup(text);
+
+	char *word = must_calloc(strlen(text) + 1, sizeof("'\\''"));
+	char *end = stpcpy(word, "'");
+
+	for (const char *next = text; *next; next++)
+		end = *next == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, next, 1);
+	*end = '\'';
+	return word;
 }

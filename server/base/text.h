@@ -20,3 +20,9 @@ bool text_to_number(const char *text, uint64_t *number);
 
 /* The same, with an optional K, M or G for powers of 1024. */
 bool text_to_size(const char *text, uint64_t *size);
+
+/* The place of `value` among `words`, which have bars between them, whatever its case. */
+bool text_to_choice(const char *words, const char *value, uint64_t *place);
+
+/* As one word for a shell. The caller frees it. */
+char *text_for_shell(const char *text);

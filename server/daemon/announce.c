@@ -1,12 +1,12 @@
 /* Telling the owner what is served, to whom, and how to mount it. */
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "fsal/posix/posix.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/text.h"
 #include "server/daemon/daemon.h"
 
 enum {
@@ -86,37 +86,19 @@ static char *mount_options(const struct daemon *daemon)
 	return must_strdup(locks ? "" : "-o nolock ");
 }
 
-/* One word for a shell, whatever the path holds. */
-static char *shell_word(const char *host, const char *path)
-{
-	static const char plain[] =
-		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+.,:/@";
-	char *text = must_format("%s:%s", host, path);
-
-	if (!text[strspn(text, plain)])
-		return text;
-
-	char *word = must_calloc(strlen(text) + 1, sizeof("'\\''"));
-	char *end = stpcpy(word, "'");
-
-	for (const char *next = text; *next; next++)
-		end = *next == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, next, 1);
-	*end = '\'';
-	free(text);
-	return word;
-}
-
 static void announce_mount_command(struct daemon *daemon)
 {
 	struct exports_view view = exports_view(daemon->exports);
 	char *host = host_to_mount(daemon);
 	char *options = mount_options(daemon);
-	char *source =
-		shell_word(host, view.table->count ? view.table->exports[0].path : "/FOLDER");
+	char *place = must_format("%s:%s", host,
+				  view.table->count ? view.table->exports[0].path : "/FOLDER");
+	char *source = text_for_shell(place);
 
 	exports_view_close(&view);
 	log_info("mount with: mount -t nfs %s%s /mnt", options, source);
 	free(source);
+	free(place);
 	free(options);
 	free(host);
 }

@@ -1,124 +1,124 @@
-/* The duplicate-request cache alone: while it has room, and full, when every call also evicts. */
-#include <inttypes.h>
-#include <stdio.h>
+#include "tools/bench/cache.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 #include "drc/drc.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
-#include "tools/bench/benchmarks.h"
-#include "tools/bench/rounds.h"
+#include "tools/bench/fail.h"
 
+/* Those of a WRITE. */
 enum {
-	THREADS_MAX = 8,
-	CALLS_WHEN_FULL = 200000,
-	CALLS_WITH_ROOM = 96000, /* nearly fill the default cap */
 	ARGUMENTS_SIZE = 64,
 	HEADER_SIZE = 36,
-	REPLY_SIZE = 160, /* a WRITE's */
-};
-
-struct contender {
-	struct drc *drc;
-	struct drc_config config;
-	unsigned threads;
-	uint32_t calls; /* in each round */
-	uint32_t next_xid;
+	REPLY_SIZE = 160,
+	ENTRY_SIZE = 320,
+	CALLS_BETWEEN_LOOKS = 64, /* at the clock, which is the caller's cost and not the cache's */
 };
 
 struct caller {
-	const struct contender *contender;
+	struct drc *drc;
 	uint8_t address[16];
+	uint32_t xid;
+	uint64_t most;
+	uint64_t deadline;
+	uint64_t calls;
 	pthread_t thread;
 };
 
 static void *make_calls(void *argument)
 {
 	static const uint8_t bytes[REPLY_SIZE];
-	const struct caller *caller = argument;
-	const struct contender *contender = caller->contender;
-	struct drc *drc = contender->drc;
+	struct caller *caller = argument;
+	struct caller own = *caller; /* its neighbours share its cache line */
 	uint8_t replay[REPLY_SIZE];
-	uint64_t now = 0;
+	uint64_t now = clock_now();
 
-	for (uint32_t i = 0; i < contender->calls / contender->threads; i++) {
+	for (own.calls = 0; own.calls < own.most && (now < own.deadline || !own.calls);
+	     own.calls++) {
 		struct drc_call call = {
-			.key = drc_identify(drc, caller->address, contender->next_xid + i,
+			.key = drc_identify(own.drc, own.address, own.xid++,
 					    (struct drc_bytes){ bytes, HEADER_SIZE },
 					    (struct drc_bytes){ bytes, ARGUMENTS_SIZE }),
 			.reply_max = REPLY_SIZE,
 		};
 
-		/* The clock is the caller's cost, not the cache's. */
-		now = i % 64 ? now + 1 : clock_now();
-		while (drc_begin(drc, &call, replay, now) == DRC_WAIT)
+		now = own.calls % CALLS_BETWEEN_LOOKS ? now + 1
+		      : is_interrupted()              ? own.deadline
+						      : clock_now();
+		while (drc_begin(own.drc, &call, replay, now) == DRC_WAIT)
 			continue;
-		drc_finish(drc, &call, (struct drc_bytes){ bytes, REPLY_SIZE }, now);
+		drc_finish(own.drc, &call, (struct drc_bytes){ bytes, REPLY_SIZE }, now);
 	}
+	caller->calls = own.calls;
+	caller->xid = own.xid;
 	return NULL;
 }
 
-static void empty(const struct contender *contender)
+/* Returns the number of calls. */
+static double call_from_all(struct caller *callers, size_t count, uint64_t most, uint64_t deadline)
 {
-	struct drc_config off = contender->config;
+	double calls = 0;
 
-	off.mode = DRC_OFF;
-	if (!drc_configure(contender->drc, &off) ||
-	    !drc_configure(contender->drc, &contender->config))
-		give_up("cannot empty the cache");
-}
-
-static double measure(void *argument)
-{
-	struct contender *contender = argument;
-	struct caller callers[THREADS_MAX];
-
-	if (contender->calls == CALLS_WITH_ROOM)
-		empty(contender);
-
-	uint64_t start = clock_now();
-
-	for (unsigned i = 0; i < contender->threads; i++) {
-		callers[i] = (struct caller){ .contender = contender, .address[15] = (uint8_t)i };
+	for (size_t i = 0; i < count; i++) {
+		callers[i].most = most / count + 1;
+		callers[i].deadline = deadline;
 		if (pthread_create(&callers[i].thread, NULL, make_calls, &callers[i]) != 0)
-			give_up("cannot start a thread");
+			fail("cannot start %zu threads", count);
 	}
-	for (unsigned i = 0; i < contender->threads; i++)
+	for (size_t i = 0; i < count; i++) {
 		pthread_join(callers[i].thread, NULL);
-	contender->next_xid += contender->calls;
-	return contender->calls * 1e9 / (double)(clock_now() - start);
-}
-
-static struct contender contender_for(enum drc_mode mode, unsigned threads, uint64_t mebibytes,
-				      uint32_t calls)
-{
-	struct drc_config config = { mode, DRC_HASH_SIZE_AUTO, mebibytes << 20 };
-
-	return (struct contender){ must(drc_new(&config)), config, threads, calls, 0 };
-}
-
-static void compare(unsigned threads, uint64_t mebibytes, uint32_t calls)
-{
-	struct contender sharded = contender_for(DRC_SHARDED, threads, mebibytes, calls);
-	struct contender single = contender_for(DRC_SINGLE, threads, mebibytes, calls);
-	struct figure figures[2];
-
-	run_rounds(measure, (void *[]){ &sharded, &single }, COUNT_OF(figures), figures);
-	printf("The cache alone, %u thread%s, %s %" PRIu64 " MiB with %" PRIu64 " entries\n",
-	       threads, threads == 1 ? "" : "s", calls == CALLS_WITH_ROOM ? "filling" : "full at",
-	       mebibytes, drc_stats(sharded.drc).entries);
-	print_figure("sharded", &figures[0]);
-	print_figure("single", &figures[1]);
-	print_ratio("sharded", &figures[0], "single", &figures[1]);
-	drc_free(sharded.drc);
-	drc_free(single.drc);
-}
-
-void bench_cache(void)
-{
-	for (unsigned threads = 1; threads <= THREADS_MAX; threads *= THREADS_MAX) {
-		compare(threads, 32, CALLS_WITH_ROOM);
-		compare(threads, 5, CALLS_WHEN_FULL);
-		compare(threads, 32, CALLS_WHEN_FULL);
+		calls += (double)callers[i].calls;
 	}
+	check_interrupt();
+	return calls;
+}
+
+/* What was filled once has its pages, as in a daemon that has been at work. */
+static void empty(struct drc *drc, struct drc_config config)
+{
+	if (!drc_configure(drc,
+			   &(struct drc_config){ DRC_OFF, config.hash_size, config.max_bytes }) ||
+	    !drc_configure(drc, &config))
+		fail("cannot empty the cache");
+}
+
+struct result measure_cache(const struct trial *trial)
+{
+	struct drc_config config = { (enum drc_mode)trial->drc,
+				     trial->drc_hash_size == AUTO ? DRC_HASH_SIZE_AUTO
+								  : (uint32_t)trial->drc_hash_size,
+				     trial->drc_max_bytes };
+	struct caller *callers = must_calloc(trial->connections, sizeof(*callers));
+	struct drc *drc = must(drc_new(&config));
+	uint64_t room = config.max_bytes / ENTRY_SIZE;
+	bool fills = trial->duration_ms == AUTO;
+	struct result result = result_empty();
+
+	for (size_t i = 0; i < trial->connections; i++) {
+		callers[i].drc = drc;
+		memcpy(callers[i].address, &i, sizeof(i));
+	}
+	call_from_all(callers, trial->connections, room + room / 4, INT64_MAX);
+	if (fills)
+		empty(drc, config);
+
+	struct drc_stats before = drc_stats(drc);
+	uint64_t start = clock_now();
+	double calls =
+		call_from_all(callers, trial->connections, fills ? room - room / 16 : INT64_MAX,
+			      fills ? INT64_MAX : start + trial->duration_ms * NS_PER_MS);
+
+	result.figures[OPS_PER_SECOND] = calls * 1e9 / (double)(clock_now() - start);
+
+	struct drc_stats after = drc_stats(drc);
+
+	result.figures[LOCK_ACQUISITIONS] =
+		(double)(after.lock.acquisitions - before.lock.acquisitions);
+	result.figures[LOCK_CONTENDED] = (double)(after.lock.contended - before.lock.contended);
+	result.figures[LOCK_WAIT_MS] = (double)(after.lock.wait_ns - before.lock.wait_ns) / 1e6;
+	drc_free(drc);
+	free(callers);
+	return result;
 }

@@ -1,31 +1,47 @@
-/* Just enough of an NFS client for a benchmark. Any failure ends the program. */
+/*
+ * The ways to reach a site: NFS spoken here, or system calls on a folder. A client is mounted for
+ * one trial. Whatever goes wrong ends the program, with the cause.
+ */
 #pragma once
 
-#include "server/xdr/nfs3.h"
-
-enum {
-	CLIENT_MESSAGE_MAX = 64 * 1024
-};
+#include "tools/bench/site.h"
+#include "tools/bench/tally.h"
 
 struct client {
-	int fd;
-	uint32_t next_xid;
-	size_t received; /* bytes in `input` */
-	size_t taken;
-	uint32_t input[CLIENT_MESSAGE_MAX / XDR_UNIT];
-	uint32_t output[CLIENT_MESSAGE_MAX / XDR_UNIT];
+	const struct client_operations *operations;
+	const struct site *site;
+	const struct trial *trial;
 };
 
-/* To 127.0.0.1. */
-struct client *client_connect(uint16_t port);
-void client_close(struct client *client);
+struct client_operations {
+	/* NULL, with the reason in `why`, if this protocol or server cannot carry the trial. */
+	struct client *(*mount)(const struct site *site, const struct trial *trial,
+				char why[REASON_SIZE]);
 
-/* Version 3 of `program`, with a write of its own as a kernel's client would. */
-void client_send(struct client *client, uint32_t program, uint32_t procedure, xdr_codec *codec,
-		 void *args);
+	/* Frees it. */
+	void (*unmount)(struct client *client);
+	uint64_t (*free_bytes)(struct client *client);
 
-/* Waits for more bytes. */
-void client_receive(struct client *client);
+	/* The scratch folder. The operations after these need it entered. */
+	void (*enter_folder)(struct client *client, bool is_new);
+	void (*remove_folder)(struct client *client);
 
-/* Decodes a reply that has been received whole, if there is one. Its status must be OK. */
-bool client_take(struct client *client, xdr_codec *codec, void *result);
+	/* Makes that file, empty if `afresh`, the one on which the connection works. */
+	void (*open)(struct client *client, unsigned connection, const char *name, bool afresh);
+
+	/* With a stream for each connection, until all have ended. */
+	void (*run)(struct client *client, struct stream *streams, struct tally *tally);
+	void (*commit)(struct client *client);
+};
+
+extern const struct client_operations builtin_client;
+extern const struct client_operations folder_client;
+
+/* Fails with where the data differs from what was written. */
+void fail_with_mismatch(unsigned file, uint64_t offset) __attribute__((noreturn));
+
+/* remount.c: as root, in a mount namespace of our own. The caller frees the mount point's path. */
+char *kernel_mount(const struct site *site, const struct trial *trial, char why[REASON_SIZE]);
+void kernel_unmount(const char *mount_point);
+
+void remove_tree(const char *path);

@@ -1,34 +1,206 @@
-/* drc-bench: the figures of docs/drc.md and docs/tuning.md. `make bench` runs it; it is not
- * installed. */
-#include <errno.h>
-#include <stdio.h>
+/* shardnfs-bench: the command line. */
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
-#include "server/base/log.h"
-#include "tools/bench/benchmarks.h"
+#include "server/base/memory.h"
+#include "tools/bench/fail.h"
+#include "tools/bench/job.h"
 
-void give_up(const char *what)
+enum flag {
+	FLAG_DIR = 256,
+	FLAG_REMOUNT,
+	FLAG_SCRATCH,
+	FLAG_STATE_DIR,
+	FLAG_RUNS,
+	FLAG_QUICK,
+	FLAG_BUDGET,
+	FLAG_YES,
+	FLAG_FRESH,
+	FLAG_CSV,
+	FLAG_JSON,
+	FLAG_HTML,
+	FLAG_HELP,
+	FLAG_VERSION,
+	FIRST_PARAMETER,
+	FLAGS = FIRST_PARAMETER - FLAG_DIR,
+};
+
+/* In the order above. */
+static const struct {
+	const char *name;
+	const char *value;
+	const char *help;
+} flags[FLAGS] = {
+	{ "dir", "PATH", "work through that mount or folder; for compare and tune, as --scratch" },
+	{ "remount", NULL, "as root: mount with the kernel's client, afresh for each measurement" },
+	{ "scratch", "DIR",
+	  "where the benchmark's own daemon keeps its files ($TMPDIR, or /var/tmp)" },
+	{ "state-dir", "DIR", "of the shardnfsd behind the URL or the mount, for its counters" },
+	{ "runs", "N", "of each measurement" },
+	{ "quick", NULL, "the small size of compare, tune or a sweep" },
+	{ "budget", "SECONDS", "for tune (60)" },
+	{ "yes", NULL, "do not ask before a long run" },
+	{ "fresh", NULL, "do not resume a run that was interrupted" },
+	{ "csv", "FILE", "write every measurement there; - is standard output" },
+	{ "json", "FILE", "the same, with the tables" },
+	{ "html", "FILE", "write a page with the tables and charts; needs gnuplot" },
+	{ "help", NULL, "print this, and exit" },
+	{ "version", NULL, "print the version, and exit" },
+};
+
+static void print_help(void)
 {
-	log_error("%s: %s", what, strerror(errno));
-	exit(EXIT_FAILURE);
+	puts("Usage: shardnfs-bench run [FLAG...] [nfs://HOST[:PORT]/PATH | --dir PATH]\n"
+	     "       shardnfs-bench compare [--quick] [FLAG...]\n"
+	     "       shardnfs-bench sweep [NAME] [FLAG...] [nfs://HOST[:PORT]/PATH | --dir PATH]\n"
+	     "       shardnfs-bench tune [FLAG...]\n\n"
+	     "With no URL and no folder, it starts a shardnfsd of its own. The sweeps vary:\n");
+	print_sweeps();
+	putchar('\n');
+	for (size_t i = 0; i < FLAGS; i++)
+		printf("  --%s%s%s\n        %s\n", flags[i].name, flags[i].value ? " " : "",
+		       flags[i].value ? flags[i].value : "", flags[i].help);
+	puts("\nSettings, with their defaults. A sweep takes lists, as in --threads 1,4,16.\n");
+	for (const struct parameter *each = parameters; each < parameters + PARAMETERS; each++)
+		printf("  --%s %s%s%s\n        %s (%s)\n", each->name,
+		       each->type == CHOICE ? ""
+		       : each->type == SIZE ? "SIZE"
+					    : "N",
+		       each->words && each->type != CHOICE ? "|" : "",
+		       each->words ? each->words : "", each->help, each->initial);
+}
+
+static uint64_t read_own(const char *name, enum parameter_type type, uint64_t least, uint64_t most)
+{
+	return parameter_read(
+		&(struct parameter){ name, .type = type, .least = least, .most = most }, optarg);
+}
+
+static void take_flag(struct job *job, int code)
+{
+	const char **texts[FLAGS] = {
+		[FLAG_DIR - FLAG_DIR] = &job->testbed.dir,
+		[FLAG_SCRATCH - FLAG_DIR] = &job->testbed.scratch,
+		[FLAG_STATE_DIR - FLAG_DIR] = &job->testbed.state_dir,
+		[FLAG_CSV - FLAG_DIR] = &job->report.paths[AS_CSV],
+		[FLAG_JSON - FLAG_DIR] = &job->report.paths[AS_JSON],
+		[FLAG_HTML - FLAG_DIR] = &job->report.paths[AS_HTML],
+	};
+
+	if (code >= FIRST_PARAMETER && strchr(optarg, ' '))
+		wrong_call("--%s takes values with commas between them, and no blanks",
+			   parameters[code - FIRST_PARAMETER].name);
+	else if (code >= FIRST_PARAMETER)
+		job->grid.values[code - FIRST_PARAMETER] = optarg;
+	else if (texts[code - FLAG_DIR])
+		*texts[code - FLAG_DIR] = optarg;
+	else if (code == FLAG_RUNS)
+		job->runs = (unsigned)read_own("runs", NUMBER, 1, 1000);
+	else if (code == FLAG_BUDGET)
+		job->budget = (double)read_own("budget", DECIMAL, 1000, 86400000) / 1000;
+	job->remount |= code == FLAG_REMOUNT;
+	job->pace.quick |= code == FLAG_QUICK;
+	job->pace.yes |= code == FLAG_YES;
+	job->pace.fresh |= code == FLAG_FRESH;
+}
+
+/* False if there is nothing more to do. */
+static bool read_flags(struct job *job, int argc, char **argv)
+{
+	struct option options[FLAGS + PARAMETERS + 1] = { 0 };
+
+	for (int i = 0; i < FLAGS; i++)
+		options[i] = (struct option){ flags[i].name,
+					      flags[i].value ? required_argument : no_argument,
+					      NULL, FLAG_DIR + i };
+	for (int i = 0; i < PARAMETERS; i++)
+		options[FLAGS + i] = (struct option){ parameters[i].name, required_argument, NULL,
+						      FIRST_PARAMETER + i };
+	for (int code; (code = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
+		if (code == ':' || code == '?')
+			wrong_call(code == ':' ? "%s needs a value: see --help"
+					       : "there is no flag %s: see --help",
+				   argv[optind - 1]);
+		if (code == FLAG_HELP || code == 'h')
+			print_help();
+		else if (code == FLAG_VERSION)
+			puts("shardnfs-bench " PACKAGE_VERSION);
+		else
+			take_flag(job, code);
+		if (code == FLAG_HELP || code == 'h' || code == FLAG_VERSION)
+			return false;
+	}
+	return true;
+}
+
+static const struct command {
+	const char *name;
+	void (*run)(struct job *job);
+	bool needs_own_daemon;
+} commands[] = {
+	{ "run", command_run, false },
+	{ "compare", command_compare, true },
+	{ "sweep", command_sweep, false },
+	{ "tune", command_tune, true },
+};
+
+static const struct command *read_words(struct job *job, char **words)
+{
+	const struct command *command = commands;
+	struct testbed *testbed = &job->testbed;
+
+	if (!*words)
+		wrong_call("name a command: see --help");
+	while (strcmp(command->name, *words) != 0)
+		if (++command == commands + COUNT_OF(commands))
+			wrong_call("there is no command \"%s\": see --help", *words);
+	while (*++words) {
+		if (command->run == command_sweep && !job->sweep && !strchr(*words, '/'))
+			job->sweep = *words;
+		else if (!command->needs_own_daemon && !testbed->url && !testbed->dir)
+			testbed->url = *words;
+		else
+			wrong_call("\"%s\" is one word too many%s", *words,
+				   command->needs_own_daemon ? ": this starts a daemon of its own, "
+							       "on the disk of --scratch"
+							     : "");
+	}
+	if (command->needs_own_daemon && testbed->dir) {
+		testbed->scratch = testbed->dir;
+		testbed->dir = NULL;
+	}
+	return command;
+}
+
+static void allow_many_connections(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 int main(int argc, char **argv)
 {
-	if (argc == 2 && strcmp(argv[1], "cache") == 0) {
-		bench_cache();
-	} else if (argc == 4 && strcmp(argv[1], "writes") == 0) {
-		bench_writes(argv[2], argv[3]);
-	} else if (argc == 4 && strcmp(argv[1], "counters") == 0) {
-		bench_counters(argv[2], argv[3]);
-	} else if (argc == 4 && strcmp(argv[1], "threads") == 0) {
-		bench_threads(argv[2], argv[3]);
-	} else {
-		fputs("Usage: drc-bench cache\n"
-		      "       drc-bench writes|counters|threads BUILD-FOLDER SCRATCH-FOLDER\n",
-		      stderr);
-		return 2;
+	char **typed = memcpy(must_calloc((size_t)argc + 1, sizeof(*argv)), argv,
+			      (size_t)argc * sizeof(*argv));
+	struct job job = { 0 };
+
+	if (argc > 0 && read_flags(&job, argc, argv)) {
+		const struct command *command = read_words(&job, argv + optind);
+		const char *target = job.testbed.url ? job.testbed.url : job.testbed.dir;
+
+		if (job.budget <= 0)
+			job.budget = job.pace.quick ? 15 : 60;
+		job.report.has_daemon = !target;
+		report_begin(&job.report, typed, target ? target : "a shardnfsd of its own");
+		allow_many_connections();
+		catch_interrupts();
+		command->run(&job);
+		report_end(&job.report);
 	}
+	free(typed);
 	return EXIT_SUCCESS;
 }

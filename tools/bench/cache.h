@@ -1,0 +1,8 @@
+/* The duplicate-request cache alone, with a thread for each of the trial's connections. */
+#pragma once
+
+#include "tools/bench/result.h"
+
+/* It is kept full, so that each call also pays for an eviction; for one pass, it is filled instead.
+ */
+struct result measure_cache(const struct trial *trial);

@@ -1,0 +1,39 @@
+/* A shardnfsd of the benchmark's own: on loopback, with no portmapper and no system settings. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "tools/bench/site.h"
+
+/* Set the first three, and leave the rest zero. */
+struct private_daemon {
+	const char *program; /* NULL to look beside this one, and then in PATH */
+	const char *preload; /* NULL, or a library for it */
+	const char *export_options; /* NULL, or more of them */
+
+	char *home; /* holds the export, the state folder and the log */
+	char *state_dir;
+	char *cgroup;
+	pid_t pid;
+	struct trial in_force;
+};
+
+/* Makes its folders under `parent`, and fills in the site, but for the port. */
+void daemon_prepare(struct private_daemon *daemon, const char *parent, struct site *site);
+
+/*
+ * Starts it, starts it again or retunes it, as the trial needs. False, with the reason in `why`, if
+ * its memory cannot be limited.
+ */
+bool daemon_suit(struct private_daemon *daemon, const struct trial *trial, struct site *site,
+		 char why[REASON_SIZE]);
+
+/* Stops it, and removes its folders. */
+void daemon_remove(struct private_daemon *daemon);
+
+/* cgroup.c. The caller frees the new group's path. NULL, with errno set, if none can be made. */
+char *cgroup_new(uint64_t memory);
+bool cgroup_join(const char *cgroup);
+
+/* Or a trial would find the chains as long as those before it have left them. */
+void daemon_empty_cache(struct private_daemon *daemon);

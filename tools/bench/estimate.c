@@ -1,0 +1,129 @@
+/* What a plan will write and how long it will take, from two short writes, and asking whether it
+ * may. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "tools/bench/fail.h"
+#include "tools/bench/plan.h"
+#include "tools/ctl/figures.h"
+
+#define PROBE_BYTES (UINT64_C(16) * 1024 * 1024)
+#define ASK_ABOVE_SECONDS 60
+#define ASK_ABOVE_BYTES (10.0 * 1024 * 1024 * 1024)
+#define SECONDS_AROUND 0.02 /* each measurement, for mounting and the like */
+
+struct speeds {
+	double bytes_per_second;
+	double seconds_per_sync;
+};
+
+struct cost {
+	double seconds;
+	double bytes;
+};
+
+struct value_text show_duration(double seconds)
+{
+	struct value_text shown;
+
+	if (seconds < 100)
+		snprintf(shown.text, sizeof(shown.text), "%.0f s", ceil(seconds));
+	else
+		snprintf(shown.text, sizeof(shown.text), seconds < 6000 ? "%.0f min" : "%.1f h",
+			 seconds / (seconds < 6000 ? 60 : 3600));
+	return shown;
+}
+
+static struct speeds probe(struct testbed *testbed)
+{
+	struct trial trial = testbed->usable;
+
+	trial.workload = WRITE;
+	trial.file_size = trial.file_size < PROBE_BYTES ? trial.file_size : PROBE_BYTES;
+	trial.size = trial.rsize = trial.wsize = AUTO;
+	trial.duration_ms = 100;
+	trial.block = UINT64_C(32) * 1024;
+	trial.stable = false;
+
+	struct result streamed = testbed_measure(testbed, &trial);
+
+	trial.block = trial.in_flight = trial.stable = 1;
+
+	struct result synced = testbed_measure(testbed, &trial);
+
+	return (struct speeds){ 1e6 * streamed.figures[MB_PER_SECOND],
+				1 / synced.figures[OPS_PER_SECOND] };
+}
+
+static struct cost cost_of(const struct trial *trial, struct speeds speeds)
+{
+	if (trial->workload == CACHE_ALONE)
+		return (struct cost){ trial->duration_ms == AUTO
+					      ? 0.2
+					      : (double)trial->duration_ms / 1000 + 0.1,
+				      0 };
+
+	bool syncs = workload_writes(trial) && (trial->stable || trial->version == 2);
+	double block = block_of(trial);
+	double per_block = block / speeds.bytes_per_second +
+			   (syncs ? speeds.seconds_per_sync / (double)trial->in_flight : 0);
+	double seconds =
+		trial->duration_ms != AUTO
+			? (double)trial->duration_ms / 1000
+			: (double)trial->file_size * (double)trial->connections / block * per_block;
+
+	return (struct cost){ seconds * (trial->workload == REREAD ? 1.5 : 1) + SECONDS_AROUND,
+			      workload_writes(trial) ? seconds / per_block * block : 0 };
+}
+
+static void ask_leave(void)
+{
+	char answer[16] = "";
+
+	fputs("Go on? [y/N] ", stderr);
+
+	bool answered = fgets(answer, sizeof(answer), stdin) != NULL;
+
+	if (!answered)
+		fputc('\n', stderr);
+	check_interrupt();
+	if (answer[0] != 'y' && answer[0] != 'Y')
+		fail("not begun: %s",
+		     answered ? "--quick gives a small size" : "in a script, give --yes");
+}
+
+double *plan_estimate(const struct plan *plan, size_t done, struct testbed *testbed,
+		      const struct pace *pace)
+{
+	double *seconds = must_calloc(plan->count, sizeof(*seconds));
+	struct speeds speeds = pace->is_long ? probe(testbed) : (struct speeds){ 1e8, 1e-3 };
+	struct cost total = { 0 };
+	double laid_out = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct trial *trial = &plan->trials[i];
+		struct cost cost = cost_of(trial, speeds);
+		size_t runs_left = plan->runs - done / plan->count - (i < done % plan->count);
+
+		seconds[i] = cost.seconds;
+		total.seconds += (double)runs_left * cost.seconds;
+		total.bytes += (double)runs_left * cost.bytes;
+		if (trial->workload != CACHE_ALONE && needs_data(trial))
+			laid_out = fmax(laid_out,
+					(double)trial->file_size * (double)trial->connections);
+	}
+	if (!pace->is_long)
+		return seconds;
+	total.seconds += laid_out / speeds.bytes_per_second;
+	total.bytes += laid_out;
+	log_info("%zu measurements, which will write about %sB and take about %s",
+		 plan->count * plan->runs - done, show_bytes(total.bytes).text,
+		 show_duration(total.seconds).text);
+	if (!pace->yes && !pace->quick &&
+	    (total.seconds > ASK_ABOVE_SECONDS || total.bytes > ASK_ABOVE_BYTES))
+		ask_leave();
+	return seconds;
+}

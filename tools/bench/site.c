@@ -1,0 +1,211 @@
+#include "tools/bench/site.h"
+
+#include <errno.h>
+#include <mntent.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/base/text.h"
+#include "server/base/universal.h"
+#include "server/xdr/mount.h"
+#include "server/xdr/portmap.h"
+#include "tools/bench/fail.h"
+
+#define SCHEME "nfs://"
+
+enum {
+	NFS_PORT = 2049,
+	PORTMAPPER_SECONDS = 3,
+};
+
+/* IPv4 first, as more servers listen there. */
+static struct address resolve(const char *host)
+{
+	struct addrinfo *found;
+	int error =
+		getaddrinfo(host, NULL, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+
+	if (error)
+		fail("cannot find the host \"%s\": %s", host, gai_strerror(error));
+
+	const struct addrinfo *chosen = found;
+
+	while (chosen && chosen->ai_family != AF_INET)
+		chosen = chosen->ai_next;
+
+	struct address address = address_from_socket((chosen ? chosen : found)->ai_addr);
+
+	freeaddrinfo(found);
+	return address;
+}
+
+static uint16_t read_port(const char *text)
+{
+	uint64_t port;
+
+	if (!text_to_number(text, &port) || port < 1 || port > UINT16_MAX)
+		wrong_call("\"%s\" is no port: give 1 to 65535", text);
+	return (uint16_t)port;
+}
+
+static void read_query(struct site *site, char *query)
+{
+	for (char *item; (item = strsep(&query, "&"));) {
+		const char *name = strsep(&item, "=");
+
+		if (item && strcmp(name, "nfsport") == 0)
+			site->server.port = read_port(item);
+		else if (item && strcmp(name, "mountport") == 0)
+			site->mount_port = read_port(item);
+		else
+			wrong_call("a URL takes nfsport=N and mountport=N, not \"%s\"", name);
+	}
+}
+
+static void read_authority(struct site *site, char *authority)
+{
+	char *bracket = authority[0] == '[' ? strchr(authority, ']') : NULL;
+	char *colon = strchr(bracket ? bracket : authority, ':');
+	uint16_t port = colon ? read_port(colon + 1) : 0;
+
+	if (colon)
+		*colon = '\0';
+	if (bracket)
+		*bracket = '\0';
+	site->server = resolve(authority + (bracket != NULL));
+	site->server.port = port;
+	site->wants_reserved_port = geteuid() == 0;
+}
+
+void site_read_url(struct site *site, const char *url)
+{
+	const char *path = strncmp(url, SCHEME, strlen(SCHEME)) == 0
+				   ? strchr(url + strlen(SCHEME), '/')
+				   : NULL;
+
+	if (!path || path == url + strlen(SCHEME))
+		wrong_call("\"%s\" is no URL: write nfs://HOST/PATH, or --dir PATH for a folder",
+			   url);
+
+	char *authority =
+		must_format("%.*s", (int)(path - url - strlen(SCHEME)), url + strlen(SCHEME));
+
+	read_authority(site, authority);
+	free(authority);
+	site->export_path = must_strdup(path);
+
+	char *query = strrchr(site->export_path, '?');
+
+	if (query && strchr(query, '=')) {
+		*query = '\0';
+		read_query(site, query + 1);
+	}
+	if (strlen(site->export_path) > MNTPATHLEN)
+		wrong_call("the URL's path is longer than the %d bytes that MOUNT carries",
+			   MNTPATHLEN);
+}
+
+static uint16_t port_option(const struct mntent *mount, const char *name)
+{
+	const char *option = hasmntopt(mount, name);
+
+	return option ? (uint16_t)strtoul(option + strlen(name) + 1, NULL, 10) : 0;
+}
+
+static void take_mount(struct site *site, const struct mntent *mount, const char *rest)
+{
+	const char *option = hasmntopt(mount, "addr");
+	const char *exported = strstr(mount->mnt_fsname, ":/");
+
+	free(site->export_path);
+	site->export_path = NULL;
+	if (strcmp(mount->mnt_type, "nfs") != 0 || !option || !exported)
+		return;
+	option += strlen("addr=");
+
+	char *host = must_format("%.*s", (int)strcspn(option, ","), option);
+
+	site->server = resolve(host);
+	site->server.port = port_option(mount, "port");
+	site->mount_port = port_option(mount, "mountport");
+	site->wants_reserved_port = geteuid() == 0;
+	site->export_path = must_format("%s/%s", exported + 1, rest);
+	path_tidy(site->export_path);
+	free(host);
+}
+
+/* The last mount that holds it is the one that shows. */
+void site_read_mount(struct site *site, const char *path)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char text[4 * PATH_MAX];
+	struct mntent mount;
+
+	while (mounts && getmntent_r(mounts, &mount, text, sizeof(text)))
+		if (path_under(mount.mnt_dir, path))
+			take_mount(site, &mount, path_under(mount.mnt_dir, path));
+	if (mounts)
+		endmntent(mounts);
+	if (!site->export_path)
+		fail("%s is on no mount of NFSv2 or NFSv3, so there is nothing to mount afresh",
+		     path);
+}
+
+/* False if there is no portmapper. */
+static bool ask_portmapper(const struct site *site, struct procedure wanted, bool stream,
+			   uint16_t *port)
+{
+	struct link link = { site->server, stream, false, .fd = -1 };
+	bool v4 = address_is_v4(&site->server);
+	struct universal_address told = { { "", 0 } };
+	struct reply_header header;
+	struct address address = { 0 };
+	struct message message;
+	uint32_t number = 0;
+	XDR xdr;
+
+	link.server.port = PMAPPORT;
+	message_begin(&message, &xdr, arc4random(),
+		      (struct procedure){ PMAPPROG, v4 ? PMAPVERS : RPCBVERS, PMAPPROC_GETPORT });
+	if (v4)
+		xdr_mapping(&xdr, &(struct mapping){ wanted.program, wanted.version,
+						     stream ? IPPROTO_TCP : IPPROTO_UDP, 0 });
+	else
+		xdr_binding(&xdr, &(struct binding){ wanted.program, wanted.version,
+						     .netid = span_of(stream ? "tcp6" : "udp6") });
+	message_end(&message, &xdr);
+
+	bool answered = link_open(&link) &&
+			link_ask(&link, &message, PORTMAPPER_SECONDS, &header, &xdr) &&
+			!reply_refusal(&header);
+
+	if (answered && v4)
+		xdr_uint32_t(&xdr, &number);
+	else if (answered && xdr_universal_address(&xdr, &told) &&
+		 universal_parse(told.text.data, told.text.length, &address))
+		number = address.port;
+	link_close(&link);
+	*port = (uint16_t)number;
+	return answered;
+}
+
+/* A port in the URL is taken for MOUNT's too, as that is how shardnfsd has it. */
+bool site_locate(const struct site *site, struct procedure program, bool stream,
+		 struct address *address, char why[REASON_SIZE])
+{
+	*address = site->server;
+	if (program.program == MOUNT_PROGRAM && site->mount_port)
+		address->port = site->mount_port;
+	if (!address->port && !ask_portmapper(site, program, stream, &address->port))
+		address->port = NFS_PORT;
+	if (!address->port)
+		snprintf(why, REASON_SIZE, "the server does not offer %s version %u over %s",
+			 program.program == NFS_PROGRAM ? "NFS" : "MOUNT", program.version,
+			 stream ? "TCP" : "UDP");
+	return address->port != 0;
+}

@@ -1,0 +1,154 @@
+/* `sweep`: a grid of the user's own, or one of these. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "tools/bench/fail.h"
+#include "tools/bench/job.h"
+
+#define QUICK "seconds=0.05 file-size=2M "
+
+enum {
+	BEST_SHOWN = 20
+};
+
+/* The user's settings come first, then `quick` if that is asked for, then `full`. */
+static const struct sweep {
+	const char *name;
+	const char *about;
+	const char *full;
+	const char *quick;
+	unsigned runs;
+	bool beside_local_disk;
+	bool only_best; /* for each file size and workload */
+} sweeps[] = {
+	{ "server", "threads x hash size x mode",
+	  "threads=1,2,4,8,16,32,64 drc-hash-size=20,200,500,auto drc=single,sharded "
+	  "workload=random-write connections=4 seconds=3",
+	  QUICK "threads=1,4,16,64", .runs = 3 },
+	{ "client", "calls in flight x transport x retry x read-ahead x size x file size",
+	  "in-flight=4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20 transport=tcp,udp "
+	  "retry=hard,soft read-ahead=1,2,3,4 "
+	  "size=16K,32K,64K file-size=256M,512M,1G workload=write,read seconds=pass",
+	  "in-flight=4,20 read-ahead=1,4 file-size=1M,2M", 1, .only_best = true },
+	{ "transport", "transport x size, beside the local disk",
+	  "transport=udp,tcp size=1K,2K,4K,8K,16K,32K,64K workload=write,rewrite,read,random-read "
+	  "file-size=256M seconds=3",
+	  QUICK "size=1K,8K,32K,64K", 3, .beside_local_disk = true },
+	{ "blocks", "the application's block, over transfers of 32K",
+	  "block=8192,32768,35840,65536,75368 max-xfer=32K workload=write,read file-size=256M "
+	  "seconds=pass",
+	  "file-size=2M", .runs = 10 },
+	{ "versions", "version x transport x threads x attribute caching",
+	  "nfs-version=2,3 transport=tcp,udp threads=1,4,16 attr-cache=on,off size=8K "
+	  "workload=write,read,compile seconds=3",
+	  QUICK "threads=1,4", .runs = 3 },
+	{ "memory", "the server's memory free, and squeezed by a cgroup",
+	  "memory=free,128M workload=write,rewrite,read,reread block=1M file-size=1G seconds=pass",
+	  "memory=free,48M file-size=64M", .runs = 3 },
+};
+
+void print_sweeps(void)
+{
+	for (size_t i = 0; i < COUNT_OF(sweeps); i++)
+		printf("  %-10s %s\n", sweeps[i].name, sweeps[i].about);
+}
+
+static const struct sweep *sweep_named(const char *name)
+{
+	static const struct sweep own = { "grid", "", "seconds=1", QUICK, .runs = 1 };
+
+	for (size_t i = 0; name && i < COUNT_OF(sweeps); i++)
+		if (strcmp(sweeps[i].name, name) == 0)
+			return &sweeps[i];
+	if (name)
+		wrong_call("there is no sweep \"%s\": see --help", name);
+	return &own;
+}
+
+/* A server that is not ours keeps its own limit, so the client's stands in. */
+static struct grid grid_for(const struct job *job, const struct sweep *sweep)
+{
+	struct grid grid = job_grid(job, job->pace.quick ? sweep->quick : "");
+
+	grid_fill(&grid, sweep->full);
+	if (!testbed_is_private(&job->testbed) && !job->grid.values[PLACE_OF(max_xfer)] &&
+	    grid.values[PLACE_OF(max_xfer)]) {
+		grid.values[PLACE_OF(max_xfer)] = NULL;
+		grid_fill(&grid, "size=32K");
+	}
+	return grid;
+}
+
+static void add_local_disk(struct plan *plan, struct grid grid)
+{
+	grid.values[PLACE_OF(client)] = "local";
+	grid.values[PLACE_OF(udp)] = NULL;
+	grid.values[PLACE_OF(in_flight)] = "1";
+	plan_add(plan, &grid);
+}
+
+static bool is_alike(const struct trial *a, const struct trial *b)
+{
+	return a->file_size == b->file_size && a->workload == b->workload;
+}
+
+static void show_best_like(struct report *report, const struct plan *plan,
+			   const struct trial *model)
+{
+	struct plan some = { must_calloc(plan->count, sizeof(*plan->trials)), 0, plan->runs,
+			     must_calloc(plan->count * plan->runs, sizeof(*plan->results)) };
+
+	for (size_t i = 0; i < plan->count; i++) {
+		if (!is_alike(&plan->trials[i], model))
+			continue;
+		memcpy(&some.results[some.count * some.runs], plan_results(plan, i),
+		       plan->runs * sizeof(*plan->results));
+		some.trials[some.count++] = plan->trials[i];
+	}
+
+	char *title = must_format("The best %d of %zu: %s, on a file of %s", BEST_SHOWN, some.count,
+				  trial_show(model, PLACE_OF(workload)).text,
+				  trial_show(model, PLACE_OF(file_size)).text);
+
+	table_of_trials(report, title, plan_whole(&some), BEST_SHOWN);
+	free(title);
+	plan_clear(&some);
+}
+
+static void show_best(struct report *report, const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		size_t first = 0;
+
+		while (!is_alike(&plan->trials[first], &plan->trials[i]))
+			first++;
+		if (first == i)
+			show_best_like(report, plan, &plan->trials[i]);
+	}
+}
+
+void command_sweep(struct job *job)
+{
+	const struct sweep *sweep = sweep_named(job->sweep);
+	struct grid grid = grid_for(job, sweep);
+	struct plan plan = { .runs = job->pace.quick && sweep->runs < 10 ? 1 : sweep->runs };
+
+	if (plan_add(&plan, &grid).count == 1)
+		wrong_call(
+			"name a sweep, or give a setting several values, as in --threads 1,4,16");
+	if (sweep->beside_local_disk && testbed_is_private(&job->testbed))
+		add_local_disk(&plan, grid);
+	job->pace.is_long = true;
+	job_measure(job, &plan);
+
+	char *title = must_format("Sweep %s", sweep->name);
+
+	if (sweep->only_best)
+		show_best(&job->report, &plan);
+	else
+		table_of_trials(&job->report, title, plan_whole(&plan), 0);
+	chart_part(&job->report, title, plan_whole(&plan));
+	free(title);
+	plan_clear(&plan);
+}

@@ -1,0 +1,32 @@
+/* A site with its scratch folder and files, on which trials are measured one after another. */
+#pragma once
+
+#include "tools/bench/daemon.h"
+#include "tools/bench/result.h"
+
+/* Set the first six as wanted, and leave the rest zero. With no URL or folder, it has a daemon. */
+struct testbed {
+	const char *url;
+	const char *dir;
+	const char *scratch; /* the parent of a private daemon's folder */
+	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
+	struct private_daemon daemon;
+	bool keeps_cache; /* that daemon's, from one trial to the next */
+
+	struct site site;
+	char *own_state_dir;
+	struct trial usable; /* one with which the site was reached */
+	bool has_folder;
+	bool has_names;
+	uint64_t data_files;
+	uint64_t data_size;
+};
+
+bool testbed_is_private(const struct testbed *testbed);
+
+/* Reaches the site as the first of the trials that can, checks its free space, and makes the
+ * folder. */
+void testbed_open(struct testbed *testbed, const struct trial *trials, size_t count);
+void testbed_close(struct testbed *testbed);
+
+struct result testbed_measure(struct testbed *testbed, const struct trial *trial);

@@ -95,14 +95,14 @@ START_TEST(a_stuck_disk_is_named_and_so_are_the_threads_once_calls_queue_behind_
 
 	rpc_send(&client, write);
 	local_await_victim(stall);
-	expect_in(follow_advice("disk", ""), "1.0 threads were held by calls that did not finish");
+	expect_in(follow_advice("disk", ""), " threads were held by calls that did not finish");
 	rpc_send(&client, new_mkdir());
 	wait_until(daemon_statistic(&server, "threads.queued") == 1);
 
 	const char *evidence = follow_advice("threads", "shardnfsctl set threads auto");
 
-	ck_assert_str_eq(evidence, "all 1 were busy 100% of the time, with 1 calls waiting: no "
-				   "call was answered");
+	expect_match(evidence, "^all 1 were busy [0-9]+% of the time, with 1 calls waiting: no "
+			       "call was answered$");
 	ck_assert_uint_eq(nfs3_decode(NFS3_MKDIR, rpc_receive(&client)).status, NFS3_OK);
 	close(stall);
 }

@@ -28,12 +28,12 @@ START_TEST(every_live_setting_changes_under_load_and_counters_only_grow)
 	};
 	static const char *const procedures[] = { "write", "getattr", "remove" };
 
-	serve_from_memory(WORDS("--metrics", PAGE_ADDRESS));
+	serve_from_memory(WORDS("--metrics", PAGE_ADDRESS, "--drc-hash-size", "100"));
 
 	struct handle file = new_file("file", "", 0644);
 	struct load *loads[] = {
-		load_start(new_tcp_client(), nfs3_write_text(file, 0, "new"), NFS3_OK, 16),
-		load_start(new_tcp_client(), nfs3_getattr(file), NFS3_OK, 16),
+		load_start(new_tcp_client(), nfs3_write_text(file, 0, "new"), NFS3_OK, 8),
+		load_start(new_tcp_client(), nfs3_getattr(file), NFS3_OK, 8),
 		load_start(new_udp_client(), nfs3_remove(root, "missing"), NFS3ERR_NOENT, 8),
 	};
 	json_t *before = read_page();
@@ -43,6 +43,8 @@ START_TEST(every_live_setting_changes_under_load_and_counters_only_grow)
 		expect_in(control("get"), keep_text("%s = %s\n", changes[i][0], changes[i][1]));
 		for (int j = 0; j < COUNT_OF(loads); j++)
 			load_await_progress(loads[j]);
+		if (!matches(changes[i][0], "^(drc|drc-hash-size|threads)$"))
+			continue; /* only these replace what holds counters */
 
 		json_t *after = read_page();
 

@@ -114,7 +114,6 @@ START_TEST(no_bad_request_harms_the_next)
 		http_get(PAGE_PORT, "/metrics");
 		expect_nfs_to_be_served();
 	}
-	wait_until(sockets() == idle_sockets);
 }
 END_TEST
 

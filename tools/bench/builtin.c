@@ -14,6 +14,7 @@ enum {
 	CALL_SECONDS = 600, /* a COMMIT may have gigabytes to write */
 	DATAGRAM_TRANSFER_MAX = 60 * 1024,
 	LISTING_SIZE = 8192,
+	REMOVAL_TRIES = 20,
 };
 
 static struct builtin *self_of(struct client *client)
@@ -82,15 +83,26 @@ static const char *ask_mountd(struct builtin *self, uint32_t number)
 static void exchange(struct builtin *self, struct connection *connection,
 		     const struct request *request, struct reply_header *header, XDR *results)
 {
+	bool is_first = request->kind == ASK_SIZES;
+	uint64_t down_since = 0;
 	struct message message;
 
 	request_encode(self->version, connection->next_xid += IN_FLIGHT_MAX, request, &message);
-	if (!link_ask(&connection->link, &message,
-		      request->kind == ASK_SIZES ? MOUNT_SECONDS : CALL_SECONDS, header, results))
-		fail_to_reach(&connection->link);
+	while (!link_ask(&connection->link, &message, is_first ? MOUNT_SECONDS : CALL_SECONDS,
+			 header, results)) {
+		if (is_first || errno == ETIMEDOUT)
+			fail_to_reach(&connection->link);
+		link_reopen(&connection->link, self->client.trial->soft, &down_since);
+	}
 }
 
-/* A name that is not there is no failure when it is to be removed. */
+/* Whoever removes a name that is gone, or a folder that has filled again, sees to that. */
+static bool is_expected(enum request_kind kind, uint32_t status)
+{
+	return !status || (kind == ASK_REMOVE && status == NFS3ERR_NOENT) ||
+	       (kind == ASK_RMDIR && status == NFS3ERR_NOTEMPTY);
+}
+
 static void ask_into(struct builtin *self, struct request request, struct answer *answer)
 {
 	struct reply_header header;
@@ -98,7 +110,7 @@ static void ask_into(struct builtin *self, struct request request, struct answer
 
 	exchange(self, self->connections, &request, &header, &results);
 	answer_decode(self->version, &request, &header, &results, answer);
-	if (answer->status && !(answer->status == NFS3ERR_NOENT && request.kind == ASK_REMOVE))
+	if (!is_expected(request.kind, answer->status))
 		fail_with_status(&request, answer->status);
 }
 
@@ -171,16 +183,18 @@ static bool attach(struct builtin *self, char why[REASON_SIZE])
 	const char *refusal = ask_mountd(self, MOUNT_MNT);
 
 	if (refusal) {
-		snprintf(why, REASON_SIZE,
-			 "MOUNT version %u fails on port %u: %s (see mountport=N)",
-			 mount_procedure(self, 0).version, self->mountd.port, refusal);
+		snprintf(why, REASON_SIZE, "no mount for NFSv%u on port %u: %s (see mountport=N)",
+			 self->version, self->mountd.port, refusal);
 		return false;
 	}
 	for (unsigned i = 0; i < client->trial->connections; i++)
 		self->connections[i] =
 			(struct connection){ link_to(client, nfsd),
 					     .next_xid = arc4random() * IN_FLIGHT_MAX };
-	return settle_sizes(self, why);
+	if (settle_sizes(self, why))
+		return true;
+	ask_mountd(self, MOUNT_UMNT);
+	return false;
 }
 
 static struct client *mount(const struct site *site, const struct trial *trial,
@@ -233,9 +247,8 @@ static void take_name(void *context, struct span name)
 		page->count++;
 }
 
-static void remove_folder(struct client *client)
+static void empty_folder(struct builtin *self)
 {
-	struct builtin *self = self_of(client);
 	struct page page;
 
 	do {
@@ -246,7 +259,19 @@ static void remove_folder(struct client *client)
 		for (size_t i = 0; i < page.count; i++)
 			ask(self, ASK_REMOVE, &self->folder, page.names[i]);
 	} while (page.count);
-	ask(self, ASK_RMDIR, &self->root, client->site->folder);
+}
+
+/* The server may still be at work on the CREATEs of a run that was cut short. */
+static void remove_folder(struct client *client)
+{
+	struct builtin *self = self_of(client);
+
+	for (int tries = 0; tries < REMOVAL_TRIES; tries++) {
+		empty_folder(self);
+		if (!ask(self, ASK_RMDIR, &self->root, client->site->folder).status)
+			return;
+	}
+	fail("RMDIR of %s failed: %s", client->site->folder, strerror(ENOTEMPTY));
 }
 
 static void open_file(struct client *client, unsigned connection, const char *name, bool afresh)
@@ -259,15 +284,20 @@ static void open_file(struct client *client, unsigned connection, const char *na
 		ask(self, afresh ? ASK_CREATE : ASK_LOOKUP, &self->folder, name).handle;
 }
 
+void check_verifier(const struct connection *connection, uint64_t verifier)
+{
+	if (connection->has_unstable_data && verifier != connection->verifier)
+		fail("the server has restarted, or lost data that was not committed yet");
+}
+
 static void commit(struct client *client)
 {
 	struct builtin *self = self_of(client);
 
 	for (struct connection *each = self->connections;
 	     each < self->connections + client->trial->connections; each++) {
-		if (each->has_unstable_data &&
-		    ask(self, ASK_COMMIT, &each->file, NULL).verifier != each->verifier)
-			fail("the server has restarted, or lost data that was not committed yet");
+		if (each->has_unstable_data)
+			check_verifier(each, ask(self, ASK_COMMIT, &each->file, NULL).verifier);
 		each->has_unstable_data = false;
 	}
 }

@@ -23,5 +23,8 @@ struct builtin {
 	struct connection connections[];
 };
 
+/* Fails if the server has lost the connection's unstable data. */
+void check_verifier(const struct connection *connection, uint64_t verifier);
+
 /* engine.c */
 void engine_run(struct client *client, struct stream *streams, struct tally *tally);

@@ -39,8 +39,7 @@ static char *try_under(const char *root, const char *parent, size_t length, cons
 	return NULL;
 }
 
-/* Version 2 lets no group with processes of its own limit a child, so there it is made beside ours.
- */
+/* In version 2 a group with processes cannot limit a child, so the new one is beside ours. */
 static char *try_line(char *line, uint64_t memory)
 {
 	line[strcspn(line, "\n")] = '\0';

@@ -4,11 +4,8 @@
  * An operation becomes a task, whose steps come one after another. A step that reads or writes is
  * cut into calls of at most rsize or wsize, which may be in flight together.
  */
-#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/memory.h"
@@ -22,12 +19,11 @@ enum {
 	TCP_TIMEOUT_MS = 60000,
 	UDP_TIMEOUT_MS = 1100,
 	BACKOFF_MAX = 5,
-	RECONNECT_US = 200 * 1000,
+	JUKEBOX_MS = 100,
 };
 
 /* Even a hard mount must not hang a script for ever. */
 #define SILENCE_MAX (180 * NS_PER_SECOND)
-#define OUTAGE_MAX (10 * NS_PER_SECOND)
 
 struct task {
 	struct task *next; /* among the idle or the ready */
@@ -91,13 +87,18 @@ static void transmit(struct lane *lane, struct call *call)
 	lane->tally->retransmissions += call->sendings++ > 0;
 }
 
+static void renumber(struct lane *lane, struct call *call)
+{
+	lane->connection->next_xid += IN_FLIGHT_MAX;
+	call->xid = lane->connection->next_xid + (uint32_t)(call - lane->calls);
+	call->sendings = 0;
+}
+
 static void send_anew(struct lane *lane, struct call *call)
 {
 	uint64_t share = trial_of(lane)->retransmit;
 
-	lane->connection->next_xid += IN_FLIGHT_MAX;
-	call->xid = lane->connection->next_xid + (uint32_t)(call - lane->calls);
-	call->sendings = 0;
+	renumber(lane, call);
 	transmit(lane, call);
 	if (share && next_random(&lane->random) % 100000 < share)
 		transmit(lane, call);
@@ -217,8 +218,8 @@ static uint32_t take_data(struct lane *lane, const struct call *call, const stru
 	if (request->kind == ASK_READ) {
 		right = pattern_matches(lane->stream->connection, request->offset,
 					answer->data.data, moved);
-	} else if (!request->stable && lane->client->version == 3 &&
-		   !connection->has_unstable_data) {
+	} else if (!request->stable && lane->client->version == 3) {
+		check_verifier(connection, answer->verifier);
 		connection->has_unstable_data = true;
 		connection->verifier = answer->verifier;
 	}
@@ -248,7 +249,8 @@ static void take_answer(struct lane *lane, struct call *call, const struct answe
 			     call->sendings > 1;
 
 	if (answer->status == NFS3ERR_JUKEBOX) {
-		send_anew(lane, call);
+		renumber(lane, call);
+		call->due = lane->now + JUKEBOX_MS * NS_PER_MS;
 		return;
 	}
 	if (answer->status && !removed_twice)
@@ -300,22 +302,8 @@ static bool receive(struct lane *lane)
 
 static void reconnect(struct lane *lane)
 {
-	struct link *link = &lane->connection->link;
-
-	do {
-		const char *cause = strerror(errno);
-
-		if (lane->down_since)
-			usleep(RECONNECT_US);
-		check_interrupt();
-		lane->now = clock_now();
-		if (lane->down_since &&
-		    (trial_of(lane)->soft || lane->now - lane->down_since >= OUTAGE_MAX))
-			fail("lost the server at %s, port %u: %s", address_show(&link->server).text,
-			     link->server.port, cause);
-		if (!lane->down_since)
-			lane->down_since = lane->now;
-	} while (!link_open(link));
+	link_reopen(&lane->connection->link, trial_of(lane)->soft, &lane->down_since);
+	lane->now = clock_now();
 	for (struct call *call = lane->calls; call < lane->calls + lane->width; call++)
 		if (call->task)
 			transmit(lane, call);

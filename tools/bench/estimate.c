@@ -1,5 +1,4 @@
-/* What a plan will write and how long it will take, from two short writes, and asking whether it
- * may. */
+/* What a plan will write and how long it will take, from two short writes, and asking leave. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #include "tools/bench/plan.h"
 #include "tools/ctl/figures.h"
 
-#define PROBE_BYTES (UINT64_C(16) * 1024 * 1024)
+#define PROBE_BYTES (UINT64_C(8) * 1024 * 1024) /* within the space that a testbed spares */
 #define ASK_ABOVE_SECONDS 60
 #define ASK_ABOVE_BYTES (10.0 * 1024 * 1024 * 1024)
 #define SECONDS_AROUND 0.02 /* each measurement, for mounting and the like */
@@ -42,7 +41,7 @@ static struct speeds probe(struct testbed *testbed)
 	struct trial trial = testbed->usable;
 
 	trial.workload = WRITE;
-	trial.file_size = trial.file_size < PROBE_BYTES ? trial.file_size : PROBE_BYTES;
+	trial.file_size = PROBE_BYTES;
 	trial.size = trial.rsize = trial.wsize = AUTO;
 	trial.duration_ms = 100;
 	trial.block = UINT64_C(32) * 1024;

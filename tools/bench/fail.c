@@ -27,9 +27,12 @@ static void note_interrupt(int number)
 void catch_interrupts(void)
 {
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
+	bool under_nohup = signal(SIGHUP, SIG_IGN) == SIG_IGN;
 
 	for (size_t i = 0; i < COUNT_OF(numbers); i++)
-		sigaction(numbers[i], &(struct sigaction){ .sa_handler = note_interrupt }, NULL);
+		if (numbers[i] != SIGHUP || !under_nohup)
+			sigaction(numbers[i], &(struct sigaction){ .sa_handler = note_interrupt },
+				  NULL);
 	signal(SIGPIPE, SIG_IGN);
 }
 

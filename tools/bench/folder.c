@@ -149,7 +149,7 @@ static void enter_folder(struct client *client, bool is_new)
 	struct folder *self = self_of(client);
 
 	check(!is_new || mkdir(self->path, S_IRWXU) == 0, "make", self->path);
-	self->fd = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	self->fd = open(self->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	check(self->fd >= 0, "open", self->path);
 }
 
@@ -159,9 +159,10 @@ static void remove_folder(struct client *client)
 	remove_tree(self_of(client)->path);
 }
 
+/* Other clients of the server can put links there. */
 static int open_flags(const struct trial *trial)
 {
-	return O_RDWR | O_CREAT | O_CLOEXEC | (trial->stable ? O_SYNC : 0);
+	return O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC | (trial->stable ? O_SYNC : 0);
 }
 
 static void open_file(struct client *client, unsigned connection, const char *name, bool afresh)

@@ -20,11 +20,14 @@ static void check_trial(const struct job *job, const struct trial *trial)
 {
 	struct trial usual = trial_default();
 
+	if (trial->workload == CACHE_ALONE && !testbed_is_private(&job->testbed))
+		wrong_call("cache-alone measures no server: leave out the URL or --dir");
 	for (size_t place = 0; place < PARAMETERS; place++) {
 		const struct parameter *parameter = &parameters[place];
+		bool is_asked = job->grid.values[place] ||
+				trial_get(trial, place) != trial_get(&usual, place);
 
-		if (trial_get(trial, place) == trial_get(&usual, place) ||
-		    trial->workload == CACHE_ALONE)
+		if (!is_asked || trial->workload == CACHE_ALONE)
 			continue;
 		if (parameter->scope >= DAEMON_FLAG && !testbed_is_private(&job->testbed))
 			wrong_call("%s can be set only on a daemon of the benchmark's own: leave "
@@ -33,17 +36,23 @@ static void check_trial(const struct job *job, const struct trial *trial)
 		if (parameter->scope == MOUNT_OPTION && trial->client == LOCAL && job->testbed.dir)
 			wrong_call("%s is an option of the mount: add --remount, as root",
 				   parameter->name);
-		if (parameter->scope == BUILTIN_ONLY && trial->client != BUILTIN)
+		if (parameter->scope == BUILTIN_ONLY && trial->client != BUILTIN &&
+		    trial_get(trial, place))
 			wrong_call("%s is only for the built-in client: use a URL in place of the "
 				   "mount",
 				   parameter->name);
 	}
 }
 
-void job_measure(struct job *job, struct plan *plan)
+void job_check(const struct job *job, const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++)
 		check_trial(job, &plan->trials[i]);
+}
+
+void job_measure(struct job *job, struct plan *plan)
+{
+	job_check(job, plan);
 	if (job->runs)
 		plan->runs = job->runs;
 	testbed_open(&job->testbed, plan->trials, plan->count);

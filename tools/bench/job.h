@@ -22,8 +22,17 @@ void command_tune(struct job *job);
 
 void print_sweeps(void);
 
+/*
+ * Among a measured plan's trials, the one with the least of that setting which loses to the best
+ * neither beyond the noise, nor by a tenth however noisy.
+ */
+size_t tune_choose(const struct plan *plan, size_t place);
+
 /* The user's grid over `settings`, and over the client that the site calls for. */
 struct grid job_grid(const struct job *job, const char *settings);
 
-/* Opens the testbed for the plan, measures it, and closes it. */
+/* Refuses settings that would have no effect. */
+void job_check(const struct job *job, const struct plan *plan);
+
+/* Checks the plan, opens the testbed, measures, and closes it. */
 void job_measure(struct job *job, struct plan *plan);

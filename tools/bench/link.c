@@ -20,8 +20,11 @@ enum {
 	READ_AT_LEAST = 8 * 1024,
 	REPLY_MAX = 2 * 1024 * 1024,
 	MESSAGES_AT_ONCE = 32,
+	RECONNECT_US = 200 * 1000,
 };
 
+/* Even a hard mount must not hang a script for ever. */
+#define OUTAGE_MAX (10 * NS_PER_SECOND)
 #define LAST_FRAGMENT 0x80000000U
 
 static struct span own_credential(void)
@@ -88,7 +91,8 @@ static bool await_connection(int fd)
 
 	if (poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, CONNECT_MS) > 0)
 		getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){ sizeof(error) });
-	check_interrupt();
+	else
+		check_interrupt();
 	errno = error;
 	return !error;
 }
@@ -110,10 +114,31 @@ bool link_open(struct link *link)
 		set_option(link->fd, SOL_SOCKET, SO_RCVBUF, DATAGRAM_BUFFER);
 		set_option(link->fd, SOL_SOCKET, SO_RCVBUFFORCE, DATAGRAM_BUFFER);
 	}
-	if (link->reserved_port)
+	if (link->reserved_port) {
+		/* A sweep would soon have all of these few ports in TIME_WAIT. */
+		setsockopt(link->fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = true },
+			   sizeof(struct linger));
 		bindresvport_sa(link->fd, NULL);
+	}
 	return connect(link->fd, &name.any, length) == 0 ||
 	       (errno == EINPROGRESS && await_connection(link->fd));
+}
+
+void link_reopen(struct link *link, bool soft, uint64_t *down_since)
+{
+	do {
+		const char *cause = strerror(errno);
+
+		if (!*down_since) {
+			*down_since = clock_now();
+			continue;
+		}
+		if (soft || clock_now() - *down_since >= OUTAGE_MAX)
+			fail("lost the server at %s, port %u: %s", address_show(&link->server).text,
+			     link->server.port, cause);
+		usleep(RECONNECT_US);
+		check_interrupt();
+	} while (!link_open(link));
 }
 
 void link_close(struct link *link)
@@ -122,7 +147,11 @@ void link_close(struct link *link)
 		close(link->fd);
 	free(link->queue);
 	free(link->input);
-	*link = (struct link){ link->server, link->stream, link->reserved_port, .fd = -1 };
+	link->fd = -1;
+	link->queue = NULL;
+	link->input = NULL;
+	link->queue_room = link->queued = link->first_unsent = link->first_sent = 0;
+	link->input_room = link->received = link->taken = 0;
 }
 
 void link_queue(struct link *link, const struct message *message)
@@ -296,9 +325,12 @@ bool link_ask(struct link *link, const struct message *message, unsigned seconds
 		struct pollfd wanted = { .fd = link->fd,
 					 .events = POLLIN | (link_has_unsent(link) ? POLLOUT : 0) };
 
-		if (poll(&wanted, 1, ASK_AGAIN_MS) == 0 && !link->stream)
-			link_queue(link, message);
-		check_interrupt();
+		/* Only silence lets Ctrl-C in, or a folder might be made and not known of. */
+		if (poll(&wanted, 1, ASK_AGAIN_MS) == 0) {
+			check_interrupt();
+			if (!link->stream)
+				link_queue(link, message);
+		}
 		if (!link_receive(link, &got))
 			return false;
 		while (link_take(link, header, results))

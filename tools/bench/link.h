@@ -1,4 +1,4 @@
-/* One socket to an RPC server. Nothing here blocks but link_open() and link_ask(). */
+/* One socket to an RPC server. Nothing here blocks but opening and link_ask(). */
 #pragma once
 
 #include "server/base/address.h"
@@ -54,6 +54,9 @@ bool link_flush(struct link *link, bool batch);
 
 /* One read, if there is anything. *got tells. */
 bool link_receive(struct link *link, bool *got);
+
+/* After a fault in errno. *down_since is 0 at first, and after a reply. Fails if it lasts. */
+void link_reopen(struct link *link, bool soft, uint64_t *down_since);
 
 void link_close(struct link *link);
 void link_queue(struct link *link, const struct message *message);

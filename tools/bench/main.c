@@ -80,13 +80,13 @@ static uint64_t read_own(const char *name, enum parameter_type type, uint64_t le
 
 static void take_flag(struct job *job, int code)
 {
-	const char **texts[FLAGS] = {
-		[FLAG_DIR - FLAG_DIR] = &job->testbed.dir,
-		[FLAG_SCRATCH - FLAG_DIR] = &job->testbed.scratch,
-		[FLAG_STATE_DIR - FLAG_DIR] = &job->testbed.state_dir,
-		[FLAG_CSV - FLAG_DIR] = &job->report.paths[AS_CSV],
-		[FLAG_JSON - FLAG_DIR] = &job->report.paths[AS_JSON],
-		[FLAG_HTML - FLAG_DIR] = &job->report.paths[AS_HTML],
+	const char **texts[FIRST_PARAMETER] = {
+		[FLAG_DIR] = &job->testbed.dir,
+		[FLAG_SCRATCH] = &job->testbed.scratch,
+		[FLAG_STATE_DIR] = &job->testbed.state_dir,
+		[FLAG_CSV] = &job->report.paths[AS_CSV],
+		[FLAG_JSON] = &job->report.paths[AS_JSON],
+		[FLAG_HTML] = &job->report.paths[AS_HTML],
 	};
 
 	if (code >= FIRST_PARAMETER && strchr(optarg, ' '))
@@ -94,8 +94,8 @@ static void take_flag(struct job *job, int code)
 			   parameters[code - FIRST_PARAMETER].name);
 	else if (code >= FIRST_PARAMETER)
 		job->grid.values[code - FIRST_PARAMETER] = optarg;
-	else if (texts[code - FLAG_DIR])
-		*texts[code - FLAG_DIR] = optarg;
+	else if (texts[code])
+		*texts[code] = optarg;
 	else if (code == FLAG_RUNS)
 		job->runs = (unsigned)read_own("runs", NUMBER, 1, 1000);
 	else if (code == FLAG_BUDGET)

@@ -51,9 +51,8 @@ const char *status_text(uint32_t status)
 	case NFS3ERR_ACCES:
 	case NFS3ERR_PERM:
 		return "permission denied: the export must admit this client, and its port "
-		       "(`insecure`, "
-		       "unless this runs as root), and this user must be able to write there after "
-		       "squashing";
+		       "(`insecure`, unless this runs as root), and this user must be able to "
+		       "write there after squashing";
 	case NFS3ERR_ROFS:
 		return "the export is read-only: add `rw`";
 	case NFS3ERR_DQUOT:

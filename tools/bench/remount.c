@@ -45,7 +45,7 @@ static char *options_for(const struct site *site, const struct trial *trial)
 	if (site->server.port)
 		fprintf(out, ",port=%u", site->server.port);
 	if (site->mount_port || site->server.port)
-		fprintf(out, ",mountport=%u",
+		fprintf(out, ",mountport=%d",
 			site->mount_port ? site->mount_port : site->server.port);
 	if (trial->timeout_ms != AUTO)
 		fprintf(out, ",timeo=%" PRIu64, (trial->timeout_ms + 99) / 100);

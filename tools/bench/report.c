@@ -101,6 +101,11 @@ void report_begin(struct report *report, char *const *words, const char *target)
 
 	report->terminal = stdout;
 	for (int output = 0; output < OUTPUTS; output++) {
+		for (int other = 0; other < output && report->paths[output]; other++)
+			if (report->paths[other] &&
+			    strcmp(report->paths[other], report->paths[output]) == 0)
+				wrong_call("two reports cannot both go to %s",
+					   report->paths[other]);
 		if (is_standard_output(report->paths[output]))
 			report->terminal = stderr;
 		else if (report->paths[output])
@@ -131,7 +136,9 @@ void report_end(struct report *report)
 					      FILE *) = { write_csv, write_json, write_html };
 
 	write_tables(report, report->terminal);
-	fflush(report->terminal);
+
+	int table_error = fflush(report->terminal) != 0 ? errno : 0;
+
 	for (int output = 0; output < OUTPUTS; output++) {
 		const char *path = report->paths[output];
 		FILE *out = !path ? NULL : is_standard_output(path) ? stdout : fopen(path, "we");
@@ -142,6 +149,8 @@ void report_end(struct report *report)
 		    (!out || ferror(out) || (out == stdout ? fflush(out) : fclose(out)) != 0))
 			fail("cannot write %s: %s", path, strerror(errno));
 	}
+	if (table_error)
+		fail("cannot write the tables: %s", strerror(table_error));
 	json_decref(report->document);
 	json_decref(report->charts);
 }
@@ -152,7 +161,9 @@ static void put_setting(json_t *row, const struct trial *trial, size_t place)
 	const struct parameter *parameter = &parameters[place];
 	uint64_t value = place == PLACE_OF(block) ? block_of(trial) : trial_get(trial, place);
 
-	if (parameter->type == CHOICE || value == AUTO)
+	if (!setting_applies(trial, place))
+		json_object_set_new(row, parameter->name, json_null());
+	else if (parameter->type == CHOICE || value == AUTO)
 		row_text(row, parameter->name, trial_show(trial, place).text);
 	else
 		row_number(row, parameter->name,

@@ -2,8 +2,9 @@
  * Results, as one JSON document from which every form is written:
  *
  *	{ "command", "machine", "date", "target",
- *	  "tables": [ { "title", "columns": [ { "key", "heading", "emulated" } ], "rows", "notes" }
- *], "measurements": [ one for each run of each trial, with all settings and figures ] }
+ *	  "tables": [ { "title", "rows", "notes",
+ *			"columns": [ { "key", "heading", "emulated" } ] } ],
+ *	  "measurements": [ one for each run of each trial, with all settings and figures ] }
  */
 #pragma once
 
@@ -51,8 +52,11 @@ struct cell_text cell_show(const json_t *cell);
 
 /* tables.c */
 
-/* The columns and cells of the settings that vary in the part, but for `except`, a set of places.
+/* In a folder, NFS's settings are unknown or mean nothing, but for a size that the block follows.
  */
+bool setting_applies(const struct trial *trial, size_t place);
+
+/* The columns and cells of the settings that vary, but for `except`, a set of places. */
 void table_settings(json_t *table, struct part part, uint64_t except);
 void row_settings(json_t *row, const struct trial *trial);
 void table_constants(json_t *table, struct part part);

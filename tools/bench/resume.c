@@ -49,7 +49,7 @@ static void tell_of_resuming(void *context)
 	const struct resume *resume = context;
 
 	if (ftell(resume->file) > 0)
-		log_info("the same command goes on from here");
+		log_info("the same command, without --fresh, goes on from here");
 	else
 		unlink(resume->path);
 }

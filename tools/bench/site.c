@@ -35,10 +35,12 @@ static struct address resolve(const char *host)
 
 	const struct addrinfo *chosen = found;
 
-	while (chosen && chosen->ai_family != AF_INET)
-		chosen = chosen->ai_next;
+	for (const struct addrinfo *each = found; chosen->ai_family != AF_INET && each->ai_next;) {
+		each = each->ai_next;
+		chosen = each->ai_family == AF_INET ? each : chosen;
+	}
 
-	struct address address = address_from_socket((chosen ? chosen : found)->ai_addr);
+	struct address address = address_from_socket(chosen->ai_addr);
 
 	freeaddrinfo(found);
 	return address;

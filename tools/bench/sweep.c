@@ -66,17 +66,18 @@ static const struct sweep *sweep_named(const char *name)
 	return &own;
 }
 
-/* A server that is not ours keeps its own limit, so the client's stands in. */
+/* A server that is not ours keeps its threads and its limit, for which the client's stands in. */
 static struct grid grid_for(const struct job *job, const struct sweep *sweep)
 {
 	struct grid grid = job_grid(job, job->pace.quick ? sweep->quick : "");
 
 	grid_fill(&grid, sweep->full);
-	if (!testbed_is_private(&job->testbed) && !job->grid.values[PLACE_OF(max_xfer)] &&
-	    grid.values[PLACE_OF(max_xfer)]) {
-		grid.values[PLACE_OF(max_xfer)] = NULL;
+	if (testbed_is_private(&job->testbed))
+		return grid;
+	if (grid.values[PLACE_OF(max_xfer)] && (job->testbed.url || job->remount))
 		grid_fill(&grid, "size=32K");
-	}
+	grid.values[PLACE_OF(max_xfer)] = job->grid.values[PLACE_OF(max_xfer)];
+	grid.values[PLACE_OF(threads)] = job->grid.values[PLACE_OF(threads)];
 	return grid;
 }
 
@@ -84,6 +85,7 @@ static void add_local_disk(struct plan *plan, struct grid grid)
 {
 	grid.values[PLACE_OF(client)] = "local";
 	grid.values[PLACE_OF(udp)] = NULL;
+	grid.values[PLACE_OF(retransmit)] = grid.values[PLACE_OF(batch)] = NULL;
 	grid.values[PLACE_OF(in_flight)] = "1";
 	plan_add(plan, &grid);
 }
@@ -107,7 +109,8 @@ static void show_best_like(struct report *report, const struct plan *plan,
 		some.trials[some.count++] = plan->trials[i];
 	}
 
-	char *title = must_format("The best %d of %zu: %s, on a file of %s", BEST_SHOWN, some.count,
+	char *title = must_format("The best %zu of %zu: %s, on a file of %s",
+				  some.count < BEST_SHOWN ? some.count : BEST_SHOWN, some.count,
 				  trial_show(model, PLACE_OF(workload)).text,
 				  trial_show(model, PLACE_OF(file_size)).text);
 

@@ -21,12 +21,16 @@ void table_settings(json_t *table, struct part part, uint64_t except)
 				     parameters[place].emulated && any_builtin(part));
 }
 
-/* Without NFS, its settings mean nothing, but for the size, which the block follows. */
+bool setting_applies(const struct trial *trial, size_t place)
+{
+	return trial->client != LOCAL || parameters[place].scope == ANY_CLIENT ||
+	       (place == PLACE_OF(size) && trial->size != AUTO);
+}
+
 void row_settings(json_t *row, const struct trial *trial)
 {
 	for (size_t place = 0; place < PARAMETERS; place++)
-		if (trial->client != LOCAL || parameters[place].scope == ANY_CLIENT ||
-		    place == PLACE_OF(size))
+		if (setting_applies(trial, place))
 			row_text(row, parameters[place].name, trial_show(trial, place).text);
 	if (trial->block == AUTO)
 		row_text(row, "block",
@@ -57,7 +61,8 @@ void table_constants(json_t *table, struct part part)
 					: "");
 	}
 	fclose(out);
-	if (must(text) && text[0])
+	text = must(text);
+	if (text[0])
 		table_note(table, "%s.", text);
 	free(text);
 }

@@ -24,8 +24,7 @@ struct testbed {
 
 bool testbed_is_private(const struct testbed *testbed);
 
-/* Reaches the site as the first of the trials that can, checks its free space, and makes the
- * folder. */
+/* Reaches the site as the first trial that can, checks its free space, and makes the folder. */
 void testbed_open(struct testbed *testbed, const struct trial *trials, size_t count);
 void testbed_close(struct testbed *testbed);
 

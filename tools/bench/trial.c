@@ -87,7 +87,7 @@ uint64_t parameter_read(const struct parameter *parameter, const char *text)
 
 struct value_text parameter_show(const struct parameter *parameter, uint64_t value)
 {
-	const char *word = parameter->words;
+	const char *word = parameter->words ? parameter->words : "";
 	const char *unit = " KMG";
 	struct value_text shown;
 
@@ -125,7 +125,7 @@ struct value_text trial_show(const struct trial *trial, size_t place)
 
 struct trial trial_default(void)
 {
-	struct trial trial;
+	struct trial trial = { 0 };
 
 	for (size_t i = 0; i < PARAMETERS; i++)
 		trial_set(&trial, i, parameter_read(&parameters[i], parameters[i].initial));

@@ -39,14 +39,13 @@ static void prepare(const struct job *job, struct stage *stage, const char *valu
 		if (part_varies(part, place) && place != stage->place)
 			wrong_call("tune takes one value for --%s: sweep takes a list",
 				   parameters[place].name);
-	if (stage->plan.trials->workload == CACHE_ALONE)
+	if (stage->plan.trials->workload == CACHE_ALONE || stage->plan.trials->client == LOCAL)
 		wrong_call("tune needs a workload that goes through the server");
+	job_check(job, &stage->plan);
 }
 
-/* The smallest that does not lose to the best beyond the noise, or by a tenth however noisy. */
-static size_t choose(const struct stage *stage)
+size_t tune_choose(const struct plan *plan, size_t place)
 {
-	const struct plan *plan = &stage->plan;
 	size_t best = 0;
 
 	for (size_t i = 1; i < plan->count; i++)
@@ -61,8 +60,7 @@ static size_t choose(const struct stage *stage)
 		struct summary each = plan_summary(plan, i, OPS_PER_SECOND);
 
 		if (!is_beyond_noise(each, top) && each.median >= 0.9 * top.median &&
-		    trial_get(&plan->trials[i], stage->place) <
-			    trial_get(&plan->trials[chosen], stage->place))
+		    trial_get(&plan->trials[i], place) < trial_get(&plan->trials[chosen], place))
 			chosen = i;
 	}
 	return chosen;
@@ -82,7 +80,7 @@ static struct trial search(struct job *job, struct stage *stage, double seconds)
 	report_measurements(&job->report, plan);
 	table_of_trials(&job->report, stage->title, plan_whole(plan), 0);
 	chart_part(&job->report, stage->title, plan_whole(plan));
-	return plan->trials[choose(stage)];
+	return plan->trials[tune_choose(plan, stage->place)];
 }
 
 /* Too few buckets show only in a cache that is full, as it will be after some hours of work. */
@@ -137,6 +135,8 @@ void command_tune(struct job *job)
 				 { 0 } };
 	const char *doubt = NULL;
 
+	if (job->grid.values[PLACE_OF(duration_ms)])
+		wrong_call("tune shares out its time itself: give --budget in place of --seconds");
 	prepare(job, &threads, THREADS, buckets.place);
 	prepare(job, &buckets, HASH_SIZES, threads.place);
 	job->testbed.keeps_cache = true;

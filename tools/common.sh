@@ -43,6 +43,15 @@ installed_packages() {
 		awk '$1 == "installed" { print $2 }'
 }
 
+# switch_off_units PACKAGE: Debian's helper enables them even where there is no systemd yet.
+switch_off_units() {
+	local units=("/lib/systemd/system/$1"*.service) tool=(systemctl)
+	units=("${units[@]##*/}")
+	command -v systemctl >/dev/null || tool=(env DPKG_MAINTSCRIPT_PACKAGE="$1" deb-systemd-helper)
+	quietly as_root "${tool[@]}" disable "${units[@]}" || return
+	[[ ! -d /run/systemd/system ]] || quietly as_root systemctl stop "${units[@]}"
+}
+
 # without_services COMMAND...: neither starts nor enables the services that it installs.
 # A machine that has a policy of its own keeps it, and what that lets start is stopped.
 without_services() {
@@ -58,9 +67,12 @@ without_services() {
 	"$@" || status=$?
 	[[ ! $own_policy ]] || as_root rm "$policy"
 	for name in "${new[@]}"; do
-		[[ -x /etc/init.d/$name ]] || continue
-		quietly as_root update-rc.d "$name" disable || status=1
-		quietly as_root invoke-rc.d "$name" stop || status=1
+		if [[ -x /etc/init.d/$name ]]; then
+			quietly as_root update-rc.d "$name" disable || status=1
+			quietly as_root invoke-rc.d "$name" stop || status=1
+		elif [[ -f /lib/systemd/system/$name.service ]]; then
+			switch_off_units "$name" || status=1
+		fi
 	done
 	return "$status"
 }

@@ -25,6 +25,7 @@ include tests/box/local.mk
 include tests/locks/local.mk
 include tests/nfs2/local.mk
 include tests/watch/local.mk
+include tests/bench/local.mk
 endif
 
 include tests/interop/local.mk

@@ -5,6 +5,7 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/harness/daemon.sh"
 source "$(dirname "$0")/harness/guest.sh"
+source "$(dirname "$0")/../bench/mounted.sh"
 
 test_needs_programs cc git make setpriv
 test_needs_guests
@@ -236,8 +237,14 @@ survive_a_kill() {
 	on_host diff -r "$SCRATCH/parts" "$EXPORT/copy"
 }
 
+run_the_benchmark() {
+	mount_afresh
+	bench_through_mounts
+}
+
 make_lan
 mkdir "$EXPORT"
+bench_share
 daemon_start --allow "$LAN" --allow "$LAN6" -o rw,no_root_squash "$EXPORT"
 guest_start 1
 
@@ -250,6 +257,8 @@ check "a sparse file holds data beyond 4 GiB" in_guest 1 sparse_file
 check "a folder of 20,000 names lists each once" in_guest 1 large_folder
 check "FIFOs and devices are made" in_guest 1 special_files
 check "touch sets given times, or the server's" in_guest 1 touch_a_file
+check "shardnfs-bench works through the mount, and remounts" in_guest 1 run_the_benchmark
+check "shardnfs-bench limits its daemon's memory" in_guest 1 bench_in_a_cgroup
 check "NFSv2: cp -a keeps a tree" in_guest 1 with_version_2 copy_a_tree
 check "NFSv2: FIFOs and devices are made" in_guest 1 with_version_2 special_files
 check "NFSv2: touch sets given times, or the server's" in_guest 1 with_version_2 touch_a_file

@@ -1,0 +1,179 @@
+#!/bin/bash
+# shardnfs-bench compare, sweep and tune, as small as they go.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/bench.sh"
+
+enter_bench "$@"
+TINY=(--quick --seconds 0.002 --file-size 128K)
+
+# has_charts CAPTION...: the page has these, drawn, and loads nothing.
+has_charts() {
+	local caption
+	for caption; do
+		grep -Eq "<figcaption>[^<]*${caption}[^<]*</figcaption><svg" html
+	done
+	fails grep -E '<script|src=|href="[^#]|href='\''[^#d]' html
+}
+
+compare() {
+	bench compare "${TINY[@]}" --runs 1 --connections 2 --drc-max-bytes 256K --html html
+	report_has "12 12 2 1" '.tables[].rows | length'
+	report_has '["sharded",200] ["single",500]' \
+		'[.measurements[:24][] | [.drc, .["drc-hash-size"]]] | unique[]'
+	report_has '["all","stable",8192] ["all","stable",1048576]' \
+		'[.measurements[:48][] | [.["drc-scope"], .writes, .block]] | unique[]'
+	report_has "within the noise" '[.tables[].rows[].verdict] | unique[]'
+	report_has "" '.tables[].rows[] | select(.sharded / .single / .ratio - 1 | fabs > 1e-5)'
+	report_has true '.tables[0].rows[0] | .single_cpu_us_per_op >= 0 and .sharded_lock_wait_ms >= 0'
+	report_has true '.tables[0].rows[0].single == .measurements[0].ops_per_second'
+	has_charts 'As for drc3.* 8K' 'Many clients' 'The cache alone'
+}
+
+sweep_server() {
+	bench sweep server "${TINY[@]}" --html html
+	report_has 32 '.tables[0].rows | length'
+	values_of threads "1 4 16 64"
+	values_of drc-hash-size "20 200 500 auto"
+	values_of drc "sharded single"
+	each_measurement '.cache_misses > 0'
+	has_charts 'ops/s by threads' 'p99 us by threads' 'ops/s by drc-hash-size'
+	same 4 "$(grep -c '<figure>' html)"
+}
+
+sweep_client() {
+	bench sweep client --quick --file-size 64K,128K --workload read --in-flight 4
+	report_has 48 '.measurements | length'
+	values_of read-ahead "1 4"
+	values_of retry "hard soft"
+	each_measurement '(.not_carried != "") == (.transport == "udp" and .size == 65536)'
+	contains '^The best 20 of 24: read, on a file of 128K$' "$(<tables)"
+	contains ' read-ahead\* .* unmount ms\*' "$(<tables)"
+	report_has "true true" '.tables[] | [.rows[:20][].mb_per_second] | . == (sort | reverse)'
+}
+
+sweep_transport() {
+	bench sweep transport "${TINY[@]}" --html html
+	values_of size "1024 8192 32768 65536"
+	report_has '["builtin","tcp"] ["builtin","udp"] ["local",null]' \
+		'[.measurements[] | [.client, .transport]] | unique[]'
+	same 4 "$(grep -c 'udp .* 64K .* not carried: .* at most 32K' tables)"
+	same 4 "$(grep -c 'not carried: ' html)"
+	has_charts 'MB/s by size'
+}
+
+sweep_blocks() {
+	bench sweep blocks --quick --file-size 128K --workload write
+	values_of block "8192 32768 35840 65536 75368"
+	values_of max-xfer 32768
+	values_of run "$(seq -s ' ' 10)"
+	report_has true '([.measurements[:10][].ops_per_second] | add / 10) /
+		.tables[0].rows[0].mean - 1 | fabs < 1e-5'
+}
+
+sweep_versions() {
+	bench sweep versions "${TINY[@]}"
+	report_has 16 '[.measurements[] | [.["nfs-version", "transport", "threads", "attr-cache"]]] |
+		unique | length'
+	each_measurement '.ops_per_second > 0'
+}
+
+# A guest tries a real limit: see mounted.sh.
+sweep_memory() {
+	bench sweep memory --quick --file-size 1M
+	values_of memory "50331648 free"
+	each_measurement 'if .memory == "free" then .ops_per_second > 0
+		else .not_carried | test("no cgroup limit") end'
+}
+
+sweeps_elsewhere() {
+	serve
+	bench sweep versions "${TINY[@]}" --workload read "$URL"
+	report_has 8 '.measurements | length'
+	bench sweep blocks "${TINY[@]}" --runs 1 "$URL"
+	values_of size 32768
+	bench sweep blocks "${TINY[@]}" --runs 1 --dir "$EXPORT"
+	values_of client local
+	is_empty "$EXPORT"
+	daemon_stop
+}
+
+has_results() {
+	[[ $(find "$XDG_STATE_HOME" -type f -size +0) ]]
+}
+
+is_at_work() {
+	[[ $(find "$OWN" -name data-0 2>/dev/null) ]]
+}
+
+asks_first() {
+	local flags=(sweep --seconds 600 --workload reread --file-size "64K,128K")
+	ANSWER=n bench_fails 1 'not begun' "${flags[@]}"
+	contains '2 measurements, which will write about .*B and take about 30 min' "$(<log)"
+	contains 'give --yes' "$(fails "${BENCH[@]}" "${flags[@]}" 2>&1 </dev/null)"
+	is_empty "$XDG_STATE_HOME/shardnfs-bench"
+	ANSWER=y bench_begin "${flags[@]}"
+	eventually is_at_work
+	kill -s INT "$bench_pid"
+	bench_ends 1 'Go on\?.*interrupted'
+}
+
+resumes() {
+	local flags=(sweep "${TINY[@]}" --transport "tcp,udp" --workload getattr "$URL") kept
+	serve --tcp
+	bench_fails 1 'goes on from here' "${flags[@]}"
+	daemon_stop
+	kept=$(od -An -tf8 -N8 "$XDG_STATE_HOME"/shardnfs-bench/*)
+	serve
+	bench "${flags[@]}"
+	daemon_stop
+	contains 'resuming after 1 ' "$(<log)"
+	values_of transport "tcp udp"
+	report_has true ".measurements[0].ops_per_second / $kept - 1 | fabs < 1e-5"
+	is_empty "$XDG_STATE_HOME/shardnfs-bench"
+}
+
+starts_afresh() {
+	local flags=(sweep --seconds "0.01,600" --workload getattr --file-size 64K)
+	bench_begin "${flags[@]}" --yes
+	eventually has_results
+	kill -s INT "$bench_pid"
+	bench_ends 1 'goes on from here'
+	fails grep 'Go on' log
+	ANSWER=n bench_fails 1 ' 1 measurements' "${flags[@]}"
+	ANSWER=n bench_fails 1 ' 2 measurements' "${flags[@]}" --fresh
+	is_empty "$XDG_STATE_HOME/shardnfs-bench"
+}
+
+tune() {
+	bench tune --budget 1 --runs 1 --file-size 64K --drc-max-bytes 4K --html html
+	report_has "1 2 4 8 16 32 64" '.tables[0].rows[].threads'
+	report_has "20 200 2000 8192 32768 131072" '.tables[1].rows[]["drc-hash-size"]'
+	report_has true '[.tables[1].rows[].threads] - [.settings.threads] == []'
+	sed -n '/^# For/,$p' tables >settings
+	report_has "$(tail -n 2 settings | paste -sd ' ')" \
+		'.settings | to_entries[] | "\(.key) = \(.value)"'
+	"$SHARDNFS_BUILD/shardnfsd" --config settings --check "$EXPORT"
+	has_charts 'ops/s by threads' 'ops/s by drc-hash-size'
+}
+
+tune_without_the_cache() {
+	bench tune --budget 1 --runs 1 --workload getattr --threads 2
+	report_has "2 auto" '.settings[]'
+	contains '^# The hash size was not searched' "$(<tables)"
+}
+
+check "compare sets the modes side by side" compare
+check_plain "sweep server" sweep_server
+check_plain "sweep client" sweep_client
+check_plain "sweep transport" sweep_transport
+check_plain "sweep blocks" sweep_blocks
+check_plain "sweep versions" sweep_versions
+check_plain "sweep memory, where no limit can be set" sweep_memory
+check_plain "named sweeps leave another server's settings alone" sweeps_elsewhere
+check_plain "a long sweep asks first" asks_first
+check "a sweep that broke off resumes" resumes
+check_plain "so does one after Ctrl-C, unless --fresh is given" starts_afresh
+check "tune prints settings that the daemon takes" tune
+check_plain "tune says when the hash size cannot matter" tune_without_the_cache
+end_tests

@@ -20,7 +20,7 @@ AC_ARG_ENABLE([sanitizer],
 AS_CASE([$enable_sanitizer],
 	[address], [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
 	[thread], [SANITIZER_FLAGS="-fsanitize=thread"],
-	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc], [libjemalloc-dev])
+	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc >= 5.3], [libjemalloc-dev])
 		AC_DEFINE([HAVE_JEMALLOC])],
 	[AC_MSG_ERROR([--enable-sanitizer takes address or thread])])
 AC_SUBST([SANITIZER_FLAGS])
@@ -29,6 +29,8 @@ AM_CONDITIONAL([SANITIZED], [test "$enable_sanitizer" != no])
 SHARDNFS_NEED([TIRPC], [libtirpc], [libtirpc-dev])
 SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_extra libevent_pthreads], [libevent-dev])
 SHARDNFS_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
+AC_CHECK_LIB([xxhash], [XXH3_128bits_withSecret_dispatch],
+	[AC_CHECK_HEADER([xxh_x86dispatch.h], [AC_DEFINE([HAVE_XXH_DISPATCH])])], [], [$XXHASH_LIBS])
 SHARDNFS_NEED([SODIUM], [libsodium], [libsodium-dev])
 SHARDNFS_NEED([LMDB], [lmdb], [liblmdb-dev])
 SHARDNFS_NEED([INIH], [inih], [libinih-dev])

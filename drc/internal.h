@@ -183,6 +183,14 @@ static inline bool entry_delivered(const struct drc_entry *entry)
 	return link ? !link->broken && link->acknowledged >= entry->position : entry->delivered;
 }
 
+/* long_digest.c */
+struct digest {
+	uint64_t low;
+	uint64_t high;
+};
+
+struct digest digest_long(const struct drc *drc, struct drc_bytes bytes);
+
 /* entry.c */
 struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *call);
 void entry_free(const struct visit *visit, struct drc_entry *entry);

@@ -9,6 +9,7 @@ drc_libdrc_a_SOURCES = \
 	drc/journal.c \
 	drc/journal_format.h \
 	drc/link.c \
+	drc/long_digest.c \
 	drc/recovery.c \
 	drc/table.c \
 	drc/trim.c

@@ -40,6 +40,7 @@ struct fsal_operations {
 	__typeof__(fsal_setattr) *setattr;
 	__typeof__(fsal_readlink) *readlink;
 	__typeof__(fsal_read) *read;
+	__typeof__(fsal_read_to_pipe) *read_to_pipe;
 	__typeof__(fsal_write) *write;
 	__typeof__(fsal_sync) *sync;
 	__typeof__(fsal_space) *space;

@@ -154,6 +154,14 @@ enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *
 	return error ? error : operations(file)->read(context, file, offset, data, length);
 }
 
+enum fsal_error fsal_read_to_pipe(const struct fsal_context *context, struct fsal_file *file,
+				  uint64_t offset, int pipe, size_t *length)
+{
+	enum fsal_error error = need_regular(file);
+
+	return error ? error : operations(file)->read_to_pipe(context, file, offset, pipe, length);
+}
+
 enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
 			   uint64_t offset, const void *data, size_t *length)
 {

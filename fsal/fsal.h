@@ -240,6 +240,14 @@ enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *
 enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
 			   uint64_t offset, const void *data, size_t *length);
 
+/*
+ * As fsal_read(), into a pipe that does not block. The bytes may be the file's own cached pages,
+ * and show a later write until they leave the machine. After an error, which may be that the pipe
+ * is too small or that the filesystem cannot do this, the pipe's content is of no use.
+ */
+enum fsal_error fsal_read_to_pipe(const struct fsal_context *context, struct fsal_file *file,
+				  uint64_t offset, int pipe, size_t *length);
+
 /* The file's data and attributes, or the directory's names. Needs no rights. */
 enum fsal_error fsal_sync(struct fsal_file *file);
 enum fsal_error fsal_sync_volume(struct fsal_volume *volume);

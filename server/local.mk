@@ -32,6 +32,7 @@ server_xdr_libxdr_a_SOURCES = \
 noinst_LIBRARIES += server/rpc/librpc.a
 server_rpc_librpc_a_SOURCES = \
 	server/rpc/accept.c \
+	server/rpc/bypass.c server/rpc/bypass.h \
 	server/rpc/call.h \
 	server/rpc/dispatch.c \
 	server/rpc/meter.c server/rpc/meter.h \
@@ -164,6 +165,7 @@ server_net_libnet_a_SOURCES = \
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
 server_daemon_libdaemon_a_SOURCES = \
+	server/daemon/allocator.c \
 	server/daemon/announce.c \
 	server/daemon/audit.c \
 	server/daemon/cache.c \

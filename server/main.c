@@ -51,6 +51,7 @@ static void on_tick(evutil_socket_t unused, short events, void *daemon)
 	(void)unused;
 	(void)events;
 	tend_cache(daemon);
+	tend_allocator();
 }
 
 static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)

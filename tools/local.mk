@@ -61,7 +61,12 @@ shardnfs_bench_SOURCES = tools/bench/main.c
 shardnfs_bench_LDADD = $(BENCH_LIBS)
 
 check_PROGRAMS += figures shardnfsd-uncounted slow-disk.so
-figures_SOURCES = tools/figures/main.c
+figures_SOURCES = \
+	tools/figures/contests.c \
+	tools/figures/figures.h \
+	tools/figures/growth.c \
+	tools/figures/main.c \
+	tools/figures/peer.c
 figures_LDADD = $(BENCH_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)
@@ -70,8 +75,4 @@ slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
 
-.PHONY: bench
-bench: figures shardnfsd shardnfsd-uncounted slow-disk.so
-	./figures
-
-EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/lint tools/packages tools/run tools/test
+EXTRA_DIST += tools/common.sh tools/measure tools/figures/with-ganesha tools/lint tools/packages tools/run tools/test

@@ -49,6 +49,7 @@ static const struct fsal_operations operations = {
 	.setattr = posix_setattr,
 	.readlink = posix_readlink,
 	.read = posix_read,
+	.read_to_pipe = posix_read_to_pipe,
 	.write = posix_write,
 	.sync = posix_sync,
 	.space = posix_space,

@@ -209,6 +209,54 @@ enum fsal_error check_reachable(const struct posix_volume *volume, int directory
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }
 
+/* A path that has led to a directory. */
+struct route {
+	struct inode inode;
+	char path[];
+};
+
+static void note_route(const struct fsal_file *directory)
+{
+	struct descriptor *held = directory->held[HELD_PATH];
+	char path[FSAL_PATH_MAX];
+	struct statx status;
+
+	if (held->route || stat_fd(held->fd, &status) != FSAL_OK ||
+	    read_path(volume_of(directory), held->fd, path) != FSAL_OK ||
+	    !is_under(volume_of(directory), path))
+		return;
+
+	struct route *route = malloc(sizeof(*route) + strlen(path) + 1);
+	struct route *none = NULL;
+
+	if (!route)
+		return;
+	route->inode = inode_of(&status);
+	memcpy(route->path, path, strlen(path) + 1);
+	if (!atomic_compare_exchange_strong(&held->route, &none, route))
+		free(route);
+}
+
+/* Opening it has found it inside, so one look will do while it stays where it was. */
+enum fsal_error check_still_reachable(const struct fsal_file *directory)
+{
+	const struct route *route = ((struct descriptor *)directory->held[HELD_PATH])->route;
+	const struct posix_volume *volume = volume_of(directory);
+	struct statx found;
+
+	if (route &&
+	    statx(AT_FDCWD, route->path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_INO,
+		  &found) == 0 &&
+	    same_inode(inode_of(&found), route->inode))
+		return FSAL_OK;
+
+	enum fsal_error error = check_reachable(volume, path_fd(directory));
+
+	if (!error)
+		note_route(directory);
+	return error;
+}
+
 /* Overlayfs and FUSE may go on counting a link that has been removed. */
 bool has_lost_its_name(const struct fsal_file *file)
 {

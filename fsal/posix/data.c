@@ -138,11 +138,15 @@ static enum fsal_error read_from_memory(const struct fsal_file *file, off_t offs
 	return FSAL_OK;
 }
 
-static enum fsal_error read_fully(struct fsal_file *file, off_t offset, char *data, size_t *length)
+/* Into `data`, or if that is NULL into the pipe. */
+static enum fsal_error read_fully(struct fsal_file *file, off_t offset, char *data, int pipe,
+				  size_t *length)
 {
 	for (size_t done = 0; done < *length;) {
-		ssize_t got =
-			pread(data_fd(file), data + done, *length - done, offset + (off_t)done);
+		off_t at = offset + (off_t)done;
+		ssize_t got = data ? pread(data_fd(file), data + done, *length - done, at)
+				   : splice(data_fd(file), &at, pipe, NULL, *length - done,
+					    SPLICE_F_NONBLOCK);
 
 		if (got < 0)
 			return last_error();
@@ -156,8 +160,9 @@ static enum fsal_error read_fully(struct fsal_file *file, off_t offset, char *da
 	return FSAL_OK;
 }
 
-enum fsal_error posix_read(const struct fsal_context *context, struct fsal_file *file,
-			   uint64_t offset, void *data, size_t *length)
+/* Lowers *length to what the file has, and fills HELD_DATA unless that is nothing. */
+static enum fsal_error prepare_to_read(const struct fsal_context *context, struct fsal_file *file,
+				       uint64_t offset, size_t *length)
 {
 	enum fsal_error error = need_read_right(context, file);
 
@@ -168,14 +173,31 @@ enum fsal_error posix_read(const struct fsal_context *context, struct fsal_file 
 
 	if (*length > left)
 		*length = (size_t)left;
-	if (*length == 0)
-		return FSAL_OK;
-	error = hold_data(file, FOR_READ, context->nowait);
-	if (error)
+	return *length ? hold_data(file, FOR_READ, context->nowait) : FSAL_OK;
+}
+
+enum fsal_error posix_read(const struct fsal_context *context, struct fsal_file *file,
+			   uint64_t offset, void *data, size_t *length)
+{
+	enum fsal_error error = prepare_to_read(context, file, offset, length);
+
+	if (error || !*length)
 		return error;
 	if (context->nowait)
 		return read_from_memory(file, (off_t)offset, data, *length);
-	return read_fully(file, (off_t)offset, data, length);
+	return read_fully(file, (off_t)offset, data, -1, length);
+}
+
+/* Where there may be no page cache, the kernel would copy, and into memory of its own. */
+enum fsal_error posix_read_to_pipe(const struct fsal_context *context, struct fsal_file *file,
+				   uint64_t offset, int pipe, size_t *length)
+{
+	if (!volume_of(file)->filesystem->local)
+		return FSAL_NOTSUPP;
+
+	enum fsal_error error = prepare_to_read(context, file, offset, length);
+
+	return error ? error : read_fully(file, (off_t)offset, NULL, pipe, length);
 }
 
 /* Ends as the caller, so that quotas hold and set-user-ID is cleared. */

@@ -125,6 +125,7 @@ static void close_all(struct descriptor_list *list)
 		close(member->fd);
 		pthread_mutex_destroy(&member->sync.lock);
 		pthread_cond_destroy(&member->sync.finished_one);
+		free(member->route);
 		free(member);
 	}
 }

@@ -39,6 +39,7 @@ struct descriptor {
 	_Atomic bool acl_in_memory;
 	_Atomic bool unsynced; /* set after a write */
 	struct shared_sync sync;
+	struct route *_Atomic route; /* of a directory: set once, and freed with the descriptor */
 
 	/* The rest is the cache's own. */
 	LIST_ENTRY(descriptor) neighbours;

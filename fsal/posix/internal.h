@@ -164,6 +164,7 @@ bool holds_state_folder(const struct posix_backend *backend, const struct statx 
 bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
 enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);
 enum fsal_error check_reachable(const struct posix_volume *volume, int directory);
+enum fsal_error check_still_reachable(const struct fsal_file *directory);
 bool has_lost_its_name(const struct fsal_file *file);
 bool is_volume_root(const struct fsal_file *directory);
 __typeof__(fsal_path) posix_path;
@@ -187,6 +188,7 @@ enum fsal_error hold_data(struct fsal_file *file, enum purpose purpose, bool now
 enum fsal_error prepare_to_write(const struct fsal_context *context, struct fsal_file *file,
 				 int *fd);
 __typeof__(fsal_read) posix_read;
+__typeof__(fsal_read_to_pipe) posix_read_to_pipe;
 __typeof__(fsal_write) posix_write;
 
 /* sync.c */

@@ -10,10 +10,9 @@
 static enum fsal_error prepare_to_change(const struct fsal_context *context,
 					 const struct fsal_file *directory)
 {
-	const struct posix_volume *volume = volume_of(directory);
-	enum fsal_error error = check_reachable(volume, path_fd(directory));
+	enum fsal_error error = check_still_reachable(directory);
 
-	return error ? error : act_as(backend_of(volume), context);
+	return error ? error : act_as(backend_of(volume_of(directory)), context);
 }
 
 /* "Try later" says that nothing has happened, and would have the change made twice. */
@@ -177,7 +176,7 @@ enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_fil
 {
 	const struct posix_volume *volume = volume_of(directory);
 	struct target target = { .directory = directory, .name = name };
-	enum fsal_error error = check_reachable(volume, path_fd(directory));
+	enum fsal_error error = check_still_reachable(directory);
 
 	if (!error)
 		error = find_target(context, &target);
@@ -221,10 +220,10 @@ enum fsal_error posix_rename(const struct fsal_context *context, struct fsal_fil
 {
 	struct target moved = { .directory = from, .name = from_name };
 	struct target replaced = { .directory = to, .name = to_name };
-	enum fsal_error error = check_reachable(volume_of(to), path_fd(to));
+	enum fsal_error error = check_still_reachable(to);
 
 	if (!error && path_fd(from) != path_fd(to))
-		error = check_reachable(volume_of(from), path_fd(from));
+		error = check_still_reachable(from);
 	if (!error)
 		error = find_target(context, &moved);
 	if (!error)

@@ -76,7 +76,7 @@ enum fsal_error posix_setattr(const struct fsal_context *context, struct fsal_fi
 	enum fsal_error error = FSAL_OK;
 
 	if (file->attr.type == FSAL_DIRECTORY)
-		error = check_reachable(volume, path_fd(file));
+		error = check_still_reachable(file);
 	if (!error && fields & FSAL_SET_SIZE) {
 		error = set_size(context, file, attr->size);
 		fields &= ~(unsigned)FSAL_TOUCH_MTIME;

@@ -76,6 +76,9 @@ void audit_stop(struct daemon *daemon);
 /* files.c */
 bool start_files(struct daemon *daemon);
 
+/* allocator.c: once a second. */
+void tend_allocator(void);
+
 /* cache.c */
 bool start_cache(struct daemon *daemon);
 bool tune_cache(struct daemon *daemon, const struct settings *settings);

@@ -1,6 +1,7 @@
 #include "server/net/outbox.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -12,6 +13,8 @@ enum {
 	CALLS_MAX = 2 * POOL_THREADS_MAX,
 	BYTES_MAX = 64 * 1024 * 1024,
 	REPLIES_AT_ONCE = 64,
+	SHORT_REPLY = 1024,
+	BUSY_CALLS = 4,
 };
 
 static struct incoming *incoming_of(struct job *job)
@@ -71,32 +74,68 @@ static void retire_sent(struct outbox *outbox, size_t bytes)
 	}
 }
 
-static size_t gather(const struct outbox *outbox, struct iovec pieces[REPLIES_AT_ONCE])
+/* Where a reply's bypass begins on the wire, unless there is none beyond `sent`. */
+static size_t end_of_memory(const struct incoming *incoming, size_t sent)
+{
+	const struct bypass *bypass = &incoming->call.bypass;
+	size_t start = RECORD_MARK_SIZE + (size_t)bypass->start;
+
+	return bypass->length && sent < start + bypass->length ? start : wire_length(incoming);
+}
+
+/* What one system call can send: memory, up to the first bypass, or else what is left of that. */
+struct load {
+	struct iovec pieces[REPLIES_AT_ONCE];
+	size_t count;
+	bool more_follows;
+	int pipe;
+	size_t piped;
+};
+
+static void gather(const struct outbox *outbox, struct load *load)
 {
 	size_t skip = outbox->first_sent;
-	size_t count = 0;
 
-	for (struct job *job = STAILQ_FIRST(&outbox->replies); job && count < REPLIES_AT_ONCE;
+	load->count = load->piped = 0;
+	load->more_follows = false;
+	for (struct job *job = STAILQ_FIRST(&outbox->replies);
+	     job && load->count < REPLIES_AT_ONCE && !load->more_follows;
 	     job = STAILQ_NEXT(job, queue)) {
-		const struct incoming *incoming = incoming_of(job);
+		const struct rpc_call *call = &incoming_of(job)->call;
+		size_t end = end_of_memory(incoming_of(job), skip);
 
-		pieces[count++] = (struct iovec){ incoming->call.reply - RECORD_MARK_SIZE + skip,
-						  wire_length(incoming) - skip };
+		if (skip >= end) {
+			load->pipe = call->bypass.from;
+			load->piped = end + call->bypass.length - skip;
+			return;
+		}
+		load->pieces[load->count++] =
+			(struct iovec){ call->reply - RECORD_MARK_SIZE + skip, end - skip };
+		load->more_follows = end < wire_length(incoming_of(job));
 		skip = 0;
 	}
-	return count;
+}
+
+/* splice() cannot be told to raise no SIGPIPE, so the daemon ignores that signal. */
+static ssize_t transmit(int fd, struct load *load)
+{
+	struct msghdr message = { .msg_iov = load->pieces, .msg_iovlen = load->count };
+
+	if (load->piped)
+		return splice(load->pipe, NULL, fd, NULL, load->piped, SPLICE_F_NONBLOCK);
+	return sendmsg(fd, &message, MSG_NOSIGNAL | (load->more_follows ? MSG_MORE : 0));
 }
 
 /* Called and returns with the lock held. */
 static void send_some(struct outbox *outbox)
 {
-	struct iovec pieces[REPLIES_AT_ONCE];
-	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = gather(outbox, pieces) };
+	struct load load;
 
+	gather(outbox, &load);
 	outbox->sending = true;
 	pthread_mutex_unlock(&outbox->lock);
 
-	ssize_t sent = sendmsg(outbox->fd, &message, MSG_NOSIGNAL);
+	ssize_t sent = transmit(outbox->fd, &load);
 	int error = errno;
 
 	if (sent > 0)
@@ -143,6 +182,16 @@ static void on_writable(evutil_socket_t fd, short events, void *argument)
 	flush_and_unlock(outbox);
 }
 
+/* Sending costs more than most calls, so when many are running the loop sends several at once. */
+static bool leave_to_loop(struct outbox *outbox, const struct incoming *added)
+{
+	if (outbox->calls < BUSY_CALLS || added->call.reply_length > SHORT_REPLY)
+		return false;
+	if (STAILQ_FIRST(&outbox->replies) == &added->job)
+		event_active(outbox->writable, EV_WRITE, 0);
+	return true;
+}
+
 void outbox_add(struct outbox *outbox, struct incoming *incoming, bool flush)
 {
 	struct rpc_call *call = &incoming->call;
@@ -153,6 +202,7 @@ void outbox_add(struct outbox *outbox, struct incoming *incoming, bool flush)
 		outbox->queued += wire_length(incoming);
 		rpc_sending(call, outbox->queued);
 		STAILQ_INSERT_TAIL(&outbox->replies, &incoming->job, queue);
+		flush = flush && !leave_to_loop(outbox, incoming);
 	} else {
 		retire(outbox, incoming);
 	}

@@ -1,6 +1,7 @@
 /*
  * The sending half of a TCP connection, and its account of unanswered calls. Whichever thread
- * finishes a call sends the reply, together with any that others add in the meantime.
+ * finishes a call sends the reply, together with any that others add in the meantime, or leaves
+ * a short one to the loop.
  */
 #pragma once
 

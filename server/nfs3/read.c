@@ -62,17 +62,35 @@ uint32_t nfs3_readlink(struct nfs_call *call, const struct nfs_fh3 *args, struct
 	return nfs3_status(error);
 }
 
+/* False if the data must be copied after all, which also finds the cause of any error. */
+static bool read_without_copy(struct nfs_call *call, uint64_t offset, size_t *length, bool *at_end)
+{
+	struct bypass *bypass = &call->rpc->bypass;
+	size_t moved = *length;
+
+	if (!rpc_open_bypass(call->rpc, READ3RES_SIZE))
+		return false;
+	if (ops_read_to_pipe(&call->request, offset, bypass->into, &moved, at_end) != FSAL_OK) {
+		bypass_close(bypass);
+		return false;
+	}
+	bypass->length = (uint32_t)moved;
+	*length = moved;
+	return true;
+}
+
 uint32_t nfs3_read(struct nfs_call *call, const struct read3args *args, struct read3res *res)
 {
 	void *data = rpc_payload(call->rpc, READ3RES_SIZE);
 	size_t length = call->rpc->payload_size;
+	bool is_long =
+		length > LOOP_READ_MAX && call->request.object.file.attr.size > LOOP_READ_MAX;
+	enum fsal_error error = FSAL_OK;
 
-	if (call->rpc->nowait && length > LOOP_READ_MAX &&
-	    call->request.object.file.attr.size > LOOP_READ_MAX)
+	if (is_long && call->rpc->nowait)
 		return STATUS_WOULD_BLOCK;
-
-	enum fsal_error error = ops_read(&call->request, args->offset, data, &length, &res->eof);
-
+	if (!is_long || !read_without_copy(call, args->offset, &length, &res->eof))
+		error = ops_read(&call->request, args->offset, data, &length, &res->eof);
 	res->attributes = nfs3_object_attr(call);
 	res->count = (uint32_t)length;
 	res->data = (struct span){ data, res->count };

@@ -28,6 +28,11 @@ enum fsal_error ops_access(struct ops_request *request, struct ops_rights *right
 	return error;
 }
 
+static bool reaches_end(const struct fsal_file *file, uint64_t offset, size_t got, size_t wanted)
+{
+	return got < wanted || offset >= file->attr.size || got >= file->attr.size - offset;
+}
+
 enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *data, size_t *length,
 			 bool *at_end)
 {
@@ -35,8 +40,18 @@ enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *dat
 	size_t wanted = *length;
 	enum fsal_error error = fsal_read(context_of(request), file, offset, data, length);
 
-	*at_end = *length < wanted || offset >= file->attr.size ||
-		  *length >= file->attr.size - offset;
+	*at_end = reaches_end(file, offset, *length, wanted);
+	return error;
+}
+
+enum fsal_error ops_read_to_pipe(struct ops_request *request, uint64_t offset, int pipe,
+				 size_t *length, bool *at_end)
+{
+	struct fsal_file *file = &request->object.file;
+	size_t wanted = *length;
+	enum fsal_error error = fsal_read_to_pipe(context_of(request), file, offset, pipe, length);
+
+	*at_end = reaches_end(file, offset, *length, wanted);
 	return error;
 }
 

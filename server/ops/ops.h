@@ -82,6 +82,8 @@ struct ops_rights {
 enum fsal_error ops_access(struct ops_request *request, struct ops_rights *rights);
 enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *data, size_t *length,
 			 bool *at_end);
+enum fsal_error ops_read_to_pipe(struct ops_request *request, uint64_t offset, int pipe,
+				 size_t *length, bool *at_end);
 enum fsal_error ops_lookup(struct ops_request *request, struct ops_bytes name,
 			   struct ops_found *found);
 enum fsal_error ops_list(struct ops_request *request, struct fsal_listing *listing);

@@ -35,6 +35,7 @@ void rpc_release(struct rpc_call *call)
 	if (call->reply)
 		free(call->reply - RECORD_MARK_SIZE);
 	call->reply = NULL;
+	bypass_close(&call->bypass);
 }
 
 static bool accepted_as(struct reply_header *answer, enum accept_stat stat)
@@ -175,4 +176,11 @@ void *rpc_payload(const struct rpc_call *call, uint32_t offset)
 {
 	assert(offset <= call->procedure->reply_max);
 	return call->reply + RPC_REPLY_HEADER_SIZE + offset;
+}
+
+/* The cache hands a reply's memory to the calls that have joined it. */
+bool rpc_open_bypass(struct rpc_call *call, uint32_t offset)
+{
+	return call->link && !call->identified &&
+	       bypass_open(&call->bypass, RPC_REPLY_HEADER_SIZE + offset, call->payload_size);
 }

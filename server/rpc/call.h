@@ -12,6 +12,7 @@
 #include "drc/drc.h"
 #include "server/base/address.h"
 #include "server/base/traffic.h"
+#include "server/rpc/bypass.h"
 #include "server/xdr/rpc.h"
 
 enum {
@@ -46,6 +47,7 @@ struct rpc_call {
 	uint8_t *reply;
 	uint32_t reply_length;
 	uint32_t reply_capacity;
+	struct bypass bypass; /* only on a stream */
 
 	struct drc_bytes encoded_args;
 	struct drc_call cached;

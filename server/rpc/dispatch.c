@@ -106,6 +106,7 @@ static void encode_system_error(struct rpc_call *call)
 {
 	counter_add(COUNT_BAD_CALLS);
 	call->failed = true;
+	bypass_close(&call->bypass);
 	encode_reply(call, SYSTEM_ERR);
 }
 

@@ -112,6 +112,9 @@ uint32_t rpc_max_transfer(const struct rpc_call *call);
 /* Memory of call->payload_size, `offset` bytes into the result, so that encoding copies nothing. */
 void *rpc_payload(const struct rpc_call *call, uint32_t offset);
 
+/* Lets that memory's bytes come through call->bypass, whose length the handler then corrects. */
+bool rpc_open_bypass(struct rpc_call *call, uint32_t offset);
+
 /*
  * Saves the result as it stands, for a handler that has made its change and is about to wait for
  * the disk. If it then alters the result, it calls this again.

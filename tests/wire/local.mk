@@ -29,6 +29,7 @@ WIRE_TESTS = \
 	tests/wire/lifecycle.test \
 	tests/wire/listings.test \
 	tests/wire/local_users.test \
+	tests/wire/long_reads.test \
 	tests/wire/mount.test \
 	tests/wire/names.test \
 	tests/wire/permissions.test \
@@ -54,6 +55,8 @@ tests_wire_listings_test_SOURCES = tests/wire/listings.c
 tests_wire_listings_test_LDADD = $(WIRE_LIBS)
 tests_wire_local_users_test_SOURCES = tests/wire/local_users.c
 tests_wire_local_users_test_LDADD = $(WIRE_LIBS)
+tests_wire_long_reads_test_SOURCES = tests/wire/long_reads.c
+tests_wire_long_reads_test_LDADD = $(WIRE_LIBS)
 tests_wire_mount_test_SOURCES = tests/wire/mount.c
 tests_wire_mount_test_LDADD = $(WIRE_LIBS)
 tests_wire_names_test_SOURCES = tests/wire/names.c

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,6 +68,9 @@ void daemon_prepare(struct private_daemon *daemon, const char *parent, struct si
 	site->local_path = must_strdup(site->export_path);
 	if (mkdir(site->export_path, S_IRWXU) != 0)
 		fail("cannot make %s: %s", site->export_path, strerror(errno));
+	if (daemon->owner && (chown(daemon->home, daemon->owner, daemon->owner) != 0 ||
+			      chown(site->export_path, daemon->owner, daemon->owner) != 0))
+		fail("cannot give %s away: %s", daemon->home, strerror(errno));
 }
 
 static void try_program(const char *folder, size_t length, const char *rest, char *const *arguments)
@@ -114,7 +118,13 @@ become_daemon(const struct private_daemon *daemon, const struct trial *trial, co
 							 trial_show(trial, i).text);
 	if (daemon->export_options)
 		arguments[count++] = must_format("--options=%s", daemon->export_options);
+	if (daemon->owner)
+		arguments[count++] = must_format("--options=all_squash,anonuid=%u,anongid=%u",
+						 daemon->owner, daemon->owner);
 	arguments[count] = (char *)folder;
+	if (daemon->runs_as_owner &&
+	    (setgroups(0, NULL) != 0 || setgid(daemon->owner) != 0 || setuid(daemon->owner) != 0))
+		_exit(EXIT_FAILURE);
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	dup2(log, STDERR_FILENO);

@@ -5,11 +5,13 @@
 
 #include "tools/bench/site.h"
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first five, and leave the rest zero. */
 struct private_daemon {
 	const char *program; /* NULL to look beside this one, and then in PATH */
 	const char *preload; /* NULL, or a library for it */
 	const char *export_options; /* NULL, or more of them */
+	uid_t owner; /* for root to set: the user that all calls are made for */
+	bool runs_as_owner;
 
 	char *home; /* holds the export, the state folder and the log */
 	char *state_dir;

@@ -128,7 +128,7 @@ static struct request next_request(const struct lane *lane, struct task *task)
 		request.length = operation->length - task->asked < most
 					 ? operation->length - task->asked
 					 : most;
-		request.data = pattern_at(lane->stream->connection, request.offset);
+		request.data = pattern_at(lane->stream->file, request.offset);
 		request.stable = trial_of(lane)->stable;
 		task->asked += request.length;
 	} else if (*task->step == STEP_LIST) {
@@ -216,27 +216,28 @@ static uint32_t take_data(struct lane *lane, const struct call *call, const stru
 		     "changed",
 		     moved, request->length, (unsigned long long)request->offset);
 	if (request->kind == ASK_READ) {
-		right = pattern_matches(lane->stream->connection, request->offset,
-					answer->data.data, moved);
+		right = pattern_matches(lane->stream->file, request->offset, answer->data.data,
+					moved);
 	} else if (!request->stable && lane->client->version == 3) {
 		check_verifier(connection, answer->verifier);
 		connection->has_unstable_data = true;
 		connection->verifier = answer->verifier;
 	}
 	if (right < moved)
-		fail_with_mismatch(lane->stream->connection, request->offset + right);
+		fail_with_mismatch(lane->stream->file, request->offset + right);
 	lane->tally->bytes += moved;
 	return moved;
 }
 
 /* True if the listing goes on. */
-static bool take_page(struct task *task, const struct answer *answer)
+static bool take_page(const struct trial *trial, struct task *task, const struct answer *answer)
 {
 	task->names += answer->names;
 	task->cookie = answer->cookie;
 	task->verifier = answer->verifier;
-	if (answer->at_end ? task->names < NAME_COUNT : !answer->names)
-		fail("the server listed %u names of at least %d", task->names, NAME_COUNT);
+	if (answer->at_end ? task->names < trial->names : !answer->names)
+		fail("the server listed %u names of at least %u", task->names,
+		     (unsigned)trial->names);
 	return !answer->at_end;
 }
 
@@ -263,12 +264,13 @@ static void take_answer(struct lane *lane, struct call *call, const struct answe
 	uint32_t moved = moves_data(task) ? take_data(lane, call, answer) : request->length;
 
 	if (moved == request->length) {
-		end_call(lane, call, request->kind == ASK_READDIR && take_page(task, answer));
+		end_call(lane, call,
+			 request->kind == ASK_READDIR && take_page(trial_of(lane), task, answer));
 		return;
 	}
 	request->offset += moved;
 	request->length -= moved;
-	request->data = pattern_at(lane->stream->connection, request->offset);
+	request->data = pattern_at(lane->stream->file, request->offset);
 	send_anew(lane, call);
 }
 

@@ -112,7 +112,7 @@ double *plan_estimate(const struct plan *plan, size_t done, struct testbed *test
 		total.bytes += (double)runs_left * cost.bytes;
 		if (trial->workload != CACHE_ALONE && needs_data(trial))
 			laid_out = fmax(laid_out,
-					(double)trial->file_size * (double)trial->connections);
+					(double)trial->file_size * (double)file_count(trial));
 	}
 	if (!pace->is_long)
 		return seconds;

@@ -192,7 +192,7 @@ static bool note(struct worker *worker, bool succeeded, const char *what)
 static bool move_data(struct worker *worker, int fd, const struct operation *operation,
 		      bool reading)
 {
-	unsigned file = worker->stream->connection;
+	unsigned file = worker->stream->file;
 
 	for (uint64_t at = operation->offset, end = at + operation->length; at < end;) {
 		size_t length = end - at < PATTERN_RUN ? end - at : PATTERN_RUN;
@@ -215,7 +215,7 @@ static bool move_data(struct worker *worker, int fd, const struct operation *ope
 	return true;
 }
 
-static bool list(int folder)
+static bool list(int folder, uint64_t expected)
 {
 	int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
@@ -227,7 +227,7 @@ static bool list(int folder)
 	while (readdir(listing))
 		names++;
 	closedir(listing);
-	return names >= NAME_COUNT;
+	return names >= expected;
 }
 
 /* *created is -1, or the file that the operation has made. */
@@ -254,7 +254,7 @@ static bool take_step(struct worker *worker, const struct operation *operation, 
 		return note(worker, unlinkat(folder->fd, operation->name, 0) == 0,
 			    "remove a file in");
 	case STEP_LIST:
-		return note(worker, list(folder->fd), "list all of");
+		return note(worker, list(folder->fd, folder->client.trial->names), "list all of");
 	default:
 		return move_data(worker, fd, operation, step == STEP_READ);
 	}
@@ -321,7 +321,7 @@ static void run(struct client *client, struct stream *streams, struct tally *tal
 		fail("cannot start %zu threads: %s", count, strerror(error));
 	for (struct worker *worker = workers; worker < workers + count; worker++) {
 		if (worker->failed && !worker->error)
-			fail_with_mismatch(worker->stream->connection, worker->offset);
+			fail_with_mismatch(worker->stream->file, worker->offset);
 		errno = worker->error;
 		check(!worker->failed, worker->failed, self->path);
 		tally_merge(tally, &worker->tally);

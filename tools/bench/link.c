@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "server/base/clock.h"
@@ -78,6 +79,14 @@ void message_attach(struct message *message, const void *data, uint32_t length)
 	message->head[message->head_length / XDR_UNIT - 1] = htonl(length);
 	record_mark((uint8_t *)message->head,
 		    message->head_length - RECORD_MARK_SIZE + xdr_padded(length));
+}
+
+void allow_many_connections(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static void set_option(int fd, int level, int name, int value)

@@ -71,3 +71,6 @@ bool link_ask(struct link *link, const struct message *message, unsigned seconds
 
 /* NULL for a call that ran, else why it did not. */
 const char *reply_refusal(const struct reply_header *header);
+
+/* Raises the limit on open files as far as it may. */
+void allow_many_connections(void);

@@ -2,7 +2,6 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "server/base/memory.h"
 #include "tools/bench/fail.h"
@@ -13,6 +12,7 @@ enum flag {
 	FLAG_REMOUNT,
 	FLAG_SCRATCH,
 	FLAG_STATE_DIR,
+	FLAG_SERVER_PID,
 	FLAG_RUNS,
 	FLAG_QUICK,
 	FLAG_BUDGET,
@@ -38,6 +38,7 @@ static const struct {
 	{ "scratch", "DIR",
 	  "where the benchmark's own daemon keeps its files ($TMPDIR, or /var/tmp)" },
 	{ "state-dir", "DIR", "of the shardnfsd behind the URL or the mount, for its counters" },
+	{ "server-pid", "PID", "of any server on this machine, for its processor time" },
 	{ "runs", "N", "of each measurement" },
 	{ "quick", NULL, "the small size of compare, tune or a sweep" },
 	{ "budget", "SECONDS", "for tune (60)" },
@@ -96,6 +97,8 @@ static void take_flag(struct job *job, int code)
 		job->grid.values[code - FIRST_PARAMETER] = optarg;
 	else if (texts[code])
 		*texts[code] = optarg;
+	else if (code == FLAG_SERVER_PID)
+		job->testbed.server_pid = (pid_t)read_own("server-pid", NUMBER, 1, INT32_MAX);
 	else if (code == FLAG_RUNS)
 		job->runs = (unsigned)read_own("runs", NUMBER, 1, 1000);
 	else if (code == FLAG_BUDGET)
@@ -172,14 +175,6 @@ static const struct command *read_words(struct job *job, char **words)
 		testbed->dir = NULL;
 	}
 	return command;
-}
-
-static void allow_many_connections(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 int main(int argc, char **argv)

@@ -41,6 +41,11 @@ static int ascending(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
+void sort_numbers(double *numbers, size_t count)
+{
+	qsort(numbers, count, sizeof(*numbers), ascending);
+}
+
 struct summary summarise(const struct result *results, size_t count, enum figure figure)
 {
 	struct summary summary = { NAN, NAN, NAN, NAN, 0 };
@@ -51,7 +56,7 @@ struct summary summarise(const struct result *results, size_t count, enum figure
 	for (size_t i = 0; i < count; i++)
 		if (!isnan(results[i].figures[figure]))
 			sum += values[there++] = results[i].figures[figure];
-	qsort(values, there, sizeof(*values), ascending);
+	sort_numbers(values, there);
 	if (there)
 		summary = (struct summary){ (values[there / 2] + values[(there - 1) / 2]) / 2,
 					    sum / (double)there, values[0], values[there - 1],

@@ -39,6 +39,8 @@ struct result {
 
 struct result result_empty(void);
 
+void sort_numbers(double *numbers, size_t count);
+
 /* Of one figure over several results. */
 struct summary {
 	double median;

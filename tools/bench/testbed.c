@@ -120,7 +120,7 @@ static void check_space(struct client *client, const struct trial *trials, size_
 	double data = 0;
 
 	for (const struct trial *trial = trials; trial < trials + count; trial++) {
-		double bytes = (double)trial->file_size * (double)trial->connections;
+		double bytes = (double)trial->file_size * (double)file_count(trial);
 
 		fresh = fmax(fresh, trial->workload == WRITE ? bytes : 0);
 		data = fmax(data, needs_data(trial) ? bytes : 0);
@@ -191,8 +191,8 @@ static void open_files(struct client *client, bool fresh, bool afresh)
 	for (unsigned i = 0; i < client->trial->connections; i++) {
 		char name[NAME_SIZE];
 
-		name_file(name, fresh, i);
-		client->operations->open(client, i, name, afresh);
+		name_file(name, fresh, i % (unsigned)file_count(client->trial));
+		client->operations->open(client, i, name, afresh && i < file_count(client->trial));
 		if (client->trial->workload == READ && client->site->local_path)
 			drop_from_cache(client->site, name);
 	}
@@ -220,8 +220,9 @@ static void lay_out(struct testbed *testbed, const struct trial *trial, enum wor
 	char why[REASON_SIZE];
 
 	quick.workload = workload;
-	quick.client = testbed_is_private(testbed) ? LOCAL : trial->client;
-	quick.connections = workload == MAKE_NAMES ? 1 : trial->connections;
+	quick.client =
+		testbed_is_private(testbed) && !testbed->daemon.owner ? LOCAL : trial->client;
+	quick.connections = workload == MAKE_NAMES ? 1 : file_count(trial);
 	quick.in_flight = quick.client == BUILTIN ? 4 : 1;
 	quick.size = quick.rsize = quick.wsize = AUTO;
 	quick.block = TRANSFER_MAX;
@@ -242,13 +243,14 @@ static void lay_out(struct testbed *testbed, const struct trial *trial, enum wor
 
 static void prepare(struct testbed *testbed, const struct trial *trial)
 {
-	if (needs_names(trial) && !testbed->has_names)
+	if (needs_names(trial) && trial->names > testbed->names) {
 		lay_out(testbed, trial, MAKE_NAMES);
-	testbed->has_names |= needs_names(trial);
+		testbed->names = trial->names;
+	}
 	if (needs_data(trial) &&
-	    (trial->connections > testbed->data_files || trial->file_size > testbed->data_size)) {
+	    (file_count(trial) > testbed->data_files || trial->file_size > testbed->data_size)) {
 		lay_out(testbed, trial, WRITE);
-		testbed->data_files = trial->connections;
+		testbed->data_files = file_count(trial);
 		testbed->data_size = trial->file_size;
 	}
 }
@@ -258,7 +260,22 @@ struct effort {
 	struct tally tally;
 	uint64_t ns;
 	double server[FIGURES];
+	double cpu_us;
 };
+
+/* NAN unless the server's process was named. */
+static double cpu_us_of(const struct testbed *testbed)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (!testbed->server_pid)
+		return NAN;
+	if (clock_getcpuclockid(testbed->server_pid, &clock) != 0 ||
+	    clock_gettime(clock, &used) != 0)
+		fail("there is no process %d, which --server-pid names", testbed->server_pid);
+	return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
+}
 
 static json_t *read_counters(const struct testbed *testbed, const struct trial *trial)
 {
@@ -313,8 +330,10 @@ static void work(const struct testbed *testbed, struct client *client, struct ef
 
 		json_t *before = read_counters(testbed, trial);
 
+		effort->cpu_us -= cpu_us_of(testbed);
 		effort->ns += run_streams(client, trial, limit == AUTO ? AUTO : limit - effort->ns,
 					  by_passes, &effort->tally);
+		effort->cpu_us += cpu_us_of(testbed);
 		add_counters(effort, before, read_counters(testbed, trial));
 	} while (limit != AUTO && effort->ns < limit);
 }
@@ -334,6 +353,8 @@ static void describe_effort(const struct trial *trial, const struct effort *effo
 	figures[RETRANSMISSIONS] = trial->client == BUILTIN ? (double)tally->retransmissions : NAN;
 	for (int figure = CPU_US_PER_OP; figure < FIGURES; figure++)
 		figures[figure] = effort->server[figure];
+	if (!isnan(effort->cpu_us))
+		figures[CPU_US_PER_OP] = effort->cpu_us;
 	figures[CPU_US_PER_OP] /= (double)tally->operations;
 }
 

@@ -4,12 +4,14 @@
 #include "tools/bench/daemon.h"
 #include "tools/bench/result.h"
 
-/* Set the first six as wanted, and leave the rest zero. With no URL or folder, it has a daemon. */
+/* Set the first seven as wanted, and leave the rest zero. With no URL or folder, it has a daemon.
+ */
 struct testbed {
 	const char *url;
 	const char *dir;
 	const char *scratch; /* the parent of a private daemon's folder */
 	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
+	pid_t server_pid; /* of any server on this machine, for its processor time */
 	struct private_daemon daemon;
 	bool keeps_cache; /* that daemon's, from one trial to the next */
 
@@ -17,7 +19,7 @@ struct testbed {
 	char *own_state_dir;
 	struct trial usable; /* one with which the site was reached */
 	bool has_folder;
-	bool has_names;
+	uint64_t names;
 	uint64_t data_files;
 	uint64_t data_size;
 };

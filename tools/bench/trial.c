@@ -17,6 +17,8 @@
 /* clang-format off */
 const struct parameter parameters[PARAMETERS] = {
 	{ "file-size", AT(file_size), SIZE, ANY_CLIENT, NULL, KIB, 1024 * GIB, "64M", .help = "of each connection's file" },
+	{ "files", AT(shared), CHOICE, ANY_CLIENT, "own|shared", .initial = "own", .help = "a file for each connection, or one for all" },
+	{ "names", AT(names), NUMBER, ANY_CLIENT, NULL, 1, 100 * MIB, "1000", .help = "in the folder, for look-ups and listings" },
 	{ "memory", AT(memory), SIZE, DAEMON_FLAG, "free", 16 * MIB, 1024 * GIB, "free", .help = "a cgroup limit on the daemon and its page cache" },
 	{ "max-xfer", AT(max_xfer), SIZE, DAEMON_FLAG, NULL, KIB, MIB, "1M", .help = "the daemon's largest READ and WRITE" },
 	{ "client", AT(client), CHOICE, ANY_CLIENT, "builtin|kernel|local", .initial = "builtin", .help = "kernel mounts afresh each time, as root; local uses no NFS" },
@@ -24,7 +26,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "transport", AT(udp), CHOICE, MOUNT_OPTION, "tcp|udp", .initial = "tcp", .help = "for all calls" },
 	{ "retry", AT(soft), CHOICE, MOUNT_OPTION, "hard|soft", .initial = "hard", .help = "soft gives up after 3 retransmissions" },
 	{ "timeout", AT(timeout_ms), DECIMAL, MOUNT_OPTION, "auto", 1, 600000, "auto", .help = "seconds before a retransmission: 60 on TCP, 1.1 on UDP" },
-	{ "connections", AT(connections), NUMBER, ANY_CLIENT, NULL, 1, 4096, "1", .help = "each with a file of its own" },
+	{ "connections", AT(connections), NUMBER, ANY_CLIENT, NULL, 1, 4096, "1", .help = "to the server" },
 	{ "in-flight", AT(in_flight), NUMBER, ANY_CLIENT, NULL, 1, IN_FLIGHT_MAX, "16", .help = "calls on each connection; with a mount, threads" },
 	{ "read-ahead", AT(read_ahead), NUMBER, MOUNT_OPTION, "auto", 0, IN_FLIGHT_MAX, "auto", "READs beyond the one awaited, when reading in order", true },
 	{ "size", AT(size), SIZE, MOUNT_OPTION, "auto", 512, MIB, "auto", .help = "both of the next two; auto is the server's largest" },

@@ -38,6 +38,8 @@ enum {
 /* A choice is the place of its word. Grids vary the later ones faster. */
 struct trial {
 	uint64_t file_size;
+	uint64_t shared;
+	uint64_t names;
 	uint64_t memory;
 	uint64_t max_xfer;
 	uint64_t client;

@@ -81,6 +81,11 @@ bool needs_names(const struct trial *trial)
 	return has_step(trial, STEP_LOOKUP) || has_step(trial, STEP_LIST);
 }
 
+uint64_t file_count(const struct trial *trial)
+{
+	return trial->shared ? 1 : trial->connections;
+}
+
 uint32_t block_of(const struct trial *trial)
 {
 	uint64_t block =
@@ -97,10 +102,14 @@ static uint64_t blocks_in(const struct trial *trial)
 struct stream stream_new(const struct trial *trial, unsigned connection, uint64_t deadline,
 			 bool one_pass)
 {
-	uint64_t pass = trial->workload == MAKE_NAMES ? NAME_COUNT : blocks_in(trial);
+	uint64_t pass = trial->workload == MAKE_NAMES ? trial->names : blocks_in(trial);
 
-	return (struct stream){ trial, connection, deadline, one_pass ? pass : UINT64_MAX,
-				.random = connection };
+	return (struct stream){ trial,
+				connection,
+				deadline,
+				one_pass ? pass : UINT64_MAX,
+				.random = connection,
+				.file = connection % (unsigned)file_count(trial) };
 }
 
 static const struct recipe *draw_recipe(struct stream *stream)
@@ -133,7 +142,7 @@ static void choose_name(struct stream *stream, enum step first, struct operation
 {
 	if (first == STEP_LOOKUP)
 		snprintf(operation->name, NAME_SIZE, "name-%" PRIu64,
-			 next_random(&stream->random) % NAME_COUNT);
+			 next_random(&stream->random) % stream->trial->names);
 	else if (stream->trial->workload == MAKE_NAMES)
 		snprintf(operation->name, NAME_SIZE, "name-%" PRIu64, stream->serial);
 	else if (first == STEP_CREATE)

@@ -4,7 +4,6 @@
 #include "tools/bench/trial.h"
 
 enum {
-	NAME_COUNT = 1000, /* for look-ups and listings */
 	NAME_SIZE = 40,
 };
 
@@ -34,6 +33,7 @@ struct stream {
 	uint64_t left;
 	uint64_t serial;
 	uint64_t random;
+	unsigned file;
 };
 
 /* `deadline` may be AUTO. With `one_pass`, it also ends when it has gone over the file once. */
@@ -43,6 +43,7 @@ struct stream stream_new(const struct trial *trial, unsigned connection, uint64_
 /* False at its end. */
 bool stream_next(struct stream *stream, uint64_t now, struct operation *operation);
 
+uint64_t file_count(const struct trial *trial);
 uint32_t block_of(const struct trial *trial);
 bool reads_in_order(const struct trial *trial);
 bool workload_reads(const struct trial *trial);

@@ -1,168 +1,67 @@
-/*
- * figures: the comparisons that the manual's figures come from. `make bench` runs it.
- *
- * Each contender has a daemon of its own, which may be another program or have another disk, and
- * that is what shardnfs-bench cannot vary.
- */
-#include <stdio.h>
+/* figures: the benchmarks that the manual's figures come from. tools/measure runs it. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "tools/bench/fail.h"
 #include "tools/bench/grid.h"
-#include "tools/bench/testbed.h"
+#include "tools/ctl/ask.h"
+#include "tools/ctl/figures.h"
+#include "tools/figures/figures.h"
 
-#define LOAD "connections=4 in-flight=16 file-size=4M seconds=0.1 "
-
-enum {
-	ROUNDS = 61,
-	CONTENDERS_MAX = 7,
-};
-
-struct contender {
-	const char *settings;
-	const char *program; /* NULL for shardnfsd */
-};
-
-/* The first contender is compared with the fastest of the others. */
-static const struct contest {
-	const char *group;
-	const char *title;
-	const char *settings;
-	struct contender contenders[CONTENDERS_MAX];
-	const char *preload;
-} contests[] = {
-#define MODES .contenders = { { .settings = "drc=sharded" }, { .settings = "drc=single" } }
-#define COUNTED .contenders = { { .settings = "" }, { "", "./shardnfsd-uncounted" } }
-#define THREADS(count) \
-	{ \
-		.settings = "threads=" #count \
-	}
-#define BY_THREADS \
-	.contenders = { THREADS(auto), THREADS(1),  THREADS(2),  THREADS(4), \
-			THREADS(16),   THREADS(64), THREADS(256) }
-	{ "cache", "The cache alone: 1 thread, filling 32M", "workload=cache-alone seconds=pass",
-	  MODES },
-	{ "cache", "The cache alone: 1 thread, full at 5M",
-	  "workload=cache-alone drc-max-bytes=5M seconds=0.05", MODES },
-	{ "cache", "The cache alone: 1 thread, full at 32M", "workload=cache-alone seconds=0.05",
-	  MODES },
-	{ "cache", "The cache alone: 8 threads, filling 32M",
-	  "workload=cache-alone connections=8 seconds=pass", MODES },
-	{ "cache", "The cache alone: 8 threads, full at 5M",
-	  "workload=cache-alone connections=8 drc-max-bytes=5M seconds=0.05", MODES },
-	{ "cache", "The cache alone: 8 threads, full at 32M",
-	  "workload=cache-alone connections=8 seconds=0.05", MODES },
-	{ "writes", "8 KiB WRITEs", LOAD "workload=rewrite",
-	  .contenders = { { .settings = "drc=sharded" }, { .settings = "drc=off" } } },
-	{ "counters", "8 KiB WRITEs", LOAD "workload=rewrite", COUNTED },
-	{ "counters", "GETATTRs", LOAD "workload=getattr", COUNTED },
-	{ "threads", "Cached 8 KiB WRITEs", LOAD "workload=rewrite", BY_THREADS },
-	{ "threads", "8 KiB WRITEs that each take 5 ms", LOAD "workload=rewrite", BY_THREADS,
-	  .preload = "./slow-disk.so" },
-};
-
-struct entry {
-	struct testbed testbed;
-	struct trial *trial;
-	double rates[ROUNDS];
-};
-
-static int ascending(const void *a, const void *b)
+struct spread spread_of(const double *rounds, size_t count)
 {
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
+	double *sorted =
+		memcpy(must_calloc(count, sizeof(*rounds)), rounds, count * sizeof(*rounds));
+
+	sort_numbers(sorted, count);
+
+	struct spread spread = { sorted[count / 4], sorted[count / 2], sorted[3 * count / 4] };
+
+	free(sorted);
+	return spread;
 }
 
-/* Prints the median and the quartiles, and returns the median. */
-static double print_spread(const char *name, const double rounds[ROUNDS], int decimals)
-{
-	double sorted[ROUNDS];
-
-	memcpy(sorted, rounds, sizeof(sorted));
-	qsort(sorted, ROUNDS, sizeof(*sorted), ascending);
-	printf("  %-24s %10.*f (%.*f to %.*f)\n", name, decimals, sorted[ROUNDS / 2], decimals,
-	       sorted[ROUNDS / 4], decimals, sorted[3 * ROUNDS / 4]);
-	return sorted[ROUNDS / 2];
-}
-
-static void enter(struct entry *entry, const struct contest *contest,
-		  const struct contender *contender)
+struct trial trial_from(const char *settings, const char *defaults)
 {
 	struct grid grid = { 0 };
+	struct trial *trials = NULL;
 
-	*entry = (struct entry){ .testbed.daemon = { contender->program,
-						     .preload = contest->preload } };
-	grid_fill(&grid, contender->settings);
-	grid_fill(&grid, contest->settings);
-	grid_expand(&grid, &entry->trial, &(size_t){ 0 });
-	testbed_open(&entry->testbed, entry->trial, 1);
-	testbed_measure(&entry->testbed, entry->trial);
+	grid_fill(&grid, settings);
+	grid_fill(&grid, defaults);
+	grid_expand(&grid, &trials, &(size_t){ 0 });
+
+	struct trial trial = trials[0];
+
+	free(trials);
+	return trial;
 }
 
-/* The ratio is taken round by round, so that what slows the whole machine for a while cancels out.
- */
-static void print_outcome(const struct contest *contest, const struct entry *entries, size_t count)
+double resident_mib(const struct testbed *testbed)
 {
-	double ratios[ROUNDS];
-	double fastest = 0;
-	size_t best = 1;
+	json_t *stats = ask_for_stats(testbed->state_dir);
+	double bytes = figure_of(stats, "process.resident_bytes");
 
-	printf("%s, in calls a second\n", contest->title);
-	for (size_t i = 0; i < count; i++) {
-		const struct contender *contender = &contest->contenders[i];
-		double median = print_spread(contender->settings[0] ? contender->settings
-					     : contender->program   ? contender->program
-								    : "./shardnfsd",
-					     entries[i].rates, 0);
-
-		if (i && median > fastest) {
-			fastest = median;
-			best = i;
-		}
-	}
-	for (size_t round = 0; round < ROUNDS; round++)
-		ratios[round] = entries[0].rates[round] / entries[best].rates[round];
-	print_spread("first / best other", ratios, 3);
-	fflush(stdout);
-}
-
-static void hold(const struct contest *contest)
-{
-	struct entry entries[CONTENDERS_MAX] = { 0 };
-	size_t count = 0;
-
-	for (; count < CONTENDERS_MAX && contest->contenders[count].settings; count++)
-		enter(&entries[count], contest, &contest->contenders[count]);
-	/* Each goes first as often as the others. */
-	for (size_t round = 0; round < ROUNDS; round++) {
-		for (size_t i = round; i < round + count; i++) {
-			struct entry *entry = &entries[i % count];
-
-			entry->rates[round] = testbed_measure(&entry->testbed, entry->trial)
-						      .figures[OPS_PER_SECOND];
-		}
-	}
-	print_outcome(contest, entries, count);
-	for (size_t i = 0; i < count; i++) {
-		testbed_close(&entries[i].testbed);
-		free(entries[i].trial);
-	}
+	json_decref(stats);
+	return bytes / 1024 / 1024;
 }
 
 int main(int argc, char **argv)
 {
-	bool known = false;
+	static const struct {
+		const char *name;
+		void (*run)(const char *group);
+	} groups[] = {
+		{ "ganesha", race_ganesha },   { "growth", watch_growth },
+		{ "cache", hold_contests },    { "writes", hold_contests },
+		{ "counters", hold_contests }, { "threads", hold_contests },
+	};
 
 	catch_interrupts();
-	for (const struct contest *each = contests; each < contests + COUNT_OF(contests); each++) {
-		if (argc == 1 || (argc == 2 && strcmp(argv[1], each->group) == 0)) {
-			hold(each);
-			known = true;
+	for (size_t i = 0; argc == 2 && i < COUNT_OF(groups); i++) {
+		if (strcmp(argv[1], groups[i].name) == 0) {
+			groups[i].run(argv[1]);
+			return EXIT_SUCCESS;
 		}
 	}
-	if (!known)
-		wrong_call("in the build folder, run: ./figures [cache|writes|counters|threads]");
-	return EXIT_SUCCESS;
+	wrong_call("name one of ganesha, growth, cache, writes, counters and threads");
 }

@@ -4,7 +4,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
 	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS) \
 	$(INIH_CFLAGS) $(LMDB_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
-	-Wmissing-prototypes -Wformat=2 -Wvla $(SANITIZER_FLAGS)
+	-Wmissing-prototypes -Wformat=2 -Wvla -fPIE $(HARDENING_FLAGS) $(SANITIZER_FLAGS)
+AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack
 ARFLAGS = cr
 
 sbin_PROGRAMS =
@@ -16,7 +17,7 @@ EXTRA_DIST =
 
 dist_man_MANS = docs/shardnfs-bench.1 docs/shardnfsctl.8 docs/shardnfsd.8
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
-	docs/exports.md docs/formats.md docs/locks.md docs/tuning.md
+	docs/exports.md docs/formats.md docs/locks.md docs/security.md docs/tuning.md
 
 include drc/local.mk
 include fsal/local.mk

@@ -13,6 +13,13 @@ AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
+# Each is used if the compiler knows it. A distribution's own CPPFLAGS may fortify more.
+SHARDNFS_HARDEN([-fstack-protector-strong])
+SHARDNFS_HARDEN([-fstack-clash-protection])
+SHARDNFS_HARDEN([-fcf-protection])
+SHARDNFS_HARDEN([-mbranch-protection=standard])
+AC_SUBST([HARDENING_FLAGS])
+
 AC_ARG_ENABLE([sanitizer],
 	[AS_HELP_STRING([--enable-sanitizer=address|thread],
 		[build with ASan and UBSan, or with TSan, and without jemalloc])],
@@ -21,7 +28,8 @@ AS_CASE([$enable_sanitizer],
 	[address], [SANITIZER_FLAGS="-fsanitize=address,undefined -fno-sanitize-recover=all"],
 	[thread], [SANITIZER_FLAGS="-fsanitize=thread"],
 	[no], [SHARDNFS_NEED([JEMALLOC], [jemalloc >= 5.3], [libjemalloc-dev])
-		AC_DEFINE([HAVE_JEMALLOC])],
+		AC_DEFINE([HAVE_JEMALLOC])
+		SHARDNFS_FORTIFY],
 	[AC_MSG_ERROR([--enable-sanitizer takes address or thread])])
 AC_SUBST([SANITIZER_FLAGS])
 AM_CONDITIONAL([SANITIZED], [test "$enable_sanitizer" != no])

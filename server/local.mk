@@ -147,17 +147,20 @@ server_nsm_libnsm_a_SOURCES = \
 noinst_LIBRARIES += server/net/libnet.a
 server_net_libnet_a_SOURCES = \
 	server/net/channel.c server/net/channel.h \
-	server/net/connection.c \
+	server/net/connection.c server/net/connection.h \
 	server/net/foreman.c \
 	server/net/incoming.c \
+	server/net/intake.c \
 	server/net/internal.h \
 	server/net/listen.c \
 	server/net/loop.c \
 	server/net/net.h \
 	server/net/outbox.c server/net/outbox.h \
 	server/net/outgoing.c \
+	server/net/patience.c \
 	server/net/pool.c server/net/pool.h \
 	server/net/pool_internal.h \
+	server/net/quota.c server/net/quota.h \
 	server/net/strands.c server/net/strands.h \
 	server/net/tcp.c \
 	server/net/threads.c server/net/threads.h \
@@ -173,7 +176,9 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/files.c \
 	server/daemon/loading.c \
 	server/daemon/locking.c \
-	server/daemon/ports.c
+	server/daemon/ports.c \
+	server/daemon/privileges.c \
+	server/daemon/systemd.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
 server_admin_libadmin_a_SOURCES = \

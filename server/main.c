@@ -64,7 +64,9 @@ static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 	event_add(signals, NULL);
 	event_add(tick, &(struct timeval){ .tv_sec = 1 });
 	announce_ready(loop->daemon);
+	tell_service_manager("READY=1");
 	event_base_dispatch(loop->base);
+	tell_service_manager("STOPPING=1");
 	event_free(tick);
 	event_free(signals);
 	close(signal_fd);
@@ -113,12 +115,12 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	daemon->started = clock_now();
 	daemon->pool = pool_new();
-	daemon->net = net_new(daemon->pool);
 
 	struct main_loop loop = { daemon, must(event_base_new()) };
 
-	if (start_files(daemon) && start_cache(daemon) && prepare_locks(daemon) &&
-	    open_ports(daemon) && install_exports(daemon, loaded))
+	if (open_state(daemon) && open_port(daemon) && drop_privileges() && start_files(daemon) &&
+	    start_cache(daemon) && prepare_locks(daemon) && offer_services(daemon) &&
+	    install_exports(daemon, loaded))
 		control = control_open(daemon, loop.base);
 	if (control && daemon->settings.metrics)
 		metrics = metrics_open(daemon, loop.base);

@@ -75,4 +75,4 @@ slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
 
-EXTRA_DIST += tools/common.sh tools/measure tools/figures/with-ganesha tools/lint tools/packages tools/run tools/test
+EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/test

@@ -32,7 +32,8 @@ static int reopen_borrowing_mode(const struct fsal_file *file, int access)
 	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
 		fd = reopen(file, access);
 		error = errno;
-		fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
+		/* What has just worked fails only with the disk, and then so will the call. */
+		(void)!fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
 	}
 	pthread_mutex_unlock(&backend->mode_lock);
 	errno = error;

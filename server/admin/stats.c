@@ -119,12 +119,14 @@ static void put_network(const struct section *top, const struct net *net)
 {
 	COUNTERS(PUT_EVENT)
 
+	struct section rpc = group_in(top, "rpc");
 	struct section tcp = group_in(top, "tcp");
 	struct section udp = group_in(top, "udp");
 	uint64_t closed = counter_read(COUNT_CONNECTIONS_CLOSED);
 
 	put_gauge(&tcp, "connections", counter_read(COUNT_CONNECTIONS_ACCEPTED) - closed,
 		  "Open connections.");
+	put_gauge(&rpc, "buffered_bytes", net_buffered(net), "Memory that calls and replies hold.");
 	put_counter(&udp, "overflows", net_datagram_overflows(net),
 		    "Datagrams that the kernel had no room for.");
 }

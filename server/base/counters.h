@@ -16,6 +16,12 @@
 	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted", "Connections that were accepted.") \
 	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed", "Connections that have ended.") \
 	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused", "Times that one had too much unanswered.") \
+	X(COUNT_MEMORY_WAITS, "tcp", "memory_waits", "Times that one waited for others' memory.") \
+	X(COUNT_CLOSED_IDLE, "tcp", "closed_idle", "Those closed after --idle-seconds.") \
+	X(COUNT_CLOSED_STALLED, "tcp", "closed_stalled", "Those closed after --stall-seconds.") \
+	X(COUNT_CLOSED_FOR_MEMORY, "tcp", "closed_for_memory", "Stalled ones whose memory others needed.") \
+	X(COUNT_CLOSED_FOR_ROOM, "tcp", "closed_for_room", "Those that gave way to a new one.") \
+	X(COUNT_CONNECTIONS_REFUSED, "tcp", "refused", "New ones for which none could give way.") \
 	X(COUNT_ACCEPT_FAILURES, "tcp", "accept_failures", "Times that none could be accepted.") \
 	X(COUNT_STREAM_RETRANSMISSIONS, "tcp", "retransmissions", "Calls that the cache knew as retries.") \
 	X(COUNT_DATAGRAMS, "udp", "received", "Datagrams that were read.") \

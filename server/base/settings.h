@@ -56,6 +56,10 @@ struct settings {
 	uint64_t locks;
 	uint64_t grace_seconds;
 	uint64_t max_xfer;
+	uint64_t max_buffered;
+	uint64_t max_connections;
+	uint64_t idle_seconds;
+	uint64_t stall_seconds;
 	uint64_t drc;
 	uint64_t drc_hash_size;
 	uint64_t drc_max_bytes;

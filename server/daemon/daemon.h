@@ -58,6 +58,12 @@ struct daemon {
 	bool saving_replies;
 };
 
+/* Idle files, locks and connections each have one, which leaves one for running calls. */
+static inline unsigned descriptor_share(const struct daemon *daemon)
+{
+	return daemon->open_files / 4;
+}
+
 /* loading.c */
 enum exit_status load_exports(const struct settings *settings, struct loaded *loaded);
 void loaded_clear(struct loaded *loaded);
@@ -74,6 +80,7 @@ void audit_start(struct daemon *daemon);
 void audit_stop(struct daemon *daemon);
 
 /* files.c */
+bool open_state(struct daemon *daemon);
 bool start_files(struct daemon *daemon);
 
 /* allocator.c: once a second. */
@@ -88,8 +95,15 @@ void tend_cache(struct daemon *daemon);
 bool prepare_locks(struct daemon *daemon);
 
 /* ports.c */
-bool open_ports(struct daemon *daemon);
+bool open_port(struct daemon *daemon);
+bool offer_services(struct daemon *daemon);
 void withdraw_ports(struct daemon *daemon);
+
+/* privileges.c: before any thread starts, as each has capabilities of its own. */
+bool drop_privileges(void);
+
+/* systemd.c: does nothing unless a service manager has asked for such news. */
+void tell_service_manager(const char *news);
 
 /* announce.c */
 void announce_exports(struct daemon *daemon, bool *all_usable);

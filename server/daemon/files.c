@@ -11,9 +11,7 @@
 #include "server/daemon/daemon.h"
 
 enum {
-	OPEN_FILES_WANTED = 65536,
-	/* The rest is for locks, connections and for running calls. */
-	SHARE_FOR_IDLE_FILES = 4,
+	OPEN_FILES_WANTED = 65536
 };
 
 static unsigned raise_open_files(void)
@@ -46,7 +44,7 @@ static bool start_backend(struct daemon *daemon)
 	struct fsal_posix_config config = {
 		.state_fd = daemon->state.fd,
 		.state_mark = STATE_KEY_FILE,
-		.descriptor_limit = daemon->open_files / SHARE_FOR_IDLE_FILES,
+		.descriptor_limit = descriptor_share(daemon),
 	};
 	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);
 
@@ -58,7 +56,7 @@ static bool start_backend(struct daemon *daemon)
 	return !error;
 }
 
-bool start_files(struct daemon *daemon)
+bool open_state(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
 
@@ -66,7 +64,14 @@ bool start_files(struct daemon *daemon)
 	daemon->open_files = raise_open_files();
 	if (!settings->state_dir)
 		settings->state_dir = state_default_path();
-	if (!state_open(&daemon->state, settings->state_dir) || !start_backend(daemon))
+	return state_open(&daemon->state, settings->state_dir);
+}
+
+bool start_files(struct daemon *daemon)
+{
+	const struct settings *settings = &daemon->settings;
+
+	if (!start_backend(daemon))
 		return false;
 	daemon->exports = exports_new(
 		&(struct exports_config){ &daemon->state, daemon->backend, settings->manage_gids,

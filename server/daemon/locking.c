@@ -2,11 +2,6 @@
 #include "server/daemon/daemon.h"
 #include "server/nsm/nsm.h"
 
-/* The rest of the descriptors are for idle files, connections and running calls. */
-enum {
-	SHARE_FOR_LOCKS = 4
-};
-
 static void grant(void *lockd, const struct lock_client *client, struct lock_reminder reminder,
 		  uint64_t ticket)
 {
@@ -22,7 +17,7 @@ static void notify(void *context, const struct lock_client *client, uint32_t sta
 
 bool prepare_locks(struct daemon *daemon)
 {
-	unsigned descriptors = daemon->open_files / SHARE_FOR_LOCKS;
+	unsigned descriptors = descriptor_share(daemon);
 	struct locks_config config = {
 		.state = &daemon->state,
 		.backend = daemon->backend,

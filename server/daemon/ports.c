@@ -183,23 +183,42 @@ static void offer_programs(struct daemon *daemon)
 	rpc_offer(service, &nsm_program, daemon->lockd.locks);
 }
 
-bool open_ports(struct daemon *daemon)
+static struct net_limits limits_of(const struct daemon *daemon)
 {
-	struct rpc_service *service = &daemon->service;
+	const struct settings *settings = &daemon->settings;
+	unsigned connections = (unsigned)settings->max_connections;
 
-	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
-	service->drc = daemon->drc;
-	service->max_transfer = (uint32_t)daemon->settings.max_xfer;
-	offer_programs(daemon);
+	if (connections > descriptor_share(daemon)) {
+		connections = descriptor_share(daemon);
+		log_info("the limit of %u open files leaves room for %u connections",
+			 daemon->open_files, connections);
+	}
+	return (struct net_limits){ settings->max_buffered, connections,
+				    (unsigned)settings->idle_seconds,
+				    (unsigned)settings->stall_seconds };
+}
+
+bool open_port(struct daemon *daemon)
+{
+	daemon->net = net_new(daemon->pool, limits_of(daemon));
 	choose_addresses(daemon);
 
-	int error = net_listen(daemon->net, &daemon->port, service);
+	int error = net_listen(daemon->net, &daemon->port, &daemon->service);
 
 	if (error)
 		log_error("cannot listen on port %u of %s: %s: %s", daemon->port.number,
 			  address_show(&daemon->port.failed).text, strerror(error),
 			  cure_for(error));
-	return !error && make_discoverable(daemon);
+	return !error;
+}
+
+bool offer_services(struct daemon *daemon)
+{
+	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
+	daemon->service.drc = daemon->drc;
+	daemon->service.max_transfer = (uint32_t)daemon->settings.max_xfer;
+	offer_programs(daemon);
+	return make_discoverable(daemon);
 }
 
 void withdraw_ports(struct daemon *daemon)

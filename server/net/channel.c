@@ -20,7 +20,7 @@
 #include "server/xdr/portmap.h"
 
 enum {
-	TICK_MS = 250,
+	CHECK_MS = 250,
 	OUTPUT_MAX = 256 * 1024,
 };
 
@@ -310,7 +310,7 @@ void channel_add(struct channel *channel, struct errand *errand)
 void channel_open(struct loop *loop, struct errand *first)
 {
 	struct channel *channel = must_malloc(sizeof(*channel));
-	struct timeval period = milliseconds(TICK_MS);
+	struct timeval period = milliseconds(CHECK_MS);
 
 	*channel = (struct channel){
 		.loop = loop,

@@ -1,58 +1,20 @@
-/* A TCP connection's life, and its receiving half. All of this runs on the connection's loop. */
-#include <errno.h>
+/* A TCP connection's life, from its accepting to its end. */
+#include "server/net/connection.h"
+
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/net/outbox.h"
-#include "server/rpc/record.h"
 
 enum {
-	/* Clients keep their transfer size across a restart, so a lower one must not cut them off.
-	 */
-	RECORD_MAX = 1024 * 1024 + 8192,
-	/* What is read past a large record: the next one's header, and little that must be copied.
-	 */
-	LOOKAHEAD = 2048,
-	CALLS_BETWEEN_PROBES = 16,
-	CLOSING_POLL_MS = 10,
+	CLOSING_POLL_MS = 10
 };
 
 /* How long a client may leave replies unread once the daemon is stopping. */
 #define STOP_PATIENCE (2 * NS_PER_SECOND)
-
-enum phase {
-	READING,
-	PAUSED, /* until it has fewer calls unanswered */
-	DRAINING, /* no more calls will come */
-	LINGERING, /* all is sent, and may yet be acknowledged */
-};
-
-struct connection {
-	LIST_ENTRY(connection) neighbours;
-	struct loop *loop;
-	const struct rpc_service *service;
-	struct address peer;
-	struct address local;
-	struct drc_link *link;
-	struct traffic_row *traffic;
-	struct event *readable;
-	struct event *attention;
-	enum phase phase;
-	bool closed_by_client;
-	uint64_t deadline;
-	struct record_reader reader;
-	struct iovec unread; /* received before a pause, within `unread_memory` */
-	void *unread_memory;
-	unsigned calls_since_probe;
-	uint64_t acknowledged;
-	struct outbox outbox;
-	struct job farewell;
-};
 
 static void free_link_and_memory(struct job *job)
 {
@@ -72,13 +34,13 @@ static void destroy(struct connection *connection)
 
 	bool may_block = drc_link_end(connection->link);
 
-	LIST_REMOVE(connection, neighbours);
+	TAILQ_REMOVE(&loop->connections, connection, neighbours);
+	connection->quota.own->connections--;
+	connection->quota.quotas->all.connections--;
 	event_free(connection->readable);
 	event_free(connection->attention);
 	outbox_destroy(&connection->outbox);
 	close(connection->outbox.fd);
-	record_discard(&connection->reader);
-	free(connection->unread_memory);
 	traffic_release(connection->traffic);
 	counter_add(COUNT_CONNECTIONS_CLOSED);
 
@@ -90,144 +52,29 @@ static void destroy(struct connection *connection)
 	loop_end_if_done(loop);
 }
 
-/* The connection goes on from on_attention(), so that no caller is left holding a freed one. */
-static void stop_reading(struct connection *connection)
+void connection_stop_reading(struct connection *connection)
 {
 	if (connection->phase >= DRAINING)
 		return;
+	intake_end(connection);
 	connection->phase = DRAINING;
-	event_del(connection->readable);
 	event_active(connection->attention, 0, 0);
 }
 
-/* Calls that were taken before it are still answered. */
-static void close_for(struct connection *connection, const char *reason)
+void connection_close_for(struct connection *connection, const char *reason)
 {
 	log_limited("closing a connection from %s: %s", address_show(&connection->peer).text,
 		    reason);
-	stop_reading(connection);
+	connection_stop_reading(connection);
 }
 
-static void send_reply(struct incoming *incoming, bool more_to_come)
+void connection_reset_for(struct connection *connection, const char *reason)
 {
-	struct connection *connection = incoming->origin;
+	const struct linger at_once = { .l_onoff = true };
 
-	outbox_add(&connection->outbox, incoming, !more_to_come);
-}
-
-/* False if the connection has as much unanswered as it may. */
-static bool take_record(struct connection *connection)
-{
-	size_t length;
-	struct incoming *incoming = record_take(&connection->reader, &length);
-
-	*incoming = (struct incoming){
-		.loop = connection->loop,
-		.origin = connection,
-		.send = send_reply,
-		.call = { connection->service, connection->peer, connection->local,
-			  connection->link, connection->traffic },
-	};
-
-	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, length);
-
-	if (step == RPC_STEP_UNREADABLE) {
-		incoming_free(incoming);
-		close_for(connection, "it sent a record that is not an RPC call");
-		return true;
-	}
-	incoming->charge = sizeof(*incoming) + length + incoming->call.reply_capacity;
-	if (incoming->call.procedure && incoming->call.procedure->kind >= RPC_CHANGES_DATA)
-		connection->calls_since_probe++;
-
-	bool room = outbox_expect(&connection->outbox, incoming);
-
-	incoming_dispatch(incoming, step);
-	return room;
-}
-
-static void pause_reading(struct connection *connection, struct iovec unread)
-{
-	void *memory = must_malloc(unread.iov_len);
-
-	memcpy(memory, unread.iov_base, unread.iov_len);
-	free(connection->unread_memory);
-	connection->unread_memory = memory;
-	connection->unread = (struct iovec){ memory, unread.iov_len };
-	connection->phase = PAUSED;
-	event_del(connection->readable);
-	counter_add(COUNT_CONNECTIONS_PAUSED);
-}
-
-static void consume(struct connection *connection, struct iovec input)
-{
-	while (connection->phase == READING) {
-		enum record_state state = record_feed(&connection->reader, &input);
-
-		if (state == RECORD_PARTIAL)
-			break;
-		if (state == RECORD_TOO_LONG) {
-			counter_add(COUNT_BAD_RECORDS);
-			close_for(connection, "it announced a record longer than any call can be");
-		} else if (!take_record(connection) &&
-			   !outbox_wish(&connection->outbox, WISH_ROOM)) {
-			pause_reading(connection, input);
-		}
-	}
-	outbox_flush(&connection->outbox);
-	if (connection->calls_since_probe >= CALLS_BETWEEN_PROBES) {
-		connection->calls_since_probe = 0;
-		drc_link_refresh(connection->link);
-	}
-}
-
-static void on_end_of_input(struct connection *connection, int error)
-{
-	if (error)
-		outbox_break(&connection->outbox);
-	else if (record_is_begun(&connection->reader))
-		close_for(connection, "it ended in the middle of a record");
-	else
-		connection->closed_by_client = true;
-	stop_reading(connection);
-}
-
-/* One read for each turn, so that a busy connection does not starve its neighbours. */
-static void on_readable(evutil_socket_t fd, short events, void *argument)
-{
-	struct connection *connection = argument;
-	struct iovec gap = record_gap(&connection->reader);
-	struct iovec pieces[] = {
-		gap,
-		{ connection->loop->scratch,
-		  gap.iov_len > SCRATCH_SIZE ? LOOKAHEAD : SCRATCH_SIZE },
-	};
-	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces) };
-	ssize_t got = recvmsg(fd, &message, 0);
-
-	(void)events;
-	if (got < 0 && (errno == EAGAIN || errno == EINTR))
-		return;
-	if (got <= 0) {
-		on_end_of_input(connection, got < 0 ? errno : 0);
-		return;
-	}
-
-	size_t in_gap = (size_t)got < gap.iov_len ? (size_t)got : gap.iov_len;
-
-	record_gap_filled(&connection->reader, in_gap);
-	consume(connection, (struct iovec){ connection->loop->scratch, (size_t)got - in_gap });
-}
-
-static void resume_reading(struct connection *connection)
-{
-	connection->phase = READING;
-	event_add(connection->readable, NULL);
-	consume(connection, connection->unread);
-	if (connection->phase != PAUSED) {
-		free(connection->unread_memory);
-		connection->unread_memory = NULL;
-	}
+	setsockopt(connection->outbox.fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	connection_close_for(connection, reason);
+	outbox_break(&connection->outbox);
 }
 
 /* Closing at once would lose the acknowledgement, and with unread input even the replies. */
@@ -250,9 +97,9 @@ static void on_attention(evutil_socket_t unused, short events, void *argument)
 	(void)unused;
 	(void)events;
 	if (connection->outbox.broken && connection->phase < DRAINING)
-		stop_reading(connection);
+		connection_stop_reading(connection);
 	if (connection->phase == PAUSED && outbox_wish(&connection->outbox, WISH_ROOM))
-		resume_reading(connection);
+		intake_resume(connection);
 	if (connection->phase == DRAINING && outbox_wish(&connection->outbox, WISH_EMPTY)) {
 		connection->phase = LINGERING;
 		connection->deadline = clock_now() + DRC_ACK_PATIENCE;
@@ -292,6 +139,16 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 		return;
 	}
 
+	struct quota quota = quota_of(&loop->net->quotas, &peer);
+
+	if (!patience_make_room(loop, quota)) {
+		counter_add(COUNT_CONNECTIONS_REFUSED);
+		log_limited("refusing a connection from %s: see --max-connections",
+			    address_show(&peer).text);
+		close(fd);
+		return;
+	}
+
 	struct connection *connection = must_malloc(sizeof(*connection));
 
 	*connection = (struct connection){
@@ -299,20 +156,21 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.service = service,
 		.peer = peer,
 		.local = local,
+		.quota = quota,
 		.link = must(drc_link_new(service->drc, outbox_probe, &connection->outbox)),
 		.traffic = traffic_hold(BY_CLIENT, &peer.ip, sizeof(peer.ip)),
-		.readable = must(
-			event_new(loop->base, fd, EV_READ | EV_PERSIST, on_readable, connection)),
 		.attention = must(evtimer_new(loop->base, on_attention, connection)),
-		.reader = { .prefix = offsetof(struct incoming, record), .limit = RECORD_MAX },
 	};
-	outbox_init(&connection->outbox, fd, connection->attention);
-	LIST_INSERT_HEAD(&loop->connections, connection, neighbours);
-	event_add(connection->readable, NULL);
+	connection->last_active = connection->last_unstalled = clock_now();
+	outbox_init(&connection->outbox, fd, connection->attention, quota);
+	intake_init(connection, fd);
+	TAILQ_INSERT_TAIL(&loop->connections, connection, neighbours);
+	quota.own->connections++;
+	quota.quotas->all.connections++;
 	counter_add(COUNT_CONNECTIONS_ACCEPTED);
 }
 
-static void tick(struct connection *connection)
+static void tick(struct connection *connection, uint64_t now)
 {
 	struct outbox *outbox = &connection->outbox;
 
@@ -322,25 +180,30 @@ static void tick(struct connection *connection)
 		drc_link_refresh(connection->link);
 	}
 	if (connection->loop->stopping && connection->phase == DRAINING &&
-	    clock_now() >= connection->deadline && outbox_is_blocked(outbox))
+	    now >= connection->deadline && outbox_is_blocked(outbox))
 		outbox_break(outbox);
+	/* Other connections may have made room. */
+	if (connection->phase == PAUSED)
+		event_active(connection->attention, 0, 0);
+	patience_tick(connection, now);
 }
 
 void connections_tick(struct loop *loop)
 {
+	uint64_t now = clock_now();
 	struct connection *connection;
 
-	LIST_FOREACH (connection, &loop->connections, neighbours)
-		tick(connection);
+	TAILQ_FOREACH (connection, &loop->connections, neighbours)
+		tick(connection, now);
 }
 
 void connections_stop(struct loop *loop)
 {
 	struct connection *connection;
 
-	LIST_FOREACH (connection, &loop->connections, neighbours) {
+	TAILQ_FOREACH (connection, &loop->connections, neighbours) {
 		if (connection->phase != LINGERING)
 			connection->deadline = clock_now() + STOP_PATIENCE;
-		stop_reading(connection);
+		connection_stop_reading(connection);
 	}
 }

@@ -6,7 +6,8 @@
 #include "server/net/internal.h"
 
 enum {
-	RETRY_MS = 2
+	RETRY_MS = 2,
+	LANES_FOR_ONE_ADDRESS = 7, /* odd, as kernels hand out every second port */
 };
 
 static void resume_joined(struct rpc_call *call);
@@ -26,12 +27,22 @@ static void run_on_worker(struct job *job)
 	incoming->send(incoming, false);
 }
 
+/* However many connections an address opens, it has only a few of the turns. */
+static unsigned lane_of(const struct incoming *incoming)
+{
+	struct quota quota = incoming->quota;
+
+	return (unsigned)(quota.own - quota.quotas->by_address) * LANES_FOR_ONE_ADDRESS +
+	       incoming->call.peer.port % LANES_FOR_ONE_ADDRESS;
+}
+
 static void hand_to_worker(struct incoming *incoming)
 {
 	struct net *net = incoming->loop->net;
 	uint64_t order = rpc_order(&incoming->call);
 
 	incoming->job.run = run_on_worker;
+	incoming->job.lane = lane_of(incoming);
 	if (!order || strand_join(&net->strands, order, &incoming->job))
 		pool_submit(net->pool, &incoming->job);
 }
@@ -75,6 +86,7 @@ void incoming_dispatch(struct incoming *incoming, enum rpc_step step)
 		counter_add(COUNT_CALLS_ON_LOOP);
 		incoming->send(incoming, true);
 	} else {
+		rpc_allocate_reply(&incoming->call);
 		enter(incoming, true);
 	}
 }
@@ -95,6 +107,7 @@ void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument
 
 void incoming_free(struct incoming *incoming)
 {
+	quota_give(incoming->quota, incoming->charge);
 	rpc_release(&incoming->call);
 	free(incoming);
 }

@@ -7,8 +7,11 @@
 #include "server/net/strands.h"
 
 enum {
-	SCRATCH_SIZE = 64 * 1024
+	SCRATCH_SIZE = 64 * 1024,
+	TICK_MS = 200,
 };
+
+TAILQ_HEAD(connection_list, connection);
 
 /* One thread with its sockets. Only that thread touches a loop, but for the events' activation. */
 struct loop {
@@ -21,7 +24,9 @@ struct loop {
 	struct event *tick;
 	struct event *retry;
 	struct job_list waiting; /* calls that the cache could not take */
-	LIST_HEAD(, connection) connections;
+	struct connection_list connections;
+	struct connection_list waiters; /* for memory */
+	struct event *look_again;
 	LIST_HEAD(, channel) channels;
 	uint8_t *scratch;
 	uint8_t *datagrams; /* allocated when the first one comes */
@@ -39,7 +44,6 @@ struct listener {
 
 	/* UDP */
 	_Atomic unsigned calls;
-	_Atomic size_t bytes;
 };
 
 /* Where any thread leaves a call to a client, for one loop to make. */
@@ -60,6 +64,7 @@ struct net {
 	unsigned loop_count;
 	_Atomic unsigned next_loop;
 	struct listener *listeners;
+	struct quotas quotas;
 };
 
 /* A call on its way through the server, with its record. */
@@ -67,7 +72,8 @@ struct incoming {
 	struct job job; /* also its place in a list of waiting calls or of replies */
 	struct loop *loop;
 	void *origin; /* a connection or a listener */
-	size_t charge; /* the memory for which its origin answers */
+	struct quota quota;
+	size_t charge; /* what freeing it gives back to that */
 
 	/* Takes the call over. With `more_to_come`, the caller flushes the origin later. */
 	void (*send)(struct incoming *incoming, bool more_to_come);
@@ -84,6 +90,9 @@ void incoming_free(struct incoming *incoming);
 void connection_open(struct loop *loop, const struct rpc_service *service, int fd);
 void connections_tick(struct loop *loop);
 void connections_stop(struct loop *loop);
+
+/* intake.c */
+void intake_look_again(evutil_socket_t unused, short events, void *argument);
 
 /* tcp.c */
 void tcp_accept(evutil_socket_t fd, short events, void *argument);

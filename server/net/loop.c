@@ -8,7 +8,6 @@
 
 enum {
 	LOOPS_MAX = 8,
-	TICK_MS = 500,
 	STOPPING_TICK_MS = 10,
 };
 
@@ -22,7 +21,7 @@ static bool has_datagram_calls(const struct loop *loop)
 
 void loop_end_if_done(struct loop *loop)
 {
-	if (loop->stopping && LIST_EMPTY(&loop->connections) && !has_datagram_calls(loop))
+	if (loop->stopping && TAILQ_EMPTY(&loop->connections) && !has_datagram_calls(loop))
 		event_base_loopexit(loop->base, NULL);
 }
 
@@ -79,8 +78,11 @@ static void loop_init(struct loop *loop, struct net *net)
 	loop->stop = must(evtimer_new(loop->base, on_stop, loop));
 	loop->tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop));
 	loop->retry = must(evtimer_new(loop->base, incoming_retry_waiting, loop));
+	loop->look_again = must(evtimer_new(loop->base, intake_look_again, loop));
 	loop->scratch = must_malloc(SCRATCH_SIZE);
 	STAILQ_INIT(&loop->waiting);
+	TAILQ_INIT(&loop->connections);
+	TAILQ_INIT(&loop->waiters);
 	event_add(loop->tick, &period);
 }
 
@@ -89,24 +91,32 @@ static void loop_destroy(struct loop *loop)
 	event_free(loop->stop);
 	event_free(loop->tick);
 	event_free(loop->retry);
+	event_free(loop->look_again);
 	event_base_free(loop->base);
 	free(loop->scratch);
 	free(loop->datagrams);
 }
 
-struct net *net_new(struct pool *pool)
+struct net *net_new(struct pool *pool, struct net_limits limits)
 {
 	struct net *net = must_calloc(1, sizeof(*net));
 	unsigned count = processor_count();
 
 	evthread_use_pthreads();
 	net->pool = pool;
+	net->quotas.limits = limits;
+	arc4random_buf(&net->quotas.seed, sizeof(net->quotas.seed));
 	net->loop_count = count < LOOPS_MAX ? count : LOOPS_MAX;
 	net->loops = must_calloc(net->loop_count, sizeof(*net->loops));
 	for (unsigned i = 0; i < net->loop_count; i++)
 		loop_init(&net->loops[i], net);
 	post_init(&net->post, net->loops);
 	return net;
+}
+
+size_t net_buffered(const struct net *net)
+{
+	return net->quotas.all.bytes;
 }
 
 bool net_start(struct net *net)

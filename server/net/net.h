@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/net/pool.h"
+#include "server/net/quota.h"
 #include "server/rpc/outgoing.h"
 #include "server/rpc/program.h"
 
@@ -21,7 +22,7 @@ struct net_port {
 	struct address failed;
 };
 
-struct net *net_new(struct pool *pool);
+struct net *net_new(struct pool *pool, struct net_limits limits);
 
 /* Before net_start(). Returns 0, or an errno value with nothing of this port left open. */
 int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service);
@@ -36,6 +37,9 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 struct rpc_sender *net_sender(struct net *net);
 
 bool net_start(struct net *net);
+
+/* Bytes that calls and replies hold now. */
+size_t net_buffered(const struct net *net);
 
 /* Those that the kernel dropped, as they came faster than they were read. */
 uint64_t net_datagram_overflows(const struct net *net);

@@ -11,7 +11,7 @@
 
 enum {
 	CALLS_MAX = 2 * POOL_THREADS_MAX,
-	BYTES_MAX = 64 * 1024 * 1024,
+	BYTES_WHEN_TIGHT = 8 * 1024,
 	REPLIES_AT_ONCE = 64,
 	SHORT_REPLY = 1024,
 	BUSY_CALLS = 4,
@@ -29,7 +29,8 @@ static size_t wire_length(const struct incoming *incoming)
 
 static bool has_room(const struct outbox *outbox)
 {
-	return outbox->calls < CALLS_MAX && outbox->bytes < BYTES_MAX;
+	return outbox->calls < CALLS_MAX &&
+	       (outbox->bytes < BYTES_WHEN_TIGHT || !quota_is_tight(outbox->quota));
 }
 
 static bool wish_holds(const struct outbox *outbox)
@@ -270,13 +271,14 @@ struct drc_link_report outbox_probe(void *context)
 	};
 }
 
-void outbox_init(struct outbox *outbox, int fd, struct event *attention)
+void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct quota quota)
 {
 	*outbox = (struct outbox){
 		.fd = fd,
 		.writable = must(
 			event_new(event_get_base(attention), fd, EV_WRITE, on_writable, outbox)),
 		.attention = attention,
+		.quota = quota,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	STAILQ_INIT(&outbox->replies);

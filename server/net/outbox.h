@@ -11,6 +11,7 @@ struct outbox {
 	int fd;
 	struct event *writable;
 	struct event *attention; /* activated when the loop's wish has come true */
+	struct quota quota;
 	_Atomic uint64_t sent; /* bytes handed to the kernel */
 	_Atomic bool broken;
 
@@ -20,7 +21,7 @@ struct outbox {
 	uint64_t queued; /* bytes, since the connection began */
 	bool sending;
 	bool blocked; /* until the socket is writable */
-	unsigned calls; /* taken, and not yet wholly sent */
+	_Atomic unsigned calls; /* taken, and not yet wholly sent; the loop reads it unlocked */
 	size_t bytes;
 	enum outbox_wish {
 		WISH_NOTHING,
@@ -29,7 +30,7 @@ struct outbox {
 	} wish;
 };
 
-void outbox_init(struct outbox *outbox, int fd, struct event *attention);
+void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct quota quota);
 void outbox_destroy(struct outbox *outbox);
 
 /* For the loop. Counts a call, and tells whether there is room for another. */

@@ -100,11 +100,33 @@ static bool sleep_until_woken(struct pool *pool, struct worker *self)
 	return self->woken;
 }
 
+static void enqueue(struct pool *pool, struct job *job)
+{
+	struct lane *lane = &pool->lanes[job->lane % LANES];
+
+	if (STAILQ_EMPTY(&lane->jobs)) {
+		STAILQ_INIT(&lane->jobs);
+		STAILQ_INSERT_TAIL(&pool->turns, lane, in_turn);
+	}
+	STAILQ_INSERT_TAIL(&lane->jobs, job, queue);
+}
+
+static struct job *dequeue(struct pool *pool)
+{
+	struct lane *lane = STAILQ_FIRST(&pool->turns);
+	struct job *job = STAILQ_FIRST(&lane->jobs);
+
+	STAILQ_REMOVE_HEAD(&lane->jobs, queue);
+	STAILQ_REMOVE_HEAD(&pool->turns, in_turn);
+	if (!STAILQ_EMPTY(&lane->jobs))
+		STAILQ_INSERT_TAIL(&pool->turns, lane, in_turn);
+	return job;
+}
+
 static void run_one(struct pool *pool)
 {
-	struct job *job = STAILQ_FIRST(&pool->jobs);
+	struct job *job = dequeue(pool);
 
-	STAILQ_REMOVE_HEAD(&pool->jobs, queue);
 	pool->last_start = account(pool);
 	pool->stats.queued--;
 	pool->queued_at_sum -= job->queued_at;
@@ -162,7 +184,7 @@ struct pool *pool_new(void)
 {
 	struct pool *pool = must_calloc(1, sizeof(*pool));
 
-	STAILQ_INIT(&pool->jobs);
+	STAILQ_INIT(&pool->turns);
 	pthread_cond_init(&pool->ended, NULL);
 	return pool;
 }
@@ -202,7 +224,7 @@ void pool_submit(struct pool *pool, struct job *job)
 {
 	job->queued_at = clock_now();
 	counted_mutex_lock(&pool->lock);
-	STAILQ_INSERT_TAIL(&pool->jobs, job, queue);
+	enqueue(pool, job);
 	pool->stats.queued++;
 	pool->queued_at_sum += job->queued_at;
 	find_help(pool);

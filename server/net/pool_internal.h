@@ -6,7 +6,13 @@
 #include "server/net/pool.h"
 
 enum {
-	AUTO_MAX = 256
+	AUTO_MAX = 256,
+	LANES = 1024,
+};
+
+struct lane {
+	STAILQ_ENTRY(lane) in_turn;
+	struct job_list jobs;
 };
 
 struct worker {
@@ -28,7 +34,7 @@ struct foreman {
 
 struct pool {
 	struct counted_mutex lock; /* a leaf: guards all below */
-	struct job_list jobs;
+	STAILQ_HEAD(, lane) turns; /* those that have jobs */
 	LIST_HEAD(, worker) workers;
 	LIST_HEAD(, worker) sleepers; /* the latest first, as its stack is still in the cache */
 	struct pool_stats stats; /* but for the lock's */
@@ -42,6 +48,8 @@ struct pool {
 	pthread_cond_t ended;
 	pthread_t last_ended;
 	bool any_ended;
+
+	struct lane lanes[LANES];
 };
 
 /* With the lock, like all of these but the last. */

@@ -11,7 +11,7 @@ enum {
 	DATAGRAMS_AT_ONCE = 16,
 	DATAGRAM_MAX = 64 * 1024,
 	CALLS_MAX = 2 * POOL_THREADS_MAX,
-	BYTES_MAX = 16 * 1024 * 1024,
+	CALLS_OF_ONE_ADDRESS = 512,
 };
 
 struct control {
@@ -86,18 +86,29 @@ static void send_reply(struct incoming *incoming, bool more_to_come)
 	set_source(&message, &call->local);
 	if (call->reply_length && sendmsg(listener->fd, &message, 0) < 0)
 		counter_add(COUNT_DATAGRAMS_DROPPED);
-	listener->bytes -= incoming->charge;
+	incoming->quota.own->datagram_calls--;
 	listener->calls--;
 	traffic_release(call->client_traffic);
 	incoming_free(incoming);
 }
 
+/* An address with no call unanswered always gets one through, unless the socket has too many. */
+static bool has_room(const struct listener *listener, struct quota quota)
+{
+	unsigned own = quota.own->datagram_calls;
+
+	return listener->calls < CALLS_MAX && own < CALLS_OF_ONE_ADDRESS &&
+	       (!own || !quota_is_tight(quota));
+}
+
 static void take_datagram(struct listener *listener, struct mmsghdr *received)
 {
 	struct msghdr *message = &received->msg_hdr;
+	struct address peer = address_from_socket(message->msg_name);
+	struct quota quota = quota_of(&listener->loop->net->quotas, &peer);
 
 	counter_add(COUNT_DATAGRAMS);
-	if (listener->calls >= CALLS_MAX || listener->bytes >= BYTES_MAX) {
+	if (!has_room(listener, quota)) {
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 		return;
 	}
@@ -107,9 +118,9 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 	*incoming = (struct incoming){
 		.loop = listener->loop,
 		.origin = listener,
+		.quota = quota,
 		.send = send_reply,
-		.call = { listener->service, address_from_socket(message->msg_name),
-			  address_asked(listener, message) },
+		.call = { listener->service, peer, address_asked(listener, message) },
 	};
 	incoming->call.client_traffic =
 		traffic_hold(BY_CLIENT, &incoming->call.peer.ip, sizeof(incoming->call.peer.ip));
@@ -125,7 +136,8 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 		return;
 	}
 	incoming->charge = sizeof(*incoming) + received->msg_len + incoming->call.reply_capacity;
-	listener->bytes += incoming->charge;
+	quota_overdraw(quota, incoming->charge);
+	quota.own->datagram_calls++;
 	listener->calls++;
 	incoming_dispatch(incoming, step);
 }

@@ -23,11 +23,12 @@ void rpc_withdraw_offers(struct rpc_service *service)
 		free(service->offers[--service->offer_count].meters);
 }
 
-static void allocate_reply(struct rpc_call *call, uint32_t capacity)
+void rpc_allocate_reply(struct rpc_call *call)
 {
-	call->reply =
-		(uint8_t *)must_malloc(RECORD_MARK_SIZE + (size_t)capacity) + RECORD_MARK_SIZE;
-	call->reply_capacity = capacity;
+	if (!call->reply)
+		call->reply =
+			(uint8_t *)must_malloc(RECORD_MARK_SIZE + (size_t)call->reply_capacity) +
+			RECORD_MARK_SIZE;
 }
 
 void rpc_release(struct rpc_call *call)
@@ -130,7 +131,8 @@ static enum rpc_step refuse(struct rpc_call *call, struct reply_header *answer)
 	XDR xdr;
 
 	counter_add(COUNT_BAD_CALLS);
-	allocate_reply(call, RPC_ERROR_REPLY_MAX);
+	call->reply_capacity = RPC_ERROR_REPLY_MAX;
+	rpc_allocate_reply(call);
 	xdrmem_create(&xdr, (char *)call->reply, call->reply_capacity, XDR_ENCODE);
 	xdr_reply_header(&xdr, answer);
 	call->reply_length = xdr_getpos(&xdr);
@@ -160,8 +162,8 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length)
 
 	if (call->procedure->payload)
 		call->payload_size = call->procedure->payload(call);
-	allocate_reply(call, RPC_REPLY_HEADER_SIZE + call->procedure->reply_max +
-				     xdr_padded(call->payload_size));
+	call->reply_capacity =
+		RPC_REPLY_HEADER_SIZE + call->procedure->reply_max + xdr_padded(call->payload_size);
 	return RPC_STEP_ENTER;
 }
 

@@ -70,6 +70,9 @@ enum rpc_step {
 /* The record is aligned, and outlasts the call. Gives SEND, ENTER or UNREADABLE. */
 enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length);
 
+/* A step of its own, so that the transport can first see whether it has room for reply_capacity. */
+void rpc_allocate_reply(struct rpc_call *call);
+
 /* Never blocks. Gives RUN, ENTER_LATER or JOINED. */
 enum rpc_step rpc_enter(struct rpc_call *call);
 

@@ -20,41 +20,53 @@ static size_t move_bytes(void *to, size_t wanted, struct iovec *input)
 	return length;
 }
 
-static bool begin_fragment(struct record_reader *reader)
+/* Doubling keeps a record of many small fragments from being copied each time. */
+static bool grow(struct record_reader *reader, size_t needed)
+{
+	size_t had = reader->memory ? reader->prefix + reader->capacity : 0;
+	size_t capacity = reader->last_fragment        ? needed
+			  : needed < reader->limit / 2 ? 2 * needed
+						       : reader->limit;
+
+	if (reader->may_grow && !reader->may_grow(reader, reader->prefix + capacity - had))
+		return false;
+	reader->capacity = capacity;
+	reader->memory = must_resize(reader->memory, reader->prefix + capacity, 1);
+	return true;
+}
+
+/* Sets `in_fragment`, or returns why not. */
+static enum record_state begin_fragment(struct record_reader *reader, struct iovec *input)
 {
 	uint32_t mark;
 
+	reader->mark_length += move_bytes(reader->mark + reader->mark_length,
+					  RECORD_MARK_SIZE - reader->mark_length, input);
+	if (reader->mark_length < RECORD_MARK_SIZE)
+		return RECORD_PARTIAL;
 	memcpy(&mark, reader->mark, sizeof(mark));
 	reader->last_fragment = be32toh(mark) & LAST_FRAGMENT;
-	reader->fragment_left = be32toh(mark) & ~LAST_FRAGMENT;
-	if (reader->fragment_left > reader->limit - reader->length)
-		return false;
 
-	size_t needed = reader->length + reader->fragment_left;
+	size_t length = be32toh(mark) & ~LAST_FRAGMENT;
 
-	if (!reader->memory || needed > reader->capacity) {
-		/* Doubling keeps a record of many small fragments from being copied each time. */
-		bool doubles = !reader->last_fragment && needed < reader->limit / 2;
-
-		reader->capacity = doubles                 ? 2 * needed
-				   : reader->last_fragment ? needed
-							   : reader->limit;
-		reader->memory = must_resize(reader->memory, reader->prefix + reader->capacity, 1);
-	}
-	return true;
+	if (length > reader->limit - reader->length)
+		return RECORD_TOO_LONG;
+	if ((!reader->memory || reader->length + length > reader->capacity) &&
+	    !grow(reader, reader->length + length))
+		return RECORD_NO_ROOM;
+	reader->fragment_left = length;
+	reader->in_fragment = true;
+	return RECORD_PARTIAL;
 }
 
 enum record_state record_feed(struct record_reader *reader, struct iovec *input)
 {
 	for (;;) {
-		if (reader->mark_length < RECORD_MARK_SIZE) {
-			reader->mark_length +=
-				move_bytes(reader->mark + reader->mark_length,
-					   RECORD_MARK_SIZE - reader->mark_length, input);
-			if (reader->mark_length < RECORD_MARK_SIZE)
-				return RECORD_PARTIAL;
-			if (!begin_fragment(reader))
-				return RECORD_TOO_LONG;
+		if (!reader->in_fragment) {
+			enum record_state state = begin_fragment(reader, input);
+
+			if (!reader->in_fragment)
+				return state;
 		}
 
 		struct iovec gap = record_gap(reader);
@@ -65,6 +77,7 @@ enum record_state record_feed(struct record_reader *reader, struct iovec *input)
 		if (reader->last_fragment)
 			return RECORD_WHOLE;
 		reader->mark_length = 0;
+		reader->in_fragment = false;
 	}
 }
 
@@ -87,7 +100,8 @@ void *record_take(struct record_reader *reader, size_t *length)
 	void *memory = reader->memory;
 
 	*length = reader->length;
-	*reader = (struct record_reader){ .prefix = reader->prefix, .limit = reader->limit };
+	*reader = (struct record_reader){ reader->prefix, reader->limit,
+					  .may_grow = reader->may_grow };
 	return memory;
 }
 

@@ -10,13 +10,15 @@ enum {
 	RECORD_MARK_SIZE = 4
 };
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct record_reader {
 	size_t prefix; /* bytes left free before each record, for the caller's own header */
 	size_t limit;
+	bool (*may_grow)(struct record_reader *reader, size_t more); /* NULL for always */
 
 	uint8_t mark[RECORD_MARK_SIZE];
 	size_t mark_length;
+	bool in_fragment;
 	size_t fragment_left;
 	bool last_fragment;
 	uint8_t *memory;
@@ -27,6 +29,7 @@ struct record_reader {
 enum record_state {
 	RECORD_PARTIAL,
 	RECORD_WHOLE,
+	RECORD_NO_ROOM, /* may_grow() said no: feed it again later */
 	RECORD_TOO_LONG, /* the stream is of no more use */
 };
 

@@ -57,7 +57,7 @@ static void await_figure(const struct testbed *bed, const char *path, double lea
 
 static void weigh_connections(void)
 {
-	struct trial trial = trial_from("connections=4000", SMALL_CALLS);
+	struct trial trial = trial_from("connections=3000", SMALL_CALLS);
 	struct testbed bed = { 0 };
 	char why[REASON_SIZE];
 

@@ -1,0 +1,268 @@
+/* A TCP connection's receiving half: from bytes to calls, as fast as there is memory for them. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/counters.h"
+#include "server/base/memory.h"
+#include "server/net/connection.h"
+
+enum {
+	/* Clients keep their transfer size across a restart, so --max-xfer does not lower this. */
+	RECORD_MAX = 1024 * 1024 + 8192,
+	/* What is read past a large record: the next one's header, and little that must be copied.
+	 */
+	LOOKAHEAD = 2048,
+	/* So much a connection can always have, so that small calls never wait for large ones. */
+	SMALL_SIZE = 4096 + 512,
+	CALLS_BETWEEN_PROBES = 16,
+	LOOK_AGAIN_MS = 5,
+};
+
+static void send_reply(struct incoming *incoming, bool more_to_come)
+{
+	struct connection *connection = incoming->origin;
+
+	outbox_add(&connection->outbox, incoming, !more_to_come);
+}
+
+static bool reserve(struct connection *connection, size_t bytes, bool regardless)
+{
+	if (regardless)
+		quota_overdraw(connection->quota, bytes);
+	else if (!quota_take(connection->quota, bytes))
+		return false;
+	connection->reserved += bytes;
+	return true;
+}
+
+static bool reserve_for_record(struct record_reader *reader, size_t more)
+{
+	struct connection *connection = CONTAINER_OF(reader, struct connection, reader);
+
+	return reserve(connection, more,
+		       connection->reserved + more <= SMALL_SIZE && !connection->outbox.calls);
+}
+
+static void hold_record(struct connection *connection)
+{
+	size_t length;
+	struct incoming *incoming = record_take(&connection->reader, &length);
+
+	*incoming = (struct incoming){
+		.loop = connection->loop,
+		.origin = connection,
+		.quota = connection->quota,
+		.send = send_reply,
+		.call = { connection->service, connection->peer, connection->local,
+			  connection->link, connection->traffic },
+	};
+	connection->held = incoming;
+	connection->held_step = rpc_accept(&incoming->call, incoming->record, length);
+	if (connection->held_step == RPC_STEP_UNREADABLE)
+		connection_close_for(connection, "it sent a record that is not an RPC call");
+}
+
+/* Returns the phase in which the connection goes on. */
+static enum phase dispatch_held(struct connection *connection)
+{
+	struct incoming *incoming = connection->held;
+	const struct rpc_call *call = &incoming->call;
+
+	if (!reserve(connection, call->reply_capacity, call->reply_capacity <= SMALL_SIZE))
+		return WAITING;
+	incoming->charge = connection->reserved;
+	connection->reserved = 0;
+	connection->held = NULL;
+	connection->calls_taken++;
+	if (call->procedure && rpc_changes(call))
+		connection->calls_since_probe++;
+
+	bool room = outbox_expect(&connection->outbox, incoming);
+
+	incoming_dispatch(incoming, connection->held_step);
+	return room || outbox_wish(&connection->outbox, WISH_ROOM) ? READING : PAUSED;
+}
+
+static void keep_unread(struct connection *connection, struct iovec unread)
+{
+	void *memory = NULL;
+
+	if (unread.iov_len)
+		memory = memcpy(must_malloc(unread.iov_len), unread.iov_base, unread.iov_len);
+	quota_overdraw(connection->quota, unread.iov_len);
+	quota_give(connection->quota, connection->unread_memory.iov_len);
+	free(connection->unread_memory.iov_base);
+	connection->unread = connection->unread_memory = (struct iovec){ memory, unread.iov_len };
+}
+
+/* One that has had calls answered goes first, as a crowd that only hoards has had none. */
+static void join_waiters(struct connection *connection)
+{
+	struct timeval soon = milliseconds(LOOK_AGAIN_MS);
+	struct loop *loop = connection->loop;
+
+	if (TAILQ_EMPTY(&loop->waiters))
+		evtimer_add(loop->look_again, &soon);
+	if (connection->calls_taken && !connection->outbox.calls)
+		TAILQ_INSERT_HEAD(&loop->waiters, connection, fellow_waiters);
+	else
+		TAILQ_INSERT_TAIL(&loop->waiters, connection, fellow_waiters);
+	connection->quota.own->waiters++;
+	connection->quota.quotas->all.waiters++;
+}
+
+static void leave_waiters(struct connection *connection)
+{
+	TAILQ_REMOVE(&connection->loop->waiters, connection, fellow_waiters);
+	connection->quota.own->waiters--;
+	connection->quota.quotas->all.waiters--;
+}
+
+static void suspend(struct connection *connection, enum phase phase, struct iovec unread)
+{
+	keep_unread(connection, unread);
+	connection->phase = phase;
+	event_del(connection->readable);
+	if (phase == WAITING)
+		join_waiters(connection);
+	counter_add(phase == WAITING ? COUNT_MEMORY_WAITS : COUNT_CONNECTIONS_PAUSED);
+}
+
+static void consume(struct connection *connection, struct iovec input)
+{
+	while (connection->phase == READING) {
+		if (connection->held) {
+			enum phase next = dispatch_held(connection);
+
+			if (next != READING)
+				suspend(connection, next, input);
+			continue;
+		}
+
+		enum record_state state = record_feed(&connection->reader, &input);
+
+		if (state == RECORD_PARTIAL)
+			break;
+		if (state == RECORD_WHOLE) {
+			hold_record(connection);
+		} else if (state == RECORD_NO_ROOM) {
+			suspend(connection, WAITING, input);
+		} else {
+			counter_add(COUNT_BAD_RECORDS);
+			connection_close_for(connection,
+					     "it announced a record longer than any call can be");
+		}
+	}
+	outbox_flush(&connection->outbox);
+	if (connection->calls_since_probe >= CALLS_BETWEEN_PROBES) {
+		connection->calls_since_probe = 0;
+		drc_link_refresh(connection->link);
+	}
+}
+
+static void on_end_of_input(struct connection *connection, int error)
+{
+	if (error)
+		outbox_break(&connection->outbox);
+	else if (record_is_begun(&connection->reader))
+		connection_close_for(connection, "it ended in the middle of a record");
+	else
+		connection->closed_by_client = true;
+	connection_stop_reading(connection);
+}
+
+/* One read for each turn, so that a busy connection does not starve its neighbours. */
+static void on_readable(evutil_socket_t fd, short events, void *argument)
+{
+	struct connection *connection = argument;
+	struct iovec gap = record_gap(&connection->reader);
+	bool little = gap.iov_len > SCRATCH_SIZE || quota_is_tight(connection->quota);
+	struct iovec pieces[] = {
+		gap,
+		{ connection->loop->scratch, little ? LOOKAHEAD : SCRATCH_SIZE },
+	};
+	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces) };
+	ssize_t got = recvmsg(fd, &message, 0);
+
+	(void)events;
+	if (got < 0 && (errno == EAGAIN || errno == EINTR))
+		return;
+	if (got <= 0) {
+		on_end_of_input(connection, got < 0 ? errno : 0);
+		return;
+	}
+
+	size_t in_gap = (size_t)got < gap.iov_len ? (size_t)got : gap.iov_len;
+
+	record_gap_filled(&connection->reader, in_gap);
+	consume(connection, (struct iovec){ connection->loop->scratch, (size_t)got - in_gap });
+}
+
+void intake_init(struct connection *connection, int fd)
+{
+	connection->reader = (struct record_reader){ offsetof(struct incoming, record), RECORD_MAX,
+						     .may_grow = reserve_for_record };
+	connection->readable = must(event_new(connection->loop->base, fd, EV_READ | EV_PERSIST,
+					      on_readable, connection));
+	event_add(connection->readable, NULL);
+}
+
+void intake_resume(struct connection *connection)
+{
+	connection->phase = READING;
+	event_add(connection->readable, NULL);
+	consume(connection, connection->unread);
+	if (connection->phase == READING)
+		keep_unread(connection, (struct iovec){ 0 });
+}
+
+/* Takes the memory for which it waits, if it can. Its held call reserves that again by itself. */
+static bool can_go_on(struct connection *connection)
+{
+	if (!connection->held)
+		return record_feed(&connection->reader, &(struct iovec){ 0 }) != RECORD_NO_ROOM;
+
+	size_t wanted = connection->held->call.reply_capacity;
+	bool there = quota_take(connection->quota, wanted);
+
+	if (there)
+		quota_give(connection->quota, wanted);
+	return there;
+}
+
+/* Memory is freed by any thread and often, so the few who wait look, and nobody has to tell them.
+ */
+void intake_look_again(evutil_socket_t unused, short events, void *argument)
+{
+	struct timeval soon = milliseconds(LOOK_AGAIN_MS);
+	struct loop *loop = argument;
+	const struct connection *last = TAILQ_LAST(&loop->waiters, connection_list);
+
+	(void)unused;
+	(void)events;
+	for (struct connection *each = TAILQ_FIRST(&loop->waiters), *next; each; each = next) {
+		next = each == last ? NULL : TAILQ_NEXT(each, fellow_waiters);
+		if (can_go_on(each)) {
+			leave_waiters(each);
+			intake_resume(each);
+		}
+	}
+	if (!TAILQ_EMPTY(&loop->waiters))
+		evtimer_add(loop->look_again, &soon);
+}
+
+/* A call that is held has not run, so its client may safely send it again. */
+void intake_end(struct connection *connection)
+{
+	if (connection->phase == WAITING)
+		leave_waiters(connection);
+	event_del(connection->readable);
+	if (connection->held)
+		incoming_free(connection->held);
+	connection->held = NULL;
+	record_discard(&connection->reader);
+	quota_give(connection->quota, connection->reserved);
+	connection->reserved = 0;
+	keep_unread(connection, (struct iovec){ 0 });
+}

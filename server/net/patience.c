@@ -1,0 +1,113 @@
+/*
+ * Which connections to close, and when. A client loses nothing by it: it connects again and repeats
+ * its calls, which the cache then answers.
+ */
+#include "server/base/clock.h"
+#include "server/base/counters.h"
+#include "server/net/connection.h"
+
+/* For one that holds memory for which others wait: two ticks without progress. */
+#define SHORT_PATIENCE (3 * TICK_MS * NS_PER_MS / 2)
+
+enum {
+	CANDIDATES = 64
+};
+
+/* The daemon holds memory for it, and only the client can free that. */
+static bool is_stalled(struct connection *connection)
+{
+	return (connection->phase == READING && connection->reserved) ||
+	       (connection->outbox.calls && outbox_is_blocked(&connection->outbox));
+}
+
+static void give_up(struct connection *connection, enum counter counter, const char *reason)
+{
+	counter_add(counter);
+	connection_reset_for(connection, reason);
+}
+
+/* Only a whole call or a whole reply counts as progress, so a trickle of bytes keeps nothing open.
+ */
+void patience_tick(struct connection *connection, uint64_t now)
+{
+	const struct net_limits *limits = &connection->quota.quotas->limits;
+	unsigned unanswered = connection->outbox.calls;
+	uint64_t progress = 2 * connection->calls_taken - unanswered;
+	bool stalled = is_stalled(connection);
+	bool waits = connection->phase == WAITING;
+
+	if (progress != connection->progress || unanswered || connection->reserved || waits)
+		connection->last_active = now;
+	if (progress != connection->progress || !(stalled || waits))
+		connection->last_unstalled = now;
+	connection->progress = progress;
+	if (connection->outbox.broken)
+		return;
+
+	uint64_t stalled_for = now - connection->last_unstalled;
+
+	if (stalled_for >= limits->stall_seconds * NS_PER_SECOND) {
+		give_up(connection, COUNT_CLOSED_STALLED,
+			"it has finished no call and taken no reply for --stall-seconds");
+	} else if (stalled && stalled_for >= SHORT_PATIENCE &&
+		   quota_is_in_the_way(connection->quota)) {
+		give_up(connection, COUNT_CLOSED_FOR_MEMORY,
+			"it holds memory for which others wait, and does not go on: see "
+			"--max-buffered");
+	} else if (connection->phase == READING &&
+		   now - connection->last_active >= limits->idle_seconds * NS_PER_SECOND) {
+		counter_add(COUNT_CLOSED_IDLE);
+		connection_stop_reading(connection);
+	}
+}
+
+/* The address with more connections first, then one that has never called, then the longer idle. */
+static bool goes_before(const struct connection *one, const struct connection *other)
+{
+	unsigned crowd = one->quota.own->connections;
+	unsigned other_crowd = other->quota.own->connections;
+
+	if (one->quota.own != other->quota.own && crowd != other_crowd)
+		return crowd > other_crowd;
+	if (!one->calls_taken != !other->calls_taken)
+		return !one->calls_taken;
+	return one->last_active < other->last_active;
+}
+
+/* Each search goes on where the last one ended, so a flood of connections costs little for each. */
+static struct connection *find_victim(struct loop *loop, struct quota newcomer, bool only_own)
+{
+	struct connection *victim = NULL;
+
+	for (int i = 0; i < CANDIDATES && !TAILQ_EMPTY(&loop->connections); i++) {
+		struct connection *each = TAILQ_FIRST(&loop->connections);
+		bool liable =
+			each->quota.own == newcomer.own ||
+			(!only_own && each->quota.own->connections > newcomer.own->connections);
+
+		TAILQ_REMOVE(&loop->connections, each, neighbours);
+		TAILQ_INSERT_TAIL(&loop->connections, each, neighbours);
+		/* One with calls at a disk would keep its descriptor until they end. */
+		if (liable && each->phase < DRAINING && (!victim || goes_before(each, victim)) &&
+		    (!each->outbox.calls || outbox_is_blocked(&each->outbox)))
+			victim = each;
+	}
+	return victim;
+}
+
+bool patience_make_room(struct loop *loop, struct quota newcomer)
+{
+	const struct quotas *quotas = newcomer.quotas;
+	bool own_is_full =
+		newcomer.own->connections >= connections_for_one_address(&quotas->limits);
+
+	if (!own_is_full && quotas->all.connections < quotas->limits.connections)
+		return true;
+
+	struct connection *victim = find_victim(loop, newcomer, own_is_full);
+
+	if (victim)
+		give_up(victim, COUNT_CLOSED_FOR_ROOM,
+			"it makes room for a new one: see --max-connections");
+	return victim != NULL;
+}

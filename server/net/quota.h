@@ -1,0 +1,60 @@
+/*
+ * What clients hold of the daemon's memory and connections, in all and by address. Any thread may
+ * call anything here.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "server/base/address.h"
+
+enum {
+	/* Addresses that fall on the same one share it. The hash is seeded, so none can choose to.
+	 */
+	QUOTAS = 4096
+};
+
+struct net_limits {
+	size_t buffered; /* bytes of calls and replies */
+	unsigned connections;
+	unsigned idle_seconds;
+	unsigned stall_seconds;
+};
+
+struct holdings {
+	_Atomic size_t bytes;
+	_Atomic unsigned connections;
+	_Atomic unsigned waiters; /* connections that wait for memory */
+	_Atomic unsigned datagram_calls;
+};
+
+struct quotas {
+	struct net_limits limits;
+	uint64_t seed;
+	struct holdings all;
+	struct holdings by_address[QUOTAS];
+};
+
+/* One address's view. */
+struct quota {
+	struct quotas *quotas;
+	struct holdings *own;
+};
+
+struct quota quota_of(struct quotas *quotas, const struct address *address);
+
+/* False, with nothing taken, if the address or the daemon has as much as it may. */
+bool quota_take(struct quota quota, size_t bytes);
+void quota_overdraw(struct quota quota, size_t bytes);
+void quota_give(struct quota quota, size_t bytes);
+
+/* Then each connection gets by with one large call at a time, which leaves room for others. */
+bool quota_is_tight(struct quota quota);
+
+/* Whether the address holds much, while connections wait for memory that it could free. */
+bool quota_is_in_the_way(struct quota quota);
+
+static inline unsigned connections_for_one_address(const struct net_limits *limits)
+{
+	return limits->connections - limits->connections / 4;
+}

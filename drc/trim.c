@@ -5,12 +5,15 @@
  * neighbouring chains are a fair sample of the whole cache: a trim ranks the entries in such a
  * sample and evicts the older half of the most expendable class.
  */
+#include <string.h>
+
 #include "drc/internal.h"
 
 enum {
 	VICTIMS_MAX = 16,
 	SAMPLE_WANTED = 2 * VICTIMS_MAX, /* entries of the most expendable class */
 	SAMPLE_MAX = 256, /* entries of any class */
+	DELIVERED_SHARE = 8, /* see class_to_evict() */
 	PREFETCH_AHEAD = 6,
 };
 
@@ -21,6 +24,7 @@ enum entry_class {
 	HEAVY_UNDELIVERED,
 	HEAVY_DELIVERED,
 	EXPIRED,
+	CLASSES,
 };
 
 /* Once its bucket is unlocked, `entry` is only a number to compare. */
@@ -38,8 +42,8 @@ struct sample {
 	unsigned seen;
 	bool heavy_running; /* such an entry will soon be one to evict */
 	enum entry_class class; /* the most expendable so far */
-	unsigned in_class;
-	struct victim oldest[VICTIMS_MAX]; /* of that class, oldest first */
+	unsigned in_class[CLASSES];
+	struct victim (*oldest)[VICTIMS_MAX]; /* of each class, oldest first */
 };
 
 /* A client is heavy if it holds more than half as much as the heaviest known. */
@@ -53,7 +57,7 @@ static bool is_heavy(struct sample *sample, uint32_t account)
 		/* All that has counted as heavy so far may now be light. */
 		if (sample->last_held / 2 >= sample->most_held && sample->class != EXPIRED) {
 			sample->class = LIGHT_UNDELIVERED;
-			sample->in_class = 0;
+			memset(sample->in_class, 0, sizeof(sample->in_class));
 		}
 		sample->most_held = sample->last_held;
 		sample->visit->stripe->heaviest = account;
@@ -74,21 +78,20 @@ static void consider(struct sample *sample, struct bucket *bucket, const struct 
 {
 	enum entry_class class = classify(sample, entry);
 
-	if (class < sample->class)
+	if (class + 1 < sample->class)
 		return;
-	if (class > sample->class) {
+	if (class > sample->class)
 		sample->class = class;
-		sample->in_class = 0;
-	}
 
-	unsigned place = sample->in_class < VICTIMS_MAX ? sample->in_class : VICTIMS_MAX;
+	struct victim *oldest = sample->oldest[class];
+	unsigned earlier = sample->in_class[class]++;
+	unsigned place = earlier < VICTIMS_MAX ? earlier : VICTIMS_MAX;
 
-	sample->in_class++;
-	for (; place > 0 && sample->oldest[place - 1].time > entry->time; place--)
+	for (; place > 0 && oldest[place - 1].time > entry->time; place--)
 		if (place < VICTIMS_MAX)
-			sample->oldest[place] = sample->oldest[place - 1];
+			oldest[place] = oldest[place - 1];
 	if (place < VICTIMS_MAX)
-		sample->oldest[place] = (struct victim){ bucket, entry, entry->time };
+		oldest[place] = (struct victim){ bucket, entry, entry->time };
 }
 
 static void sample_chain(struct sample *sample, struct bucket *bucket)
@@ -108,8 +111,8 @@ static void sample_chain(struct sample *sample, struct bucket *bucket)
 
 static bool sample_suffices(const struct sample *sample)
 {
-	return sample->seen >= SAMPLE_MAX ||
-	       (sample->class >= HEAVY_UNDELIVERED && sample->in_class >= SAMPLE_WANTED);
+	return sample->seen >= SAMPLE_MAX || (sample->class >= HEAVY_UNDELIVERED &&
+					      sample->in_class[sample->class] >= SAMPLE_WANTED);
 }
 
 static void take_sample(struct sample *sample)
@@ -169,14 +172,34 @@ static uint32_t evict(const struct visit *visit, const struct victim *victim)
 	return size;
 }
 
+/*
+ * A delivered reply may still be asked for. Where such replies are rare, all of them are new, and
+ * evicting them first would leave them no time at all. So they keep a share.
+ */
+static enum entry_class class_to_evict(const struct sample *sample)
+{
+	enum entry_class class = sample->class;
+
+	if (class != HEAVY_DELIVERED && class != LIGHT_DELIVERED)
+		return class;
+
+	unsigned delivered = sample->in_class[class];
+	unsigned all = delivered + sample->in_class[class - 1];
+
+	return delivered * DELIVERED_SHARE < all ? class - 1 : class;
+}
+
 /* Frees up to a batch of bytes. False if it saw nothing that may be evicted. */
 bool trim(const struct visit *visit, uint32_t for_account)
 {
 	uint32_t heaviest = visit->stripe->heaviest;
 	uint32_t held = budget_holdings(visit->drc, heaviest);
-	struct sample sample = {
-		.visit = visit, .most_held = held, .last_account = heaviest, .last_held = held
-	};
+	struct victim oldest[CLASSES][VICTIMS_MAX]; /* apart, so that it need not be cleared */
+	struct sample sample = { .visit = visit,
+				 .most_held = held,
+				 .last_account = heaviest,
+				 .last_held = held,
+				 .oldest = oldest };
 
 	/* A flooder is best known by its own calls. */
 	is_heavy(&sample, for_account);
@@ -187,11 +210,12 @@ bool trim(const struct visit *visit, uint32_t for_account)
 	    is_heavy(&sample, for_account))
 		return false;
 
-	unsigned victims = (sample.in_class + 1) / 2;
+	enum entry_class class = class_to_evict(&sample);
+	unsigned victims = (sample.in_class[class] + 1) / 2;
 	int64_t wanted = budget_batch(visit->drc);
 
 	for (unsigned i = 0; i < victims && i < VICTIMS_MAX && wanted > 0; i++)
-		wanted -= evict(visit, &sample.oldest[i]);
+		wanted -= evict(visit, &oldest[class][i]);
 	return victims > 0;
 }
 

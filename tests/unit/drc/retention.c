@@ -103,6 +103,27 @@ START_TEST(acknowledged_replies_go_before_older_ones_that_are_not)
 }
 END_TEST
 
+/* The client may yet lose an acknowledged reply, or its retry may have crossed that. */
+START_TEST(replies_in_doubt_leave_room_for_the_latest_acknowledged_ones)
+{
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, MIB);
+
+	uint32_t room = capacity();
+	struct fake_link *link = link_open();
+
+	run_all(datagram(FLOODER, FLOOD), room);
+	for (uint32_t xid = 0; xid < room; xid++) {
+		ask(via(datagram(FLOODER, xid), OTHER_PORT, link));
+		link_acknowledge(link);
+		drc_link_refresh(link->link);
+		if (xid % 100 == 99)
+			replay_all(via(datagram(FLOODER, xid + 1 - FEW), OTHER_PORT, link), FEW);
+	}
+	ck_assert_uint_gt(count_remembered(datagram(FLOODER, FLOOD + room * 3 / 4), room / 4),
+			  room / 5);
+}
+END_TEST
+
 START_TEST(among_equals_the_oldest_go_first)
 {
 	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, MIB);
@@ -253,6 +274,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, the_cap_holds_at_every_step, 0, 3);
 	tcase_add_loop_test(tests, running_calls_are_never_evicted_and_a_new_one_waits, 0, 2);
 	tcase_add_test(tests, acknowledged_replies_go_before_older_ones_that_are_not);
+	tcase_add_test(tests, replies_in_doubt_leave_room_for_the_latest_acknowledged_ones);
 	tcase_add_test(tests, among_equals_the_oldest_go_first);
 	tcase_add_loop_test(tests, a_flood_spares_a_quiet_clients_replies, 0, 2);
 	tcase_add_loop_test(

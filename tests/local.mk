@@ -26,6 +26,7 @@ include tests/locks/local.mk
 include tests/nfs2/local.mk
 include tests/watch/local.mk
 include tests/bench/local.mk
+include tests/soak/local.mk
 endif
 
 include tests/interop/local.mk

@@ -19,7 +19,7 @@ noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \
 	tools/bench/builtin.c tools/bench/builtin.h \
 	tools/bench/cache.c tools/bench/cache.h \
-	tools/bench/cgroup.c \
+	tools/bench/cgroup.c tools/bench/cgroup.h \
 	tools/bench/charts.c \
 	tools/bench/client.h \
 	tools/bench/compare.c \
@@ -75,4 +75,4 @@ slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
 
-EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/test
+EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/soak tools/test

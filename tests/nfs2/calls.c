@@ -157,16 +157,21 @@ static void get_success(uint32_t procedure, struct xdr *xdr, struct result2 *res
 		get_words(xdr, &result->space, sizeof(result->space));
 }
 
-struct result2 nfs2_ask(const struct client *client, struct call call)
+struct result2 nfs2_decode(uint32_t procedure, struct reply reply)
 {
-	struct xdr xdr = rpc_results(rpc_ask(client, call));
+	struct xdr xdr = rpc_results(reply);
 	struct result2 result = { .status = get_u32(&xdr) };
 
 	result.size = xdr.length - xdr.position;
 	if (result.status == NFS3_OK)
-		get_success(call.procedure, &xdr, &result);
+		get_success(procedure, &xdr, &result);
 	get_end(&xdr);
 	return result;
+}
+
+struct result2 nfs2_ask(const struct client *client, struct call call)
+{
+	return nfs2_decode(call.procedure, rpc_ask(client, call));
 }
 
 struct call old_mount_call(uint32_t version, uint32_t procedure, const char *path)

@@ -58,6 +58,7 @@ struct result2 {
 	STATFS2resok space;
 };
 
+struct result2 nfs2_decode(uint32_t procedure, struct reply reply);
 struct result2 nfs2_ask(const struct client *client, struct call call);
 
 /* `path` may be NULL. */

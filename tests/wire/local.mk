@@ -1,6 +1,7 @@
 check_LIBRARIES += tests/wire/support/libwire.a
 tests_wire_support_libwire_a_SOURCES = \
 	tests/wire/support/basics.c tests/wire/support/basics.h \
+	tests/wire/support/chance.c tests/wire/support/chance.h \
 	tests/wire/support/daemon.c tests/wire/support/daemon.h \
 	tests/wire/support/disk.c tests/wire/support/disk.h \
 	tests/wire/support/libnfs.c tests/wire/support/libnfs.h \

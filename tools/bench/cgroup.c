@@ -1,6 +1,8 @@
-/* A control group that limits memory, in either version of the interface. */
+#include "tools/bench/cgroup.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +10,6 @@
 #include <unistd.h>
 
 #include "server/base/memory.h"
-#include "tools/bench/daemon.h"
 
 static bool write_number(const char *cgroup, const char *name, uint64_t number)
 {

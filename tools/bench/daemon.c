@@ -14,6 +14,7 @@
 
 #include "server/base/memory.h"
 #include "tools/bench/client.h"
+#include "tools/bench/cgroup.h"
 #include "tools/bench/fail.h"
 #include "tools/ctl/ask.h"
 

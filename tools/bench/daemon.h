@@ -33,9 +33,5 @@ bool daemon_suit(struct private_daemon *daemon, const struct trial *trial, struc
 /* Stops it, and removes its folders. */
 void daemon_remove(struct private_daemon *daemon);
 
-/* cgroup.c. The caller frees the new group's path. NULL, with errno set, if none can be made. */
-char *cgroup_new(uint64_t memory);
-bool cgroup_join(const char *cgroup);
-
 /* Or a trial would find the chains as long as those before it have left them. */
 void daemon_empty_cache(struct private_daemon *daemon);

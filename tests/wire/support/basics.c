@@ -36,6 +36,21 @@ void *keep(size_t size)
 	return block->bytes;
 }
 
+const void *keep_mark(void)
+{
+	return newest;
+}
+
+void keep_release(const void *mark)
+{
+	while (newest != mark) {
+		struct block *block = newest;
+
+		newest = block->older;
+		free(block);
+	}
+}
+
 char *keep_text(const char *format, ...)
 {
 	va_list arguments;

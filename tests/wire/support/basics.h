@@ -40,6 +40,10 @@ void *keep(size_t size);
 char *keep_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 char *keep_repeated(char letter, size_t count);
 
+/* For long runs: keep_release() frees all that was kept since the mark was taken. */
+const void *keep_mark(void);
+void keep_release(const void *mark);
+
 /* The whole of an open file, with a NUL after it. `length` may be NULL. */
 char *keep_contents(int file, size_t *length);
 

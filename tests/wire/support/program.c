@@ -52,6 +52,14 @@ int program_wait(pid_t program)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+bool program_has_ended(pid_t program)
+{
+	siginfo_t end = { 0 };
+
+	must(waitid(P_PID, (id_t)program, &end, WEXITED | WNOHANG | WNOWAIT));
+	return end.si_pid != 0;
+}
+
 struct outcome program_try(const char *const *words)
 {
 	int output = memfd_create("output", MFD_CLOEXEC);

@@ -1,6 +1,7 @@
 /* Other programs. Each dies with the test that started it. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct outcome {
@@ -17,6 +18,9 @@ pid_t program_start(const char *const *words, int output, int errors, int descri
 
 /* Returns what outcome.status holds. */
 int program_wait(pid_t program);
+
+/* Leaves it to be waited for. */
+bool program_has_ended(pid_t program);
 
 struct outcome program_try(const char *const *words);
 

@@ -74,6 +74,15 @@ struct client rpc_connect(struct route route)
 	return client;
 }
 
+bool rpc_try_connect(struct route route, struct client *client)
+{
+	*client = open_client(route);
+	if (attach(connect, client->socket, client->route.to, route.port) == 0)
+		return true;
+	rpc_close(client);
+	return false;
+}
+
 /* A closed UDP port shows only when something is sent to it. */
 bool rpc_can_connect(struct route route)
 {
@@ -152,13 +161,20 @@ void rpc_send_bytes(const struct client *client, const void *bytes, size_t lengt
 		"cannot send %zu bytes: %s", length, last_error());
 }
 
-void rpc_send_message(const struct client *client, struct xdr message)
+struct xdr rpc_frame(const struct client *client, struct xdr message)
 {
 	struct xdr record = { 0 };
 
 	if (!client->route.udp)
 		put_u32(&record, LAST_FRAGMENT | (uint32_t)message.length);
 	put_bytes(&record, message.bytes, message.length);
+	return record;
+}
+
+void rpc_send_message(const struct client *client, struct xdr message)
+{
+	struct xdr record = rpc_frame(client, message);
+
 	rpc_send_bytes(client, record.bytes, record.length);
 }
 
@@ -167,60 +183,65 @@ void rpc_send(const struct client *client, struct call call)
 	rpc_send_message(client, rpc_encode(&client->identity, call));
 }
 
-static struct xdr receive_bytes(const struct client *client, size_t length)
+static bool receive_bytes(const struct client *client, size_t length, struct xdr *got)
 {
 	require(length <= REPLY_MAX, "a reply claims %zu bytes", length);
-
-	struct xdr got = { .bytes = keep(length), .length = length };
-	ssize_t count = recv(client->socket, got.bytes, length, MSG_WAITALL);
-
-	require(count >= 0, "no reply: %s", last_error());
-	require((size_t)count == length, "the connection ended or stalled after %zd of %zu bytes",
-		count, length);
-	return got;
+	*got = (struct xdr){ .bytes = keep(length), .length = length };
+	errno = 0;
+	return recv(client->socket, got->bytes, length, MSG_WAITALL) == (ssize_t)length;
 }
 
-static struct xdr receive_datagram(const struct client *client)
+static bool receive_datagram(const struct client *client, struct xdr *datagram)
 {
 	ssize_t length = recv(client->socket, NULL, 0, MSG_PEEK | MSG_TRUNC);
 
-	require(length >= 0, "no reply: %s", last_error());
-	return receive_bytes(client, (size_t)length);
+	return length >= 0 && receive_bytes(client, (size_t)length, datagram);
 }
 
-static struct xdr receive_record(const struct client *client)
+static bool receive_record(const struct client *client, struct xdr *record)
 {
-	struct xdr record = { 0 };
+	struct xdr header;
+	struct xdr fragment;
 	uint32_t mark;
 
 	do {
-		struct xdr header = receive_bytes(client, sizeof(mark));
-
+		if (!receive_bytes(client, sizeof(mark), &header))
+			return false;
 		mark = get_u32(&header);
-
-		struct xdr fragment = receive_bytes(client, mark & ~LAST_FRAGMENT);
-
-		if (record.length)
-			put_bytes(&record, fragment.bytes, fragment.length);
+		if (!receive_bytes(client, mark & ~LAST_FRAGMENT, &fragment))
+			return false;
+		if (record->length)
+			put_bytes(record, fragment.bytes, fragment.length);
 		else
-			record = fragment;
+			*record = fragment;
 	} while (!(mark & LAST_FRAGMENT));
-	return record;
+	return true;
+}
+
+bool rpc_try_receive(const struct client *client, struct reply *reply)
+{
+	struct xdr message = { 0 };
+
+	if (!(client->route.udp ? receive_datagram : receive_record)(client, &message))
+		return false;
+	reply->xid = get_u32(&message);
+	require(get_u32(&message) == REPLY, "the message is no reply");
+	reply->denied = get_bool(&message);
+	if (!reply->denied) {
+		require(get_u32(&message) == AUTH_NONE, "the verifier is not AUTH_NONE");
+		get_opaque(&message);
+	}
+	reply->status = get_u32(&message);
+	reply->message = message;
+	return true;
 }
 
 struct reply rpc_receive(const struct client *client)
 {
-	struct xdr message = client->route.udp ? receive_datagram(client) : receive_record(client);
-	struct reply reply = { .xid = get_u32(&message) };
+	struct reply reply = { 0 };
 
-	require(get_u32(&message) == REPLY, "the message is no reply");
-	reply.denied = get_bool(&message);
-	if (!reply.denied) {
-		require(get_u32(&message) == AUTH_NONE, "the verifier is not AUTH_NONE");
-		get_opaque(&message);
-	}
-	reply.status = get_u32(&message);
-	reply.message = message;
+	require(rpc_try_receive(client, &reply), "no reply: %s",
+		errno ? last_error() : "the connection ended or stalled");
 	return reply;
 }
 

@@ -59,6 +59,10 @@ struct call rpc_call(uint32_t program, uint32_t version, uint32_t procedure);
 void rpc_send(const struct client *client, struct call call);
 struct reply rpc_receive(const struct client *client);
 
+/* For a server that may be gone. After a failed rpc_try_connect() there is nothing to close. */
+bool rpc_try_connect(struct route route, struct client *client);
+bool rpc_try_receive(const struct client *client, struct reply *reply);
+
 /* Sends, and receives the reply, which has to be the next one. */
 struct reply rpc_ask(const struct client *client, struct call call);
 
@@ -76,5 +80,6 @@ void rpc_await_close(const struct client *client);
 
 /* The steps of rpc_send(), for tests that send something malformed. */
 struct xdr rpc_encode(const struct identity *identity, struct call call);
+struct xdr rpc_frame(const struct client *client, struct xdr message);
 void rpc_send_message(const struct client *client, struct xdr message);
 void rpc_send_bytes(const struct client *client, const void *bytes, size_t length);

@@ -1,0 +1,96 @@
+#include "tests/soak/board.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/wire/support/basics.h"
+
+enum {
+	TEXT_MAX = 512
+};
+
+struct board *board;
+
+static int own_number;
+
+const char *tally_name(enum tally tally)
+{
+	static const char *const names[TALLIES] = {
+		[CALLS] = "calls, without their retries",
+		[CHANGES] = "of them changes",
+		[BYTES_WRITTEN] = "bytes written",
+		[BYTES_VERIFIED] = "bytes read and verified",
+		[REPLIES_COMPARED] = "further replies to a change, compared with the first",
+		[REPLY_LOST] = "replies lost",
+		[DUPLICATED] = "calls duplicated at once",
+		[DUPLICATED_LATE] = "calls duplicated after later ones",
+		[CUT_IN_CALL] = "connections cut within a call",
+		[CUT_AFTER_CALL] = "connections cut after a call",
+		[CUT_IN_REPLY] = "connections cut with the reply unread",
+		[CUT_AFTER_REPLY] = "connections cut with the reply read and lost",
+		[RELOADS] = "reloads",
+		[RETUNINGS] = "settings changed",
+		[KILLS] = "kills",
+		[IN_FLIGHT_AT_KILL] = "changes retried across a kill",
+		[RAN_TWICE_AT_KILL] = "of them changes of names that ran twice, as is allowed",
+		[WRITES_ACROSS_KILL] = "of them WRITEs, which may run twice",
+		[RAN_TWICE] = "other calls that ran twice",
+		[WRONG_BYTES] = "reads with a wrong byte",
+		[WRONG_ANSWERS] = "other wrong answers",
+	};
+
+	return names[tally];
+}
+
+void say(const char *format, ...)
+{
+	char text[TEXT_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	dprintf(STDOUT_FILENO, "# %s\n", text);
+}
+
+void board_open(void)
+{
+	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
+	require(board != MAP_FAILED, "cannot share memory: %s", last_error());
+}
+
+void board_print(void)
+{
+	for (enum tally tally = 0; tally < TALLIES; tally++)
+		say("%12ju %s", (uintmax_t)board->tallies[tally], tally_name(tally));
+}
+
+struct seat *board_sit(int number)
+{
+	own_number = number;
+	return &board->seats[number];
+}
+
+void board_report(enum tally finding, const char *format, ...)
+{
+	char text[TEXT_MAX];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	say("client %d, after %ju kills: %s", own_number, (uintmax_t)board->tallies[KILLS], text);
+	board->tallies[finding]++;
+	board->seats[own_number].gone = true;
+	_exit(EXIT_SUCCESS);
+}
+
+uint64_t board_findings(void)
+{
+	return board->tallies[RAN_TWICE] + board->tallies[WRONG_BYTES] +
+	       board->tallies[WRONG_ANSWERS];
+}

@@ -1,0 +1,71 @@
+/* The memory that the soak's processes share: what they tell each other, and what they count. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	CLIENTS = 8
+};
+
+enum tally {
+	CALLS,
+	CHANGES,
+	BYTES_WRITTEN,
+	BYTES_VERIFIED,
+	REPLIES_COMPARED,
+
+	REPLY_LOST,
+	DUPLICATED,
+	DUPLICATED_LATE,
+	CUT_IN_CALL,
+	CUT_AFTER_CALL,
+	CUT_IN_REPLY,
+	CUT_AFTER_REPLY,
+	RELOADS,
+	RETUNINGS,
+	KILLS, /* raised once the daemon is gone */
+
+	IN_FLIGHT_AT_KILL,
+	RAN_TWICE_AT_KILL,
+	WRITES_ACROSS_KILL,
+
+	/* Any of these fails the run. */
+	RAN_TWICE,
+	WRONG_BYTES,
+	WRONG_ANSWERS,
+	TALLIES,
+};
+
+struct board {
+	_Atomic uint64_t tallies[TALLIES];
+	_Atomic enum {
+		WORK,
+		REST,
+		FINISH
+	} order;
+	struct seat {
+		_Atomic uint64_t kills_noticed;
+		atomic_bool resting;
+		atomic_bool gone;
+	} seats[CLIENTS];
+};
+
+extern struct board *board;
+
+void board_open(void);
+void board_print(void);
+
+/* In a client: makes it that seat's. */
+struct seat *board_sit(int number);
+
+/* Prints and counts a fault of the daemon, and ends this client, whose model is now useless. */
+_Noreturn void board_report(enum tally finding, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+uint64_t board_findings(void);
+const char *tally_name(enum tally tally);
+
+/* A comment in the TAP output. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

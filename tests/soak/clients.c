@@ -1,0 +1,163 @@
+#include "tests/soak/clients.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "tests/soak/work.h"
+#include "tests/wire/support/chance.h"
+#include "tests/wire/support/wire.h"
+
+enum {
+	UDP_TRANSFER_MAX = 32 << 10,
+	PAUSE_MAX_US = 10000, /* between two steps, to leave most of a processor to others */
+};
+
+static const struct kind {
+	bool version2;
+	bool udp;
+	bool changes_port;
+	uid_t user;
+} kinds[CLIENTS] = {
+	{ .user = 0 },
+	{ .user = ALICE },
+	{ .user = BOB, .changes_port = true },
+	{ .user = 0, .changes_port = true },
+	{ .user = ALICE, .udp = true },
+	{ .user = 0, .udp = true },
+	{ .user = BOB, .version2 = true },
+	{ .user = ALICE, .version2 = true, .udp = true },
+};
+
+static pid_t processes[CLIENTS];
+
+static struct result as_version3(struct result2 old)
+{
+	struct result result = {
+		.handle = old.handle,
+		.attributes = { .present = old.attributes.type, .size = old.attributes.size },
+		.data = old.data,
+	};
+
+	for (const struct name2 *name = old.names; name; name = name->next) {
+		struct entry *entry = keep(sizeof(*entry));
+
+		*entry = (struct entry){ .name = name->name, .next = result.entries };
+		result.entries = entry;
+	}
+	return result;
+}
+
+struct result work_ask(struct call call, enum effect effect)
+{
+	struct answer answer = line_ask(call, effect);
+
+	if (answer.status != NFS3_OK)
+		board_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure, answer.status);
+	return call.version == NFS_V2 ? as_version3(nfs2_decode(call.procedure, answer.reply))
+				      : nfs3_decode(call.procedure, answer.reply);
+}
+
+static struct mount mount_own_folder(const struct kind *kind, struct route route, const char *path)
+{
+	struct client mounter = rpc_connect(route);
+	struct mount mount = { kind->version2, kind->udp ? UDP_TRANSFER_MAX : MIB, { 0 } };
+
+	if (kind->version2) {
+		mount.transfer_max = DATA_MAX;
+		mount.folder = old_mount(&mounter, MOUNT_V1, path).handle;
+	} else {
+		mount.folder = mount3(&mounter, path);
+	}
+	rpc_reset(&mounter);
+	return mount;
+}
+
+static _Noreturn void work(const struct mount *mount, struct seat *seat)
+{
+	data_begin(mount, names_begin(mount));
+	for (const void *mark = keep_mark(); board->order != FINISH; keep_release(mark)) {
+		seat->resting = board->order == REST;
+		if (!seat->resting)
+			(one_in(2) ? data_step : names_step)();
+		usleep(chance_below(PAUSE_MAX_US));
+	}
+	data_check_all();
+	names_check_all();
+	seat->gone = true;
+	_exit(EXIT_SUCCESS);
+}
+
+static void start_client(int number, const char *folder, unsigned seed)
+{
+	const struct kind *kind = &kinds[number];
+	const char *path = keep_text("%s/%d", folder, number);
+	struct route route = { .from = keep_text("127.0.0.%d", 2 + number),
+			       .from_port = kind->changes_port ? 0 : RESERVED_PORT,
+			       .port = server.port,
+			       .udp = kind->udp };
+
+	local_folder(path, 0777);
+
+	struct mount mount = mount_own_folder(kind, route, path);
+
+	must(processes[number] = fork());
+	if (processes[number])
+		return;
+
+	struct seat *seat = board_sit(number);
+
+	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
+	chance_seed(seed * (CLIENTS + 1) + 1 + (unsigned)number);
+	line_open(route, (struct identity){ .uid = kind->user, .gid = kind->user }, seat);
+	work(&mount, seat);
+}
+
+void clients_start(const char *folder, unsigned seed)
+{
+	for (int number = 0; number < CLIENTS; number++)
+		start_client(number, folder, seed);
+}
+
+void clients_expect_alive(void)
+{
+	for (int number = 0; number < CLIENTS; number++)
+		require(!program_has_ended(processes[number]) || board->seats[number].gone,
+			"client %d died", number);
+}
+
+void clients_await_notice_of_kill(void)
+{
+	for (const struct seat *seat = board->seats; seat < board->seats + CLIENTS; seat++)
+		wait_until(seat->gone || seat->kills_noticed == board->tallies[KILLS]);
+}
+
+static void give_order(bool rest)
+{
+	board->order = rest ? REST : WORK;
+	for (const struct seat *seat = board->seats; seat < board->seats + CLIENTS; seat++)
+		wait_until(seat->gone || seat->resting == rest);
+}
+
+void clients_rest(void)
+{
+	give_order(true);
+}
+
+void clients_resume(void)
+{
+	give_order(false);
+}
+
+void clients_finish(void)
+{
+	board->order = FINISH;
+	for (int number = 0; number < CLIENTS; number++)
+		require(program_wait(processes[number]) == 0, "client %d died", number);
+}
+
+pid_t clients_process(int number)
+{
+	return processes[number];
+}

@@ -1,0 +1,222 @@
+#include "tests/soak/line.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "tests/wire/support/chance.h"
+
+#define NO_FAULT TALLIES
+
+enum {
+	ODDS = 64, /* against each kind of fault, each time that a call is sent */
+	RECENT = 8,
+	UDP_TIMEOUT_MS = 50,
+};
+
+/* A change, and the first reply to it. Both outlast keep_release(). */
+struct exchange {
+	uint32_t xid;
+	uint32_t procedure;
+	enum effect effect;
+	uint64_t life; /* of the daemon that replied */
+	struct xdr call;
+	struct xdr reply;
+};
+
+static struct route own_route;
+static struct identity own_identity;
+static struct seat *own_seat;
+static struct client wire = { .socket = -1 };
+static uint64_t life; /* the kills so far. All that comes over `wire` is from that daemon. */
+static struct exchange recent[RECENT];
+static unsigned changes_made;
+
+void line_open(struct route route, struct identity identity, struct seat *seat)
+{
+	own_route = route;
+	own_identity = identity;
+	own_seat = seat;
+}
+
+static void cut(void)
+{
+	if (wire.socket >= 0)
+		rpc_reset(&wire);
+}
+
+/* The next daemon starts only once every client has been here. */
+static bool try_to_connect(void)
+{
+	uint64_t kills = board->tallies[KILLS];
+
+	if (kills != life) {
+		cut();
+		own_seat->kills_noticed = life = kills;
+	}
+	return wire.socket >= 0 || rpc_try_connect(own_route, &wire);
+}
+
+/* Only a kill may end a connection. UDP is also refused until the next daemon is there. */
+static void await_cause_of_error(void)
+{
+	if (own_route.udp)
+		usleep(2000);
+	else
+		wait_until(board->tallies[KILLS] != life);
+}
+
+/* An error shows when the reply is awaited. */
+static void transmit(struct xdr message, bool whole)
+{
+	struct xdr record = rpc_frame(&wire, message);
+
+	send(wire.socket, record.bytes, whole ? record.length : chance_below(record.length),
+	     MSG_NOSIGNAL);
+}
+
+static bool await_input(void)
+{
+	struct pollfd input = { .fd = wire.socket, .events = POLLIN };
+	bool came = poll(&input, 1, own_route.udp ? UDP_TIMEOUT_MS : PATIENCE_SECONDS * 1000) > 0;
+
+	require(came || own_route.udp, "a call over TCP got no reply");
+	return came;
+}
+
+static void store(struct xdr *copy, struct xdr bytes)
+{
+	free(copy->bytes);
+	*copy = (struct xdr){ .bytes = malloc(bytes.length), .length = bytes.length };
+	require(copy->bytes, "no memory for %zu bytes", bytes.length);
+	memcpy(copy->bytes, bytes.bytes, bytes.length);
+}
+
+static uint32_t status_of(struct reply reply)
+{
+	struct xdr results = rpc_results(reply);
+
+	return get_u32(&results);
+}
+
+static bool is_replayable(const struct exchange *exchange)
+{
+	return exchange->reply.length && (exchange->effect != WRITES || exchange->life == life);
+}
+
+static void compare_with_first(struct reply reply)
+{
+	for (struct exchange *known = recent; known < recent + RECENT; known++) {
+		if (known->xid != reply.xid)
+			continue;
+		if (!is_replayable(known)) {
+			store(&known->reply, reply.message);
+			known->life = life;
+			return;
+		}
+		board->tallies[REPLIES_COMPARED]++;
+		if (!same_bytes(known->reply, reply.message))
+			board_report(RAN_TWICE,
+				     "call %#x of procedure %u ran twice: another reply came, with "
+				     "status %u, and the first was after %ju kills",
+				     reply.xid, known->procedure, status_of(reply),
+				     (uintmax_t)known->life);
+	}
+}
+
+static bool receive(uint32_t xid, struct reply *reply)
+{
+	while (await_input()) {
+		if (!rpc_try_receive(&wire, reply)) {
+			await_cause_of_error();
+			break;
+		}
+		compare_with_first(*reply);
+		if (reply->xid == xid)
+			return true;
+	}
+	return false;
+}
+
+/* docs/drc.md makes no promise to one that asks again on its connection, and then changes port. */
+static enum tally draw_fault(void)
+{
+	enum tally fault = REPLY_LOST + chance_below(ODDS);
+
+	if (fault > CUT_AFTER_REPLY)
+		return NO_FAULT;
+	if (fault >= CUT_IN_CALL)
+		return own_route.udp ? NO_FAULT : fault;
+	return own_route.from_port ? fault : NO_FAULT;
+}
+
+static bool duplicate_earlier_change(void)
+{
+	const struct exchange *earlier = &one_of(recent);
+
+	if (is_replayable(earlier))
+		transmit(earlier->call, true);
+	return is_replayable(earlier);
+}
+
+static bool attempt(uint32_t xid, struct xdr message, struct reply *reply)
+{
+	enum tally fault = draw_fault();
+
+	if (fault == DUPLICATED_LATE && !duplicate_earlier_change())
+		fault = NO_FAULT;
+	transmit(message, fault != CUT_IN_CALL);
+	if (fault == DUPLICATED)
+		transmit(message, true);
+
+	if (fault == CUT_IN_REPLY)
+		await_input();
+	else if (fault != CUT_IN_CALL && fault != CUT_AFTER_CALL && !receive(xid, reply))
+		return false;
+	if (fault == NO_FAULT)
+		return true;
+	board->tallies[fault]++;
+	if (fault >= CUT_IN_CALL)
+		cut();
+	return fault == DUPLICATED || fault == DUPLICATED_LATE;
+}
+
+static const struct exchange *remember(struct call call, struct xdr message, enum effect effect)
+{
+	struct exchange *exchange = &recent[changes_made++ % RECENT];
+
+	exchange->xid = call.xid;
+	exchange->procedure = call.procedure;
+	exchange->effect = effect;
+	exchange->reply.length = 0;
+	store(&exchange->call, message);
+	board->tallies[CHANGES]++;
+	return exchange;
+}
+
+struct answer line_ask(struct call call, enum effect effect)
+{
+	struct xdr message = rpc_encode(&own_identity, call);
+	const struct exchange *change = effect == LOOKS ? NULL : remember(call, message, effect);
+	struct answer answer = { 0 };
+
+	wait_until(try_to_connect());
+
+	uint64_t first_life = life;
+	time_t began = time(NULL);
+
+	while (!attempt(call.xid, message, &answer.reply)) {
+		require(time(NULL) - began < PATIENCE_SECONDS, "a call's retries got no reply");
+		wait_until(try_to_connect());
+	}
+	board->tallies[CALLS]++;
+	if (change && life != first_life) {
+		board->tallies[IN_FLIGHT_AT_KILL]++;
+		board->tallies[WRITES_ACROSS_KILL] += effect == WRITES;
+		answer.may_be_second_run = change->life != first_life;
+	}
+	answer.status = status_of(answer.reply);
+	return answer;
+}

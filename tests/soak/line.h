@@ -1,0 +1,25 @@
+/*
+ * A client's line to the daemon. It retries like a hard mount, and plays the bad network itself.
+ * So it also sees the replies that it loses, and holds every reply to a change to the first one.
+ */
+#pragma once
+
+#include "tests/soak/board.h"
+#include "tests/wire/support/rpc.h"
+
+enum effect {
+	LOOKS,
+	CHANGES_FILE, /* or names */
+	WRITES, /* the one change whose reply does not outlive the daemon */
+};
+
+struct answer {
+	struct reply reply;
+	uint32_t status; /* of NFS */
+	bool may_be_second_run; /* a kill came before any reply */
+};
+
+/* With no source port in `route`, each connection has a new one, as with libnfs. */
+void line_open(struct route route, struct identity identity, struct seat *seat);
+
+struct answer line_ask(struct call call, enum effect effect);

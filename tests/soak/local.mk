@@ -1,0 +1,16 @@
+check_PROGRAMS += tests/soak/soak.test
+TESTS += tests/soak/soak.test
+
+tests_soak_soak_test_SOURCES = \
+	tests/nfs2/calls.c tests/nfs2/calls.h \
+	tests/soak/board.c tests/soak/board.h \
+	tests/soak/clients.c tests/soak/clients.h \
+	tests/soak/data.c \
+	tests/soak/gauges.c tests/soak/gauges.h \
+	tests/soak/line.c tests/soak/line.h \
+	tests/soak/names.c \
+	tests/soak/operator.c tests/soak/operator.h \
+	tests/soak/soak.c \
+	tests/soak/work.h
+tests_soak_soak_test_LDADD = $(WIRE_LIBS) tools/bench/libbench.a server/base/libbase.a \
+	$(XXHASH_LIBS)

@@ -1,0 +1,29 @@
+/* All that is done to the daemon while the clients work. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A sanitizer's own memory is many times the daemon's. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
+enum {
+	MEMORY_CAP_MIB = SANITIZED ? 1024 : 64
+};
+
+/* Around the whole suite, so that the control group goes however a test ends. */
+void operator_make_cgroup(void);
+void operator_remove_cgroup(void);
+
+/* Starts `server` on `folder`. Without `with_cache` the cache is off, and is left so. */
+void operator_start(const char *folder, bool with_cache);
+
+void operator_reload(void);
+void operator_retune(void);
+void operator_kill_and_restart(void);
+
+/* The same exports and settings every time, so that measurements can be compared. */
+void operator_reset(void);

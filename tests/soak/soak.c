@@ -1,0 +1,139 @@
+/*
+ * Clients verify their files through a bad network, reloads and retuning. For the first third of
+ * the time the daemon is killed again and again. Then it lives, so that a leak can build up.
+ * tools/soak sets $SOAK_SECONDS and $SOAK_SEED.
+ */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "server/base/clock.h"
+#include "tests/soak/board.h"
+#include "tests/soak/clients.h"
+#include "tests/soak/gauges.h"
+#include "tests/soak/operator.h"
+#include "tests/wire/support/chance.h"
+#include "tests/wire/support/wire.h"
+
+enum {
+	SHORT_SECONDS = SANITIZED ? 2 : 5,
+	SHORT_READINGS = SANITIZED ? 3 : 6,
+	LONG_SECONDS = 60,
+	TIME_TO_END_SECONDS = 120,
+	PAUSE_MAX_US = 200 * 1000, /* between two acts of the operator */
+	KILL_ODDS = 4,
+};
+
+static unsigned setting(const char *name, unsigned usual)
+{
+	const char *text = getenv(name);
+
+	return text ? (unsigned)strtoul(text, NULL, 10) : usual;
+}
+
+static unsigned seconds(void)
+{
+	return setting("SOAK_SECONDS", SHORT_SECONDS);
+}
+
+static void begin(bool with_cache)
+{
+	const char *folder = keep_text("%s", server.folder);
+	unsigned seed = setting("SOAK_SEED", 1);
+
+	server.folder[0] = '\0';
+	chance_seed(seed * (CLIENTS + 1));
+	board_open();
+	operator_start(folder, with_cache);
+	gauges_begin(folder);
+	clients_start(folder, seed);
+}
+
+static void act(bool may_kill)
+{
+	const void *mark = keep_mark();
+
+	usleep(chance_below(PAUSE_MAX_US));
+	gauges_expect_within_cap();
+	clients_expect_alive();
+	if (may_kill && one_in(KILL_ODDS))
+		operator_kill_and_restart();
+	else if (one_in(3))
+		operator_reload();
+	else
+		operator_retune();
+	keep_release(mark);
+}
+
+static void act_until(uint64_t end, bool may_kill)
+{
+	while (!board_findings() && clock_now() < end)
+		act(may_kill);
+}
+
+/* On a busy machine, a short run may need longer for that. */
+static void act_until_every_fault_has_occurred(void)
+{
+	for (enum tally tally = CALLS; tally <= IN_FLIGHT_AT_KILL; tally++)
+		while (!board_findings() && !board->tallies[tally])
+			act(true);
+}
+
+static void take_reading(void)
+{
+	const void *mark = keep_mark();
+
+	clients_rest();
+	operator_reset();
+	gauges_read();
+	clients_resume();
+	keep_release(mark);
+}
+
+START_TEST(nothing_goes_wrong_and_nothing_grows)
+{
+	uint64_t third = seconds() * NS_PER_SECOND / 3;
+	unsigned readings = seconds() < LONG_SECONDS ? SHORT_READINGS : READINGS_MAX;
+
+	say("%u seconds, with seed %u", seconds(), setting("SOAK_SEED", 1));
+	begin(true);
+	act_until(clock_now() + third, true);
+	act_until_every_fault_has_occurred();
+
+	uint64_t last_start = clock_now();
+
+	for (unsigned done = 1; done <= readings && !board_findings(); done++) {
+		act_until(last_start + 2 * third / readings * done, false);
+		take_reading();
+		if (seconds() >= LONG_SECONDS)
+			say("reading %u of %u, after %ju calls", done, readings,
+			    (uintmax_t)board->tallies[CALLS]);
+	}
+	clients_finish();
+	board_print();
+	for (enum tally finding = RAN_TWICE; finding < TALLIES; finding++)
+		require(!board->tallies[finding], "there were %s", tally_name(finding));
+	gauges_expect_within_cap();
+	gauges_expect_flat();
+}
+END_TEST
+
+START_TEST(without_the_cache_it_finds_calls_that_ran_twice)
+{
+	say("with --drc off, these findings are due:");
+	begin(false);
+	wait_until(board->tallies[RAN_TWICE] > 0);
+	clients_finish();
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	TCase *tests;
+	Suite *suite = wire_suite("soak", &tests);
+
+	tcase_set_timeout(tests, seconds() + TIME_TO_END_SECONDS);
+	tcase_add_unchecked_fixture(tests, operator_make_cgroup, operator_remove_cgroup);
+	tcase_add_test(tests, without_the_cache_it_finds_calls_that_ran_twice);
+	tcase_add_test(tests, nothing_goes_wrong_and_nothing_grows);
+	return suite;
+}

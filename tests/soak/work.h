@@ -1,0 +1,24 @@
+/* What one client does in its own folder. Each part keeps a model, and checks every answer. */
+#pragma once
+
+#include "tests/nfs2/calls.h"
+#include "tests/soak/line.h"
+
+struct mount {
+	bool version2;
+	uint32_t transfer_max; /* a power of two */
+	struct handle folder;
+};
+
+/* The few results that both versions have. Reports any error. */
+struct result work_ask(struct call call, enum effect effect);
+
+/* Writes, truncates and reads one file. */
+void data_begin(const struct mount *mount, struct handle file);
+void data_step(void);
+void data_check_all(void);
+
+/* Makes, links, renames, removes and lists names. Returns the file that links are made to. */
+struct handle names_begin(const struct mount *mount);
+void names_step(void);
+void names_check_all(void);

@@ -39,6 +39,13 @@ static char *path_to_show(const struct lock_request *request)
 			   request->file->attr.fileid);
 }
 
+static void count_out(struct locks *locks, struct host *host, bool monitored)
+{
+	locks->holders--;
+	host_tally(host)->holders--;
+	hosts_release(locks->hosts, host, monitored);
+}
+
 static enum lock_status holder_add(struct locks *locks, struct locked_file *file,
 				   const struct lock_request *request, struct owner owner,
 				   struct holder **holder)
@@ -52,6 +59,13 @@ static enum lock_status holder_add(struct locks *locks, struct locked_file *file
 		locks->holders--;
 		locks->refused_at_limit++;
 		return LOCK_NO_ROOM;
+	}
+
+	unsigned most = for_one_address(locks->config.holder_limit);
+
+	if (++host_tally(owner.host)->holders > most) {
+		count_out(locks, owner.host, false);
+		return at_limit(locks, &request->client, "holders at one address", most);
 	}
 	*holder = must_malloc(sizeof(**holder));
 	**holder = (struct holder){ .owner = owner };
@@ -128,9 +142,25 @@ static enum lock_status check_room(struct locks *locks, const struct holder *hol
 		return LOCK_GRANTED;
 	if (count > LOCK_RANGES_PER_HOLDER)
 		return at_limit(locks, client, "ranges for one holder", LOCK_RANGES_PER_HOLDER);
-	if (locks->ranges + (count - holder->ranges.count) > LOCK_RANGES_MAX)
+
+	size_t more = count - holder->ranges.count;
+	unsigned most = for_one_address(LOCK_RANGES_MAX);
+
+	if (locks->ranges + more > LOCK_RANGES_MAX)
 		return at_limit(locks, client, "ranges", LOCK_RANGES_MAX);
+	if (host_tally(holder->owner.host)->ranges + more > most)
+		return at_limit(locks, client, "ranges at one address", most);
 	return LOCK_GRANTED;
+}
+
+static void replace_ranges(struct locks *locks, struct holder *holder, struct ranges next)
+{
+	unsigned change = (unsigned)next.count - (unsigned)holder->ranges.count; /* it may wrap */
+
+	locks->ranges += change;
+	host_tally(holder->owner.host)->ranges += change;
+	free(holder->ranges.items);
+	holder->ranges = next;
 }
 
 /* Takes, changes or gives up a range. Anything but LOCK_GRANTED leaves all as it was. */
@@ -146,9 +176,7 @@ enum lock_status holder_apply(struct locks *locks, struct holder *holder,
 		free(next.items);
 		return status;
 	}
-	locks->ranges += (unsigned)next.count - (unsigned)holder->ranges.count;
-	free(holder->ranges.items);
-	holder->ranges = next;
+	replace_ranges(locks, holder, next);
 	return LOCK_GRANTED;
 }
 
@@ -167,10 +195,8 @@ static void holder_free(struct locks *locks, struct holder *holder)
 {
 	LIST_REMOVE(holder, neighbours);
 	fsal_locker_close(holder->locker);
-	locks->ranges -= (unsigned)holder->ranges.count;
-	locks->holders--;
-	hosts_release(locks->hosts, holder->owner.host, holder->monitored);
-	free(holder->ranges.items);
+	replace_ranges(locks, holder, (struct ranges){ 0 });
+	count_out(locks, holder->owner.host, holder->monitored);
 	free(holder);
 }
 

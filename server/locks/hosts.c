@@ -23,6 +23,7 @@
 struct host {
 	struct lock_client client;
 	struct host *next;
+	struct tally *tally;
 	unsigned holders;
 	unsigned monitored; /* of those */
 	uint64_t idle_since;
@@ -47,6 +48,11 @@ struct hosts {
 	bool closed;
 };
 
+struct tally *host_tally(const struct host *host)
+{
+	return host->tally;
+}
+
 const struct lock_client *host_client(const struct host *host)
 {
 	return &host->client;
@@ -58,14 +64,34 @@ bool same_client(const struct lock_client *a, const struct lock_client *b)
 	       address_same_host(&a->asked, &b->asked) && strcmp(a->name, b->name) == 0;
 }
 
+/* NULL if no host has that address. */
+static struct tally *tally_at(const struct hosts *hosts, const struct address *address)
+{
+	for (const struct host *host = hosts->first; host; host = host->next)
+		if (address_same_host(&host->client.address, address))
+			return host->tally;
+	return NULL;
+}
+
 static struct host *add(struct hosts *hosts, const struct lock_client *client)
 {
 	struct host *host = must_malloc(sizeof(*host));
+	struct tally *tally = tally_at(hosts, &client->address);
 
-	*host = (struct host){ .client = *client, .next = hosts->first };
+	if (!tally)
+		tally = must_calloc(1, sizeof(*tally));
+	tally->hosts++;
+	*host = (struct host){ .client = *client, .next = hosts->first, .tally = tally };
 	hosts->first = host;
 	hosts->count++;
 	return host;
+}
+
+static void host_free(struct host *host)
+{
+	if (--host->tally->hosts == 0)
+		free(host->tally);
+	free(host);
 }
 
 static bool belongs_on_roster(const struct host *host, uint64_t idle_before)
@@ -111,7 +137,7 @@ static void forget_unneeded(struct hosts *hosts)
 		}
 		*place = host->next;
 		hosts->count--;
-		free(host);
+		host_free(host);
 	}
 }
 
@@ -170,7 +196,7 @@ void hosts_free(struct hosts *hosts)
 {
 	for (struct host *host = hosts->first, *next; host; host = next) {
 		next = host->next;
-		free(host);
+		host_free(host);
 	}
 	free(hosts);
 }
@@ -186,11 +212,9 @@ static struct host *find(const struct hosts *hosts, const struct lock_client *cl
 
 static unsigned count_at(const struct hosts *hosts, const struct address *address)
 {
-	unsigned count = 0;
+	const struct tally *tally = tally_at(hosts, address);
 
-	for (const struct host *host = hosts->first; host; host = host->next)
-		count += address_same_host(&host->client.address, address);
-	return count;
+	return tally ? tally->hosts : 0;
 }
 
 static bool has_room(const struct hosts *hosts, const struct lock_client *client)

@@ -9,6 +9,14 @@
 struct host;
 struct hosts;
 
+/* What the hosts at one address have together. */
+struct tally {
+	_Atomic unsigned holders;
+	_Atomic unsigned ranges;
+	_Atomic unsigned waiters;
+	unsigned hosts; /* guarded by the hosts' mutex */
+};
+
 /* NULL, with the reason logged. */
 struct hosts *hosts_load(const struct locks_config *config);
 
@@ -26,7 +34,8 @@ void hosts_release(struct hosts *hosts, struct host *host, bool monitored);
 /* Takes all that hold nothing off the roster now, rather than after a while. */
 void hosts_prune(struct hosts *hosts);
 
-/* Never changes while the host is held. */
+/* Each stays the same one while the host is held. */
+struct tally *host_tally(const struct host *host);
 const struct lock_client *host_client(const struct host *host);
 bool same_client(const struct lock_client *a, const struct lock_client *b);
 

@@ -98,6 +98,12 @@ static inline bool same_owner(struct owner a, struct owner b)
 	return a.host == b.host && a.number == b.number && a.shares == b.shares;
 }
 
+/* Of a limit, so that one address cannot leave the others with nothing. */
+static inline unsigned for_one_address(unsigned limit)
+{
+	return limit - limit / 4;
+}
+
 /* files.c. A file is locked from its visit until it is left. */
 struct locked_file *file_visit(struct locks *locks, const struct place *place);
 struct locked_file *file_visit_by_ticket(struct locks *locks, uint64_t ticket);

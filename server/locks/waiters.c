@@ -60,21 +60,30 @@ static void remember(struct waiter *waiter, const struct lock_reminder *reminder
 
 static enum lock_status enlist(struct locks *locks, struct waiter *waiter)
 {
+	const struct host *host = waiter->holder->owner.host;
+	unsigned most = for_one_address(LOCK_WAITERS_MAX);
 	enum lock_status status = LOCK_BLOCKED;
 
 	pthread_mutex_lock(&locks->lock);
-	if (locks->waiter_count == LOCK_WAITERS_MAX) {
+
+	bool all_are_taken = locks->waiter_count == LOCK_WAITERS_MAX;
+
+	if (all_are_taken || host_tally(host)->waiters == most) {
 		status = LOCK_NO_ROOM;
 	} else if (would_deadlock(locks, waiter->holder->owner, waiter->blocker)) {
 		status = LOCK_DEADLOCK;
 	} else {
 		waiter->ticket = ++locks->last_ticket;
 		LIST_INSERT_HEAD(&locks->waiters, waiter, in_table);
+		host_tally(host)->waiters++;
 		if (locks->waiter_count++ == 0)
 			pthread_cond_signal(&locks->wake_keeper);
 	}
 	pthread_mutex_unlock(&locks->lock);
-	return status;
+	if (status != LOCK_NO_ROOM)
+		return status;
+	return all_are_taken ? at_limit(locks, host_client(host), "waiters", LOCK_WAITERS_MAX)
+			     : at_limit(locks, host_client(host), "waiters at one address", most);
 }
 
 /* Only one of several blockers is followed, so a circle may show only once the others have gone. */
@@ -110,9 +119,7 @@ enum lock_status waiter_add(struct locks *locks, struct locked_file *file, struc
 
 	if (status != LOCK_BLOCKED) {
 		free(waiter);
-		return status == LOCK_NO_ROOM ? at_limit(locks, host_client(holder->owner.host),
-							 "waiters", LOCK_WAITERS_MAX)
-					      : status;
+		return status;
 	}
 	remember(waiter, reminder);
 	TAILQ_INSERT_TAIL(&file->waiters, waiter, in_file);
@@ -126,6 +133,7 @@ void waiter_drop(struct locks *locks, struct waiter *waiter)
 	pthread_mutex_lock(&locks->lock);
 	LIST_REMOVE(waiter, in_table);
 	locks->waiter_count--;
+	host_tally(waiter->holder->owner.host)->waiters--;
 	pthread_mutex_unlock(&locks->lock);
 	TAILQ_REMOVE(&waiter->file->waiters, waiter, in_file);
 	waiter->holder->waiters--;

@@ -18,9 +18,11 @@ static void expect_limit(const char *logged)
 static void expect_of_each(uint32_t status, int count, struct call (*call_for)(int number))
 {
 	for (int first = 0; first < count; first += BATCH) {
-		for (int i = first; i < first + BATCH; i++)
+		int size = count - first < BATCH ? count - first : BATCH;
+
+		for (int i = first; i < first + size; i++)
 			rpc_send(&ann->client, call_for(i));
-		for (int i = 0; i < BATCH; i++) {
+		for (int i = 0; i < size; i++) {
 			struct xdr results = rpc_results(rpc_receive(&ann->client));
 
 			get_opaque(&results);
@@ -117,10 +119,17 @@ START_TEST(holders_take_a_quarter_of_the_descriptors)
 {
 	server.descriptor_limit = 4 * BATCH;
 	serve_locks(NULL, NULL);
-	expect_of_each(NLM4_GRANTED, BATCH, reader);
+	expect_of_each(NLM4_GRANTED, 48, reader);
 	answered(DENIED_NOLOCKS, ann, reader(BATCH));
-	expect_limit("limit of 64 holders");
-	asks(DENIED_NOLOCKS, SHARE, ben, 0);
+	expect_limit("limit of 48 holders at one address");
+
+	struct machine *alias = machine_new("alias", (struct route){ .from = ANN });
+
+	asks(DENIED_NOLOCKS, SHARE, alias, 0);
+	for (int i = 0; i < 16; i++)
+		asks(GRANTED, LOCK, ben, 0, 0, i, .shared = true);
+	asks(DENIED_NOLOCKS, SHARE, cat, 0);
+	expect_logged_once("limit of 64 holders");
 	answered(GRANTED, ann, reader(0));
 	succeeds(nfs3_write_text(file, 0, "still served"));
 	asks(GRANTED, UNLOCK, ann, 0, 0, 0);
@@ -152,16 +161,28 @@ static struct call waiter(int number)
 	return LOCK(ann, number, 1, .wait = true);
 }
 
-START_TEST(there_are_4096_waiters)
+static void wait_in_files(int first, int end)
 {
-	serve_locks(NULL, NULL);
-	for (int i = 0; i < 4096 / BATCH; i++) {
+	for (int i = first; i < end; i++) {
 		file = new_file(keep_text("%d", i), "", 0666);
 		asks(GRANTED, LOCK, ben, 0, 0);
 		expect_of_each(NLM4_BLOCKED, BATCH, waiter);
 	}
+}
+
+START_TEST(there_are_4096_waiters_and_3072_at_an_address)
+{
+	serve_locks(NULL, NULL);
+	wait_in_files(0, 3072 / BATCH);
 	answered(DENIED_NOLOCKS, ann, waiter(BATCH));
-	expect_limit("limit of 4096 waiters");
+	expect_limit("limit of 3072 waiters at one address");
+	asks(GRANTED, CANCEL, ann, 0, 1, .wait = true);
+	answered(BLOCKED, ann, waiter(BATCH));
+
+	ann = cat;
+	wait_in_files(3072 / BATCH, 4096 / BATCH);
+	answered(DENIED_NOLOCKS, ann, waiter(BATCH));
+	expect_logged_once("limit of 4096 waiters");
 	answered(BLOCKED, ann, waiter(1));
 	asks(GRANTED, CANCEL, ann, 0, 1, .wait = true);
 	answered(BLOCKED, ann, waiter(BATCH));
@@ -233,7 +254,7 @@ void add_limit_tests(TCase *tests)
 	tcase_add_test(tests, unknown_versions_and_procedures_are_refused);
 	tcase_add_test(tests, holders_take_a_quarter_of_the_descriptors);
 	tcase_add_test(tests, a_holder_has_4096_ranges);
-	tcase_add_test(tests, there_are_4096_waiters);
+	tcase_add_test(tests, there_are_4096_waiters_and_3072_at_an_address);
 	tcase_add_test(tests, there_are_256_connections_for_callbacks);
 	tcase_add_test(tests, there_are_1024_hosts_and_64_at_an_address);
 }

@@ -42,6 +42,7 @@ struct lock_request request_of(unsigned client, struct target *target, struct fs
 		.monitored = true, .place = &target->place, .file = &target->file, .lock = lock
 	};
 
+	request.client.address.ip.s6_addr32[3] = client;
 	snprintf(request.client.name, sizeof(request.client.name), "%u", client);
 	return request;
 }

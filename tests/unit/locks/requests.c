@@ -75,30 +75,41 @@ static enum lock_status take_byte(unsigned client, uint64_t byte)
 	return locks_lock(locks, &request, NULL);
 }
 
-START_TEST(all_ranges_together_have_a_limit)
+static void take_ranges(unsigned client, int count)
 {
 	enum {
 		PER_FILE = 256
 	};
 
-	start_locks(NULL);
-	for (int i = 0; i < LOCK_RANGES_MAX / PER_FILE; i++) {
-		char *name = must_format("%d", i);
+	for (int i = 0; i < count / PER_FILE; i++) {
+		char *name = must_format("%u.%d", client, i);
 
 		fsal_close(&target.file);
 		target_open(&target, name);
 		free(name);
 		for (uint64_t range = 0; range < PER_FILE; range++)
-			if (take_byte(0, 2 * range) != LOCK_GRANTED)
+			if (take_byte(client, 2 * range) != LOCK_GRANTED)
 				ck_abort_msg("refused at %u ranges", locks_stats(locks).ranges);
 	}
-	expect(LOCK_NO_ROOM, take_byte(1, 0));
-	assert_contains(logged(), "limit of 65536 ranges");
-	ck_assert_uint_eq(locks_stats(locks).refused_at_limit, 1);
+}
+
+START_TEST(ranges_have_a_limit_in_all_and_for_an_address)
+{
+	start_locks(NULL);
+	take_ranges(0, LOCK_RANGES_MAX / 4 * 3);
+	expect(LOCK_NO_ROOM, take_byte(0, 1000));
+	assert_contains(logged(), "limit of 49152 ranges at one address");
 
 	/* It joins two. */
 	expect(LOCK_GRANTED, take_byte(0, 1));
-	expect(LOCK_GRANTED, take_byte(1, 0));
+	expect(LOCK_GRANTED, take_byte(0, 1000));
+
+	take_ranges(1, LOCK_RANGES_MAX / 4);
+	expect(LOCK_NO_ROOM, take_byte(2, 0));
+	assert_contains(logged(), "limit of 65536 ranges");
+	ck_assert_uint_eq(locks_stats(locks).refused_at_limit, 2);
+	expect(LOCK_GRANTED, take_byte(1, 1));
+	expect(LOCK_GRANTED, take_byte(2, 0));
 	fsal_close(&target.file);
 }
 END_TEST
@@ -106,5 +117,5 @@ END_TEST
 void add_request_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, requests_end_as_fcntl_would, 1, 3);
-	tcase_add_test(tests, all_ranges_together_have_a_limit);
+	tcase_add_test(tests, ranges_have_a_limit_in_all_and_for_an_address);
 }

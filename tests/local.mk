@@ -23,6 +23,7 @@ include tests/wire/local.mk
 include tests/retry/local.mk
 include tests/box/local.mk
 include tests/locks/local.mk
+include tests/limits/local.mk
 include tests/nfs2/local.mk
 include tests/watch/local.mk
 include tests/bench/local.mk

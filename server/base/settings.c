@@ -49,7 +49,7 @@ const struct setting setting_table[] = {
 	{ "idle-seconds", 0, "N", SETTING_NUMBER, AT(idle_seconds), "360",
 	  "close a connection that has made no call for so long", .least = 1, .most = 31536000 },
 	{ "stall-seconds", 0, "N", SETTING_NUMBER, AT(stall_seconds), "120",
-	  "close one that takes so long to send a call or to take a reply", .least = 1, .most = 86400 },
+	  "close one that is stuck for so long in a call or a reply", .least = 1, .most = 86400 },
 	{ "drc", 0, "sharded|single|off", SETTING_CHOICE, AT(drc), "sharded",
 	  "the reply cache: a mutex for each bucket, one for all, or none", .live = true },
 	{ "drc-hash-size", 0, "N|auto", SETTING_NUMBER_OR_AUTO, AT(drc_hash_size), "auto",

@@ -1,5 +1,4 @@
-/* The protocol of sd_notify(3) is one datagram, which is not worth libsystemd and all that it
- * loads. */
+/* The protocol of sd_notify(3) is one datagram, which is not worth loading libsystemd for. */
 #include <errno.h>
 #include <stddef.h>
 #include <stdlib.h>

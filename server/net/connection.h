@@ -36,6 +36,8 @@ struct connection {
 	size_t reserved; /* of the quota, for the record that is being read or is held */
 	struct incoming *held; /* until there is memory for its reply */
 	enum rpc_step held_step;
+	bool reply_is_reserved; /* for that call */
+	bool proven; /* as of when it began to wait */
 	struct iovec unread; /* received before a pause, within `unread_memory` */
 	struct iovec unread_memory;
 	unsigned calls_since_probe;
@@ -43,12 +45,12 @@ struct connection {
 
 	/* patience.c */
 	uint64_t progress; /* calls and replies, as of the last tick */
+	uint64_t milestone; /* bytes, when it last went on */
 	uint64_t last_active;
 	uint64_t last_unstalled;
 };
 
-/* connection.c. The connection goes on from an event, so that no caller is left with a freed one.
- */
+/* connection.c. It goes on from an event, so that no caller is left with a freed connection. */
 void connection_stop_reading(struct connection *connection);
 
 /* Logs why. Calls that were taken before are still answered. */

@@ -10,11 +10,8 @@
 enum {
 	/* Clients keep their transfer size across a restart, so --max-xfer does not lower this. */
 	RECORD_MAX = 1024 * 1024 + 8192,
-	/* What is read past a large record: the next one's header, and little that must be copied.
-	 */
+	/* What is read past a large record: the next one's header, and little to be copied. */
 	LOOKAHEAD = 2048,
-	/* So much a connection can always have, so that small calls never wait for large ones. */
-	SMALL_SIZE = 4096 + 512,
 	CALLS_BETWEEN_PROBES = 16,
 	LOOK_AGAIN_MS = 5,
 };
@@ -30,7 +27,7 @@ static bool reserve(struct connection *connection, size_t bytes, bool regardless
 {
 	if (regardless)
 		quota_overdraw(connection->quota, bytes);
-	else if (!quota_take(connection->quota, bytes))
+	else if (!quota_take(connection->quota, bytes, connection->phase == WAITING))
 		return false;
 	connection->reserved += bytes;
 	return true;
@@ -41,7 +38,16 @@ static bool reserve_for_record(struct record_reader *reader, size_t more)
 	struct connection *connection = CONTAINER_OF(reader, struct connection, reader);
 
 	return reserve(connection, more,
-		       connection->reserved + more <= SMALL_SIZE && !connection->outbox.calls);
+		       connection->reserved + more <= SMALL_RECORD && !connection->outbox.calls);
+}
+
+static bool reserve_for_reply(struct connection *connection)
+{
+	size_t bytes = connection->held->call.reply_capacity;
+
+	if (!connection->reply_is_reserved)
+		connection->reply_is_reserved = reserve(connection, bytes, bytes <= SMALL_SIZE);
+	return connection->reply_is_reserved;
 }
 
 static void hold_record(struct connection *connection)
@@ -58,6 +64,7 @@ static void hold_record(struct connection *connection)
 			  connection->link, connection->traffic },
 	};
 	connection->held = incoming;
+	connection->reply_is_reserved = false;
 	connection->held_step = rpc_accept(&incoming->call, incoming->record, length);
 	if (connection->held_step == RPC_STEP_UNREADABLE)
 		connection_close_for(connection, "it sent a record that is not an RPC call");
@@ -69,7 +76,7 @@ static enum phase dispatch_held(struct connection *connection)
 	struct incoming *incoming = connection->held;
 	const struct rpc_call *call = &incoming->call;
 
-	if (!reserve(connection, call->reply_capacity, call->reply_capacity <= SMALL_SIZE))
+	if (!reserve_for_reply(connection))
 		return WAITING;
 	incoming->charge = connection->reserved;
 	connection->reserved = 0;
@@ -96,7 +103,6 @@ static void keep_unread(struct connection *connection, struct iovec unread)
 	connection->unread = connection->unread_memory = (struct iovec){ memory, unread.iov_len };
 }
 
-/* One that has had calls answered goes first, as a crowd that only hoards has had none. */
 static void join_waiters(struct connection *connection)
 {
 	struct timeval soon = milliseconds(LOOK_AGAIN_MS);
@@ -104,10 +110,9 @@ static void join_waiters(struct connection *connection)
 
 	if (TAILQ_EMPTY(&loop->waiters))
 		evtimer_add(loop->look_again, &soon);
-	if (connection->calls_taken && !connection->outbox.calls)
-		TAILQ_INSERT_HEAD(&loop->waiters, connection, fellow_waiters);
-	else
-		TAILQ_INSERT_TAIL(&loop->waiters, connection, fellow_waiters);
+	TAILQ_INSERT_TAIL(&loop->waiters, connection, fellow_waiters);
+	connection->proven = connection->calls_taken && !connection->outbox.calls;
+	connection->quota.own->proven_waiters += connection->proven;
 	connection->quota.own->waiters++;
 	connection->quota.quotas->all.waiters++;
 }
@@ -115,6 +120,7 @@ static void join_waiters(struct connection *connection)
 static void leave_waiters(struct connection *connection)
 {
 	TAILQ_REMOVE(&connection->loop->waiters, connection, fellow_waiters);
+	connection->quota.own->proven_waiters -= connection->proven;
 	connection->quota.own->waiters--;
 	connection->quota.quotas->all.waiters--;
 }
@@ -217,22 +223,24 @@ void intake_resume(struct connection *connection)
 		keep_unread(connection, (struct iovec){ 0 });
 }
 
-/* Takes the memory for which it waits, if it can. Its held call reserves that again by itself. */
-static bool can_go_on(struct connection *connection)
+/* In a crowd, one that has had its calls answered goes first, as those that only hoard have not. */
+static bool gives_way(const struct connection *connection)
 {
-	if (!connection->held)
-		return record_feed(&connection->reader, &(struct iovec){ 0 }) != RECORD_NO_ROOM;
-
-	size_t wanted = connection->held->call.reply_capacity;
-	bool there = quota_take(connection->quota, wanted);
-
-	if (there)
-		quota_give(connection->quota, wanted);
-	return there;
+	return !connection->proven && connection->quota.own->proven_waiters &&
+	       quota_holds_much(connection->quota);
 }
 
-/* Memory is freed by any thread and often, so the few who wait look, and nobody has to tell them.
- */
+/* Takes the memory for which it waits, if it can. */
+static bool can_go_on(struct connection *connection)
+{
+	if (gives_way(connection))
+		return false;
+	if (connection->held)
+		return reserve_for_reply(connection);
+	return record_feed(&connection->reader, &(struct iovec){ 0 }) != RECORD_NO_ROOM;
+}
+
+/* Memory is freed often and by any thread, so those who wait look, and nobody has to tell them. */
 void intake_look_again(evutil_socket_t unused, short events, void *argument)
 {
 	struct timeval soon = milliseconds(LOOK_AGAIN_MS);

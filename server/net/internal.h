@@ -81,6 +81,8 @@ struct incoming {
 	alignas(uint64_t) uint8_t record[];
 };
 
+#define SMALL_RECORD (sizeof(struct incoming) + SMALL_SIZE)
+
 /* incoming.c */
 void incoming_dispatch(struct incoming *incoming, enum rpc_step step);
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument);

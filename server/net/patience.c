@@ -10,14 +10,31 @@
 #define SHORT_PATIENCE (3 * TICK_MS * NS_PER_MS / 2)
 
 enum {
-	CANDIDATES = 64
+	CANDIDATES = 64,
+	STRIDE = 32 * 1024,
 };
 
-/* The daemon holds memory for it, and only the client can free that. */
+/*
+ * The daemon holds memory for it that no worker will free. Waiting is not the client's fault, but
+ * those that wait with a part of what they need could wait for each other for ever.
+ */
 static bool is_stalled(struct connection *connection)
 {
-	return (connection->phase == READING && connection->reserved) ||
+	return connection->reserved > (connection->phase == WAITING ? SMALL_RECORD : 0) ||
 	       (connection->outbox.calls && outbox_is_blocked(&connection->outbox));
+}
+
+/* By a whole call or reply, or by a stride of one: a slow link gets on, and a trickle does not. */
+static bool has_gone_on(struct connection *connection, unsigned unanswered)
+{
+	uint64_t progress = 2 * connection->calls_taken - unanswered;
+	uint64_t bytes = connection->acknowledged + connection->reader.length;
+
+	if (progress == connection->progress && bytes < connection->milestone + STRIDE)
+		return false;
+	connection->progress = progress;
+	connection->milestone = bytes;
+	return true;
 }
 
 static void give_up(struct connection *connection, enum counter counter, const char *reason)
@@ -26,21 +43,17 @@ static void give_up(struct connection *connection, enum counter counter, const c
 	connection_reset_for(connection, reason);
 }
 
-/* Only a whole call or a whole reply counts as progress, so a trickle of bytes keeps nothing open.
- */
 void patience_tick(struct connection *connection, uint64_t now)
 {
 	const struct net_limits *limits = &connection->quota.quotas->limits;
 	unsigned unanswered = connection->outbox.calls;
-	uint64_t progress = 2 * connection->calls_taken - unanswered;
+	bool went_on = has_gone_on(connection, unanswered);
 	bool stalled = is_stalled(connection);
-	bool waits = connection->phase == WAITING;
 
-	if (progress != connection->progress || unanswered || connection->reserved || waits)
+	if (went_on || unanswered || connection->reserved || connection->phase == WAITING)
 		connection->last_active = now;
-	if (progress != connection->progress || !(stalled || waits))
+	if (went_on || !stalled)
 		connection->last_unstalled = now;
-	connection->progress = progress;
 	if (connection->outbox.broken)
 		return;
 
@@ -48,7 +61,7 @@ void patience_tick(struct connection *connection, uint64_t now)
 
 	if (stalled_for >= limits->stall_seconds * NS_PER_SECOND) {
 		give_up(connection, COUNT_CLOSED_STALLED,
-			"it has finished no call and taken no reply for --stall-seconds");
+			"it has been stuck in a call or a reply for --stall-seconds");
 	} else if (stalled && stalled_for >= SHORT_PATIENCE &&
 		   quota_is_in_the_way(connection->quota)) {
 		give_up(connection, COUNT_CLOSED_FOR_MEMORY,

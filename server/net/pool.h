@@ -14,8 +14,7 @@ enum {
 struct job {
 	STAILQ_ENTRY(job) queue;
 	void (*run)(struct job *job);
-	unsigned lane; /* any number: jobs with the same one keep their order, and lanes take turns
-			*/
+	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
 	uint64_t queued_at;
 };
 

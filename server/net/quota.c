@@ -13,12 +13,21 @@ struct quota quota_of(struct quotas *quotas, const struct address *address)
 	return (struct quota){ quotas, &quotas->by_address[hash % QUOTAS] };
 }
 
+/* The last of it is kept for those who wait, or whoever frees memory would always get it back. */
+static bool fits(const struct holdings *holdings, size_t bytes, size_t most, bool has_waited)
+{
+	size_t kept = holdings->waiters && !has_waited ? LARGEST_TAKING : 0;
+
+	return holdings->bytes + bytes + kept <= most;
+}
+
 /* Loops that take at the same moment may each go one call over. */
-bool quota_take(struct quota quota, size_t bytes)
+bool quota_take(struct quota quota, size_t bytes, bool has_waited)
 {
 	size_t most = quota.quotas->limits.buffered;
 
-	if (quota.own->bytes + bytes > most / 2 || quota.quotas->all.bytes + bytes > most)
+	if (!fits(quota.own, bytes, most / 2, has_waited) ||
+	    !fits(&quota.quotas->all, bytes, most, has_waited))
 		return false;
 	quota_overdraw(quota, bytes);
 	return true;
@@ -36,11 +45,15 @@ void quota_give(struct quota quota, size_t bytes)
 	quota.quotas->all.bytes -= bytes;
 }
 
+bool quota_holds_much(struct quota quota)
+{
+	return quota.own->bytes >= quota.quotas->limits.buffered / 4;
+}
+
 bool quota_is_tight(struct quota quota)
 {
-	size_t quarter = quota.quotas->limits.buffered / 4;
-
-	return quota.own->bytes >= quarter || quota.quotas->all.bytes >= 3 * quarter;
+	return quota_holds_much(quota) ||
+	       quota.quotas->all.bytes >= quota.quotas->limits.buffered / 4 * 3;
 }
 
 bool quota_is_in_the_way(struct quota quota)
@@ -48,6 +61,6 @@ bool quota_is_in_the_way(struct quota quota)
 	const struct holdings *all = &quota.quotas->all;
 	size_t most = quota.quotas->limits.buffered;
 
-	return quota.own->bytes >= most / 4 &&
+	return quota_holds_much(quota) &&
 	       (quota.own->waiters || (all->waiters && all->bytes + LARGEST_TAKING > most));
 }

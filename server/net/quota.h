@@ -9,9 +9,9 @@
 #include "server/base/address.h"
 
 enum {
-	/* Addresses that fall on the same one share it. The hash is seeded, so none can choose to.
-	 */
-	QUOTAS = 4096
+	QUOTAS = 4096, /* addresses may share one, but cannot choose to, as the hash is seeded */
+	/* A call and a reply of this size, with their headers, never wait for large ones. */
+	SMALL_SIZE = 4096 + 512,
 };
 
 struct net_limits {
@@ -25,6 +25,7 @@ struct holdings {
 	_Atomic size_t bytes;
 	_Atomic unsigned connections;
 	_Atomic unsigned waiters; /* connections that wait for memory */
+	_Atomic unsigned proven_waiters; /* those of them that have had all their calls answered */
 	_Atomic unsigned datagram_calls;
 };
 
@@ -44,9 +45,11 @@ struct quota {
 struct quota quota_of(struct quotas *quotas, const struct address *address);
 
 /* False, with nothing taken, if the address or the daemon has as much as it may. */
-bool quota_take(struct quota quota, size_t bytes);
+bool quota_take(struct quota quota, size_t bytes, bool has_waited);
 void quota_overdraw(struct quota quota, size_t bytes);
 void quota_give(struct quota quota, size_t bytes);
+
+bool quota_holds_much(struct quota quota);
 
 /* Then each connection gets by with one large call at a time, which leaves room for others. */
 bool quota_is_tight(struct quota quota);

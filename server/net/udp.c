@@ -92,13 +92,28 @@ static void send_reply(struct incoming *incoming, bool more_to_come)
 	incoming_free(incoming);
 }
 
-/* An address with no call unanswered always gets one through, unless the socket has too many. */
+/* An address with no call unanswered gets a small one through, unless the socket has too many. */
 static bool has_room(const struct listener *listener, struct quota quota)
 {
 	unsigned own = quota.own->datagram_calls;
 
 	return listener->calls < CALLS_MAX && own < CALLS_OF_ONE_ADDRESS &&
 	       (!own || !quota_is_tight(quota));
+}
+
+/* A sender can claim any number of addresses, so only small calls may go past the limit. */
+static bool reserve(struct incoming *incoming, size_t length)
+{
+	size_t bytes = sizeof(*incoming) + length + incoming->call.reply_capacity;
+
+	if (length <= SMALL_SIZE && incoming->call.reply_capacity <= SMALL_SIZE) {
+		quota_overdraw(incoming->quota, bytes);
+	} else if (!quota_take(incoming->quota, bytes, true)) {
+		counter_add(COUNT_DATAGRAMS_DROPPED);
+		return false;
+	}
+	incoming->charge = bytes;
+	return true;
 }
 
 static void take_datagram(struct listener *listener, struct mmsghdr *received)
@@ -128,15 +143,14 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 
 	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
 
-	if (step == RPC_STEP_UNREADABLE) {
+	if (step == RPC_STEP_UNREADABLE)
 		log_limited("ignoring a datagram from %s: it is not an RPC call",
 			    address_show(&incoming->call.peer).text);
+	if (step == RPC_STEP_UNREADABLE || !reserve(incoming, received->msg_len)) {
 		traffic_release(incoming->call.client_traffic);
 		incoming_free(incoming);
 		return;
 	}
-	incoming->charge = sizeof(*incoming) + received->msg_len + incoming->call.reply_capacity;
-	quota_overdraw(quota, incoming->charge);
 	quota.own->datagram_calls++;
 	listener->calls++;
 	incoming_dispatch(incoming, step);

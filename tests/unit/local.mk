@@ -18,7 +18,8 @@ UNIT_TESTS = \
 	tests/unit/fsal/posix.test \
 	tests/unit/fsal/search.test \
 	tests/unit/fsal/unprivileged.test \
-	tests/unit/net/pool.test
+	tests/unit/net/pool.test \
+	tests/unit/net/quota.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -72,6 +73,9 @@ tests_unit_fsal_unprivileged_test_SOURCES = tests/unit/fsal/unprivileged.c
 tests_unit_net_pool_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_pool_test_LDFLAGS = -Wl,--wrap=clock_gettime
 tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c
+
+tests_unit_net_quota_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_quota_test_SOURCES = tests/unit/net/quota.c
 
 # A benchmark, which is here because tools/ may not use the file layer.
 check_PROGRAMS += map-memory

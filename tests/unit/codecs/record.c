@@ -146,12 +146,50 @@ START_TEST(records_survive_any_fragments_and_segments)
 }
 END_TEST
 
+static size_t allowance;
+
+static bool within_allowance(struct record_reader *asker, size_t more)
+{
+	(void)asker;
+	if (more > allowance)
+		return false;
+	allowance -= more;
+	return true;
+}
+
+START_TEST(a_record_that_finds_no_room_goes_on_where_it_was)
+{
+	struct iovec input = stream_of("00000001 61 80000004 62636465");
+
+	reader.may_grow = within_allowance;
+	allowance = PREFIX;
+	for (int again = 0; again < 2; again++)
+		ck_assert_int_eq(record_feed(&reader, &input), RECORD_NO_ROOM);
+	ck_assert_uint_eq(input.iov_len, 9);
+	ck_assert_uint_eq(record_gap(&reader).iov_len, 0);
+	ck_assert(record_is_begun(&reader));
+
+	allowance += 4;
+	ck_assert_int_eq(record_feed(&reader, &(struct iovec){ 0 }), RECORD_PARTIAL);
+	ck_assert_int_eq(record_feed(&reader, &input), RECORD_NO_ROOM);
+	ck_assert_uint_eq(input.iov_len, 4);
+
+	allowance += 1;
+	ck_assert_int_eq(record_feed(&reader, &input), RECORD_WHOLE);
+	ck_assert_uint_eq(allowance, 0);
+	assert_record("abcde", 5);
+	input = stream_of("80000000");
+	ck_assert_int_eq(record_feed(&reader, &input), RECORD_NO_ROOM);
+}
+END_TEST
+
 void add_record_tests(Suite *suite)
 {
 	TCase *tests = test_case(suite, "record");
 
 	tcase_add_test(tests, a_mark_says_last_fragment_and_length);
 	tcase_add_test(tests, feeding_stops_at_the_end_of_each_record);
+	tcase_add_test(tests, a_record_that_finds_no_room_goes_on_where_it_was);
 	add_for_each(tests, the_limit_is_on_all_fragments_together, announcements);
 	tcase_add_loop_test(tests, records_survive_any_fragments_and_segments, 0, 4);
 }

@@ -1,4 +1,5 @@
 /* The worker pool. */
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -236,6 +237,28 @@ START_TEST(times_include_the_jobs_that_still_run_or_wait)
 }
 END_TEST
 
+static char order[16];
+
+static void note_turn(struct job *job)
+{
+	order[finished++] = (char)('a' + (CONTAINER_OF(job, struct counted_job, job) - jobs[0]));
+}
+
+START_TEST(lanes_take_turns_and_each_keeps_its_order)
+{
+	static const unsigned lanes[] = { 5, 5, 5, 5, 9, 9, UINT_MAX };
+
+	start(1);
+	block_workers(1);
+	for (size_t i = 0; i < COUNT_OF(lanes); i++) {
+		jobs[0][i].job = (struct job){ .run = note_turn, .lane = lanes[i] };
+		pool_submit(pool, &jobs[0][i].job);
+	}
+	finish(0);
+	ck_assert_str_eq(order, "aegbfcd");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("pool");
@@ -244,6 +267,7 @@ Suite *test_suite(void)
 	add_for_each(tests, blocked_jobs_delay_no_other, roomy_sizes);
 	tcase_add_test(tests, jobs_queue_behind_a_full_pool_until_it_grows);
 	tcase_add_test(tests, a_surplus_thread_finishes_its_job_and_then_ends);
+	tcase_add_test(tests, lanes_take_turns_and_each_keeps_its_order);
 	tcase_add_test(tests, freeing_runs_what_is_queued);
 	tcase_add_loop_test(tests, resizing_under_load_loses_no_job, 0, 3);
 	tcase_add_test(tests, auto_grows_while_workers_are_blocked_and_ends_idle_ones);

@@ -1,0 +1,231 @@
+/* The limits on unanswered calls and their memory. With SMALL, the steps are at 4 and 8 MiB. */
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "tests/limits/suite.h"
+
+#define SMALL "--max-buffered", "16M"
+
+enum {
+	READERS = 10 /* more than one address has memory for */
+};
+
+static struct client readers[READERS];
+
+static struct client datagrams_from(const char *address)
+{
+	return dial((struct route){ .from = address, .udp = true });
+}
+
+static void send_writes(const struct client *sender, struct handle file, int count, uint32_t size)
+{
+	for (int i = 0; i < count; i++)
+		rpc_send(sender, nfs3_write(file, 0, pattern, size, UNSTABLE));
+}
+
+/* A datagram is counted as received before it is dropped. */
+static void expect_datagrams(int64_t received, int64_t dropped)
+{
+	wait_until(statistic("udp.received") == received);
+	wait_until(statistic("udp.dropped") == dropped);
+}
+
+START_TEST(a_connection_has_2048_calls_unanswered)
+{
+	serve_large(WORDS("-n", "2"));
+
+	struct handle file = sleeping_file();
+	int64_t before = statistic("rpc.calls");
+
+	send_writes(&client, file, 2100, 1);
+	wait_until(statistic("tcp.paused") == 1);
+	ck_assert_int_eq(statistic("rpc.calls") - before, 2048);
+	wake_disk();
+	take_replies(&client, NFS3_WRITE, 2100);
+	expect_nothing_buffered();
+}
+END_TEST
+
+START_TEST(at_the_first_step_an_address_is_slowed)
+{
+	serve_large(WORDS(SMALL));
+
+	struct handle file = sleeping_file();
+	struct client greedy = dial_from(BAD);
+	struct client datagrams = datagrams_from(BAD);
+
+	for (int i = 0; i < 6; i++)
+		rpc_send(&greedy, nfs3_read(file, 0, MIB));
+	wait_until(statistic("tcp.paused") == 1);
+	ck_assert_int_eq(statistic("rpc.buffered_bytes") / MIB, 4);
+	send_writes(&datagrams, file, 3, 1);
+	expect_datagrams(3, 2);
+	expect_service_for(BAD);
+	ck_assert_int_eq(statistic("tcp.memory_waits"), 0);
+	wake_disk();
+	take_replies(&greedy, NFS3_READ, 6);
+	take_replies(&datagrams, NFS3_WRITE, 1);
+	expect_nothing_buffered();
+}
+END_TEST
+
+/* Seven get their memory, and three wait. */
+static void fill_share_of_address(struct handle file)
+{
+	for (int i = 0; i < READERS; i++) {
+		readers[i] = dial_from(BAD);
+		rpc_send(&readers[i], nfs3_read(file, 0, MIB));
+		wait_until(statistic("rpc.buffered_bytes") / MIB + statistic("tcp.memory_waits") >
+			   i);
+	}
+	ck_assert_int_eq(statistic("tcp.memory_waits"), 3);
+}
+
+START_TEST(large_calls_wait_as_long_as_the_disk_sleeps)
+{
+	serve_large(WORDS(SMALL, "--stall-seconds", "1"));
+	fill_share_of_address(sleeping_file());
+	expect_service_for(GOOD);
+
+	/* It shows when the others have waited for longer than a client may stall. */
+	struct client stalled = dial_from(GOOD);
+
+	rpc_send_bytes(&stalled, record_of(nfs3_getattr(large)).bytes, 8);
+	rpc_await_close(&stalled);
+	wake_disk();
+	for (int i = 0; i < READERS; i++)
+		take_replies(&readers[i], NFS3_READ, 1);
+	ck_assert_int_eq(statistic("tcp.closed_stalled"), 1);
+	expect_nothing_buffered();
+}
+END_TEST
+
+/* A sender can forge any number of addresses. */
+START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
+{
+	enum {
+		SENDERS = 320,
+		AT_ONCE = 32, /* which the kernel's buffer holds */
+	};
+
+	serve_large(WORDS(SMALL, "-n", "2"));
+
+	struct handle file = sleeping_file();
+	struct call write = nfs3_write(file, 0, pattern, 60000, UNSTABLE);
+
+	for (int i = 1; i <= SENDERS; i++) {
+		struct client sender = datagrams_from(keep_text("127.1.%d.%d", i / 100, i % 100));
+
+		rpc_send(&sender, write);
+		if (i % AT_ONCE == 0)
+			wait_until(statistic("udp.received") == i);
+	}
+	wait_until(statistic("udp.dropped") > 0);
+	ck_assert_int_le(statistic("rpc.buffered_bytes"), 16L * MIB);
+
+	struct client waiter = dial_from(GOOD);
+
+	rpc_send(&waiter, nfs3_read(large, 0, MIB));
+	wait_until(statistic("tcp.memory_waits") == 1);
+
+	/* Together these take more than the datagrams can have left. */
+	for (int i = 0; i < 16; i++) {
+		struct client small = dial_from(BAD);
+
+		send_writes(&small, file, 1, 4096);
+	}
+	wait_until(statistic("rpc.buffered_bytes") > 16L * MIB);
+	rpc_ping(&client);
+	ck_assert_int_eq(statistic("tcp.memory_waits"), 1);
+	wake_disk();
+	take_replies(&waiter, NFS3_READ, 1);
+	expect_nothing_buffered();
+}
+END_TEST
+
+/* The first fragments take all of the address's memory, and then each needs more. */
+START_TEST(records_in_fragments_do_not_wait_for_each_other_for_ever)
+{
+	enum {
+		FIRST = 415000,
+		SECOND = 600000,
+	};
+
+	serve_large(WORDS(SMALL));
+
+	struct xdr fragment = { 0 };
+	struct xdr next_mark = { 0 };
+
+	put_u32(&fragment, FIRST);
+	put_bytes(&fragment, pattern, FIRST);
+	put_u32(&next_mark, LAST_FRAGMENT | SECOND);
+	for (int i = 0; i < READERS; i++) {
+		readers[i] = dial_from(BAD);
+		rpc_send_bytes(&readers[i], fragment.bytes, fragment.length);
+	}
+	wait_until(statistic("rpc.buffered_bytes") > 2L * FIRST * READERS);
+	for (int i = 0; i < READERS; i++)
+		send(readers[i].socket, next_mark.bytes, next_mark.length, MSG_NOSIGNAL);
+	expect_service_for(BAD);
+	ck_assert_int_gt(statistic("tcp.closed_for_memory"), 0);
+}
+END_TEST
+
+START_TEST(an_address_has_512_datagrams_unanswered_and_a_socket_2048)
+{
+	serve_large(WORDS("-n", "2"));
+
+	struct handle file = sleeping_file();
+
+	for (int i = 1; i <= 7; i++) {
+		struct client sender = datagrams_from(keep_text("127.1.0.%d", i));
+
+		send_writes(&sender, file, 520, 1);
+		wait_until(statistic("udp.received") == i * 520L);
+		if (i == 1)
+			expect_datagrams(520, 8);
+	}
+	expect_datagrams(7L * 520, 7L * 520 - 2048);
+	wake_disk();
+	expect_nothing_buffered();
+
+	struct client later = datagrams_from("127.1.0.1");
+
+	rpc_ping(&later);
+}
+END_TEST
+
+START_TEST(stopping_answers_the_calls_that_were_taken_in_any_phase)
+{
+	serve_large(WORDS(SMALL));
+
+	struct client deaf = dial_from(GOOD);
+	struct client halfway = dial_from(GOOD);
+
+	fill_share_of_address(sleeping_file());
+	ask_for_mebibytes(&deaf, 32);
+	rpc_send_bytes(&halfway, record_of(nfs3_getattr(large)).bytes, 8);
+	wait_until(rpc_has_input(&deaf));
+	must(kill(server.pid, SIGTERM));
+	rpc_await_close(&halfway);
+	for (int i = 7; i < READERS; i++)
+		rpc_await_close(&readers[i]);
+	wake_disk();
+	for (int i = 0; i < 7; i++) {
+		take_replies(&readers[i], NFS3_READ, 1);
+		rpc_await_close(&readers[i]);
+	}
+	daemon_await_exit(&server);
+}
+END_TEST
+
+void add_memory_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_connection_has_2048_calls_unanswered);
+	tcase_add_test(tests, at_the_first_step_an_address_is_slowed);
+	tcase_add_test(tests, large_calls_wait_as_long_as_the_disk_sleeps);
+	tcase_add_test(tests, all_addresses_together_have_a_limit_which_small_calls_may_pass);
+	tcase_add_test(tests, records_in_fragments_do_not_wait_for_each_other_for_ever);
+	tcase_add_test(tests, an_address_has_512_datagrams_unanswered_and_a_socket_2048);
+	tcase_add_test(tests, stopping_answers_the_calls_that_were_taken_in_any_phase);
+}

@@ -178,6 +178,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/locking.c \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
+	server/daemon/stop.c \
 	server/daemon/systemd.c
 
 noinst_LIBRARIES += server/admin/libadmin.a

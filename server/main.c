@@ -9,7 +9,6 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/mount/list.h"
 
 struct main_loop {
 	struct daemon *daemon;
@@ -85,28 +84,6 @@ static bool start_threads(struct daemon *daemon)
 	return false;
 }
 
-/* Whatever has been started, from the top down. */
-static void stop(struct daemon *daemon)
-{
-	withdraw_ports(daemon);
-	net_stop(daemon->net);
-	locks_stop(daemon->lockd.locks);
-	pool_free(daemon->pool);
-	locks_free(daemon->lockd.locks);
-	net_free(daemon->net);
-	rpc_withdraw_offers(&daemon->service);
-	rpc_withdraw_offers(&daemon->portmapper);
-	free(daemon->addresses);
-	registry_free(daemon->registry);
-	mount_list_free(daemon->mountd.mounts);
-	drc_free(daemon->drc);
-	audit_stop(daemon);
-	ops_free(daemon->ops);
-	exports_free(daemon->exports);
-	fsal_free(daemon->backend);
-	state_close(&daemon->state);
-}
-
 static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 {
 	sigset_t handled = block_signals();
@@ -132,7 +109,7 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 	metrics_close(metrics);
 	control_close(control);
 	event_base_free(loop.base);
-	stop(daemon);
+	stop_daemon(daemon);
 	return started ? EXIT_DONE : EXIT_FAILED;
 }
 

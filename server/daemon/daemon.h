@@ -102,6 +102,9 @@ void withdraw_ports(struct daemon *daemon);
 /* privileges.c: before any thread starts, as each has capabilities of its own. */
 bool drop_privileges(void);
 
+/* stop.c: whatever has been started. */
+void stop_daemon(struct daemon *daemon);
+
 /* systemd.c: does nothing unless a service manager has asked for such news. */
 void tell_service_manager(const char *news);
 

@@ -28,6 +28,7 @@ include tests/nfs2/local.mk
 include tests/watch/local.mk
 include tests/bench/local.mk
 include tests/soak/local.mk
+include tests/fuzz/local.mk
 endif
 
 include tests/interop/local.mk

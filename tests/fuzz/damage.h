@@ -1,0 +1,27 @@
+/*
+ * Changes to a state folder. A part's first letter says what its other bytes are. Checksums are
+ * made to fit, or no input would get past them.
+ *
+ *	k v l	the lines of handle-key, volumes or lock-hosts; those of volumes are added
+ *	K V L	the whole file, as it is
+ *	-	k, v or l: the file to remove
+ *	h	a header of replies from its version on, but for the boot id
+ *	r	the place of a record of replies in two bytes, and the record from its age on
+ *	R	a place in replies in three bytes, and what to put there as it is
+ *	m	which entry of the map, which entry is its parent, and the rest of its value
+ *	M	a place in the map in two bytes, and what to put there as it is
+ */
+#pragma once
+
+#include "tests/fuzz/target.h"
+
+enum damaged {
+	DAMAGED_KEY = 1 << 0,
+	DAMAGED_VOLUMES = 1 << 1,
+	DAMAGED_LOCK_HOSTS = 1 << 2,
+	DAMAGED_REPLIES = 1 << 3,
+	DAMAGED_MAP = 1 << 4,
+};
+
+/* 0 if the part means nothing. */
+enum damaged damage_state(struct input part, const char *map_path);

@@ -1,0 +1,37 @@
+/* libFuzzer's way in, for tools/fuzz: fuzzer --NAME [FLAG...] [FOLDER...|FILE...] */
+#include <err.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tests/fuzz/target.h"
+
+int LLVMFuzzerInitialize(const int *count, char **const *arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+static const struct fuzz_target *target;
+
+/* libFuzzer passes over flags with two dashes. Its files must be in the working folder. */
+int LLVMFuzzerInitialize(const int *count, char **const *arguments)
+{
+	const char *flag = *count > 1 ? (*arguments)[1] : "";
+
+	for (size_t i = 0; i < FUZZ_TARGETS; i++)
+		if (strncmp(flag, "--", 2) == 0 && strcmp(flag + 2, fuzz_targets[i]->name) == 0)
+			target = fuzz_targets[i];
+	if (!target)
+		errx(EXIT_FAILURE, "name a target first, such as --calls");
+
+	char *folder = must(getcwd(NULL, 0));
+
+	target_begin(target, folder);
+	ensure(chdir(folder) == 0);
+	free(folder);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	target_run(target, (struct input){ bytes, size });
+	return 0;
+}

@@ -1,0 +1,163 @@
+/*
+ * The parts of an input damage a sound state folder, as damage.h says. The daemon may refuse it,
+ * but if it starts, it has the old key, and no old handle opens another file than before.
+ */
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/admin/commands.h"
+#include "server/exports/internal.h"
+#include "tests/fuzz/damage.h"
+#include "tests/fuzz/server.h"
+#include "tests/fuzz/tree.h"
+
+#define KEY_PATH TREE_STATE "/" STATE_KEY_FILE
+#define VOLUMES_PATH TREE_STATE "/" VOLUMES_FILE
+
+static const char *const paths[] = { "/disk/rw/dir/inner", "/disk/rw/dir", "/disk/rw/file" };
+
+static struct ops_found by_kernel[COUNT_OF(paths)];
+static struct ops_found by_map[COUNT_OF(paths)];
+static struct input sound_key;
+static struct input sound_volumes;
+static struct input sound_map;
+static char *map_path;
+
+static unsigned started_with; /* bits of enum damaged */
+static unsigned refused_with;
+static bool restored;
+
+static void look_up_all(unsigned options, struct ops_found *found)
+{
+	ensure(server_start(options));
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		char *path = must_strdup(paths[i]);
+
+		ensure(server_look_up(path, &found[i]));
+		free(path);
+	}
+	server_stop();
+}
+
+static void prepare(void)
+{
+	glob_t maps;
+
+	look_up_all(0, by_kernel);
+	look_up_all(SERVER_MAPS, by_map);
+	ensure(glob(TREE_STATE "/map-*", 0, NULL, &maps) == 0 && maps.gl_pathc == 1);
+	map_path = must_strdup(maps.gl_pathv[0]);
+	globfree(&maps);
+	sound_key = get_file(KEY_PATH);
+	sound_volumes = get_file(VOLUMES_PATH);
+	sound_map = get_file(map_path);
+}
+
+/* LMDB itself cannot be given a damaged file, so entries are changed before pages are. */
+static unsigned damage_all(struct input input)
+{
+	unsigned damaged = 0;
+
+	for (int pages = 0; pages <= 1; pages++)
+		for (struct input rest = input, part; take_part(&rest, &part);)
+			if (part.size && (part.bytes[0] == 'M') == pages)
+				damaged |= damage_state(part, map_path);
+	return damaged;
+}
+
+static void open_all(const struct ops_found *found, bool must_open)
+{
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		struct fsal_attr attr;
+		enum fsal_error error = server_open(&found[i].handle, &attr);
+
+		ensure(error ? !must_open : attr.fileid == found[i].attr.fileid);
+	}
+}
+
+/* A client may hold a handle of any volume on the list. */
+static void visit_volumes(void)
+{
+	struct handle_content content;
+	struct fsal_attr attr;
+	struct handle handle;
+
+	ensure(handle_decode(by_kernel->handle.bytes, by_kernel->handle.length, &content));
+	for (uint16_t number = 0; number < 10; number++) {
+		struct place place = { volumes_by_number(server.exports->volumes, number),
+				       .id = content.id };
+
+		if (place.volume) {
+			exports_issue(server.exports, &place, &handle);
+			server_open(&handle, &attr);
+		}
+	}
+}
+
+static void use_server(unsigned damaged)
+{
+	bool must_open = !(damaged & (DAMAGED_KEY | DAMAGED_VOLUMES));
+
+	open_all(by_kernel, must_open);
+	if (damaged & DAMAGED_MAP)
+		open_all(by_map, must_open);
+	visit_volumes();
+	server_lock(&by_kernel->handle);
+	fsal_act_as_self(server.backend);
+	free(locks_text(server.lockd.locks));
+	if (damaged & DAMAGED_REPLIES) {
+		restored |= drc_stats(server.drc).entries > 0;
+		tend_cache(&server);
+		server.settings.drc_max_bytes = DRC_BYTES_MIN;
+		server.settings.drc_hash_size = 1;
+		ensure(tune_cache(&server, &server.settings));
+	}
+}
+
+static bool has_the_old_key(void)
+{
+	struct input key = get_file(KEY_PATH);
+	bool same = key.size == sound_key.size && memcmp(key.bytes, sound_key.bytes, key.size) == 0;
+
+	free((void *)key.bytes);
+	return same;
+}
+
+static void run(struct input input)
+{
+	empty_folder(TREE_STATE);
+	put_file(KEY_PATH, sound_key);
+	put_file(VOLUMES_PATH, sound_volumes);
+	put_file(map_path, sound_map);
+
+	unsigned damaged = damage_all(input);
+	bool is_keyless = access(KEY_PATH, F_OK) != 0;
+	bool is_new = is_keyless && access(VOLUMES_PATH, F_OK) != 0;
+	bool started = server_start(damaged & DAMAGED_REPLIES ? SERVER_SAVES_REPLIES : 0);
+
+	if (started)
+		use_server(damaged);
+	server_stop();
+	*(started ? &started_with : &refused_with) |= damaged;
+	ensure(started || damaged & ~DAMAGED_MAP);
+	ensure(!started || !is_keyless || is_new);
+	ensure(damaged & DAMAGED_KEY || has_the_old_key());
+
+	/* What it has written back, it must be able to read. */
+	if (started && damaged & (DAMAGED_VOLUMES | DAMAGED_LOCK_HOSTS)) {
+		ensure(server_start(0));
+		server_stop();
+	}
+}
+
+static const char *unreached(void)
+{
+	return started_with != 2 * DAMAGED_MAP - 1 ? "a start with each file changed"
+	       : (refused_with & (DAMAGED_MAP - 1)) != DAMAGED_MAP - 1 ? "a refusal of each file"
+	       : !restored                                             ? "a saved reply"
+								       : NULL;
+}
+
+const struct fuzz_target state_target = { "state", prepare, run, unreached };

@@ -11,6 +11,7 @@
 #include "tests/fuzz/tree.h"
 
 enum {
+	FEW_BUCKETS = 4,
 	FEW_DESCRIPTORS = 16,
 	NFS_PORT = 2049,
 	USES_MAX = 500,
@@ -38,6 +39,8 @@ static void choose_settings(struct settings *settings, unsigned options)
 	settings->exports = must_strdup(TREE_EXPORTS);
 	settings->state_dir = must_strdup(TREE_STATE);
 	settings->portmap = PORTMAP_OFF;
+	/* Going over the usual table would take most of an input's time. */
+	settings->drc_hash_size = options & SERVER_SMALL_CACHE ? SETTING_AUTO : FEW_BUCKETS;
 	if (options & SERVER_SMALL_TRANSFERS)
 		settings->max_xfer = setting_named("max-xfer")->least;
 	if (options & SERVER_SMALL_CACHE)

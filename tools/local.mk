@@ -13,7 +13,7 @@ shardnfsctl_SOURCES = \
 	tools/ctl/stats.c \
 	tools/ctl/top.c
 shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
-	$(XXHASH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
+	$(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
 noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \

@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/settings.h"
 #include "server/base/state.h"
 #include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
@@ -135,6 +136,20 @@ void sleep_for(double seconds)
 	nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
 }
 
+/* Where a daemon without flags has it. Mistakes in the file are logged, and stop nothing. */
+static char *usual_state_dir(void)
+{
+	struct settings settings;
+
+	settings_init(&settings);
+	settings_read_file(&settings);
+
+	char *path = settings.state_dir ? must_strdup(settings.state_dir) : state_default_path();
+
+	settings_clear(&settings);
+	return path;
+}
+
 static int run(struct invocation *invocation)
 {
 	const struct command *command = command_in(invocation);
@@ -142,9 +157,9 @@ static int run(struct invocation *invocation)
 	if (!command)
 		return EXIT_MISUSED;
 
-	char *usual = state_default_path();
+	char *usual = invocation->state_dir ? NULL : usual_state_dir();
 
-	if (!invocation->state_dir)
+	if (usual)
 		invocation->state_dir = usual;
 
 	int status = command->run(invocation);

@@ -13,14 +13,15 @@ noinst_LIBRARIES =
 check_LIBRARIES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore
 
 dist_man_MANS = docs/shardnfs-bench.1 docs/shardnfsctl.8 docs/shardnfsd.8
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
-	docs/exports.md docs/formats.md docs/locks.md docs/security.md docs/tuning.md
+	docs/exports.md docs/formats.md docs/locks.md docs/migrating.md docs/security.md docs/tuning.md
 
 include drc/local.mk
 include fsal/local.mk
 include server/local.mk
 include tools/local.mk
+include tools/packaging/local.mk
 include tests/local.mk

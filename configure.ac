@@ -45,7 +45,7 @@ SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
 SHARDNFS_NEED([NCURSES], [ncurses], [libncurses-dev])
 
-# Only "make check" needs these.
+# Only "make check" and "make dist" need these.
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 PKG_CHECK_MODULES([LIBNFS], [libnfs], [have_libnfs=yes], [have_libnfs=no])
 AM_CONDITIONAL([HAVE_TEST_LIBRARIES], [test "$have_check$have_libnfs" = yesyes])

@@ -29,6 +29,14 @@ include tests/watch/local.mk
 include tests/bench/local.mk
 include tests/soak/local.mk
 include tests/fuzz/local.mk
-endif
+else
+TESTS += tests/missing-libraries.sh
 
+# The tarball would lack the scripts and samples that the files above list.
+dist-hook:
+	@echo '"make dist" needs Check and libnfs: on Debian, install check and libnfs-dev' >&2; exit 1
+endif
+EXTRA_DIST += tests/missing-libraries.sh
+
+include tests/install/local.mk
 include tests/interop/local.mk

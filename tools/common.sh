@@ -1,10 +1,11 @@
 # shellcheck shell=bash
-# What tools/run, tools/test and tools/lint share: installing packages and building.
+# What the scripts in tools/ share: installing packages and building.
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+script=$(realpath --relative-to "$top" "$0")
 
 say() {
-	echo "tools/${0##*/}: $*" >&2
+	echo "$script: $*" >&2
 }
 
 # quietly COMMAND...: shows the command's output only if it fails.

@@ -1,0 +1,204 @@
+#!/bin/bash
+# Installs from the package, the tarball and a clone, each in a copy of this machine, and serves.
+# To be quick it compiles only twice, unoptimised: the package's build is also the tarball's.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/root.sh"
+
+test_needs_programs autoreconf dh dpkg-buildpackage git make man nfs-cp systemd-analyze
+test_needs "Check and libnfs" pkg-config check libnfs
+enter_sandbox "$@"
+test_needs overlayfs grep -w overlay /proc/filesystems
+
+SOURCE=$(realpath "$(dirname "$0")/../..")
+ORIGIN=$SCRATCH/origin CLONE=$SCRATCH/clone
+git config --global safe.directory "$SOURCE"
+
+# A repository of the files as they are now, whatever has been committed and wherever HEAD is.
+make_origin() {
+	if [[ -e $SOURCE/.git ]]; then
+		mkdir "$ORIGIN"
+		git -C "$SOURCE" ls-files -z |
+			tar -C "$SOURCE" --create --null --files-from - --ignore-failed-read |
+			tar -C "$ORIGIN" --extract --no-same-owner
+	else
+		make -C "$SHARDNFS_BUILD" distdir distdir="$ORIGIN"
+	fi
+	git -C "$ORIGIN" init --quiet
+	git -C "$ORIGIN" add .
+	git -C "$ORIGIN" -c user.name=test -c user.email=test@example.org commit --quiet --message all
+}
+
+builds_the_package() {
+	make_origin
+	git clone --quiet "file://$ORIGIN" "$CLONE"
+	DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_SET='-O0 -pipe' DPKG_DEB_COMPRESSOR_TYPE=none \
+		"$CLONE/tools/packaging/build-deb" >"$SCRATCH/printed"
+	cp "$(<"$SCRATCH/printed")" "$SCRATCH/shardnfs.deb"
+	same "" "$(git -C "$CLONE" status --short)"
+}
+
+# A file that is named here belongs in some local.mk.
+tarball_lacks_nothing() {
+	tar --list --file "$CLONE"/.build/deb/shardnfs-*.tar.gz | cut -d / -f 2- | sort >"$SCRATCH/listed"
+	same "" "$(git -C "$CLONE" ls-files | sort | comm -23 - "$SCRATCH/listed")"
+}
+
+new_root() {
+	fresh_root "$SOURCE" "$SHARDNFS_BUILD" "$SCRATCH"
+}
+
+dpkg_inside() {
+	inside dpkg --no-triggers --path-include '*' "$@"
+}
+
+installing_starts_nothing() {
+	new_root
+	pretend_systemd
+	put /tmp/shardnfs.deb 644 <"$SCRATCH/shardnfs.deb"
+	dpkg_inside --install /tmp/shardnfs.deb
+	same "--system daemon-reload" "$(inside cat /run/orders)"
+	same "" "$(inside find /etc/systemd -name 'shardnfs*')"
+}
+
+# has_everything PREFIX
+has_everything() {
+	local program page
+	for program in shardnfsd shardnfsctl shardnfs-bench; do
+		contains "^$1/s?bin/$program$" "$(inside sh -c "command -v $program")"
+		contains "^$program [0-9]" "$(inside "$program" --version)"
+		contains "^$1/(share/)?man/" "$(inside man --where "$program")"
+		same "complete -F _shardnfs $program" "$(inside bash -c \
+			"source $1/share/bash-completion/completions/$program && complete -p $program")"
+	done
+	for page in "$CLONE"/README "$CLONE"/docs/*.md; do
+		cmp "$page" "$ROOT$1/share/doc/shardnfs/${page##*/}"
+	done
+	# It only warns of a line that it does not understand.
+	same "" "$(inside systemd-analyze verify --recursive-errors=no shardnfs.service 2>&1 || echo failed)"
+}
+
+# in_unit KEY: its values in the installed unit.
+in_unit() {
+	inside find /lib/systemd/system /usr/local -name shardnfs.service -exec sed -n "s/^$1=//p" {} +
+}
+
+run_from_unit() {
+	local allowed command
+	allowed=$(in_unit CapabilityBoundingSet | xargs | sed 's/CAP_/,+/g; s/ //g')
+	read -ra command < <(in_unit "$1")
+	inside setpriv --no-new-privs --bounding-set "-all${allowed,,}" "${command[@]}"
+}
+
+# while_serving COMMAND...
+while_serving() {
+	inside install -d -o 1000 /srv/folder
+	put /etc/exports 644 <<<"/srv/folder localhost(rw)"
+	: >"$SCRATCH/log"
+	run_from_unit ExecStart &>>"$SCRATCH/log" &
+	local starter=$!
+	eventually ready_or_gone "$starter"
+	cat "$SCRATCH/log"
+	strictly "$@"
+	kill "$(daemon_pid)"
+	wait "$starter"
+	same 0 "$status"
+}
+
+ready_or_gone() {
+	grep -q 'ready on port 2049' "$SCRATCH/log" || [[ ! -e /proc/$1 ]]
+}
+
+daemon_pid() {
+	ss -Hltnp 'sport = 2049' | sed -n '1s/.*pid=\([0-9]*\).*/\1/p'
+}
+
+a_user_writes_and_reads() {
+	local url="nfs://127.0.0.1/srv/folder/copy?uid=1000&gid=1000"
+	nfs-cp "$CLONE/README" "$url"
+	same 1000 "$(inside stat -c %u /srv/folder/copy)"
+	nfs-cat "$url" | cmp - "$CLONE/README"
+}
+
+reload_tells_the_result() {
+	put /etc/exports 644 <<<"/srv/folder localhost(ro)"
+	run_from_unit ExecReload
+	contains 'localhost\(ro,' "$(inside shardnfsctl exports)"
+	put /etc/exports 644 <<<"/srv/folder localhost(wr)"
+	fails run_from_unit ExecReload
+}
+
+reloads_with_another_state_folder() {
+	put /etc/shardnfs.conf 644 <<<"state-dir = /run/state"
+	while_serving reload_tells_the_result
+	inside test -s /run/state/handle-key
+	inside rm /etc/shardnfs.conf
+}
+
+unit_allows_what_the_daemon_keeps() {
+	same "$({
+		sed -n '/kept =/,/;/{/__SANITIZE/,/#endif/!p}' "$CLONE/server/daemon/privileges.c" |
+			grep -oP '(?<=CAPABILITY\()\w+'
+		printf '%s\n' NET_ADMIN SETPCAP
+	} | sort)" "$(in_unit CapabilityBoundingSet | grep -oP '(?<=CAP_)\w+' | sort)"
+}
+
+purging_stops_it_and_keeps_the_key() {
+	local key
+	key=$(inside cat /var/lib/shardnfs/handle-key)
+	contains '/var/lib/shardnfs is kept' "$(dpkg_inside --purge shardnfs)"
+	contains 'stop shardnfs.service' "$(inside cat /run/orders)"
+	same "$key" "$(inside cat /var/lib/shardnfs/handle-key)"
+	fails inside test -e /usr/sbin/shardnfsd
+}
+
+# installs_and_serves MAKE-ARGUMENT...
+installs_and_serves() {
+	new_root
+	make "$@" install DESTDIR="$ROOT"
+	has_everything /usr/local
+	while_serving a_user_writes_and_reads
+	make "$@" uninstall DESTDIR="$ROOT"
+	same "" "$(inside find /usr/local ! -type d)"
+}
+
+from_the_tarball() {
+	installs_and_serves -C "$CLONE"/.build/deb/shardnfs-*/ prefix=/usr/local
+}
+
+# As on the machine of a user, who has no Check.
+from_the_clone() {
+	cd "$CLONE"
+	install -m 755 /dev/stdin "$SCRATCH/pkg-config" <<-'END'
+		#!/bin/sh
+		case " $* " in *" check "*) exit 1 ;; esac
+		exec pkg-config "$@"
+	END
+	./configure CFLAGS='-O0 -pipe' PKG_CONFIG="$SCRATCH/pkg-config" --disable-dependency-tracking
+	installs_and_serves -j "$(nproc)"
+}
+
+the_lack_of_check_shows() {
+	local test=tests/missing-libraries
+	cd "$CLONE"
+	# shellcheck disable=SC2016 # this is make's variable
+	contains "$test.sh" "$(make --eval 'list: ; @echo $(TESTS)' list)"
+	contains '^SKIP: .* needs Check and libnfs' "$(CI='' make "$test.log")"
+	rm "$test.log"
+	contains '^FAIL: .* needs Check and libnfs' "$(CI=true make "$test.log")"
+	contains 'needs Check and libnfs' "$(fails make dist-hook 2>&1)"
+}
+
+check "one command builds the package in a clone" builds_the_package
+check "the tarball has every file that git tracks" tarball_lacks_nothing
+check "installing the package starts and enables nothing" installing_starts_nothing
+check "it has the programs, the manual, completions and a sound unit" has_everything /usr
+check "the unit allows the capabilities that the daemon keeps" unit_allows_what_the_daemon_keeps
+check "the unit's command serves a folder" while_serving a_user_writes_and_reads
+check "the unit's reload fails on broken exports" while_serving reload_tells_the_result
+check "the unit's reload finds the settings' state folder" reloads_with_another_state_folder
+check "purging stops the daemon, and keeps the key" purging_stops_it_and_keeps_the_key
+check "installed from the tarball, it serves a folder" from_the_tarball
+check "installed from the clone, it serves a folder" from_the_clone
+check "without Check, make check says what it leaves out" the_lack_of_check_shows
+end_tests

@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# A throw-away copy of this machine at $ROOT, in which neither the sources nor any build can be seen.
+
+# shellcheck source=tests/interop/harness/sandbox.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../interop/harness/sandbox.sh"
+
+ROOT=/run/copy/root
+
+inside() {
+	PATH=/usr/local/sbin:/usr/local/bin:$PATH HOME=/root chroot "$ROOT" "$@"
+}
+
+# put PATH MODE: writes from inside, where no symbolic link can lead to the real machine.
+put() {
+	inside install -D -m "$2" /dev/stdin "$1"
+}
+
+# fresh_root FOLDER-TO-HIDE...
+fresh_root() {
+	local copy=${ROOT%/*} folder
+	! mountpoint --quiet "$copy" || umount --lazy "$copy"
+	mkdir -p "$copy"
+	mount -t tmpfs tmpfs "$copy"
+	mkdir "$copy"/{changes,work,root}
+	mount -t overlay -o "lowerdir=/,upperdir=$copy/changes,workdir=$copy/work" overlay "$ROOT"
+	mount -t proc proc "$ROOT/proc"
+	mount --rbind /dev "$ROOT/dev"
+	for folder in "$@" /run /srv /tmp /usr/local; do
+		inside mkdir -p "$folder"
+		inside mount -t tmpfs -o mode=755 tmpfs "$folder"
+	done
+	# The machine may have a shardnfs of its own.
+	! inside dpkg --status shardnfs &>/dev/null || inside dpkg --purge shardnfs
+	inside rm -rf /etc/exports /etc/exports.d /etc/shardnfs.conf /var/lib/shardnfs
+}
+
+# Makes the package's scripts believe that systemd runs, and lists their orders in /run/orders.
+pretend_systemd() {
+	inside rm -f /usr/sbin/policy-rc.d
+	inside mkdir -p /run/systemd/system
+	put /run/orders 644 </dev/null
+	put /bin/systemctl 755 <<-'END'
+		#!/bin/sh
+		echo "$*" >>/run/orders
+	END
+}

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "server/base/memory.h"
-#include "tools/bench/client.h"
 #include "tools/bench/cgroup.h"
+#include "tools/bench/client.h"
 #include "tools/bench/fail.h"
 #include "tools/ctl/ask.h"
 

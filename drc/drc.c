@@ -9,6 +9,7 @@
 enum {
 	/* An entry takes 192 to 448 bytes, so chains average 2 to 5 when the cache is full. */
 	AUTO_BYTES_PER_BUCKET = 1024,
+	CROWDED_BYTES_PER_BUCKET = 32 * AUTO_BYTES_PER_BUCKET,
 	EXPIRY_STEPS = 64,
 };
 
@@ -138,27 +139,51 @@ static void shrink_to_cap(struct drc *drc)
 	}
 }
 
+/* Moves the entries to `spare` too, unless that is empty. */
+static void apply_and_retire(struct drc *drc, const struct drc_config *config, struct table *spare)
+{
+	apply(drc, config, spare);
+	tally_locks(spare, &drc->retired_locks);
+	table_destroy(spare);
+}
+
+/*
+ * Each trim walks a whole chain for a few victims, so shrinking in long chains would take minutes.
+ * Gives a table to shrink in, or an empty one.
+ */
+static struct table interim_table(const struct drc *drc, const struct drc_config *config)
+{
+	struct drc_config fitting = { .hash_size = DRC_HASH_SIZE_AUTO,
+				      .max_bytes = budget_spent(drc) };
+	struct table interim = { 0 };
+
+	if (fitting.max_bytes > config->max_bytes &&
+	    fitting.max_bytes / drc->table.size > CROWDED_BYTES_PER_BUCKET)
+		table_init(&interim, hash_size_of(&fitting));
+	return interim;
+}
+
 bool drc_configure(struct drc *drc, const struct drc_config *config)
 {
 	struct table spare = { 0 };
 	uint32_t size = hash_size_of(config);
 
 	pthread_mutex_lock(&drc->tuning);
-	bool possible = size == drc->table.size || table_init(&spare, size);
+	struct table interim = interim_table(drc, config);
+	bool possible = (size == drc->table.size && !interim.buckets) || table_init(&spare, size);
 
 	if (possible) {
 		/* Shrink first: a table made for the lower cap would have very long chains. */
-		apply(drc, config, &(struct table){ 0 });
+		apply_and_retire(drc, config, &interim);
 		if (config->mode == DRC_OFF) {
 			sweep(drc, drc->table.size, 0);
 			journal_clear(drc->journal);
 		}
 		shrink_to_cap(drc);
-		if (spare.buckets) {
-			apply(drc, config, &spare);
-			tally_locks(&spare, &drc->retired_locks);
-		}
-		table_destroy(&spare);
+		if (spare.buckets)
+			apply_and_retire(drc, config, &spare);
+	} else {
+		table_destroy(&interim);
 	}
 	pthread_mutex_unlock(&drc->tuning);
 	return possible;

@@ -184,6 +184,24 @@ START_TEST(a_lower_cap_takes_effect_at_once_and_only_as_far_as_needed)
 }
 END_TEST
 
+/* Shrinking within that chain would reach the limit that is there for hangs. */
+START_TEST(a_lower_cap_takes_effect_even_with_everything_in_one_chain)
+{
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
+	run_all(datagram(QUIET, 0), 10);
+	run_all(datagram(FLOODER, 0), 100000);
+	retune(DRC_SHARDED, 1, ROOMY);
+	retune(DRC_SHARDED, 1, MIB);
+
+	struct drc_stats stats = drc_stats(cache);
+
+	ck_assert_uint_le(stats.bytes, MIB);
+	ck_assert_uint_gt(stats.bytes, MIB * 9 / 10);
+	ck_assert_uint_eq(stats.longest_chain, stats.entries);
+	replay_all(datagram(QUIET, 0), 10);
+}
+END_TEST
+
 START_TEST(what_running_calls_hold_above_a_lower_cap_goes_as_they_finish)
 {
 	struct pending running[100];
@@ -241,6 +259,7 @@ Suite *test_suite(void)
 			    2);
 	tcase_add_test(tests, other_modes_sizes_and_higher_caps_drop_nothing);
 	tcase_add_test(tests, a_lower_cap_takes_effect_at_once_and_only_as_far_as_needed);
+	tcase_add_test(tests, a_lower_cap_takes_effect_even_with_everything_in_one_chain);
 	tcase_add_test(tests, what_running_calls_hold_above_a_lower_cap_goes_as_they_finish);
 	tcase_add_test(tests, off_drops_everything_but_answers_those_who_joined);
 	return suite;

@@ -122,9 +122,12 @@ void clients_start(const char *folder, unsigned seed)
 
 void clients_expect_alive(void)
 {
-	for (int number = 0; number < CLIENTS; number++)
-		require(!program_has_ended(processes[number]) || board->seats[number].gone,
-			"client %d died", number);
+	for (int number = 0; number < CLIENTS; number++) {
+		if (program_has_ended(processes[number]) && !board->seats[number].gone) {
+			board_print();
+			ck_abort_msg("client %d died", number);
+		}
+	}
 }
 
 void clients_await_notice_of_kill(void)

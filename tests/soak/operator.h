@@ -3,13 +3,9 @@
 
 #include <stdbool.h>
 
-/* A sanitizer's own memory is many times the daemon's. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
+#include "tests/wire/support/basics.h"
 
+/* A sanitizer's own memory is many times the daemon's. */
 enum {
 	MEMORY_CAP_MIB = SANITIZED ? 1024 : 64
 };

@@ -35,6 +35,7 @@ WIRE_TESTS = \
 	tests/wire/names.test \
 	tests/wire/permissions.test \
 	tests/wire/portmap.test \
+	tests/wire/properties.test \
 	tests/wire/replay.test \
 	tests/wire/rpc.test
 check_PROGRAMS += $(WIRE_TESTS)
@@ -66,6 +67,8 @@ tests_wire_permissions_test_SOURCES = tests/wire/permissions.c
 tests_wire_permissions_test_LDADD = $(WIRE_LIBS)
 tests_wire_portmap_test_SOURCES = tests/wire/portmap.c
 tests_wire_portmap_test_LDADD = $(WIRE_LIBS)
+tests_wire_properties_test_SOURCES = tests/wire/properties.c
+tests_wire_properties_test_LDADD = $(BOX_LIBS)
 tests_wire_replay_test_SOURCES = tests/wire/replay.c
 tests_wire_replay_test_LDADD = $(WIRE_LIBS)
 tests_wire_rpc_test_SOURCES = tests/wire/rpc.c

@@ -8,6 +8,12 @@
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define SANITIZED true
+#else
+#define SANITIZED false
+#endif
+
 /* A list of strings that ends with NULL. */
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 

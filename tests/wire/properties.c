@@ -1,0 +1,448 @@
+/*
+ * Random operations, each made over NFS in the served folder and by a system call in a twin folder.
+ * Both must give the same status, the same data and attributes, and in the end the same tree.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <unistd.h>
+
+#include "tests/box/support/privilege.h"
+#include "tests/wire/support/chance.h"
+#include "tests/wire/support/wire.h"
+
+enum {
+	SEEDS = 6,
+	STEPS = SANITIZED ? 1000 : 3000,
+	KNOWN_MAX = 12,
+	SIZE_MOST = 1 << 17, /* a READ that is long enough to go through a pipe */
+	PAGE_OF_LISTING = 256,
+};
+
+static const char *const names[] = { "a", "b", "c", "d" };
+static const uid_t users[] = { 0, ALICE, ALICE, BOB };
+static const mode_t modes[] = { 0777, 0777, 0777, 0755, 0700,  0666,  0644,  0555,
+				0333, 0111, 0444, 0,    01777, 02777, 04755, 06777 };
+
+/* A file in both trees. It is remembered through renames, and after its removal. */
+static struct file {
+	struct handle handle;
+	int twin; /* O_PATH */
+} known[KNOWN_MAX];
+
+/* What one step works on. Each operation takes what it needs. */
+static struct step {
+	unsigned seed;
+	int number;
+	const char *operation;
+	uid_t user;
+	struct file *file;
+	struct file *folder;
+	struct file *other_folder;
+	const char *name;
+	const char *other_name;
+	mode_t mode;
+	uint32_t offset;
+	uint32_t count;
+} step;
+
+static const uint8_t *noise;
+
+#define expect(condition, format, ...) \
+	require(condition, "seed %u, step %d, %s by user %u: " format, step.seed, step.number, \
+		step.operation, step.user, __VA_ARGS__)
+
+static void act_as(uid_t user)
+{
+	setfsgid(user);
+	setfsuid(user);
+}
+
+static struct stat twin_status(const struct file *file)
+{
+	struct stat status;
+
+	must(fstat(file->twin, &status));
+	return status;
+}
+
+static const char *twin_path(const struct file *file)
+{
+	return keep_text("/proc/self/fd/%d", file->twin);
+}
+
+static bool is_gone(const struct file *file)
+{
+	return twin_status(file).st_nlink == 0;
+}
+
+/* RFC 1813 has the numbers of errno, up to the first that differs between systems. */
+static uint32_t status_of(long returned)
+{
+	if (returned >= 0)
+		return NFS3_OK;
+	return errno == ENOTEMPTY ? NFS3ERR_NOTEMPTY : (uint32_t)errno;
+}
+
+static struct result ask(struct call call, uint32_t due)
+{
+	struct result result = nfs3_ask(&client, call);
+
+	expect(result.status == due, "NFS gave %s, not %s", nfsstat3_to_str((int)result.status),
+	       nfsstat3_to_str((int)due));
+	return result;
+}
+
+/* A descriptor keeps a removed file alive, but a handle does not. */
+#define unless_gone(file, status) (is_gone(file) ? NFS3ERR_STALE : (status))
+
+static void expect_like_twin(struct attributes sent, const struct file *file)
+{
+	struct stat twin = twin_status(file);
+
+	expect(sent.present && sent.mode == (twin.st_mode & ALLPERMS) &&
+		       sent.links == twin.st_nlink && sent.uid == twin.st_uid &&
+		       sent.gid == twin.st_gid &&
+		       (S_ISDIR(twin.st_mode) || sent.size == (uint64_t)twin.st_size),
+	       "mode %o, %u links, %u:%u, %ju bytes, not mode %o, %ju links, %u:%u, %jd bytes",
+	       sent.mode, sent.links, sent.uid, sent.gid, (uintmax_t)sent.size, twin.st_mode,
+	       (uintmax_t)twin.st_nlink, twin.st_uid, twin.st_gid, (intmax_t)twin.st_size);
+}
+
+/* The first one, the root, is never forgotten. */
+static uint32_t remember(struct result result)
+{
+	if (result.status != NFS3_OK)
+		return result.status;
+
+	struct file found = { result.handle,
+			      openat(step.folder->twin, step.name, O_PATH | O_NOFOLLOW) };
+	struct file *place = &known[1 + chance_below(KNOWN_MAX - 1)];
+
+	must(found.twin);
+	expect_like_twin(result.attributes, &found);
+	close(place->twin);
+	*place = found;
+	return NFS3_OK;
+}
+
+static uint32_t look_up(void)
+{
+	struct stat status;
+	int found = fstatat(step.folder->twin, step.name, &status, AT_SYMLINK_NOFOLLOW);
+	uint32_t due = status_of(found);
+
+	return remember(
+		ask(nfs3_lookup(step.folder->handle, step.name), unless_gone(step.folder, due)));
+}
+
+/* An unchecked CREATE opens nothing, so any regular file will do. */
+static uint32_t create(void)
+{
+	createmode3 how = one_in(2) ? GUARDED : UNCHECKED;
+	uint32_t due = status_of(mknodat(step.folder->twin, step.name, S_IFREG | step.mode, 0));
+	struct stat there;
+
+	if (due == NFS3ERR_EXIST && how == UNCHECKED &&
+	    fstatat(step.folder->twin, step.name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISREG(there.st_mode))
+		due = NFS3_OK;
+	return remember(ask(nfs3_create(step.folder->handle, step.name, how, with_mode(step.mode)),
+			    unless_gone(step.folder, due)));
+}
+
+static uint32_t make_folder(void)
+{
+	uint32_t due = status_of(mkdirat(step.folder->twin, step.name, step.mode));
+
+	return remember(ask(nfs3_mkdir(step.folder->handle, step.name, with_mode(step.mode)),
+			    unless_gone(step.folder, due)));
+}
+
+static uint32_t make_symlink(void)
+{
+	uint32_t due = status_of(symlinkat(step.other_name, step.folder->twin, step.name));
+
+	return remember(ask(nfs3_symlink(step.folder->handle, step.name, step.other_name),
+			    unless_gone(step.folder, due)));
+}
+
+static uint32_t make_link(void)
+{
+	uint32_t due = status_of(linkat(AT_FDCWD, twin_path(step.file), step.folder->twin,
+					step.name, AT_SYMLINK_FOLLOW));
+
+	return ask(nfs3_link(step.file->handle, step.folder->handle, step.name),
+		   unless_gone(step.file, unless_gone(step.folder, due)))
+		.status;
+}
+
+static uint32_t move(void)
+{
+	const struct file *from = step.folder;
+	const struct file *to = step.other_folder;
+	uint32_t due = status_of(renameat(from->twin, step.name, to->twin, step.other_name));
+
+	/* Where two errors apply, either may be given. */
+	if (!S_ISDIR(twin_status(to).st_mode))
+		due = NFS3ERR_NOTDIR;
+	return ask(nfs3_rename(from->handle, step.name, to->handle, step.other_name),
+		   unless_gone(from, unless_gone(to, due)))
+		.status;
+}
+
+static uint32_t remove_file(void)
+{
+	uint32_t due = status_of(unlinkat(step.folder->twin, step.name, 0));
+
+	return ask(nfs3_remove(step.folder->handle, step.name), unless_gone(step.folder, due))
+		.status;
+}
+
+static uint32_t remove_folder(void)
+{
+	uint32_t due = status_of(unlinkat(step.folder->twin, step.name, AT_REMOVEDIR));
+
+	return ask(nfs3_rmdir(step.folder->handle, step.name), unless_gone(step.folder, due))
+		.status;
+}
+
+/*
+ * RFC 1813, 4.4: a server cannot know that a file is open, so its owner may always read and write
+ * it, and whoever may execute it may read it. No symbolic link is followed.
+ */
+static uint32_t open_twin(int access, int *opened)
+{
+	struct stat status = twin_status(step.file);
+	const char *path = twin_path(step.file);
+
+	*opened = -1;
+	if (is_gone(step.file))
+		return NFS3ERR_STALE;
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode) ? NFS3ERR_ISDIR : NFS3ERR_INVAL;
+	if (status.st_uid == step.user ||
+	    (access == O_RDONLY && faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0))
+		act_as(0);
+	*opened = open(path, access);
+
+	uint32_t due = status_of(*opened);
+
+	act_as(step.user);
+	return due;
+}
+
+static uint32_t write_data(void)
+{
+	const uint8_t *data = noise + chance_below(SIZE_MOST);
+	int twin;
+	uint32_t due = open_twin(O_WRONLY, &twin);
+
+	if (due == NFS3_OK) {
+		must(pwrite(twin, data, step.count, step.offset));
+		close(twin);
+	}
+	return ask(nfs3_write(step.file->handle, step.offset, data, step.count, UNSTABLE), due)
+		.status;
+}
+
+static uint32_t read_data(void)
+{
+	int twin;
+	uint32_t due = open_twin(O_RDONLY, &twin);
+	struct result result = ask(nfs3_read(step.file->handle, step.offset, step.count), due);
+
+	if (due != NFS3_OK)
+		return due;
+
+	struct xdr data = { .bytes = keep(step.count) };
+	bool at_end = (off_t)step.offset + step.count >= twin_status(step.file).st_size;
+
+	data.length = (size_t)pread(twin, data.bytes, step.count, step.offset);
+	close(twin);
+	expect(same_bytes(result.data, data) && result.eof == at_end,
+	       "%u bytes at %u differ, or whether they reach the end", step.count, step.offset);
+	return due;
+}
+
+static uint32_t resize(void)
+{
+	int twin;
+	uint32_t due = open_twin(O_WRONLY, &twin);
+
+	if (due == NFS3_OK) {
+		must(ftruncate(twin, step.offset));
+		close(twin);
+	}
+	return ask(nfs3_setattr(step.file->handle, with_size(step.offset)), due).status;
+}
+
+/* Linux gives a symbolic link no mode, and its server too passes over one. */
+static uint32_t change_mode(void)
+{
+	uint32_t due = S_ISLNK(twin_status(step.file).st_mode)
+			       ? NFS3_OK
+			       : status_of(chmod(twin_path(step.file), step.mode));
+
+	return ask(nfs3_setattr(step.file->handle, with_mode(step.mode)),
+		   unless_gone(step.file, due))
+		.status;
+}
+
+static uint32_t change_owner(void)
+{
+	uid_t owner = one_of(users);
+	gid_t group = one_of(users);
+	uint32_t due = status_of(fchownat(step.file->twin, "", owner, group, AT_EMPTY_PATH));
+
+	return ask(nfs3_setattr(step.file->handle, with_owner(owner, group)),
+		   unless_gone(step.file, due))
+		.status;
+}
+
+/* A set of names as a sum, in which each has a digit of its own. */
+static uint64_t weight_of(const char *name)
+{
+	for (int i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return UINT64_C(0x10) << 4 * i;
+	expect(strcmp(name, ".") == 0 || strcmp(name, "..") == 0, "\"%s\" is listed", name);
+	return 1;
+}
+
+static uint32_t list(void)
+{
+	DIR *twin = opendir(twin_path(step.folder));
+	uint32_t due = status_of(twin ? 0 : -1);
+	bool plus = one_in(2);
+	struct result page = { 0 };
+	uint64_t listed = 0;
+	uint64_t present = 0;
+
+	for (const struct dirent *entry; twin && (entry = readdir(twin));)
+		present += weight_of(entry->d_name);
+	if (twin)
+		closedir(twin);
+	while (page.status == NFS3_OK && !page.eof) {
+		struct handle folder = step.folder->handle;
+
+		page = ask(plus ? nfs3_readdirplus(folder, page.cursor, PAGE_OF_LISTING,
+						   2 * PAGE_OF_LISTING)
+				: nfs3_readdir(folder, page.cursor, PAGE_OF_LISTING),
+			   unless_gone(step.folder, due));
+		for (const struct entry *entry = page.entries; entry; entry = entry->next)
+			listed += weight_of(entry->name);
+	}
+	expect(listed == present, "the names are %jx, not %jx", (uintmax_t)listed,
+	       (uintmax_t)present);
+	return page.status;
+}
+
+static struct operation {
+	const char *name;
+	uint32_t (*run)(void);
+	int successes;
+	int failures;
+} operations[] = {
+	{ .name = "lookup", .run = look_up },     { .name = "create", .run = create },
+	{ .name = "mkdir", .run = make_folder },  { .name = "symlink", .run = make_symlink },
+	{ .name = "link", .run = make_link },     { .name = "rename", .run = move },
+	{ .name = "remove", .run = remove_file }, { .name = "rmdir", .run = remove_folder },
+	{ .name = "write", .run = write_data },   { .name = "read", .run = read_data },
+	{ .name = "truncate", .run = resize },    { .name = "chmod", .run = change_mode },
+	{ .name = "chown", .run = change_owner }, { .name = "listing", .run = list },
+};
+
+/* Mostly one of that type that still exists. */
+static struct file *any_file(mode_t type)
+{
+	struct file *file = &one_of(known);
+
+	while ((is_gone(file) || (twin_status(file).st_mode & S_IFMT) != type) && !one_in(16))
+		file = &one_of(known);
+	return file;
+}
+
+static void take_step(void)
+{
+	struct operation *operation = &one_of(operations);
+
+	step.operation = operation->name;
+	step.user = one_of(users);
+	step.file = any_file(one_in(4) ? S_IFDIR : S_IFREG);
+	step.folder = any_file(S_IFDIR);
+	step.other_folder = any_file(S_IFDIR);
+	step.name = one_of(names);
+	step.other_name = one_of(names);
+	step.mode = one_of(modes);
+	step.offset = chance_size(SIZE_MOST) - 1;
+	step.count = chance_size(SIZE_MOST);
+
+	become(step.user, step.user);
+	act_as(step.user);
+	if (operation->run() == NFS3_OK)
+		operation->successes++;
+	else
+		operation->failures++;
+	act_as(0);
+
+	struct result now = ask(nfs3_getattr(step.file->handle), unless_gone(step.file, NFS3_OK));
+
+	if (now.status == NFS3_OK)
+		expect_like_twin(now.attributes, step.file);
+}
+
+/* The loop index is the seed. With an odd one, the daemon has to keep a map of its handles. */
+START_TEST(nfs_does_what_the_system_calls_do)
+{
+	char twin[PATH_MAX];
+
+	step.seed = (unsigned)_i;
+	chance_seed(step.seed);
+	noise = keep_pattern(2 * (size_t)SIZE_MOST);
+	must(setgroups(0, NULL));
+	scratch_folder(twin);
+	must(chmod(twin, 0777));
+	must(chmod(server.folder, 0777));
+	run_daemon(_i % 2 ? AS_LIMITED_ROOT : AS_ROOT);
+	serve(WORDS("-o", "rw,no_root_squash,async"));
+	if (_i % 2)
+		ck_assert_ptr_nonnull(strstr(daemon_log(&server), "a map in the state folder"));
+	for (struct file *file = known; file < known + KNOWN_MAX; file++)
+		*file = (struct file){ root, open(twin, O_PATH) };
+
+	for (step.number = 1; step.number <= STEPS; step.number++) {
+		const void *mark = keep_mark();
+
+		take_step();
+		keep_release(mark);
+		if (step.number == STEPS / 2)
+			crash_and_restart();
+	}
+	expect(strcmp(local_snapshot(server.folder), local_snapshot(twin)) == 0,
+	       "the trees differ:\n%.1500s\nis not\n%.1500s", local_snapshot(server.folder),
+	       local_snapshot(twin));
+	for (const struct operation *operation = operations;
+	     operation < operations + COUNT_OF(operations); operation++)
+		ck_assert_msg(operation->successes && operation->failures,
+			      "seed %d tried only one side of %s", _i, operation->name);
+}
+END_TEST
+
+/* $PROPERTY_SEEDS asks for a longer search. */
+Suite *test_suite(void)
+{
+	const char *seeds = getenv("PROPERTY_SEEDS");
+	TCase *tests;
+	Suite *suite = wire_suite("properties", &tests);
+
+	test_needs_privileges();
+	tcase_add_loop_test(tests, nfs_does_what_the_system_calls_do, 0,
+			    seeds ? (int)strtol(seeds, NULL, 10) : SEEDS);
+	return suite;
+}

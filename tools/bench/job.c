@@ -57,7 +57,6 @@ void job_measure(struct job *job, struct plan *plan)
 		plan->runs = job->runs;
 	testbed_open(&job->testbed, plan->trials, plan->count);
 	plan_measure(plan, &job->testbed, &job->pace);
-	testbed_close(&job->testbed);
 	report_measurements(&job->report, plan);
 }
 

@@ -34,5 +34,5 @@ struct grid job_grid(const struct job *job, const char *settings);
 /* Refuses settings that would have no effect. */
 void job_check(const struct job *job, const struct plan *plan);
 
-/* Checks the plan, opens the testbed, measures, and closes it. */
+/* Checks the plan, opens the testbed, and measures. */
 void job_measure(struct job *job, struct plan *plan);

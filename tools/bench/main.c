@@ -194,7 +194,9 @@ int main(int argc, char **argv)
 		allow_many_connections();
 		catch_interrupts();
 		command->run(&job);
+		/* First, so that a server that has gone by now costs no result. */
 		report_end(&job.report);
+		testbed_close(&job.testbed);
 	}
 	free(typed);
 	return EXIT_SUCCESS;

@@ -155,7 +155,6 @@ void command_tune(struct job *job)
 		buckets.plan.trials[i].threads = chosen.threads;
 	if (!doubt)
 		chosen = search(job, &buckets, seconds_until(deadline));
-	testbed_close(&job->testbed);
 	show_choice(&job->report, &chosen, doubt);
 	plan_clear(&threads.plan);
 	plan_clear(&buckets.plan);

@@ -173,7 +173,8 @@ struct control *control_open(struct daemon *daemon, struct event_base *base)
 		free(control);
 		return NULL;
 	}
-	fchmodat(daemon->state.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
+	/* Only a third fence, behind the folder's mode and the check of each visitor. */
+	(void)!fchmodat(daemon->state.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
 	control->rested = must(evtimer_new(base, on_rested, control->listener));
 	evconnlistener_set_error_cb(control->listener, on_accept_error);
 	return control;

@@ -27,9 +27,11 @@ static uint32_t ask_backlog(struct handle file, uint32_t count)
 	struct call call = nfs3_read(file, 0, count);
 	uint32_t first = call.xid += 1000;
 
+	/* The statistics leave out a procedure that has had no call. */
+	succeeds(nfs3_read(file, 0, 1));
 	for (int i = 0; i < BACKLOG; i++, call.xid++)
 		rpc_send(&client, call);
-	wait_until(daemon_statistic(&server, "procedures.nfs3.read.calls") == BACKLOG);
+	wait_until(daemon_statistic(&server, "procedures.nfs3.read.calls") == 1 + BACKLOG);
 	ck_assert_int_gt(pipes(), before);
 	return first;
 }

@@ -26,8 +26,7 @@ uint64_t record_checksum(const struct drc *drc, const struct journal_record *rec
 				      SECRET_SIZE);
 }
 
-/* A stripe that has been idle gives up the rest of its run, which the ring may have come round to.
- */
+/* An idle stripe gives up the rest of its run, which the ring may have come round to. */
 static uint32_t next_place(struct journal *journal, struct stripe *stripe)
 {
 	uint32_t ticket = stripe->journal_next;

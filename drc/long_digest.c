@@ -1,5 +1,4 @@
-/* Apart from entry.c, whose inlined xxHash can use only the instructions that every processor has.
- */
+/* Apart from entry.c, whose inlined xxHash uses only what every processor can do. */
 #include <xxhash.h>
 
 #ifdef HAVE_XXH_DISPATCH

@@ -4,6 +4,5 @@
 /* Takes out ".", "..", doubled and final slashes, in place. `path` begins with a slash. */
 void path_tidy(char *path);
 
-/* What follows `folder` in `path`, without its first slash; NULL if it lies elsewhere. Both tidy.
- */
+/* Both tidy. What follows `folder` in `path`, without its slash; NULL if it lies elsewhere. */
 const char *path_under(const char *folder, const char *path);

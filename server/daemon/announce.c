@@ -64,8 +64,7 @@ static char *host_to_mount(const struct daemon *daemon)
 	return must_strdup(gethostname(name, sizeof(name) - 1) == 0 && name[0] ? name : "HOST");
 }
 
-/* With its "-o", or empty. This machine's own client would need the lock programs' entries itself.
- */
+/* With its "-o", or empty. This machine's own client would need the lock entries itself. */
 static char *mount_options(const struct daemon *daemon)
 {
 	const char *transport = daemon->port.tcp ? "tcp" : "udp";

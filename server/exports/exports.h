@@ -39,8 +39,7 @@ struct place {
 	struct volume *volume;
 	struct fsal_volume *files; /* NULL until exports_connect(), perhaps */
 	struct fsal_id id;
-	bool veiled; /* on a mount that the client may not enter: its root shows as an empty folder
-		      */
+	bool veiled; /* on a mount that the client may not enter: it shows as an empty folder */
 };
 
 /* What a caller may do there. It points into itself, so it must not be copied. */
@@ -68,8 +67,7 @@ struct exports_config {
 	bool acts_as_callers; /* false if the back end gives everyone our own rights */
 };
 
-/* Exports nothing until exports_install(). NULL, with the reason logged, if the state is unsound.
- */
+/* Exports nothing until exports_install(). NULL, and logs why, if the state is unsound. */
 struct exports *exports_new(const struct exports_config *config);
 void exports_free(struct exports *exports);
 

@@ -145,8 +145,7 @@ enum lock_status locks_unshare(struct locks *locks, const struct lock_request *r
 /* The number for this start of the server, which is odd. */
 uint32_t locks_state(const struct locks *locks);
 
-/* For a reclaim that cannot be served yet: prolongs the grace period. False if it may not reclaim.
- */
+/* For a reclaim that must wait: prolongs the grace period. False if it may not reclaim. */
 bool locks_await_reclaim(struct locks *locks, const struct lock_client *client);
 
 void locks_notice_answered(struct locks *locks, uint64_t ticket);

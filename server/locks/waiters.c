@@ -142,8 +142,7 @@ void waiter_drop(struct locks *locks, struct waiter *waiter)
 	free(waiter);
 }
 
-/* Goes over the waiter's range by what its holder had there, and sets each piece as `choose` says.
- */
+/* Cuts the waiter's range by what its holder had there, and sets each piece as `choose` says. */
 static bool set_pieces(struct locks *locks, struct waiter *waiter,
 		       enum fsal_lock_type (*choose)(enum fsal_lock_type had,
 						     enum fsal_lock_type wanted))

@@ -93,8 +93,7 @@ static bool xdr_encoded(XDR *xdr, const struct span *bytes)
 	return xdr_opaque(xdr, (char *)bytes->data, bytes->length);
 }
 
-/* The answer to a _MSG call is the _RES call of the same name. A stranger, or a forged one, gets
- * none. */
+/* A _MSG call's answer is the _RES call of its name. A stranger, or a forged one, gets none. */
 void send_result(const struct rpc_call *call, struct span result)
 {
 	struct rpc_sender *sender = lockd_of(call)->sender;

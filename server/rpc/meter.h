@@ -4,8 +4,7 @@
 #include "server/base/latency.h"
 #include "server/rpc/program.h"
 
-/* The steps of one call. It may be set aside and started several times, or not be started at all.
- */
+/* The steps of one call. It may be set aside and started several times, or never started. */
 void meter_arrival(struct rpc_call *call, size_t length);
 void meter_set_aside(struct rpc_call *call);
 void meter_start(struct rpc_call *call);

@@ -3,6 +3,5 @@
 
 #include "tools/bench/result.h"
 
-/* It is kept full, so that each call also pays for an eviction; for one pass, it is filled instead.
- */
+/* It is kept full, so that each call pays for an eviction; for one pass, it is filled. */
 struct result measure_cache(const struct trial *trial);

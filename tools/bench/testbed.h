@@ -4,8 +4,7 @@
 #include "tools/bench/daemon.h"
 #include "tools/bench/result.h"
 
-/* Set the first seven as wanted, and leave the rest zero. With no URL or folder, it has a daemon.
- */
+/* Set the first seven, and leave the rest zero. With no URL or folder, it has a daemon. */
 struct testbed {
 	const char *url;
 	const char *dir;

@@ -1,5 +1,4 @@
-/* `advise`: from a few seconds of statistics to what limits the server. docs/tuning.md has the
- * rules. */
+/* `advise`: from seconds of statistics to what limits the server, by docs/tuning.md's rules. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -22,7 +22,6 @@ int run_top(const struct invocation *invocation);
 
 /* main.c */
 
-/* Leaves *seconds as it is if the word is not there. False, with the reason logged, if it is bad.
- */
+/* Leaves *seconds as it is if the word is not there. False, and logs why, if it is bad. */
 bool read_seconds(const struct invocation *invocation, size_t word, double *seconds);
 void sleep_for(double seconds);

@@ -13,8 +13,7 @@ double figure_of(json_t *object, const char *path);
 /* 0 if `whole` is. */
 double share_of(double part, double whole);
 
-/* Two readings, or the same part of each. Without `before`, it reaches back to the daemon's start.
- */
+/* Two readings, or the same part of each. Without `before`, it reaches back to the start. */
 struct interval {
 	json_t *before;
 	json_t *after;

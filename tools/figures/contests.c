@@ -85,8 +85,7 @@ static void enter(struct entry *entry, const struct contest *contest,
 	testbed_measure(&entry->testbed, &entry->trial);
 }
 
-/* The ratio is taken round by round, so that what slows the whole machine for a while cancels out.
- */
+/* Round by round, so that what slows the whole machine for a while cancels out. */
 static void print_outcome(const struct contest *contest, const struct entry *entries, size_t count)
 {
 	double ratios[ROUNDS];

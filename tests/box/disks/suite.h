@@ -6,8 +6,7 @@
 
 #define DISK SRV "/disk"
 
-/* As the end of a test's loop: AS_ROOT, which has kernel handles, and AS_USER, which has the map.
- */
+/* As the end of a test's loop: AS_ROOT has kernel handles, and AS_USER has the map. */
 enum {
 	BOTH_HANDLE_KINDS = AS_USER + 1
 };
@@ -15,8 +14,7 @@ enum {
 /* Exports DISK to this machine, and enters it. */
 void serve_disk(enum privilege privilege);
 
-/* Walks all of `root`, and asserts that it has `count` files, each with an fsid and id of its own.
- */
+/* Walks `root`, and asserts that it has `count` files, each with an fsid and id of its own. */
 void expect_distinct_files(int count);
 
 void add_confinement_tests(TCase *tests);

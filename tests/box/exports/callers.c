@@ -144,8 +144,7 @@ START_TEST(managed_groups_replace_those_that_a_call_claims)
 }
 END_TEST
 
-/* Only the first line with a name gives its address, so 127.0.0.9 has a name that is not its own.
- */
+/* Only a name's first line gives its address, so 127.0.0.9 has a name that is not its own. */
 static const char hosts[] = "127.0.0.2 desk.home.test\n"
 			    "127.0.0.3 pi.lab.test\n"
 			    "127.0.0.4 tv.media.test\n"

@@ -93,6 +93,15 @@ install_packages() {
 	without_services apt_get install --no-install-recommends "${missing[@]}"
 }
 
+# give_back FOLDER: what a build under sudo has left there and in the checkout would stop its
+# owner's next one.
+give_back() {
+	[[ $EUID == 0 && ! -O $top ]] || return 0
+	chown --silent --no-dereference --from 0 --reference "$top" "$top"/{.build,configure~} || true
+	chown --silent --no-dereference --from 0 --reference "$top" --recursive "$1" \
+		"$top"/{Makefile.in,aclocal.m4,autom4te.cache,configure,tools/build-aux} || true
+}
+
 # Once these files exist, make keeps them up to date.
 generate_configure() {
 	[[ -x $top/configure && -f $top/Makefile.in && -f $top/tools/build-aux/tap-driver.sh ]] ||
@@ -113,5 +122,8 @@ configure_in() {
 
 # make_in FOLDER [ARGUMENT...]
 make_in() {
-	make --no-print-directory --jobs "$(nproc)" --directory "$@"
+	local status=0
+	make --no-print-directory --jobs "$(nproc)" --directory "$@" || status=$?
+	give_back "$1"
+	return "$status"
 }

@@ -12,7 +12,7 @@ test_needs overlayfs grep -w overlay /proc/filesystems
 
 SOURCE=$(realpath "$(dirname "$0")/../..")
 ORIGIN=$SCRATCH/origin CLONE=$SCRATCH/clone
-git config --global safe.directory "$SOURCE"
+git config --global safe.directory '*'
 
 # A repository of the files as they are now, whatever has been committed and wherever HEAD is.
 make_origin() {
@@ -29,12 +29,15 @@ make_origin() {
 	git -C "$ORIGIN" -c user.name=test -c user.email=test@example.org commit --quiet --message all
 }
 
+# As under sudo, in a user's clone.
 builds_the_package() {
 	make_origin
 	git clone --quiet "file://$ORIGIN" "$CLONE"
+	chown -R 1000 "$CLONE"
 	DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_SET='-O0 -pipe' DPKG_DEB_COMPRESSOR_TYPE=none \
 		"$CLONE/tools/packaging/build-deb" >"$SCRATCH/printed"
 	cp "$(<"$SCRATCH/printed")" "$SCRATCH/shardnfs.deb"
+	same "" "$(find "$CLONE" ! -user 1000)"
 	same "" "$(git -C "$CLONE" status --short)"
 }
 

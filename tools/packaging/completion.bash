@@ -60,7 +60,7 @@ _shardnfs_after_bench() {
 }
 
 _shardnfs() {
-	local program=${1/#\~\//$HOME/} typed=$2 help word form='' words=()
+	local program=${1/#\~\//$HOME/} typed=${2#=} help word form='' words=()
 	COMPREPLY=()
 	# Debian keeps sbin out of a user's PATH, and completes after sudo all the same.
 	local PATH=$PATH:/usr/local/sbin:/usr/sbin

@@ -139,15 +139,15 @@ static enum fsal_error read_from_memory(const struct fsal_file *file, off_t offs
 	return FSAL_OK;
 }
 
-/* Into `data`, or if that is NULL into the pipe. */
+/* Into the pipe, or if that is -1 into `data`. */
 static enum fsal_error read_fully(struct fsal_file *file, off_t offset, char *data, int pipe,
 				  size_t *length)
 {
 	for (size_t done = 0; done < *length;) {
 		off_t at = offset + (off_t)done;
-		ssize_t got = data ? pread(data_fd(file), data + done, *length - done, at)
-				   : splice(data_fd(file), &at, pipe, NULL, *length - done,
-					    SPLICE_F_NONBLOCK);
+		ssize_t got = pipe < 0 ? pread(data_fd(file), data + done, *length - done, at)
+				       : splice(data_fd(file), &at, pipe, NULL, *length - done,
+						SPLICE_F_NONBLOCK);
 
 		if (got < 0)
 			return last_error();

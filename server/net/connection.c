@@ -191,19 +191,18 @@ static void tick(struct connection *connection, uint64_t now)
 void connections_tick(struct loop *loop)
 {
 	uint64_t now = clock_now();
-	struct connection *connection;
 
-	TAILQ_FOREACH (connection, &loop->connections, neighbours)
-		tick(connection, now);
+	for (struct connection *each = TAILQ_FIRST(&loop->connections); each;
+	     each = TAILQ_NEXT(each, neighbours))
+		tick(each, now);
 }
 
 void connections_stop(struct loop *loop)
 {
-	struct connection *connection;
-
-	TAILQ_FOREACH (connection, &loop->connections, neighbours) {
-		if (connection->phase != LINGERING)
-			connection->deadline = clock_now() + STOP_PATIENCE;
-		connection_stop_reading(connection);
+	for (struct connection *each = TAILQ_FIRST(&loop->connections); each;
+	     each = TAILQ_NEXT(each, neighbours)) {
+		if (each->phase != LINGERING)
+			each->deadline = clock_now() + STOP_PATIENCE;
+		connection_stop_reading(each);
 	}
 }

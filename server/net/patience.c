@@ -7,7 +7,7 @@
 #include "server/net/connection.h"
 
 /* For one that holds memory for which others wait: two ticks without progress. */
-#define SHORT_PATIENCE (3 * TICK_MS * NS_PER_MS / 2)
+#define SHORT_PATIENCE (TICK_MS * NS_PER_MS * 3 / 2)
 
 enum {
 	CANDIDATES = 64,

@@ -15,6 +15,8 @@ struct lane {
 	struct job_list jobs;
 };
 
+STAILQ_HEAD(lane_list, lane);
+
 struct worker {
 	LIST_ENTRY(worker) in_pool;
 	LIST_ENTRY(worker) in_sleepers;
@@ -34,7 +36,7 @@ struct foreman {
 
 struct pool {
 	struct counted_mutex lock; /* a leaf: guards all below */
-	STAILQ_HEAD(, lane) turns; /* those that have jobs */
+	struct lane_list turns; /* those that have jobs */
 	LIST_HEAD(, worker) workers;
 	LIST_HEAD(, worker) sleepers; /* the latest first, as its stack is still in the cache */
 	struct pool_stats stats; /* but for the lock's */

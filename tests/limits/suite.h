@@ -15,6 +15,9 @@
 extern struct handle large; /* holds `pattern` */
 extern const uint8_t *pattern; /* of 1 MiB */
 
+/* Under a sanitizer, the slow tests run only with SHARDNFS_ALL_LIMITS in the environment. */
+bool runs_all(void);
+
 /* serve(), and makes that file. */
 void serve_large(const char *const *flags);
 

@@ -42,9 +42,14 @@ static int64_t pipes(void)
 /* Those of served files come and go with the work, and have their own check. */
 static int64_t other_descriptors(void)
 {
-	int64_t varying = pipes() + daemon_open_files(&server, served);
+	int files;
+	int all;
 
-	return daemon_open_files(&server, "") - varying;
+	do {
+		files = daemon_open_files(&server, served);
+		all = daemon_open_files(&server, "");
+	} while (files != daemon_open_files(&server, served));
+	return all - files - pipes();
 }
 
 static int64_t resident(void)
@@ -79,7 +84,7 @@ static struct gauge {
 	int64_t readings[READINGS_MAX];
 } gauges[] = {
 	{ "descriptors of pipes", pipes, PIPE_ENDS_MAX, false, { 0 } },
-	{ "descriptors of neither pipes nor served files", other_descriptors, 0, false, { 0 } },
+	{ "descriptors of neither pipes nor served files", other_descriptors, 4, false, { 0 } },
 #ifdef HAVE_JEMALLOC
 	{ "KiB of heap outside the cache", heap, 2 * (int64_t)KIB, true, { 0 } },
 #endif

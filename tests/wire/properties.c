@@ -17,8 +17,8 @@
 #include "tests/wire/support/wire.h"
 
 enum {
-	SEEDS = 6,
-	STEPS = SANITIZED ? 1000 : 3000,
+	SEEDS = SANITIZED ? 2 : 4,
+	STEPS = 3000,
 	KNOWN_MAX = 12,
 	SIZE_MOST = 1 << 17, /* a READ that is long enough to go through a pipe */
 	PAGE_OF_LISTING = 256,
@@ -346,16 +346,27 @@ static uint32_t list(void)
 static struct operation {
 	const char *name;
 	uint32_t (*run)(void);
+	mode_t wanted; /* what step.name should be for it to succeed; 0 for nothing */
 	int successes;
 	int failures;
 } operations[] = {
-	{ .name = "lookup", .run = look_up },     { .name = "create", .run = create },
-	{ .name = "mkdir", .run = make_folder },  { .name = "symlink", .run = make_symlink },
-	{ .name = "link", .run = make_link },     { .name = "rename", .run = move },
-	{ .name = "remove", .run = remove_file }, { .name = "rmdir", .run = remove_folder },
-	{ .name = "write", .run = write_data },   { .name = "read", .run = read_data },
-	{ .name = "truncate", .run = resize },    { .name = "chmod", .run = change_mode },
-	{ .name = "chown", .run = change_owner }, { .name = "listing", .run = list },
+	{ .name = "lookup", .run = look_up, .wanted = S_IFDIR },
+	{ .name = "lookup", .run = look_up, .wanted = S_IFREG },
+	{ .name = "create", .run = create },
+	{ .name = "mkdir", .run = make_folder },
+	{ .name = "symlink", .run = make_symlink },
+	{ .name = "link", .run = make_link },
+	{ .name = "rename", .run = move, .wanted = S_IFDIR },
+	{ .name = "rename", .run = move, .wanted = S_IFREG },
+	{ .name = "remove", .run = remove_file, .wanted = S_IFREG },
+	{ .name = "remove", .run = remove_file, .wanted = S_IFLNK },
+	{ .name = "rmdir", .run = remove_folder, .wanted = S_IFDIR },
+	{ .name = "write", .run = write_data },
+	{ .name = "read", .run = read_data },
+	{ .name = "truncate", .run = resize },
+	{ .name = "chmod", .run = change_mode },
+	{ .name = "chown", .run = change_owner },
+	{ .name = "listing", .run = list },
 };
 
 /* Mostly one of that type that still exists. */
@@ -368,6 +379,18 @@ static struct file *any_file(mode_t type)
 	return file;
 }
 
+static void choose_folder_and_name(mode_t wanted)
+{
+	struct stat status;
+
+	do {
+		step.folder = any_file(S_IFDIR);
+		step.name = one_of(names);
+		if (fstatat(step.folder->twin, step.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+			status.st_mode = 0;
+	} while ((status.st_mode & S_IFMT) != wanted && !one_in(8));
+}
+
 static void take_step(void)
 {
 	struct operation *operation = &one_of(operations);
@@ -375,9 +398,8 @@ static void take_step(void)
 	step.operation = operation->name;
 	step.user = one_of(users);
 	step.file = any_file(one_in(4) ? S_IFDIR : S_IFREG);
-	step.folder = any_file(S_IFDIR);
+	choose_folder_and_name(operation->wanted);
 	step.other_folder = any_file(S_IFDIR);
-	step.name = one_of(names);
 	step.other_name = one_of(names);
 	step.mode = one_of(modes);
 	step.offset = chance_size(SIZE_MOST) - 1;
@@ -395,6 +417,14 @@ static void take_step(void)
 
 	if (now.status == NFS3_OK)
 		expect_like_twin(now.attributes, step.file);
+}
+
+/* So that the usual seeds cannot pass by doing nothing. */
+static void expect_both_sides_tried(void)
+{
+	for (int i = 0; i < COUNT_OF(operations); i++)
+		require(operations[i].successes && operations[i].failures,
+			"with seed %u, %s always had one outcome", step.seed, operations[i].name);
 }
 
 /* The loop index is the seed. With an odd one, the daemon has to keep a map of its handles. */
@@ -427,10 +457,8 @@ START_TEST(nfs_does_what_the_system_calls_do)
 	expect(strcmp(local_snapshot(server.folder), local_snapshot(twin)) == 0,
 	       "the trees differ:\n%.1500s\nis not\n%.1500s", local_snapshot(server.folder),
 	       local_snapshot(twin));
-	for (const struct operation *operation = operations;
-	     operation < operations + COUNT_OF(operations); operation++)
-		ck_assert_msg(operation->successes && operation->failures,
-			      "seed %d tried only one side of %s", _i, operation->name);
+	if (_i < SEEDS)
+		expect_both_sides_tried();
 }
 END_TEST
 

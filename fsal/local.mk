@@ -24,6 +24,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/posix.h \
 	fsal/posix/search.c \
 	fsal/posix/setattr.c \
+	fsal/posix/state_folder.c \
 	fsal/posix/sync.c \
 	fsal/posix/system.c \
 	fsal/posix/ticker.c fsal/posix/ticker.h \

@@ -11,6 +11,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/settings.c server/base/settings.h \
 	server/base/settings_file.c \
 	server/base/state.c server/base/state.h \
+	server/base/state_file.c \
 	server/base/stripe.h \
 	server/base/text.c server/base/text.h \
 	server/base/traffic.c server/base/traffic.h \
@@ -69,6 +70,7 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/render.c server/exports/render.h \
 	server/exports/resolver.c server/exports/resolver.h \
 	server/exports/spelling.c server/exports/spelling.h \
+	server/exports/survey.c \
 	server/exports/table.c server/exports/table.h \
 	server/exports/volumes.c server/exports/volumes.h \
 	server/exports/words.c server/exports/words.h
@@ -173,6 +175,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/audit.c \
 	server/daemon/cache.c \
 	server/daemon/daemon.h \
+	server/daemon/discovery.c \
 	server/daemon/files.c \
 	server/daemon/loading.c \
 	server/daemon/locking.c \

@@ -33,6 +33,7 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/html.c \
 	tools/bench/job.c tools/bench/job.h \
 	tools/bench/link.c tools/bench/link.h \
+	tools/bench/measure.c \
 	tools/bench/nfs.c tools/bench/nfs.h \
 	tools/bench/nfs2.c \
 	tools/bench/nfs3.c \

@@ -157,11 +157,13 @@ void mapping_begin_change(const struct fsal_file *directory);
 void mapping_forget(const struct fsal_file *directory, const struct fsal_id *id);
 void mapping_end_change(const struct fsal_file *directory);
 
-/* confine.c */
+/* state_folder.c */
 enum fsal_error learn_state_lineage(struct posix_backend *backend);
 bool is_state_folder(const struct posix_volume *volume, int fd, const struct statx *status);
 bool holds_state_folder(const struct posix_backend *backend, const struct statx *status);
 bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
+
+/* confine.c */
 enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);
 enum fsal_error check_reachable(const struct posix_volume *volume, int directory);
 enum fsal_error check_still_reachable(const struct fsal_file *directory);

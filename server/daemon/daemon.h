@@ -97,6 +97,9 @@ bool prepare_locks(struct daemon *daemon);
 /* ports.c */
 bool open_port(struct daemon *daemon);
 bool offer_services(struct daemon *daemon);
+
+/* discovery.c: once the programs are offered. */
+bool make_discoverable(struct daemon *daemon);
 void withdraw_ports(struct daemon *daemon);
 
 /* privileges.c: before any thread starts, as each has capabilities of its own. */

@@ -1,6 +1,7 @@
 /* A site with its scratch folder and files, on which trials are measured one after another. */
 #pragma once
 
+#include "tools/bench/client.h"
 #include "tools/bench/daemon.h"
 #include "tools/bench/result.h"
 
@@ -29,4 +30,9 @@ bool testbed_is_private(const struct testbed *testbed);
 void testbed_open(struct testbed *testbed, const struct trial *trials, size_t count);
 void testbed_close(struct testbed *testbed);
 
+/* Suits the testbed's own daemon to the trial first. NULL, with the reason in `why`. */
+struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
+			     char why[REASON_SIZE]);
+
+/* measure.c */
 struct result testbed_measure(struct testbed *testbed, const struct trial *trial);

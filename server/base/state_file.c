@@ -1,0 +1,149 @@
+/* The state folder's text files: a heading, lines of escaped fields, and a checksum. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/state.h"
+
+#define CHECKSUM_FORMAT "checksum %016" PRIx64 "\n"
+#define CHECKSUM_LENGTH (sizeof("checksum 0123456789abcdef\n") - 1)
+
+/* NULL with errno set. Stops after a NUL, which the checksum then misses. */
+static char *read_text(int folder, const char *name)
+{
+	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char *text = NULL;
+	size_t size = 0;
+
+	if (fd < 0)
+		return NULL;
+
+	FILE *file = must(fdopen(fd, "r"));
+
+	if (getdelim(&text, &size, '\0', file) < 0) {
+		free(text);
+		text = ferror(file) ? NULL : must_strdup("");
+	}
+
+	int error = errno;
+
+	fclose(file);
+	errno = error;
+	return text;
+}
+
+/* Cuts the checksum's line off. */
+static bool check_and_cut(char *text)
+{
+	char expected[CHECKSUM_LENGTH + 1];
+	size_t length = strlen(text);
+
+	if (length < CHECKSUM_LENGTH)
+		return false;
+	length -= CHECKSUM_LENGTH;
+	snprintf(expected, sizeof(expected), CHECKSUM_FORMAT, XXH3_64bits(text, length));
+
+	bool sound = strcmp(text + length, expected) == 0;
+
+	text[length] = '\0';
+	return sound;
+}
+
+char *state_read(const struct state *state, const char *name, unsigned version)
+{
+	return state_read_or(
+		state, name, version,
+		"restore it from a backup, or empty the state folder and mount again on "
+		"every client");
+}
+
+char *state_read_or(const struct state *state, const char *name, unsigned version, const char *cure)
+{
+	char *heading = must_format("shardnfs %s %u\n", name, version);
+	char *text = read_text(state->fd, name);
+	char *body = NULL;
+
+	if (!text)
+		log_error("cannot read %s/%s: %s", state->path, name, strerror(errno));
+	else if (!check_and_cut(text))
+		log_error("%s/%s is damaged: %s", state->path, name, cure);
+	else if (strncmp(text, heading, strlen(heading)) != 0)
+		log_error("%s/%s is of the format \"%.*s\", and this release reads version %u: run "
+			  "a newer shardnfsd",
+			  state->path, name, (int)strcspn(text, "\n"), text, version);
+	else
+		body = must_strdup(text + strlen(heading));
+	free(text);
+	free(heading);
+	return body;
+}
+
+static bool write_text(int folder, const char *name, const char *text)
+{
+	int fd = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return false;
+
+	bool written =
+		dprintf(fd, "%s" CHECKSUM_FORMAT, text, XXH3_64bits(text, strlen(text))) > 0 &&
+		fsync(fd) == 0;
+	int error = errno;
+
+	close(fd);
+	errno = error;
+	return written;
+}
+
+bool state_write(const struct state *state, const char *name, unsigned version, const char *body)
+{
+	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
+	char *draft = must_format("%s.new", name);
+	bool written = write_text(state->fd, draft, text) &&
+		       renameat(state->fd, draft, state->fd, name) == 0 && fsync(state->fd) == 0;
+
+	if (!written) {
+		log_error("cannot write %s/%s: %s", state->path, name, strerror(errno));
+		unlinkat(state->fd, draft, 0);
+	}
+	free(draft);
+	free(text);
+	return written;
+}
+
+void state_put_field(FILE *out, const char *text)
+{
+	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
+		if (*next <= ' ' || *next > '~' || *next == '%')
+			fprintf(out, "%%%02x", *next);
+		else
+			fputc(*next, out);
+}
+
+char *state_take_field(char **line)
+{
+	char *field = strsep(line, " ");
+	char *out = field;
+
+	if (!field)
+		return NULL;
+	for (const char *in = field; *in; in++) {
+		if (in[0] == '%' && in[1] && in[2]) {
+			*out++ = (char)strtoul((const char[]){ in[1], in[2], '\0' }, NULL, 16);
+			in += 2;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return field;
+}

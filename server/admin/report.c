@@ -68,12 +68,12 @@ struct section group_in(const struct section *section, const char *key)
 static char *as_text(const char *value)
 {
 	char *doubled = must_calloc(strlen(value) + 1, 2);
-	size_t size = (strlen(value) + 4) * sizeof("\\xNN");
-	char *text = must_malloc(size);
 
 	for (char *end = doubled; *value; value++)
 		end = *value == '\\' ? stpcpy(end, "\\\\") : mempcpy(end, value, 1);
-	text_escape(text, size, doubled);
+
+	char *text = text_escaped(doubled);
+
 	free(doubled);
 	return text;
 }

@@ -152,9 +152,7 @@ static void warm_cell(void *context, const struct drc_bucket *bucket)
 	struct lock_stats *cell =
 		&heat->cells[(uint64_t)bucket->index * heat->count / bucket->hash_size];
 
-	cell->acquisitions += bucket->lock.acquisitions;
-	cell->contended += bucket->lock.contended;
-	cell->wait_ns += bucket->lock.wait_ns;
+	lock_stats_add(cell, &bucket->lock);
 }
 
 json_t *cache_heat(struct drc *drc, uint32_t cells)

@@ -52,6 +52,13 @@ struct address address_loopback(bool v4, uint16_t port)
 	return (struct address){ .ip = in6addr_loopback, .port = port };
 }
 
+struct address address_any(bool v4, uint16_t port)
+{
+	if (v4)
+		return from_v4((struct in_addr){ htonl(INADDR_ANY) }, port);
+	return (struct address){ .ip = in6addr_any, .port = port };
+}
+
 bool address_parse(const char *text, struct address *address)
 {
 	const char *interface = strchrnul(text, '%');

@@ -27,6 +27,7 @@ struct address address_from_socket(const struct sockaddr *from);
 socklen_t address_to_socket(const struct address *address, union socket_address *to);
 
 struct address address_loopback(bool v4, uint16_t port);
+struct address address_any(bool v4, uint16_t port);
 
 /* Takes a numeric address without a port, and perhaps with a %interface. Looks nothing up. */
 bool address_parse(const char *text, struct address *address);

@@ -9,7 +9,6 @@
 #include "server/base/settings.h"
 #include "server/base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 
 enum {

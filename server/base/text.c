@@ -58,6 +58,15 @@ void text_escape(char *out, size_t size, const char *text)
 	snprintf(out + used, size - used, "%s", *next ? "..." : "");
 }
 
+char *text_escaped(const char *text)
+{
+	size_t size = strlen(text) * strlen("\\xNN") + sizeof("\\xNN...");
+	char *escaped = must_malloc(size);
+
+	text_escape(escaped, size, text);
+	return escaped;
+}
+
 const char *text_odd_space(const char *text)
 {
 	const char *no_break = strstr(text, "\u00a0");

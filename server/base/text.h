@@ -5,12 +5,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /*
  * Copies `text`, writing as \xNN each byte that a terminal or log reader could act on: control
  * characters, line separators, direction overrides and whatever is not UTF-8. Always terminates
  * `out`, and ends it in "..." if it is too small. `size` is at least 8.
  */
 void text_escape(char *out, size_t size, const char *text);
+/* The same, never cut short. The caller frees it. */
+char *text_escaped(const char *text);
 
 /* The first no-break or zero-width space, as text that is pasted from a web page has; or NULL. */
 const char *text_odd_space(const char *text);

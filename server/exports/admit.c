@@ -67,6 +67,17 @@ bool mountpoint_holds(const struct exports *exports, const struct export_rule *r
 	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }
 
+/* For mounting it: the client, and then the mount point. `entry` may be NULL. May block. */
+struct judgement judge_entry(const struct exports *exports, const struct export_entry *entry,
+			     const struct caller *caller)
+{
+	struct judgement judgement = judge(entry, caller, TO_PROBE);
+
+	if (judgement.verdict == ADMITTED && !mountpoint_holds(exports, judgement.rule))
+		judgement.verdict = NOT_MOUNTED;
+	return judgement;
+}
+
 /* A mount that has since got an export of its own is judged by that, as it is for a new handle. */
 static struct judgement judge_volume(const struct exports *exports,
 				     const struct export_table *table, const struct volume *volume,
@@ -218,11 +229,7 @@ enum fsal_error exports_connect(struct exports *exports, const struct caller *ca
 	const char *export_path = place->volume->export_path;
 	struct exports_view view = exports_view(exports);
 	struct judgement judgement =
-		judge(export_table_find(view.table, export_path), caller, TO_PROBE);
-
-	if (judgement.verdict == ADMITTED && !mountpoint_holds(exports, judgement.rule))
-		judgement.verdict = NOT_MOUNTED;
-
+		judge_entry(exports, export_table_find(view.table, export_path), caller);
 	enum fsal_error error = refuse(&judgement, caller, export_path);
 
 	exports_view_close(&view);

@@ -31,16 +31,6 @@ char *real_mount_path(const struct exports_view *view, const char *path)
 	return real;
 }
 
-static struct judgement judge_entry(const struct exports *exports, const struct export_entry *entry,
-				    const struct caller *caller)
-{
-	struct judgement judgement = judge(entry, caller, TO_PROBE);
-
-	if (judgement.verdict == ADMITTED && !mountpoint_holds(exports, judgement.rule))
-		judgement.verdict = NOT_MOUNTED;
-	return judgement;
-}
-
 /* The innermost export that lists the client decides. */
 struct judgement judge_mount(const struct exports *exports, const struct export_table *table,
 			     const struct caller *caller, const char *path)

@@ -58,6 +58,8 @@ struct judgement {
 struct judgement judge(const struct export_entry *entry, const struct caller *caller,
 		       enum purpose_of_call purpose);
 bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule);
+struct judgement judge_entry(const struct exports *exports, const struct export_entry *entry,
+			     const struct caller *caller);
 
 /* enter.c */
 char *real_mount_path(const struct exports_view *view, const char *path);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/exports/bsd.h"
 #include "server/exports/build.h"
 
@@ -27,28 +28,12 @@ static const struct export_reporter *at(struct parser *parser, const struct expo
 	return reporter;
 }
 
-/* NULL if it has a "..", whose meaning depends on symbolic links. */
-static char *tidy_path(const char *written)
+/* Where ".." leads depends on symbolic links. `path` begins with a slash. */
+static bool goes_upward(const char *path)
 {
-	char *path = must_strdup(written);
-	size_t used = 0;
+	const char *last = strrchr(path, '/');
 
-	for (const char *name = written; *name; name += strspn(name, "/")) {
-		size_t length = strcspn(name, "/");
-
-		if (length == 2 && memcmp(name, "..", 2) == 0) {
-			free(path);
-			return NULL;
-		}
-		if (length > 1 || (length == 1 && name[0] != '.')) {
-			path[used++] = '/';
-			memcpy(path + used, name, length);
-			used += length;
-		}
-		name += length;
-	}
-	path[used ? used : 1] = '\0';
-	return path;
+	return strstr(path, "/../") || strcmp(last, "/..") == 0;
 }
 
 static bool looks_like_client(const char *text)
@@ -73,9 +58,12 @@ static bool read_path(struct parser *parser, const struct export_word *word)
 	if (word->length >= PATH_MAX)
 		return export_refuse(reporter, "the path is too long: the limit is %d bytes",
 				     PATH_MAX - 1);
-	parser->path = tidy_path(word->text);
-	return parser->path ||
-	       export_refuse(reporter, "the path goes through `..`: write the folder's own path");
+	if (goes_upward(word->text))
+		return export_refuse(reporter,
+				     "the path goes through `..`: write the folder's own path");
+	parser->path = must_strdup(word->text);
+	path_tidy(parser->path);
+	return true;
 }
 
 static bool apply_options(struct parser *parser, const struct export_word *word, const char *start,

@@ -9,11 +9,7 @@
 
 static bool is_safe_to_show(const char *text)
 {
-	size_t size = strlen(text) + 16;
-	char *escaped = must_malloc(size);
-
-	text_escape(escaped, size, text);
-
+	char *escaped = text_escaped(text);
 	bool unchanged = strcmp(escaped, text) == 0;
 
 	free(escaped);

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#include "server/base/text.h"
 
 enum {
 	WORD_STEP = 64

@@ -120,8 +120,7 @@ void registry_copy(struct registry *registry, struct registrations *copy)
 
 struct universal_text universal_show_any(const struct registration *registration)
 {
-	struct address any;
+	struct address any = address_any(registration->transport->v4, 0);
 
-	address_parse(registration->transport->v4 ? "0.0.0.0" : "::", &any);
 	return universal_show(&any, registration->port);
 }

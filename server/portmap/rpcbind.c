@@ -94,11 +94,7 @@ static bool find_entry(rpcblist_ptr entries, const struct registration *ours,
 static bool port_is_taken(const struct registration *ours, uint16_t port)
 {
 	union socket_address name;
-	struct address any;
-
-	address_parse(ours->transport->v4 ? "0.0.0.0" : "::", &any);
-	any.port = port;
-
+	struct address any = address_any(ours->transport->v4, port);
 	socklen_t length = address_to_socket(&any, &name);
 	int fd = socket(name.any.sa_family,
 			(ours->transport->stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0);

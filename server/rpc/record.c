@@ -6,8 +6,6 @@
 
 #include "server/base/memory.h"
 
-#define LAST_FRAGMENT 0x80000000U
-
 static size_t move_bytes(void *to, size_t wanted, struct iovec *input)
 {
 	size_t length = wanted < input->iov_len ? wanted : input->iov_len;
@@ -45,9 +43,9 @@ static enum record_state begin_fragment(struct record_reader *reader, struct iov
 	if (reader->mark_length < RECORD_MARK_SIZE)
 		return RECORD_PARTIAL;
 	memcpy(&mark, reader->mark, sizeof(mark));
-	reader->last_fragment = be32toh(mark) & LAST_FRAGMENT;
+	reader->last_fragment = be32toh(mark) & RECORD_LAST_FRAGMENT;
 
-	size_t length = be32toh(mark) & ~LAST_FRAGMENT;
+	size_t length = be32toh(mark) & ~RECORD_LAST_FRAGMENT;
 
 	if (length > reader->limit - reader->length)
 		return RECORD_TOO_LONG;
@@ -119,7 +117,7 @@ void record_discard(struct record_reader *reader)
 
 void record_mark(uint8_t mark[RECORD_MARK_SIZE], uint32_t length)
 {
-	uint32_t word = htobe32(LAST_FRAGMENT | length);
+	uint32_t word = htobe32(RECORD_LAST_FRAGMENT | length);
 
 	memcpy(mark, &word, sizeof(word));
 }

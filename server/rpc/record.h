@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/uio.h>
 
+/* In a mark, above the fragment's length. */
+#define RECORD_LAST_FRAGMENT 0x80000000U
+
 enum {
 	RECORD_MARK_SIZE = 4
 };

@@ -13,7 +13,6 @@ enum {
 	ARGUMENTS_SIZE = 64,
 	HEADER_SIZE = 36,
 	REPLY_SIZE = 160,
-	ENTRY_SIZE = 320,
 	CALLS_BETWEEN_LOOKS = 64, /* at the clock, which is the caller's cost and not the cache's */
 };
 
@@ -92,7 +91,7 @@ struct result measure_cache(const struct trial *trial)
 				     trial->drc_max_bytes };
 	struct caller *callers = must_calloc(trial->connections, sizeof(*callers));
 	struct drc *drc = must(drc_new(&config));
-	uint64_t room = config.max_bytes / ENTRY_SIZE;
+	uint64_t room = config.max_bytes / WRITE_ENTRY_SIZE;
 	bool fills = trial->duration_ms == AUTO;
 	struct result result = result_empty();
 

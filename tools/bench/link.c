@@ -26,7 +26,6 @@ enum {
 
 /* Even a hard mount must not hang a script for ever. */
 #define OUTAGE_MAX (10 * NS_PER_SECOND)
-#define LAST_FRAGMENT 0x80000000U
 
 static struct span own_credential(void)
 {
@@ -248,7 +247,8 @@ static uint32_t mark_at(const struct link *link, size_t place)
 static bool make_room(struct link *link)
 {
 	size_t there = link->received - link->taken;
-	size_t record = there >= RECORD_MARK_SIZE ? mark_at(link, link->taken) & ~LAST_FRAGMENT : 0;
+	size_t record =
+		there >= RECORD_MARK_SIZE ? mark_at(link, link->taken) & ~RECORD_LAST_FRAGMENT : 0;
 	size_t needed =
 		link->stream ? (record > there ? record : there) + READ_AT_LEAST : DATAGRAM_MAX;
 
@@ -289,13 +289,13 @@ static bool take_record(struct link *link, struct span *record)
 {
 	while (link->received - link->taken >= RECORD_MARK_SIZE) {
 		uint32_t mark = mark_at(link, link->taken);
-		size_t end = link->taken + RECORD_MARK_SIZE + (mark & ~LAST_FRAGMENT);
+		size_t end = link->taken + RECORD_MARK_SIZE + (mark & ~RECORD_LAST_FRAGMENT);
 
-		if (link->received < end + (mark & LAST_FRAGMENT ? 0 : RECORD_MARK_SIZE))
+		if (link->received < end + (mark & RECORD_LAST_FRAGMENT ? 0 : RECORD_MARK_SIZE))
 			return false;
-		if (mark & LAST_FRAGMENT) {
+		if (mark & RECORD_LAST_FRAGMENT) {
 			*record = (struct span){ link->input + link->taken + RECORD_MARK_SIZE,
-						 mark & ~LAST_FRAGMENT };
+						 mark & ~RECORD_LAST_FRAGMENT };
 			link->taken = end;
 			return true;
 		}

@@ -18,10 +18,8 @@
 /* Escaped, which makes it safe on a terminal and the UTF-8 that JSON needs. */
 void row_text(json_t *row, const char *key, const char *text)
 {
-	size_t size = (strlen(text) + 4) * sizeof("\\xNN");
-	char *safe = must_malloc(size);
+	char *safe = text_escaped(text);
 
-	text_escape(safe, size, text);
 	json_object_set_new(row, key, json_string(safe));
 	free(safe);
 }

@@ -3,6 +3,7 @@
 #include "drc/drc.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
+#include "tools/bench/cache.h"
 #include "tools/bench/fail.h"
 #include "tools/bench/job.h"
 
@@ -15,7 +16,6 @@
 
 enum {
 	RUNS = 5,
-	ENTRY_SIZE = 320,
 };
 
 struct stage {
@@ -87,7 +87,7 @@ static struct trial search(struct job *job, struct stage *stage, double seconds)
 static bool fill_cache(struct job *job, struct trial trial, double seconds)
 {
 	uint64_t deadline = clock_now() + (uint64_t)(seconds * 1e9);
-	double missing = (double)trial.drc_max_bytes / ENTRY_SIZE;
+	double missing = (double)trial.drc_max_bytes / WRITE_ENTRY_SIZE;
 	struct trial usual = trial_default();
 
 	usual.in_flight = 64;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "drc/drc.h"
 #include "server/base/memory.h"
 #include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
@@ -15,7 +16,6 @@
 #define WANTED_RETENTION_SECONDS 120 /* Linux retries a call over TCP after 60 */
 #define ADVISED_CAP_MAX (1024 * MIB)
 #define CAP_MAX (64 * 1024 * MIB)
-#define HASH_SIZE_MAX (1024 * 1024)
 #define LOCK_WAIT_SHARE 0.05
 #define LONG_CHAIN 64
 #define ALL_BUSY_SHARE 0.5
@@ -90,12 +90,12 @@ static double mean_chain(struct interval span)
 static char *larger_table(struct interval span)
 {
 	/* As many as `auto` would give. */
-	double usual = fmin(figure_of(span.after, "drc.max_bytes") / 1024, HASH_SIZE_MAX);
+	double usual = fmin(figure_of(span.after, "drc.max_bytes") / 1024, DRC_HASH_SIZE_MAX);
 	double twice = 2 * figure_of(span.after, "drc.hash_size");
 
 	if (twice <= usual)
 		return must_strdup("drc-hash-size auto");
-	return twice <= HASH_SIZE_MAX ? must_format("drc-hash-size %.0f", twice) : NULL;
+	return twice <= DRC_HASH_SIZE_MAX ? must_format("drc-hash-size %.0f", twice) : NULL;
 }
 
 /* With a lock for each bucket, it is the length of the chains that makes threads wait. */

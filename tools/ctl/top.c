@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "drc/drc.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "tools/ctl/ask.h"
@@ -13,7 +14,6 @@
 
 enum {
 	THREADS_MAX = 1024,
-	HASH_SIZE_MAX = 1024 * 1024,
 };
 
 /* After a change, so that its effect shows at once and is not blurred by what came before. */
@@ -106,7 +106,7 @@ static void obey(struct top *top, int key)
 		scale(top, "threads", factor * threads, THREADS_MAX);
 	else if (key == 'h' || key == 'H')
 		scale(top, "drc-hash-size", factor * figure_of(stats, "drc.hash_size"),
-		      HASH_SIZE_MAX);
+		      DRC_HASH_SIZE_MAX);
 	else if (key == 'a' || key == 'A')
 		set(top, key == 'a' ? "threads" : "drc-hash-size", "auto");
 	else if (key == 'm' && mode)

@@ -59,7 +59,7 @@ uint32_t key_signature(const struct drc_key *key)
 }
 
 /* Rounded as the allocator would round it, so that the cap counts real memory. */
-uint32_t entry_size(uint32_t reply_max)
+static uint32_t entry_size(uint32_t reply_max)
 {
 	return (uint32_t)(sizeof(struct drc_entry) + reply_max + CACHE_LINE - 1) / CACHE_LINE *
 	       CACHE_LINE;

@@ -63,8 +63,7 @@ struct bucket {
 	_Atomic uint32_t length;
 	struct counted_mutex lock; /* guards all above, and is never held across I/O */
 
-	/* The latest entries added, never followed: only to fetch a chain at once, not link by
-	 * link. */
+	/* The latest entries added. Never followed: they let a chain be prefetched at once. */
 	_Atomic uint32_t additions;
 	const void *_Atomic hints[BUCKET_HINTS];
 };
@@ -194,7 +193,6 @@ struct digest digest_long(const struct drc *drc, struct drc_bytes bytes);
 /* entry.c */
 struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *call);
 void entry_free(const struct visit *visit, struct drc_entry *entry);
-uint32_t entry_size(uint32_t reply_max);
 uint32_t key_signature(const struct drc_key *key);
 
 /* table.c. The chain_ functions need the bucket's lock. */

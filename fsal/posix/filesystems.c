@@ -3,7 +3,6 @@
  * in which a type's is read must never change, nor depend on the kernel's version.
  */
 #include <endian.h>
-#include <fcntl.h>
 #include <linux/btrfs.h>
 #include <linux/magic.h>
 #include <stdio.h>

@@ -100,7 +100,6 @@ struct fd_name {
 	char text[12];
 };
 
-enum fsal_error error_from(int number);
 enum fsal_error last_error(void);
 enum fsal_error checked(long result);
 struct fd_name name_in_proc(int fd);

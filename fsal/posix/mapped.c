@@ -1,5 +1,4 @@
 /* Following the map to a file, and keeping the map in step with clients' changes. */
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/openat2.h>

@@ -1,5 +1,4 @@
 /* Making, removing and moving names. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>

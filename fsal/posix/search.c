@@ -14,11 +14,9 @@
 #include "fsal/posix/mapped.h"
 
 enum {
-	/* Spares most entries a check. It never spares the same wrong one twice, as its seed
-	 * changes. */
+	/* Spares most entries a check, and with a new seed each time, not the same wrong ones. */
 	MET_BITS = 1 << 25,
-	/* Ids that are not in the map cause searches for at most one part in this many of the time.
-	 */
+	/* Ids that the map lacks cause searches for at most one part in so many of the time. */
 	REST_FACTOR = 20,
 	CHEAP_MS = 100, /* a shorter search is simply made again */
 	PRUNE_AT_LEAST = 4096,

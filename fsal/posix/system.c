@@ -10,7 +10,7 @@
 
 #include "fsal/posix/internal.h"
 
-enum fsal_error error_from(int number)
+static enum fsal_error error_from(int number)
 {
 	static const enum fsal_error errors[] = {
 		[EACCES] = FSAL_ACCES,

@@ -1,5 +1,4 @@
 /* Volumes: finding one's root, and being sure that it is the same filesystem as before. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>

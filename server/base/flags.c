@@ -1,7 +1,6 @@
 /* Settings from the command line. */
 #include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "server/base/log.h"
 #include "server/base/settings.h"

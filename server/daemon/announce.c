@@ -114,8 +114,7 @@ void announce_ready(struct daemon *daemon)
 				 : "answering as the portmapper on port 111");
 	if (daemon->locks_discoverable && !daemon->port.udp)
 		log_warning("without UDP, a Linux client cannot say that it has restarted, so its "
-			    "locks "
-			    "stay until `shardnfsctl locks clear`");
+			    "locks stay until `shardnfsctl locks clear`");
 	announce_mount_command(daemon);
 	log_info("ready on port %u", daemon->port.number);
 }

@@ -1,6 +1,6 @@
 /*
- * The layers put together. main.c calls these in order; each that can fail has logged why. All of
- * it runs on the main thread.
+ * The layers put together. main.c has the order of these steps; each that fails has logged why.
+ * All are called on the main thread.
  */
 #pragma once
 

@@ -1,7 +1,6 @@
 /* Starting the layers between the state folder and the operations. */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>

@@ -7,7 +7,6 @@
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/path.h"
 #include "server/exports/internal.h"
 #include "server/exports/render.h"
 

@@ -1,7 +1,6 @@
 /* What the files behind exports.h share. */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
 
 #include "server/exports/exports.h"

@@ -3,7 +3,6 @@
 #include <ifaddrs.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "server/base/memory.h"
 

@@ -44,8 +44,8 @@ struct export_table *export_table_for_folders(char *const *folders, size_t folde
 
 /*
  * Replaces each export's path by what `real_path` returns for it: an allocated path in the form of
- * export.path, or NULL to keep it. Exports that turn out to be one folder are merged as if they had
- * been written so. Call it before the table is shared: it moves exports and rules.
+ * export_entry.path, or NULL to keep it. Exports that turn out to be one folder are merged as if
+ * they had been written so. Call it before the table is shared: it moves exports and rules.
  */
 void export_table_resolve_paths(struct export_table *table,
 				char *(*real_path)(const char *path, void *context), void *context,

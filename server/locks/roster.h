@@ -23,6 +23,6 @@ bool roster_write(const struct locks_config *config, const struct roster *roster
 
 /*
  * Says that nobody on the roster holds anything, or takes that back. It costs no sync, so it counts
- * only until the machine restarts. Logs why not.
+ * only until the machine restarts. Logs why it cannot be taken back.
  */
 bool roster_mark_idle(const struct locks_config *config, bool idle);

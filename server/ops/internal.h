@@ -14,8 +14,7 @@ struct ops {
 	struct fsal_backend *backend;
 	uint64_t first_verifier;
 
-	/* By file id: how many changes have begun in the upper half, and are running in the lower.
-	 */
+	/* By file id: changes that have begun, in the upper half, and that run, in the lower. */
 	_Atomic uint64_t changes[CHANGE_SLOTS];
 };
 
@@ -40,7 +39,6 @@ static inline const struct fsal_context *context_of(const struct ops_request *re
 enum fsal_error open_admitted(struct ops_request *request, struct ops_object *object);
 enum fsal_error open_object(struct ops_request *request, struct ops_object *object,
 			    struct ops_bytes handle, enum purpose_of_call purpose);
-void close_object(struct ops_object *object);
 void veil(struct fsal_attr *attr);
 void sync_later(struct ops_request *request, struct fsal_file *file);
 struct watch watch_begin(struct ops_request *request, struct fsal_file *file,

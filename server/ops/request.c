@@ -51,7 +51,7 @@ struct traffic_row *ops_traffic(const struct ops_request *request)
 	return place->volume ? place_traffic(place) : NULL;
 }
 
-void close_object(struct ops_object *object)
+static void close_object(struct ops_object *object)
 {
 	fsal_close(&object->file);
 	grant_release(&object->grant);

@@ -1,7 +1,5 @@
 #include "server/rpc/meter.h"
 
-#include <stdlib.h>
-
 #include "server/base/clock.h"
 #include "server/base/counters.h"
 #include "server/base/memory.h"

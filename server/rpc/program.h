@@ -112,7 +112,10 @@ uint32_t rpc_max_transfer(const struct rpc_call *call);
 /* Memory of call->payload_size, `offset` bytes into the result, so that encoding copies nothing. */
 void *rpc_payload(const struct rpc_call *call, uint32_t offset);
 
-/* Lets that memory's bytes come through call->bypass, whose length the handler then corrects. */
+/*
+ * Lets that memory's bytes come through call->bypass, whose length the handler then corrects. False
+ * for a datagram, for a call in the cache, and when no pipe can be had.
+ */
 bool rpc_open_bypass(struct rpc_call *call, uint32_t offset);
 
 /*

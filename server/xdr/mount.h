@@ -36,7 +36,6 @@ enum mountstat3 {
 	MNT3ERR_NOTDIR = 20,
 	MNT3ERR_INVAL = 22,
 	MNT3ERR_NAMETOOLONG = 63,
-	MNT3ERR_SERVERFAULT = 10006,
 };
 
 struct dirpath {

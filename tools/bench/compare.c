@@ -1,6 +1,4 @@
 /* `compare`: one mutex against one for each bucket. */
-#include <string.h>
-
 #include "server/base/memory.h"
 #include "tools/bench/fail.h"
 #include "tools/bench/job.h"

@@ -1,7 +1,5 @@
 /* What a plan will write and how long it will take, from two short writes, and asking leave. */
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"

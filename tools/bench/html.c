@@ -1,5 +1,4 @@
 /* One page that needs nothing else: the tables, and gnuplot's charts as SVG within it. */
-#include <errno.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>

@@ -14,7 +14,7 @@ enum figure {
 	RETRANSMISSIONS,
 	COMMIT_MS,
 	UNMOUNT_MS,
-	/* Only of our own daemon. */
+	/* Of a shardnfsd on this machine; the first also of a server that --server-pid names. */
 	CPU_US_PER_OP,
 	CACHE_HITS,
 	CACHE_MISSES,

@@ -1,6 +1,5 @@
 #include "tools/bench/site.h"
 
-#include <errno.h>
 #include <mntent.h>
 #include <netdb.h>
 #include <stdio.h>

@@ -3,7 +3,6 @@
  * that is what shardnfs-bench cannot vary.
  */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"

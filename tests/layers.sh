@@ -5,19 +5,19 @@
 source "$(dirname "$0")/support/tap.sh"
 
 # Each layer may include itself, the C library, and what its row names. "sockets" is the part of
-# the C library that deals with networks; "helpers" are the libraries that belong to no layer.
-protocol="drc fsal base xdr rpc exports ops locks bridge tirpc sockets helpers"
+# the C library that deals with networks; "utilities" are the libraries that belong to no layer.
+protocol="drc fsal base xdr rpc exports ops locks bridge tirpc sockets utilities"
 declare -A may_include=(
 	[drc]="xxhash"
-	[fsal]="helpers"
-	[server/base]="sockets helpers"
+	[fsal]="utilities"
+	[server/base]="sockets utilities"
 	[server/xdr]="tirpc"
-	[server/rpc]="base xdr drc tirpc helpers"
-	[server/net]="base xdr rpc tirpc sockets libevent helpers"
-	[server/exports]="base fsal sockets helpers"
-	[server/ops]="base fsal exports helpers"
-	[server/locks]="base fsal exports sockets helpers"
-	[server/bridge]="base xdr rpc drc fsal exports ops tirpc helpers"
+	[server/rpc]="base xdr drc tirpc utilities"
+	[server/net]="base xdr rpc tirpc sockets libevent utilities"
+	[server/exports]="base fsal sockets utilities"
+	[server/ops]="base fsal exports utilities"
+	[server/locks]="base fsal exports sockets utilities"
+	[server/bridge]="base xdr rpc drc fsal exports ops tirpc utilities"
 	[server/mount]=$protocol
 	[server/nfs2]=$protocol
 	[server/nfs3]=$protocol
@@ -27,7 +27,7 @@ declare -A may_include=(
 	[server/daemon]="$protocol net mount nfs2 nfs3 nlm nsm portmap"
 	[server/admin]="$protocol net mount nfs2 nfs3 nlm nsm portmap daemon libevent"
 	[server/main.c]=anything
-	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses helpers"
+	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses utilities"
 	[tests]=anything
 )
 
@@ -46,8 +46,8 @@ library_of() {
 	rpc/* | rpcsvc/* | netconfig.h) echo tirpc ;;
 	event2/*) echo libevent ;;
 	curses.h | ncurses.h) echo ncurses ;;
-	xxhash.h | xxh_*.h) echo xxhash helpers ;;
-	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | ini.h) echo helpers ;;
+	xxhash.h | xxh_*.h) echo xxhash utilities ;;
+	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | ini.h) echo utilities ;;
 	sys/* | linux/* | std*.h) echo libc ;;
 	*) if [[ $c_library == *[[:space:]]"${1%.h}"[[:space:]]* ]]; then echo libc; fi ;;
 	esac

@@ -75,6 +75,7 @@ enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct 
 	if (path_is_in_state_folder(backend, path))
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
 	probe->root_fileid = root.status.stx_ino;
 	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
@@ -108,6 +109,7 @@ static enum fsal_error examine(struct posix_volume *volume)
 	volume->keeps_atime =
 		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
 	volume->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
 	volume->is_pool = root.filesystem->is_fuse && is_in_pool(root.fd) &&
 			  pool_sync(root.fd, fsync) == FSAL_OK;
 	error = ids_choose(volume, root.fd);

@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #define STATE_KEY_FILE "handle-key"
+#define STATE_REPLIES_FILE "replies"
 #define STATE_CONTROL_SOCKET "control"
 
 struct state {

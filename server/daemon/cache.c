@@ -12,7 +12,6 @@
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
 
-#define JOURNAL_FILE "replies"
 #define WITHOUT_JOURNAL "a call that is retried across a restart may run twice"
 
 static_assert((int)CHOOSE_SHARDED == DRC_SHARDED && (int)CHOOSE_SINGLE == DRC_SINGLE &&
@@ -43,8 +42,8 @@ static int open_journal(struct daemon *daemon, struct drc_restored *restored)
 	if (!daemon->boot_id[0])
 		return ENODATA;
 
-	int fd = openat(daemon->state.fd, JOURNAL_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-			S_IRUSR | S_IWUSR);
+	int fd = openat(daemon->state.fd, STATE_REPLIES_FILE,
+			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return errno;
@@ -69,16 +68,18 @@ bool start_cache(struct daemon *daemon)
 	int error = open_journal(daemon, &restored);
 
 	if (error == EPROTONOSUPPORT) {
-		log_error("%s/" JOURNAL_FILE " is of format version %u, which this release does "
+		log_error("%s/" STATE_REPLIES_FILE
+			  " is of format version %u, which this release does "
 			  "not know: run a newer shardnfsd, or remove the file",
 			  folder, restored.version);
 		return false;
 	}
 	if (error)
-		log_warning("cannot save replies in %s/" JOURNAL_FILE ": %s: " WITHOUT_JOURNAL,
+		log_warning("cannot save replies in %s/" STATE_REPLIES_FILE
+			    ": %s: " WITHOUT_JOURNAL,
 			    folder, strerror(error));
 	if (restored.damaged)
-		log_warning("%u damaged records in %s/" JOURNAL_FILE " were passed over",
+		log_warning("%u damaged records in %s/" STATE_REPLIES_FILE " were passed over",
 			    restored.damaged, folder);
 	if (restored.replies)
 		log_info("%u replies from before the restart are ready for retries",
@@ -101,7 +102,8 @@ void tend_cache(struct daemon *daemon)
 {
 	drc_expire(daemon->drc, clock_now());
 	if (daemon->saving_replies && !drc_is_saving(daemon->drc)) {
-		log_warning("%s/" JOURNAL_FILE " can no longer be written, as its disk is full or "
+		log_warning("%s/" STATE_REPLIES_FILE
+			    " can no longer be written, as its disk is full or "
 			    "failing: " WITHOUT_JOURNAL,
 			    daemon->state.path);
 		daemon->saving_replies = false;

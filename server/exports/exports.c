@@ -88,7 +88,8 @@ void exports_install(struct exports *exports, struct export_table *table,
 struct exports *exports_new(const struct exports_config *config)
 {
 	struct exports *exports = must_calloc(1, sizeof(*exports));
-	bool state_is_new = !state_has(config->state, VOLUMES_FILE);
+	bool state_is_new = !state_has(config->state, VOLUMES_FILE) &&
+			    !state_has(config->state, STATE_REPLIES_FILE);
 
 	exports->backend = config->backend;
 	exports->acts_as_callers = config->acts_as_callers;

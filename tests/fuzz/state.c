@@ -134,7 +134,7 @@ static void run(struct input input)
 
 	unsigned damaged = damage_all(input);
 	bool is_keyless = access(KEY_PATH, F_OK) != 0;
-	bool is_new = is_keyless && access(VOLUMES_PATH, F_OK) != 0;
+	bool is_new = is_keyless && access(VOLUMES_PATH, F_OK) != 0 && !(damaged & DAMAGED_REPLIES);
 	bool started = server_start(damaged & DAMAGED_REPLIES ? SERVER_SAVES_REPLIES : 0);
 
 	if (started)

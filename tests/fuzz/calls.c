@@ -105,8 +105,10 @@ static void run_call(struct rpc_call *call)
 	rpc_order(call);
 	ensure(rpc_run(call, true, never_resumed) || rpc_run(call, false, never_resumed));
 
-	/* SYSTEM_ERR would mean that a result has outgrown the bound in its table. */
-	ensure(!call->reply_length || reply_word(call, ACCEPT_STAT_WORD) == SUCCESS);
+	/* But from the portmapper, SYSTEM_ERR means that a result has outgrown its table's bound.
+	 */
+	ensure(!call->reply_length || reply_word(call, ACCEPT_STAT_WORD) == SUCCESS ||
+	       call->header.program == PMAPPROG);
 	succeeded[call->offer - server.service.offers][call->header.procedure] |= !call->failed;
 	replayed |= call->replaying;
 	restored |= call->replaying && call->cached.restored;

@@ -49,6 +49,16 @@ static void let_in(const char *folder, uint64_t restrictions)
 	free(inside);
 }
 
+/* libFuzzer sends the daemon's log there. */
+static void let_in_null_device(void)
+{
+	need(mkdir(NEW_ROOT "/dev", 0755), "/dev");
+	need(mknod(NEW_ROOT "/dev/null", S_IFREG, 0), "/dev/null");
+	need(mount("/dev/null", NEW_ROOT "/dev/null", NULL, MS_BIND, NULL), "/dev/null");
+	need(mount(NULL, NEW_ROOT "/dev/null", NULL, MS_REMOUNT | MS_BIND | MS_RDONLY, NULL),
+	     "/dev/null");
+}
+
 void jail_mount_tmpfs(const char *folder, const char *options)
 {
 	mkdir(folder, 0755);
@@ -68,6 +78,7 @@ void jail_enter(const char *kept)
 	for (size_t i = 0; i < COUNT_OF(system); i++)
 		if (access(system[i], F_OK) == 0)
 			let_in(system[i], MOUNT_ATTR_RDONLY);
+	let_in_null_device();
 	let_in(own_process, MOUNT_ATTR_RDONLY);
 	let_in(dirname(program), MOUNT_ATTR_RDONLY);
 	if (kept)

@@ -49,8 +49,20 @@ static void change(const struct samples *samples, int kind)
 	}
 }
 
-/* Of three equal folders, "changed" gets the change safely, and "cut" just before the cut. */
-static void change_and_cut_off(const char *options, int kind)
+static void cut_off_and_mount(const struct disk *disk)
+{
+	disk_cut_off(disk);
+	daemon_kill(&server);
+	disk_unmount(disk);
+	disk_mount(disk);
+	must(chdir(server.folder));
+}
+
+/*
+ * Of three equal folders, "changed" gets the change safely, and "cut" just before the cut. Returns
+ * the handles in that one.
+ */
+static struct samples change_and_cut_off(const char *options, int kind)
 {
 	struct disk disk = disk_create(server.folder, true);
 
@@ -63,12 +75,14 @@ static void change_and_cut_off(const char *options, int kind)
 	change(&changed, kind);
 	disk_flush(&disk);
 	change(&cut, kind);
-	disk_cut_off(&disk);
+	cut_off_and_mount(&disk);
+	return cut;
+}
 
-	daemon_kill(&server);
-	disk_unmount(&disk);
-	disk_mount(&disk);
-	must(chdir(server.folder));
+static void start_after_the_cut(void)
+{
+	daemon_start(&server, server.flags);
+	client = dial((struct route){ .from_port = RESERVED_PORT + 1 });
 }
 
 static void expect_cut_like(const char *like, const char *unlike, int kind)
@@ -82,8 +96,34 @@ static void expect_cut_like(const char *like, const char *unlike, int kind)
 
 START_TEST(by_default_a_change_is_on_disk_before_its_reply)
 {
-	change_and_cut_off("rw,no_root_squash", _i);
+	struct samples cut = change_and_cut_off("rw,no_root_squash", _i);
+
 	expect_cut_like("changed", "untouched", _i);
+	start_after_the_cut();
+	expect_attributes(succeeds(nfs3_getattr(cut.folder)).attributes, "cut");
+	expect_attributes(succeeds(nfs3_getattr(cut.file)).attributes, "cut/file");
+	expect_attributes(succeeds(nfs3_getattr(cut.link)).attributes, "cut/link");
+}
+END_TEST
+
+static const uint32_t making_procedures[] = { NFS3_CREATE, NFS3_MKDIR, NFS3_SYMLINK, NFS3_MKNOD };
+
+START_TEST(a_handle_that_was_issued_just_before_the_cut_works)
+{
+	struct disk disk = disk_create(server.folder, true);
+
+	serve(NULL);
+
+	struct samples samples = samples_make("samples");
+	struct result made = succeeds(sample_call(&samples, making_procedures[_i]));
+
+	cut_off_and_mount(&disk);
+	start_after_the_cut();
+
+	struct attributes found = succeeds(nfs3_getattr(made.handle)).attributes;
+
+	ck_assert_uint_eq(found.fileid, made.attributes.fileid);
+	ck_assert_uint_eq(found.type, made.attributes.type);
 }
 END_TEST
 
@@ -149,6 +189,58 @@ START_TEST(commit_never_vouches_for_data_that_was_lost_earlier)
 }
 END_TEST
 
+START_TEST(a_full_disk_says_so_until_there_is_room)
+{
+	disk_create(server.folder, true);
+	serve(NULL);
+
+	struct handle file = new_file("file", "", 0644);
+	struct handle ballast = new_file("ballast", "", 0644);
+	const char *data = keep_pattern(DATA_SIZE);
+	uint32_t status = NFS3_OK;
+	struct result write;
+
+	for (uint64_t end = 0;; end += write.count) {
+		write = nfs3_ask(&client, nfs3_write(ballast, end, data, DATA_SIZE, FILE_SYNC));
+		if (write.status != NFS3_OK)
+			break;
+		ck_assert_uint_gt(write.count, 0);
+	}
+	ck_assert_uint_eq(write.status, NFS3ERR_NOSPC);
+	/* What was set aside for the writes is free again, and takes a few folders. */
+	for (int i = 0; status == NFS3_OK; i++)
+		status = nfs3_ask(&client, nfs3_mkdir(root, keep_text("%d", i), with_mode(0755)))
+				 .status;
+	ck_assert_uint_eq(status, NFS3ERR_NOSPC);
+	for (int how = UNSTABLE; how <= FILE_SYNC; how++)
+		fails(nfs3_write(file, 0, data, DATA_SIZE, (stable_how)how), NFS3ERR_NOSPC);
+	fails(nfs3_symlink(root, "link", keep_repeated('x', 1000)), NFS3ERR_NOSPC);
+	succeeds(nfs3_remove(root, "ballast"));
+	wait_until(nfs3_ask(&client, nfs3_write_text(file, 0, "room")).status == NFS3_OK);
+	ck_assert_str_eq(text_of(file), "room");
+}
+END_TEST
+
+/* A short READ is tried on a loop first, and a long one goes through a pipe. */
+START_TEST(an_unreadable_block_fails_the_read)
+{
+	struct disk disk = disk_create(server.folder, false);
+
+	serve(NULL);
+	local_data("file", keep_pattern(DATA_SIZE), DATA_SIZE, 0644);
+
+	struct handle file = handle_of("file");
+	int local = open("file", O_RDONLY);
+
+	disk_flush(&disk);
+	ck_assert_int_eq(posix_fadvise(local, 0, 0, POSIX_FADV_DONTNEED), 0);
+	disk_lose_blocks(&disk);
+	fails(nfs3_read(file, 0, _i ? DATA_SIZE : 4096), NFS3ERR_IO);
+	succeeds(nfs3_getattr(file));
+	close(local);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	TCase *tests;
@@ -157,9 +249,13 @@ Suite *test_suite(void)
 	test_needs_disk();
 	tcase_add_loop_test(tests, by_default_a_change_is_on_disk_before_its_reply, 0,
 			    KINDS_OF_CHANGE);
+	tcase_add_loop_test(tests, a_handle_that_was_issued_just_before_the_cut_works, 0,
+			    COUNT_OF(making_procedures));
 	tcase_add_loop_test(tests, async_waits_for_no_disk, 0, KINDS_OF_CHANGE);
 	tcase_add_loop_test(tests, a_failed_fsync_fails_the_call_and_changes_the_verifier, UNSTABLE,
 			    FILE_SYNC + 1);
 	tcase_add_loop_test(tests, commit_never_vouches_for_data_that_was_lost_earlier, 0, 2);
+	tcase_add_test(tests, a_full_disk_says_so_until_there_is_room);
+	tcase_add_loop_test(tests, an_unreadable_block_fails_the_read, 0, 2);
 	return suite;
 }

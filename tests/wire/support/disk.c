@@ -1,8 +1,10 @@
 #include "tests/wire/support/disk.h"
 
 #include <fcntl.h>
+#include <linux/loop.h>
 #include <linux/major.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -108,6 +110,22 @@ void disk_set_failing(const struct disk *disk, bool failing)
 	if (failing)
 		must(fallocate(ballast, 0, 0, (off_t)(store.f_bfree * store.f_frsize)));
 	close(ballast);
+}
+
+/* The device shrinks to its first block. */
+void disk_lose_blocks(const struct disk *disk)
+{
+	char *name = program_run(WORDS("findmnt", "-nro", "SOURCE", "-M", disk->folder));
+	int device = open(strsep(&name, "\n"), O_RDWR | O_CLOEXEC);
+	struct stat image;
+	struct loop_info64 loop;
+
+	must(stat(image_of(disk), &image));
+	must(ioctl(device, LOOP_GET_STATUS64, &loop));
+	ck_assert(loop.lo_device == image.st_dev && loop.lo_inode == image.st_ino);
+	must(truncate(image_of(disk), 4096));
+	must(ioctl(device, LOOP_SET_CAPACITY, 0));
+	close(device);
 }
 
 /* The old mount stays open meanwhile, so that its device cannot be given out again. */

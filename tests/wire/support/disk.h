@@ -29,5 +29,8 @@ void disk_cut_off(const struct disk *disk);
 /* While it is failing, writes reach the page cache, but no block that was never written before. */
 void disk_set_failing(const struct disk *disk, bool failing);
 
+/* For good: whatever is not cached gives an I/O error. */
+void disk_lose_blocks(const struct disk *disk);
+
 /* Unmounts it, and mounts a copy from a device of another number. */
 void disk_move_to_another_device(struct disk *disk);

@@ -29,6 +29,7 @@ include tests/watch/local.mk
 include tests/bench/local.mk
 include tests/soak/local.mk
 include tests/fuzz/local.mk
+include tests/formats/local.mk
 else
 TESTS += tests/missing-libraries.sh
 

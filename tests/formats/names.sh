@@ -1,0 +1,79 @@
+#!/bin/bash
+# names.txt lists the names that users' scripts and files may rely on. None may ever go. This
+# script prints, as comments, the lines that newer names would add.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source=tests/interop/harness/daemon.sh
+source "$(dirname "$0")/../interop/harness/daemon.sh"
+
+test_needs_programs jq
+enter_sandbox "$@"
+
+promised=$harness/../../formats/names.txt
+bench=$SHARDNFS_BUILD/shardnfs-bench
+metrics_port=9049
+
+flags_of() {
+	"$SHARDNFS_BUILD/$1" --help | grep -oE -- '--[a-z-]+|^ +-[a-z]\b' | tr -d ' '
+}
+
+# An empty value is a mistake, but another than an unknown name is.
+settings() {
+	flags_of shardnfsd | sed -n 's/^--\(.*\)/\1 =/p' >/run/settings
+	fails "$SHARDNFS_BUILD/shardnfsd" --check --config /run/settings /run/export &>/run/said
+	sed -n 's/.*: error: \([a-z-]*\) takes .*/\1/p' /run/said
+}
+
+control_commands() {
+	"$SHARDNFS_BUILD/shardnfsctl" --help | awk '/^  [a-z]/ { print $1 }'
+}
+
+bench_commands() {
+	"$bench" --help | grep -oE 'shardnfs-bench [a-z]+ \[' | cut -d ' ' -f 2
+}
+
+# keys_of COMMAND...: the paths in its JSON, with * where data takes the place of a name.
+keys_of() {
+	"$@" | jq --raw-output 'paths(type != "object" and type != "array") |
+		map(if type == "number" then "*" else . end) | join(".")' |
+		sed -E 's/^(clients|exports)\..*\./\1.*./
+			s/^procedures(\.[^.]+){2}\./procedures.*.*./
+			s/\.(chains|hottest|up_to_us)\.[^.]+/.\1.*/'
+}
+
+# Each with the names of its labels.
+metrics() {
+	exec 3<>"/dev/tcp/127.0.0.1/$metrics_port"
+	printf 'GET /metrics HTTP/1.0\r\n\r\n' >&3
+	sed -En 's/="[^"]*"//g; s/^(shardnfs_[^ ]*) .*/\1/p' <&3
+}
+
+bench_briefly() {
+	"$bench" run --workload create-remove --seconds 0.01 --json - "$@" 2>/dev/null
+}
+
+# still_has KIND COMMAND...
+still_has() {
+	grep "^$1 " "$promised" | sort >/run/wanted
+	"${@:2}" | sed "s/^/$1 /" | sort -u >/run/found
+	same "" "$(comm -23 /run/wanted /run/found)"
+	comm -13 /run/wanted /run/found >>/run/newer
+}
+
+mkdir /run/export
+daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash /run/export
+# This also gives the statistics their clients, procedures and buckets.
+bench_briefly --state-dir "$(daemon_folder)/state" nfs://127.0.0.1:2049/run/export >/dev/null
+
+for program in shardnfsd shardnfsctl shardnfs-bench; do
+	check "$program keeps its flags" still_has "$program" flags_of "$program"
+done
+check "the settings keep their names" still_has setting settings
+check "shardnfsctl keeps its commands" still_has ctl-command control_commands
+check "shardnfs-bench keeps its commands" still_has bench-command bench_commands
+check "stats --json keeps its keys" still_has stats keys_of daemon_control stats --json
+check "drc --json keeps its keys" still_has drc keys_of daemon_control drc --json
+check "the metrics keep their names and labels" still_has metric metrics
+check "shardnfs-bench's JSON keeps its keys" still_has bench keys_of bench_briefly --scratch /run
+check "the daemon stops" daemon_stop
+sed 's/^/# not promised yet: /' /run/newer
+end_tests

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tests/box/support/box.h"
+
+void add_first_version_tests(TCase *tests);
+void add_state_folder_tests(TCase *tests);
+
+const char *state_file(const char *name);
+
+/* Asserts that `server` does not start, and says both things in one line. */
+void expect_refusal(const char *file, const char *reason);

@@ -143,7 +143,8 @@ static void shrink_to_cap(struct drc *drc)
 static void apply_and_retire(struct drc *drc, const struct drc_config *config, struct table *spare)
 {
 	apply(drc, config, spare);
-	tally_locks(spare, &drc->retired_locks);
+	if (spare->buckets)
+		tally_locks(spare, &drc->retired_locks);
 	table_destroy(spare);
 }
 

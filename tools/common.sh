@@ -110,14 +110,17 @@ generate_configure() {
 
 # configure_in FOLDER [OPTION...]: FOLDER is directly under .build.
 configure_in() {
-	local folder=$1
+	local folder=$1 status=0
 	shift
 	# A moved checkout or a longer list of packages makes the old answers wrong.
 	if [[ $folder/config.status -nt $top/tools/packages ]] &&
 		grep -qsxF "abs_builddir = $folder" "$folder/Makefile"; then
 		return
 	fi
-	rm -rf "$folder" && mkdir -p "$folder" && (cd "$folder" && quietly ../../configure "$@")
+	rm -rf "$folder" && mkdir -p "$folder" && (cd "$folder" && quietly ../../configure "$@") ||
+		status=$?
+	give_back "$folder"
+	return "$status"
 }
 
 # make_in FOLDER [ARGUMENT...]

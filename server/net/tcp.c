@@ -63,6 +63,7 @@ void tcp_accept(evutil_socket_t fd, short events, void *argument)
 {
 	(void)events;
 	for (int i = 0; i < ACCEPTS_AT_ONCE; i++) {
+		/* cppcheck-suppress nullPointer ; accept4(2) allows it */
 		int accepted = accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (accepted < 0) {

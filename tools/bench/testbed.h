@@ -11,9 +11,9 @@ struct testbed {
 	const char *dir;
 	const char *scratch; /* the parent of a private daemon's folder */
 	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
-	pid_t server_pid; /* of any server on this machine, for its processor time */
 	struct private_daemon daemon;
 	bool keeps_cache; /* that daemon's, from one trial to the next */
+	pid_t server_pid; /* of any server on this machine, for its processor time */
 
 	struct site site;
 	char *own_state_dir;

@@ -166,7 +166,8 @@ server_net_libnet_a_SOURCES = \
 	server/net/strands.c server/net/strands.h \
 	server/net/tcp.c \
 	server/net/threads.c server/net/threads.h \
-	server/net/udp.c
+	server/net/udp.c \
+	server/net/vigil.c server/net/vigil.h
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
 server_daemon_libdaemon_a_SOURCES = \

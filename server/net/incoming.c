@@ -50,11 +50,15 @@ static void hand_to_worker(struct incoming *incoming)
 static void run_here(struct incoming *incoming, bool more_to_come, bool on_loop)
 {
 	if (!rpc_run(&incoming->call, true, resume_joined)) {
+		if (on_loop)
+			incoming->loop->vigil.handed_over++;
 		hand_to_worker(incoming);
 		return;
 	}
-	if (on_loop)
+	if (on_loop) {
 		counter_add(COUNT_CALLS_ON_LOOP);
+		incoming->loop->vigil.answered++;
+	}
 	incoming->send(incoming, more_to_come);
 }
 

@@ -5,6 +5,7 @@
 
 #include "server/net/net.h"
 #include "server/net/strands.h"
+#include "server/net/vigil.h"
 
 enum {
 	SCRATCH_SIZE = 64 * 1024,
@@ -20,6 +21,7 @@ struct loop {
 	pthread_t thread;
 	bool running;
 	bool stopping;
+	struct vigil vigil;
 	struct event *stop;
 	struct event *tick;
 	struct event *retry;

@@ -2,6 +2,7 @@
 #include <event2/thread.h>
 #include <stdlib.h>
 
+#include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "server/net/internal.h"
 #include "server/net/threads.h"
@@ -65,7 +66,10 @@ static void *run(void *argument)
 	struct loop *loop = argument;
 
 	pthread_setname_np(pthread_self(), "loop");
-	event_base_dispatch(loop->base);
+	for (bool awake = false; !event_base_got_exit(loop->base);) {
+		event_base_loop(loop->base, awake ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+		awake = vigil_after_turn(&loop->vigil, clock_now());
+	}
 	return NULL;
 }
 

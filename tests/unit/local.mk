@@ -19,7 +19,8 @@ UNIT_TESTS = \
 	tests/unit/fsal/search.test \
 	tests/unit/fsal/unprivileged.test \
 	tests/unit/net/pool.test \
-	tests/unit/net/quota.test
+	tests/unit/net/quota.test \
+	tests/unit/net/vigil.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -76,6 +77,9 @@ tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c
 
 tests_unit_net_quota_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_quota_test_SOURCES = tests/unit/net/quota.c
+
+tests_unit_net_vigil_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_vigil_test_SOURCES = tests/unit/net/vigil.c
 
 # A benchmark, which is here because tools/ may not use the file layer.
 check_PROGRAMS += map-memory

@@ -67,7 +67,8 @@ static void *run(void *argument)
 
 	pthread_setname_np(pthread_self(), "loop");
 	for (bool awake = false; !event_base_got_exit(loop->base);) {
-		event_base_loop(loop->base, awake ? EVLOOP_ONCE | EVLOOP_NONBLOCK : EVLOOP_ONCE);
+		if (event_base_loop(loop->base, EVLOOP_ONCE | (awake ? EVLOOP_NONBLOCK : 0)) != 0)
+			break;
 		awake = vigil_after_turn(&loop->vigil, clock_now());
 	}
 	return NULL;

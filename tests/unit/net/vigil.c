@@ -11,8 +11,8 @@ static uint64_t now = SECOND;
 static bool turn(uint64_t after, unsigned answered, unsigned handed_over)
 {
 	now += after;
-	vigil.answered = answered;
-	vigil.handed_over = handed_over;
+	vigil.answered += answered;
+	vigil.handed_over += handed_over;
 	return vigil_after_turn(&vigil, now);
 }
 
@@ -56,6 +56,10 @@ START_TEST(waits_that_never_pay_become_rare)
 {
 	unsigned in_vain = 0;
 
+	/* That they once paid must not count for ever. */
+	call_until_awake();
+	for (int call = 0; call < 100 * _i; call++)
+		ck_assert(turn(SOON, 1, 0));
 	for (uint64_t end = now + 4 * SECOND; now < end; in_vain++) {
 		call_until_awake();
 		ck_assert(!turn(VIGIL_NS, 0, 0));
@@ -91,7 +95,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, it_waits_for_a_prompt_client_and_not_for_long);
 	tcase_add_loop_test(tests, it_sleeps_between_other_calls, 0, 4);
-	tcase_add_test(tests, waits_that_never_pay_become_rare);
+	tcase_add_loop_test(tests, waits_that_never_pay_become_rare, 0, 2);
 	tcase_add_loop_test(tests, a_rest_is_far_longer_than_the_loss_that_caused_it, 0, 3);
 	return suite;
 }

@@ -47,19 +47,17 @@ static void hand_to_worker(struct incoming *incoming)
 		pool_submit(net->pool, &incoming->job);
 }
 
-static void run_here(struct incoming *incoming, bool more_to_come, bool on_loop)
+/* False if the call went to a worker. */
+static bool run_here(struct incoming *incoming, bool more_to_come, bool on_loop)
 {
 	if (!rpc_run(&incoming->call, true, resume_joined)) {
-		if (on_loop)
-			incoming->loop->vigil.handed_over++;
 		hand_to_worker(incoming);
-		return;
+		return false;
 	}
-	if (on_loop) {
+	if (on_loop)
 		counter_add(COUNT_CALLS_ON_LOOP);
-		incoming->loop->vigil.answered++;
-	}
 	incoming->send(incoming, more_to_come);
+	return true;
 }
 
 static void resume_joined(struct rpc_call *call)
@@ -72,8 +70,12 @@ static void enter(struct incoming *incoming, bool more_to_come)
 	struct loop *loop = incoming->loop;
 	enum rpc_step step = rpc_enter(&incoming->call);
 
-	if (step == RPC_STEP_RUN)
-		run_here(incoming, more_to_come, true);
+	if (step == RPC_STEP_RUN) {
+		if (run_here(incoming, more_to_come, true))
+			loop->vigil.answered++;
+		else
+			loop->vigil.handed_over++;
+	}
 	if (step == RPC_STEP_ENTER_LATER) {
 		struct timeval soon = milliseconds(RETRY_MS);
 

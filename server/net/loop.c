@@ -66,10 +66,12 @@ static void *run(void *argument)
 	struct loop *loop = argument;
 
 	pthread_setname_np(pthread_self(), "loop");
-	for (bool awake = false; !event_base_got_exit(loop->base);) {
-		if (event_base_loop(loop->base, EVLOOP_ONCE | (awake ? EVLOOP_NONBLOCK : 0)) != 0)
+	while (!event_base_got_exit(loop->base)) {
+		int flags = EVLOOP_ONCE | (loop->vigil.awake ? EVLOOP_NONBLOCK : 0);
+
+		if (event_base_loop(loop->base, flags) != 0)
 			break;
-		awake = vigil_after_turn(&loop->vigil, clock_now());
+		vigil_after_turn(&loop->vigil, clock_now());
 	}
 	return NULL;
 }

@@ -21,7 +21,7 @@ static void rest(struct vigil *vigil, uint64_t wasted, uint64_t now)
 	vigil->awake = false;
 }
 
-bool vigil_after_turn(struct vigil *vigil, uint64_t now)
+void vigil_after_turn(struct vigil *vigil, uint64_t now)
 {
 	uint64_t waited = now - vigil->last_call;
 	bool prompt = waited < VIGIL_NS;
@@ -37,5 +37,4 @@ bool vigil_after_turn(struct vigil *vigil, uint64_t now)
 		vigil->last_call = now;
 		vigil->answered = vigil->handed_over = 0;
 	}
-	return vigil->awake;
 }

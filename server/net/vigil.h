@@ -7,21 +7,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "server/base/clock.h"
+
 enum {
-	VIGIL_NS = 100 * 1000, /* the longest wait for one call */
-	VIGIL_REST_MAX_NS = 1000 * 1000 * 1000,
+	VIGIL_NS = 100 * NS_PER_US, /* the longest wait for one call */
+	VIGIL_REST_MAX_NS = NS_PER_SECOND,
 };
 
 /* Starts as zeros. The loop counts each turn's calls in the first two. */
 struct vigil {
 	unsigned answered;
 	unsigned handed_over;
-	bool awake;
+	bool awake; /* the next turn is to look for input without sleeping */
 	uint64_t calls_awake; /* since the last rest */
 	uint64_t last_call;
 	uint64_t rest_ns;
 	uint64_t rest_until;
 };
 
-/* After each turn of the loop. True if the next one is to look for input without sleeping. */
-bool vigil_after_turn(struct vigil *vigil, uint64_t now);
+void vigil_after_turn(struct vigil *vigil, uint64_t now);

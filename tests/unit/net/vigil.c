@@ -2,18 +2,18 @@
 #include "server/net/vigil.h"
 #include "tests/unit/common.h"
 
-#define SECOND ((uint64_t)1000 * 1000 * 1000)
 #define SOON (VIGIL_NS / 4)
 
 static struct vigil vigil;
-static uint64_t now = SECOND;
+static uint64_t now = NS_PER_SECOND;
 
 static bool turn(uint64_t after, unsigned answered, unsigned handed_over)
 {
 	now += after;
 	vigil.answered += answered;
 	vigil.handed_over += handed_over;
-	return vigil_after_turn(&vigil, now);
+	vigil_after_turn(&vigil, now);
+	return vigil.awake;
 }
 
 static void call_until_awake(void)
@@ -33,7 +33,7 @@ START_TEST(it_waits_for_a_prompt_client_and_not_for_long)
 	}
 	ck_assert(turn(VIGIL_NS - SOON - 1, 0, 0));
 	ck_assert(!turn(1, 0, 0));
-	ck_assert(!turn(SECOND, 0, 0));
+	ck_assert(!turn(NS_PER_SECOND, 0, 0));
 }
 END_TEST
 
@@ -60,7 +60,7 @@ START_TEST(waits_that_never_pay_become_rare)
 	call_until_awake();
 	for (int call = 0; call < 100 * _i; call++)
 		ck_assert(turn(SOON, 1, 0));
-	for (uint64_t end = now + 4 * SECOND; now < end; in_vain++) {
+	for (uint64_t end = now + 4 * NS_PER_SECOND; now < end; in_vain++) {
 		call_until_awake();
 		ck_assert(!turn(VIGIL_NS, 0, 0));
 	}

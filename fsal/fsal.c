@@ -10,9 +10,9 @@ const char *fsal_error_text(enum fsal_error error)
 	case FSAL_PERM:
 		return "permission denied";
 	case FSAL_NOENT:
-		return "no such folder";
+		return "no such directory";
 	case FSAL_NOTDIR:
-		return "not a folder";
+		return "not a directory";
 	case FSAL_NAMETOOLONG:
 		return "the name is too long";
 	case FSAL_NOSPC:

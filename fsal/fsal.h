@@ -169,7 +169,7 @@ enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume);
 
 /* Where the volume's filesystem may not keep what is promised here. */
 struct fsal_doubts {
-	bool folder_syncs; /* fsal_sync() of a directory may do nothing */
+	bool directory_syncs; /* fsal_sync() of a directory may do nothing */
 	bool reused_numbers; /* an id may come to name another file */
 };
 

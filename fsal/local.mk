@@ -16,15 +16,15 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/internal.h \
 	fsal/posix/locks.c \
 	fsal/posix/lookup.c \
-	fsal/posix/map.c fsal/posix/map.h \
-	fsal/posix/map_file.c fsal/posix/map_file.h \
-	fsal/posix/mapped.c fsal/posix/mapped.h \
+	fsal/posix/map/map.c fsal/posix/map/map.h \
+	fsal/posix/map/map_file.c fsal/posix/map/map_file.h \
+	fsal/posix/map/mapped.c fsal/posix/map/mapped.h \
+	fsal/posix/map/search.c \
+	fsal/posix/mergerfs.c \
 	fsal/posix/names.c \
-	fsal/posix/pools.c \
 	fsal/posix/posix.h \
-	fsal/posix/search.c \
 	fsal/posix/setattr.c \
-	fsal/posix/state_folder.c \
+	fsal/posix/state_dir.c \
 	fsal/posix/sync.c \
 	fsal/posix/system.c \
 	fsal/posix/ticker.c fsal/posix/ticker.h \

@@ -10,7 +10,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/path.c server/base/path.h \
 	server/base/settings.c server/base/settings.h \
 	server/base/settings_file.c \
-	server/base/state.c server/base/state.h \
+	server/base/state_dir.c server/base/state_dir.h \
 	server/base/state_file.c \
 	server/base/stripe.h \
 	server/base/text.c server/base/text.h \
@@ -33,47 +33,39 @@ server_xdr_libxdr_a_SOURCES = \
 noinst_LIBRARIES += server/rpc/librpc.a
 server_rpc_librpc_a_SOURCES = \
 	server/rpc/accept.c \
-	server/rpc/bypass.c server/rpc/bypass.h \
 	server/rpc/call.h \
 	server/rpc/dispatch.c \
 	server/rpc/meter.c server/rpc/meter.h \
 	server/rpc/outgoing.h \
 	server/rpc/program.h \
-	server/rpc/record.c server/rpc/record.h
+	server/rpc/record.c server/rpc/record.h \
+	server/rpc/splice.c server/rpc/splice.h
+
+include server/exports/clients/local.mk
+include server/exports/file/local.mk
 
 noinst_LIBRARIES += server/exports/libexports.a
 server_exports_libexports_a_SOURCES = \
 	server/exports/admit.c \
-	server/exports/attach.c server/exports/attach.h \
 	server/exports/audit.c server/exports/audit.h \
-	server/exports/bsd.c server/exports/bsd.h \
-	server/exports/build.h \
-	server/exports/client.c server/exports/client.h \
 	server/exports/diagnostics.c server/exports/diagnostics.h \
-	server/exports/draft.c server/exports/draft.h \
 	server/exports/enter.c \
 	server/exports/explain.c \
 	server/exports/exports.c server/exports/exports.h \
-	server/exports/file.c server/exports/file.h \
-	server/exports/folders.c \
-	server/exports/groups.c server/exports/groups.h \
-	server/exports/handle.c server/exports/handle.h \
 	server/exports/id_ranges.c server/exports/id_ranges.h \
 	server/exports/internal.h \
-	server/exports/line.c server/exports/line.h \
 	server/exports/links.c server/exports/links.h \
 	server/exports/match.c \
-	server/exports/names.c server/exports/names.h \
-	server/exports/network.c server/exports/network.h \
-	server/exports/option_values.c server/exports/option_values.h \
 	server/exports/options.h \
 	server/exports/render.c server/exports/render.h \
-	server/exports/resolver.c server/exports/resolver.h \
-	server/exports/spelling.c server/exports/spelling.h \
-	server/exports/survey.c \
-	server/exports/table.c server/exports/table.h \
-	server/exports/volumes.c server/exports/volumes.h \
-	server/exports/words.c server/exports/words.h
+	server/exports/table.c server/exports/table.h
+
+noinst_LIBRARIES += server/handles/libhandles.a
+server_handles_libhandles_a_SOURCES = \
+	server/handles/attach.c server/handles/attach.h \
+	server/handles/handle.c server/handles/handle.h \
+	server/handles/survey.c \
+	server/handles/volumes.c server/handles/volumes.h
 
 noinst_LIBRARIES += server/ops/libops.a
 server_ops_libops_a_SOURCES = \
@@ -86,88 +78,88 @@ server_ops_libops_a_SOURCES = \
 	server/ops/ops.h \
 	server/ops/request.c
 
-noinst_LIBRARIES += server/locks/liblocks.a
-server_locks_liblocks_a_SOURCES = \
-	server/locks/files.c \
-	server/locks/holders.c \
-	server/locks/hosts.c server/locks/hosts.h \
-	server/locks/internal.h \
-	server/locks/locks.c server/locks/locks.h \
-	server/locks/ranges.c server/locks/ranges.h \
-	server/locks/requests.c \
-	server/locks/roster.c server/locks/roster.h \
-	server/locks/waiters.c
+noinst_LIBRARIES += server/state/libstate.a
+server_state_libstate_a_SOURCES = \
+	server/state/files.c \
+	server/state/holders.c \
+	server/state/hosts.c server/state/hosts.h \
+	server/state/hosts_file.c server/state/hosts_file.h \
+	server/state/internal.h \
+	server/state/locks.c server/state/locks.h \
+	server/state/ranges.c server/state/ranges.h \
+	server/state/requests.c \
+	server/state/waiters.c
 
-noinst_LIBRARIES += server/bridge/libbridge.a
-server_bridge_libbridge_a_SOURCES = \
-	server/bridge/bridge.c server/bridge/bridge.h
+noinst_LIBRARIES += server/protocols/common/libcommon.a
+server_protocols_common_libcommon_a_SOURCES = \
+	server/protocols/common/call.c server/protocols/common/call.h
 
-noinst_LIBRARIES += server/portmap/libportmap.a
-server_portmap_libportmap_a_SOURCES = \
-	server/portmap/portmap.c server/portmap/portmap.h \
-	server/portmap/registry.c server/portmap/registry.h \
-	server/portmap/rpcbind.c server/portmap/rpcbind.h
+noinst_LIBRARIES += server/protocols/portmap/libportmap.a
+server_protocols_portmap_libportmap_a_SOURCES = \
+	server/protocols/portmap/portmap.c server/protocols/portmap/portmap.h \
+	server/protocols/portmap/registry.c server/protocols/portmap/registry.h \
+	server/protocols/portmap/rpcbind.c server/protocols/portmap/rpcbind.h
 
-noinst_LIBRARIES += server/mount/libmount.a
-server_mount_libmount_a_SOURCES = \
-	server/mount/list.c server/mount/list.h \
-	server/mount/mount.c server/mount/mount.h
+noinst_LIBRARIES += server/protocols/mount/libmount.a
+server_protocols_mount_libmount_a_SOURCES = \
+	server/protocols/mount/list.c server/protocols/mount/list.h \
+	server/protocols/mount/mount.c server/protocols/mount/mount.h
 
-noinst_LIBRARIES += server/nfs2/libnfs2.a
-server_nfs2_libnfs2_a_SOURCES = \
-	server/nfs2/change.c \
-	server/nfs2/convert.c \
-	server/nfs2/cookies.c server/nfs2/cookies.h \
-	server/nfs2/internal.h \
-	server/nfs2/list.c \
-	server/nfs2/nfs2.h \
-	server/nfs2/program.c \
-	server/nfs2/read.c
+noinst_LIBRARIES += server/protocols/nfs2/libnfs2.a
+server_protocols_nfs2_libnfs2_a_SOURCES = \
+	server/protocols/nfs2/change.c \
+	server/protocols/nfs2/convert.c \
+	server/protocols/nfs2/cookies.c server/protocols/nfs2/cookies.h \
+	server/protocols/nfs2/internal.h \
+	server/protocols/nfs2/list.c \
+	server/protocols/nfs2/nfs2.h \
+	server/protocols/nfs2/program.c \
+	server/protocols/nfs2/read.c
 
-noinst_LIBRARIES += server/nfs3/libnfs3.a
-server_nfs3_libnfs3_a_SOURCES = \
-	server/nfs3/change.c \
-	server/nfs3/convert.c \
-	server/nfs3/internal.h \
-	server/nfs3/list.c \
-	server/nfs3/nfs3.h \
-	server/nfs3/program.c \
-	server/nfs3/read.c
+noinst_LIBRARIES += server/protocols/nfs3/libnfs3.a
+server_protocols_nfs3_libnfs3_a_SOURCES = \
+	server/protocols/nfs3/change.c \
+	server/protocols/nfs3/convert.c \
+	server/protocols/nfs3/internal.h \
+	server/protocols/nfs3/list.c \
+	server/protocols/nfs3/nfs3.h \
+	server/protocols/nfs3/program.c \
+	server/protocols/nfs3/read.c
 
-noinst_LIBRARIES += server/nlm/libnlm.a
-server_nlm_libnlm_a_SOURCES = \
-	server/nlm/callbacks.c \
-	server/nlm/handlers.c \
-	server/nlm/internal.h \
-	server/nlm/nlm.h \
-	server/nlm/program.c
+noinst_LIBRARIES += server/protocols/nlm/libnlm.a
+server_protocols_nlm_libnlm_a_SOURCES = \
+	server/protocols/nlm/callbacks.c \
+	server/protocols/nlm/handlers.c \
+	server/protocols/nlm/internal.h \
+	server/protocols/nlm/nlm.h \
+	server/protocols/nlm/program.c
 
-noinst_LIBRARIES += server/nsm/libnsm.a
-server_nsm_libnsm_a_SOURCES = \
-	server/nsm/nsm.c server/nsm/nsm.h
+noinst_LIBRARIES += server/protocols/nsm/libnsm.a
+server_protocols_nsm_libnsm_a_SOURCES = \
+	server/protocols/nsm/nsm.c server/protocols/nsm/nsm.h
 
 noinst_LIBRARIES += server/net/libnet.a
 server_net_libnet_a_SOURCES = \
+	server/net/autoscale.c \
+	server/net/busy_poll.c server/net/busy_poll.h \
 	server/net/channel.c server/net/channel.h \
 	server/net/connection.c server/net/connection.h \
-	server/net/foreman.c \
 	server/net/incoming.c \
 	server/net/intake.c \
 	server/net/internal.h \
 	server/net/listen.c \
 	server/net/loop.c \
 	server/net/net.h \
+	server/net/ordered_queues.c server/net/ordered_queues.h \
 	server/net/outbox.c server/net/outbox.h \
 	server/net/outgoing.c \
-	server/net/patience.c \
 	server/net/pool.c server/net/pool.h \
 	server/net/pool_internal.h \
 	server/net/quota.c server/net/quota.h \
-	server/net/strands.c server/net/strands.h \
 	server/net/tcp.c \
 	server/net/threads.c server/net/threads.h \
-	server/net/udp.c \
-	server/net/vigil.c server/net/vigil.h
+	server/net/timeouts.c \
+	server/net/udp.c
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
 server_daemon_libdaemon_a_SOURCES = \
@@ -201,16 +193,20 @@ SERVER_LIBS = \
 	server/admin/libadmin.a \
 	server/daemon/libdaemon.a \
 	server/net/libnet.a \
-	server/nsm/libnsm.a \
-	server/nlm/libnlm.a \
-	server/nfs3/libnfs3.a \
-	server/nfs2/libnfs2.a \
-	server/mount/libmount.a \
-	server/portmap/libportmap.a \
-	server/bridge/libbridge.a \
-	server/locks/liblocks.a \
+	server/protocols/nsm/libnsm.a \
+	server/protocols/nlm/libnlm.a \
+	server/protocols/nfs3/libnfs3.a \
+	server/protocols/nfs2/libnfs2.a \
+	server/protocols/mount/libmount.a \
+	server/protocols/portmap/libportmap.a \
+	server/protocols/common/libcommon.a \
 	server/ops/libops.a \
+	server/state/libstate.a \
 	server/exports/libexports.a \
+	server/handles/libhandles.a \
+	server/exports/file/libfile.a \
+	server/exports/libexports.a \
+	server/exports/clients/libclients.a \
 	server/rpc/librpc.a \
 	server/xdr/libxdr.a \
 	server/base/libbase.a \

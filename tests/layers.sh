@@ -6,7 +6,8 @@ source "$(dirname "$0")/support/tap.sh"
 
 # Each layer may include itself, the C library, and what its row names. "sockets" is the part of
 # the C library that deals with networks; "utilities" are the libraries that belong to no layer.
-protocol="drc fsal base xdr rpc exports ops locks bridge tirpc sockets utilities"
+protocol="drc fsal base xdr rpc exports handles state ops protocols/common tirpc sockets utilities"
+protocols=$(echo protocols/{mount,nfs2,nfs3,nlm,nsm,portmap})
 declare -A may_include=(
 	[drc]="xxhash"
 	[fsal]="utilities"
@@ -14,18 +15,19 @@ declare -A may_include=(
 	[server/xdr]="tirpc"
 	[server/rpc]="base xdr drc tirpc utilities"
 	[server/net]="base xdr rpc tirpc sockets libevent utilities"
-	[server/exports]="base fsal sockets utilities"
-	[server/ops]="base fsal exports utilities"
-	[server/locks]="base fsal exports sockets utilities"
-	[server/bridge]="base xdr rpc drc fsal exports ops tirpc utilities"
-	[server/mount]=$protocol
-	[server/nfs2]=$protocol
-	[server/nfs3]=$protocol
-	[server/nlm]=$protocol
-	[server/nsm]=$protocol
-	[server/portmap]=$protocol
-	[server/daemon]="$protocol net mount nfs2 nfs3 nlm nsm portmap"
-	[server/admin]="$protocol net mount nfs2 nfs3 nlm nsm portmap daemon libevent"
+	[server/exports]="base fsal handles sockets utilities"
+	[server/handles]="base fsal exports utilities"
+	[server/state]="base fsal exports handles sockets utilities"
+	[server/ops]="base fsal exports handles state utilities"
+	[server/protocols/common]="base xdr rpc drc fsal exports handles ops tirpc utilities"
+	[server/protocols/mount]=$protocol
+	[server/protocols/nfs2]=$protocol
+	[server/protocols/nfs3]=$protocol
+	[server/protocols/nlm]=$protocol
+	[server/protocols/nsm]=$protocol
+	[server/protocols/portmap]=$protocol
+	[server/daemon]="$protocol $protocols net"
+	[server/admin]="$protocol $protocols net daemon libevent"
 	[server/main.c]=anything
 	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses utilities"
 	[tests]=anything
@@ -33,6 +35,7 @@ declare -A may_include=(
 
 layer_of() {
 	case $1 in
+	server/protocols/*/*) echo "${1%"/${1#server/protocols/*/}"}" ;;
 	server/*/*) echo "${1%"/${1#server/*/}"}" ;;
 	server/*) echo "$1" ;;
 	*) echo "${1%%/*}" ;;
@@ -127,17 +130,17 @@ refuses() {
 }
 
 check "the source keeps to its layers" the_source_keeps_to_its_layers
-accepts server/nfs3/a.c '"server/ops/a.h"'
+accepts server/protocols/nfs3/a.c '"server/ops/a.h"'
 accepts fsal/posix/a.c '"drc/counted_mutex.h"'
 refuses fsal/posix/a.c '"drc/drc.h"'
-refuses server/nfs3/a.c '"server/mount/a.h"'
-refuses server/nfs3/a.h '"server/net/a.h"'
-refuses server/nfs3/a.c '<server/net/a.h>'
-refuses server/nfs3/a.c '"server/nfs3/../net/a.h"'
+refuses server/protocols/nfs3/a.c '"server/protocols/mount/a.h"'
+refuses server/protocols/nfs3/a.h '"server/net/a.h"'
+refuses server/protocols/nfs3/a.c '<server/net/a.h>'
+refuses server/protocols/nfs3/a.c '"server/protocols/nfs3/../net/a.h"'
 refuses server/rpc/a.c '<sys/socket.h>'
 refuses server/rpc/a.c '<event2/event.h>'
 refuses drc/a.c '<sodium.h>'
 refuses drc/a.c '<unheard_of.h>'
-check "refuses a folder that has no row" \
+check "refuses a directory that has no row" \
 	verdict_is "server/new/a.c: server/new has no row in the table" server/new/a.c ""
 end_tests

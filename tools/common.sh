@@ -93,7 +93,7 @@ install_packages() {
 	without_services apt_get install --no-install-recommends "${missing[@]}"
 }
 
-# give_back FOLDER: what a build under sudo has left there and in the checkout would stop its
+# give_back DIRECTORY: what a build under sudo has left there and in the checkout would stop its
 # owner's next one.
 give_back() {
 	[[ $EUID == 0 && ! -O $top ]] || return 0
@@ -108,22 +108,22 @@ generate_configure() {
 		quietly autoreconf --install "$top"
 }
 
-# configure_in FOLDER [OPTION...]: FOLDER is directly under .build.
+# configure_in DIRECTORY [OPTION...]: DIRECTORY is directly under .build.
 configure_in() {
-	local folder=$1 status=0
+	local directory=$1 status=0
 	shift
 	# A moved checkout or a longer list of packages makes the old answers wrong.
-	if [[ $folder/config.status -nt $top/tools/packages ]] &&
-		grep -qsxF "abs_builddir = $folder" "$folder/Makefile"; then
+	if [[ $directory/config.status -nt $top/tools/packages ]] &&
+		grep -qsxF "abs_builddir = $directory" "$directory/Makefile"; then
 		return
 	fi
-	rm -rf "$folder" && mkdir -p "$folder" && (cd "$folder" && quietly ../../configure "$@") ||
+	rm -rf "$directory" && mkdir -p "$directory" && (cd "$directory" && quietly ../../configure "$@") ||
 		status=$?
-	give_back "$folder"
+	give_back "$directory"
 	return "$status"
 }
 
-# make_in FOLDER [ARGUMENT...]
+# make_in DIRECTORY [ARGUMENT...]
 make_in() {
 	local status=0
 	make --no-print-directory --jobs "$(nproc)" --directory "$@" || status=$?

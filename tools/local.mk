@@ -28,7 +28,7 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/engine.c \
 	tools/bench/estimate.c \
 	tools/bench/fail.c tools/bench/fail.h \
-	tools/bench/folder.c \
+	tools/bench/directory.c \
 	tools/bench/grid.c tools/bench/grid.h \
 	tools/bench/html.c \
 	tools/bench/job.c tools/bench/job.h \

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/mapped.h"
+#include "fsal/posix/map/mapped.h"
 
 enum {
 	STAT_BLOCK = 512
@@ -121,7 +121,7 @@ static enum fsal_error check_new(const struct posix_volume *volume, int fd, stru
 
 	if (error)
 		return error == FSAL_NOENT ? FSAL_STALE : error;
-	if (status->stx_nlink == 0 || is_state_folder(volume, fd, status))
+	if (status->stx_nlink == 0 || is_state_dir(volume, fd, status))
 		return FSAL_STALE;
 	return S_ISDIR(status->stx_mode) ? check_reachable(volume, fd) : FSAL_OK;
 }

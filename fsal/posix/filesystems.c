@@ -1,6 +1,6 @@
 /*
- * What differs between types of filesystem. An identity is stored in the state folder, so the way
- * in which a type's is read must never change, nor depend on the kernel's version.
+ * What differs between types of filesystem. An identity is stored in the state directory, so the
+ * way in which a type's is read must never change, nor depend on the kernel's version.
  */
 #include <endian.h>
 #include <linux/btrfs.h>

@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/mapped.h"
+#include "fsal/posix/map/mapped.h"
 
 /* Since Linux 6.6 overlayfs gives such handles: they cannot be opened, but outlast a copy-up. */
 #ifndef AT_HANDLE_FID

@@ -20,7 +20,7 @@ struct posix_backend {
 	int proc_fd; /* /proc/self/fd: the way from an O_PATH descriptor to its file */
 	int state_fd;
 	const char *state_mark;
-	struct inode *state_lineage; /* the state folder, then each of its ancestors */
+	struct inode *state_lineage; /* the state directory, then each of its ancestors */
 	size_t state_lineage_length;
 	bool always_map;
 	bool acts_as_callers;
@@ -156,11 +156,11 @@ void mapping_begin_change(const struct fsal_file *directory);
 void mapping_forget(const struct fsal_file *directory, const struct fsal_id *id);
 void mapping_end_change(const struct fsal_file *directory);
 
-/* state_folder.c */
+/* state_dir.c */
 enum fsal_error learn_state_lineage(struct posix_backend *backend);
-bool is_state_folder(const struct posix_volume *volume, int fd, const struct statx *status);
-bool holds_state_folder(const struct posix_backend *backend, const struct statx *status);
-bool path_is_in_state_folder(const struct posix_backend *backend, const char *path);
+bool is_state_dir(const struct posix_volume *volume, int fd, const struct statx *status);
+bool holds_state_dir(const struct posix_backend *backend, const struct statx *status);
+bool path_is_in_state_dir(const struct posix_backend *backend, const char *path);
 
 /* confine.c */
 enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait);

@@ -16,8 +16,8 @@ enum {
 };
 
 /*
- * Where its source had a subvolume, a btrfs snapshot has an empty folder that is on no disk. They
- * all share one inode number, and their handles cannot be opened.
+ * Where its source had a subvolume, a btrfs snapshot has an empty directory that is on no disk.
+ * They all share one inode number, and their handles cannot be opened.
  */
 static bool is_placeholder(const struct posix_volume *volume, const struct statx *status)
 {
@@ -39,7 +39,7 @@ enum fsal_error find_name(const struct fsal_file *directory, const char *name, b
 
 	enum fsal_error error = describe(volume, fd, status, entry);
 
-	if (!error && is_state_folder(volume, fd, status))
+	if (!error && is_state_dir(volume, fd, status))
 		error = FSAL_ACCES;
 	close(fd);
 	return !error && is_placeholder(volume, status) ? FSAL_NOENT : error;
@@ -79,7 +79,7 @@ static bool is_left_out(const struct fsal_file *directory, const struct dirent64
 
 	int fd = open_resolving(path_fd(directory), entry->d_name, O_PATH, RESOLVE_NO_XDEV);
 	bool left_out = fd >= 0 && stat_fd(fd, &status) == FSAL_OK &&
-			(is_state_folder(volume, fd, &status) || is_placeholder(volume, &status));
+			(is_state_dir(volume, fd, &status) || is_placeholder(volume, &status));
 
 	if (fd >= 0)
 		close(fd);

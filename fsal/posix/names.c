@@ -120,7 +120,7 @@ static enum fsal_error find_target(const struct fsal_context *context, struct ta
 	if (!error)
 		error = find_name(target->directory, target->name, false, &status, &target->entry);
 	target->found = !error;
-	if (error == FSAL_OTHER_VOLUME || (!error && holds_state_folder(backend, &status)))
+	if (error == FSAL_OTHER_VOLUME || (!error && holds_state_dir(backend, &status)))
 		return FSAL_ACCES;
 	return error == FSAL_NOENT ? FSAL_OK : error;
 }

@@ -3,7 +3,7 @@
 
 #include "fsal/posix/internal.h"
 
-/* A folder that has gone has nothing to sync. */
+/* A directory that has gone has nothing to sync. */
 static enum fsal_error sync_branches(const struct posix_volume *volume, int fd, int (*sync)(int))
 {
 	use_own_rights(backend_of(volume));

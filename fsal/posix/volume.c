@@ -72,7 +72,7 @@ enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct 
 		return error;
 	probe->root_subvolume = subvolume_of(root.filesystem, root.fd);
 	close(root.fd);
-	if (path_is_in_state_folder(backend, path))
+	if (path_is_in_state_dir(backend, path))
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
@@ -114,7 +114,7 @@ static enum fsal_error examine(struct posix_volume *volume)
 			  pool_sync(root.fd, fsync) == FSAL_OK;
 	error = ids_choose(volume, root.fd);
 	volume->base.doubts = (struct fsal_doubts){
-		.folder_syncs = root.filesystem->is_fuse && !volume->is_pool,
+		.directory_syncs = root.filesystem->is_fuse && !volume->is_pool,
 		.reused_numbers = !ids_tell_reuse(volume),
 	};
 	close(root.fd);

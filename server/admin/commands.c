@@ -8,7 +8,7 @@
 #include "server/base/memory.h"
 #include "server/base/text.h"
 #include "server/exports/render.h"
-#include "server/mount/list.h"
+#include "server/protocols/mount/list.h"
 
 enum {
 	LISTED_BUCKETS_MAX = 65536

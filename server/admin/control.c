@@ -92,7 +92,7 @@ static void on_event(struct bufferevent *stream, short events, void *session)
 		end_session(session);
 }
 
-/* The folder's mode says the same, but a descriptor for it could have been passed on. */
+/* The directory's mode says the same, but a descriptor for it could have been passed on. */
 static bool may_control(int fd)
 {
 	struct ucred peer;
@@ -157,23 +157,23 @@ static void on_rested(evutil_socket_t unused, short events, void *listener)
 struct control *control_open(struct daemon *daemon, struct event_base *base)
 {
 	struct control *control = must_calloc(1, sizeof(*control));
-	struct sockaddr_un address = state_socket_address(daemon->state.fd);
+	struct sockaddr_un address = state_dir_socket_address(daemon->state_dir.fd);
 
-	/* We hold the folder's lock, so a socket that is there is a dead daemon's. */
-	unlinkat(daemon->state.fd, STATE_CONTROL_SOCKET, 0);
+	/* We hold the directory's lock, so a socket that is there is a dead daemon's. */
+	unlinkat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	control->daemon = daemon;
 	control->listener = evconnlistener_new_bind(
 		base, on_accept, control, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, -1,
 		(struct sockaddr *)&address, sizeof(address));
 	if (!control->listener) {
-		log_error("cannot make the control socket in %s: %s: name another folder with "
+		log_error("cannot make the control socket in %s: %s: name another directory with "
 			  "--state-dir",
-			  daemon->state.path, strerror(errno));
+			  daemon->state_dir.path, strerror(errno));
 		free(control);
 		return NULL;
 	}
-	/* Only a third fence, behind the folder's mode and the check of each visitor. */
-	(void)!fchmodat(daemon->state.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
+	/* Only a third fence, behind the directory's mode and the check of each visitor. */
+	(void)!fchmodat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
 	control->rested = must(evtimer_new(base, on_rested, control->listener));
 	evconnlistener_set_error_cb(control->listener, on_accept_error);
 	return control;
@@ -190,6 +190,6 @@ void control_close(struct control *control)
 	}
 	event_free(control->rested);
 	evconnlistener_free(control->listener);
-	unlinkat(control->daemon->state.fd, STATE_CONTROL_SOCKET, 0);
+	unlinkat(control->daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	free(control);
 }

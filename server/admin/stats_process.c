@@ -39,14 +39,14 @@ static uint64_t resident_bytes(void)
 /* If not even one more can be had, all are open. */
 static uint64_t open_descriptors(unsigned limit)
 {
-	DIR *folder = opendir("/proc/self/fd");
+	DIR *directory = opendir("/proc/self/fd");
 	uint64_t count = 0;
 
-	if (!folder)
+	if (!directory)
 		return limit;
-	for (const struct dirent *entry; (entry = readdir(folder));)
+	for (const struct dirent *entry; (entry = readdir(directory));)
 		count += entry->d_name[0] != '.';
-	closedir(folder);
+	closedir(directory);
 	return count - 1;
 }
 

@@ -64,10 +64,11 @@ static void report_misuse(const char *word)
 
 static bool check_together(const struct settings *settings)
 {
-	if (settings->folders.count && settings->exports)
-		log_error("--exports and a folder cannot be served together: give one of them");
-	else if (!settings->folders.count && (settings->allow.count || settings->options.count))
-		log_error("--allow and -o are for folders on the command line: name a folder");
+	if (settings->directories.count && settings->exports)
+		log_error("--exports and a directory cannot be served together: give one of them");
+	else if (!settings->directories.count && (settings->allow.count || settings->options.count))
+		log_error(
+			"--allow and -o are for directories on the command line: name a directory");
 	else
 		return true;
 	return false;
@@ -98,13 +99,13 @@ bool settings_read_flags(struct settings *settings, int argc, char **argv)
 		settings->given |= UINT64_C(1) << (setting - setting_table);
 	}
 	for (int i = optind; i < argc; i++)
-		text_list_add(&settings->folders, argv[i]);
+		text_list_add(&settings->directories, argv[i]);
 	return settings->help || settings->version || check_together(settings);
 }
 
 void settings_print_help(FILE *out)
 {
-	fputs("Usage: shardnfsd [FLAG...] DIR...             serve these folders over NFS\n"
+	fputs("Usage: shardnfsd [FLAG...] DIR...             serve these directories over NFS\n"
 	      "       shardnfsd [FLAG...] [--exports FILE]   serve an exports(5) file\n\n"
 	      "Defaults are in parentheses. Sizes take K, M and G. --allow, -o and --bind may\n"
 	      "be repeated.\n\n",

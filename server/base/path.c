@@ -25,11 +25,11 @@ void path_tidy(char *path)
 	*end = '\0';
 }
 
-const char *path_under(const char *folder, const char *path)
+const char *path_under(const char *directory, const char *path)
 {
-	size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+	size_t length = strcmp(directory, "/") == 0 ? 0 : strlen(directory);
 
-	if (strncmp(path, folder, length) != 0)
+	if (strncmp(path, directory, length) != 0)
 		return NULL;
 	if (path[length] == '\0')
 		return path + length;

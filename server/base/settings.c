@@ -255,7 +255,7 @@ void settings_clear(struct settings *settings)
 		else if (is_text(&setting_table[i]))
 			free(*(char **)field_of(settings, &setting_table[i]));
 	}
-	text_list_clear(&settings->folders);
+	text_list_clear(&settings->directories);
 }
 
 static void print_text(FILE *out, const struct setting *setting, const char *text)

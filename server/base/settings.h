@@ -41,7 +41,7 @@ struct text_list {
 
 /* Numbers, sizes, switches and choices are all uint64_t, so that the table can treat them alike. */
 struct settings {
-	struct text_list folders;
+	struct text_list directories;
 	char *exports;
 	struct text_list allow;
 	struct text_list options;

@@ -1,4 +1,4 @@
-/* The state folder's text files: a heading, lines of escaped fields, and a checksum. */
+/* The state directory's text files: a heading, lines of escaped fields, and a checksum. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,15 +11,15 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 
 #define CHECKSUM_FORMAT "checksum %016" PRIx64 "\n"
 #define CHECKSUM_LENGTH (sizeof("checksum 0123456789abcdef\n") - 1)
 
 /* NULL with errno set. Stops after a NUL, which the checksum then misses. */
-static char *read_text(int folder, const char *name)
+static char *read_text(int directory, const char *name)
 {
-	int fd = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	char *text = NULL;
 	size_t size = 0;
 
@@ -57,15 +57,16 @@ static bool check_and_cut(char *text)
 	return sound;
 }
 
-char *state_read(const struct state *state, const char *name, unsigned version)
+char *state_dir_read(const struct state_dir *state, const char *name, unsigned version)
 {
-	return state_read_or(
+	return state_dir_read_or(
 		state, name, version,
-		"restore it from a backup, or empty the state folder and mount again on "
+		"restore it from a backup, or empty the state directory and mount again on "
 		"every client");
 }
 
-char *state_read_or(const struct state *state, const char *name, unsigned version, const char *cure)
+char *state_dir_read_or(const struct state_dir *state, const char *name, unsigned version,
+			const char *cure)
 {
 	char *heading = must_format("shardnfs %s %u\n", name, version);
 	char *text = read_text(state->fd, name);
@@ -86,9 +87,9 @@ char *state_read_or(const struct state *state, const char *name, unsigned versio
 	return body;
 }
 
-static bool write_text(int folder, const char *name, const char *text)
+static bool write_text(int directory, const char *name, const char *text)
 {
-	int fd = openat(folder, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+	int fd = openat(directory, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
 			S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
@@ -104,7 +105,8 @@ static bool write_text(int folder, const char *name, const char *text)
 	return written;
 }
 
-bool state_write(const struct state *state, const char *name, unsigned version, const char *body)
+bool state_dir_write(const struct state_dir *state, const char *name, unsigned version,
+		     const char *body)
 {
 	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
 	char *draft = must_format("%s.new", name);
@@ -120,7 +122,7 @@ bool state_write(const struct state *state, const char *name, unsigned version, 
 	return written;
 }
 
-void state_put_field(FILE *out, const char *text)
+void state_dir_put_field(FILE *out, const char *text)
 {
 	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
 		if (*next <= ' ' || *next > '~' || *next == '%')
@@ -129,7 +131,7 @@ void state_put_field(FILE *out, const char *text)
 			fputc(*next, out);
 }
 
-char *state_take_field(char **line)
+char *state_dir_take_field(char **line)
 {
 	char *field = strsep(line, " ");
 	char *out = field;

@@ -37,7 +37,7 @@ void announce_exports(struct daemon *daemon, bool *all_usable)
 	*all_usable = true;
 	if (!view.table->count)
 		log_warning("nothing is exported: add a line to the exports file and reload, or "
-			    "name a folder");
+			    "name a directory");
 	for (size_t i = 0; i < view.table->count; i++) {
 		const struct export_entry *entry = &view.table->exports[i];
 
@@ -91,7 +91,7 @@ static void announce_mount_command(struct daemon *daemon)
 	char *host = host_to_mount(daemon);
 	char *options = mount_options(daemon);
 	char *place = must_format("%s:%s", host,
-				  view.table->count ? view.table->exports[0].path : "/FOLDER");
+				  view.table->count ? view.table->exports[0].path : "/DIRECTORY");
 	char *source = text_for_shell(place);
 
 	exports_view_close(&view);

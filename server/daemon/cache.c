@@ -1,4 +1,4 @@
-/* The duplicate-request cache's settings, and its journal in the state folder. */
+/* The duplicate-request cache's settings, and its journal in the state directory. */
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -42,7 +42,7 @@ static int open_journal(struct daemon *daemon, struct drc_restored *restored)
 	if (!daemon->boot_id[0])
 		return ENODATA;
 
-	int fd = openat(daemon->state.fd, STATE_REPLIES_FILE,
+	int fd = openat(daemon->state_dir.fd, STATE_REPLIES_FILE,
 			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
@@ -58,7 +58,7 @@ bool start_cache(struct daemon *daemon)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 	struct drc_config config = config_of(&daemon->settings);
-	const char *folder = daemon->state.path;
+	const char *directory = daemon->state_dir.path;
 	struct drc_restored restored = { 0 };
 
 	journalled = daemon->drc = must(drc_new(&config));
@@ -71,16 +71,16 @@ bool start_cache(struct daemon *daemon)
 		log_error("%s/" STATE_REPLIES_FILE
 			  " is of format version %u, which this release does "
 			  "not know: run a newer shardnfsd, or remove the file",
-			  folder, restored.version);
+			  directory, restored.version);
 		return false;
 	}
 	if (error)
 		log_warning("cannot save replies in %s/" STATE_REPLIES_FILE
 			    ": %s: " WITHOUT_JOURNAL,
-			    folder, strerror(error));
+			    directory, strerror(error));
 	if (restored.damaged)
 		log_warning("%u damaged records in %s/" STATE_REPLIES_FILE " were passed over",
-			    restored.damaged, folder);
+			    restored.damaged, directory);
 	if (restored.replies)
 		log_info("%u replies from before the restart are ready for retries",
 			 restored.replies);
@@ -105,7 +105,7 @@ void tend_cache(struct daemon *daemon)
 		log_warning("%s/" STATE_REPLIES_FILE
 			    " can no longer be written, as its disk is full or "
 			    "failing: " WITHOUT_JOURNAL,
-			    daemon->state.path);
+			    daemon->state_dir.path);
 		daemon->saving_replies = false;
 	}
 }

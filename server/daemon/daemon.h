@@ -5,11 +5,11 @@
 #pragma once
 
 #include "server/base/settings.h"
-#include "server/base/state.h"
-#include "server/mount/mount.h"
+#include "server/base/state_dir.h"
 #include "server/net/net.h"
-#include "server/nlm/nlm.h"
-#include "server/portmap/registry.h"
+#include "server/protocols/mount/mount.h"
+#include "server/protocols/nlm/nlm.h"
+#include "server/protocols/portmap/registry.h"
 
 enum exit_status {
 	EXIT_DONE = 0,
@@ -33,7 +33,7 @@ struct loaded {
 struct daemon {
 	struct settings settings;
 	uint64_t started;
-	struct state state;
+	struct state_dir state_dir;
 	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
 	unsigned open_files; /* the limit */
 	struct fsal_backend *backend;

@@ -5,8 +5,8 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
-#include "server/portmap/portmap.h"
-#include "server/portmap/rpcbind.h"
+#include "server/protocols/portmap/portmap.h"
+#include "server/protocols/portmap/rpcbind.h"
 
 static void list_registrations(const struct rpc_service *service, const struct net_port *port,
 			       struct registrations *list)

@@ -1,4 +1,4 @@
-/* Starting the layers between the state folder and the operations. */
+/* Starting the layers between the state directory and the operations. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -41,7 +41,7 @@ static void read_boot_id(char boot_id[DRC_BOOT_ID_SIZE + 1])
 static bool start_backend(struct daemon *daemon)
 {
 	struct fsal_posix_config config = {
-		.state_fd = daemon->state.fd,
+		.state_fd = daemon->state_dir.fd,
 		.state_mark = STATE_KEY_FILE,
 		.descriptor_limit = descriptor_share(daemon),
 	};
@@ -62,8 +62,8 @@ bool open_state(struct daemon *daemon)
 	read_boot_id(daemon->boot_id);
 	daemon->open_files = raise_open_files();
 	if (!settings->state_dir)
-		settings->state_dir = state_default_path();
-	return state_open(&daemon->state, settings->state_dir);
+		settings->state_dir = state_dir_default_path();
+	return state_dir_open(&daemon->state_dir, settings->state_dir);
 }
 
 bool start_files(struct daemon *daemon)
@@ -72,9 +72,9 @@ bool start_files(struct daemon *daemon)
 
 	if (!start_backend(daemon))
 		return false;
-	daemon->exports = exports_new(
-		&(struct exports_config){ &daemon->state, daemon->backend, settings->manage_gids,
-					  fsal_posix_acts_as_callers(daemon->backend) });
+	daemon->exports = exports_new(&(struct exports_config){
+		&daemon->state_dir, daemon->backend, settings->manage_gids,
+		fsal_posix_acts_as_callers(daemon->backend) });
 	if (daemon->exports)
 		daemon->ops = ops_new(daemon->exports, daemon->backend);
 	return daemon->exports != NULL;

@@ -9,11 +9,11 @@
 #include "server/base/path.h"
 #include "server/daemon/daemon.h"
 #include "server/exports/audit.h"
-#include "server/exports/file.h"
+#include "server/exports/file/file.h"
 #include "server/exports/render.h"
 
-/* 0, or why `path` is not a folder. */
-static int folder_problem(const char *path)
+/* 0, or why `path` is not a directory. */
+static int directory_problem(const char *path)
 {
 	struct stat status;
 
@@ -21,7 +21,7 @@ static int folder_problem(const char *path)
 }
 
 /* As the user wrote it, if that leads to the same place: clients may mount it by either name. */
-static char *absolute_folder(const char *written)
+static char *absolute_directory(const char *written)
 {
 	char *real = realpath(written, NULL);
 
@@ -61,34 +61,35 @@ static void report_flag(struct loaded *loaded, const char *about, const char *me
 	export_report(&reporter, EXPORT_ERROR, "%s", message);
 }
 
-static enum exit_status load_folders(const struct settings *settings, struct loaded *loaded)
+static enum exit_status load_directories(const struct settings *settings, struct loaded *loaded)
 {
-	const struct text_list *folders = &settings->folders;
+	const struct text_list *directories = &settings->directories;
 
-	for (size_t i = 0; i < folders->count; i++) {
-		int error = folder_problem(folders->items[i]);
+	for (size_t i = 0; i < directories->count; i++) {
+		int error = directory_problem(directories->items[i]);
 
 		if (error) {
 			char *message =
-				must_format("%s: name a folder that exists", strerror(error));
+				must_format("%s: name a directory that exists", strerror(error));
 
-			report_flag(loaded, folders->items[i], message);
+			report_flag(loaded, directories->items[i], message);
 			free(message);
 			return EXIT_FAILED;
 		}
 	}
 
-	char **paths = must_calloc(folders->count, sizeof(char *));
+	char **paths = must_calloc(directories->count, sizeof(char *));
 	char *options = joined(&settings->options);
 	char *problem = NULL;
 
-	for (size_t i = 0; i < folders->count; i++)
-		paths[i] = absolute_folder(folders->items[i]);
-	loaded->table = export_table_for_folders(paths, folders->count, settings->allow.items,
-						 settings->allow.count, options, &problem);
+	for (size_t i = 0; i < directories->count; i++)
+		paths[i] = absolute_directory(directories->items[i]);
+	loaded->table =
+		export_table_for_directories(paths, directories->count, settings->allow.items,
+					     settings->allow.count, options, &problem);
 	if (!loaded->table)
 		log_error("%s", problem);
-	for (size_t i = 0; i < folders->count; i++)
+	for (size_t i = 0; i < directories->count; i++)
 		free(paths[i]);
 	free(paths);
 	free(options);
@@ -102,8 +103,8 @@ enum exit_status load_exports(const struct settings *settings, struct loaded *lo
 	enum exit_status status = EXIT_FAILED;
 
 	*loaded = (struct loaded){ 0 };
-	if (settings->folders.count)
-		status = load_folders(settings, loaded);
+	if (settings->directories.count)
+		status = load_directories(settings, loaded);
 	else
 		loaded->table =
 			export_file_read(settings->exports ? settings->exports : DEFAULT_EXPORTS,
@@ -122,17 +123,17 @@ void loaded_clear(struct loaded *loaded)
 	*loaded = (struct loaded){ 0 };
 }
 
-/* Only a warning: the folder may be on a disk that is plugged in later. */
-static void warn_of_missing_folders(struct loaded *loaded)
+/* Only a warning: the directory may be on a disk that is plugged in later. */
+static void warn_of_missing_directories(struct loaded *loaded)
 {
 	for (size_t i = 0; i < loaded->table->count; i++) {
 		const struct export_entry *entry = &loaded->table->exports[i];
 		struct export_reporter reporter = { &loaded->diagnostics, entry->rules[0].place };
-		int error = folder_problem(entry->path);
+		int error = directory_problem(entry->path);
 
 		if (error)
 			export_report(&reporter, EXPORT_WARNING,
-				      "%s: %s: it is served once it is a folder", entry->path,
+				      "%s: %s: it is served once it is a directory", entry->path,
 				      strerror(error));
 	}
 }
@@ -141,7 +142,7 @@ enum exit_status check_only(const struct settings *settings, struct loaded *load
 {
 	char *exports = export_render_table(loaded->table);
 
-	warn_of_missing_folders(loaded);
+	warn_of_missing_directories(loaded);
 	export_table_audit(loaded->table, NULL, &loaded->diagnostics);
 	puts("# Settings");
 	settings_print(settings, stdout);
@@ -161,7 +162,7 @@ bool install_exports(struct daemon *daemon, struct loaded *loaded)
 	loaded->aliases = NULL;
 	announce_exports(daemon, &all_usable);
 	audit_start(daemon);
-	return all_usable || !daemon->settings.folders.count;
+	return all_usable || !daemon->settings.directories.count;
 }
 
 static char *diagnostics_text(const struct export_diagnostics *diagnostics, const char *last_line)

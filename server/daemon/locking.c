@@ -1,6 +1,6 @@
 /* Joining the locks to the two protocols that serve them. */
 #include "server/daemon/daemon.h"
-#include "server/nsm/nsm.h"
+#include "server/protocols/nsm/nsm.h"
 
 static void grant(void *lockd, const struct lock_client *client, struct lock_reminder reminder,
 		  uint64_t ticket)
@@ -19,7 +19,7 @@ bool prepare_locks(struct daemon *daemon)
 {
 	unsigned descriptors = descriptor_share(daemon);
 	struct locks_config config = {
-		.state = &daemon->state,
+		.state = &daemon->state_dir,
 		.backend = daemon->backend,
 		.boot_id = daemon->boot_id,
 		.grace_seconds = (unsigned)daemon->settings.grace_seconds,

@@ -5,17 +5,17 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
-#include "server/mount/list.h"
-#include "server/nfs2/nfs2.h"
-#include "server/nfs3/nfs3.h"
-#include "server/nsm/nsm.h"
+#include "server/protocols/mount/list.h"
+#include "server/protocols/nfs2/nfs2.h"
+#include "server/protocols/nfs3/nfs3.h"
+#include "server/protocols/nsm/nsm.h"
 
 static void choose_addresses(struct daemon *daemon)
 {
 	static char *const loopback[] = { "127.0.0.1", "::1" };
 	static char *const everywhere[] = { "0.0.0.0", "::" };
 	const struct settings *settings = &daemon->settings;
-	bool private = settings->folders.count && !settings->allow.count;
+	bool private = settings->directories.count && !settings->allow.count;
 	char *const *texts = settings->bind.count ? settings->bind.items
 			     : private            ? loopback
 						  : everywhere;

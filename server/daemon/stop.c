@@ -1,6 +1,6 @@
 /* Taking the layers apart, from the top down. */
 #include "server/daemon/daemon.h"
-#include "server/mount/list.h"
+#include "server/protocols/mount/list.h"
 
 void stop_daemon(struct daemon *daemon)
 {
@@ -20,5 +20,5 @@ void stop_daemon(struct daemon *daemon)
 	ops_free(daemon->ops);
 	exports_free(daemon->exports);
 	fsal_free(daemon->backend);
-	state_close(&daemon->state);
+	state_dir_close(&daemon->state_dir);
 }

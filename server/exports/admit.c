@@ -8,8 +8,8 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/path.h"
-#include "server/exports/attach.h"
-#include "server/exports/groups.h"
+#include "server/exports/clients/groups.h"
+#include "server/handles/attach.h"
 
 static enum verdict apply_rule(const struct export_options *options, const struct caller *caller,
 			       enum purpose_of_call purpose)
@@ -174,9 +174,9 @@ static enum fsal_error read_handle(const struct exports *exports, const struct c
 
 	/* STALE, because a client recovers from that by mounting again. */
 	if (!volume || !handle_is_genuine(&exports->key, bytes, length, volume->digest)) {
-		log_limited(
-			"refused %s: its handle was not issued with this state folder: mount again",
-			address_show(caller->address).text);
+		log_limited("refused %s: its handle was not issued with this state directory: "
+			    "mount again",
+			    address_show(caller->address).text);
 		return FSAL_STALE;
 	}
 	*place = (struct place){ .volume = volume, .files = volume->files, .id = content.id };

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "server/exports/client.h"
-#include "server/exports/names.h"
+#include "server/exports/clients/client.h"
+#include "server/exports/clients/names.h"
 
 static const char *cure_for_host(const char *name)
 {

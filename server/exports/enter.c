@@ -5,7 +5,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
-#include "server/exports/attach.h"
+#include "server/handles/attach.h"
 
 /* An export that was written through a symbolic link may be mounted by either name. */
 char *real_mount_path(const struct exports_view *view, const char *path)
@@ -37,7 +37,7 @@ struct judgement judge_mount(const struct exports *exports, const struct export_
 {
 	struct judgement innermost = { .verdict = NOT_EXPORTED };
 
-	/* The table is sorted, so a folder comes before all that lies in it. */
+	/* The table is sorted, so a directory comes before all that lies in it. */
 	for (size_t i = table->count; i-- > 0;) {
 		if (!path_under(table->exports[i].path, path))
 			continue;

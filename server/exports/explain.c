@@ -49,10 +49,10 @@ static char *reason_for(const struct judgement *judgement, const struct caller *
 			rule->mountpoint, rule->origin);
 	case MOUNT_NOT_CROSSED:
 		return must_format("another filesystem is mounted there, which shows as an empty "
-				   "folder: add `crossmnt` (%s)",
+				   "directory: add `crossmnt` (%s)",
 				   rule->origin);
 	default:
-		return must_strdup("it is not in any export: export it, or a folder above it");
+		return must_strdup("it is not in any export: export it, or a directory above it");
 	}
 }
 
@@ -79,17 +79,18 @@ enum fsal_error refuse(const struct judgement *judgement, const struct caller *c
 	return verdict == READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
 }
 
-/* What keeps a client from a folder in an export that admits it, and the cure. */
+/* What keeps a client from a directory in an export that admits it, and the cure. */
 static const char *obstacle(enum fsal_error error)
 {
 	switch (error) {
 	case FSAL_NOENT:
-		return "no such folder: make it, or correct the path";
+		return "no such directory: make it, or correct the path";
 	case FSAL_NOTDIR:
-		return "the path leads through a file or a symbolic link: mount a real folder";
+		return "the path leads through a file or a symbolic link: mount a real directory";
 	case FSAL_ACCES:
-		return "permission denied: mount a folder that the daemon may reach, outside its "
-		       "state folder";
+		return "permission denied: mount a directory that the daemon may reach, outside "
+		       "its "
+		       "state directory";
 	default:
 		return fsal_error_text(error);
 	}

@@ -5,10 +5,10 @@
 
 #include "server/base/memory.h"
 #include "server/base/stripe.h"
-#include "server/exports/groups.h"
+#include "server/exports/clients/groups.h"
+#include "server/exports/clients/names.h"
 #include "server/exports/internal.h"
 #include "server/exports/links.h"
-#include "server/exports/names.h"
 
 /*
  * A reader counts itself in, and then makes sure that the generation is still the current one. So a
@@ -88,8 +88,8 @@ void exports_install(struct exports *exports, struct export_table *table,
 struct exports *exports_new(const struct exports_config *config)
 {
 	struct exports *exports = must_calloc(1, sizeof(*exports));
-	bool state_is_new = !state_has(config->state, VOLUMES_FILE) &&
-			    !state_has(config->state, STATE_REPLIES_FILE);
+	bool state_is_new = !state_dir_has(config->state, VOLUMES_FILE) &&
+			    !state_dir_has(config->state, STATE_REPLIES_FILE);
 
 	exports->backend = config->backend;
 	exports->acts_as_callers = config->acts_as_callers;

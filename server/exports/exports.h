@@ -5,7 +5,7 @@
 #pragma once
 
 #include "fsal/fsal.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 #include "server/base/traffic.h"
 #include "server/exports/table.h"
 
@@ -39,7 +39,7 @@ struct place {
 	struct volume *volume;
 	struct fsal_volume *files; /* NULL until exports_connect(), perhaps */
 	struct fsal_id id;
-	bool veiled; /* on a mount that the client may not enter: it shows as an empty folder */
+	bool veiled; /* on a mount that the client may not enter: it shows as an empty directory */
 };
 
 /* What a caller may do there. It points into itself, so it must not be copied. */
@@ -61,7 +61,7 @@ enum purpose_of_call {
 struct exports;
 
 struct exports_config {
-	const struct state *state;
+	const struct state_dir *state;
 	struct fsal_backend *backend;
 	bool manage_gids;
 	bool acts_as_callers; /* false if the back end gives everyone our own rights */
@@ -141,7 +141,7 @@ const char *place_path(const struct place *place);
 enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
 				      const struct place *place);
 
-/* Logs why the way down from an export to the folder `path` has failed, with the cure. */
+/* Logs why the way down from an export to the directory `path` has failed, with the cure. */
 void exports_log_obstacle(const struct caller *caller, const char *path, enum fsal_error error);
 
 /* In a few lines, what `address` may do at `path` and why. The caller frees it. May block. */

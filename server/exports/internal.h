@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 
 #include "server/exports/exports.h"
-#include "server/exports/handle.h"
 #include "server/exports/id_ranges.h"
-#include "server/exports/volumes.h"
+#include "server/handles/handle.h"
+#include "server/handles/volumes.h"
 
 struct export_aliases {
 	struct export_alias {

@@ -18,7 +18,7 @@ static char *follow_first_link(const char *path)
 	char target[PATH_MAX];
 
 	for (const char *end = path; *end;) {
-		int folder_length = (int)(end - path);
+		int directory_length = (int)(end - path);
 
 		end = strchrnul(end + 1, '/');
 
@@ -27,7 +27,7 @@ static char *follow_first_link(const char *path)
 
 		free(part);
 		if (length > 0)
-			return must_format("%.*s/%.*s%s", target[0] == '/' ? 0 : folder_length,
+			return must_format("%.*s/%.*s%s", target[0] == '/' ? 0 : directory_length,
 					   path, (int)length, target, end);
 	}
 	return NULL;

@@ -2,8 +2,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "server/exports/client.h"
-#include "server/exports/names.h"
+#include "server/exports/clients/client.h"
+#include "server/exports/clients/names.h"
 #include "server/exports/table.h"
 
 static enum export_match match_if(bool condition)

@@ -4,24 +4,24 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/exports/build.h"
+#include "server/exports/file/build.h"
 
 struct export_rule export_rule_make(const char *path, const struct export_client *client,
-				    const struct export_draft *draft,
+				    const struct export_option_parser *parser,
 				    const struct export_place *place)
 {
 	struct export_rule rule = {
 		.client = must_malloc(sizeof(*client)),
 		.origin = place->line ? must_format("%s:%u", place->file, place->line)
 				      : must_strdup(place->file),
-		.options = export_draft_finish(draft),
+		.options = export_option_parser_finish(parser),
 		.place = { must_strdup(place->file), place->line, place->column },
 	};
 
 	*rule.client = *client;
 	rule.client_text = rule.client->text;
-	if (draft->needs_mountpoint)
-		rule.mountpoint = must_strdup(draft->mountpoint[0] ? draft->mountpoint : path);
+	if (parser->needs_mountpoint)
+		rule.mountpoint = must_strdup(parser->mountpoint[0] ? parser->mountpoint : path);
 	return rule;
 }
 

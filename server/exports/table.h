@@ -1,4 +1,4 @@
-/* Who may use which folder. A table never changes once built, so any thread may read it. */
+/* Who may use which directory. A table never changes once built, so any thread may read it. */
 #pragma once
 
 #include <stddef.h>
@@ -33,18 +33,19 @@ struct export_table {
 };
 
 /*
- * The table for `shardnfsd --allow CLIENT... -o OPTIONS FOLDER...`. Folders are already in the form
- * of export_entry.path. No clients means this machine only; `options` may be NULL. On a mistake,
- * returns NULL and sets *problem to one line with the cause and the cure, which the caller frees.
- * Warnings and notes are logged. The client `lan` stands for the networks attached at this moment.
+ * The table for `shardnfsd --allow CLIENT... -o OPTIONS DIRECTORY...`. Directories are already in
+ * the form of export_entry.path. No clients means this machine only; `options` may be NULL. On a
+ * mistake, returns NULL and sets *problem to one line with the cause and the cure, which the caller
+ * frees. Warnings and notes are logged. The client `lan` stands for the networks attached at this
+ * moment.
  */
-struct export_table *export_table_for_folders(char *const *folders, size_t folder_count,
-					      char *const *clients, size_t client_count,
-					      const char *options, char **problem);
+struct export_table *export_table_for_directories(char *const *directories, size_t directory_count,
+						  char *const *clients, size_t client_count,
+						  const char *options, char **problem);
 
 /*
  * Replaces each export's path by what `real_path` returns for it: an allocated path in the form of
- * export_entry.path, or NULL to keep it. Exports that turn out to be one folder are merged as if
+ * export_entry.path, or NULL to keep it. Exports that turn out to be one directory are merged as if
  * they had been written so. Call it before the table is shared: it moves exports and rules.
  */
 void export_table_resolve_paths(struct export_table *table,

@@ -72,9 +72,9 @@ static void enter(struct incoming *incoming, bool more_to_come)
 
 	if (step == RPC_STEP_RUN) {
 		if (run_here(incoming, more_to_come, true))
-			loop->vigil.answered++;
+			loop->busy_poll.answered++;
 		else
-			loop->vigil.handed_over++;
+			loop->busy_poll.handed_over++;
 	}
 	if (step == RPC_STEP_ENTER_LATER) {
 		struct timeval soon = milliseconds(RETRY_MS);

@@ -3,9 +3,9 @@
 
 #include <event2/event.h>
 
+#include "server/net/busy_poll.h"
 #include "server/net/net.h"
-#include "server/net/strands.h"
-#include "server/net/vigil.h"
+#include "server/net/ordered_queues.h"
 
 enum {
 	SCRATCH_SIZE = 64 * 1024,
@@ -21,7 +21,7 @@ struct loop {
 	pthread_t thread;
 	bool running;
 	bool stopping;
-	struct vigil vigil;
+	struct busy_poll busy_poll;
 	struct event *stop;
 	struct event *tick;
 	struct event *retry;

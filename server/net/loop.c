@@ -67,11 +67,11 @@ static void *run(void *argument)
 
 	pthread_setname_np(pthread_self(), "loop");
 	while (!event_base_got_exit(loop->base)) {
-		int flags = EVLOOP_ONCE | (loop->vigil.awake ? EVLOOP_NONBLOCK : 0);
+		int flags = EVLOOP_ONCE | (loop->busy_poll.awake ? EVLOOP_NONBLOCK : 0);
 
 		if (event_base_loop(loop->base, flags) != 0)
 			break;
-		vigil_after_turn(&loop->vigil, clock_now());
+		busy_poll_after_turn(&loop->busy_poll, clock_now());
 	}
 	return NULL;
 }

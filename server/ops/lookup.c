@@ -6,7 +6,7 @@
 #include "server/base/path.h"
 #include "server/ops/internal.h"
 
-/* As with Linux's mountd, the way to a folder that is being mounted is walked as root. */
+/* As with Linux's mountd, the way to a directory that is being mounted is walked as root. */
 static const struct fsal_context pathfinder = { .uid = 0, .gid = 0 };
 
 enum fsal_error read_name(struct ops_bytes bytes, struct name *name)
@@ -87,7 +87,7 @@ static enum fsal_error walk(const struct ops_request *request, struct place *pla
 	return error;
 }
 
-/* Above an export's root is that root again; above a mount in it, the mount point's folder. */
+/* Above an export's root is that root again; above a mount in it, the mount point's directory. */
 static enum fsal_error cross_up(struct ops_request *request, struct place *to)
 {
 	const struct place *from = &request->object.grant.place;

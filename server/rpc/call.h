@@ -12,7 +12,7 @@
 #include "drc/drc.h"
 #include "server/base/address.h"
 #include "server/base/traffic.h"
-#include "server/rpc/bypass.h"
+#include "server/rpc/splice.h"
 #include "server/xdr/rpc.h"
 
 enum {

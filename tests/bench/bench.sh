@@ -41,7 +41,7 @@ bench_begin() {
 	bench_pid=$!
 }
 
-# bench_ends STATUS [PATTERN]: with such a line in its log, and with no daemon's folder left.
+# bench_ends STATUS [PATTERN]: with such a line in its log, and with no daemon's directory left.
 bench_ends() {
 	local outcome=0
 	wait "$bench_pid" || outcome=$?

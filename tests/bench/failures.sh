@@ -71,13 +71,13 @@ too_little_space() {
 	rmdir "$small"
 }
 
-# has_data FOLDER: a benchmark's file below it has been written to its end. Sets $data.
+# has_data DIRECTORY: a benchmark's file below it has been written to its end. Sets $data.
 has_data() {
 	data=$(find "$1" -name data-0 -size 64k 2>/dev/null) || true
 	[[ $data ]]
 }
 
-# interrupted SIGNAL FOLDER [TARGET...]: amid calls that make files.
+# interrupted SIGNAL DIRECTORY [TARGET...]: amid calls that make files.
 interrupted() {
 	bench_begin run "${ENDLESSLY[@]}" --workload compile "${@:3}"
 	eventually has_data "$2"
@@ -148,7 +148,7 @@ server_dies() {
 	under_way read --workload reread --retry soft
 	daemon_kill
 	bench_ends 1 'lost the server at 127.0.0.1, port 2049'
-	contains "the scratch folder $(ls "$EXPORT") is left in $EXPORT" "$(<log)"
+	contains "the scratch directory $(ls "$EXPORT") is left in $EXPORT" "$(<log)"
 	rm -r "${EXPORT:?}"/shardnfs-bench-*
 	daemon_start_again
 }
@@ -157,7 +157,7 @@ server_dies() {
 soft_gives_up() {
 	local pid
 	under_way read --workload reread --retry soft --timeout 0.1 --transport udp
-	pid=$(<"$(daemon_folder)/pid")
+	pid=$(<"$(daemon_directory)/pid")
 	kill -s STOP "$pid"
 	eventually grep -q 'did not answer' log
 	kill -s CONT "$pid"
@@ -170,12 +170,12 @@ check_plain "a wrong call is explained, with status 2" wrong_calls
 check "what keeps it from beginning is named" cannot_begin
 check_plain "output that cannot be written is a failure" output_is_lost
 check_plain "it checks the free space first" too_little_space
-check "Ctrl-C stops its own daemon and removes its folder" interrupted INT "$OWN"
-check "Ctrl-C removes its folder from a server" interrupted INT "$EXPORT" "$URL"
-check "SIGHUP removes its folder from a folder" interrupted HUP "$EXPORT" --dir "$EXPORT"
+check "Ctrl-C stops its own daemon and removes its directory" interrupted INT "$OWN"
+check "Ctrl-C removes its directory from a server" interrupted INT "$EXPORT" "$URL"
+check "SIGHUP removes its directory from a directory" interrupted HUP "$EXPORT" --dir "$EXPORT"
 check_plain "under nohup it goes on ignoring SIGHUP" under_nohup
 check "wrong data from a server ends it" mismatch "$URL"
-check_plain "wrong data in a folder ends it" mismatch --dir "$EXPORT"
+check_plain "wrong data in a directory ends it" mismatch --dir "$EXPORT"
 check "hard retry outlives a restart" hard_outlives_a_restart
 check_plain "so it does over UDP" hard_outlives_a_restart --transport udp
 check_plain "a restart with unstable data ends it" unstable_data_is_lost

@@ -14,7 +14,7 @@ on_its_own_daemon() {
 	report_has true '.measurements[0] | .commit_ms >= 0 and .cache_misses > 0'
 }
 
-on_a_folder() {
+on_a_directory() {
 	all_workloads --dir "$EXPORT" --connections 2 --in-flight 2
 	each_measurement '.client == "local" and .emulated == [] and .transport == null and
 		.unmount_ms == null and .cache_hits == null'
@@ -61,7 +61,7 @@ urls() {
 }
 
 counters_behind_a_url() {
-	bench run "${BRIEFLY[@]}" --state-dir "$(daemon_folder)/state" "$URL"
+	bench run "${BRIEFLY[@]}" --state-dir "$(daemon_directory)/state" "$URL"
 	each_measurement '.cache_misses > 0'
 	DAEMON=usual serve --port 2050 --state-dir /var/lib/shardnfs
 	bench run "${BRIEFLY[@]}" "${URL/2049/2050}"
@@ -141,7 +141,7 @@ in_reach_of_ganesha() {
 serve
 check "every workload, in NFSv3 over TCP" on_its_own_daemon --connections 2 --batch yes
 check_plain "every workload, in NFSv2 over UDP" on_its_own_daemon --nfs-version 2 --transport udp
-check "every workload, on a folder" on_a_folder
+check "every workload, on a directory" on_a_directory
 check_plain "the server sees the calls that the settings ask for" settings_reach_the_wire
 check_plain "deliberate retransmissions are counted on both sides" retransmissions_meet_the_cache
 check "URLs take IPv6, names and ports" urls

@@ -1,5 +1,5 @@
 /*
- * version-1/ holds what the first release left on x86-64: its state folder after a kill -9, its
+ * version-1/ holds what the first release left on x86-64: its state directory after a kill -9, its
  * exports, their disk, and the handles that clients had. Nothing in there is ever to change.
  */
 #include <endian.h>
@@ -72,7 +72,7 @@ static struct handle held_for(const char *path)
 /* The further mounts give the other kinds of line in `volumes`. */
 static void mount_old_disk(void)
 {
-	make_folders(WORDS(DISK, NAMED));
+	make_directories(WORDS(DISK, NAMED));
 	program_run(WORDS("cp", recorded("disk.ext4.gz"), "/run"));
 	program_run(WORDS("gzip", "-d", "/run/disk.ext4.gz"));
 	program_run(WORDS("mount", "-t", "ext4", "-o", "loop", "/run/disk.ext4", DISK));
@@ -97,11 +97,11 @@ static void start(void)
 
 static struct handle look_up(const char *path)
 {
-	char *folder = keep_text("%s", path);
-	char *name = strrchr(folder, '/');
+	char *directory = keep_text("%s", path);
+	char *name = strrchr(directory, '/');
 
 	*name++ = '\0';
-	return succeeds(nfs3_lookup(mount3(&client, folder), name)).handle;
+	return succeeds(nfs3_lookup(mount3(&client, directory), name)).handle;
 }
 
 /*
@@ -174,9 +174,9 @@ START_TEST(an_old_holder_reclaims_its_lock)
 }
 END_TEST
 
-static struct call retried_call(struct handle folder)
+static struct call retried_call(struct handle directory)
 {
-	struct call call = nfs3_mkdir(folder, "made-once", with_mode(0755));
+	struct call call = nfs3_mkdir(directory, "made-once", with_mode(0755));
 
 	call.xid = RETRIED_XID;
 	return call;

@@ -2,7 +2,7 @@ check_PROGRAMS += tests/formats/formats.test
 TESTS += tests/formats/formats.test
 tests_formats_formats_test_SOURCES = \
 	tests/formats/first_version.c \
-	tests/formats/state_folder.c \
+	tests/formats/state_dir.c \
 	tests/formats/suite.c tests/formats/suite.h
 tests_formats_formats_test_LDADD = $(BOX_LIBS) $(XXHASH_LIBS)
 

@@ -62,7 +62,7 @@ still_has() {
 mkdir /run/export
 daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash /run/export
 # This also gives the statistics their clients, procedures and buckets.
-bench_briefly --state-dir "$(daemon_folder)/state" nfs://127.0.0.1:2049/run/export >/dev/null
+bench_briefly --state-dir "$(daemon_directory)/state" nfs://127.0.0.1:2049/run/export >/dev/null
 
 for program in shardnfsd shardnfsctl shardnfs-bench; do
 	check "$program keeps its flags" still_has "$program" flags_of "$program"

@@ -29,6 +29,6 @@ Suite *test_suite(void)
 	test_needs_privileges();
 	test_needs_program("gzip");
 	add_first_version_tests(tests);
-	add_state_folder_tests(tests);
+	add_state_dir_tests(tests);
 	return suite;
 }

@@ -3,7 +3,7 @@
 #include "tests/box/support/box.h"
 
 void add_first_version_tests(TCase *tests);
-void add_state_folder_tests(TCase *tests);
+void add_state_dir_tests(TCase *tests);
 
 const char *state_file(const char *name);
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "server/base/clock.h"
-#include "server/mount/list.h"
+#include "server/protocols/mount/list.h"
 #include "server/rpc/record.h"
 #include "tests/fuzz/placeholders.h"
 #include "tests/fuzz/sender.h"

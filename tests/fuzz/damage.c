@@ -9,9 +9,9 @@
 #include <xxhash.h>
 
 #include "drc/journal_format.h"
-#include "fsal/posix/map.h"
+#include "fsal/posix/map/map.h"
 #include "server/base/clock.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 #include "tests/fuzz/tree.h"
 
 #define REPLIES TREE_STATE "/replies"
@@ -38,11 +38,11 @@ static void put_at(const char *path, size_t place, const void *bytes, size_t siz
 
 static void put_lines(const char *name, bool add, struct input lines)
 {
-	struct state state = { open(TREE_STATE, O_DIRECTORY | O_CLOEXEC), (char *)TREE_STATE };
-	char *former = add ? state_read(&state, name, 1) : NULL;
+	struct state_dir state = { open(TREE_STATE, O_DIRECTORY | O_CLOEXEC), (char *)TREE_STATE };
+	char *former = add ? state_dir_read(&state, name, 1) : NULL;
 	char *body = must_format("%s%.*s", former ? former : "", (int)lines.size, lines.bytes);
 
-	ensure(state_write(&state, name, 1, body));
+	ensure(state_dir_write(&state, name, 1, body));
 	free(body);
 	free(former);
 	close(state.fd);

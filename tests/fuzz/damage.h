@@ -1,5 +1,5 @@
 /*
- * Changes to a state folder. A part's first letter says what its other bytes are. Checksums are
+ * Changes to a state directory. A part's first letter says what its other bytes are. Checksums are
  * made to fit, or no input would get past them.
  *
  *	k v l	the lines of handle-key, volumes or lock-hosts; those of volumes are added

@@ -4,7 +4,7 @@
 
 #include "server/exports/audit.h"
 #include "server/exports/exports.h"
-#include "server/exports/file.h"
+#include "server/exports/file/file.h"
 #include "server/exports/render.h"
 #include "tests/fuzz/target.h"
 #include "tests/unit/exports/mock_resolver.h"

@@ -14,7 +14,8 @@
 #include "server/daemon/daemon.h"
 #include "tests/fuzz/target.h"
 
-/* The new root covers a folder that every machine has, and that holds nothing which is needed. */
+/* The new root covers a directory that every machine has, and that holds nothing which is needed.
+ */
 #define NEW_ROOT "/sys"
 
 static void need(int result, const char *path)
@@ -23,7 +24,7 @@ static void need(int result, const char *path)
 		err(EXIT_FAILURE, "cannot make the jail: %s", path);
 }
 
-static void make_folders(char *path)
+static void make_directories(char *path)
 {
 	for (char *end = path; *end;) {
 		end = strchrnul(end + 1, '/');
@@ -36,16 +37,16 @@ static void make_folders(char *path)
 	}
 }
 
-static void let_in(const char *folder, uint64_t restrictions)
+static void let_in(const char *directory, uint64_t restrictions)
 {
 	struct mount_attr attributes = { .attr_set = restrictions | MOUNT_ATTR_NODEV |
 						     MOUNT_ATTR_NOSUID };
-	char *inside = must_format(NEW_ROOT "%s", folder);
+	char *inside = must_format(NEW_ROOT "%s", directory);
 
-	make_folders(inside);
-	need(mount(folder, inside, NULL, MS_BIND | MS_REC, NULL), folder);
+	make_directories(inside);
+	need(mount(directory, inside, NULL, MS_BIND | MS_REC, NULL), directory);
 	need(mount_setattr(AT_FDCWD, inside, AT_RECURSIVE, &attributes, sizeof(attributes)),
-	     folder);
+	     directory);
 	free(inside);
 }
 
@@ -59,10 +60,11 @@ static void let_in_null_device(void)
 	     "/dev/null");
 }
 
-void jail_mount_tmpfs(const char *folder, const char *options)
+void jail_mount_tmpfs(const char *directory, const char *options)
 {
-	mkdir(folder, 0755);
-	need(mount("tmpfs", folder, "tmpfs", MS_NODEV | MS_NOSUID | MS_NOEXEC, options), folder);
+	mkdir(directory, 0755);
+	need(mount("tmpfs", directory, "tmpfs", MS_NODEV | MS_NOSUID | MS_NOEXEC, options),
+	     directory);
 }
 
 void jail_enter(const char *kept)

@@ -5,11 +5,11 @@
  */
 #pragma once
 
-/* `kept` is NULL, or the real path of the one folder outside that stays writable. */
+/* `kept` is NULL, or the real path of the one directory outside that stays writable. */
 void jail_enter(const char *kept);
 
 /* Gives up the right to mount or to leave, with the others that the daemon gives up. */
 void jail_lock(void);
 
-/* Makes the folder, and covers it with a tmpfs on which devices do not work. */
-void jail_mount_tmpfs(const char *folder, const char *options);
+/* Makes the directory, and covers it with a tmpfs on which devices do not work. */
+void jail_mount_tmpfs(const char *directory, const char *options);

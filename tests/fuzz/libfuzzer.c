@@ -1,4 +1,4 @@
-/* libFuzzer's way in, for tools/fuzz: fuzzer --NAME [FLAG...] [FOLDER...|FILE...] */
+/* libFuzzer's way in, for tools/fuzz: fuzzer --NAME [FLAG...] [DIRECTORY...|FILE...] */
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 static const struct fuzz_target *target;
 
-/* libFuzzer passes over flags with two dashes. Its files must be in the working folder. */
+/* libFuzzer passes over flags with two dashes. Its files must be in the working directory. */
 int LLVMFuzzerInitialize(const int *count, char **const *arguments)
 {
 	const char *flag = *count > 1 ? (*arguments)[1] : "";
@@ -22,11 +22,11 @@ int LLVMFuzzerInitialize(const int *count, char **const *arguments)
 	if (!target)
 		errx(EXIT_FAILURE, "name a target first, such as --calls");
 
-	char *folder = must(getcwd(NULL, 0));
+	char *directory = must(getcwd(NULL, 0));
 
-	target_begin(target, folder);
-	ensure(chdir(folder) == 0);
-	free(folder);
+	target_begin(target, directory);
+	ensure(chdir(directory) == 0);
+	free(directory);
 	return 0;
 }
 

@@ -6,7 +6,7 @@
 #include "fsal/posix/internal.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
-#include "server/portmap/portmap.h"
+#include "server/protocols/portmap/portmap.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/tree.h"
 
@@ -24,12 +24,12 @@ static unsigned descriptors_before;
 
 static unsigned open_descriptors(void)
 {
-	DIR *folder = must(opendir("/proc/self/fd"));
+	DIR *directory = must(opendir("/proc/self/fd"));
 	unsigned count = 0;
 
-	while (readdir(folder))
+	while (readdir(directory))
 		count++;
-	closedir(folder);
+	closedir(directory);
 	return count;
 }
 
@@ -123,7 +123,7 @@ void server_stop(void)
 void server_discard(void)
 {
 	server_stop();
-	empty_folder(TREE_STATE);
+	empty_directory(TREE_STATE);
 }
 
 void server_keep_running(void)
@@ -154,20 +154,20 @@ bool server_look_up(char *path, struct ops_found *found)
 {
 	char *name = strrchr(path, '/');
 	struct ops_request request;
-	struct handle folder;
+	struct handle directory;
 
 	if (!name)
 		return false;
 	*name++ = '\0';
 	begin(&request);
 
-	bool mounted = !ops_mount(&request, (struct ops_bytes){ path, strlen(path) }, &folder);
+	bool mounted = !ops_mount(&request, (struct ops_bytes){ path, strlen(path) }, &directory);
 
 	ops_end(&request);
 	if (!mounted)
 		return false;
 
-	bool there = !begin_with(&request, &folder) &&
+	bool there = !begin_with(&request, &directory) &&
 		     !ops_lookup(&request, (struct ops_bytes){ name, strlen(name) }, found);
 
 	ops_end(&request);

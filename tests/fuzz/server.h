@@ -15,13 +15,13 @@ enum server_option {
 
 extern struct daemon server;
 
-/* False if the state folder is refused. Stop it either way. */
+/* False if the state directory is refused. Stop it either way. */
 bool server_start(unsigned options);
 
 /* Does nothing if it is not running. It must leave no descriptor open. */
 void server_stop(void);
 
-/* Stops it, and empties its state folder. */
+/* Stops it, and empties its state directory. */
 void server_discard(void);
 
 /* Starts it only now and then, as a start takes as long as hundreds of calls. */

@@ -1,5 +1,5 @@
 /*
- * The parts of an input damage a sound state folder, as damage.h says. The daemon may refuse it,
+ * The parts of an input damage a sound state directory, as damage.h says. The daemon may refuse it,
  * but if it starts, it has the old key, and no old handle opens another file than before.
  */
 #include <glob.h>
@@ -127,7 +127,7 @@ static bool has_the_old_key(void)
 
 static void run(struct input input)
 {
-	empty_folder(TREE_STATE);
+	empty_directory(TREE_STATE);
 	put_file(KEY_PATH, sound_key);
 	put_file(VOLUMES_PATH, sound_volumes);
 	put_file(map_path, sound_map);

@@ -13,7 +13,7 @@ struct input {
 };
 
 struct fuzz_target {
-	const char *name; /* also of its folder in corpus/ */
+	const char *name; /* also of its directory in corpus/ */
 	void (*prepare)(void);
 	void (*run)(struct input input);
 

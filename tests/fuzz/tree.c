@@ -75,35 +75,36 @@ void tree_mount(void)
 /* A mount point stays. NOLINTNEXTLINE(misc-no-recursion): the disk has few inodes */
 static void empty_at(int parent, const char *name)
 {
-	DIR *folder = must(fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)));
+	DIR *directory =
+		must(fdopendir(openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)));
 
-	for (const struct dirent *entry; (entry = readdir(folder));) {
-		bool is_folder = entry->d_type == DT_DIR;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		bool is_directory = entry->d_type == DT_DIR;
 
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
 			continue;
-		if (is_folder)
-			empty_at(dirfd(folder), entry->d_name);
-		unlinkat(dirfd(folder), entry->d_name, is_folder ? AT_REMOVEDIR : 0);
+		if (is_directory)
+			empty_at(dirfd(directory), entry->d_name);
+		unlinkat(dirfd(directory), entry->d_name, is_directory ? AT_REMOVEDIR : 0);
 	}
-	closedir(folder);
+	closedir(directory);
 }
 
-void empty_folder(const char *path)
+void empty_directory(const char *path)
 {
 	empty_at(AT_FDCWD, path);
 }
 
-static void open_to_all(const char *folder)
+static void open_to_all(const char *directory)
 {
-	ensure(chown(folder, 0, 0) == 0 && chmod(folder, 0777) == 0);
+	ensure(chown(directory, 0, 0) == 0 && chmod(directory, 0777) == 0);
 }
 
 void tree_reset(void)
 {
 	mode_t mask = umask(0);
 
-	empty_folder("/disk/rw");
+	empty_directory("/disk/rw");
 	open_to_all("/disk/rw");
 	open_to_all("/disk/rw/sub");
 	ensure(mkdir("/disk/rw/dir", 01777) == 0 && mkfifo("/disk/rw/fifo", 0666) == 0 &&

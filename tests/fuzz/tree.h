@@ -22,7 +22,7 @@ void tree_reset(void);
 /* Whether all that no client may change is as it was, and the secret has not been read. */
 bool tree_is_unharmed(void);
 
-void empty_folder(const char *path);
+void empty_directory(const char *path);
 void put_file(const char *path, struct input content);
 
 /* The caller frees the bytes. */

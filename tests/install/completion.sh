@@ -69,7 +69,7 @@ check "every flag of shardnfsd is offered" offers_every_flag shardnfsd
 check "every flag of shardnfsctl is offered" offers_every_flag shardnfsctl stats
 check "every flag of shardnfs-bench is offered" offers_every_flag shardnfs-bench run
 check "a flag's values are offered" offers_values
-check "files and folders are offered where they fit" offers_paths
+check "files and directories are offered where they fit" offers_paths
 check "commands and their words are offered" offers_commands
 check "set is offered the live settings and their values" offers_live_settings
 end_tests

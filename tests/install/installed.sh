@@ -95,8 +95,8 @@ run_from_unit() {
 
 # while_serving COMMAND...
 while_serving() {
-	inside install -d -o 1000 /srv/folder
-	put /etc/exports 644 <<<"/srv/folder localhost(rw)"
+	inside install -d -o 1000 /srv/directory
+	put /etc/exports 644 <<<"/srv/directory localhost(rw)"
 	: >"$SCRATCH/log"
 	run_from_unit ExecStart &>>"$SCRATCH/log" &
 	local starter=$!
@@ -117,21 +117,21 @@ daemon_pid() {
 }
 
 a_user_writes_and_reads() {
-	local url="nfs://127.0.0.1/srv/folder/copy?uid=1000&gid=1000"
+	local url="nfs://127.0.0.1/srv/directory/copy?uid=1000&gid=1000"
 	nfs-cp "$CLONE/README" "$url"
-	same 1000 "$(inside stat -c %u /srv/folder/copy)"
+	same 1000 "$(inside stat -c %u /srv/directory/copy)"
 	nfs-cat "$url" | cmp - "$CLONE/README"
 }
 
 reload_tells_the_result() {
-	put /etc/exports 644 <<<"/srv/folder localhost(ro)"
+	put /etc/exports 644 <<<"/srv/directory localhost(ro)"
 	run_from_unit ExecReload
 	contains 'localhost\(ro,' "$(inside shardnfsctl exports)"
-	put /etc/exports 644 <<<"/srv/folder localhost(wr)"
+	put /etc/exports 644 <<<"/srv/directory localhost(wr)"
 	fails run_from_unit ExecReload
 }
 
-reloads_with_another_state_folder() {
+reloads_with_another_state_dir() {
 	put /etc/shardnfs.conf 644 <<<"state-dir = /run/state"
 	while_serving reload_tells_the_result
 	inside test -s /run/state/handle-key
@@ -197,11 +197,11 @@ check "the tarball has every file that git tracks" tarball_lacks_nothing
 check "installing the package starts and enables nothing" installing_starts_nothing
 check "it has the programs, the manual, completions and a sound unit" has_everything /usr
 check "the unit allows the capabilities that the daemon keeps" unit_allows_what_the_daemon_keeps
-check "the unit's command serves a folder" while_serving a_user_writes_and_reads
+check "the unit's command serves a directory" while_serving a_user_writes_and_reads
 check "the unit's reload fails on broken exports" while_serving reload_tells_the_result
-check "the unit's reload finds the settings' state folder" reloads_with_another_state_folder
+check "the unit's reload finds the settings' state directory" reloads_with_another_state_dir
 check "purging stops the daemon, and keeps the key" purging_stops_it_and_keeps_the_key
-check "installed from the tarball, it serves a folder" from_the_tarball
-check "installed from the clone, it serves a folder" from_the_clone
+check "installed from the tarball, it serves a directory" from_the_tarball
+check "installed from the clone, it serves a directory" from_the_clone
 check "without Check, make check says what it leaves out" the_lack_of_check_shows
 end_tests

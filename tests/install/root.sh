@@ -15,9 +15,9 @@ put() {
 	inside install -D -m "$2" /dev/stdin "$1"
 }
 
-# fresh_root FOLDER-TO-HIDE...
+# fresh_root DIRECTORY-TO-HIDE...
 fresh_root() {
-	local copy=${ROOT%/*} folder
+	local copy=${ROOT%/*} directory
 	! mountpoint --quiet "$copy" || umount --lazy "$copy"
 	mkdir -p "$copy"
 	mount -t tmpfs tmpfs "$copy"
@@ -25,9 +25,9 @@ fresh_root() {
 	mount -t overlay -o "lowerdir=/,upperdir=$copy/changes,workdir=$copy/work" overlay "$ROOT"
 	mount -t proc proc "$ROOT/proc"
 	mount --rbind /dev "$ROOT/dev"
-	for folder in "$@" /run /srv /tmp /usr/local; do
-		inside mkdir -p "$folder"
-		inside mount -t tmpfs -o mode=755 tmpfs "$folder"
+	for directory in "$@" /run /srv /tmp /usr/local; do
+		inside mkdir -p "$directory"
+		inside mount -t tmpfs -o mode=755 tmpfs "$directory"
 	done
 	# The machine may have a shardnfs of its own.
 	! inside dpkg --status shardnfs &>/dev/null || inside dpkg --purge shardnfs

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The Linux kernel's client mounts a folder and does real work in it. What it writes is also
+# The Linux kernel's client mounts a directory and does real work in it. What it writes is also
 # looked at on the host, where the client's caches cannot flatter it.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
@@ -35,7 +35,7 @@ plain_mount() {
 	same hello "$(on_host cat "$EXPORT/plain/greeting")"
 }
 
-subfolder_mount() {
+subdirectory_mount() {
 	on_host mkdir -p "$EXPORT/deep/down/here"
 	mount_afresh "server:$EXPORT/deep/down"
 	same here "$(ls /mnt)"
@@ -70,7 +70,7 @@ make_source_tree() {
 	touch -h -d '2001-02-03 04:05:06.123456789' relative read-only
 }
 
-# attributes_in FOLDER DIGITS: with that many digits of the second's fraction.
+# attributes_in DIRECTORY DIGITS: with that many digits of the second's fraction.
 attributes_in() {
 	find "$1" -printf '%T@ %P: %y %m %U:%G links=%n %l' \
 		\( -type d -o -printf ' bytes=%s' \) -printf '\n' |
@@ -99,19 +99,19 @@ wide character special file 300:70000" "$(cd "$1" && stat -c '%n %F %Hr:%Lr' -- 
 }
 
 special_files() {
-	local folder=special$VERSION
+	local directory=special$VERSION
 	mount_afresh
-	mkdir "/mnt/$folder"
-	cd "/mnt/$folder"
+	mkdir "/mnt/$directory"
+	cd "/mnt/$directory"
 	mkfifo fifo
 	mknod block b 8 17
 	mknod null c 1 3
 	mknod wide c 300 70000
-	on_host holds_the_special_files "$EXPORT/$folder"
+	on_host holds_the_special_files "$EXPORT/$directory"
 	mount_afresh
-	holds_the_special_files "/mnt/$folder"
-	echo through >"/mnt/$folder/fifo" &
-	same through "$(<"/mnt/$folder/fifo")"
+	holds_the_special_files "/mnt/$directory"
+	echo through >"/mnt/$directory/fifo" &
+	same through "$(<"/mnt/$directory/fifo")"
 }
 
 # Whoever may write a file may give it the server's time, but only its owner any other.
@@ -198,15 +198,15 @@ many_names() {
 	seq -f 'name-%05g' 20000
 }
 
-make_large_folder() {
+make_large_directory() {
 	[[ ! -d $1 ]] || return 0
 	mkdir "$1"
 	cd "$1"
 	many_names | xargs touch
 }
 
-large_folder() {
-	on_host make_large_folder "$EXPORT/large"
+large_directory() {
+	on_host make_large_directory "$EXPORT/large"
 	mount_afresh
 	ls /mnt/large >/tmp/listing
 	many_names | diff - /tmp/listing
@@ -249,12 +249,12 @@ daemon_start --allow "$LAN" --allow "$LAN6" -o rw,no_root_squash "$EXPORT"
 guest_start 1
 
 check "mount needs no port and no version" in_guest 1 plain_mount
-check "a subfolder mounts" in_guest 1 subfolder_mount
+check "a subdirectory mounts" in_guest 1 subdirectory_mount
 check "a mount over IPv6 works" in_guest 1 ipv6_mount
 check "cp -a keeps a tree's contents, links, modes, owners and times" in_guest 1 copy_a_tree
 check "git clones, make builds, and the program runs" in_guest 1 clone_and_build
 check "a sparse file holds data beyond 4 GiB" in_guest 1 sparse_file
-check "a folder of 20,000 names lists each once" in_guest 1 large_folder
+check "a directory of 20,000 names lists each once" in_guest 1 large_directory
 check "FIFOs and devices are made" in_guest 1 special_files
 check "touch sets given times, or the server's" in_guest 1 touch_a_file
 check "shardnfs-bench works through the mount, and remounts" in_guest 1 run_the_benchmark
@@ -262,7 +262,7 @@ check "shardnfs-bench limits its daemon's memory" in_guest 1 bench_in_a_cgroup
 check "NFSv2: cp -a keeps a tree" in_guest 1 with_version_2 copy_a_tree
 check "NFSv2: FIFOs and devices are made" in_guest 1 with_version_2 special_files
 check "NFSv2: touch sets given times, or the server's" in_guest 1 with_version_2 touch_a_file
-check "NFSv2: the large folder lists each name once" in_guest 1 with_version_2 large_folder
+check "NFSv2: the large directory lists each name once" in_guest 1 with_version_2 large_directory
 check "NFSv2: a file of 4 GiB is too large" in_guest 1 with_version_2 too_large_for_version_2
 check "a copy ends intact after kill -9 of the daemon in its midst" in_guest 1 survive_a_kill
 check "SIGTERM ends the daemon with status 0 while it is mounted" daemon_stop

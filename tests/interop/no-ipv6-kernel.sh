@@ -12,7 +12,7 @@ test_needs_programs rpcbind
 test_needs_guests
 enter_sandbox "$@"
 
-# The guest's tmpfs has file handles, which the folder that it shares with the host lacks.
+# The guest's tmpfs has file handles, which the directory that it shares with the host lacks.
 serves_over_ipv4() {
 	local own SHARDNFS_BUILD=$SCRATCH
 	own=$(mktemp -d)

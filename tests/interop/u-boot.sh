@@ -60,7 +60,7 @@ loads() {
 check_loading() {
 	check "$1: a file is loaded" loads boot/kernel
 	check "$1: a relative link is followed" loads boot/current
-	check "$1: a link into another folder is followed" loads latest
+	check "$1: a link into another directory is followed" loads latest
 	check "$1: an absolute link is followed" loads absolute
 }
 

@@ -61,7 +61,7 @@ static void expect_news(int manager, const char *expected)
 
 START_TEST(a_service_manager_hears_of_readiness_and_of_stopping)
 {
-	const char *name = _i ? "@manager" : keep_text("%s/manager", server.folder);
+	const char *name = _i ? "@manager" : keep_text("%s/manager", server.directory);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int manager = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	size_t size = offsetof(struct sockaddr_un, sun_path) + strlen(name);
@@ -80,63 +80,63 @@ END_TEST
 
 START_TEST(a_service_manager_that_is_gone_stops_nothing)
 {
-	must(setenv("NOTIFY_SOCKET", keep_text("%s/gone", server.folder), true));
+	must(setenv("NOTIFY_SOCKET", keep_text("%s/gone", server.directory), true));
 	serve(NULL);
 	wait_until(strstr(daemon_log(&server), "cannot reach the service manager"));
 	rpc_ping(&client);
 }
 END_TEST
 
-/* The daemon remembers the way to a folder in which it has just changed something. */
-static struct handle freshly_changed_folder(void)
+/* The daemon remembers the way to a directory in which it has just changed something. */
+static struct handle freshly_changed_directory(void)
 {
-	local_folder("outer", 0755);
+	local_directory("outer", 0755);
 
-	struct handle folder = new_folder("outer/inner", 0755);
+	struct handle directory = new_directory("outer/inner", 0755);
 
-	succeeds(nfs3_mkdir(folder, "old", with_mode(0755)));
-	return folder;
+	succeeds(nfs3_mkdir(directory, "old", with_mode(0755)));
+	return directory;
 }
 
-static void expect_no_change_in(struct handle folder)
+static void expect_no_change_in(struct handle directory)
 {
-	fails(nfs3_mkdir(folder, "new", with_mode(0755)), NFS3ERR_STALE);
-	fails(nfs3_rmdir(folder, "old"), NFS3ERR_STALE);
-	fails(nfs3_rename(folder, "old", root, "moved"), NFS3ERR_STALE);
-	fails(nfs3_setattr(folder, with_mode(0700)), NFS3ERR_STALE);
+	fails(nfs3_mkdir(directory, "new", with_mode(0755)), NFS3ERR_STALE);
+	fails(nfs3_rmdir(directory, "old"), NFS3ERR_STALE);
+	fails(nfs3_rename(directory, "old", root, "moved"), NFS3ERR_STALE);
+	fails(nfs3_setattr(directory, with_mode(0700)), NFS3ERR_STALE);
 }
 
-START_TEST(a_folder_that_is_mounted_over_right_after_a_change_takes_no_more)
+START_TEST(a_directory_that_is_mounted_over_right_after_a_change_takes_no_more)
 {
 	const char *covered = _i ? "outer" : "outer/inner";
 
 	serve(NULL);
 
-	struct handle folder = freshly_changed_folder();
+	struct handle directory = freshly_changed_directory();
 
 	sandbox_mount_tmpfs(covered, NULL);
 	if (_i)
-		local_folder("outer/inner", 0755);
-	expect_no_change_in(folder);
+		local_directory("outer/inner", 0755);
+	expect_no_change_in(directory);
 	must(umount2(covered, MNT_DETACH));
 	ck_assert(!local_exists("outer/inner/new"));
-	succeeds(nfs3_rmdir(folder, "old"));
+	succeeds(nfs3_rmdir(directory, "old"));
 }
 END_TEST
 
-START_TEST(a_folder_that_moves_out_takes_no_more_even_if_its_old_path_leads_there)
+START_TEST(a_directory_that_moves_out_takes_no_more_even_if_its_old_path_leads_there)
 {
 	char outside[PATH_MAX];
 
 	serve(NULL);
-	scratch_folder(outside);
+	scratch_directory(outside);
 
-	struct handle folder = freshly_changed_folder();
+	struct handle directory = freshly_changed_directory();
 
 	must(rename("outer", outside));
 	must(symlink(outside, "outer"));
 	ck_assert(local_exists("outer/inner/old"));
-	expect_no_change_in(folder);
+	expect_no_change_in(directory);
 }
 END_TEST
 
@@ -145,8 +145,8 @@ void add_process_tests(TCase *tests)
 	tcase_add_test(tests, every_thread_has_only_the_listed_capabilities);
 	tcase_add_loop_test(tests, a_service_manager_hears_of_readiness_and_of_stopping, 0, 2);
 	tcase_add_test(tests, a_service_manager_that_is_gone_stops_nothing);
-	tcase_add_loop_test(tests, a_folder_that_is_mounted_over_right_after_a_change_takes_no_more,
-			    0, 2);
+	tcase_add_loop_test(
+		tests, a_directory_that_is_mounted_over_right_after_a_change_takes_no_more, 0, 2);
 	tcase_add_test(tests,
-		       a_folder_that_moves_out_takes_no_more_even_if_its_old_path_leads_there);
+		       a_directory_that_moves_out_takes_no_more_even_if_its_old_path_leads_there);
 }

@@ -199,7 +199,7 @@ END_TEST
 
 START_TEST(locks_conflict_through_two_exports_of_one_file)
 {
-	local_folder("inner", 0777);
+	local_directory("inner", 0777);
 	serve_locks(SRV TO_ALL SRV "/inner" TO_ALL, NULL);
 	must(link("file", "inner/file"));
 	asks(GRANTED, LOCK, ann, 0, 2);

@@ -36,17 +36,17 @@ static struct call with_attributes(struct call call, sattr2 set)
 	return with_words(call, words, COUNT_OF(words));
 }
 
-static struct call with_place(struct call call, struct handle folder, const char *name)
+static struct call with_place(struct call call, struct handle directory, const char *name)
 {
-	put_bytes(&call.arguments, folder.bytes, FHSIZE2);
+	put_bytes(&call.arguments, directory.bytes, FHSIZE2);
 	if (name)
 		put_text(&call.arguments, name);
 	return call;
 }
 
-struct call nfs2_at(uint32_t procedure, struct handle folder, const char *name)
+struct call nfs2_at(uint32_t procedure, struct handle directory, const char *name)
 {
-	return with_place(rpc_call(NFS_PROGRAM, NFS_V2, procedure), folder, name);
+	return with_place(rpc_call(NFS_PROGRAM, NFS_V2, procedure), directory, name);
 }
 
 struct call nfs2_on(uint32_t procedure, struct handle handle)
@@ -73,19 +73,19 @@ struct call nfs2_write(struct handle file, uint32_t offset, const void *data, ui
 	return call;
 }
 
-struct call nfs2_create(struct handle folder, const char *name, sattr2 attributes)
+struct call nfs2_create(struct handle directory, const char *name, sattr2 attributes)
 {
-	return with_attributes(nfs2_at(NFS2_CREATE, folder, name), attributes);
+	return with_attributes(nfs2_at(NFS2_CREATE, directory, name), attributes);
 }
 
-struct call nfs2_mkdir(struct handle folder, const char *name, sattr2 attributes)
+struct call nfs2_mkdir(struct handle directory, const char *name, sattr2 attributes)
 {
-	return with_attributes(nfs2_at(NFS2_MKDIR, folder, name), attributes);
+	return with_attributes(nfs2_at(NFS2_MKDIR, directory, name), attributes);
 }
 
-struct call nfs2_symlink(struct handle folder, const char *name, const char *target)
+struct call nfs2_symlink(struct handle directory, const char *name, const char *target)
 {
-	struct call call = nfs2_at(NFS2_SYMLINK, folder, name);
+	struct call call = nfs2_at(NFS2_SYMLINK, directory, name);
 
 	put_text(&call.arguments, target);
 	return with_attributes(call, new_mode(0120777));
@@ -97,14 +97,14 @@ struct call nfs2_rename(struct handle from, const char *old_name, struct handle 
 	return with_place(nfs2_at(NFS2_RENAME, from, old_name), to, new_name);
 }
 
-struct call nfs2_link(struct handle file, struct handle folder, const char *name)
+struct call nfs2_link(struct handle file, struct handle directory, const char *name)
 {
-	return with_place(nfs2_on(NFS2_LINK, file), folder, name);
+	return with_place(nfs2_on(NFS2_LINK, file), directory, name);
 }
 
-struct call nfs2_readdir(struct handle folder, uint32_t cookie, uint32_t count)
+struct call nfs2_readdir(struct handle directory, uint32_t cookie, uint32_t count)
 {
-	return with_words(nfs2_on(NFS2_READDIR, folder), (uint32_t[]){ cookie, count }, 2);
+	return with_words(nfs2_on(NFS2_READDIR, directory), (uint32_t[]){ cookie, count }, 2);
 }
 
 /* Both of the types that this fills are nothing but 32-bit fields, in the order of the wire. */

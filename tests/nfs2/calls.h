@@ -25,18 +25,18 @@ sattr2 new_size(uint32_t size);
 struct call nfs2_on(uint32_t procedure, struct handle handle);
 
 /* The whole of LOOKUP, REMOVE and RMDIR. */
-struct call nfs2_at(uint32_t procedure, struct handle folder, const char *name);
+struct call nfs2_at(uint32_t procedure, struct handle directory, const char *name);
 
 struct call nfs2_setattr(struct handle file, sattr2 attributes);
 struct call nfs2_read(struct handle file, uint32_t offset, uint32_t count);
 struct call nfs2_write(struct handle file, uint32_t offset, const void *data, uint32_t count);
-struct call nfs2_create(struct handle folder, const char *name, sattr2 attributes);
-struct call nfs2_mkdir(struct handle folder, const char *name, sattr2 attributes);
-struct call nfs2_symlink(struct handle folder, const char *name, const char *target);
+struct call nfs2_create(struct handle directory, const char *name, sattr2 attributes);
+struct call nfs2_mkdir(struct handle directory, const char *name, sattr2 attributes);
+struct call nfs2_symlink(struct handle directory, const char *name, const char *target);
 struct call nfs2_rename(struct handle from, const char *old_name, struct handle to,
 			const char *new_name);
-struct call nfs2_link(struct handle file, struct handle folder, const char *name);
-struct call nfs2_readdir(struct handle folder, uint32_t cookie, uint32_t count);
+struct call nfs2_link(struct handle file, struct handle directory, const char *name);
+struct call nfs2_readdir(struct handle directory, uint32_t cookie, uint32_t count);
 
 struct name2 {
 	uint32_t fileid;

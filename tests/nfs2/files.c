@@ -75,18 +75,18 @@ START_TEST(names_are_made_moved_and_removed)
 	}
 	ck_assert_uint_eq(rpc_ask(&client, nfs2_on(NFS2_STATFS + 1, root)).status, PROC_UNAVAIL);
 
-	struct handle folder =
+	struct handle directory =
 		describing("dir", NF2DIR, works(nfs2_mkdir(root, "dir", new_mode(040750)))).handle;
 	struct handle file = works(nfs2_create(root, "file", no_change())).handle;
 
 	ck_assert_uint_eq(local_status("dir").st_mode, S_IFDIR | 0750);
 	ends_in(EXIST, nfs2_mkdir(root, "dir", no_change()));
-	works(nfs2_link(file, folder, "second"));
-	ends_in(EXIST, nfs2_link(file, folder, "second"));
-	works(nfs2_rename(root, "file", folder, "first"));
+	works(nfs2_link(file, directory, "second"));
+	ends_in(EXIST, nfs2_link(file, directory, "second"));
+	works(nfs2_rename(root, "file", directory, "first"));
 	ck_assert_uint_eq(local_status("dir/second").st_nlink, 2);
 	describing("dir/first", NF2REG, works(nfs2_on(NFS2_GETATTR, file)));
-	ck_assert(same_handle(works(nfs2_at(NFS2_LOOKUP, folder, "..")).handle, root));
+	ck_assert(same_handle(works(nfs2_at(NFS2_LOOKUP, directory, "..")).handle, root));
 	ck_assert(same_handle(look_up(".."), root));
 
 	ends_in(NOENT, nfs2_at(NFS2_LOOKUP, root, "file"));
@@ -95,9 +95,9 @@ START_TEST(names_are_made_moved_and_removed)
 	ends_in(NAMETOOLONG, nfs2_create(root, keep_repeated('n', 256), no_change()));
 	ends_in(NOTEMPTY, nfs2_at(NFS2_RMDIR, root, "dir"));
 	ends_in(ISDIR, nfs2_at(NFS2_REMOVE, root, "dir"));
-	ends_in(NOTDIR, nfs2_at(NFS2_RMDIR, folder, "first"));
-	works(nfs2_at(NFS2_REMOVE, folder, "first"));
-	works(nfs2_at(NFS2_REMOVE, folder, "second"));
+	ends_in(NOTDIR, nfs2_at(NFS2_RMDIR, directory, "first"));
+	works(nfs2_at(NFS2_REMOVE, directory, "first"));
+	works(nfs2_at(NFS2_REMOVE, directory, "second"));
 	works(nfs2_at(NFS2_RMDIR, root, "dir"));
 	ck_assert(!local_exists("dir"));
 	ends_in(STALE, nfs2_on(NFS2_GETATTR, file));

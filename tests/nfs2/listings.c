@@ -16,18 +16,18 @@ struct listing {
 	int count;
 };
 
-static struct handle folder;
-static int folder_size;
+static struct handle directory;
+static int directory_size;
 
 /* Links are quicker to make than files, and take no inode. */
-static void serve_folder(enum filesystem type, int size)
+static void serve_directory(enum filesystem type, int size)
 {
 	mount_new(type, DISK);
 	serve2(DISK, NULL, NULL);
-	local_folder("folder", 0777);
-	folder = look_up("folder");
-	folder_size = size;
-	must(chdir("folder"));
+	local_directory("directory", 0777);
+	directory = look_up("directory");
+	directory_size = size;
+	must(chdir("directory"));
 
 	const char *file = NULL;
 
@@ -49,16 +49,16 @@ static bool is_dots(const char *name)
 /* Asserts that each name comes once. */
 static struct listing list_all(bool removing)
 {
-	struct listing all = { keep(sizeof(*all.names) * (folder_size + DOTS)), 0 };
-	bool *seen = keep(folder_size + DOTS);
+	struct listing all = { keep(sizeof(*all.names) * (directory_size + DOTS)), 0 };
+	bool *seen = keep(directory_size + DOTS);
 
 	for (struct result2 page = { 0 }; !page.eof;) {
 		uint32_t cookie = all.count ? all.names[all.count - 1].cookie : 0;
 
-		page = works(nfs2_readdir(folder, cookie, DATA_MAX));
+		page = works(nfs2_readdir(directory, cookie, DATA_MAX));
 		for (const struct name2 *each = page.names; each; each = each->next) {
 			long number = is_dots(each->name)
-					      ? folder_size + (long)strlen(each->name) - 1
+					      ? directory_size + (long)strlen(each->name) - 1
 					      : strtol(each->name, NULL, 10);
 
 			require(!seen[number], "%s came twice", each->name);
@@ -70,7 +70,7 @@ static struct listing list_all(bool removing)
 				must(unlink(each->name));
 		}
 	}
-	ck_assert_int_eq(all.count, folder_size + DOTS);
+	ck_assert_int_eq(all.count, directory_size + DOTS);
 	return all;
 }
 
@@ -94,7 +94,7 @@ static int repeated_cookies(struct listing all)
 
 static void expect_resumption(struct listing all, int last_seen)
 {
-	struct result2 page = works(nfs2_readdir(folder, all.names[last_seen].cookie, 200));
+	struct result2 page = works(nfs2_readdir(directory, all.names[last_seen].cookie, 200));
 	int next = last_seen + 1;
 
 	for (const struct name2 *each = page.names; each; each = each->next, next++)
@@ -114,9 +114,9 @@ static void expect_resumptions(struct listing all)
 			expect_resumption(all, i);
 }
 
-START_TEST(a_large_ext4_folder_lists_each_name_once_and_resumes_anywhere)
+START_TEST(a_large_ext4_directory_lists_each_name_once_and_resumes_anywhere)
 {
-	serve_folder(EXT4, 100000);
+	serve_directory(EXT4, 100000);
 
 	struct listing all = list_all(false);
 
@@ -131,7 +131,7 @@ END_TEST
 
 START_TEST(every_filesystem_lists_each_name_once_and_resumes_anywhere)
 {
-	serve_folder(_i, 600);
+	serve_directory(_i, 600);
 
 	struct listing all = list_all(false);
 
@@ -144,9 +144,9 @@ START_TEST(every_filesystem_lists_each_name_once_and_resumes_anywhere)
 }
 END_TEST
 
-START_TEST(a_hashed_position_that_is_gone_and_forgotten_starts_the_folder_again)
+START_TEST(a_hashed_position_that_is_gone_and_forgotten_starts_the_directory_again)
 {
-	serve_folder(OVERLAYFS, 100);
+	serve_directory(OVERLAYFS, 100);
 
 	struct listing all = list_all(false);
 	int gone = all.count / 2;
@@ -158,32 +158,35 @@ START_TEST(a_hashed_position_that_is_gone_and_forgotten_starts_the_folder_again)
 	uint32_t cookie = all.names[gone - 1].cookie;
 
 	crash_and_restart();
-	ck_assert_str_eq(works(nfs2_readdir(folder, cookie, 200)).names->name, all.names[0].name);
+	ck_assert_str_eq(works(nfs2_readdir(directory, cookie, 200)).names->name,
+			 all.names[0].name);
 }
 END_TEST
 
 START_TEST(a_page_keeps_to_its_count)
 {
-	serve_folder(EXT4, 1000);
+	serve_directory(EXT4, 1000);
 	for (uint32_t count = 28; count < 100; count++) {
-		struct result2 page = works(nfs2_readdir(folder, 0, count));
+		struct result2 page = works(nfs2_readdir(directory, 0, count));
 
 		require(page.names && page.size <= count, "%zu bytes for %u", page.size, count);
 	}
-	ends_in(INVAL, nfs2_readdir(folder, 0, 27));
-	ends_in(INVAL, nfs2_readdir(folder, 0, 0));
-	ck_assert_uint_le(works(nfs2_readdir(folder, 0, UNSET)).size, DATA_MAX);
-	ends_in(INVAL, nfs2_readdir(folder, 0x80000000, DATA_MAX));
-	ends_in(INVAL, nfs2_readdir(folder, UNSET, DATA_MAX));
-	ends_in(NOTDIR, nfs2_readdir(works(nfs2_at(NFS2_LOOKUP, folder, "0")).handle, 0, DATA_MAX));
+	ends_in(INVAL, nfs2_readdir(directory, 0, 27));
+	ends_in(INVAL, nfs2_readdir(directory, 0, 0));
+	ck_assert_uint_le(works(nfs2_readdir(directory, 0, UNSET)).size, DATA_MAX);
+	ends_in(INVAL, nfs2_readdir(directory, 0x80000000, DATA_MAX));
+	ends_in(INVAL, nfs2_readdir(directory, UNSET, DATA_MAX));
+	ends_in(NOTDIR,
+		nfs2_readdir(works(nfs2_at(NFS2_LOOKUP, directory, "0")).handle, 0, DATA_MAX));
 }
 END_TEST
 
 void add_listing_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_large_ext4_folder_lists_each_name_once_and_resumes_anywhere);
+	tcase_add_test(tests, a_large_ext4_directory_lists_each_name_once_and_resumes_anywhere);
 	tcase_add_loop_test(tests, every_filesystem_lists_each_name_once_and_resumes_anywhere, XFS,
 			    FILESYSTEMS);
-	tcase_add_test(tests, a_hashed_position_that_is_gone_and_forgotten_starts_the_folder_again);
+	tcase_add_test(tests,
+		       a_hashed_position_that_is_gone_and_forgotten_starts_the_directory_again);
 	tcase_add_test(tests, a_page_keeps_to_its_count);
 }

@@ -27,7 +27,7 @@ START_TEST(both_versions_mount_list_and_unmount)
 
 	serve2(SRV, NULL, NULL);
 	use_udp(version == 2);
-	local_folder("inner", 0755);
+	local_directory("inner", 0755);
 	ck_assert(same_handle(old_mount(&client, version, SRV "/inner").handle, look_up("inner")));
 	ck_assert_uint_eq(old_mount(&client, version, SRV "/missing").status, MNT3ERR_NOENT);
 	ck_assert_uint_eq(old_mount(&client, version, "/run").status, MNT3ERR_ACCES);

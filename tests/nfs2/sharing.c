@@ -16,7 +16,7 @@ static struct call *every_call(void)
 	local_file("file", "text", 0666);
 	local_file("doomed", "", 0666);
 	local_file("old", "", 0666);
-	local_folder("empty", 0777);
+	local_directory("empty", 0777);
 	must(symlink("file", "link"));
 
 	struct handle file = look_up("file");
@@ -138,7 +138,7 @@ END_TEST
 
 START_TEST(a_write_is_on_disk_before_its_reply_unless_the_export_is_async)
 {
-	local_folder(DISK, 0777);
+	local_directory(DISK, 0777);
 
 	struct disk disk = disk_create(DISK, true);
 

@@ -65,7 +65,7 @@ END_TEST
 
 START_TEST(a_write_that_fits_only_in_part_fails)
 {
-	local_folder(DISK, 0777);
+	local_directory(DISK, 0777);
 	sandbox_mount_tmpfs(DISK, "size=4k");
 	serve2(DISK, NULL, NULL);
 	ends_in(NOSPC, nfs2_write(works(nfs2_create(root, "file", no_change())).handle, 0,

@@ -3,14 +3,14 @@
 
 #include <unistd.h>
 
-void serve2(const char *folder, const char *options, const char *const *flags)
+void serve2(const char *directory, const char *options, const char *const *flags)
 {
-	serve_exports(keep_text("%s 127.0.0.1(%s)\n", folder,
+	serve_exports(keep_text("%s 127.0.0.1(%s)\n", directory,
 				options ? options : "rw,no_root_squash,insecure"),
 		      flags);
-	must(chdir(folder));
+	must(chdir(directory));
 
-	struct result2 mounted = old_mount(&client, MOUNT_V1, folder);
+	struct result2 mounted = old_mount(&client, MOUNT_V1, directory);
 
 	ck_assert_uint_eq(mounted.status, MNT3_OK);
 	root = mounted.handle;

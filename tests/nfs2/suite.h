@@ -7,8 +7,8 @@
 
 #define DISK SRV "/disk"
 
-/* Exports `folder` to this machine with `options` or else all rights, and enters it. */
-void serve2(const char *folder, const char *options, const char *const *flags);
+/* Exports `directory` to this machine with `options` or else all rights, and enters it. */
+void serve2(const char *directory, const char *options, const char *const *flags);
 
 /* For the loop index of a test that runs on both transports. */
 void use_udp(bool udp);

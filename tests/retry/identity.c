@@ -130,8 +130,8 @@ START_TEST(a_replay_is_refused_while_the_exports_forbid_the_call)
 		"127.0.0.1(rw,secure,no_root_squash)",
 	};
 
-	exported = keep_text("%s", server.folder);
-	server.folder[0] = '\0';
+	exported = keep_text("%s", server.directory);
+	server.directory[0] = '\0';
 	daemon_start(&server, WORDS("--exports", write_exports(generous)));
 	client = _i ? new_udp_client() : new_tcp_client();
 	root = mount3(&client, exported);

@@ -52,11 +52,11 @@ static long stop_proxy(void)
 /* Returns how many steps failed. None has a reason to. */
 static int do_round(struct nfs_context *nfs, int round)
 {
-	const char *folder = keep_text("/%d", round);
+	const char *directory = keep_text("/%d", round);
 	const char *draft = keep_text("/%d/draft", round);
 	const char *final = keep_text("/%d/final", round);
 	struct nfsfh *file;
-	int failures = nfs_mkdir(nfs, folder) != 0;
+	int failures = nfs_mkdir(nfs, directory) != 0;
 
 	if (nfs_create(nfs, draft, O_WRONLY | O_EXCL, 0644, &file) == 0)
 		nfs_close(nfs, file);
@@ -64,7 +64,7 @@ static int do_round(struct nfs_context *nfs, int round)
 		failures++;
 	failures += nfs_rename(nfs, draft, final) != 0;
 	failures += nfs_unlink(nfs, final) != 0;
-	return failures + (nfs_rmdir(nfs, folder) != 0);
+	return failures + (nfs_rmdir(nfs, directory) != 0);
 }
 
 static int failures_in_mode(const char *mode, int seed)
@@ -74,7 +74,7 @@ static int failures_in_mode(const char *mode, int seed)
 	signal(SIGPIPE, SIG_IGN);
 	serve_from_memory(WORDS("--drc", mode));
 
-	struct nfs_context *nfs = libnfs_mount(server.folder, start_proxy(seed));
+	struct nfs_context *nfs = libnfs_mount(server.directory, start_proxy(seed));
 
 	for (int round = 0; round < ROUNDS; round++)
 		failures += do_round(nfs, round);
@@ -92,7 +92,7 @@ START_TEST(no_call_runs_twice)
 	ck_assert_int_ge(calls, (long)ROUNDS * CHANGES_IN_A_ROUND);
 	ck_assert_int_eq(drc("misses"), calls);
 	ck_assert_int_gt(drc("hits"), 0);
-	ck_assert_str_eq(program_run(WORDS("ls", "-A", server.folder)), "");
+	ck_assert_str_eq(program_run(WORDS("ls", "-A", server.directory)), "");
 }
 END_TEST
 

@@ -14,11 +14,11 @@ seed=1
 
 # Each program does many steps, since starting one is what takes time in a guest.
 churn() {
-	mkdir "$1" "$1"/{from,to} "$1"/from/folder{1..12} || true
+	mkdir "$1" "$1"/{from,to} "$1"/from/directory{1..12} || true
 	touch "$1"/from/file{1..12} || true
-	mv -t "$1/to" "$1"/from/{folder,file}{1..12} || true
+	mv -t "$1/to" "$1"/from/{directory,file}{1..12} || true
 	rm "$1"/to/file{1..12} || true
-	rmdir "$1"/to/folder{1..12} "$1"/{from,to} "$1" || true
+	rmdir "$1"/to/directory{1..12} "$1"/{from,to} "$1" || true
 }
 
 # workload PORT: prints the errors that it meets. Runs in the guest.
@@ -34,7 +34,7 @@ workload() {
 }
 
 statistic() {
-	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_folder)/state" stats --json |
+	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_directory)/state" stats --json |
 		grep -Po "\"$1\": *\K[0-9]+"
 }
 

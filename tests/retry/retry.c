@@ -10,7 +10,7 @@ enum {
 
 void serve_from_memory(const char *const *flags)
 {
-	sandbox_mount_tmpfs(server.folder, "mode=777");
+	sandbox_mount_tmpfs(server.directory, "mode=777");
 	serve(flags);
 }
 

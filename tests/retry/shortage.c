@@ -31,7 +31,8 @@ static rlim_t limit_that_leaves(int spare)
 		const char *link = keep_text("/proc/%d/fd/%d", server.pid, (int)limit);
 		char path[PATH_MAX] = "";
 
-		if ((readlink(link, path, sizeof(path) - 1) < 0 || strstr(path, server.folder)) &&
+		if ((readlink(link, path, sizeof(path) - 1) < 0 ||
+		     strstr(path, server.directory)) &&
 		    spare-- == 0)
 			return limit;
 	}
@@ -103,7 +104,7 @@ static const char *const export_options[] = {
 START_TEST(after_a_crash_a_shortage_makes_nothing_stale_and_puts_off_no_replay)
 {
 	serve_from_memory(WORDS("-n", "1", "-o", export_options[_i]));
-	local_folder("disk", 0777);
+	local_directory("disk", 0777);
 	sandbox_mount_tmpfs("disk", NULL);
 
 	struct handle top = root;

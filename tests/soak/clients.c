@@ -59,16 +59,17 @@ struct result work_ask(struct call call, enum effect effect)
 				      : nfs3_decode(call.procedure, answer.reply);
 }
 
-static struct mount mount_own_folder(const struct kind *kind, struct route route, const char *path)
+static struct mount mount_own_directory(const struct kind *kind, struct route route,
+					const char *path)
 {
 	struct client mounter = rpc_connect(route);
 	struct mount mount = { kind->version2, kind->udp ? UDP_TRANSFER_MAX : MIB, { 0 } };
 
 	if (kind->version2) {
 		mount.transfer_max = DATA_MAX;
-		mount.folder = old_mount(&mounter, MOUNT_V1, path).handle;
+		mount.directory = old_mount(&mounter, MOUNT_V1, path).handle;
 	} else {
-		mount.folder = mount3(&mounter, path);
+		mount.directory = mount3(&mounter, path);
 	}
 	rpc_reset(&mounter);
 	return mount;
@@ -89,18 +90,18 @@ static _Noreturn void work(const struct mount *mount, struct seat *seat)
 	_exit(EXIT_SUCCESS);
 }
 
-static void start_client(int number, const char *folder, unsigned seed)
+static void start_client(int number, const char *directory, unsigned seed)
 {
 	const struct kind *kind = &kinds[number];
-	const char *path = keep_text("%s/%d", folder, number);
+	const char *path = keep_text("%s/%d", directory, number);
 	struct route route = { .from = keep_text("127.0.0.%d", 2 + number),
 			       .from_port = kind->changes_port ? 0 : RESERVED_PORT,
 			       .port = server.port,
 			       .udp = kind->udp };
 
-	local_folder(path, 0777);
+	local_directory(path, 0777);
 
-	struct mount mount = mount_own_folder(kind, route, path);
+	struct mount mount = mount_own_directory(kind, route, path);
 
 	must(processes[number] = fork());
 	if (processes[number])
@@ -114,10 +115,10 @@ static void start_client(int number, const char *folder, unsigned seed)
 	work(&mount, seat);
 }
 
-void clients_start(const char *folder, unsigned seed)
+void clients_start(const char *directory, unsigned seed)
 {
 	for (int number = 0; number < CLIENTS; number++)
-		start_client(number, folder, seed);
+		start_client(number, directory, seed);
 }
 
 void clients_expect_alive(void)

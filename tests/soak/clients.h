@@ -1,10 +1,10 @@
-/* The clients: a process for each, with an address, a user and a folder of its own. */
+/* The clients: a process for each, with an address, a user and a directory of its own. */
 #pragma once
 
 #include <sys/types.h>
 
-/* They mount subfolders of `folder`, which is the working folder. */
-void clients_start(const char *folder, unsigned seed);
+/* They mount subdirectories of `directory`, which is the working directory. */
+void clients_start(const char *directory, unsigned seed);
 
 /* Fails the test if one has died. */
 void clients_expect_alive(void);

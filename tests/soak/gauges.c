@@ -94,9 +94,9 @@ static struct gauge {
 
 static int readings;
 
-void gauges_begin(const char *folder)
+void gauges_begin(const char *directory)
 {
-	served = folder;
+	served = directory;
 	files_at_start = daemon_open_files(&server, served);
 }
 

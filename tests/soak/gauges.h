@@ -6,7 +6,7 @@ enum {
 };
 
 /* Before any client has called. */
-void gauges_begin(const char *folder);
+void gauges_begin(const char *directory);
 
 /* Fails the test if the daemon has died, or has ever had more memory than the cap. */
 void gauges_expect_within_cap(void);

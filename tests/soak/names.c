@@ -14,7 +14,7 @@ enum {
 
 static struct place {
 	char name[24]; /* empty while the place is free */
-	bool is_folder;
+	bool is_directory;
 	struct handle handle;
 } places[PLACES];
 
@@ -37,8 +37,8 @@ static void change(struct call call, uint32_t second_run)
 
 static struct handle look_up(const char *name)
 {
-	struct call call = own->version2 ? nfs2_at(NFS2_LOOKUP, own->folder, name)
-					 : nfs3_lookup(own->folder, name);
+	struct call call = own->version2 ? nfs2_at(NFS2_LOOKUP, own->directory, name)
+					 : nfs3_lookup(own->directory, name);
 
 	return work_ask(call, LOOKS).handle;
 }
@@ -52,23 +52,23 @@ static void give_new_name(struct place *place)
 
 static struct call create_call(const char *name)
 {
-	return own->version2 ? nfs2_create(own->folder, name, new_mode(0644))
-			     : nfs3_create(own->folder, name, GUARDED, with_mode(0644));
+	return own->version2 ? nfs2_create(own->directory, name, new_mode(0644))
+			     : nfs3_create(own->directory, name, GUARDED, with_mode(0644));
 }
 
 static struct call any_new_file(struct place *place)
 {
-	struct handle folder = own->folder;
+	struct handle directory = own->directory;
 	const char *name = place->name;
 
-	place->is_folder = one_in(4);
-	if (place->is_folder)
-		return own->version2 ? nfs2_mkdir(folder, name, new_mode(0755))
-				     : nfs3_mkdir(folder, name, with_mode(0755));
+	place->is_directory = one_in(4);
+	if (place->is_directory)
+		return own->version2 ? nfs2_mkdir(directory, name, new_mode(0755))
+				     : nfs3_mkdir(directory, name, with_mode(0755));
 	if (one_in(3))
-		return (own->version2 ? nfs2_symlink : nfs3_symlink)(folder, name, DATA_FILE);
+		return (own->version2 ? nfs2_symlink : nfs3_symlink)(directory, name, DATA_FILE);
 	if (one_in(2))
-		return (own->version2 ? nfs2_link : nfs3_link)(data_file, folder, name);
+		return (own->version2 ? nfs2_link : nfs3_link)(data_file, directory, name);
 	return create_call(name);
 }
 
@@ -84,7 +84,7 @@ static void rename_place(struct place *place)
 	struct place old = *place;
 
 	give_new_name(place);
-	change((own->version2 ? nfs2_rename : nfs3_rename)(own->folder, old.name, own->folder,
+	change((own->version2 ? nfs2_rename : nfs3_rename)(own->directory, old.name, own->directory,
 							   place->name),
 	       NFS3ERR_NOENT);
 	if (!same_handle(look_up(place->name), place->handle))
@@ -94,11 +94,11 @@ static void rename_place(struct place *place)
 
 static void remove_place(struct place *place)
 {
-	uint32_t procedure2 = place->is_folder ? NFS2_RMDIR : NFS2_REMOVE;
+	uint32_t procedure2 = place->is_directory ? NFS2_RMDIR : NFS2_REMOVE;
 
-	change(own->version2
-		       ? nfs2_at(procedure2, own->folder, place->name)
-		       : (place->is_folder ? nfs3_rmdir : nfs3_remove)(own->folder, place->name),
+	change(own->version2 ? nfs2_at(procedure2, own->directory, place->name)
+			     : (place->is_directory ? nfs3_rmdir : nfs3_remove)(own->directory,
+										place->name),
 	       NFS3ERR_NOENT);
 	place->name[0] = '\0';
 }
@@ -116,9 +116,9 @@ static struct call listing_call(void)
 	struct cursor start = { 0 };
 
 	if (own->version2)
-		return nfs2_readdir(own->folder, 0, LISTING_SIZE);
-	return one_in(2) ? nfs3_readdir(own->folder, start, LISTING_SIZE)
-			 : nfs3_readdirplus(own->folder, start, LISTING_SIZE, LISTING_SIZE);
+		return nfs2_readdir(own->directory, 0, LISTING_SIZE);
+	return one_in(2) ? nfs3_readdir(own->directory, start, LISTING_SIZE)
+			 : nfs3_readdirplus(own->directory, start, LISTING_SIZE, LISTING_SIZE);
 }
 
 void names_check_all(void)

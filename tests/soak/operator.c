@@ -12,7 +12,7 @@
 #include "tools/bench/cgroup.h"
 
 #define EXPORTS "/run/exports"
-#define SPARE_FOLDER "/run/spare"
+#define SPARE_DIRECTORY "/run/spare"
 
 enum {
 	PORT = 2049 /* below those that clients get, one of which could take it during a restart */
@@ -57,7 +57,7 @@ static void write_exports(bool async, bool with_spare)
 {
 	local_file(EXPORTS ".new",
 		   keep_text("%s%s 127.0.0.0/8(rw,no_root_squash,insecure,%s)\n",
-			     with_spare ? SPARE_FOLDER " 127.0.0.1(ro)\n" : "", served,
+			     with_spare ? SPARE_DIRECTORY " 127.0.0.1(ro)\n" : "", served,
 			     async ? "async" : "sync"),
 		   0644);
 	must(rename(EXPORTS ".new", EXPORTS));
@@ -75,12 +75,12 @@ static void start(void)
 	server.program = NULL;
 }
 
-void operator_start(const char *folder, bool with_cache)
+void operator_start(const char *directory, bool with_cache)
 {
-	served = folder;
+	served = directory;
 	cache_is_on = with_cache;
 	server.port = PORT;
-	local_folder(SPARE_FOLDER, 0755);
+	local_directory(SPARE_DIRECTORY, 0755);
 	write_exports(false, false);
 	start();
 }

@@ -14,8 +14,8 @@ enum {
 void operator_make_cgroup(void);
 void operator_remove_cgroup(void);
 
-/* Starts `server` on `folder`. Without `with_cache` the cache is off, and is left so. */
-void operator_start(const char *folder, bool with_cache);
+/* Starts `server` on `directory`. Without `with_cache` the cache is off, and is left so. */
+void operator_start(const char *directory, bool with_cache);
 
 void operator_reload(void);
 void operator_retune(void);

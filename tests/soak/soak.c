@@ -37,15 +37,15 @@ static unsigned seconds(void)
 
 static void begin(bool with_cache)
 {
-	const char *folder = keep_text("%s", server.folder);
+	const char *directory = keep_text("%s", server.directory);
 	unsigned seed = setting("SOAK_SEED", 1);
 
-	server.folder[0] = '\0';
+	server.directory[0] = '\0';
 	chance_seed(seed * (CLIENTS + 1));
 	board_open();
-	operator_start(folder, with_cache);
-	gauges_begin(folder);
-	clients_start(folder, seed);
+	operator_start(directory, with_cache);
+	gauges_begin(directory);
+	clients_start(directory, seed);
 }
 
 static void act(bool may_kill)

@@ -1,4 +1,4 @@
-/* What one client does in its own folder. Each part keeps a model, and checks every answer. */
+/* What one client does in its own directory. Each part keeps a model, and checks every answer. */
 #pragma once
 
 #include "tests/nfs2/calls.h"
@@ -7,7 +7,7 @@
 struct mount {
 	bool version2;
 	uint32_t transfer_max; /* a power of two */
-	struct handle folder;
+	struct handle directory;
 };
 
 /* The few results that both versions have. Reports any error. */

@@ -21,7 +21,7 @@ void scratch_begin(void)
 		err(EXIT_FAILURE, "cannot make %s", pattern);
 }
 
-void scratch_folder(char path[PATH_MAX])
+void scratch_directory(char path[PATH_MAX])
 {
 	ck_assert_int_lt(snprintf(path, PATH_MAX, "%s/XXXXXX", top), PATH_MAX);
 	ck_assert_ptr_nonnull(mkdtemp(path));

@@ -38,11 +38,11 @@ size_t from_hex(const char *hex, void *bytes, size_t size)
 	return length;
 }
 
-void enter_scratch_folder(void)
+void enter_scratch_directory(void)
 {
 	char path[PATH_MAX];
 
-	scratch_folder(path);
+	scratch_directory(path);
 	ck_assert_int_eq(chdir(path), 0);
 }
 

@@ -25,7 +25,7 @@ uint32_t random_below(uint64_t *seed, uint32_t bound);
 /* Blanks in `hex` are ignored. Returns the number of bytes. */
 size_t from_hex(const char *hex, void *bytes, size_t size);
 
-void enter_scratch_folder(void);
+void enter_scratch_directory(void);
 void write_bytes(const char *path, const void *bytes, size_t length);
 void write_text(const char *path, const char *text);
 

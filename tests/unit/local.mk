@@ -20,7 +20,7 @@ UNIT_TESTS = \
 	tests/unit/fsal/unprivileged.test \
 	tests/unit/net/pool.test \
 	tests/unit/net/quota.test \
-	tests/unit/net/vigil.test
+	tests/unit/net/busy_poll.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -78,8 +78,8 @@ tests_unit_net_pool_test_SOURCES = tests/unit/net/pool.c
 tests_unit_net_quota_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_quota_test_SOURCES = tests/unit/net/quota.c
 
-tests_unit_net_vigil_test_LDADD = $(UNIT_TEST_LIBS)
-tests_unit_net_vigil_test_SOURCES = tests/unit/net/vigil.c
+tests_unit_net_busy_poll_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_busy_poll_test_SOURCES = tests/unit/net/busy_poll.c
 
 # A benchmark, which is here because tools/ may not use the file layer.
 check_PROGRAMS += map-memory

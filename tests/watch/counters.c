@@ -119,8 +119,8 @@ START_TEST(a_known_mix_is_counted_by_procedure_client_and_export)
 	struct tally clients[2] = { 0 };
 	struct tally exports[2] = { 0 };
 
-	local_folder(paths[0], 0755);
-	local_folder(paths[1], 0755);
+	local_directory(paths[0], 0755);
+	local_directory(paths[1], 0755);
 	daemon_start(&server, WORDS(paths[0], paths[1]));
 	for (int i = 0; i < 5; i++) {
 		struct client asker = dial((struct route){ addresses[i % 2], .udp = i >= 3 });
@@ -185,8 +185,8 @@ START_TEST(a_list_that_does_not_fit_is_an_rpc_error)
 	for (int i = 0; i < 150; i++) {
 		const char *name = keep_text("%0250d", i);
 
-		local_folder(name, 0755);
-		mount3(&client, keep_text("%s/%s", server.folder, name));
+		local_directory(name, 0755);
+		mount3(&client, keep_text("%s/%s", server.directory, name));
 	}
 	ck_assert_uint_eq(rpc_ask(&by_udp, mount3_call(MOUNT3_DUMP, NULL)).status, SYSTEM_ERR);
 
@@ -271,7 +271,7 @@ START_TEST(a_retry_of_a_running_call_is_a_retransmission)
 
 	expect_procedure(stats, "nfs3", "write", 2, 0);
 	ck_assert_int_eq(figure(stats, "clients", "127.0.0.1", "retransmissions"), 1);
-	ck_assert_int_eq(figure(stats, "exports", server.folder, "retransmissions"), 1);
+	ck_assert_int_eq(figure(stats, "exports", server.directory, "retransmissions"), 1);
 }
 END_TEST
 

@@ -201,7 +201,7 @@ START_TEST(the_text_has_what_the_json_has)
 	expect_match(text, "^  nfs3 +lookup +1 +14% +1 ");
 	expect_match(text, "^  nfs3 +mkdir +2 +29% +0 ");
 	expect_flow(text, "::1", part(stats, "clients", "::1"));
-	expect_flow(text, server.folder, part(stats, "exports", server.folder));
+	expect_flow(text, server.directory, part(stats, "exports", server.directory));
 }
 END_TEST
 

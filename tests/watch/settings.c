@@ -66,7 +66,7 @@ START_TEST(every_live_setting_changes_under_load_and_counters_only_grow)
 
 	ck_assert_int_eq(figure(stats, "rpc", "calls"), total);
 	ck_assert_int_eq(figure(stats, "clients", "127.0.0.1", "calls"), total);
-	ck_assert_int_eq(figure(stats, "exports", server.folder, "calls"), total);
+	ck_assert_int_eq(figure(stats, "exports", server.directory, "calls"), total);
 }
 END_TEST
 
@@ -75,10 +75,10 @@ START_TEST(the_log_level_takes_effect)
 	serve_from_memory(NULL);
 	control("set", "log-level", "error");
 	control("set", "threads", "3");
-	mount3(&client, server.folder);
+	mount3(&client, server.directory);
 	ck_assert(!matches(daemon_log(&server), "is now|127.0.0.1 mounted"));
 	control("set", "log-level", "debug");
-	mount3(&client, server.folder);
+	mount3(&client, server.directory);
 	expect_in(daemon_log(&server), "127.0.0.1 mounted");
 }
 END_TEST
@@ -116,11 +116,11 @@ static const char *const exports_files[] = { NULL, "/run/a \"b\" #;\\\u00e9" };
 START_TEST(what_get_prints_starts_the_same_daemon)
 {
 	const char *exports = exports_files[_i];
-	const char *folder = exports ? NULL : server.folder;
+	const char *directory = exports ? NULL : server.directory;
 
 	if (exports) {
-		local_file(exports, keep_text("%s" OPEN, server.folder), 0644);
-		server.folder[0] = '\0';
+		local_file(exports, keep_text("%s" OPEN, server.directory), 0644);
+		server.directory[0] = '\0';
 	}
 	daemon_start(&server,
 		     WORDS("--metrics", "[::1]:9049", "-t", "--bind", "127.0.0.1", "--bind", "::1",
@@ -133,12 +133,12 @@ START_TEST(what_get_prints_starts_the_same_daemon)
 	expect_in(settings, "drc-max-bytes = 5000\n");
 	daemon_stop(&server);
 	local_file("/run/settings", settings, 0644);
-	program_run(
-		WORDS(program_built("shardnfsd"), "--config", "/run/settings", "--check", folder));
+	program_run(WORDS(program_built("shardnfsd"), "--config", "/run/settings", "--check",
+			  directory));
 
 	struct daemon plain = { .log_path = server.log_path };
 
-	daemon_start(&plain, WORDS("--config", "/run/settings", folder));
+	daemon_start(&plain, WORDS("--config", "/run/settings", directory));
 	ck_assert_str_eq(control("get"), settings);
 	daemon_stop(&plain);
 }

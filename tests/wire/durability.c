@@ -33,16 +33,16 @@ static void change(const struct samples *samples, int kind)
 		succeeds(nfs3_commit(samples->file, 0, 0));
 		break;
 	case CHMOD:
-		succeeds(nfs3_setattr(samples->folder, with_mode(0700)));
+		succeeds(nfs3_setattr(samples->directory, with_mode(0700)));
 		break;
 	case CHOWN_OF_A_LINK:
 		succeeds(nfs3_setattr(samples->link, with_owner(ALICE, STAFF)));
 		break;
 	case EXCLUSIVE_CREATE:
-		succeeds(nfs3_create_exclusive(samples->folder, "new", 1));
+		succeeds(nfs3_create_exclusive(samples->directory, "new", 1));
 		break;
 	case TRUNCATING_CREATE:
-		succeeds(nfs3_create(samples->folder, "file", UNCHECKED, with_size(0)));
+		succeeds(nfs3_create(samples->directory, "file", UNCHECKED, with_size(0)));
 		break;
 	default:
 		succeeds(sample_call(samples, changing_procedures[kind]));
@@ -55,16 +55,16 @@ static void cut_off_and_mount(const struct disk *disk)
 	daemon_kill(&server);
 	disk_unmount(disk);
 	disk_mount(disk);
-	must(chdir(server.folder));
+	must(chdir(server.directory));
 }
 
 /*
- * Of three equal folders, "changed" gets the change safely, and "cut" just before the cut. Returns
- * the handles in that one.
+ * Of three equal directories, "changed" gets the change safely, and "cut" just before the cut.
+ * Returns the handles in that one.
  */
 static struct samples change_and_cut_off(const char *options, int kind)
 {
-	struct disk disk = disk_create(server.folder, true);
+	struct disk disk = disk_create(server.directory, true);
 
 	serve(WORDS("-o", options));
 	samples_make("untouched");
@@ -100,7 +100,7 @@ START_TEST(by_default_a_change_is_on_disk_before_its_reply)
 
 	expect_cut_like("changed", "untouched", _i);
 	start_after_the_cut();
-	expect_attributes(succeeds(nfs3_getattr(cut.folder)).attributes, "cut");
+	expect_attributes(succeeds(nfs3_getattr(cut.directory)).attributes, "cut");
 	expect_attributes(succeeds(nfs3_getattr(cut.file)).attributes, "cut/file");
 	expect_attributes(succeeds(nfs3_getattr(cut.link)).attributes, "cut/link");
 }
@@ -110,7 +110,7 @@ static const uint32_t making_procedures[] = { NFS3_CREATE, NFS3_MKDIR, NFS3_SYML
 
 START_TEST(a_handle_that_was_issued_just_before_the_cut_works)
 {
-	struct disk disk = disk_create(server.folder, true);
+	struct disk disk = disk_create(server.directory, true);
 
 	serve(NULL);
 
@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(a_failed_fsync_fails_the_call_and_changes_the_verifier)
 {
-	struct disk disk = disk_create(server.folder, false);
+	struct disk disk = disk_create(server.directory, false);
 	const char *data = keep_pattern(DATA_SIZE);
 
 	serve(NULL);
@@ -164,7 +164,7 @@ END_TEST
 /* The kernel tells of a failed write-back only once, and here a local program is told first. */
 START_TEST(commit_never_vouches_for_data_that_was_lost_earlier)
 {
-	struct disk disk = disk_create(server.folder, false);
+	struct disk disk = disk_create(server.directory, false);
 
 	serve(NULL);
 
@@ -181,7 +181,7 @@ START_TEST(commit_never_vouches_for_data_that_was_lost_earlier)
 	close(local);
 	disk_set_failing(&disk, false);
 	if (_i)
-		wait_until(daemon_open_files(&server, keep_text("%s/file", server.folder)) == 0);
+		wait_until(daemon_open_files(&server, keep_text("%s/file", server.directory)) == 0);
 
 	struct result commit = nfs3_ask(&client, nfs3_commit(file, 0, 0));
 
@@ -191,7 +191,7 @@ END_TEST
 
 START_TEST(a_full_disk_says_so_until_there_is_room)
 {
-	disk_create(server.folder, true);
+	disk_create(server.directory, true);
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
@@ -207,7 +207,7 @@ START_TEST(a_full_disk_says_so_until_there_is_room)
 		ck_assert_uint_gt(write.count, 0);
 	}
 	ck_assert_uint_eq(write.status, NFS3ERR_NOSPC);
-	/* What was set aside for the writes is free again, and takes a few folders. */
+	/* What was set aside for the writes is free again, and takes a few directories. */
 	for (int i = 0; status == NFS3_OK; i++)
 		status = nfs3_ask(&client, nfs3_mkdir(root, keep_text("%d", i), with_mode(0755)))
 				 .status;
@@ -224,7 +224,7 @@ END_TEST
 /* A short READ is tried on a loop first, and a long one goes through a pipe. */
 START_TEST(an_unreadable_block_fails_the_read)
 {
-	struct disk disk = disk_create(server.folder, false);
+	struct disk disk = disk_create(server.directory, false);
 
 	serve(NULL);
 	local_data("file", keep_pattern(DATA_SIZE), DATA_SIZE, 0644);

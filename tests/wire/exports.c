@@ -11,11 +11,11 @@ static void expect_every_call_refused(struct route route)
 
 	client = dial(route);
 	rpc_ping(&client);
-	ck_assert_uint_eq(mount3_try(&client, server.folder).status, MNT3ERR_ACCES);
+	ck_assert_uint_eq(mount3_try(&client, server.directory).status, MNT3ERR_ACCES);
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++) {
 		struct result refusal = fails(sample_call(&samples, procedure), NFS3ERR_ACCES);
 
-		ck_assert(!refusal.attributes.present && !refusal.folder.present);
+		ck_assert(!refusal.attributes.present && !refusal.directory.present);
 		ck_assert(!refusal.change.after.present);
 	}
 	ck_assert_str_eq(local_snapshot("."), before);
@@ -25,7 +25,7 @@ static void expect_admitted(struct route route)
 {
 	struct client guest = dial(route);
 
-	ck_assert_uint_eq(nfs3_ask(&guest, nfs3_getattr(mount3(&guest, server.folder))).status,
+	ck_assert_uint_eq(nfs3_ask(&guest, nfs3_getattr(mount3(&guest, server.directory))).status,
 			  NFS3_OK);
 }
 
@@ -100,11 +100,11 @@ START_TEST(an_export_is_read_only_unless_told_otherwise)
 	for (int i = 0; i < CHANGE_COUNT; i++)
 		fails(sample_call(&samples, changing_procedures[i]), NFS3ERR_ROFS);
 	fails(nfs3_setattr(samples.file, with_mode(0600)), NFS3ERR_ROFS);
-	fails(nfs3_create(samples.folder, "file", UNCHECKED, with_size(0)), NFS3ERR_ROFS);
+	fails(nfs3_create(samples.directory, "file", UNCHECKED, with_size(0)), NFS3ERR_ROFS);
 	ck_assert_str_eq(local_snapshot("."), before);
 	ck_assert_str_eq(text_of(samples.file), "some contents");
 	ck_assert_uint_eq(succeeds(nfs3_access(samples.file, ALL_RIGHTS)).rights, ACCESS3_READ);
-	ck_assert_uint_eq(succeeds(nfs3_access(samples.folder, ALL_RIGHTS)).rights,
+	ck_assert_uint_eq(succeeds(nfs3_access(samples.directory, ALL_RIGHTS)).rights,
 			  ACCESS3_READ | ACCESS3_LOOKUP);
 }
 END_TEST
@@ -186,7 +186,7 @@ START_TEST(nothing_moves_from_one_export_to_another)
 {
 	char second[PATH_MAX];
 
-	scratch_folder(second);
+	scratch_directory(second);
 	serve(WORDS(second));
 
 	struct handle other = mount3(&client, second);

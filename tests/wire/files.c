@@ -361,7 +361,7 @@ END_TEST
 
 START_TEST(a_full_disk_is_reported)
 {
-	sandbox_mount_tmpfs(server.folder, "size=64k");
+	sandbox_mount_tmpfs(server.directory, "size=64k");
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
@@ -376,7 +376,7 @@ START_TEST(the_filesystem_is_described)
 {
 	struct statvfs local;
 
-	sandbox_mount_tmpfs(server.folder, "size=8m,nr_inodes=100");
+	sandbox_mount_tmpfs(server.directory, "size=8m,nr_inodes=100");
 	serve(NULL);
 	local_data("file", keep_pattern(MIB), MIB, 0644);
 	must(statvfs(".", &local));

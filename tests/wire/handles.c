@@ -31,7 +31,7 @@ START_TEST(a_handle_outlives_restarts)
 	daemon_stop(&server);
 	start_again(NULL);
 	ck_assert_str_eq(text_of(file), "text");
-	ck_assert(same_handle(mount3(&client, server.folder), root));
+	ck_assert(same_handle(mount3(&client, server.directory), root));
 	ck_assert(same_handle(handle_of("file"), file));
 }
 END_TEST
@@ -40,8 +40,8 @@ START_TEST(a_handle_follows_renames_of_the_file_and_its_ancestors)
 {
 	serve(NULL);
 
-	struct handle outer = new_folder("a", 0755);
-	struct handle inner = new_folder("a/b", 0755);
+	struct handle outer = new_directory("a", 0755);
+	struct handle inner = new_directory("a/b", 0755);
 	struct handle file = new_file("a/b/file", "text", 0644);
 
 	succeeds(nfs3_rename(inner, "file", inner, "renamed"));
@@ -64,17 +64,17 @@ START_TEST(a_handle_outlives_another_order_of_the_exports)
 	char earlier[PATH_MAX];
 	char later[PATH_MAX];
 
-	scratch_folder(earlier);
-	scratch_folder(later);
+	scratch_directory(earlier);
+	scratch_directory(later);
 	serve(WORDS(earlier));
 
-	const char *folder = keep_text("%s", server.folder);
+	const char *directory = keep_text("%s", server.directory);
 	struct handle file = new_file("file", "text", 0644);
 	struct handle withdrawn = mount3(&client, earlier);
 
 	daemon_stop(&server);
-	memcpy(server.folder, later, sizeof(later));
-	start_again(WORDS(folder));
+	memcpy(server.directory, later, sizeof(later));
+	start_again(WORDS(directory));
 	ck_assert_str_eq(text_of(file), "text");
 	ck_assert_uint_ne(nfs3_ask(&client, nfs3_getattr(withdrawn)).status, NFS3_OK);
 }
@@ -83,23 +83,23 @@ END_TEST
 /* Mounting the disk again also empties the kernel's caches. */
 START_TEST(a_handle_outlives_a_renumbered_device)
 {
-	struct disk disk = disk_create(server.folder, true);
+	struct disk disk = disk_create(server.directory, true);
 
 	serve(NULL);
-	local_folder("a", 0755);
+	local_directory("a", 0755);
 
-	struct handle folder = new_folder("a/b", 0755);
+	struct handle directory = new_directory("a/b", 0755);
 	struct handle file = new_file("a/b/file", "text", 0644);
 	uint64_t fsid = succeeds(nfs3_getattr(file)).attributes.fsid;
 	dev_t device = local_status(".").st_dev;
 
 	daemon_stop(&server);
 	disk_move_to_another_device(&disk);
-	ck_assert_uint_ne(local_status(server.folder).st_dev, device);
+	ck_assert_uint_ne(local_status(server.directory).st_dev, device);
 
 	start_again(NULL);
 	ck_assert_str_eq(text_of(file), "text");
-	ck_assert(same_handle(succeeds(nfs3_lookup(folder, "file")).handle, file));
+	ck_assert(same_handle(succeeds(nfs3_lookup(directory, "file")).handle, file));
 	ck_assert_uint_eq(succeeds(nfs3_getattr(file)).attributes.fsid, fsid);
 }
 END_TEST
@@ -115,7 +115,7 @@ START_TEST(every_call_on_what_was_removed_is_stale)
 	succeeds(sample_call(&samples, NFS3_WRITE));
 	succeeds(sample_call(&samples, NFS3_READ));
 	succeeds(sample_call(&samples, NFS3_READDIRPLUS));
-	program_run(WORDS("rm", "-r", keep_text("%s/samples", server.folder)));
+	program_run(WORDS("rm", "-r", keep_text("%s/samples", server.directory)));
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		fails(sample_call(&samples, procedure), NFS3ERR_STALE);
 	ck_assert_str_eq(text_of(neighbour), "text");
@@ -140,7 +140,7 @@ END_TEST
 
 START_TEST(a_reused_inode_number_revives_no_handle)
 {
-	disk_create(server.folder, true);
+	disk_create(server.directory, true);
 	serve(NULL);
 
 	struct handle old = new_file("file", "old", 0644);
@@ -156,21 +156,21 @@ START_TEST(a_reused_inode_number_revives_no_handle)
 }
 END_TEST
 
-START_TEST(a_folder_moved_out_of_the_export_is_stale)
+START_TEST(a_directory_moved_out_of_the_export_is_stale)
 {
 	char outside[PATH_MAX];
 
-	scratch_folder(outside);
+	scratch_directory(outside);
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0755);
-	struct handle inner = new_folder("folder/inner", 0755);
+	struct handle directory = new_directory("directory", 0755);
+	struct handle inner = new_directory("directory/inner", 0755);
 
 	succeeds(nfs3_lookup(inner, ".."));
-	must(rename("folder", keep_text("%s/folder", outside)));
-	fails(nfs3_lookup(folder, ".."), NFS3ERR_STALE);
+	must(rename("directory", keep_text("%s/directory", outside)));
+	fails(nfs3_lookup(directory, ".."), NFS3ERR_STALE);
 	fails(nfs3_lookup(inner, ".."), NFS3ERR_STALE);
-	fails(nfs3_readdirplus(folder, (struct cursor){ 0 }, 4096, 4096), NFS3ERR_STALE);
+	fails(nfs3_readdirplus(directory, (struct cursor){ 0 }, 4096, 4096), NFS3ERR_STALE);
 	fails(nfs3_mkdir(inner, "new", with_mode(0755)), NFS3ERR_STALE);
 }
 END_TEST
@@ -204,14 +204,14 @@ START_TEST(a_handle_of_any_other_length_is_refused)
 }
 END_TEST
 
-START_TEST(a_handle_is_worthless_without_the_key_in_the_state_folder)
+START_TEST(a_handle_is_worthless_without_the_key_in_the_state_dir)
 {
 	serve(NULL);
 	daemon_stop(&server);
-	scratch_folder(server.state);
+	scratch_directory(server.state);
 	must(chmod(server.state, 0700));
 	start_again(NULL);
-	succeeds(nfs3_getattr(mount3(&client, server.folder)));
+	succeeds(nfs3_getattr(mount3(&client, server.directory)));
 	expect_no_handle(root);
 }
 END_TEST
@@ -229,9 +229,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, every_call_on_what_was_removed_is_stale);
 	tcase_add_test(tests, a_handle_lasts_until_the_last_name_goes);
 	tcase_add_test(tests, a_reused_inode_number_revives_no_handle);
-	tcase_add_test(tests, a_folder_moved_out_of_the_export_is_stale);
+	tcase_add_test(tests, a_directory_moved_out_of_the_export_is_stale);
 	tcase_add_loop_test(tests, a_handle_altered_in_any_bit_is_refused, 0, 2);
 	tcase_add_test(tests, a_handle_of_any_other_length_is_refused);
-	tcase_add_test(tests, a_handle_is_worthless_without_the_key_in_the_state_folder);
+	tcase_add_test(tests, a_handle_is_worthless_without_the_key_in_the_state_dir);
 	return suite;
 }

@@ -1,4 +1,4 @@
-/* All 22 procedures through libnfs, checked against the folder on disk. */
+/* All 22 procedures through libnfs, checked against the directory on disk. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,7 +22,7 @@ static struct nfs_context *nfs;
 static void mount_export(void)
 {
 	serve(NULL);
-	nfs = libnfs_mount(server.folder, server.port);
+	nfs = libnfs_mount(server.directory, server.port);
 }
 
 static void unmount_export(void)
@@ -117,13 +117,13 @@ END_TEST
 /* READDIRPLUS */
 START_TEST(a_long_listing_is_complete)
 {
-	struct nfsdir *folder;
+	struct nfsdir *directory;
 	int count = 0;
 
 	for (int i = 0; i < NAMES; i++)
 		local_data(keep_text("file-%d", i), keep(NAMES), (size_t)i % 3, 0644);
-	works(nfs_opendir(nfs, "/", &folder));
-	for (const struct nfsdirent *entry; (entry = nfs_readdir(nfs, folder));) {
+	works(nfs_opendir(nfs, "/", &directory));
+	for (const struct nfsdirent *entry; (entry = nfs_readdir(nfs, directory));) {
 		if (entry->name[0] == '.')
 			continue;
 		ck_assert_uint_eq(entry->inode, local_status(entry->name).st_ino);
@@ -131,7 +131,7 @@ START_TEST(a_long_listing_is_complete)
 		must(unlink(entry->name));
 		count++;
 	}
-	nfs_closedir(nfs, folder);
+	nfs_closedir(nfs, directory);
 	ck_assert_int_eq(count, NAMES);
 }
 END_TEST
@@ -196,16 +196,16 @@ START_TEST(limits_and_plain_listings_are_understood)
 }
 END_TEST
 
-START_TEST(the_portmapper_leads_to_a_subfolder)
+START_TEST(the_portmapper_leads_to_a_subdirectory)
 {
 	struct nfs_stat_64 remote;
 
 	daemon_stop(&server);
 	daemon_start(&server, WORDS("--portmap", "auto"));
-	local_folder("inner", 0755);
+	local_directory("inner", 0755);
 	local_file("inner/file", "text", 0644);
 	nfs_destroy_context(nfs);
-	nfs = libnfs_mount(keep_text("%s/inner", server.folder), 0);
+	nfs = libnfs_mount(keep_text("%s/inner", server.directory), 0);
 	works(nfs_stat64(nfs, "/file", &remote));
 	ck_assert_uint_eq(remote.nfs_ino, local_status("inner/file").st_ino);
 }
@@ -223,6 +223,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_long_listing_is_complete);
 	tcase_add_test(tests, the_size_of_the_disk_is_told);
 	tcase_add_test(tests, limits_and_plain_listings_are_understood);
-	tcase_add_test(tests, the_portmapper_leads_to_a_subfolder);
+	tcase_add_test(tests, the_portmapper_leads_to_a_subdirectory);
 	return suite;
 }

@@ -75,9 +75,9 @@ START_TEST(a_wrong_flag_is_named_in_one_line)
 }
 END_TEST
 
-START_TEST(a_folder_that_is_none_is_named_in_one_line)
+START_TEST(a_directory_that_is_none_is_named_in_one_line)
 {
-	const char *path = keep_text("%s/thing", server.folder);
+	const char *path = keep_text("%s/thing", server.directory);
 
 	expect_one_line(daemon_try(&server, WORDS(path)), EXIT_FAILURE, path);
 	local_file(path, "", 0644);
@@ -100,7 +100,7 @@ START_TEST(a_taken_port_is_named_in_one_line)
 }
 END_TEST
 
-START_TEST(a_state_folder_serves_one_daemon)
+START_TEST(a_state_dir_serves_one_daemon)
 {
 	serve(NULL);
 	expect_one_line(daemon_try(&server, WORDS("-p", "0")), EXIT_FAILURE, server.state);
@@ -121,7 +121,7 @@ START_TEST(the_start_tells_how_to_mount)
 	serve(NULL);
 	ck_assert(strstr(daemon_log(&server), "mount -t nfs"));
 	ck_assert(strstr(daemon_log(&server), keep_text("port=%u", server.port)));
-	ck_assert(strstr(daemon_log(&server), keep_text(":%s", server.folder)));
+	ck_assert(strstr(daemon_log(&server), keep_text(":%s", server.directory)));
 }
 END_TEST
 
@@ -192,14 +192,14 @@ START_TEST(a_call_waits_for_a_worker)
 	serve(WORDS("-n", "1"));
 
 	struct stuck_call stuck = send_stuck_call("file");
-	struct call queued = nfs3_mkdir(root, "folder", with_mode(0755));
+	struct call queued = nfs3_mkdir(root, "directory", with_mode(0755));
 
 	rpc_send(&client, queued);
 	rpc_ping(&client);
-	ck_assert(!local_exists("folder"));
+	ck_assert(!local_exists("directory"));
 	release(stuck);
 	ck_assert_uint_eq(rpc_receive(&client).xid, queued.xid);
-	ck_assert(local_exists("folder"));
+	ck_assert(local_exists("directory"));
 	ck_assert_int_gt(daemon_statistic(&server, "threads.queue_wait_ns"), 0);
 }
 END_TEST
@@ -257,7 +257,7 @@ START_TEST(a_client_that_reads_no_replies_delays_no_other)
 	for (int i = 0; i < READS; i++)
 		rpc_send(&idle, nfs3_read(file, 0, SIZE));
 	wait_until(rpc_has_input(&idle));
-	succeeds(nfs3_mkdir(root, "folder", with_mode(0755)));
+	succeeds(nfs3_mkdir(root, "directory", with_mode(0755)));
 	for (int i = 0; i < READS / 2; i++) {
 		struct result read = nfs3_decode(NFS3_READ, rpc_receive(&idle));
 
@@ -265,7 +265,7 @@ START_TEST(a_client_that_reads_no_replies_delays_no_other)
 	}
 	if (_i)
 		rpc_reset(&idle);
-	succeeds(nfs3_rmdir(root, "folder"));
+	succeeds(nfs3_rmdir(root, "directory"));
 }
 END_TEST
 
@@ -306,9 +306,9 @@ Suite *test_suite(void)
 	Suite *suite = wire_suite("lifecycle", &tests);
 
 	tcase_add_test(tests, a_wrong_flag_is_named_in_one_line);
-	tcase_add_test(tests, a_folder_that_is_none_is_named_in_one_line);
+	tcase_add_test(tests, a_directory_that_is_none_is_named_in_one_line);
 	tcase_add_loop_test(tests, a_taken_port_is_named_in_one_line, 0, 2);
-	tcase_add_test(tests, a_state_folder_serves_one_daemon);
+	tcase_add_test(tests, a_state_dir_serves_one_daemon);
 	tcase_add_test(tests, the_control_program_says_what_is_wrong);
 	tcase_add_test(tests, the_start_tells_how_to_mount);
 	tcase_add_loop_test(tests, only_the_transport_and_address_named_are_served, 0, 2);

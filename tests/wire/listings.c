@@ -70,14 +70,14 @@ START_TEST(entries_describe_their_files)
 
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0755);
+	struct handle directory = new_directory("directory", 0755);
 
-	must(chdir("folder"));
+	must(chdir("directory"));
 	local_file("file", "text", 0640);
-	local_folder("inner", 0700);
+	local_directory("inner", 0700);
 	must(symlink("file", "link"));
 
-	struct result page = succeeds(nfs3_readdirplus(folder, start, 4096, 4096));
+	struct result page = succeeds(nfs3_readdirplus(directory, start, 4096, 4096));
 
 	ck_assert(page.eof);
 	expect_attributes(page.attributes, ".");
@@ -87,12 +87,12 @@ START_TEST(entries_describe_their_files)
 			continue;
 		expect_attributes(entry->attributes, entry->name);
 		ck_assert(same_handle(entry->handle,
-				      succeeds(nfs3_lookup(folder, entry->name)).handle));
+				      succeeds(nfs3_lookup(directory, entry->name)).handle));
 		count++;
 	}
 	ck_assert_int_eq(count, 3);
-	fails(nfs3_readdir(handle_of("folder/file"), start, 4096), NFS3ERR_NOTDIR);
-	fails(nfs3_readdirplus(handle_of("folder/file"), start, 4096, 4096), NFS3ERR_NOTDIR);
+	fails(nfs3_readdir(handle_of("directory/file"), start, 4096), NFS3ERR_NOTDIR);
+	fails(nfs3_readdirplus(handle_of("directory/file"), start, 4096, 4096), NFS3ERR_NOTDIR);
 }
 END_TEST
 
@@ -109,14 +109,14 @@ START_TEST(the_top_listing_holds_no_way_out)
 }
 END_TEST
 
-/* The scratch folder's cookies are often hashes of 64 bits; those of tmpfs are small numbers. */
+/* The scratch directory's cookies are often hashes of 64 bits; those of tmpfs are small numbers. */
 START_TEST(mixed_pages_resumed_in_their_middle_give_each_name_once)
 {
 	int seen[NAMES] = { 0 };
 	struct cursor cursor = start;
 
 	if (_i)
-		sandbox_mount_tmpfs(server.folder, NULL);
+		sandbox_mount_tmpfs(server.directory, NULL);
 	serve_names();
 	for (uint32_t turn = 0;; turn++) {
 		struct result page = page_at(turn % 2, cursor, 400 + turn * 52 % 3000);
@@ -148,12 +148,12 @@ START_TEST(any_cookie_leads_to_the_next_name_even_after_a_restart)
 }
 END_TEST
 
-START_TEST(removing_each_page_leaves_the_folder_empty)
+START_TEST(removing_each_page_leaves_the_directory_empty)
 {
 	struct result page = { 0 };
 
 	if (_i)
-		sandbox_mount_tmpfs(server.folder, NULL);
+		sandbox_mount_tmpfs(server.directory, NULL);
 	serve_names();
 	while (!page.eof) {
 		page = page_at(false, page.cursor, 1024);
@@ -191,11 +191,11 @@ START_TEST(a_reply_fits_every_count_or_is_too_small)
 	while (least < 400 &&
 	       nfs3_ask(&client, page_call(_i, start, least)).status == NFS3ERR_TOOSMALL)
 		least++;
-	/* The folder's attributes, the verifier, the shortest entry and the terminator. */
+	/* The directory's attributes, the verifier, the shortest entry and the terminator. */
 	ck_assert_uint_ge(least, 88 + 8 + 28 + 8);
 	ck_assert_uint_lt(least, 400);
 	for (uint32_t count = least; count < 1200; count++)
-		require(!page_at(_i, start, count).eof, "%u bytes hold the whole folder", count);
+		require(!page_at(_i, start, count).eof, "%u bytes hold the whole directory", count);
 }
 END_TEST
 
@@ -222,7 +222,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, the_top_listing_holds_no_way_out);
 	tcase_add_loop_test(tests, mixed_pages_resumed_in_their_middle_give_each_name_once, 0, 2);
 	tcase_add_test(tests, any_cookie_leads_to_the_next_name_even_after_a_restart);
-	tcase_add_loop_test(tests, removing_each_page_leaves_the_folder_empty, 0, 2);
+	tcase_add_loop_test(tests, removing_each_page_leaves_the_directory_empty, 0, 2);
 	tcase_add_test(tests, names_added_in_mid_listing_disturb_no_others);
 	tcase_add_loop_test(tests, a_reply_fits_every_count_or_is_too_small, 0, 2);
 	tcase_add_test(tests, a_page_fits_a_datagram_whatever_the_count);

@@ -44,12 +44,12 @@ START_TEST(the_next_call_sees_a_local_change)
 }
 END_TEST
 
-static int names_in(struct handle folder)
+static int names_in(struct handle directory)
 {
 	int count = 0;
 
 	for (const struct entry *entry =
-		     succeeds(nfs3_readdir(folder, (struct cursor){ 0 }, 4096)).entries;
+		     succeeds(nfs3_readdir(directory, (struct cursor){ 0 }, 4096)).entries;
 	     entry; entry = entry->next)
 		count += entry->name[0] != '.';
 	return count;
@@ -72,7 +72,7 @@ START_TEST(an_idle_daemon_keeps_no_file_busy)
 	size_t size;
 	const char *program = local_contents("/bin/true", &size);
 
-	sandbox_mount_tmpfs(server.folder, "size=16m");
+	sandbox_mount_tmpfs(server.directory, "size=16m");
 	serve(NULL);
 
 	struct handle copy = new_file("true", "", 0755);
@@ -84,15 +84,15 @@ START_TEST(an_idle_daemon_keeps_no_file_busy)
 
 	succeeds(nfs3_write(deleted, 0, keep_pattern(MIB), MIB, UNSTABLE));
 	succeeds(nfs3_read(deleted, 0, 10));
-	names_in(new_folder("folder", 0755));
+	names_in(new_directory("directory", 0755));
 	ck_assert_uint_lt(free_blocks(), free_before);
 	must(unlink("deleted"));
 
-	wait_until(daemon_open_files(&server, keep_text("%s/", server.folder)) == 0);
+	wait_until(daemon_open_files(&server, keep_text("%s/", server.directory)) == 0);
 	wait_until(free_blocks() == free_before);
-	program_run(WORDS(keep_text("%s/true", server.folder)));
+	program_run(WORDS(keep_text("%s/true", server.directory)));
 	must(chdir("/"));
-	wait_until(umount(server.folder) == 0);
+	wait_until(umount(server.directory) == 0);
 }
 END_TEST
 
@@ -100,7 +100,7 @@ START_TEST(a_file_that_shrinks_during_a_read_breaks_no_record)
 {
 	const char *data = keep_pattern(MIB);
 
-	sandbox_mount_tmpfs(server.folder, NULL);
+	sandbox_mount_tmpfs(server.directory, NULL);
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
@@ -154,7 +154,7 @@ START_TEST(few_descriptors_are_enough_for_many_files)
 	struct result page = { 0 };
 	int count = 0;
 
-	sandbox_mount_tmpfs(server.folder, "size=1g,nr_inodes=0");
+	sandbox_mount_tmpfs(server.directory, "size=1g,nr_inodes=0");
 	server.descriptor_limit = 256;
 	serve(NULL);
 	for (int i = 0; i < MANY_FILES; i++)

@@ -28,20 +28,21 @@ static struct call make_name(int maker, const char *name)
 	}
 }
 
-START_TEST(lookup_gives_the_file_and_its_folder)
+START_TEST(lookup_gives_the_file_and_its_directory)
 {
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0755);
-	struct handle file = new_file("folder/file", "text", 0644);
-	struct result found = succeeds(nfs3_lookup(folder, "file"));
+	struct handle directory = new_directory("directory", 0755);
+	struct handle file = new_file("directory/file", "text", 0644);
+	struct result found = succeeds(nfs3_lookup(directory, "file"));
 
-	expect_attributes(found.attributes, "folder/file");
-	expect_attributes(found.folder, "folder");
-	expect_attributes(fails(nfs3_lookup(folder, "File"), NFS3ERR_NOENT).folder, "folder");
+	expect_attributes(found.attributes, "directory/file");
+	expect_attributes(found.directory, "directory");
+	expect_attributes(fails(nfs3_lookup(directory, "File"), NFS3ERR_NOENT).directory,
+			  "directory");
 	fails(nfs3_lookup(file, "name"), NFS3ERR_NOTDIR);
-	ck_assert(same_handle(handle_of("folder/."), folder));
-	ck_assert(same_handle(handle_of("folder/.."), root));
+	ck_assert(same_handle(handle_of("directory/."), directory));
+	ck_assert(same_handle(handle_of("directory/.."), root));
 }
 END_TEST
 
@@ -56,7 +57,7 @@ START_TEST(the_parent_of_the_export_is_out_of_reach)
 }
 END_TEST
 
-START_TEST(a_link_to_a_folder_is_not_followed)
+START_TEST(a_link_to_a_directory_is_not_followed)
 {
 	serve(NULL);
 	must(symlink(server.state, "link"));
@@ -96,14 +97,14 @@ START_TEST(new_files_get_exactly_the_mode_asked_for)
 	serve(NULL);
 	succeeds(nfs3_create(root, "file", UNCHECKED, with_mode(0666)));
 	succeeds(nfs3_create(root, "locked", GUARDED, with_mode(0)));
-	succeeds(nfs3_mkdir(root, "folder", with_mode(01777)));
+	succeeds(nfs3_mkdir(root, "directory", with_mode(01777)));
 	succeeds(nfs3_mknod(root, "fifo", NF3FIFO, 0662, 0));
 	succeeds(nfs3_mknod(root, "socket", NF3SOCK, 0777, 0));
 	succeeds(nfs3_mknod(root, "block", NF3BLK, 0660, makedev(240, 1)));
 	succeeds(nfs3_mknod(root, "char", NF3CHR, 0626, makedev(241, 70000)));
 	ck_assert_uint_eq(local_status("file").st_mode, S_IFREG | 0666);
 	ck_assert_uint_eq(local_status("locked").st_mode, S_IFREG);
-	ck_assert_uint_eq(local_status("folder").st_mode, S_IFDIR | 01777);
+	ck_assert_uint_eq(local_status("directory").st_mode, S_IFDIR | 01777);
 	ck_assert_uint_eq(local_status("fifo").st_mode, S_IFIFO | 0662);
 	ck_assert_uint_eq(local_status("socket").st_mode, S_IFSOCK | 0777);
 	ck_assert_uint_eq(local_status("block").st_mode, S_IFBLK | 0660);
@@ -183,26 +184,26 @@ START_TEST(a_link_holds_its_target_as_it_was_sent)
 }
 END_TEST
 
-START_TEST(remove_takes_files_and_rmdir_empty_folders)
+START_TEST(remove_takes_files_and_rmdir_empty_directories)
 {
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0755);
+	struct handle directory = new_directory("directory", 0755);
 
-	local_folder("empty", 0755);
-	local_file("folder/file", "", 0644);
+	local_directory("empty", 0755);
+	local_file("directory/file", "", 0644);
 	fails(nfs3_remove(root, "empty"), NFS3ERR_ISDIR);
-	fails(nfs3_rmdir(root, "folder"), NFS3ERR_NOTEMPTY);
-	fails(nfs3_rmdir(folder, "file"), NFS3ERR_NOTDIR);
+	fails(nfs3_rmdir(root, "directory"), NFS3ERR_NOTEMPTY);
+	fails(nfs3_rmdir(directory, "file"), NFS3ERR_NOTDIR);
 	fails(nfs3_remove(root, "missing"), NFS3ERR_NOENT);
 	fails(nfs3_rmdir(root, "missing"), NFS3ERR_NOENT);
 
-	struct stat before = local_status("folder");
+	struct stat before = local_status("directory");
 
-	expect_change(succeeds(nfs3_remove(folder, "file")).change, before, "folder");
+	expect_change(succeeds(nfs3_remove(directory, "file")).change, before, "directory");
 	before = local_status(".");
-	expect_change(succeeds(nfs3_rmdir(root, "folder")).change, before, ".");
-	ck_assert(!local_exists("folder"));
+	expect_change(succeeds(nfs3_rmdir(root, "directory")).change, before, ".");
+	ck_assert(!local_exists("directory"));
 	ck_assert(local_exists("empty"));
 }
 END_TEST
@@ -211,8 +212,8 @@ START_TEST(rename_moves_and_replaces)
 {
 	serve(NULL);
 
-	struct handle from = new_folder("from", 0755);
-	struct handle to = new_folder("to", 0755);
+	struct handle from = new_directory("from", 0755);
+	struct handle to = new_directory("to", 0755);
 
 	local_file("from/file", "new", 0644);
 	local_file("to/file", "old", 0644);
@@ -235,19 +236,19 @@ START_TEST(rename_moves_and_replaces)
 }
 END_TEST
 
-START_TEST(link_adds_a_name_but_not_to_a_folder)
+START_TEST(link_adds_a_name_but_not_to_a_directory)
 {
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
-	struct handle folder = new_folder("folder", 0755);
+	struct handle directory = new_directory("directory", 0755);
 
-	ck_assert_uint_eq(succeeds(nfs3_link(file, folder, "again")).attributes.links, 2);
-	ck_assert(same_handle(handle_of("folder/again"), file));
+	ck_assert_uint_eq(succeeds(nfs3_link(file, directory, "again")).attributes.links, 2);
+	ck_assert(same_handle(handle_of("directory/again"), file));
 	must(symlink("file", "link"));
 	succeeds(nfs3_link(handle_of("link"), root, "link2"));
 	ck_assert_uint_eq(local_status("link2").st_ino, local_status("link").st_ino);
-	ck_assert_uint_ne(nfs3_ask(&client, nfs3_link(folder, root, "other")).status, NFS3_OK);
+	ck_assert_uint_ne(nfs3_ask(&client, nfs3_link(directory, root, "other")).status, NFS3_OK);
 	ck_assert(!local_exists("other"));
 }
 END_TEST
@@ -303,14 +304,14 @@ START_TEST(a_name_is_one_whole_component)
 {
 	serve(NULL);
 	local_file("source", "text", 0644);
-	local_folder("folder", 0755);
-	local_folder("empty", 0755);
-	local_file("folder/file", "text", 0644);
+	local_directory("directory", 0755);
+	local_directory("empty", 0755);
+	local_file("directory/file", "text", 0644);
 
 	const char *before = local_snapshot(".");
-	const char *const *names =
-		WORDS("", "/", "folder/file", "folder/new", "empty/", "./source", "../escaped",
-		      keep_text("%s/source", server.folder), "source#tail", "fresh#tail");
+	const char *const *names = WORDS(
+		"", "/", "directory/file", "directory/new", "empty/", "./source", "../escaped",
+		keep_text("%s/source", server.directory), "source#tail", "fresh#tail");
 
 	for (; *names; names++) {
 		expect_never_made_or_removed(*names, 0);
@@ -344,18 +345,18 @@ Suite *test_suite(void)
 	TCase *tests;
 	Suite *suite = wire_suite("names", &tests);
 
-	tcase_add_test(tests, lookup_gives_the_file_and_its_folder);
+	tcase_add_test(tests, lookup_gives_the_file_and_its_directory);
 	tcase_add_test(tests, the_parent_of_the_export_is_out_of_reach);
-	tcase_add_test(tests, a_link_to_a_folder_is_not_followed);
+	tcase_add_test(tests, a_link_to_a_directory_is_not_followed);
 	tcase_add_loop_test(tests, a_new_name_comes_with_attributes_before_and_after, 0, MAKERS);
 	tcase_add_test(tests, new_files_get_exactly_the_mode_asked_for);
 	tcase_add_test(tests, unchecked_create_takes_an_existing_file);
 	tcase_add_loop_test(tests, exclusive_create_knows_its_own_file_even_after_a_restart, 0,
 			    COUNT_OF(verifiers));
 	tcase_add_test(tests, a_link_holds_its_target_as_it_was_sent);
-	tcase_add_test(tests, remove_takes_files_and_rmdir_empty_folders);
+	tcase_add_test(tests, remove_takes_files_and_rmdir_empty_directories);
 	tcase_add_test(tests, rename_moves_and_replaces);
-	tcase_add_test(tests, link_adds_a_name_but_not_to_a_folder);
+	tcase_add_test(tests, link_adds_a_name_but_not_to_a_directory);
 	tcase_add_test(tests, names_are_bytes);
 	tcase_add_test(tests, a_name_is_one_whole_component);
 	tcase_add_test(tests, a_long_name_is_refused_and_never_cut);

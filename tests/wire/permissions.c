@@ -57,10 +57,10 @@ START_TEST(whatever_is_made_belongs_to_its_maker)
 	must(chmod(".", 0777));
 	become(ALICE, STAFF);
 	succeeds(nfs3_create(root, "file", UNCHECKED, with_mode(0644)));
-	succeeds(nfs3_mkdir(root, "folder", with_mode(0755)));
+	succeeds(nfs3_mkdir(root, "directory", with_mode(0755)));
 	succeeds(nfs3_symlink(root, "link", "file"));
 	succeeds(nfs3_mknod(root, "fifo", NF3FIFO, 0644, 0));
-	for (const char *const *name = WORDS("file", "folder", "link", "fifo"); *name; name++) {
+	for (const char *const *name = WORDS("file", "directory", "link", "fifo"); *name; name++) {
 		ck_assert_uint_eq(local_status(*name).st_uid, ALICE);
 		ck_assert_uint_eq(local_status(*name).st_gid, STAFF);
 	}
@@ -107,7 +107,7 @@ START_TEST(an_acl_grants_and_denies)
 	serve(NULL);
 
 	struct handle file = new_file("file", "text", 0600);
-	struct handle folder = new_folder("folder", 0700);
+	struct handle directory = new_directory("directory", 0700);
 
 	become(BOB, BOB);
 	set_acl("file", "access", BOB, ACL_READ | ACL_WRITE, 0);
@@ -117,11 +117,11 @@ START_TEST(an_acl_grants_and_denies)
 	set_acl("file", "access", BOB, 0, ACL_READ | ACL_WRITE);
 	expect_data_rights(file, false, false);
 
-	set_acl("folder", "access", BOB, ACL_EXECUTE, 0);
-	fails(nfs3_lookup(folder, "name"), NFS3ERR_NOENT);
-	ck_assert_uint_eq(rights_on(folder), ACCESS3_LOOKUP);
+	set_acl("directory", "access", BOB, ACL_EXECUTE, 0);
+	fails(nfs3_lookup(directory, "name"), NFS3ERR_NOENT);
+	ck_assert_uint_eq(rights_on(directory), ACCESS3_LOOKUP);
 	become(ALICE, ALICE);
-	fails(nfs3_lookup(folder, "name"), NFS3ERR_ACCES);
+	fails(nfs3_lookup(directory, "name"), NFS3ERR_ACCES);
 	expect_data_rights(file, true, true);
 }
 END_TEST
@@ -140,38 +140,38 @@ START_TEST(a_default_acl_is_inherited)
 }
 END_TEST
 
-START_TEST(a_folder_needs_each_of_its_three_rights)
+START_TEST(a_directory_needs_each_of_its_three_rights)
 {
 	const struct cursor start = { 0 };
 
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0700);
-	struct handle file = new_file("folder/file", "text", 0666);
+	struct handle directory = new_directory("directory", 0700);
+	struct handle file = new_file("directory/file", "text", 0666);
 
 	become(BOB, BOB);
-	fails(nfs3_lookup(folder, "file"), NFS3ERR_ACCES);
-	fails(nfs3_readdir(folder, start, 4096), NFS3ERR_ACCES);
-	ck_assert_uint_eq(rights_on(folder), 0);
+	fails(nfs3_lookup(directory, "file"), NFS3ERR_ACCES);
+	fails(nfs3_readdir(directory, start, 4096), NFS3ERR_ACCES);
+	ck_assert_uint_eq(rights_on(directory), 0);
 	ck_assert_str_eq(text_of(file), "text");
 
-	must(chmod("folder", 0701));
-	succeeds(nfs3_lookup(folder, "file"));
-	fails(nfs3_readdirplus(folder, start, 4096, 4096), NFS3ERR_ACCES);
+	must(chmod("directory", 0701));
+	succeeds(nfs3_lookup(directory, "file"));
+	fails(nfs3_readdirplus(directory, start, 4096, 4096), NFS3ERR_ACCES);
 
-	must(chmod("folder", 0705));
-	succeeds(nfs3_readdir(folder, start, 4096));
-	ck_assert_uint_eq(rights_on(folder), ACCESS3_READ | ACCESS3_LOOKUP);
-	fails(nfs3_create(folder, "new", GUARDED, with_mode(0644)), NFS3ERR_ACCES);
-	fails(nfs3_mkdir(folder, "new", with_mode(0755)), NFS3ERR_ACCES);
-	fails(nfs3_link(file, folder, "new"), NFS3ERR_ACCES);
-	fails(nfs3_rename(folder, "file", folder, "new"), NFS3ERR_ACCES);
-	fails(nfs3_remove(folder, "file"), NFS3ERR_ACCES);
+	must(chmod("directory", 0705));
+	succeeds(nfs3_readdir(directory, start, 4096));
+	ck_assert_uint_eq(rights_on(directory), ACCESS3_READ | ACCESS3_LOOKUP);
+	fails(nfs3_create(directory, "new", GUARDED, with_mode(0644)), NFS3ERR_ACCES);
+	fails(nfs3_mkdir(directory, "new", with_mode(0755)), NFS3ERR_ACCES);
+	fails(nfs3_link(file, directory, "new"), NFS3ERR_ACCES);
+	fails(nfs3_rename(directory, "file", directory, "new"), NFS3ERR_ACCES);
+	fails(nfs3_remove(directory, "file"), NFS3ERR_ACCES);
 
-	must(chmod("folder", 01707));
-	fails(nfs3_remove(folder, "file"), NFS3ERR_PERM);
-	must(chmod("folder", 0707));
-	succeeds(nfs3_remove(folder, "file"));
+	must(chmod("directory", 01707));
+	fails(nfs3_remove(directory, "file"), NFS3ERR_PERM);
+	must(chmod("directory", 0707));
+	succeeds(nfs3_remove(directory, "file"));
 }
 END_TEST
 
@@ -181,12 +181,13 @@ START_TEST(a_listing_gives_no_handle_that_lookup_would_refuse)
 
 	serve(NULL);
 
-	struct handle folder = new_folder("folder", 0704);
+	struct handle directory = new_directory("directory", 0704);
 
-	local_file("folder/file", "", 0644);
+	local_file("directory/file", "", 0644);
 	become(BOB, BOB);
 
-	struct result page = succeeds(nfs3_readdirplus(folder, (struct cursor){ 0 }, 4096, 4096));
+	struct result page =
+		succeeds(nfs3_readdirplus(directory, (struct cursor){ 0 }, 4096, 4096));
 
 	for (const struct entry *entry = page.entries; entry; entry = entry->next)
 		if (strcmp(entry->name, "file") == 0)
@@ -287,20 +288,20 @@ START_TEST(a_change_by_another_user_clears_set_id_bits)
 }
 END_TEST
 
-START_TEST(a_set_group_id_folder_passes_on_its_group)
+START_TEST(a_set_group_id_directory_passes_on_its_group)
 {
 	serve(NULL);
 	local_give(".", 0, STAFF, 02777);
 	become(ALICE, ALICE);
 	succeeds(nfs3_create(root, "file", GUARDED, with_mode(0664)));
-	succeeds(nfs3_mkdir(root, "folder", with_mode(0775)));
+	succeeds(nfs3_mkdir(root, "directory", with_mode(0775)));
 	ck_assert_uint_eq(local_status("file").st_gid, STAFF);
-	ck_assert_uint_eq(local_status("folder").st_gid, STAFF);
-	ck_assert_uint_eq(local_status("folder").st_mode, S_IFDIR | 02775);
+	ck_assert_uint_eq(local_status("directory").st_gid, STAFF);
+	ck_assert_uint_eq(local_status("directory").st_mode, S_IFDIR | 02775);
 }
 END_TEST
 
-/* Only the even callers are in the group that may write to the folder. */
+/* Only the even callers are in the group that may write to the directory. */
 START_TEST(callers_at_the_same_time_keep_their_own_identities)
 {
 	enum {
@@ -308,7 +309,7 @@ START_TEST(callers_at_the_same_time_keep_their_own_identities)
 		FIRST_ID = 3000
 	};
 
-	sandbox_mount_tmpfs(server.folder, NULL);
+	sandbox_mount_tmpfs(server.directory, NULL);
 	serve(WORDS("-n", "8"));
 	local_give(".", 0, STAFF, 0775);
 	for (uint32_t id = FIRST_ID; id < FIRST_ID + CALLS; id++) {
@@ -337,14 +338,14 @@ Suite *test_suite(void)
 	tcase_add_test(tests, access_answers_only_what_was_asked);
 	tcase_add_test(tests, an_acl_grants_and_denies);
 	tcase_add_test(tests, a_default_acl_is_inherited);
-	tcase_add_test(tests, a_folder_needs_each_of_its_three_rights);
+	tcase_add_test(tests, a_directory_needs_each_of_its_three_rights);
 	tcase_add_test(tests, a_listing_gives_no_handle_that_lookup_would_refuse);
 	tcase_add_test(tests, only_the_owner_changes_attributes);
 	tcase_add_test(tests, the_owner_may_write_a_read_only_file);
 	tcase_add_test(tests, the_right_to_execute_allows_read);
 	tcase_add_test(tests, rights_are_checked_anew_on_every_call);
 	tcase_add_loop_test(tests, a_change_by_another_user_clears_set_id_bits, 0, 2);
-	tcase_add_test(tests, a_set_group_id_folder_passes_on_its_group);
+	tcase_add_test(tests, a_set_group_id_directory_passes_on_its_group);
 	tcase_add_test(tests, callers_at_the_same_time_keep_their_own_identities);
 	return suite;
 }

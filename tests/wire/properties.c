@@ -1,6 +1,7 @@
 /*
- * Random operations, each made over NFS in the served folder and by a system call in a twin folder.
- * Both must give the same status, the same data and attributes, and in the end the same tree.
+ * Random operations, each made over NFS in the served directory and by a system call in a twin
+ * directory. Both must give the same status, the same data and attributes, and in the end the same
+ * tree.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -42,8 +43,8 @@ static struct step {
 	const char *operation;
 	uid_t user;
 	struct file *file;
-	struct file *folder;
-	struct file *other_folder;
+	struct file *directory;
+	struct file *other_directory;
 	const char *name;
 	const char *other_name;
 	mode_t mode;
@@ -121,7 +122,7 @@ static uint32_t remember(struct result result)
 		return result.status;
 
 	struct file found = { result.handle,
-			      openat(step.folder->twin, step.name, O_PATH | O_NOFOLLOW) };
+			      openat(step.directory->twin, step.name, O_PATH | O_NOFOLLOW) };
 	struct file *place = &known[1 + chance_below(KNOWN_MAX - 1)];
 
 	must(found.twin);
@@ -134,58 +135,59 @@ static uint32_t remember(struct result result)
 static uint32_t look_up(void)
 {
 	struct stat status;
-	int found = fstatat(step.folder->twin, step.name, &status, AT_SYMLINK_NOFOLLOW);
+	int found = fstatat(step.directory->twin, step.name, &status, AT_SYMLINK_NOFOLLOW);
 	uint32_t due = status_of(found);
 
-	return remember(
-		ask(nfs3_lookup(step.folder->handle, step.name), unless_gone(step.folder, due)));
+	return remember(ask(nfs3_lookup(step.directory->handle, step.name),
+			    unless_gone(step.directory, due)));
 }
 
 /* An unchecked CREATE opens nothing, so any regular file will do. */
 static uint32_t create(void)
 {
 	createmode3 how = one_in(2) ? GUARDED : UNCHECKED;
-	uint32_t due = status_of(mknodat(step.folder->twin, step.name, S_IFREG | step.mode, 0));
+	uint32_t due = status_of(mknodat(step.directory->twin, step.name, S_IFREG | step.mode, 0));
 	struct stat there;
 
 	if (due == NFS3ERR_EXIST && how == UNCHECKED &&
-	    fstatat(step.folder->twin, step.name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    fstatat(step.directory->twin, step.name, &there, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    S_ISREG(there.st_mode))
 		due = NFS3_OK;
-	return remember(ask(nfs3_create(step.folder->handle, step.name, how, with_mode(step.mode)),
-			    unless_gone(step.folder, due)));
+	return remember(
+		ask(nfs3_create(step.directory->handle, step.name, how, with_mode(step.mode)),
+		    unless_gone(step.directory, due)));
 }
 
-static uint32_t make_folder(void)
+static uint32_t make_directory(void)
 {
-	uint32_t due = status_of(mkdirat(step.folder->twin, step.name, step.mode));
+	uint32_t due = status_of(mkdirat(step.directory->twin, step.name, step.mode));
 
-	return remember(ask(nfs3_mkdir(step.folder->handle, step.name, with_mode(step.mode)),
-			    unless_gone(step.folder, due)));
+	return remember(ask(nfs3_mkdir(step.directory->handle, step.name, with_mode(step.mode)),
+			    unless_gone(step.directory, due)));
 }
 
 static uint32_t make_symlink(void)
 {
-	uint32_t due = status_of(symlinkat(step.other_name, step.folder->twin, step.name));
+	uint32_t due = status_of(symlinkat(step.other_name, step.directory->twin, step.name));
 
-	return remember(ask(nfs3_symlink(step.folder->handle, step.name, step.other_name),
-			    unless_gone(step.folder, due)));
+	return remember(ask(nfs3_symlink(step.directory->handle, step.name, step.other_name),
+			    unless_gone(step.directory, due)));
 }
 
 static uint32_t make_link(void)
 {
-	uint32_t due = status_of(linkat(AT_FDCWD, twin_path(step.file), step.folder->twin,
+	uint32_t due = status_of(linkat(AT_FDCWD, twin_path(step.file), step.directory->twin,
 					step.name, AT_SYMLINK_FOLLOW));
 
-	return ask(nfs3_link(step.file->handle, step.folder->handle, step.name),
-		   unless_gone(step.file, unless_gone(step.folder, due)))
+	return ask(nfs3_link(step.file->handle, step.directory->handle, step.name),
+		   unless_gone(step.file, unless_gone(step.directory, due)))
 		.status;
 }
 
 static uint32_t move(void)
 {
-	const struct file *from = step.folder;
-	const struct file *to = step.other_folder;
+	const struct file *from = step.directory;
+	const struct file *to = step.other_directory;
 	uint32_t due = status_of(renameat(from->twin, step.name, to->twin, step.other_name));
 
 	/* Where two errors apply, either may be given. */
@@ -198,17 +200,17 @@ static uint32_t move(void)
 
 static uint32_t remove_file(void)
 {
-	uint32_t due = status_of(unlinkat(step.folder->twin, step.name, 0));
+	uint32_t due = status_of(unlinkat(step.directory->twin, step.name, 0));
 
-	return ask(nfs3_remove(step.folder->handle, step.name), unless_gone(step.folder, due))
+	return ask(nfs3_remove(step.directory->handle, step.name), unless_gone(step.directory, due))
 		.status;
 }
 
-static uint32_t remove_folder(void)
+static uint32_t remove_directory(void)
 {
-	uint32_t due = status_of(unlinkat(step.folder->twin, step.name, AT_REMOVEDIR));
+	uint32_t due = status_of(unlinkat(step.directory->twin, step.name, AT_REMOVEDIR));
 
-	return ask(nfs3_rmdir(step.folder->handle, step.name), unless_gone(step.folder, due))
+	return ask(nfs3_rmdir(step.directory->handle, step.name), unless_gone(step.directory, due))
 		.status;
 }
 
@@ -317,7 +319,7 @@ static uint64_t weight_of(const char *name)
 
 static uint32_t list(void)
 {
-	DIR *twin = opendir(twin_path(step.folder));
+	DIR *twin = opendir(twin_path(step.directory));
 	uint32_t due = status_of(twin ? 0 : -1);
 	bool plus = one_in(2);
 	struct result page = { 0 };
@@ -329,12 +331,12 @@ static uint32_t list(void)
 	if (twin)
 		closedir(twin);
 	while (page.status == NFS3_OK && !page.eof) {
-		struct handle folder = step.folder->handle;
+		struct handle directory = step.directory->handle;
 
-		page = ask(plus ? nfs3_readdirplus(folder, page.cursor, PAGE_OF_LISTING,
+		page = ask(plus ? nfs3_readdirplus(directory, page.cursor, PAGE_OF_LISTING,
 						   2 * PAGE_OF_LISTING)
-				: nfs3_readdir(folder, page.cursor, PAGE_OF_LISTING),
-			   unless_gone(step.folder, due));
+				: nfs3_readdir(directory, page.cursor, PAGE_OF_LISTING),
+			   unless_gone(step.directory, due));
 		for (const struct entry *entry = page.entries; entry; entry = entry->next)
 			listed += weight_of(entry->name);
 	}
@@ -353,14 +355,14 @@ static struct operation {
 	{ .name = "lookup", .run = look_up, .wanted = S_IFDIR },
 	{ .name = "lookup", .run = look_up, .wanted = S_IFREG },
 	{ .name = "create", .run = create },
-	{ .name = "mkdir", .run = make_folder },
+	{ .name = "mkdir", .run = make_directory },
 	{ .name = "symlink", .run = make_symlink },
 	{ .name = "link", .run = make_link },
 	{ .name = "rename", .run = move, .wanted = S_IFDIR },
 	{ .name = "rename", .run = move, .wanted = S_IFREG },
 	{ .name = "remove", .run = remove_file, .wanted = S_IFREG },
 	{ .name = "remove", .run = remove_file, .wanted = S_IFLNK },
-	{ .name = "rmdir", .run = remove_folder, .wanted = S_IFDIR },
+	{ .name = "rmdir", .run = remove_directory, .wanted = S_IFDIR },
 	{ .name = "write", .run = write_data },
 	{ .name = "read", .run = read_data },
 	{ .name = "truncate", .run = resize },
@@ -379,14 +381,14 @@ static struct file *any_file(mode_t type)
 	return file;
 }
 
-static void choose_folder_and_name(mode_t wanted)
+static void choose_directory_and_name(mode_t wanted)
 {
 	struct stat status;
 
 	do {
-		step.folder = any_file(S_IFDIR);
+		step.directory = any_file(S_IFDIR);
 		step.name = one_of(names);
-		if (fstatat(step.folder->twin, step.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+		if (fstatat(step.directory->twin, step.name, &status, AT_SYMLINK_NOFOLLOW) != 0)
 			status.st_mode = 0;
 	} while ((status.st_mode & S_IFMT) != wanted && !one_in(8));
 }
@@ -398,8 +400,8 @@ static void take_step(void)
 	step.operation = operation->name;
 	step.user = one_of(users);
 	step.file = any_file(one_in(4) ? S_IFDIR : S_IFREG);
-	choose_folder_and_name(operation->wanted);
-	step.other_folder = any_file(S_IFDIR);
+	choose_directory_and_name(operation->wanted);
+	step.other_directory = any_file(S_IFDIR);
 	step.other_name = one_of(names);
 	step.mode = one_of(modes);
 	step.offset = chance_size(SIZE_MOST) - 1;
@@ -436,13 +438,13 @@ START_TEST(nfs_does_what_the_system_calls_do)
 	chance_seed(step.seed);
 	noise = keep_pattern(2 * (size_t)SIZE_MOST);
 	must(setgroups(0, NULL));
-	scratch_folder(twin);
+	scratch_directory(twin);
 	must(chmod(twin, 0777));
-	must(chmod(server.folder, 0777));
+	must(chmod(server.directory, 0777));
 	run_daemon(_i % 2 ? AS_LIMITED_ROOT : AS_ROOT);
 	serve(WORDS("-o", "rw,no_root_squash,async"));
 	if (_i % 2)
-		ck_assert_ptr_nonnull(strstr(daemon_log(&server), "a map in the state folder"));
+		ck_assert_ptr_nonnull(strstr(daemon_log(&server), "a map in the state directory"));
 	for (struct file *file = known; file < known + KNOWN_MAX; file++)
 		*file = (struct file){ root, open(twin, O_PATH) };
 
@@ -454,8 +456,8 @@ START_TEST(nfs_does_what_the_system_calls_do)
 		if (step.number == STEPS / 2)
 			crash_and_restart();
 	}
-	expect(strcmp(local_snapshot(server.folder), local_snapshot(twin)) == 0,
-	       "the trees differ:\n%.1500s\nis not\n%.1500s", local_snapshot(server.folder),
+	expect(strcmp(local_snapshot(server.directory), local_snapshot(twin)) == 0,
+	       "the trees differ:\n%.1500s\nis not\n%.1500s", local_snapshot(server.directory),
 	       local_snapshot(twin));
 	if (_i < SEEDS)
 		expect_both_sides_tried();

@@ -9,7 +9,7 @@ static void serve_with_cache(int index, const char *mode)
 {
 	if (!mode)
 		mode = index & 2 ? "single" : "sharded";
-	sandbox_mount_tmpfs(server.folder, NULL);
+	sandbox_mount_tmpfs(server.directory, NULL);
 	serve(WORDS("--drc", mode, "--drc-hash-size", "37"));
 	client = dial((struct route){ .udp = index & 1, .from_port = RESERVED_PORT + 1 });
 }

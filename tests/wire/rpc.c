@@ -158,8 +158,8 @@ START_TEST(arguments_cut_anywhere_are_garbage)
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		expect_garbage_when_cut_anywhere(sample_call(&samples, procedure));
 	expect_garbage_when_cut_anywhere(nfs3_create_exclusive(root, "file", 1));
-	expect_garbage_when_cut_anywhere(mount3_call(MOUNT3_MNT, server.folder));
-	expect_garbage_when_cut_anywhere(mount3_call(MOUNT3_UMNT, server.folder));
+	expect_garbage_when_cut_anywhere(mount3_call(MOUNT3_MNT, server.directory));
+	expect_garbage_when_cut_anywhere(mount3_call(MOUNT3_UMNT, server.directory));
 	ck_assert_str_eq(local_snapshot("."), before);
 }
 END_TEST
@@ -198,7 +198,7 @@ START_TEST(any_word_of_the_arguments_may_be_extreme)
 {
 	static const uint32_t extremes[] = { 0, INT32_MAX, UINT32_MAX - 3, UINT32_MAX };
 
-	sandbox_mount_tmpfs(server.folder, "size=1m");
+	sandbox_mount_tmpfs(server.directory, "size=1m");
 	serve(NULL);
 
 	struct samples samples = samples_make("samples");

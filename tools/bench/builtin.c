@@ -96,7 +96,7 @@ static void exchange(struct builtin *self, struct connection *connection,
 	}
 }
 
-/* Whoever removes a name that is gone, or a folder that has filled again, sees to that. */
+/* Whoever removes a name that is gone, or a directory that has filled again, sees to that. */
 static bool is_expected(enum request_kind kind, uint32_t status)
 {
 	return !status || (kind == ASK_REMOVE && status == NFS3ERR_NOENT) ||
@@ -224,12 +224,13 @@ static uint64_t free_bytes(struct client *client)
 	return ask(self_of(client), ASK_SPACE, &self_of(client)->root, NULL).free_bytes;
 }
 
-static void enter_folder(struct client *client, bool is_new)
+static void enter_directory(struct client *client, bool is_new)
 {
 	struct builtin *self = self_of(client);
 
-	self->folder = ask(self, is_new ? ASK_MKDIR : ASK_LOOKUP, &self->root, client->site->folder)
-			       .handle;
+	self->directory =
+		ask(self, is_new ? ASK_MKDIR : ASK_LOOKUP, &self->root, client->site->directory)
+			.handle;
 }
 
 struct page {
@@ -247,31 +248,31 @@ static void take_name(void *context, struct span name)
 		page->count++;
 }
 
-static void empty_folder(struct builtin *self)
+static void empty_directory(struct builtin *self)
 {
 	struct page page;
 
 	do {
 		page.count = 0;
 		ask_into(self,
-			 (struct request){ ASK_READDIR, &self->folder, .length = LISTING_SIZE },
+			 (struct request){ ASK_READDIR, &self->directory, .length = LISTING_SIZE },
 			 &(struct answer){ .take_name = take_name, .context = &page });
 		for (size_t i = 0; i < page.count; i++)
-			ask(self, ASK_REMOVE, &self->folder, page.names[i]);
+			ask(self, ASK_REMOVE, &self->directory, page.names[i]);
 	} while (page.count);
 }
 
 /* The server may still be at work on the CREATEs of a run that was cut short. */
-static void remove_folder(struct client *client)
+static void remove_directory(struct client *client)
 {
 	struct builtin *self = self_of(client);
 
 	for (int tries = 0; tries < REMOVAL_TRIES; tries++) {
-		empty_folder(self);
-		if (!ask(self, ASK_RMDIR, &self->root, client->site->folder).status)
+		empty_directory(self);
+		if (!ask(self, ASK_RMDIR, &self->root, client->site->directory).status)
 			return;
 	}
-	fail("RMDIR of %s failed: %s", client->site->folder, strerror(ENOTEMPTY));
+	fail("RMDIR of %s failed: %s", client->site->directory, strerror(ENOTEMPTY));
 }
 
 static void open_file(struct client *client, unsigned connection, const char *name, bool afresh)
@@ -279,9 +280,9 @@ static void open_file(struct client *client, unsigned connection, const char *na
 	struct builtin *self = self_of(client);
 
 	if (afresh)
-		ask(self, ASK_REMOVE, &self->folder, name);
+		ask(self, ASK_REMOVE, &self->directory, name);
 	self->connections[connection].file =
-		ask(self, afresh ? ASK_CREATE : ASK_LOOKUP, &self->folder, name).handle;
+		ask(self, afresh ? ASK_CREATE : ASK_LOOKUP, &self->directory, name).handle;
 }
 
 void check_verifier(const struct connection *connection, uint64_t verifier)
@@ -306,8 +307,8 @@ const struct client_operations builtin_client = {
 	.mount = mount,
 	.unmount = unmount,
 	.free_bytes = free_bytes,
-	.enter_folder = enter_folder,
-	.remove_folder = remove_folder,
+	.enter_directory = enter_directory,
+	.remove_directory = remove_directory,
 	.open = open_file,
 	.run = engine_run,
 	.commit = commit,

@@ -17,7 +17,7 @@ struct builtin {
 	unsigned version;
 	struct address mountd;
 	struct nfs_fh3 root;
-	struct nfs_fh3 folder;
+	struct nfs_fh3 directory;
 	uint32_t rsize;
 	uint32_t wsize;
 	struct connection connections[];

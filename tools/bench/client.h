@@ -1,6 +1,6 @@
 /*
- * The ways to reach a site: NFS spoken here, or system calls on a folder. A client is mounted for
- * one trial. Whatever goes wrong ends the program, with the cause.
+ * The ways to reach a site: NFS spoken here, or system calls on a directory. A client is mounted
+ * for one trial. Whatever goes wrong ends the program, with the cause.
  */
 #pragma once
 
@@ -22,9 +22,9 @@ struct client_operations {
 	void (*unmount)(struct client *client);
 	uint64_t (*free_bytes)(struct client *client);
 
-	/* The scratch folder. The operations after these need it entered. */
-	void (*enter_folder)(struct client *client, bool is_new);
-	void (*remove_folder)(struct client *client);
+	/* The scratch directory. The operations after these need it entered. */
+	void (*enter_directory)(struct client *client, bool is_new);
+	void (*remove_directory)(struct client *client);
 
 	/* Makes that file, empty if `afresh`, the one on which the connection works. */
 	void (*open)(struct client *client, unsigned connection, const char *name, bool afresh);
@@ -35,7 +35,7 @@ struct client_operations {
 };
 
 extern const struct client_operations builtin_client;
-extern const struct client_operations folder_client;
+extern const struct client_operations directory_client;
 
 /* Fails with where the data differs from what was written. */
 void fail_with_mismatch(unsigned file, uint64_t offset) __attribute__((noreturn));

@@ -58,8 +58,8 @@ void daemon_prepare(struct private_daemon *daemon, const char *parent, struct si
 	char *pattern = must_format("%s/shardnfs-bench-XXXXXX", parent);
 
 	if (!mkdtemp(pattern))
-		fail("cannot make a scratch folder in %s: %s: name another with --scratch", parent,
-		     strerror(errno));
+		fail("cannot make a scratch directory in %s: %s: name another with --scratch",
+		     parent, strerror(errno));
 	daemon->home = must(realpath(pattern, NULL));
 	daemon->state_dir = must_format("%s/state", daemon->home);
 	free(pattern);
@@ -74,9 +74,10 @@ void daemon_prepare(struct private_daemon *daemon, const char *parent, struct si
 		fail("cannot give %s away: %s", daemon->home, strerror(errno));
 }
 
-static void try_program(const char *folder, size_t length, const char *rest, char *const *arguments)
+static void try_program(const char *directory, size_t length, const char *rest,
+			char *const *arguments)
 {
-	execv(must_format("%.*s%s", (int)length, folder, rest), arguments);
+	execv(must_format("%.*s%s", (int)length, directory, rest), arguments);
 }
 
 static void execute(const struct private_daemon *daemon, char *const *arguments)
@@ -97,7 +98,7 @@ static void execute(const struct private_daemon *daemon, char *const *arguments)
 
 /* In a process group of its own, so that Ctrl-C leaves it to be stopped in good order. */
 static void __attribute__((noreturn))
-become_daemon(const struct private_daemon *daemon, const struct trial *trial, const char *folder,
+become_daemon(const struct private_daemon *daemon, const struct trial *trial, const char *directory,
 	      int log)
 {
 	char *arguments[2 * PARAMETERS] = {
@@ -122,7 +123,7 @@ become_daemon(const struct private_daemon *daemon, const struct trial *trial, co
 	if (daemon->owner)
 		arguments[count++] = must_format("--options=all_squash,anonuid=%u,anongid=%u",
 						 daemon->owner, daemon->owner);
-	arguments[count] = (char *)folder;
+	arguments[count] = (char *)directory;
 	if (daemon->runs_as_owner &&
 	    (setgroups(0, NULL) != 0 || setgid(daemon->owner) != 0 || setuid(daemon->owner) != 0))
 		_exit(EXIT_FAILURE);

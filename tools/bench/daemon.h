@@ -13,14 +13,14 @@ struct private_daemon {
 	uid_t owner; /* for root to set: the user that all calls are made for */
 	bool runs_as_owner;
 
-	char *home; /* holds the export, the state folder and the log */
+	char *home; /* holds the export, the state directory and the log */
 	char *state_dir;
 	char *cgroup;
 	pid_t pid;
 	struct trial in_force;
 };
 
-/* Makes its folders under `parent`, and fills in the site, but for the port. */
+/* Makes its directories under `parent`, and fills in the site, but for the port. */
 void daemon_prepare(struct private_daemon *daemon, const char *parent, struct site *site);
 
 /*
@@ -30,7 +30,7 @@ void daemon_prepare(struct private_daemon *daemon, const char *parent, struct si
 bool daemon_suit(struct private_daemon *daemon, const struct trial *trial, struct site *site,
 		 char why[REASON_SIZE]);
 
-/* Stops it, and removes its folders. */
+/* Stops it, and removes its directories. */
 void daemon_remove(struct private_daemon *daemon);
 
 /* Or a trial would find the chains as long as those before it have left them. */

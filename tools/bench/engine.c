@@ -133,12 +133,12 @@ static struct request next_request(const struct lane *lane, struct task *task)
 		task->asked += request.length;
 	} else if (*task->step == STEP_LIST) {
 		request = (struct request){
-			ASK_READDIR,    &client->folder,
+			ASK_READDIR,    &client->directory,
 			NULL,           task->cookie,
 			task->verifier, .length = client->rsize < 32768 ? client->rsize : 32768
 		};
 	} else if (*task->step != STEP_GETATTR) {
-		request.handle = &client->folder;
+		request.handle = &client->directory;
 		request.name = operation->name;
 	}
 	return request;

@@ -334,7 +334,7 @@ bool link_ask(struct link *link, const struct message *message, unsigned seconds
 		struct pollfd wanted = { .fd = link->fd,
 					 .events = POLLIN | (link_has_unsent(link) ? POLLOUT : 0) };
 
-		/* Only silence lets Ctrl-C in, or a folder might be made and not known of. */
+		/* Only silence lets Ctrl-C in, or a directory might be made and not known of. */
 		if (poll(&wanted, 1, ASK_AGAIN_MS) == 0) {
 			check_interrupt();
 			if (!link->stream)

@@ -33,7 +33,8 @@ static const struct {
 	const char *value;
 	const char *help;
 } flags[FLAGS] = {
-	{ "dir", "PATH", "work through that mount or folder; for compare and tune, as --scratch" },
+	{ "dir", "PATH",
+	  "work through that mount or directory; for compare and tune, as --scratch" },
 	{ "remount", NULL, "as root: mount with the kernel's client, afresh for each measurement" },
 	{ "scratch", "DIR",
 	  "where the benchmark's own daemon keeps its files ($TMPDIR, or /var/tmp)" },
@@ -57,7 +58,7 @@ static void print_help(void)
 	     "       shardnfs-bench compare [--quick] [FLAG...]\n"
 	     "       shardnfs-bench sweep [NAME] [FLAG...] [nfs://HOST[:PORT]/PATH | --dir PATH]\n"
 	     "       shardnfs-bench tune [FLAG...]\n\n"
-	     "With no URL and no folder, it starts a shardnfsd of its own. The sweeps vary:\n");
+	     "With no URL and no directory, it starts a shardnfsd of its own. The sweeps vary:\n");
 	print_sweeps();
 	putchar('\n');
 	for (size_t i = 0; i < FLAGS; i++)

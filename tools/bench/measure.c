@@ -19,7 +19,7 @@ static void name_file(char name[NAME_SIZE], bool fresh, unsigned connection)
 /* Only then does a first read come from the disk. */
 static void drop_from_cache(const struct site *site, const char *name)
 {
-	char *path = must_format("%s/%s/%s", site->local_path, site->folder, name);
+	char *path = must_format("%s/%s/%s", site->local_path, site->directory, name);
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	free(path);
@@ -78,7 +78,7 @@ static void lay_out(struct testbed *testbed, const struct trial *trial, enum wor
 
 	if (!client)
 		fail("%s", why);
-	client->operations->enter_folder(client, false);
+	client->operations->enter_directory(client, false);
 	if (workload == WRITE)
 		open_files(client, false, true);
 	run_streams(client, &quick, AUTO, true, &unused);
@@ -225,7 +225,7 @@ struct result testbed_measure(struct testbed *testbed, const struct trial *trial
 	prepare(testbed, trial);
 	if (testbed_is_private(testbed) && !testbed->keeps_cache)
 		daemon_empty_cache(&testbed->daemon);
-	client->operations->enter_folder(client, false);
+	client->operations->enter_directory(client, false);
 	work(testbed, client, &effort);
 	describe_effort(trial, &effort, &result);
 

@@ -52,7 +52,7 @@ struct cell_text cell_show(const json_t *cell);
 
 /* tables.c */
 
-/* In a folder, NFS's settings are unknown or void, but for a size that the block follows. */
+/* In a directory, NFS's settings are unknown or void, but for a size that the block follows. */
 bool setting_applies(const struct trial *trial, size_t place);
 
 /* The columns and cells of the settings that vary, but for `except`, a set of places. */

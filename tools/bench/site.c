@@ -90,7 +90,7 @@ void site_read_url(struct site *site, const char *url)
 				   : NULL;
 
 	if (!path || path == url + strlen(SCHEME))
-		wrong_call("\"%s\" is no URL: write nfs://HOST/PATH, or --dir PATH for a folder",
+		wrong_call("\"%s\" is no URL: write nfs://HOST/PATH, or --dir PATH for a directory",
 			   url);
 
 	char *authority =

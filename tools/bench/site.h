@@ -1,4 +1,5 @@
-/* Where the work is done: a folder that an NFS server exports, or one of this machine, or both. */
+/* Where the work is done: a directory that an NFS server exports, or one of this machine, or both.
+ */
 #pragma once
 
 #include "tools/bench/link.h"
@@ -9,8 +10,8 @@ struct site {
 	uint16_t mount_port; /* likewise */
 	bool wants_reserved_port;
 	char *export_path; /* NULL if there is no server */
-	char *local_path; /* NULL if the folder cannot be reached from here */
-	char folder[NAME_SIZE]; /* the scratch folder in it */
+	char *local_path; /* NULL if the directory cannot be reached from here */
+	char directory[NAME_SIZE]; /* the scratch directory in it */
 };
 
 /* Takes nfs://HOST[:PORT]/PATH[?nfsport=N&mountport=N]. */

@@ -6,7 +6,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 #include "tools/bench/fail.h"
 #include "tools/ctl/ask.h"
 #include "tools/ctl/figures.h"
@@ -32,7 +32,7 @@ struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 	if (testbed_is_private(testbed) &&
 	    !daemon_suit(&testbed->daemon, trial, &testbed->site, why))
 		return NULL;
-	return (trial->client == BUILTIN ? &builtin_client : &folder_client)
+	return (trial->client == BUILTIN ? &builtin_client : &directory_client)
 		->mount(&testbed->site, trial, why);
 }
 
@@ -44,18 +44,19 @@ static void remove_scratch(void *context)
 
 	if (!client)
 		fail("%s", why);
-	client->operations->enter_folder(client, false);
-	client->operations->remove_folder(client);
+	client->operations->enter_directory(client, false);
+	client->operations->remove_directory(client);
 	client->operations->unmount(client);
-	testbed->has_folder = false;
+	testbed->has_directory = false;
 }
 
 static void tell_of_remains(void *context)
 {
 	const struct testbed *testbed = CONTAINER_OF(context, struct testbed, site);
 
-	if (testbed->has_folder)
-		log_error("the scratch folder %s is left in %s: remove it", testbed->site.folder,
+	if (testbed->has_directory)
+		log_error("the scratch directory %s is left in %s: remove it",
+			  testbed->site.directory,
 			  testbed->dir ? testbed->dir : testbed->site.export_path);
 }
 
@@ -64,13 +65,13 @@ static void find_site(struct testbed *testbed, const struct trial *trials, size_
 	const char *scratch = testbed->scratch ? testbed->scratch : getenv("TMPDIR");
 	struct site *site = &testbed->site;
 
-	snprintf(site->folder, sizeof(site->folder), "shardnfs-bench-%08x", arc4random());
+	snprintf(site->directory, sizeof(site->directory), "shardnfs-bench-%08x", arc4random());
 	if (testbed->url) {
 		site_read_url(site, testbed->url);
 	} else if (testbed->dir) {
 		site->local_path = realpath(testbed->dir, NULL);
 		if (!site->local_path)
-			fail("cannot use %s: %s: name a folder that exists", testbed->dir,
+			fail("cannot use %s: %s: name a directory that exists", testbed->dir,
 			     strerror(errno));
 		for (size_t i = 0; i < count && !site->export_path; i++)
 			if (trials[i].client != LOCAL)
@@ -82,7 +83,7 @@ static void find_site(struct testbed *testbed, const struct trial *trials, size_
 	}
 }
 
-static double folders_made_by(const char *state_dir)
+static double directories_made_by(const char *state_dir)
 {
 	json_t *answer = ask_quietly(state_dir, (const char *[]){ "stats" }, 1);
 	double count = figure_of(answer, "stats.procedures.nfs3.mkdir.calls") +
@@ -92,19 +93,20 @@ static double folders_made_by(const char *state_dir)
 	return count;
 }
 
-/* The daemon in the usual state folder is the one at work if it sees the scratch folder made. */
+/* The daemon in the usual state directory is the one at work if it sees the scratch directory made.
+ */
 static void make_scratch(struct testbed *testbed, struct client *client)
 {
-	char *usual = testbed->own_state_dir = state_default_path();
-	double before = testbed->state_dir ? 0 : folders_made_by(usual);
+	char *usual = testbed->own_state_dir = state_dir_default_path();
+	double before = testbed->state_dir ? 0 : directories_made_by(usual);
 
-	client->operations->enter_folder(client, true);
-	testbed->has_folder = true;
+	client->operations->enter_directory(client, true);
+	testbed->has_directory = true;
 	if (!testbed_is_private(testbed)) {
 		on_failure(tell_of_remains, &testbed->site);
 		on_failure(remove_scratch, testbed);
 	}
-	if (!testbed->state_dir && folders_made_by(usual) > before)
+	if (!testbed->state_dir && directories_made_by(usual) > before)
 		testbed->state_dir = usual;
 }
 

@@ -1,15 +1,15 @@
-/* A site with its scratch folder and files, on which trials are measured one after another. */
+/* A site with its scratch directory and files, on which trials are measured one after another. */
 #pragma once
 
 #include "tools/bench/client.h"
 #include "tools/bench/daemon.h"
 #include "tools/bench/result.h"
 
-/* Set the first seven, and leave the rest zero. With no URL or folder, it has a daemon. */
+/* Set the first seven, and leave the rest zero. With no URL or directory, it has a daemon. */
 struct testbed {
 	const char *url;
 	const char *dir;
-	const char *scratch; /* the parent of a private daemon's folder */
+	const char *scratch; /* the parent of a private daemon's directory */
 	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
 	struct private_daemon daemon;
 	bool keeps_cache; /* that daemon's, from one trial to the next */
@@ -18,7 +18,7 @@ struct testbed {
 	struct site site;
 	char *own_state_dir;
 	struct trial usable; /* one with which the site was reached */
-	bool has_folder;
+	bool has_directory;
 	uint64_t names;
 	uint64_t data_files;
 	uint64_t data_size;
@@ -26,7 +26,7 @@ struct testbed {
 
 bool testbed_is_private(const struct testbed *testbed);
 
-/* Reaches the site as the first trial that can, checks its free space, and makes the folder. */
+/* Reaches the site as the first trial that can, checks its free space, and makes the directory. */
 void testbed_open(struct testbed *testbed, const struct trial *trials, size_t count);
 void testbed_close(struct testbed *testbed);
 

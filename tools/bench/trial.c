@@ -18,7 +18,7 @@
 const struct parameter parameters[PARAMETERS] = {
 	{ "file-size", AT(file_size), SIZE, ANY_CLIENT, NULL, KIB, 1024 * GIB, "64M", .help = "of each connection's file" },
 	{ "files", AT(shared), CHOICE, ANY_CLIENT, "own|shared", .initial = "own", .help = "a file for each connection, or one for all" },
-	{ "names", AT(names), NUMBER, ANY_CLIENT, NULL, 1, 100 * MIB, "1000", .help = "in the folder, for look-ups and listings" },
+	{ "names", AT(names), NUMBER, ANY_CLIENT, NULL, 1, 100 * MIB, "1000", .help = "in the directory, for look-ups and listings" },
 	{ "memory", AT(memory), SIZE, DAEMON_FLAG, "free", 16 * MIB, 1024 * GIB, "free", .help = "a cgroup limit on the daemon and its page cache" },
 	{ "max-xfer", AT(max_xfer), SIZE, DAEMON_FLAG, NULL, KIB, MIB, "1M", .help = "the daemon's largest READ and WRITE" },
 	{ "client", AT(client), CHOICE, ANY_CLIENT, "builtin|kernel|local", .initial = "builtin", .help = "kernel mounts afresh each time, as root; local uses no NFS" },

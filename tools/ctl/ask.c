@@ -9,7 +9,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 
 /* A reload may wait for disks to spin up. */
 enum {
@@ -20,12 +20,12 @@ enum {
 static int connect_in(const char *state_dir)
 {
 	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
-	int folder = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int directory = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	if (folder < 0)
+	if (directory < 0)
 		return -1;
 
-	struct sockaddr_un address = state_socket_address(folder);
+	struct sockaddr_un address = state_dir_socket_address(directory);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	bool connected =
 		fd >= 0 &&
@@ -35,7 +35,7 @@ static int connect_in(const char *state_dir)
 
 	if (!connected && fd >= 0)
 		close(fd);
-	close(folder);
+	close(directory);
 	errno = error;
 	return connected ? fd : -1;
 }
@@ -69,8 +69,9 @@ json_t *ask_daemon(const char *state_dir, const char *const *words, size_t count
 	else if (!answer)
 		log_error("no daemon answers at %s/" STATE_CONTROL_SOCKET ": %s: %s", state_dir,
 			  strerror(errno),
-			  errno == EACCES ? "run as root, or as the daemon's user"
-					  : "start shardnfsd, or name its folder with --state-dir");
+			  errno == EACCES
+				  ? "run as root, or as the daemon's user"
+				  : "start shardnfsd, or name its directory with --state-dir");
 	return answer;
 }
 

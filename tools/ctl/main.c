@@ -6,7 +6,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/settings.h"
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 #include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
 
@@ -63,7 +63,7 @@ static void print_help(void)
 		printf("  %s %-*s %s\n", commands[i].name, 31 - (int)strlen(commands[i].name),
 		       commands[i].arguments, commands[i].help);
 	printf("\n  %-32s %s\n  %-32s %s\n  %-32s %s\n", "--state-dir DIR",
-	       "the daemon's state folder, if not the default", "--help", "print this, and exit",
+	       "the daemon's state directory, if not the default", "--help", "print this, and exit",
 	       "--version", "print the version, and exit");
 }
 
@@ -144,7 +144,8 @@ static char *usual_state_dir(void)
 	settings_init(&settings);
 	settings_read_file(&settings);
 
-	char *path = settings.state_dir ? must_strdup(settings.state_dir) : state_default_path();
+	char *path =
+		settings.state_dir ? must_strdup(settings.state_dir) : state_dir_default_path();
 
 	settings_clear(&settings);
 	return path;

@@ -1,4 +1,4 @@
-/* What the manual's benchmarks share. They run in the build folder. */
+/* What the manual's benchmarks share. They run in the build directory. */
 #pragma once
 
 #include "tools/bench/fail.h"

@@ -126,7 +126,7 @@ void race_ganesha(const char *group)
 	if (!export || !pid)
 		wrong_call("run this with tools/measure %s", group);
 
-	/* Another user may not be able to reach the build folder. */
+	/* Another user may not be able to reach the build directory. */
 	char *program = must_format("/proc/self/fd/%d", open("shardnfsd", O_PATH));
 	char *url = must_format("nfs://127.0.0.1%s", export);
 	testbeds beds;

@@ -16,10 +16,10 @@ enum {
 	ID_AT = 12,
 };
 
-/* DISK and /run/srv/outside are folders of one filesystem. */
+/* DISK and /run/srv/outside are directories of one filesystem. */
 static void serve_beside_a_secret(enum privilege privilege)
 {
-	make_folders(WORDS(DISK, "outside"));
+	make_directories(WORDS(DISK, "outside"));
 	local_file("outside/file", "secret", 0666);
 	serve_disk(privilege);
 }
@@ -84,10 +84,10 @@ START_TEST(dots_never_leave_the_export)
 
 	serve_beside_a_secret(_i);
 
-	struct handle folder = new_folder("folder", 0777);
-	struct handle inner = new_folder("folder/inner", 0777);
+	struct handle directory = new_directory("directory", 0777);
+	struct handle inner = new_directory("directory/inner", 0777);
 
-	ck_assert(same_handle(handle_of("folder/inner/../../../.."), root));
+	ck_assert(same_handle(handle_of("directory/inner/../../../.."), root));
 	for (const struct entry *entry =
 		     succeeds(nfs3_readdirplus(root, start, 4096, 4096)).entries;
 	     entry; entry = entry->next)
@@ -95,19 +95,19 @@ START_TEST(dots_never_leave_the_export)
 			ck_assert(!entry->handle.length || same_handle(entry->handle, root));
 
 	/* The first place begins as the export's path does. */
-	must(rename("folder", DISK "-not"));
+	must(rename("directory", DISK "-not"));
 	for (int round = 0; round < 2; round++) {
-		fails(nfs3_lookup(folder, ".."), NFS3ERR_STALE);
+		fails(nfs3_lookup(directory, ".."), NFS3ERR_STALE);
 		fails(nfs3_lookup(inner, ".."), NFS3ERR_STALE);
-		fails(nfs3_readdirplus(folder, start, 4096, 4096), NFS3ERR_STALE);
+		fails(nfs3_readdirplus(directory, start, 4096, 4096), NFS3ERR_STALE);
 		fails(nfs3_mkdir(inner, "new", with_mode(0755)), NFS3ERR_STALE);
 		if (round == 0)
 			crash_and_restart();
 	}
-	must(symlink(DISK "-not", "folder"));
+	must(symlink(DISK "-not", "directory"));
 	fails(nfs3_lookup(inner, ".."), NFS3ERR_STALE);
 	must(rename(DISK "-not", "back"));
-	ck_assert(same_handle(succeeds(nfs3_lookup(folder, "..")).handle, root));
+	ck_assert(same_handle(succeeds(nfs3_lookup(directory, "..")).handle, root));
 }
 END_TEST
 
@@ -146,28 +146,28 @@ static pid_t keep_swapping(void)
 	if (swapper)
 		return swapper;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	while (renameat2(AT_FDCWD, "folder", AT_FDCWD, "folder-link", RENAME_EXCHANGE) == 0 &&
+	while (renameat2(AT_FDCWD, "directory", AT_FDCWD, "directory-link", RENAME_EXCHANGE) == 0 &&
 	       renameat2(AT_FDCWD, "file", AT_FDCWD, "file-link", RENAME_EXCHANGE) == 0)
 		usleep(50);
 	_exit(1);
 }
 
 /* Whether each call succeeds depends on the moment. Returns the type that the name had. */
-static uint32_t use_whatever_is_there(struct handle folder, struct handle file)
+static uint32_t use_whatever_is_there(struct handle directory, struct handle file)
 {
 	struct result found = succeeds(nfs3_lookup(root, "file"));
-	struct mounted mounted = mount3_try(&client, DISK "/folder");
+	struct mounted mounted = mount3_try(&client, DISK "/directory");
 	struct result read = nfs3_ask(&client, nfs3_read(found.handle, 0, 10));
 
 	require(read.count == 0 || read.data.bytes[0] != 's', "READ followed a link");
-	require(mounted.status != MNT3_OK || same_handle(mounted.handle, folder),
+	require(mounted.status != MNT3_OK || same_handle(mounted.handle, directory),
 		"MNT followed a link");
 	nfs3_ask(&client, nfs3_create(root, "file", UNCHECKED, with_size(0)));
 	nfs3_ask(&client, nfs3_setattr(found.handle, with_mode(0667)));
 	nfs3_ask(&client, nfs3_write_text(found.handle, 0, "mine"));
 	nfs3_ask(&client, nfs3_write_text(file, 0, "mine"));
-	nfs3_ask(&client, nfs3_create(folder, "file", UNCHECKED, with_size(0)));
-	nfs3_ask(&client, nfs3_remove(folder, "file"));
+	nfs3_ask(&client, nfs3_create(directory, "file", UNCHECKED, with_size(0)));
+	nfs3_ask(&client, nfs3_remove(directory, "file"));
 	return found.attributes.type;
 }
 
@@ -182,16 +182,16 @@ START_TEST(a_link_that_is_swapped_in_during_calls_is_not_followed)
 	program_run(WORDS("chown", "-R", "1001", SRV));
 
 	const char *before = local_snapshot(SRV "/outside");
-	struct handle folder = new_folder("folder", 0777);
+	struct handle directory = new_directory("directory", 0777);
 	struct handle file = new_file("file", "", 0666);
 
-	must(symlink("../outside", "folder-link"));
+	must(symlink("../outside", "directory-link"));
 	must(symlink("../outside/file", "file-link"));
 
 	pid_t swapper = keep_swapping();
 
 	while (met[NF3REG] < ROUNDS_OF_EACH || met[NF3LNK] < ROUNDS_OF_EACH)
-		met[use_whatever_is_there(folder, file)]++;
+		met[use_whatever_is_there(directory, file)]++;
 	must(kill(swapper, SIGKILL));
 	ck_assert_int_eq(program_wait(swapper), 128 + SIGKILL);
 	ck_assert_str_eq(local_snapshot(SRV "/outside"), before);
@@ -200,14 +200,14 @@ END_TEST
 
 static void serve_around_the_state(enum privilege privilege, const char *exports)
 {
-	make_folders(WORDS("home", "home/state", "mirror"));
+	make_directories(WORDS("home", "home/state", "mirror"));
 	strcpy(server.state, SRV "/home/state");
 	run_daemon(privilege);
 	serve_exports(exports, NULL);
 	enter(SRV);
 }
 
-START_TEST(the_state_folder_is_never_served)
+START_TEST(the_state_dir_is_never_served)
 {
 	serve_around_the_state(_i, SRV OPEN SRV "/home/state" OPEN);
 
@@ -226,7 +226,7 @@ START_TEST(the_state_folder_is_never_served)
 }
 END_TEST
 
-START_TEST(the_state_folder_is_not_served_through_a_bind_mount)
+START_TEST(the_state_dir_is_not_served_through_a_bind_mount)
 {
 	serve_around_the_state(_i, SRV " localhost(rw,no_root_squash,crossmnt)\n");
 	must(mount("home/state", "mirror", NULL, MS_BIND, NULL));
@@ -237,11 +237,11 @@ START_TEST(the_state_folder_is_not_served_through_a_bind_mount)
 }
 END_TEST
 
-START_TEST(the_state_folder_is_not_served_on_a_stacked_filesystem)
+START_TEST(the_state_dir_is_not_served_on_a_stacked_filesystem)
 {
 	mount_new(_i, DISK);
 	strcpy(server.state, DISK "/state");
-	local_folder(server.state, 0700);
+	local_directory(server.state, 0700);
 	serve_disk(AS_USER);
 	fails(nfs3_lookup(root, "state"), NFS3ERR_ACCES);
 	ck_assert_str_eq(names_in(root), "");
@@ -253,18 +253,18 @@ static const struct {
 	const char *layer;
 } layers[] = { { MERGERFS, "1" }, { OVERLAYFS, "lower" }, { OVERLAYFS, "upper" } };
 
-START_TEST(the_state_folder_is_not_served_from_beneath_a_stacked_filesystem)
+START_TEST(the_state_dir_is_not_served_from_beneath_a_stacked_filesystem)
 {
 	struct medium stack = medium_make(layers[_i / BOTH_HANDLE_KINDS].type);
 
 	snprintf(server.state, sizeof(server.state), "%s/%s/state", stack.store,
 		 layers[_i / BOTH_HANDLE_KINDS].layer);
-	local_folder(server.state, 0700);
+	local_directory(server.state, 0700);
 	medium_mount(&stack, DISK);
 	run_daemon(_i % BOTH_HANDLE_KINDS);
 	serve_exports(DISK OPEN, NULL);
 	enter(DISK);
-	make_folders(WORDS("other"));
+	make_directories(WORDS("other"));
 	local_file("other/handle-key", "another daemon's", 0666);
 	ck_assert(local_exists("state/handle-key"));
 
@@ -277,7 +277,7 @@ START_TEST(the_state_folder_is_not_served_from_beneath_a_stacked_filesystem)
 }
 END_TEST
 
-START_TEST(an_open_state_folder_is_taken_only_with_the_daemons_own_key)
+START_TEST(an_open_state_dir_is_taken_only_with_the_daemons_own_key)
 {
 	const char *key = keep_text("%s/handle-key", server.state);
 
@@ -306,16 +306,16 @@ void add_confinement_tests(TCase *tests)
 		a_file_that_is_moved_out_is_lost_only_to_the_map,
 		an_export_that_is_swapped_for_a_link_serves_nothing,
 		a_link_that_is_swapped_in_during_calls_is_not_followed,
-		the_state_folder_is_never_served,
-		the_state_folder_is_not_served_through_a_bind_mount,
+		the_state_dir_is_never_served,
+		the_state_dir_is_not_served_through_a_bind_mount,
 		NULL,
 	};
 
 	for (const TTest *const *test = all; *test; test++)
 		tcase_add_loop_test(tests, *test, 0, BOTH_HANDLE_KINDS);
-	tcase_add_loop_test(tests, the_state_folder_is_not_served_on_a_stacked_filesystem,
-			    OVERLAYFS, FILESYSTEMS);
-	tcase_add_loop_test(tests, the_state_folder_is_not_served_from_beneath_a_stacked_filesystem,
-			    0, COUNT_OF(layers) * BOTH_HANDLE_KINDS);
-	tcase_add_test(tests, an_open_state_folder_is_taken_only_with_the_daemons_own_key);
+	tcase_add_loop_test(tests, the_state_dir_is_not_served_on_a_stacked_filesystem, OVERLAYFS,
+			    FILESYSTEMS);
+	tcase_add_loop_test(tests, the_state_dir_is_not_served_from_beneath_a_stacked_filesystem, 0,
+			    COUNT_OF(layers) * BOTH_HANDLE_KINDS);
+	tcase_add_test(tests, an_open_state_dir_is_taken_only_with_the_daemons_own_key);
 }

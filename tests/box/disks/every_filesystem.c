@@ -14,7 +14,8 @@ static struct medium serve_pairing(int pairing)
 {
 	struct medium medium = medium_make(pairing / BOTH_HANDLE_KINDS);
 
-	/* By default a folder's number comes from its path, and a rename may need another disk. */
+	/* By default a directory's number comes from its path, and a rename may need another disk.
+	 */
 	if (medium.type == MERGERFS)
 		medium.options = ",inodecalc=devino-hash,category.create=ff";
 	medium_mount(&medium, DISK);
@@ -38,13 +39,13 @@ static void expect_every_call_to_work(void)
 
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		succeeds(sample_call(&samples, procedure));
-	ck_assert_str_eq(names_in(samples.folder),
-			 "2nd-name file link new-fifo new-file new-folder new-link new-name ");
+	ck_assert_str_eq(names_in(samples.directory),
+			 "2nd-name file link new-fifo new-file new-directory new-link new-name ");
 	ck_assert_str_eq(local_contents("samples/2nd-name", NULL), "some");
 	expect_attributes(attributes_of(samples.file), "samples/file");
 	ck_assert_uint_le(samples.file.length, NFS2_HANDLE_SIZE);
-	ck_assert_uint_le(samples.folder.length, NFS2_HANDLE_SIZE);
-	succeeds(nfs3_remove(samples.folder, "2nd-name"));
+	ck_assert_uint_le(samples.directory.length, NFS2_HANDLE_SIZE);
+	succeeds(nfs3_remove(samples.directory, "2nd-name"));
 	ck_assert_str_eq(text_of(samples.file), "some");
 }
 
@@ -74,7 +75,7 @@ START_TEST(files_are_served)
 	struct medium medium = serve_pairing(_i);
 	bool kernel_handles = medium.type <= TMPFS && _i % BOTH_HANDLE_KINDS == AS_ROOT;
 
-	ck_assert_int_eq(times_logged("a map in the state folder stands in"), !kernel_handles);
+	ck_assert_int_eq(times_logged("a map in the state directory stands in"), !kernel_handles);
 	expect_every_call_to_work();
 	expect_the_owner_to_write_a_read_only_file();
 	expect_distinct_files(10);
@@ -82,22 +83,22 @@ START_TEST(files_are_served)
 END_TEST
 
 struct family {
-	struct handle folder;
+	struct handle directory;
 	struct handle file;
 	struct attributes first_seen;
 };
 
-/* Makes TOP/folder/file. */
+/* Makes TOP/directory/file. */
 static struct family new_family(const char *top)
 {
 	struct family family;
 
-	local_folder(top, 0777);
-	family.folder = new_folder(keep_text("%s/folder", top), 0777);
-	local_file(keep_text("%s/folder/file", top), top, 0666);
+	local_directory(top, 0777);
+	family.directory = new_directory(keep_text("%s/directory", top), 0777);
+	local_file(keep_text("%s/directory/file", top), top, 0666);
 
 	/* A look-up leaves the daemon no descriptor by which to follow the file. */
-	struct result found = succeeds(nfs3_lookup(family.folder, "file"));
+	struct result found = succeeds(nfs3_lookup(family.directory, "file"));
 
 	family.file = found.handle;
 	family.first_seen = found.attributes;
@@ -106,14 +107,14 @@ static struct family new_family(const char *top)
 
 static void scatter_locally(const char *top)
 {
-	must(rename(keep_text("%s/folder/file", top), keep_text("%s/renamed", top)));
+	must(rename(keep_text("%s/directory/file", top), keep_text("%s/renamed", top)));
 	must(rename(top, keep_text("away/%s", top)));
 }
 
 static void expect_found_again(const struct family *family, const char *top)
 {
 	struct attributes now = attributes_of(family->file);
-	struct handle parent = succeeds(nfs3_lookup(family->folder, "..")).handle;
+	struct handle parent = succeeds(nfs3_lookup(family->directory, "..")).handle;
 
 	ck_assert_str_eq(text_of(family->file), top);
 	ck_assert_uint_eq(now.fsid, family->first_seen.fsid);
@@ -125,11 +126,11 @@ static void expect_found_again(const struct family *family, const char *top)
 START_TEST(handles_outlive_crashes_renames_and_a_new_mount)
 {
 	struct medium medium = serve_pairing(_i);
-	struct handle away = new_folder("away", 0777);
+	struct handle away = new_directory("away", 0777);
 	struct family by_client = new_family("by-client");
 	struct family local = new_family("local");
 
-	succeeds(nfs3_rename(by_client.folder, "file", handle_of("by-client"), "renamed"));
+	succeeds(nfs3_rename(by_client.directory, "file", handle_of("by-client"), "renamed"));
 	succeeds(nfs3_rename(root, "by-client", away, "by-client"));
 	expect_found_again(&by_client, "by-client");
 	scatter_locally("local");

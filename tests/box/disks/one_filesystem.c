@@ -51,7 +51,7 @@ START_TEST(each_subvolume_shows_with_an_fsid_of_its_own)
 }
 END_TEST
 
-/* Where its source had a subvolume, a snapshot has an empty folder that is on no disk. */
+/* Where its source had a subvolume, a snapshot has an empty directory that is on no disk. */
 START_TEST(a_snapshot_of_nested_subvolumes_can_be_walked)
 {
 	mount_new(BTRFS, DISK);
@@ -76,27 +76,27 @@ START_TEST(a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed)
 		overlay.options = ",xino=on";
 	}
 	must(chdir(lower));
-	make_folders(WORDS("folder"));
-	local_file("folder/file", "lower", 0666);
+	make_directories(WORDS("directory"));
+	local_file("directory/file", "lower", 0666);
 	local_file("doomed", "lower", 0666);
 	medium_mount(&overlay, DISK);
 	serve_disk(_i % BOTH_HANDLE_KINDS);
 
-	struct handle folder = handle_of("folder");
-	struct handle file = handle_of("folder/file");
+	struct handle directory = handle_of("directory");
+	struct handle file = handle_of("directory/file");
 	struct handle doomed = handle_of("doomed");
 
 	ck_assert_str_eq(text_of(file), "lower");
 	ck_assert_str_eq(text_of(doomed), "lower");
 	succeeds(nfs3_write_text(file, 0, "upper"));
 	ck_assert_str_eq(text_of(file), "upper");
-	succeeds(nfs3_rename(folder, "file", root, "moved"));
+	succeeds(nfs3_rename(directory, "file", root, "moved"));
 	must(unlink("doomed"));
 	fails(nfs3_getattr(doomed), NFS3ERR_STALE);
-	create(folder, "new");
+	create(directory, "new");
 	crash_and_restart();
 	ck_assert_str_eq(text_of(file), "upper");
-	ck_assert_str_eq(names_in(folder), "new ");
+	ck_assert_str_eq(names_in(directory), "new ");
 	expect_distinct_files(4);
 }
 END_TEST
@@ -106,7 +106,7 @@ START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
 	struct medium pool = medium_make(MERGERFS);
 
 	must(chdir(pool.store));
-	make_folders(WORDS("0/films", "1/films"));
+	make_directories(WORDS("0/films", "1/films"));
 	local_file("0/films/first", "first", 0666);
 	local_file("1/films/second", "second", 0666);
 	ck_assert_uint_eq(local_status("0/films/first").st_ino,
@@ -119,13 +119,14 @@ START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
 	struct handle first = handle_of("films/first");
 	struct handle second = handle_of("films/second");
 
-	/* A folder spreads to further disks as files are put there, and the first speaks for it. */
+	/* A directory spreads to further disks as files are put there, and the first speaks for it.
+	 */
 	must(chdir(pool.store));
-	make_folders(WORDS("1/music"));
+	make_directories(WORDS("1/music"));
 
 	struct handle music = handle_of("music");
 
-	make_folders(WORDS("0/music"));
+	make_directories(WORDS("0/music"));
 	crash_and_restart();
 	ck_assert_str_eq(names_in(music), "");
 
@@ -148,14 +149,14 @@ START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 	const struct medium pool = { MERGERFS, "/run/pool", "" };
 	uint32_t procedure = pool_changes[_i];
 
-	make_folders(WORDS("/run/pool", "/run/pool/0", "/run/pool/1"));
+	make_directories(WORDS("/run/pool", "/run/pool/0", "/run/pool/1"));
 
 	struct disk disk = disk_create("/run/pool/1", true);
 
-	make_folders(WORDS("/run/pool/1/samples"));
+	make_directories(WORDS("/run/pool/1/samples"));
 	medium_mount(&pool, DISK);
 	serve_disk(procedure == NFS3_REMOVE ? AS_USER : AS_ROOT);
-	ck_assert_int_eq(times_logged("syncs folders") + times_logged("no generations"), 0);
+	ck_assert_int_eq(times_logged("syncs directories") + times_logged("no generations"), 0);
 
 	struct samples samples = samples_make("samples/cut");
 	const char *before = local_snapshot("/run/pool/1/samples");
@@ -169,7 +170,7 @@ START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 	disk_cut_off(&disk);
 	daemon_kill(&server);
 	unmount(DISK);
-	unmount(disk.folder);
+	unmount(disk.directory);
 	disk_mount(&disk);
 	ck_assert_str_ne(promised, before);
 	ck_assert_str_eq(local_snapshot("/run/pool/1/samples"), promised);
@@ -183,11 +184,11 @@ START_TEST(the_start_warns_of_what_a_filesystem_cannot_promise)
 
 	pool.options = ",xattr=nosys";
 	medium_mount(&pool, DISK);
-	make_folders(WORDS("ram"));
+	make_directories(WORDS("ram"));
 	must(mount("none", "ram", "ramfs", 0, NULL));
 	serve_exports(DISK OPEN SRV "/ram" OPEN, NULL);
-	expect_logged_once("syncs folders");
-	expect_logged_once(DISK ": FUSE does not tell whether it syncs folders");
+	expect_logged_once("syncs directories");
+	expect_logged_once(DISK ": FUSE does not tell whether it syncs directories");
 	expect_logged_once(SRV "/ram: its filesystem tells no generations or birth times");
 }
 END_TEST

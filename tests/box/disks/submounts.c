@@ -14,28 +14,28 @@ static void serve_srv(enum privilege privilege, const char *exports)
 	enter(SRV);
 }
 
-static struct medium mount_with_file(enum filesystem type, const char *folder)
+static struct medium mount_with_file(enum filesystem type, const char *directory)
 {
-	struct medium medium = mount_new(type, folder);
+	struct medium medium = mount_new(type, directory);
 
-	local_file(keep_text("%s/file", folder), folder, 0666);
+	local_file(keep_text("%s/file", directory), directory, 0666);
 	return medium;
 }
 
-static void expect_no_change_in(struct handle folder, uint32_t status)
+static void expect_no_change_in(struct handle directory, uint32_t status)
 {
-	fails(nfs3_create(folder, "new", UNCHECKED, with_mode(0644)), status);
-	fails(nfs3_mkdir(folder, "new", with_mode(0755)), status);
-	fails(nfs3_symlink(folder, "new", "target"), status);
-	fails(nfs3_remove(folder, "file"), status);
-	fails(nfs3_rename(folder, "file", folder, "new"), status);
-	fails(nfs3_setattr(folder, with_mode(0700)), status);
+	fails(nfs3_create(directory, "new", UNCHECKED, with_mode(0644)), status);
+	fails(nfs3_mkdir(directory, "new", with_mode(0755)), status);
+	fails(nfs3_symlink(directory, "new", "target"), status);
+	fails(nfs3_remove(directory, "file"), status);
+	fails(nfs3_rename(directory, "file", directory, "new"), status);
+	fails(nfs3_setattr(directory, with_mode(0700)), status);
 }
 
 START_TEST(crossmnt_shows_every_kind_of_mount)
 {
 	serve_srv(_i, SRV CROSSING);
-	make_folders(WORDS("all"));
+	make_directories(WORDS("all"));
 	for (int type = 0; type < FILESYSTEMS; type++)
 		mount_with_file(type, keep_text(SRV "/all/%d", type));
 	mount_with_file(TMPFS, SRV "/all/0/nested");
@@ -58,9 +58,9 @@ START_TEST(crossmnt_shows_every_kind_of_mount)
 }
 END_TEST
 
-START_TEST(without_crossmnt_a_mount_is_an_empty_folder_that_takes_no_change)
+START_TEST(without_crossmnt_a_mount_is_an_empty_directory_that_takes_no_change)
 {
-	make_folders(WORDS(DISK));
+	make_directories(WORDS(DISK));
 	local_file("disk/hidden", "", 0666);
 	mount_with_file(EXT4, DISK);
 	serve_srv(_i, SRV CROSSING);
@@ -109,12 +109,12 @@ START_TEST(an_exported_mount_shows_under_its_own_options)
 }
 END_TEST
 
-START_TEST(a_folder_takes_no_change_once_a_mount_hides_it)
+START_TEST(a_directory_takes_no_change_once_a_mount_hides_it)
 {
 	serve_srv(_i, SRV CROSSING);
 
-	struct handle point = new_folder("disk", 0777);
-	struct handle inner = new_folder("disk/inner", 0777);
+	struct handle point = new_directory("disk", 0777);
+	struct handle inner = new_directory("disk/inner", 0777);
 	struct handle outside = create(root, "outside");
 
 	create(point, "file");
@@ -151,10 +151,10 @@ START_TEST(a_mounted_file_is_refused)
 }
 END_TEST
 
-START_TEST(a_bind_mount_shows_only_its_own_folder)
+START_TEST(a_bind_mount_shows_only_its_own_directory)
 {
 	mount_new(EXT4, "/run/whole");
-	make_folders(
+	make_directories(
 		WORDS("/run/whole/one", "/run/whole/two", "/run/whole/one/inner", "one", "two"));
 	must(mount("/run/whole/one", "one", NULL, MS_BIND, NULL));
 	must(mount("/run/whole/two", "two", NULL, MS_BIND, NULL));
@@ -174,7 +174,7 @@ START_TEST(mountpoint_keeps_an_absent_disk_unexported)
 {
 	struct medium disk = medium_make(EXT4);
 
-	make_folders(WORDS(DISK));
+	make_directories(WORDS(DISK));
 	run_daemon(_i);
 	serve_exports(DISK " localhost(rw,no_root_squash,mountpoint)\n", NULL);
 	expect_logged_once(DISK " is not served while " DISK " is not a mount point");
@@ -196,7 +196,7 @@ END_TEST
 
 START_TEST(mountpoint_also_holds_for_handles_that_are_in_use)
 {
-	make_folders(WORDS(DISK));
+	make_directories(WORDS(DISK));
 	serve_srv(AS_ROOT, SRV OPEN);
 	create(root, "file");
 	reload_with(SRV " localhost(rw,no_root_squash,mountpoint=" DISK ")\n");
@@ -213,7 +213,7 @@ END_TEST
 
 START_TEST(a_disk_that_is_mounted_on_an_export_takes_its_place)
 {
-	make_folders(WORDS(DISK));
+	make_directories(WORDS(DISK));
 	serve_disk(_i);
 
 	struct handle bare = root;
@@ -271,7 +271,7 @@ START_TEST(an_fsid_depends_on_no_device_number_order_or_state)
 		ck_assert_uint_eq(attributes_of(handles[i]).fsid, fsids[i]);
 
 	daemon_stop(&server);
-	scratch_folder(server.state);
+	scratch_directory(server.state);
 	run_daemon(_i);
 	start_again();
 	enter(SRV);
@@ -282,7 +282,7 @@ END_TEST
 
 START_TEST(a_mount_keeps_its_handles_wherever_it_moves_in_the_export)
 {
-	make_folders(WORDS("shelf"));
+	make_directories(WORDS("shelf"));
 
 	struct medium disk = mount_with_file(EXT4, SRV "/shelf/disk");
 
@@ -426,7 +426,7 @@ START_TEST(an_export_through_a_link_comes_alive_with_its_disk)
 	serve_exports(SRV "/media" OPEN, NULL);
 	ck_assert_uint_ne(mount3_try(&client, SRV "/media").status, MNT3_OK);
 	mount_new(TMPFS, DISK);
-	make_folders(WORDS(DISK "/media"));
+	make_directories(WORDS(DISK "/media"));
 	enter(SRV "/media");
 	create(root, "new");
 	ck_assert(local_exists(DISK "/media/new"));
@@ -437,11 +437,11 @@ void add_submount_tests(TCase *tests)
 {
 	const TTest *const for_both_kinds[] = {
 		crossmnt_shows_every_kind_of_mount,
-		without_crossmnt_a_mount_is_an_empty_folder_that_takes_no_change,
+		without_crossmnt_a_mount_is_an_empty_directory_that_takes_no_change,
 		an_exported_mount_shows_under_its_own_options,
-		a_folder_takes_no_change_once_a_mount_hides_it,
+		a_directory_takes_no_change_once_a_mount_hides_it,
 		a_mounted_file_is_refused,
-		a_bind_mount_shows_only_its_own_folder,
+		a_bind_mount_shows_only_its_own_directory,
 		mountpoint_keeps_an_absent_disk_unexported,
 		a_disk_that_is_mounted_on_an_export_takes_its_place,
 		an_fsid_depends_on_no_device_number_order_or_state,

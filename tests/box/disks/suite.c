@@ -20,10 +20,10 @@ void serve_disk(enum privilege privilege)
 	enter(DISK);
 }
 
-static struct met meet(const struct met *folder, const struct entry *entry)
+static struct met meet(const struct met *directory, const struct entry *entry)
 {
-	struct result found = succeeds(nfs3_lookup(folder->handle, entry->name));
-	struct met met = { keep_text("%s/%s", folder->path, entry->name), found.handle,
+	struct result found = succeeds(nfs3_lookup(directory->handle, entry->name));
+	struct met met = { keep_text("%s/%s", directory->path, entry->name), found.handle,
 			   attributes_of(found.handle) };
 
 	require(found.attributes.fsid == met.attributes.fsid &&

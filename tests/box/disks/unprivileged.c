@@ -58,25 +58,25 @@ START_TEST(every_client_has_the_rights_of_the_daemons_user)
 }
 END_TEST
 
-/* Unpacking an archive makes such files and folders, and opens them up later. */
+/* Unpacking an archive makes such files and directories, and opens them up later. */
 START_TEST(the_owner_is_not_locked_out_by_a_mode)
 {
 	mount_new(_i, DISK);
 	serve_disk(AS_USER);
 
-	struct handle folder = succeeds(nfs3_mkdir(root, "folder", with_mode(0300))).handle;
-	struct handle file = succeeds(nfs3_create(folder, "file", GUARDED, with_mode(0))).handle;
+	struct handle directory = succeeds(nfs3_mkdir(root, "directory", with_mode(0300))).handle;
+	struct handle file = succeeds(nfs3_create(directory, "file", GUARDED, with_mode(0))).handle;
 
 	succeeds(nfs3_write_text(file, 0, "text"));
-	succeeds(nfs3_setattr(folder, with_mode(0)));
+	succeeds(nfs3_setattr(directory, with_mode(0)));
 	crash_and_restart();
-	succeeds(nfs3_setattr(folder, with_mode(0700)));
+	succeeds(nfs3_setattr(directory, with_mode(0700)));
 	ck_assert_str_eq(text_of(file), "text");
-	ck_assert_uint_eq(local_status("folder/file").st_mode, S_IFREG);
+	ck_assert_uint_eq(local_status("directory/file").st_mode, S_IFREG);
 	succeeds(nfs3_setattr(file, with_mode(0600)));
 	crash_and_restart();
 	ck_assert_str_eq(text_of(file), "text");
-	ck_assert_str_eq(names_in(folder), "file ");
+	ck_assert_str_eq(names_in(directory), "file ");
 }
 END_TEST
 
@@ -87,7 +87,7 @@ START_TEST(root_of_a_container_acts_as_each_caller)
 	mount_new(EXT4, DISK);
 	serve_disk(_i);
 	ck_assert_int_eq(times_logged(NO_PRIVILEGE), 0);
-	expect_logged_once("a map in the state folder stands in");
+	expect_logged_once("a map in the state directory stands in");
 	expect_acting_as(first, first);
 
 	struct samples samples = samples_make("samples");
@@ -95,8 +95,9 @@ START_TEST(root_of_a_container_acts_as_each_caller)
 	become(BOB, STAFF);
 	expect_acting_as(first + BOB, first + STAFF);
 
-	struct handle folder = succeeds(nfs3_mkdir(root, "private", with_mode(0700))).handle;
-	struct handle file = succeeds(nfs3_create(folder, "file", GUARDED, with_mode(0400))).handle;
+	struct handle directory = succeeds(nfs3_mkdir(root, "private", with_mode(0700))).handle;
+	struct handle file =
+		succeeds(nfs3_create(directory, "file", GUARDED, with_mode(0400))).handle;
 
 	daemon_kill(&server);
 	must(rename("private", "samples/private"));
@@ -105,7 +106,7 @@ START_TEST(root_of_a_container_acts_as_each_caller)
 	succeeds(nfs3_write_text(file, 0, "text"));
 	become(ALICE, ALICE);
 	fails(nfs3_read(file, 0, 4), NFS3ERR_ACCES);
-	fails(nfs3_lookup(folder, "file"), NFS3ERR_ACCES);
+	fails(nfs3_lookup(directory, "file"), NFS3ERR_ACCES);
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		succeeds(sample_call(&samples, procedure));
 }
@@ -137,16 +138,16 @@ START_TEST(handles_outlive_a_gain_or_loss_of_privilege)
 	mount_new(gains ? BTRFS : _i, DISK);
 	serve_disk(gains ? AS_USER : AS_ROOT);
 
-	struct handle folder = new_folder("folder", 0777);
-	struct handle file = new_file("folder/file", "text", 0666);
+	struct handle directory = new_directory("directory", 0777);
+	struct handle file = new_file("directory/file", "text", 0666);
 
 	daemon_kill(&server);
 	run_daemon(gains ? AS_ROOT : AS_USER);
 	start_again();
 	ck_assert_str_eq(text_of(file), "text");
-	create(folder, "new");
-	succeeds(nfs3_rename(folder, "file", root, "moved"));
-	ck_assert_str_eq(names_in(root), "folder moved ");
+	create(directory, "new");
+	succeeds(nfs3_rename(directory, "file", root, "moved"));
+	ck_assert_str_eq(names_in(root), "directory moved ");
 	ck_assert_str_eq(text_of(file), "text");
 	succeeds(nfs3_remove(root, "moved"));
 	fails(nfs3_getattr(file), NFS3ERR_STALE);
@@ -160,9 +161,9 @@ START_TEST(a_lost_or_damaged_map_loses_no_handle)
 
 	mount_new(TMPFS, DISK);
 	serve_disk(AS_USER);
-	make_folders(WORDS("folder"));
+	make_directories(WORDS("directory"));
 
-	struct handle file = new_file("folder/file", "text", 0666);
+	struct handle file = new_file("directory/file", "text", 0666);
 
 	daemon_stop(&server);
 	program_run(WORDS("sh", "-c", harm, "sh", server.state));
@@ -181,9 +182,9 @@ START_TEST(few_descriptors_are_enough_for_the_map)
 	server.descriptor_limit = 256;
 	mount_new(TMPFS, DISK);
 	serve_disk(AS_USER);
-	make_folders(WORDS("old"));
+	make_directories(WORDS("old"));
 	for (int i = 0; i < FILES; i++) {
-		local_folder(keep_text("old/%d", i), 0755);
+		local_directory(keep_text("old/%d", i), 0755);
 		files[i] = new_file(keep_text("old/%d/file", i), keep_text("%d", i), 0644);
 	}
 	must(rename("old", "new"));
@@ -192,11 +193,11 @@ START_TEST(few_descriptors_are_enough_for_the_map)
 }
 END_TEST
 
-START_TEST(the_state_folder_of_a_user_is_private_and_at_home)
+START_TEST(the_state_dir_of_a_user_is_private_and_at_home)
 {
 	const char *home = SRV "/home";
 
-	local_folder(home, 0755);
+	local_directory(home, 0755);
 	local_give(home, ALICE, ALICE, 0755);
 	must(setenv("HOME", home, true));
 	must(unsetenv("XDG_STATE_HOME"));
@@ -213,7 +214,7 @@ void add_unprivileged_tests(TCase *tests)
 			    AS_NAMESPACE_ROOT + 1);
 	tcase_add_loop_test(tests, every_client_has_the_rights_of_the_daemons_user, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);
-	tcase_add_loop_test(tests, the_state_folder_of_a_user_is_private_and_at_home, AS_USER,
+	tcase_add_loop_test(tests, the_state_dir_of_a_user_is_private_and_at_home, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);
 	tcase_add_loop_test(tests, the_owner_is_not_locked_out_by_a_mode, TMPFS, FILESYSTEMS);
 	tcase_add_loop_test(tests, root_of_a_container_acts_as_each_caller, AS_CONTAINER_ROOT,

@@ -42,7 +42,7 @@ END_TEST
 
 START_TEST(the_innermost_export_that_lists_the_client_decides)
 {
-	make_folders(WORDS("inner", "inner/deep"));
+	make_directories(WORDS("inner", "inner/deep"));
 	serve_exports(SRV " *(ro,insecure)\n" SRV "/inner 127.0.0.1(rw)\n", NULL);
 	enter(SRV "/inner/deep");
 	expect_acting_as(NOBODY, NOBODY);
@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(each_flavor_has_its_own_rights)
 {
-	make_folders(WORDS("sys", "both"));
+	make_directories(WORDS("sys", "both"));
 	serve_exports(SRV "/sys localhost(rw)\n" SRV "/both localhost(sec=sys,rw,sec=none,ro)\n",
 		      NULL);
 	enter(SRV "/both");

@@ -4,9 +4,9 @@
 
 #include "tests/box/exports/suite.h"
 
-START_TEST(etc_exports_and_its_folder_are_served)
+START_TEST(etc_exports_and_its_directory_are_served)
 {
-	make_folders(WORDS("media", "old photos", "extra", "draft", "/etc/exports.d"));
+	make_directories(WORDS("media", "old photos", "extra", "draft", "/etc/exports.d"));
 	local_file("/etc/exports.d/10-late.exports", SRV "/extra localhost(ro)\n", 0644);
 	local_file("/etc/exports.d/9-early.exports", SRV "/extra localhost(rw)\n", 0644);
 	local_file("/etc/exports.d/draft.exports.bak", SRV "/draft *\n", 0644);
@@ -29,7 +29,7 @@ END_TEST
 
 START_TEST(a_bad_line_grants_nothing_and_the_others_are_served)
 {
-	make_folders(WORDS("typo", "good"));
+	make_directories(WORDS("typo", "good"));
 	serve_exports(SRV "/typo 127.0.0.1 (rw)\n" SRV "/good" OPEN, NULL);
 	expect_mount(SRV "/typo", MNT3ERR_ACCES);
 	expect_mount(SRV "/good", MNT3_OK);
@@ -37,19 +37,19 @@ START_TEST(a_bad_line_grants_nothing_and_the_others_are_served)
 }
 END_TEST
 
-START_TEST(a_missing_folder_is_served_once_it_is_there)
+START_TEST(a_missing_directory_is_served_once_it_is_there)
 {
 	serve_exports(SRV "/late" OPEN, NULL);
-	expect_logged_once("cannot serve " SRV "/late: no such folder");
+	expect_logged_once("cannot serve " SRV "/late: no such directory");
 	expect_mount(SRV "/late", MNT3ERR_NOENT);
-	make_folders(WORDS("late"));
+	make_directories(WORDS("late"));
 	expect_mount(SRV "/late", MNT3_OK);
 }
 END_TEST
 
 START_TEST(an_export_behind_a_link_is_mounted_by_either_name)
 {
-	make_folders(WORDS("real", "real/inner"));
+	make_directories(WORDS("real", "real/inner"));
 	must(symlink("real", "link"));
 	serve_exports(SRV "/link" OPEN, NULL);
 	ck_assert(same_handle(mount3(&client, SRV "/link/inner"),
@@ -68,7 +68,7 @@ END_TEST
 
 START_TEST(check_prints_the_meaning_and_serves_nothing)
 {
-	make_folders(WORDS("media"));
+	make_directories(WORDS("media"));
 	write_exports(SRV "/media -rw 192.0.2.0/255.255.255.0(all_squash)\n");
 
 	struct outcome check = daemon_try(&server, WORDS("--check"));
@@ -82,7 +82,7 @@ END_TEST
 
 START_TEST(check_reports_every_mistake_of_every_file)
 {
-	local_folder("/etc/exports.d", 0755);
+	local_directory("/etc/exports.d", 0755);
 	local_file("/etc/shardnfs.conf", "threads = many\nprot = 2049\n", 0644);
 	local_file("/etc/exports.d/bsd.exports", "/a -maproot=root 192.0.2.7\n", 0644);
 	write_exports("/b 192.0.2.7(all_sqash)\n/c\n" SRV "/gone nowhere.test\n");
@@ -148,9 +148,9 @@ END_TEST
 
 void add_file_tests(TCase *tests)
 {
-	tcase_add_test(tests, etc_exports_and_its_folder_are_served);
+	tcase_add_test(tests, etc_exports_and_its_directory_are_served);
 	tcase_add_test(tests, a_bad_line_grants_nothing_and_the_others_are_served);
-	tcase_add_test(tests, a_missing_folder_is_served_once_it_is_there);
+	tcase_add_test(tests, a_missing_directory_is_served_once_it_is_there);
 	tcase_add_test(tests, an_export_behind_a_link_is_mounted_by_either_name);
 	tcase_add_test(tests, without_an_exports_file_the_daemon_says_so);
 	tcase_add_test(tests, check_prints_the_meaning_and_serves_nothing);

@@ -24,14 +24,15 @@ static const struct {
 				 "(/etc/exports:3)\n" },
 	{ SRV "/absent", SRV "/absent is not a mount point: mount its disk, or remove `mountpoint` "
 			     "(/etc/exports:4)\n" },
-	{ SRV "/open/disk", "another filesystem is mounted there, which shows as an empty folder: "
-			    "add `crossmnt` (/etc/exports:5)\n" },
-	{ SRV "/unlisted", "it is not in any export: export it, or a folder above it\n" },
+	{ SRV "/open/disk",
+	  "another filesystem is mounted there, which shows as an empty directory: "
+	  "add `crossmnt` (/etc/exports:5)\n" },
+	{ SRV "/unlisted", "it is not in any export: export it, or a directory above it\n" },
 };
 
 START_TEST(a_refused_mount_is_logged_once_as_why_foretold)
 {
-	make_folders(WORDS("theirs", "kerberos", "absent", "open", "open/disk", "unlisted"));
+	make_directories(WORDS("theirs", "kerberos", "absent", "open", "open/disk", "unlisted"));
 	sandbox_mount_tmpfs("open/disk", NULL);
 	serve_exports("# A comment\n" SRV "/theirs 192.0.2.7 192.0.2.8\n" SRV
 		      "/kerberos *(sec=krb5)\n" SRV "/absent *(insecure,mp)\n" SRV "/open" OPEN,
@@ -78,15 +79,15 @@ static const struct {
 	uint32_t status;
 	const char *cause;
 } bad_ways[] = {
-	{ SRV "/missing", MNT3ERR_NOENT, "no such folder" },
+	{ SRV "/missing", MNT3ERR_NOENT, "no such directory" },
 	{ SRV "/link", MNT3ERR_NOTDIR, "symbolic link" },
 	{ SRV "/closed/inner", MNT3ERR_ACCES, "permission denied" },
-	{ SRV "/state", MNT3ERR_ACCES, "state folder" },
+	{ SRV "/state", MNT3ERR_ACCES, "state directory" },
 };
 
 START_TEST(a_mount_that_fails_inside_an_export_is_explained_too)
 {
-	make_folders(WORDS("closed", "closed/inner", "state"));
+	make_directories(WORDS("closed", "closed/inner", "state"));
 	must(chmod("closed", 0700));
 	must(symlink(".", "link"));
 	strcpy(server.state, SRV "/state");
@@ -137,7 +138,7 @@ START_TEST(text_from_a_client_stays_text)
 	const char *name = keep_text("\x1b[2J\x9b\xc2\x9b\r\nforged%%s%%n\xe2\x80%c", 0xae);
 	const char *path = keep_text(SRV "/%s", name);
 
-	local_folder(name, 0755);
+	local_directory(name, 0755);
 	serve_exports(SRV OPEN, WORDS("--log-level", "debug"));
 	expect_mount(path, MNT3_OK);
 	expect_mount(keep_text("/%s", name), MNT3ERR_ACCES);
@@ -150,7 +151,7 @@ END_TEST
 
 START_TEST(why_tells_the_rights_and_the_deciding_line)
 {
-	make_folders(WORDS("inner", "disk"));
+	make_directories(WORDS("inner", "disk"));
 	sandbox_mount_tmpfs("disk", NULL);
 	local_file("/etc/hosts", "192.0.2.9 pi.lab.test\n", 0644);
 	serve_exports(SRV " 192.0.2.7(rw,no_root_squash,insecure) 2001:db8::/64\n" SRV

@@ -27,7 +27,7 @@ static void reload(bool by_signal, const char *text)
 
 START_TEST(a_reload_reaches_open_connections_and_old_handles)
 {
-	make_folders(WORDS("old", "new"));
+	make_directories(WORDS("old", "new"));
 	serve_exports(SRV "/old" OPEN, NULL);
 	enter(SRV "/old");
 
@@ -55,7 +55,7 @@ START_TEST(a_retry_is_judged_by_the_new_exports)
 	serve_exports(SRV OPEN, NULL);
 	enter(SRV);
 
-	struct call call = nfs3_mkdir(root, "folder", with_mode(0755));
+	struct call call = nfs3_mkdir(root, "directory", with_mode(0755));
 
 	succeeds(call);
 	reload_with(SRV " 192.0.2.7(rw)\n");
@@ -89,7 +89,7 @@ START_TEST(a_broken_file_keeps_the_exports_in_force)
 	expect_reload_refused(_i, "No such file or directory");
 
 	write_exports(SRV " localhost(ro)\n");
-	local_folder("/etc/exports.d", 0755);
+	local_directory("/etc/exports.d", 0755);
 	local_file("/etc/exports.d/more.exports", "/other\n", 0644);
 	expect_reload_refused(_i, "/etc/exports.d/more.exports:1:");
 	must(unlink("/etc/exports.d/more.exports"));
@@ -136,7 +136,7 @@ END_TEST
 
 START_TEST(the_lists_of_exports_follow_a_reload)
 {
-	make_folders(WORDS("old", "new"));
+	make_directories(WORDS("old", "new"));
 	serve_exports(SRV "/old" OPEN, NULL);
 	reload_with(SRV "/new 192.0.2.0/24\n");
 	ck_assert_str_eq(daemon_control(&server, WORDS("exports")).output,

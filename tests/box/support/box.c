@@ -14,9 +14,9 @@ static void furnish(void)
 	sandbox_mount_tmpfs("/etc", NULL);
 	local_file("/etc/nsswitch.conf",
 		   "hosts: files\nnetgroup: files\npasswd: files\ngroup: files\n", 0644);
-	local_folder(SRV, 0777);
+	local_directory(SRV, 0777);
 	must(chdir(SRV));
-	server.folder[0] = '\0';
+	server.directory[0] = '\0';
 }
 
 Suite *box_suite(const char *name, TCase **tests)
@@ -67,10 +67,10 @@ void enter(const char *path)
 	root = mount3(&client, path);
 }
 
-void make_folders(const char *const *paths)
+void make_directories(const char *const *paths)
 {
 	for (; *paths; paths++)
-		local_folder(*paths, 0777);
+		local_directory(*paths, 0777);
 }
 
 struct attributes attributes_of(struct handle file)
@@ -78,9 +78,9 @@ struct attributes attributes_of(struct handle file)
 	return succeeds(nfs3_getattr(file)).attributes;
 }
 
-struct handle create(struct handle folder, const char *name)
+struct handle create(struct handle directory, const char *name)
 {
-	return succeeds(nfs3_create(folder, name, GUARDED, with_mode(0666))).handle;
+	return succeeds(nfs3_create(directory, name, GUARDED, with_mode(0666))).handle;
 }
 
 void expect_acting_as_at(uid_t uid, gid_t gid, int line)
@@ -100,15 +100,16 @@ static int compare_names(const void *one, const void *other)
 	return strcmp(*(const char *const *)one, *(const char *const *)other);
 }
 
-const char *names_in(struct handle folder)
+const char *names_in(struct handle directory)
 {
-	struct result page = succeeds(nfs3_readdirplus(folder, (struct cursor){ 0 }, 32768, 32768));
+	struct result page =
+		succeeds(nfs3_readdirplus(directory, (struct cursor){ 0 }, 32768, 32768));
 	const char *names[NAMES_MAX];
 	const char *text = "";
 	size_t count = 0;
 
 	for (const struct entry *entry = page.entries; entry; entry = entry->next) {
-		require(page.eof && count < NAMES_MAX, "the folder is not small");
+		require(page.eof && count < NAMES_MAX, "the directory is not small");
 		if (strcmp(entry->name, ".") != 0 && strcmp(entry->name, "..") != 0)
 			names[count++] = entry->name;
 	}

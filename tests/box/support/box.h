@@ -1,6 +1,6 @@
 /*
  * The setting of a box test: that of a wire test, with an /etc of its own in which names are looked
- * up in files only. It starts in /run/srv, an empty folder that everyone may write to.
+ * up in files only. It starts in /run/srv, an empty directory that everyone may write to.
  */
 #pragma once
 
@@ -28,23 +28,23 @@ void start_again(void);
 /* Connects `client` anew, from a port that is not reserved. */
 void call_from(const char *address);
 
-/* Mounts `path` as `root`, and makes it the working folder. */
+/* Mounts `path` as `root`, and makes it the working directory. */
 void enter(const char *path);
 
-/* Makes folders that everyone may write to. */
-void make_folders(const char *const *paths);
+/* Makes directories that everyone may write to. */
+void make_directories(const char *const *paths);
 
 struct attributes attributes_of(struct handle file);
 
 /* CREATEs a file that everyone may write to. */
-struct handle create(struct handle folder, const char *name);
+struct handle create(struct handle directory, const char *name);
 
 /* Asserts who owns a file that `client` makes in `root`. */
 #define expect_acting_as(uid, gid) expect_acting_as_at(uid, gid, __LINE__)
 void expect_acting_as_at(uid_t uid, gid_t gid, int line);
 
-/* The names in a small folder but "." and "..", sorted, each followed by a space. */
-const char *names_in(struct handle folder);
+/* The names in a small directory but "." and "..", sorted, each followed by a space. */
+const char *names_in(struct handle directory);
 
 #define expect_mount(path, answer) ck_assert_uint_eq(mount3_try(&client, path).status, answer)
 

@@ -37,14 +37,14 @@ static struct medium new_store(enum filesystem type)
 	static int count;
 	struct medium medium = { type, keep_text("/run/medium%d", count++), "" };
 
-	local_folder(medium.store, 0755);
+	local_directory(medium.store, 0755);
 	return medium;
 }
 
-static void mount_image(const struct medium *medium, const char *folder)
+static void mount_image(const struct medium *medium, const char *directory)
 {
 	program_run(WORDS("mount", "-o", keep_text("loop%s", medium->options),
-			  in_store(medium, "image"), folder));
+			  in_store(medium, "image"), directory));
 }
 
 static void format_ext4(const struct medium *medium)
@@ -53,14 +53,14 @@ static void format_ext4(const struct medium *medium)
 			  new_image(medium, 16)));
 }
 
-static void put_ext4_under(const char *folder)
+static void put_ext4_under(const char *directory)
 {
 	struct medium disk = new_store(EXT4);
 
 	format_ext4(&disk);
-	mount_image(&disk, folder);
-	must(rmdir(keep_text("%s/lost+found", folder)));
-	must(chmod(folder, 0777));
+	mount_image(&disk, directory);
+	must(rmdir(keep_text("%s/lost+found", directory)));
+	must(chmod(directory, 0777));
 }
 
 struct medium medium_make(enum filesystem type)
@@ -75,63 +75,63 @@ struct medium medium_make(enum filesystem type)
 		program_run(WORDS("mkfs.btrfs", "-q", "--mixed", new_image(&medium, 32)));
 	} else if (type == OVERLAYFS) {
 		put_ext4_under(medium.store);
-		make_folders(WORDS(in_store(&medium, "lower"), in_store(&medium, "upper"),
-				   in_store(&medium, "work")));
+		make_directories(WORDS(in_store(&medium, "lower"), in_store(&medium, "upper"),
+				       in_store(&medium, "work")));
 	} else if (type == MERGERFS) {
-		make_folders(WORDS(in_store(&medium, "0"), in_store(&medium, "1")));
+		make_directories(WORDS(in_store(&medium, "0"), in_store(&medium, "1")));
 		put_ext4_under(in_store(&medium, "0"));
 		put_ext4_under(in_store(&medium, "1"));
 	}
 	return medium;
 }
 
-static bool is_fuse(const char *folder)
+static bool is_fuse(const char *directory)
 {
 	struct statfs status;
 
-	return statfs(folder, &status) == 0 && status.f_type == FUSE_SUPER_MAGIC;
+	return statfs(directory, &status) == 0 && status.f_type == FUSE_SUPER_MAGIC;
 }
 
 /* In the foreground, so that it ends with the test. */
-static void mount_pool(const struct medium *medium, const char *folder)
+static void mount_pool(const struct medium *medium, const char *directory)
 {
 	program_start(WORDS("mergerfs", "-f", "-o",
 			    keep_text("allow_other,use_ino,minfreespace=0%s", medium->options),
-			    keep_text("%s/0:%s/1", medium->store, medium->store), folder),
+			    keep_text("%s/0:%s/1", medium->store, medium->store), directory),
 		      STDERR_FILENO, STDERR_FILENO, 0);
-	wait_until(is_fuse(folder));
+	wait_until(is_fuse(directory));
 }
 
-void medium_mount(const struct medium *medium, const char *folder)
+void medium_mount(const struct medium *medium, const char *directory)
 {
 	const char *store = medium->store;
 
-	if (!local_exists(folder))
-		local_folder(folder, 0777);
+	if (!local_exists(directory))
+		local_directory(directory, 0777);
 	if (medium->type == TMPFS)
-		sandbox_mount_tmpfs(folder, NULL);
+		sandbox_mount_tmpfs(directory, NULL);
 	else if (medium->type == OVERLAYFS)
-		must(mount("overlay", folder, "overlay", 0,
+		must(mount("overlay", directory, "overlay", 0,
 			   keep_text("lowerdir=%s/lower,upperdir=%s/upper,workdir=%s/work%s", store,
 				     store, store, medium->options)));
 	else if (medium->type == MERGERFS)
-		mount_pool(medium, folder);
+		mount_pool(medium, directory);
 	else
-		mount_image(medium, folder);
-	rmdir(keep_text("%s/lost+found", folder));
-	must(chmod(folder, 0777));
+		mount_image(medium, directory);
+	rmdir(keep_text("%s/lost+found", directory));
+	must(chmod(directory, 0777));
 }
 
-struct medium mount_new(enum filesystem type, const char *folder)
+struct medium mount_new(enum filesystem type, const char *directory)
 {
 	struct medium medium = medium_make(type);
 
-	medium_mount(&medium, folder);
+	medium_mount(&medium, directory);
 	return medium;
 }
 
-void unmount(const char *folder)
+void unmount(const char *directory)
 {
 	must(chdir(SRV));
-	wait_until(umount(folder) == 0);
+	wait_until(umount(directory) == 0);
 }

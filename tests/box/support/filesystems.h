@@ -21,11 +21,11 @@ void test_needs_filesystems(void);
 
 struct medium medium_make(enum filesystem type);
 
-/* `folder` is absolute, and is made if it is missing. Everyone may write to the new root. */
-void medium_mount(const struct medium *medium, const char *folder);
+/* `directory` is absolute, and is made if it is missing. Everyone may write to the new root. */
+void medium_mount(const struct medium *medium, const char *directory);
 
 /* Both at once. */
-struct medium mount_new(enum filesystem type, const char *folder);
+struct medium mount_new(enum filesystem type, const char *directory);
 
-/* Waits until nothing holds it, and leaves the working folder at SRV. */
-void unmount(const char *folder);
+/* Waits until nothing holds it, and leaves the working directory at SRV. */
+void unmount(const char *directory);

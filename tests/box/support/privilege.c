@@ -8,7 +8,7 @@
 
 #include "tests/wire/support/wire.h"
 
-/* The build folder may be closed to other users. */
+/* The build directory may be closed to other users. */
 #define DAEMON "/run/shardnfsd"
 
 /* A change of identity cancels the signal that ends a program with its test. */

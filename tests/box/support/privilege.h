@@ -19,5 +19,5 @@ enum {
 
 void test_needs_privileges(void);
 
-/* Holds from the next start of `server`, and hands its state folder over. */
+/* Holds from the next start of `server`, and hands its state directory over. */
 void run_daemon(enum privilege privilege);

@@ -26,30 +26,30 @@ static struct handle staled(struct handle handle)
 
 static struct samples all_staled(struct samples samples)
 {
-	return (struct samples){ staled(samples.folder), staled(samples.file),
+	return (struct samples){ staled(samples.directory), staled(samples.file),
 				 staled(samples.link) };
 }
 
 static void call_all_of_nfs2(struct samples samples, bool succeed)
 {
-	struct handle folder = samples.folder;
+	struct handle directory = samples.directory;
 	struct handle file = samples.file;
 	const struct call calls[] = {
 		nfs2_on(NFS2_GETATTR, file),
 		nfs2_setattr(file, new_size(5)),
-		nfs2_at(NFS2_LOOKUP, folder, "file"),
+		nfs2_at(NFS2_LOOKUP, directory, "file"),
 		nfs2_on(NFS2_READLINK, samples.link),
 		nfs2_read(file, 0, 100),
 		nfs2_write(file, 8, "written", 7),
-		nfs2_create(folder, "new-file", new_mode(0644)),
-		nfs2_at(NFS2_REMOVE, folder, "doomed"),
-		nfs2_rename(folder, "old-name", folder, "new-name"),
-		nfs2_link(file, folder, "2nd-name"),
-		nfs2_symlink(folder, "new-link", "a target"),
-		nfs2_mkdir(folder, "new-folder", new_mode(0755)),
-		nfs2_at(NFS2_RMDIR, folder, "empty"),
-		nfs2_readdir(folder, 0, 4096),
-		nfs2_on(NFS2_STATFS, folder),
+		nfs2_create(directory, "new-file", new_mode(0644)),
+		nfs2_at(NFS2_REMOVE, directory, "doomed"),
+		nfs2_rename(directory, "old-name", directory, "new-name"),
+		nfs2_link(file, directory, "2nd-name"),
+		nfs2_symlink(directory, "new-link", "a target"),
+		nfs2_mkdir(directory, "new-directory", new_mode(0755)),
+		nfs2_at(NFS2_RMDIR, directory, "empty"),
+		nfs2_readdir(directory, 0, 4096),
+		nfs2_on(NFS2_STATFS, directory),
 	};
 
 	for (int i = 0; i < COUNT_OF(calls); i++)
@@ -58,7 +58,7 @@ static void call_all_of_nfs2(struct samples samples, bool succeed)
 
 static struct handle handle2_of(const char *path)
 {
-	struct handle handle = old_mount(&client, 1, server.folder).handle;
+	struct handle handle = old_mount(&client, 1, server.directory).handle;
 
 	for (char *rest = keep_text("%s", path); rest;)
 		handle = nfs2_ask(&client, nfs2_at(NFS2_LOOKUP, handle, strsep(&rest, "/"))).handle;
@@ -98,7 +98,8 @@ void tour_mount(uint32_t version)
 		bool has_path = procedure == MOUNT3_MNT || procedure == MOUNT3_UMNT ||
 				procedure == MOUNT2_PATHCONF;
 
-		ask(&client, old_mount_call(version, procedure, has_path ? server.folder : NULL));
+		ask(&client,
+		    old_mount_call(version, procedure, has_path ? server.directory : NULL));
 	}
 }
 

@@ -5,21 +5,21 @@
 # shellcheck source=tests/interop/harness/sandbox.sh
 source "$(dirname "${BASH_SOURCE[0]}")/sandbox.sh"
 
-daemon_folder() {
+daemon_directory() {
 	echo "$SCRATCH/${DAEMON:-daemon}"
 }
 
-# daemon_start [FLAG...] DIR: returns once it serves. The state folder is the same every time.
+# daemon_start [FLAG...] DIR: returns once it serves. The state directory is the same every time.
 daemon_start() {
-	local folder
-	folder=$(daemon_folder)
-	mkdir -p "$folder"
-	printf '%s\0' "$@" >"$folder/arguments"
-	rm -f "$folder"/{pid,status}
-	: >"$folder/log"
-	daemon_supervise "$folder" "$@" </dev/null &>/dev/null &
+	local directory
+	directory=$(daemon_directory)
+	mkdir -p "$directory"
+	printf '%s\0' "$@" >"$directory/arguments"
+	rm -f "$directory"/{pid,status}
+	: >"$directory/log"
+	daemon_supervise "$directory" "$@" </dev/null &>/dev/null &
 	eventually daemon_is_ready_or_gone
-	[[ ! -s $folder/status ]] || { daemon_log >&2; return 1; }
+	[[ ! -s $directory/status ]] || { daemon_log >&2; return 1; }
 }
 
 daemon_supervise() {
@@ -31,25 +31,25 @@ daemon_supervise() {
 }
 
 daemon_is_ready_or_gone() {
-	local folder
-	folder=$(daemon_folder)
-	[[ -s $folder/status ]] || { [[ -s $folder/pid && $(daemon_port) ]]; }
+	local directory
+	directory=$(daemon_directory)
+	[[ -s $directory/status ]] || { [[ -s $directory/pid && $(daemon_port) ]]; }
 }
 
 # With the arguments of the last daemon_start.
 daemon_start_again() {
 	local arguments
-	mapfile -d '' arguments <"$(daemon_folder)/arguments"
+	mapfile -d '' arguments <"$(daemon_directory)/arguments"
 	daemon_start "${arguments[@]}"
 }
 
 # daemon_end_by SIGNAL EXPECTED-STATUS
 daemon_end_by() {
-	local folder
-	folder=$(daemon_folder)
-	kill -s "$1" "$(<"$folder/pid")"
-	eventually test -s "$folder/status"
-	same "$2" "$(<"$folder/status")"
+	local directory
+	directory=$(daemon_directory)
+	kill -s "$1" "$(<"$directory/pid")"
+	eventually test -s "$directory/status"
+	same "$2" "$(<"$directory/status")"
 }
 
 daemon_stop() {
@@ -61,15 +61,15 @@ daemon_kill() {
 }
 
 daemon_log() {
-	cat "$(daemon_folder)/log"
+	cat "$(daemon_directory)/log"
 }
 
 daemon_port() {
-	sed -n 's/^shardnfsd: ready on port //p' "$(daemon_folder)/log"
+	sed -n 's/^shardnfsd: ready on port //p' "$(daemon_directory)/log"
 }
 
 daemon_control() {
-	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_folder)/state" "$@"
+	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_directory)/state" "$@"
 }
 
 # daemon_statistic KEY: one whose name is in no other group.

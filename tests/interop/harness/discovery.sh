@@ -101,5 +101,5 @@ check_discovery() {
 	check "rpcinfo -T udp6 is answered" rpcinfo_pings -T udp6 "$SERVER6"
 	check "showmount -e lists the export" showmount_lists_the_export "$SERVER" "$LAN"
 	check "showmount -a lists a mount" showmount_lists_a_mount
-	check "nfs-ls lists the folder" nfs_ls_lists_the_export "$SERVER"
+	check "nfs-ls lists the directory" nfs_ls_lists_the_export "$SERVER"
 }

@@ -32,18 +32,18 @@ test_needs_guests() {
 # guest_start N [KERNEL-OPTION...]
 # Boots guestN (1 to 9) and returns once it takes commands. Call it outside any check.
 guest_start() {
-	local n=$1 folder=$SCRATCH/guest$1 input output
-	rm -rf "$folder"
-	mkdir "$folder"
-	mkfifo "$folder"/{input,output}
-	touch "$folder"/{command-output,console}
-	guest_script "$n" >"$folder/script"
-	guest_initramfs "$folder/initramfs.d" >"$folder/initramfs"
+	local n=$1 directory=$SCRATCH/guest$1 input output
+	rm -rf "$directory"
+	mkdir "$directory"
+	mkfifo "$directory"/{input,output}
+	touch "$directory"/{command-output,console}
+	guest_script "$n" >"$directory/script"
+	guest_initramfs "$directory/initramfs.d" >"$directory/initramfs"
 	ip tuntap add "tap$n" mode tap
 	ip link set "tap$n" master lan up
 
-	guest_emulate "$n" "${@:2}" <"$folder/input" >"$folder/output" 2>"$folder/errors" &
-	exec {input}<>"$folder/input" {output}<"$folder/output"
+	guest_emulate "$n" "${@:2}" <"$directory/input" >"$directory/output" 2>"$directory/errors" &
+	exec {input}<>"$directory/input" {output}<"$directory/output"
 	guest_pid[n]=$! to_guest[n]=$input from_guest[n]=$output
 	guest_await "$n"
 }
@@ -77,7 +77,7 @@ on_host() {
 	return "$outcome"
 }
 
-# mount_version_2 SERVED-FOLDER MOUNT-POINT [OPTIONS]: in a guest. Debian's mount.nfs would refuse.
+# mount_version_2 SERVED-DIRECTORY MOUNT-POINT [OPTIONS]: in a guest. Debian's mount.nfs would refuse.
 mount_version_2() {
 	"$GUEST_KERNEL/bin/busybox" mount -i -t nfs -o "vers=2,proto=tcp,addr=$SERVER${3:+,$3}" \
 		"$SERVER:$1" "$2"
@@ -86,20 +86,20 @@ mount_version_2() {
 
 # Serves the guest's on_host calls until its command ends, and sets $outcome.
 guest_await() {
-	local folder=$SCRATCH/guest$1 verb rest status
+	local directory=$SCRATCH/guest$1 verb rest status
 	while read -r -t "${GUEST_SECONDS:-300}" verb rest <&"${from_guest[$1]}"; do
 		if [[ $verb == finished ]]; then
 			outcome=$rest
 			return
 		fi
-		strictly eval "$rest" &>"$folder/host-output"
+		strictly eval "$rest" &>"$directory/host-output"
 		echo "$status" >&"${to_guest[$1]}"
 	done
 	# A late answer would be taken for that of the next command.
 	kill -s KILL "${guest_pid[$1]}" || true
 	echo "guest$1 has died or hangs" >&2
-	cat "$folder"/{command-output,errors} >&2
-	sed '/Kernel panic/q' "$folder/console" | tail -n 20 >&2
+	cat "$directory"/{command-output,errors} >&2
+	sed '/Kernel panic/q' "$directory/console" | tail -n 20 >&2
 	return 1
 }
 
@@ -130,7 +130,7 @@ guest_script() {
 	END
 }
 
-# guest_initramfs FOLDER: fills FOLDER, and prints it as an archive.
+# guest_initramfs DIRECTORY: fills DIRECTORY, and prints it as an archive.
 guest_initramfs() (
 	mkdir -p "$1"/{bin,modules,proc,root}
 	cd "$1"
@@ -145,14 +145,14 @@ guest_initramfs() (
 )
 
 guest_emulate() {
-	local n=$1 folder=${SCRATCH//,/,,}/guest$1 shared=security_model=none,multidevs=remap
+	local n=$1 directory=${SCRATCH//,/,,}/guest$1 shared=security_model=none,multidevs=remap
 	exec qemu-system-x86_64 -accel tcg -m 768 -nodefaults -display none -no-reboot \
 		-kernel "$GUEST_KERNEL/vmlinux" -initrd "$SCRATCH/guest$n/initramfs" \
 		-append "${guest_kernel_options[*]} ${*:2} -- guest$n" \
-		-chardev "file,id=console,path=$folder/console" -serial chardev:console \
+		-chardev "file,id=console,path=$directory/console" -serial chardev:console \
 		-serial stdio \
 		-netdev "tap,id=lan,ifname=tap$n,script=no,downscript=no" \
 		-device "virtio-net-pci,netdev=lan,mac=02:00:00:00:00:0$n,romfile=" \
 		-virtfs "local,mount_tag=host,path=/,readonly=on,$shared" \
-		-virtfs "local,mount_tag=scratch,path=${folder%/*},$shared"
+		-virtfs "local,mount_tag=scratch,path=${directory%/*},$shared"
 }

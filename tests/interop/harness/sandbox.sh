@@ -2,7 +2,7 @@
 # Gives a test script a machine of its own: private network, mount, process and host name
 # namespaces, an empty /run, and a bare environment. Whatever the script starts ends with it.
 #
-#   $SCRATCH           a folder that lasts as long as the script
+#   $SCRATCH           a directory that lasts as long as the script
 #   $SERVER, $SERVER6  this machine's addresses, after make_lan
 #   $LAN, $LAN6        the networks that it shares with the guests
 
@@ -35,7 +35,7 @@ enter_sandbox() {
 	trap 'rm -rf --one-file-system "$SCRATCH"' EXIT
 	chmod 755 "$SCRATCH"
 	env -i CI="${CI:-}" HOME="$SCRATCH" SCRATCH="$SCRATCH" GUEST_KERNEL="${GUEST_KERNEL:-}" \
-		SHARDNFS_BUILD="$(realpath "${SHARDNFS_BUILD:?must name the build folder}")" \
+		SHARDNFS_BUILD="$(realpath "${SHARDNFS_BUILD:?must name the build directory}")" \
 		timeout --foreground --signal KILL "${SANDBOX_SECONDS:-900}" \
 		unshare "${namespaces[@]}" "$BASH" "$0" "$@"
 	exit

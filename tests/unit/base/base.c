@@ -7,7 +7,7 @@ struct settings settings;
 
 static void set_up(void)
 {
-	enter_scratch_folder();
+	enter_scratch_directory();
 	capture_log();
 	settings_init(&settings);
 }

@@ -3,7 +3,7 @@
 #include "server/base/settings.h"
 #include "tests/unit/common.h"
 
-/* A case whose tests run in a folder of their own, with the log captured. */
+/* A case whose tests run in a directory of their own, with the log captured. */
 TCase *base_case(Suite *suite, const char *name);
 
 /* Holds the defaults when a test starts. */

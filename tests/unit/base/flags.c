@@ -16,15 +16,15 @@ START_TEST(the_defaults_are_the_documented_ones)
 }
 END_TEST
 
-START_TEST(flags_and_folders_come_in_any_form_and_order)
+START_TEST(flags_and_directories_come_in_any_form_and_order)
 {
 	ck_assert(read_flags("/a -tn8 --port=0 --drc single --drc-hash-size 500 -o rw --allow lan "
 			     "-o async --max-xfer 64k --portmap off --bind ::1 -- -b"));
 	ck_assert(settings.tcp && !settings.udp && settings.threads == 8 && settings.port == 0);
 	ck_assert(settings.drc == CHOOSE_SINGLE && settings.drc_hash_size == 500);
 	ck_assert(settings.max_xfer == 65536 && settings.portmap == PORTMAP_OFF);
-	ck_assert(settings.folders.count == 2 && settings.options.count == 2);
-	ck_assert_str_eq(settings.folders.items[1], "-b");
+	ck_assert(settings.directories.count == 2 && settings.options.count == 2);
+	ck_assert_str_eq(settings.directories.items[1], "-b");
 	ck_assert_str_eq(settings.options.items[1], "async");
 	ck_assert(setting_was_given(&settings, setting_named("port")));
 	ck_assert(!setting_was_given(&settings, setting_named("udp")));
@@ -50,7 +50,7 @@ static const char *const misuses[][2] = {
 	{ "--bind localhost", "--bind takes a numeric IPv4 or IPv6 address" },
 	{ "--state-dir=", "--state-dir takes a DIR" },
 	{ "--exports /f /a", "cannot be served together" },
-	{ "--allow lan", "name a folder" },
+	{ "--allow lan", "name a directory" },
 };
 
 START_TEST(a_misuse_gets_one_line_that_names_it)
@@ -106,7 +106,7 @@ void add_flag_tests(Suite *suite)
 	TCase *tests = base_case(suite, "flags");
 
 	tcase_add_test(tests, the_defaults_are_the_documented_ones);
-	tcase_add_test(tests, flags_and_folders_come_in_any_form_and_order);
+	tcase_add_test(tests, flags_and_directories_come_in_any_form_and_order);
 	add_for_each(tests, a_misuse_gets_one_line_that_names_it, misuses);
 	tcase_add_test(tests, a_number_out_of_range_changes_nothing);
 }

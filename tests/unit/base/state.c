@@ -1,16 +1,16 @@
-/* The state folder and its files. */
+/* The state directory and its files. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/base/state.h"
+#include "server/base/state_dir.h"
 #include "tests/unit/base/base.h"
 
 /* Later releases must read what this one wrote, so these bytes must never change. */
 #define SAMPLE "shardnfs sample 1\none\ntwo\nchecksum ca7985d3f6955098\n"
 
-static struct state state;
+static struct state_dir state;
 
 static mode_t mode_of(const char *path)
 {
@@ -22,7 +22,7 @@ static mode_t mode_of(const char *path)
 
 static void assert_sample_holds(const char *expected)
 {
-	char *body = state_read(&state, "sample", 1);
+	char *body = state_dir_read(&state, "sample", 1);
 
 	ck_assert_pstr_eq(body, expected);
 	free(body);
@@ -30,28 +30,28 @@ static void assert_sample_holds(const char *expected)
 
 static void assert_sample_refused(const char *reason)
 {
-	ck_assert_ptr_null(state_read(&state, "sample", 1));
+	ck_assert_ptr_null(state_dir_read(&state, "sample", 1));
 	assert_contains(logged(), reason);
 }
 
-static void assert_folder_refused(const char *path, const char *reason)
+static void assert_directory_refused(const char *path, const char *reason)
 {
-	struct state refused;
+	struct state_dir refused;
 
-	ck_assert(!state_open(&refused, path));
+	ck_assert(!state_dir_open(&refused, path));
 	assert_contains(logged(), reason);
-	state_close(&refused);
+	state_dir_close(&refused);
 }
 
 START_TEST(a_file_is_private_and_has_a_fixed_form)
 {
 	umask(0);
-	ck_assert(state_open(&state, "a/b/"));
-	ck_assert(!state_has(&state, "sample"));
-	ck_assert(state_write(&state, "sample", 1, ""));
+	ck_assert(state_dir_open(&state, "a/b/"));
+	ck_assert(!state_dir_has(&state, "sample"));
+	ck_assert(state_dir_write(&state, "sample", 1, ""));
 	assert_sample_holds("");
-	ck_assert(state_write(&state, "sample", 1, "one\ntwo\n"));
-	ck_assert(state_has(&state, "sample"));
+	ck_assert(state_dir_write(&state, "sample", 1, "one\ntwo\n"));
+	ck_assert(state_dir_has(&state, "sample"));
 	ck_assert_str_eq(text_in("a/b/sample"), SAMPLE);
 	assert_sample_holds("one\ntwo\n");
 	ck_assert_uint_eq(mode_of("a/b"), 0700);
@@ -63,7 +63,7 @@ START_TEST(any_cut_or_altered_byte_is_damage)
 {
 	char text[] = SAMPLE;
 
-	ck_assert(state_open(&state, "."));
+	ck_assert(state_dir_open(&state, "."));
 	for (size_t at = 0; at < strlen(SAMPLE); at++) {
 		const char wrong_bytes[] = { (char)(text[at] ^ 1), '\0' };
 
@@ -83,9 +83,9 @@ END_TEST
 
 START_TEST(a_missing_newer_or_linked_file_is_refused)
 {
-	ck_assert(state_open(&state, "."));
+	ck_assert(state_dir_open(&state, "."));
 	assert_sample_refused("No such file");
-	ck_assert(state_write(&state, "sample", 10, "one\n"));
+	ck_assert(state_dir_write(&state, "sample", 10, "one\n"));
 	assert_sample_refused("\"shardnfs sample 10\", and this release reads version 1");
 
 	write_text("elsewhere", SAMPLE);
@@ -96,41 +96,41 @@ END_TEST
 
 START_TEST(a_failed_write_leaves_the_old_file)
 {
-	ck_assert(state_open(&state, "."));
+	ck_assert(state_dir_open(&state, "."));
 	write_text("sample.new", "what a crash left behind, longer than the new text will be");
-	ck_assert(state_write(&state, "sample", 1, "old\n"));
+	ck_assert(state_dir_write(&state, "sample", 1, "old\n"));
 	ck_assert_int_eq(mkdir("sample.new", 0700), 0);
-	ck_assert(!state_write(&state, "sample", 1, "new\n"));
+	ck_assert(!state_dir_write(&state, "sample", 1, "new\n"));
 	assert_contains(logged(), "cannot write ./sample: Is a directory");
 	assert_sample_holds("old\n");
 }
 END_TEST
 
-START_TEST(a_folder_serves_one_daemon_at_a_time)
+START_TEST(a_directory_serves_one_daemon_at_a_time)
 {
-	ck_assert(state_open(&state, "state"));
-	assert_folder_refused("state", "another shardnfsd is using the state folder state");
-	state_close(&state);
-	ck_assert(state_open(&state, "state"));
+	ck_assert(state_dir_open(&state, "state"));
+	assert_directory_refused("state", "another shardnfsd is using the state directory state");
+	state_dir_close(&state);
+	ck_assert(state_dir_open(&state, "state"));
 }
 END_TEST
 
-START_TEST(a_folder_in_other_use_is_left_alone)
+START_TEST(a_directory_in_other_use_is_left_alone)
 {
 	write_text("photo", "");
-	assert_folder_refused(".", "is open to other users");
+	assert_directory_refused(".", "is open to other users");
 	ck_assert_uint_eq(mode_of("."), 0755);
-	assert_folder_refused("photo/state", "Not a directory");
+	assert_directory_refused("photo/state", "Not a directory");
 
 	ck_assert_int_eq(unlink("photo"), 0);
-	ck_assert(state_open(&state, "."));
+	ck_assert(state_dir_open(&state, "."));
 	ck_assert_uint_eq(mode_of("."), 0700);
 }
 END_TEST
 
 static void close_state(void)
 {
-	state_close(&state);
+	state_dir_close(&state);
 }
 
 void add_state_tests(Suite *suite)
@@ -142,6 +142,6 @@ void add_state_tests(Suite *suite)
 	tcase_add_test(tests, any_cut_or_altered_byte_is_damage);
 	tcase_add_test(tests, a_missing_newer_or_linked_file_is_refused);
 	tcase_add_test(tests, a_failed_write_leaves_the_old_file);
-	tcase_add_test(tests, a_folder_serves_one_daemon_at_a_time);
-	tcase_add_test(tests, a_folder_in_other_use_is_left_alone);
+	tcase_add_test(tests, a_directory_serves_one_daemon_at_a_time);
+	tcase_add_test(tests, a_directory_in_other_use_is_left_alone);
 }

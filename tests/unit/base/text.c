@@ -110,7 +110,7 @@ START_TEST(a_tidy_path_has_no_dots_or_spare_slashes)
 }
 END_TEST
 
-START_TEST(a_path_is_under_a_folder_by_whole_names)
+START_TEST(a_path_is_under_a_directory_by_whole_names)
 {
 	ck_assert_pstr_eq(path_under("/srv", "/srv/a/b"), "a/b");
 	ck_assert_pstr_eq(path_under("/srv", "/srv"), "");
@@ -129,5 +129,5 @@ void add_text_tests(Suite *suite)
 	tcase_add_test(tests, a_cut_is_marked_and_falls_between_characters);
 	tcase_add_test(tests, numbers_are_digits_and_sizes_may_have_a_unit);
 	tcase_add_test(tests, a_tidy_path_has_no_dots_or_spare_slashes);
-	tcase_add_test(tests, a_path_is_under_a_folder_by_whole_names);
+	tcase_add_test(tests, a_path_is_under_a_directory_by_whole_names);
 }

@@ -1,5 +1,5 @@
 /* NFSv2's cookies. */
-#include "server/nfs2/cookies.h"
+#include "server/protocols/nfs2/cookies.h"
 
 #include "tests/unit/codecs/codecs.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "server/exports/handle.h"
+#include "server/handles/handle.h"
 #include "tests/unit/codecs/codecs.h"
 
 #define DIGEST UINT64_C(0x0123456789abcdef)
@@ -121,11 +121,11 @@ START_TEST(a_key_is_made_once_and_never_replaced)
 {
 	struct handle_key first;
 	struct handle_key again;
-	struct state state;
+	struct state_dir state;
 
-	enter_scratch_folder();
+	enter_scratch_directory();
 	capture_log();
-	ck_assert(state_open(&state, "."));
+	ck_assert(state_dir_open(&state, "."));
 	ck_assert(handle_key_load(&state, true, &first));
 	ck_assert(handle_key_load(&state, false, &again));
 	ck_assert_mem_eq(&first, &again, sizeof(first));
@@ -136,13 +136,13 @@ START_TEST(a_key_is_made_once_and_never_replaced)
 	ck_assert(handle_key_load(&state, true, &again));
 	ck_assert_mem_ne(&first, &again, sizeof(first));
 
-	ck_assert(state_write(&state, STATE_KEY_FILE, 1, "000102\n"));
+	ck_assert(state_dir_write(&state, STATE_KEY_FILE, 1, "000102\n"));
 	ck_assert(!handle_key_load(&state, true, &again));
 	assert_contains(logged(), "holds no key");
-	ck_assert(state_write(&state, STATE_KEY_FILE, 1, "000102030405060708090a0b0c0d0e0f\n"));
+	ck_assert(state_dir_write(&state, STATE_KEY_FILE, 1, "000102030405060708090a0b0c0d0e0f\n"));
 	ck_assert(handle_key_load(&state, false, &again));
 	ck_assert_mem_eq(&again, &key, sizeof(key));
-	state_close(&state);
+	state_dir_close(&state);
 }
 END_TEST
 

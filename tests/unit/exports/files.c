@@ -1,10 +1,10 @@
-/* Files on disk, the folder beside them, and the table's paths. */
+/* Files on disk, the directory beside them, and the table's paths. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/exports/file.h"
+#include "server/exports/file/file.h"
 #include "server/exports/links.h"
 #include "server/exports/render.h"
 #include "tests/support/scratch.h"
@@ -12,10 +12,10 @@
 
 static void enter_scratch(void)
 {
-	char folder[PATH_MAX];
+	char directory[PATH_MAX];
 
-	scratch_folder(folder);
-	ck_assert_int_eq(chdir(folder), 0);
+	scratch_directory(directory);
+	ck_assert_int_eq(chdir(directory), 0);
 }
 
 static void given_file(const char *path)
@@ -24,7 +24,7 @@ static void given_file(const char *path)
 	table = export_file_read(path, &said);
 }
 
-START_TEST(the_folder_is_optional)
+START_TEST(the_directory_is_optional)
 {
 	put_file(".", "exports", "/a x\n");
 	given_file("exports");
@@ -33,7 +33,7 @@ START_TEST(the_folder_is_optional)
 }
 END_TEST
 
-START_TEST(the_folder_follows_in_numeric_order)
+START_TEST(the_directory_follows_in_numeric_order)
 {
 	put_file(".", "exports", "/a x(rw) \\");
 	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
@@ -48,7 +48,7 @@ START_TEST(the_folder_follows_in_numeric_order)
 }
 END_TEST
 
-START_TEST(trouble_in_the_folder_spares_the_rest)
+START_TEST(trouble_in_the_directory_spares_the_rest)
 {
 	put_file(".", "exports", "/a x\n");
 	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
@@ -69,7 +69,7 @@ static const struct {
 	const char *cure;
 } unreadable[] = {
 	{ "missing", "create it" },
-	{ ".", "not a folder" },
+	{ ".", "not a directory" },
 	{ "/dev/zero", "16 MiB" },
 };
 
@@ -125,7 +125,7 @@ START_TEST(a_table_is_written_as_a_file)
 }
 END_TEST
 
-/* Within the test's folder, where only "disk/real" exists. NULL stands for a loop. */
+/* Within the test's directory, where only "disk/real" exists. NULL stands for a loop. */
 static const struct {
 	const char *written;
 	const char *real;
@@ -178,9 +178,9 @@ Suite *test_suite(void)
 	TCase *tables = exports_case(suite, "tables");
 
 	tcase_add_checked_fixture(files, enter_scratch, NULL);
-	tcase_add_test(files, the_folder_is_optional);
-	tcase_add_test(files, the_folder_follows_in_numeric_order);
-	tcase_add_test(files, trouble_in_the_folder_spares_the_rest);
+	tcase_add_test(files, the_directory_is_optional);
+	tcase_add_test(files, the_directory_follows_in_numeric_order);
+	tcase_add_test(files, trouble_in_the_directory_spares_the_rest);
 	add_rows(files, an_unreadable_file_gives_no_table, unreadable);
 	add_rows(files, links_are_followed_though_their_end_is_absent, ways);
 	tcase_add_test(tables, paths_are_found_whole);

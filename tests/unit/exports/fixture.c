@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/base/text.h"
-#include "server/exports/file.h"
+#include "server/exports/file/file.h"
 #include "server/exports/render.h"
 #include "tests/unit/exports/mock_resolver.h"
 
@@ -154,9 +154,9 @@ void assert_round_trip(void)
 	free(text);
 }
 
-void put_file(const char *folder, const char *name, const char *text)
+void put_file(const char *directory, const char *name, const char *text)
 {
-	char *path = must_format("%s/%s", folder, name);
+	char *path = must_format("%s/%s", directory, name);
 	FILE *file = fopen(path, "we");
 
 	ck_assert_msg(file, "cannot create %s", path);

@@ -41,4 +41,4 @@ void assert_same_tables(const struct export_table *a, const struct export_table 
 /* The table, once rendered, is safe to show and reads back without error to the same. */
 void assert_round_trip(void);
 
-void put_file(const char *folder, const char *name, const char *text);
+void put_file(const char *directory, const char *name, const char *text);

@@ -1,5 +1,5 @@
 /* The groups of --manage-gids, from a name service that can be told to fail. */
-#include "server/exports/groups.h"
+#include "server/exports/clients/groups.h"
 
 #include <errno.h>
 #include <grp.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "server/exports/audit.h"
-#include "server/exports/names.h"
+#include "server/exports/clients/names.h"
 #include "tests/unit/exports/fixture.h"
 #include "tests/unit/exports/mock_resolver.h"
 

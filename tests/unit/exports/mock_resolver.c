@@ -6,7 +6,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/memory.h"
-#include "server/exports/names.h"
+#include "server/exports/clients/names.h"
 
 struct mock_resolver mock;
 

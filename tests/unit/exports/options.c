@@ -104,7 +104,7 @@ START_TEST(a_rule_holds_what_the_server_needs)
 }
 END_TEST
 
-static char *const folders[] = { "/b", "/a", "/b" };
+static char *const directories[] = { "/b", "/a", "/b" };
 
 /* Returns the problem. */
 static char *given_flags(char *client, const char *options)
@@ -112,13 +112,13 @@ static char *given_flags(char *client, const char *options)
 	char *problem = NULL;
 
 	forget_table();
-	table = export_table_for_folders(folders, COUNT_OF(folders), &client, client != NULL,
-					 options, &problem);
+	table = export_table_for_directories(directories, COUNT_OF(directories), &client,
+					     client != NULL, options, &problem);
 	ck_assert((table == NULL) == (problem != NULL));
 	return problem;
 }
 
-START_TEST(folders_go_to_loopback_by_default)
+START_TEST(directories_go_to_loopback_by_default)
 {
 	ck_assert_pstr_eq(given_flags(NULL, NULL), NULL);
 	ck_assert_str_eq(grants(), "/a localhost ro;/b localhost ro;");
@@ -152,7 +152,7 @@ static const struct {
 } wrong_flags[] = {
 	{ "x", "rw,insecur", "-o: unknown option `insecur`: did you mean `insecure`?" },
 	{ "x", "(rw)", "-o: the options take no parentheses" },
-	{ "x", "fsid=1", "-o: several folders cannot share one fsid" },
+	{ "x", "fsid=1", "-o: several directories cannot share one fsid" },
 	{ "x(rw)", NULL, "--allow x(rw): a client takes no options here" },
 	{ "10.0.0.0/40", "pnfs", "--allow 10.0.0.0/40: the prefix /40 is too long" },
 	{ "-*", NULL, "remove the `-`" },
@@ -178,7 +178,7 @@ Suite *test_suite(void)
 	add_rows(file, options_come_to, meanings);
 	add_rows(file, a_hint_is_noted_and_changes_nothing, idle);
 	tcase_add_test(file, a_rule_holds_what_the_server_needs);
-	tcase_add_test(flags, folders_go_to_loopback_by_default);
+	tcase_add_test(flags, directories_go_to_loopback_by_default);
 	tcase_add_test(flags, flags_name_clients_and_options);
 	add_rows(flags, a_wrong_flag_gets_cause_and_cure, wrong_flags);
 	return suite;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/exports/file.h"
+#include "server/exports/file/file.h"
 #include "tests/unit/exports/fixture.h"
 
 static const struct {

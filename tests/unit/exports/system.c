@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "server/exports/audit.h"
-#include "server/exports/names.h"
+#include "server/exports/clients/names.h"
 #include "tests/unit/exports/fixture.h"
 
 /* /run goes too, as a caching daemon's socket there would pass queries on. */
@@ -72,8 +72,8 @@ static const char *lan_grants(void)
 	char *problem = NULL;
 
 	forget_table();
-	table = export_table_for_folders((char *[]){ "/a" }, 1, (char *[]){ "lan" }, 1, NULL,
-					 &problem);
+	table = export_table_for_directories((char *[]){ "/a" }, 1, (char *[]){ "lan" }, 1, NULL,
+					     &problem);
 	ck_assert_pstr_eq(problem, NULL);
 	return grants();
 }

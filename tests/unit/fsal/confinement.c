@@ -1,4 +1,4 @@
-/* No name, link or id reaches outside the volume, or into the state folder. */
+/* No name, link or id reaches outside the volume, or into the state directory. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -12,14 +12,14 @@
 START_TEST(dots_lead_up_as_far_as_the_root)
 {
 	serve(_i);
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
 	ck_assert(is_id_at(id_at("a"), "a/b/.."));
 	ck_assert(is_id_at(id_at("a"), "a/."));
 	ck_assert(is_id_at(id_at(""), "a/b/../../."));
 	expect(FSAL_OTHER_VOLUME, look_up(&superuser, opened(""), ".."));
 
-	/* Neither dot has been taken for the folder's name. */
+	/* Neither dot has been taken for the directory's name. */
 	struct fsal_id b = id_at("a/b/.");
 
 	restart();
@@ -27,11 +27,11 @@ START_TEST(dots_lead_up_as_far_as_the_root)
 }
 END_TEST
 
-START_TEST(a_folder_moved_out_is_stale)
+START_TEST(a_directory_moved_out_is_stale)
 {
 	serve(_i);
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
 	put("a/file", "", 0, 0644);
 
 	struct fsal_id inner = opened("a/b")->id;
@@ -103,7 +103,7 @@ START_TEST(a_symbolic_link_is_never_followed)
 	serve(_i);
 	put("../outside/secret", "secret", 0, 0600);
 	locally(symlink("../outside/secret", "to-file"));
-	locally(symlink("../outside", "to-folder"));
+	locally(symlink("../outside", "to-directory"));
 	locally(symlink("../outside/new", "dangling"));
 
 	struct fsal_file *file = opened("to-file");
@@ -116,7 +116,7 @@ START_TEST(a_symbolic_link_is_never_followed)
 	ck_assert(status_of("to-file").st_uid == BOB && status_of("to-file").st_mtime == 0);
 	succeeds(fsal_link(&superuser, file, opened(""), "twin"));
 	ck_assert(S_ISLNK(status_of("twin").st_mode));
-	expect(FSAL_NOTDIR, look_up(&superuser, opened("to-folder"), "secret"));
+	expect(FSAL_NOTDIR, look_up(&superuser, opened("to-directory"), "secret"));
 	expect(FSAL_EXIST, make(&superuser, opened(""), "dangling", FSAL_REGULAR, 0644));
 	succeeds(fsal_remove(&superuser, opened(""), "to-file", false));
 
@@ -128,11 +128,11 @@ START_TEST(a_symbolic_link_is_never_followed)
 }
 END_TEST
 
-START_TEST(a_link_left_in_a_folders_place_is_not_followed)
+START_TEST(a_link_left_in_a_directories_place_is_not_followed)
 {
 	serve(_i);
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
 
 	struct fsal_id id = id_at("a/b");
 
@@ -149,26 +149,26 @@ static atomic_uint swaps;
 static void *swap_names(void *unused)
 {
 	be_local();
-	while (swapping && renameat2(AT_FDCWD, "folder", AT_FDCWD, "link", RENAME_EXCHANGE) == 0)
+	while (swapping && renameat2(AT_FDCWD, "directory", AT_FDCWD, "link", RENAME_EXCHANGE) == 0)
 		swaps++;
 	return unused;
 }
 
-/* True if the name was the folder, and a file was made and removed in it. */
+/* True if the name was the directory, and a file was made and removed in it. */
 static bool work_under(struct fsal_file *top, const char *name)
 {
-	struct fsal_file folder;
+	struct fsal_file directory;
 
 	succeeds(look_up(&superuser, top, name));
-	if (fsal_open(&superuser, volume, &found.id, &folder) != FSAL_OK)
+	if (fsal_open(&superuser, volume, &found.id, &directory) != FSAL_OK)
 		return false;
-	ck_assert_int_ne(look_up(&superuser, &folder, "secret"), FSAL_OK);
-	change_mode(&superuser, &folder, 0700);
+	ck_assert_int_ne(look_up(&superuser, &directory, "secret"), FSAL_OK);
+	change_mode(&superuser, &directory, 0700);
 
-	bool made = make(&superuser, &folder, "new", FSAL_REGULAR, 0644) == FSAL_OK;
+	bool made = make(&superuser, &directory, "new", FSAL_REGULAR, 0644) == FSAL_OK;
 
-	fsal_remove(&superuser, &folder, "new", false);
-	fsal_close(&folder);
+	fsal_remove(&superuser, &directory, "new", false);
+	fsal_close(&directory);
 	return made;
 }
 
@@ -178,7 +178,7 @@ START_TEST(a_link_swapped_in_during_calls_is_not_followed)
 
 	serve(_i);
 	put("../outside/secret", "", 0, 0644);
-	put_folder("folder", 0, 0755);
+	put_directory("directory", 0, 0755);
 	locally(symlink("../outside", "link"));
 
 	struct fsal_file *top = opened("");
@@ -187,7 +187,7 @@ START_TEST(a_link_swapped_in_during_calls_is_not_followed)
 	swapping = true;
 	ck_assert_int_eq(pthread_create(&swapper, NULL, swap_names, NULL), 0);
 	for (unsigned made = 0; made < 100 || swaps < 1000;)
-		made += work_under(top, "folder") + work_under(top, "link");
+		made += work_under(top, "directory") + work_under(top, "link");
 	swapping = false;
 	pthread_join(swapper, NULL);
 
@@ -221,16 +221,16 @@ START_TEST(a_fifo_is_never_opened)
 }
 END_TEST
 
-START_TEST(the_state_folder_is_not_served)
+START_TEST(the_state_dir_is_not_served)
 {
 	static struct page page = { .room = PAGE_MAX };
 	struct fsal_probe probe;
 	char path[PATH_MAX];
 
 	serve(_i);
-	put_folder("var", 0, 0755);
-	put_folder("var/state", 0, 0700);
-	put_folder("var/state/inner", 0, 0700);
+	put_directory("var", 0, 0755);
+	put_directory("var/state", 0, 0700);
+	put_directory("var/state/inner", 0, 0700);
 
 	struct fsal_id issued_earlier = id_at("var/state");
 
@@ -247,12 +247,12 @@ START_TEST(the_state_folder_is_not_served)
 }
 END_TEST
 
-START_TEST(the_state_folder_stays_where_it_is)
+START_TEST(the_state_dir_stays_where_it_is)
 {
-	lay_out_folders();
-	put_folder("var", 0, 0755);
-	put_folder("var/state", 0, 0700);
-	put_folder("forged", 0, 0700);
+	lay_out_directories();
+	put_directory("var", 0, 0755);
+	put_directory("var/state", 0, 0700);
+	put_directory("forged", 0, 0700);
 	start(_i, "var/state");
 
 	struct fsal_file *top = opened("");
@@ -271,13 +271,13 @@ void add_confinement_tests(Suite *suite)
 	TCase *tests = fsal_case(suite, "confinement");
 
 	add_for_both_kinds(tests, dots_lead_up_as_far_as_the_root);
-	add_for_both_kinds(tests, a_folder_moved_out_is_stale);
+	add_for_both_kinds(tests, a_directory_moved_out_is_stale);
 	add_for_both_kinds(tests, a_file_moved_out_is_reached_only_by_a_kernel_id);
 	add_for_both_kinds(tests, a_tree_may_be_deeper_than_any_path);
 	add_for_both_kinds(tests, a_symbolic_link_is_never_followed);
-	add_for_both_kinds(tests, a_link_left_in_a_folders_place_is_not_followed);
+	add_for_both_kinds(tests, a_link_left_in_a_directories_place_is_not_followed);
 	add_for_both_kinds(tests, a_link_swapped_in_during_calls_is_not_followed);
 	add_for_both_kinds(tests, a_fifo_is_never_opened);
-	add_for_both_kinds(tests, the_state_folder_is_not_served);
-	add_for_both_kinds(tests, the_state_folder_stays_where_it_is);
+	add_for_both_kinds(tests, the_state_dir_is_not_served);
+	add_for_both_kinds(tests, the_state_dir_stays_where_it_is);
 }

@@ -17,7 +17,7 @@ char served[PATH_MAX];
 
 static int state_fd = -1;
 static int kind_in_use;
-static const char *state_folder_in_use;
+static const char *state_dir_in_use;
 static struct fsal_file files[8];
 
 TCase *fsal_case(Suite *suite, const char *name)
@@ -43,8 +43,8 @@ static bool opens_by_handle(int fd)
 
 void need_kernel_handles(void)
 {
-	const char *folder = getenv("TMPDIR");
-	int fd = open(folder ? folder : "/var/tmp", O_RDONLY | O_CLOEXEC);
+	const char *directory = getenv("TMPDIR");
+	int fd = open(directory ? directory : "/var/tmp", O_RDONLY | O_CLOEXEC);
 
 	test_needs(geteuid() == 0 && opens_by_handle(fd),
 		   "root with CAP_DAC_READ_SEARCH, and a $TMPDIR that has file handles");
@@ -57,10 +57,10 @@ void be_local(void)
 		fsal_act_as_self(backend);
 }
 
-void lay_out_folders(void)
+void lay_out_directories(void)
 {
 	umask(0);
-	enter_scratch_folder();
+	enter_scratch_directory();
 	locally(mkdir("state", 0700));
 	locally(mkdir("outside", 0777));
 	locally(mkdir("served", 0777));
@@ -77,11 +77,11 @@ enum fsal_error attach(const char *path, uint32_t number, struct fsal_volume **a
 	return error ? error : fsal_attach(backend, &config, attached);
 }
 
-void start(int kind, const char *state_folder)
+void start(int kind, const char *state_dir)
 {
 	kind_in_use = kind;
-	state_folder_in_use = state_folder;
-	locally(state_fd = open(state_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	state_dir_in_use = state_dir;
+	locally(state_fd = open(state_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
 	struct fsal_posix_config config = { .state_fd = state_fd,
 					    .descriptor_limit = DESCRIPTOR_LIMIT,
@@ -94,7 +94,7 @@ void start(int kind, const char *state_folder)
 
 void serve(int kind)
 {
-	lay_out_folders();
+	lay_out_directories();
 	start(kind, "../state");
 }
 
@@ -112,7 +112,7 @@ void stop(void)
 void restart(void)
 {
 	stop();
-	start(kind_in_use, state_folder_in_use);
+	start(kind_in_use, state_dir_in_use);
 }
 
 static void hand_over(const char *path, uid_t owner, mode_t mode)
@@ -128,7 +128,7 @@ void put(const char *path, const char *text, uid_t owner, mode_t mode)
 	hand_over(path, owner, mode);
 }
 
-void put_folder(const char *path, uid_t owner, mode_t mode)
+void put_directory(const char *path, uid_t owner, mode_t mode)
 {
 	locally(mkdir(path, mode));
 	hand_over(path, owner, mode);
@@ -176,18 +176,18 @@ struct fsal_id id_at(const char *path)
 {
 	char names[PATH_MAX];
 	struct fsal_entry entry;
-	struct fsal_file folder;
+	struct fsal_file directory;
 	char *rest;
 
 	snprintf(names, sizeof(names), "%s", path);
 	succeeds(fsal_root(volume, &entry));
 	for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
-		succeeds(open_patiently(&entry.id, &folder));
+		succeeds(open_patiently(&entry.id, &directory));
 
-		enum fsal_error error = fsal_lookup(&superuser, &folder, name, &entry);
+		enum fsal_error error = fsal_lookup(&superuser, &directory, name, &entry);
 
 		ck_assert_msg(!error, "looking up %s in %s gave %d", name, path, error);
-		fsal_close(&folder);
+		fsal_close(&directory);
 	}
 	return entry.id;
 }

@@ -1,6 +1,6 @@
 /*
- * A back end with one volume. A test runs inside the served folder, beside which lie "../outside"
- * and "../state". What it does by path is what a local program would do.
+ * A back end with one volume. A test runs inside the served directory, beside which lie
+ * "../outside" and "../state". What it does by path is what a local program would do.
  */
 #pragma once
 
@@ -40,15 +40,15 @@ void need_kernel_handles(void);
 void serve(int kind);
 
 /* The steps of serve(), and their undoing. */
-void lay_out_folders(void);
-void start(int kind, const char *state_folder);
+void lay_out_directories(void);
+void start(int kind, const char *state_dir);
 void stop(void);
 
 void restart(void);
 enum fsal_error attach(const char *path, uint32_t number, struct fsal_volume **attached);
 
 void put(const char *path, const char *text, uid_t owner, mode_t mode);
-void put_folder(const char *path, uid_t owner, mode_t mode);
+void put_directory(const char *path, uid_t owner, mode_t mode);
 struct stat status_of(const char *path);
 mode_t mode_of(const char *path);
 bool exists(const char *path);
@@ -76,8 +76,9 @@ bool is_id_at(struct fsal_id id, const char *path);
 extern __thread struct fsal_entry found;
 extern __thread char text_read[64];
 
-enum fsal_error look_up(const struct fsal_context *who, struct fsal_file *folder, const char *name);
-enum fsal_error make(const struct fsal_context *who, struct fsal_file *folder, const char *name,
+enum fsal_error look_up(const struct fsal_context *who, struct fsal_file *directory,
+			const char *name);
+enum fsal_error make(const struct fsal_context *who, struct fsal_file *directory, const char *name,
 		     enum fsal_type type, uint32_t mode);
 enum fsal_error read_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset);
 enum fsal_error write_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
@@ -101,8 +102,8 @@ struct page {
 	} entries[PAGE_MAX];
 };
 
-enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *folder, uint64_t cookie,
-			  struct page *page);
+enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *directory,
+			  uint64_t cookie, struct page *page);
 
 /* Each file's tests. */
 void add_operation_tests(Suite *suite);

@@ -5,19 +5,19 @@
 
 #include "tests/unit/fsal/fixture.h"
 
-static struct fsal_id folder;
+static struct fsal_id directory;
 static struct fsal_id file;
 static struct fsal_id neighbour;
 
 static void serve_tree(int kind)
 {
 	serve(kind);
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
-	put_folder("other", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
+	put_directory("other", 0, 0755);
 	put("a/b/file", "file", 0, 0644);
 	put("a/b/neighbour", "neighbour", 0, 0644);
-	folder = id_at("a/b");
+	directory = id_at("a/b");
 	file = id_at("a/b/file");
 	neighbour = id_at("a/b/neighbour");
 }
@@ -36,7 +36,7 @@ static void assert_ids_followed(void)
 	ck_assert_str_eq(text_read, "neighbour");
 	succeeds(read_at(&bob, opened_by(file), 0));
 	ck_assert_str_eq(text_read, "file");
-	assert_leads_to(folder, "other/z/c");
+	assert_leads_to(directory, "other/z/c");
 	assert_leads_to(file, "other/moved");
 }
 
@@ -48,7 +48,7 @@ START_TEST(ids_outlive_a_restart)
 
 	restart();
 	assert_leads_to(file, "a/b/file");
-	assert_leads_to(folder, "a/b");
+	assert_leads_to(directory, "a/b");
 	ck_assert_uint_eq(opened_by(root)->attr.fileid, status_of(".").st_ino);
 }
 END_TEST
@@ -70,7 +70,7 @@ START_TEST(ids_follow_local_renames)
 
 	serve_tree(_i);
 	move_locally();
-	succeeds(fsal_path(opened_by(folder), path));
+	succeeds(fsal_path(opened_by(directory), path));
 	ck_assert_str_eq(path + strlen(served), "/other/z/c");
 	assert_ids_followed();
 }
@@ -81,8 +81,8 @@ START_TEST(ids_follow_renames_made_while_no_back_end_runs)
 	serve_tree(_i);
 	stop();
 	move_locally();
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
 	put("a/b/file", "impostor", 0, 0644);
 	restart();
 	assert_ids_followed();
@@ -98,7 +98,7 @@ START_TEST(ids_follow_their_volume_to_a_new_path)
 	ck_assert_ptr_nonnull(getcwd(served, sizeof(served)));
 	succeeds(attach(served, 1, &again));
 	ck_assert_ptr_eq(again, volume);
-	assert_leads_to(folder, "a/b");
+	assert_leads_to(directory, "a/b");
 	assert_leads_to(file, "a/b/file");
 }
 END_TEST
@@ -120,11 +120,11 @@ START_TEST(a_removed_file_is_stale_though_its_descriptor_is_cached)
 	locally(unlink("a/b/file"));
 	expect(FSAL_STALE, try_open(file));
 	succeeds(try_open(neighbour));
-	succeeds(fsal_remove(&superuser, opened_by(folder), "neighbour", false));
+	succeeds(fsal_remove(&superuser, opened_by(directory), "neighbour", false));
 	expect(FSAL_STALE, try_open(neighbour));
-	succeeds(try_open(folder));
+	succeeds(try_open(directory));
 	locally(rmdir("a/b"));
-	expect(FSAL_STALE, try_open(folder));
+	expect(FSAL_STALE, try_open(directory));
 }
 END_TEST
 
@@ -187,7 +187,7 @@ START_TEST(ids_of_one_kind_stay_good_when_the_other_is_issued)
 	start(_i == FSAL_ID_KERNEL ? FSAL_ID_MAPPED : FSAL_ID_KERNEL, "../state");
 	succeeds(read_at(&bob, opened_by(file), 0));
 	ck_assert_str_eq(text_read, "file");
-	succeeds(look_up(&bob, opened_by(folder), "neighbour"));
+	succeeds(look_up(&bob, opened_by(directory), "neighbour"));
 	ck_assert_uint_eq(opened_by(found.id)->attr.fileid, status_of("a/b/neighbour").st_ino);
 }
 END_TEST

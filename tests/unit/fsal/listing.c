@@ -67,7 +67,7 @@ START_TEST(any_cookie_resumes_also_after_a_restart)
 }
 END_TEST
 
-START_TEST(removing_each_page_leaves_the_folder_empty)
+START_TEST(removing_each_page_leaves_the_directory_empty)
 {
 	uint64_t cookie = 0;
 
@@ -104,6 +104,6 @@ void add_listing_tests(Suite *suite)
 
 	add_for_both_kinds(tests, each_name_comes_once_with_its_file_id);
 	add_for_both_kinds(tests, any_cookie_resumes_also_after_a_restart);
-	add_for_both_kinds(tests, removing_each_page_leaves_the_folder_empty);
+	add_for_both_kinds(tests, removing_each_page_leaves_the_directory_empty);
 	add_for_both_kinds(tests, no_room_is_not_the_end_and_a_wild_cookie_is_refused);
 }

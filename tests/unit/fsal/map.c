@@ -37,19 +37,19 @@ static void make_files(struct fsal_id ids[FILES])
 	succeeds(make(&alice, opened(""), "a", FSAL_DIRECTORY, 0700));
 	succeeds(make(&alice, opened("a"), "b", FSAL_DIRECTORY, 0700));
 
-	struct fsal_file *folder = opened("a/b");
+	struct fsal_file *directory = opened("a/b");
 
 	for (int i = 0; i < FILES; i++) {
-		succeeds(make(&alice, folder, numbered("", i).text, FSAL_REGULAR, 0600));
+		succeeds(make(&alice, directory, numbered("", i).text, FSAL_REGULAR, 0600));
 		ids[i] = found.id;
 	}
 }
 
-static void assert_files_open(const struct fsal_id ids[FILES], const char *folder)
+static void assert_files_open(const struct fsal_id ids[FILES], const char *directory)
 {
 	for (int i = 0; i < FILES; i++)
 		ck_assert_uint_eq(opened_by(ids[i])->attr.fileid,
-				  status_of(numbered(folder, i).text).st_ino);
+				  status_of(numbered(directory, i).text).st_ino);
 }
 
 static void scribble(const char *path, off_t from)
@@ -173,7 +173,7 @@ START_TEST(ids_outlive_a_kill)
 	int status;
 
 	ck_assert_ptr_ne(ids, MAP_FAILED);
-	lay_out_folders();
+	lay_out_directories();
 
 	pid_t child = check_fork();
 
@@ -226,12 +226,12 @@ END_TEST
 START_TEST(the_map_is_pruned_when_it_has_grown)
 {
 	serve(FSAL_ID_MAPPED);
-	put_folder("a", 0, 0777);
+	put_directory("a", 0, 0777);
 
-	struct fsal_file *folder = opened("a");
+	struct fsal_file *directory = opened("a");
 
 	for (int i = 0; i < FIRST_PRUNING - FILES; i++)
-		succeeds(make(&alice, folder, numbered("", i).text, FSAL_REGULAR, 0600));
+		succeeds(make(&alice, directory, numbered("", i).text, FSAL_REGULAR, 0600));
 	/* Not removed, so that no other file gets their inode numbers. */
 	locally(rename("a", "../outside/a"));
 
@@ -245,10 +245,10 @@ END_TEST
 
 static atomic_bool stop_moving;
 
-static void *keep_moving(void *folders)
+static void *keep_moving(void *directories)
 {
-	struct fsal_file *a = ((struct fsal_file **)folders)[0];
-	struct fsal_file *root = ((struct fsal_file **)folders)[1];
+	struct fsal_file *a = ((struct fsal_file **)directories)[0];
+	struct fsal_file *root = ((struct fsal_file **)directories)[1];
 
 	while (!stop_moving) {
 		succeeds(fsal_rename(&superuser, a, "b", root, "moved"));
@@ -257,7 +257,7 @@ static void *keep_moving(void *folders)
 	return NULL;
 }
 
-START_TEST(ids_open_while_a_caller_moves_their_folder)
+START_TEST(ids_open_while_a_caller_moves_their_directory)
 {
 	struct fsal_id ids[FILES];
 	pthread_t mover;
@@ -268,9 +268,9 @@ START_TEST(ids_open_while_a_caller_moves_their_folder)
 	for (int i = 0; i < FILES; i += 10)
 		locally(unlink(numbered("a/b/", i).text));
 
-	struct fsal_file *folders[] = { opened("a"), opened("") };
+	struct fsal_file *directories[] = { opened("a"), opened("") };
 
-	ck_assert_int_eq(pthread_create(&mover, NULL, keep_moving, folders), 0);
+	ck_assert_int_eq(pthread_create(&mover, NULL, keep_moving, directories), 0);
 	for (int i = 0; i < FILES; i++)
 		expect(i % 10 ? FSAL_OK : FSAL_STALE, try_open(ids[i]));
 	stop_moving = true;
@@ -285,7 +285,7 @@ void add_map_tests(Suite *suite)
 	add_for_each(tests, a_damaged_map_costs_no_id, damages);
 	tcase_add_loop_test(tests, one_wrong_byte_in_the_map_costs_no_id, 0, DAMAGE_SEEDS);
 	tcase_add_test(tests, ids_outlive_a_kill);
-	tcase_add_test(tests, ids_open_while_a_caller_moves_their_folder);
+	tcase_add_test(tests, ids_open_while_a_caller_moves_their_directory);
 	tcase_add_test(tests, the_map_shrinks_as_callers_remove_files);
 	tcase_add_test(tests, the_map_shrinks_after_local_removals);
 	tcase_add_test(tests, the_map_is_pruned_when_it_has_grown);

@@ -1,6 +1,7 @@
 /*
- * map-memory FOLDER: the figures of docs/disks.md, for a million files in the handle map. It leaves
- * them in FOLDER, which is best a tmpfs. It is a benchmark, and `make check` only builds it.
+ * map-memory DIRECTORY: the figures of docs/disks.md, for a million files in the handle map. It
+ * leaves them in DIRECTORY, which is best a tmpfs. It is a benchmark, and `make check` only builds
+ * it.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -17,8 +18,8 @@
 #include "fsal/posix/posix.h"
 
 enum {
-	FOLDERS = 1000,
-	FILES_PER_FOLDER = 1000,
+	DIRECTORIES = 1000,
+	FILES_PER_DIRECTORY = 1000,
 	DESCRIPTOR_LIMIT = 512,
 	SAMPLE_US = 1000,
 	TARGET_KIB = 64 * 1024,
@@ -27,7 +28,7 @@ enum {
 static const struct fsal_context caller;
 static struct fsal_backend *backend;
 static struct fsal_volume *volume;
-static struct fsal_id last_files[FOLDERS];
+static struct fsal_id last_files[DIRECTORIES];
 static atomic_long peak_kib;
 static bool over_target;
 
@@ -83,14 +84,14 @@ static void start(int state_fd)
 static struct fsal_id make(struct fsal_id parent, enum fsal_type type, int number)
 {
 	struct fsal_new_file what = { .type = type, .mode = 0700 };
-	struct fsal_file folder;
+	struct fsal_file directory;
 	struct fsal_entry entry;
 	char name[32];
 
 	snprintf(name, sizeof(name), "an-ordinary-name-%07d", number);
-	require(fsal_open(&caller, volume, &parent, &folder), "opening a folder");
-	require(fsal_make(&caller, &folder, name, &what, &entry), name);
-	fsal_close(&folder);
+	require(fsal_open(&caller, volume, &parent, &directory), "opening a directory");
+	require(fsal_make(&caller, &directory, name, &what, &entry), name);
+	fsal_close(&directory);
 	return entry.id;
 }
 
@@ -99,11 +100,11 @@ static void make_files(void)
 	struct fsal_entry root;
 
 	require(fsal_root(volume, &root), "the root");
-	for (int i = 0; i < FOLDERS; i++) {
-		struct fsal_id folder = make(root.id, FSAL_DIRECTORY, i);
+	for (int i = 0; i < DIRECTORIES; i++) {
+		struct fsal_id directory = make(root.id, FSAL_DIRECTORY, i);
 
-		for (int j = 0; j < FILES_PER_FOLDER; j++)
-			last_files[i] = make(folder, FSAL_REGULAR, i * FILES_PER_FOLDER + j);
+		for (int j = 0; j < FILES_PER_DIRECTORY; j++)
+			last_files[i] = make(directory, FSAL_REGULAR, i * FILES_PER_DIRECTORY + j);
 	}
 }
 
@@ -120,7 +121,7 @@ static enum fsal_error open_patiently(const struct fsal_id *id)
 
 static void open_files(void)
 {
-	for (int i = 0; i < FOLDERS; i++)
+	for (int i = 0; i < DIRECTORIES; i++)
 		require(open_patiently(&last_files[i]), "opening a file");
 }
 
@@ -163,9 +164,9 @@ int main(int argc, char **argv)
 	pthread_t watcher;
 
 	if (argc != 2)
-		errx(2, "usage: map-memory FOLDER");
+		errx(2, "usage: map-memory DIRECTORY");
 	if (chdir(argv[1]) != 0 || mkdir("served", 0700) != 0 || mkdir("state", 0700) != 0)
-		err(EXIT_FAILURE, "%s must be an empty folder", argv[1]);
+		err(EXIT_FAILURE, "%s must be an empty directory", argv[1]);
 	if (pthread_create(&watcher, NULL, watch_memory, NULL) != 0)
 		errx(EXIT_FAILURE, "cannot start a thread");
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "fsal/posix/mapped.h"
+#include "fsal/posix/map/mapped.h"
 #include "tests/unit/fsal/fixture.h"
 
 static void use_private_mounts(void)
@@ -23,7 +23,7 @@ static void mount_tmpfs(const char *path)
 /* The test stays outside it, so that only the back end can keep it busy. */
 static void serve_small_disk(int kind)
 {
-	lay_out_folders();
+	lay_out_directories();
 	mount_tmpfs(served);
 	locally(chdir("../outside"));
 	start(kind, "../state");
@@ -36,9 +36,9 @@ START_TEST(a_mount_point_belongs_to_another_volume)
 	char path[PATH_MAX];
 
 	serve(_i);
-	put_folder("disk", 0, 0755);
-	put_folder("bound", 0, 0755);
-	put_folder("plain", 0, 0755);
+	put_directory("disk", 0, 0755);
+	put_directory("bound", 0, 0755);
+	put_directory("plain", 0, 0755);
 	mount_tmpfs("disk");
 	locally(mount("../outside", "bound", NULL, MS_BIND, NULL));
 
@@ -58,11 +58,11 @@ START_TEST(a_mount_point_belongs_to_another_volume)
 }
 END_TEST
 
-START_TEST(a_folder_hidden_by_a_mount_takes_no_change)
+START_TEST(a_directory_hidden_by_a_mount_takes_no_change)
 {
 	serve(_i);
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
 	put("a/file", "", 0, 0644);
 	put("file", "", 0, 0644);
 
@@ -71,7 +71,7 @@ START_TEST(a_folder_hidden_by_a_mount_takes_no_change)
 	struct fsal_id id = below->id;
 
 	mount_tmpfs("a");
-	put_folder("a/b", 0, 0755);
+	put_directory("a/b", 0, 0755);
 	expect(FSAL_STALE, make(&superuser, hidden, "new", FSAL_REGULAR, 0644));
 	expect(FSAL_STALE, make(&superuser, below, "new", FSAL_DIRECTORY, 0755));
 	expect(FSAL_STALE, fsal_remove(&superuser, hidden, "file", false));
@@ -172,9 +172,9 @@ static void fill_state_disk(void)
 /* The loop index chooses whether the disk fills up before the start, or under an open map. */
 START_TEST(the_map_of_a_full_state_disk_lives_in_memory_until_there_is_room)
 {
-	lay_out_folders();
+	lay_out_directories();
 	locally(mount("scratch", "../state", "tmpfs", 0, "size=2m"));
-	put_folder("a", 0, 0755);
+	put_directory("a", 0, 0755);
 	put("a/doomed", "", 0, 0644);
 	if (!_i)
 		fill_state_disk();
@@ -221,7 +221,7 @@ Suite *test_suite(void)
 
 	tcase_add_checked_fixture(tests, use_private_mounts, NULL);
 	add_for_both_kinds(tests, a_mount_point_belongs_to_another_volume);
-	add_for_both_kinds(tests, a_folder_hidden_by_a_mount_takes_no_change);
+	add_for_both_kinds(tests, a_directory_hidden_by_a_mount_takes_no_change);
 	add_for_both_kinds(tests, an_idle_volume_can_be_unmounted_and_is_then_stale);
 	add_for_both_kinds(tests, a_full_disk_takes_what_fits);
 	add_for_both_kinds(tests, a_read_only_disk_takes_no_change);

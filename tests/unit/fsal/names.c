@@ -94,8 +94,8 @@ END_TEST
 
 static void put_tree(void)
 {
-	put_folder("empty", 0, 0755);
-	put_folder("full", 0, 0755);
+	put_directory("empty", 0, 0755);
+	put_directory("full", 0, 0755);
 	put("full/inner", "inner", 0, 0644);
 	put("file", "file", 0, 0644);
 }
@@ -149,7 +149,7 @@ START_TEST(a_link_is_another_name_for_the_file)
 	succeeds(fsal_link(&superuser, file, opened("empty"), "twin"));
 	assert_leads_to(file->id, "empty/twin");
 	expect(FSAL_EXIST, fsal_link(&superuser, file, opened("full"), "inner"));
-	expect(FSAL_PERM, fsal_link(&superuser, opened("full"), opened(""), "folder"));
+	expect(FSAL_PERM, fsal_link(&superuser, opened("full"), opened(""), "directory"));
 
 	/* POSIX has a rename between two links of one file do nothing. */
 	succeeds(fsal_rename(&superuser, opened(""), "file", opened("empty"), "twin"));
@@ -166,14 +166,14 @@ START_TEST(what_is_removed_during_a_call_is_stale)
 	put_tree();
 
 	struct fsal_file *file = opened("file");
-	struct fsal_file *folder = opened("empty");
+	struct fsal_file *directory = opened("empty");
 
 	locally(unlink("file"));
 	locally(rmdir("empty"));
 	expect(FSAL_STALE, fsal_link(&superuser, file, opened(""), "back"));
-	expect(FSAL_STALE, make(&superuser, folder, "new", FSAL_REGULAR, 0644));
-	expect(FSAL_STALE, fsal_rename(&superuser, opened(""), "full", folder, "full"));
-	expect(FSAL_STALE, list_page(&superuser, folder, 0, &page));
+	expect(FSAL_STALE, make(&superuser, directory, "new", FSAL_REGULAR, 0644));
+	expect(FSAL_STALE, fsal_rename(&superuser, opened(""), "full", directory, "full"));
+	expect(FSAL_STALE, list_page(&superuser, directory, 0, &page));
 }
 END_TEST
 

@@ -9,7 +9,7 @@
 
 static const struct timespec long_ago[] = { { 1000, 1 }, { 2000, 999999999 } };
 
-START_TEST(a_probe_describes_a_folder_or_says_why_not)
+START_TEST(a_probe_describes_a_directory_or_says_why_not)
 {
 	struct fsal_probe probe;
 	char path[PATH_MAX];
@@ -198,17 +198,17 @@ START_TEST(operations_refuse_the_wrong_type)
 	put("file", "", 0, 0777);
 
 	struct fsal_file *file = opened("file");
-	struct fsal_file *folder = opened("");
+	struct fsal_file *directory = opened("");
 
-	expect(FSAL_ISDIR, read_at(&superuser, folder, 0));
-	expect(FSAL_ISDIR, write_at(&superuser, folder, 0, "x"));
-	expect(FSAL_ISDIR, resize(&superuser, folder, 0));
+	expect(FSAL_ISDIR, read_at(&superuser, directory, 0));
+	expect(FSAL_ISDIR, write_at(&superuser, directory, 0, "x"));
+	expect(FSAL_ISDIR, resize(&superuser, directory, 0));
 	expect(FSAL_INVAL, fsal_readlink(file, path, &length));
 	expect(FSAL_NOTDIR, look_up(&superuser, file, "x"));
 	expect(FSAL_NOTDIR, make(&superuser, file, "x", FSAL_REGULAR, 0));
 	expect(FSAL_NOTDIR, fsal_remove(&superuser, file, "x", false));
-	expect(FSAL_NOTDIR, fsal_rename(&superuser, file, "x", folder, "y"));
-	expect(FSAL_NOTDIR, fsal_rename(&superuser, folder, "file", file, "y"));
+	expect(FSAL_NOTDIR, fsal_rename(&superuser, file, "x", directory, "y"));
+	expect(FSAL_NOTDIR, fsal_rename(&superuser, directory, "file", file, "y"));
 	expect(FSAL_NOTDIR, fsal_link(&superuser, file, file, "x"));
 	expect(FSAL_NOTDIR, list_page(&superuser, file, 0, &page));
 }
@@ -237,7 +237,7 @@ void add_operation_tests(Suite *suite)
 {
 	TCase *tests = fsal_case(suite, "operations");
 
-	add_for_both_kinds(tests, a_probe_describes_a_folder_or_says_why_not);
+	add_for_both_kinds(tests, a_probe_describes_a_directory_or_says_why_not);
 	add_for_both_kinds(tests, a_volume_is_known_by_number_and_identity);
 	add_for_both_kinds(tests, attributes_are_those_of_the_file);
 	add_for_both_kinds(tests, the_next_call_sees_a_local_change);

@@ -13,9 +13,9 @@ enum {
 	DEPTH_MAX = 3,
 };
 
-/* A name in a folder that exists. */
+/* A name in a directory that exists. */
 struct spot {
-	char folder[16];
+	char directory[16];
 	char name[2];
 	char path[32];
 	char twin[48];
@@ -25,16 +25,16 @@ static uint64_t seed;
 
 static struct spot random_spot(void)
 {
-	struct spot spot = { .folder = "." };
+	struct spot spot = { .directory = "." };
 
 	for (int depth = 1;; depth++) {
 		spot.name[0] = (char)('a' + random_below(&seed, 4));
-		snprintf(spot.path, sizeof(spot.path), "%s/%s", spot.folder, spot.name);
+		snprintf(spot.path, sizeof(spot.path), "%s/%s", spot.directory, spot.name);
 		snprintf(spot.twin, sizeof(spot.twin), "../outside/%s", spot.path);
 		if (depth == DEPTH_MAX || !exists(spot.twin) ||
 		    !S_ISDIR(status_of(spot.twin).st_mode) || random_below(&seed, 3) == 0)
 			return spot;
-		memcpy(spot.folder, spot.path, sizeof(spot.folder));
+		memcpy(spot.directory, spot.path, sizeof(spot.directory));
 	}
 }
 
@@ -64,8 +64,8 @@ static int write_to(const char *path, off_t offset, const char *text)
 
 static void change_names(const struct spot *a, const struct spot *b)
 {
-	struct fsal_file *in_a = opened(a->folder);
-	struct fsal_file *in_b = opened(b->folder);
+	struct fsal_file *in_a = opened(a->directory);
+	struct fsal_file *in_b = opened(b->directory);
 
 	switch (random_below(&seed, 6)) {
 	case 0:
@@ -110,7 +110,7 @@ static void change_file(const struct spot *a, const struct spot *b)
 		break;
 	default:
 		expect(outcome(link(a->twin, b->twin)),
-		       fsal_link(&superuser, file, opened(b->folder), b->name));
+		       fsal_link(&superuser, file, opened(b->directory), b->name));
 	}
 }
 
@@ -169,7 +169,7 @@ static void take_step(void)
 	ck_assert_int_eq(exists(a.path), exists(a.twin));
 	ck_assert_int_eq(exists(b.path), exists(b.twin));
 	if (exists(a.path) && random_below(&seed, 4) == 0) {
-		succeeds(look_up(&superuser, opened(a.folder), a.name));
+		succeeds(look_up(&superuser, opened(a.directory), a.name));
 		issued[issued_count++] = found;
 	}
 }

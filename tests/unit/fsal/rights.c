@@ -93,12 +93,12 @@ START_TEST(an_acl_grants_and_denies)
 }
 END_TEST
 
-START_TEST(a_folders_mode_guards_its_names)
+START_TEST(a_directories_mode_guards_its_names)
 {
 	static struct page page = { .room = 5 };
 
 	serve(_i);
-	put_folder("hers", ALICE, 0700);
+	put_directory("hers", ALICE, 0700);
 	put("hers/file", "", BOB, 0666);
 	put("his", "", BOB, 0666);
 
@@ -126,20 +126,20 @@ END_TEST
 
 START_TEST(an_id_needs_no_rights_on_the_way_to_it)
 {
-	struct fsal_file folder;
+	struct fsal_file directory;
 
 	serve(_i);
-	put_folder("closed", ALICE, 0);
-	put_folder("closed/open", BOB, 0700);
+	put_directory("closed", ALICE, 0);
+	put_directory("closed/open", BOB, 0700);
 
 	struct fsal_id id = id_at("closed/open");
 
 	restart();
 	ck_assert_uint_eq(rights_of(&bob, opened("closed")), 0);
-	succeeds(fsal_open(&bob, volume, &id, &folder));
-	succeeds(make(&bob, &folder, "file", FSAL_REGULAR, 0600));
+	succeeds(fsal_open(&bob, volume, &id, &directory));
+	succeeds(make(&bob, &directory, "file", FSAL_REGULAR, 0600));
 	ck_assert_uint_eq(found.attr.uid, BOB);
-	fsal_close(&folder);
+	fsal_close(&directory);
 }
 END_TEST
 
@@ -181,13 +181,13 @@ START_TEST(a_change_by_another_user_clears_set_user_id)
 }
 END_TEST
 
-START_TEST(a_set_group_id_folder_passes_on_its_group)
+START_TEST(a_set_group_id_directory_passes_on_its_group)
 {
 	serve(_i);
-	put_folder("shared", STAFF, 02777);
+	put_directory("shared", STAFF, 02777);
 	succeeds(make(&bob, opened("shared"), "file", FSAL_REGULAR, 0644));
 	ck_assert(found.attr.uid == BOB && found.attr.gid == STAFF);
-	succeeds(make(&bob, opened("shared"), "folder", FSAL_DIRECTORY, 0755));
+	succeeds(make(&bob, opened("shared"), "directory", FSAL_DIRECTORY, 0755));
 	ck_assert(found.attr.gid == STAFF && found.attr.mode == 02755);
 	succeeds(make(&bob_in_staff, opened(""), "file", FSAL_REGULAR, 0644));
 	ck_assert_uint_eq(found.attr.gid, BOB);
@@ -196,13 +196,13 @@ END_TEST
 
 START_TEST(the_umask_plays_no_part)
 {
-	lay_out_folders();
+	lay_out_directories();
 	umask(077);
 	start(_i, "../state");
 	succeeds(make(&bob, opened(""), "file", FSAL_REGULAR, 0666));
-	succeeds(make(&bob, opened(""), "folder", FSAL_DIRECTORY, 0777));
+	succeeds(make(&bob, opened(""), "directory", FSAL_DIRECTORY, 0777));
 	ck_assert_uint_eq(mode_of("file"), 0666);
-	ck_assert_uint_eq(mode_of("folder"), 0777);
+	ck_assert_uint_eq(mode_of("directory"), 0777);
 }
 END_TEST
 
@@ -213,7 +213,7 @@ START_TEST(id_minus_one_inherits_no_rights)
 						{ .uid = BOB, .gid = UINT32_MAX } };
 
 	serve(_i);
-	put_folder("roots", 0, 0770);
+	put_directory("roots", 0, 0770);
 	put("secret", "text", 0, 0660);
 	for (size_t i = 0; i < COUNT_OF(callers); i++) {
 		expect(FSAL_ACCES, make(&callers[i], opened("roots"), "x", FSAL_REGULAR, 0644));
@@ -310,11 +310,11 @@ void add_rights_tests(Suite *suite)
 	add_for_both_kinds(tests, access_answers_only_what_was_asked);
 	add_for_both_kinds(tests, the_owner_passes_the_mode_but_access_does_not_say_so);
 	add_for_both_kinds(tests, an_acl_grants_and_denies);
-	add_for_both_kinds(tests, a_folders_mode_guards_its_names);
+	add_for_both_kinds(tests, a_directories_mode_guards_its_names);
 	add_for_both_kinds(tests, an_id_needs_no_rights_on_the_way_to_it);
 	add_for_both_kinds(tests, some_changes_are_for_the_owner_or_root);
 	add_for_both_kinds(tests, a_change_by_another_user_clears_set_user_id);
-	add_for_both_kinds(tests, a_set_group_id_folder_passes_on_its_group);
+	add_for_both_kinds(tests, a_set_group_id_directory_passes_on_its_group);
 	add_for_both_kinds(tests, the_umask_plays_no_part);
 	add_for_both_kinds(tests, id_minus_one_inherits_no_rights);
 	add_for_both_kinds(tests, every_group_of_a_long_list_counts);

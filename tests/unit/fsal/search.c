@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "fsal/posix/mapped.h"
+#include "fsal/posix/map/mapped.h"
 #include "tests/unit/fsal/fixture.h"
 
 enum {
@@ -98,11 +98,11 @@ static void move_b(const char *name)
 }
 
 /* Once the search has read its old name, and once it has finished with its new parent. */
-START_TEST(a_search_follows_a_folder_that_a_caller_moves)
+START_TEST(a_search_follows_a_directory_that_a_caller_moves)
 {
-	put_folder("a", 0, 0755);
-	put_folder("a/b", 0, 0755);
-	put_folder("a/b/c", 0, 0755);
+	put_directory("a", 0, 0755);
+	put_directory("a/b", 0, 0755);
+	put_directory("a/b/c", 0, 0755);
 	put("a/b/c/file", "", 0, 0644);
 
 	struct fsal_id id = id_at("a/b/c/file");
@@ -217,7 +217,7 @@ END_TEST
 
 START_TEST(a_refused_removal_is_not_remembered_as_done)
 {
-	put_folder("full", 0, 0755);
+	put_directory("full", 0, 0755);
 	put("full/file", "", 0, 0644);
 
 	struct fsal_id id = id_at("full");
@@ -230,7 +230,7 @@ END_TEST
 
 START_TEST(what_callers_change_costs_no_search)
 {
-	put_folder("a", 0, 0755);
+	put_directory("a", 0, 0755);
 	put("a/moved", "", 0, 0644);
 	put("a/removed", "", 0, 0644);
 	put("a/renamed", "", 0, 0644);
@@ -241,7 +241,7 @@ START_TEST(what_callers_change_costs_no_search)
 
 	succeeds(fsal_rename(&superuser, opened("a"), "moved", opened(""), "moved"));
 	succeeds(fsal_remove(&superuser, opened("a"), "removed", false));
-	/* Nor does a local rename within one folder. */
+	/* Nor does a local rename within one directory. */
 	locally(rename("a/renamed", "a/new"));
 	close_descriptors();
 	expect(FSAL_STALE, try_open(removed));
@@ -253,7 +253,7 @@ END_TEST
 
 START_TEST(a_restart_costs_no_search)
 {
-	put_folder("a", 0, 0755);
+	put_directory("a", 0, 0755);
 	put("a/file", "", 0, 0644);
 
 	struct fsal_id id = id_at("a/file");
@@ -268,7 +268,7 @@ END_TEST
 
 START_TEST(a_search_that_meets_an_io_error_proves_nothing)
 {
-	put_folder("a", 0, 0755);
+	put_directory("a", 0, 0755);
 	put("file", "", 0, 0644);
 
 	struct fsal_id id = id_at("file");
@@ -284,8 +284,8 @@ END_TEST
 
 START_TEST(linking_a_draft_and_removing_it_costs_no_search)
 {
-	put_folder("drafts", 0, 0755);
-	put_folder("new", 0, 0755);
+	put_directory("drafts", 0, 0755);
+	put_directory("new", 0, 0755);
 	put("drafts/mail", "", 0, 0644);
 
 	struct fsal_id id = id_at("drafts/mail");
@@ -306,7 +306,7 @@ Suite *test_suite(void)
 	TCase *tests = fsal_case(suite, "search");
 
 	tcase_add_checked_fixture(tests, serve_by_hand, NULL);
-	add_for_each(tests, a_search_follows_a_folder_that_a_caller_moves, moments);
+	add_for_each(tests, a_search_follows_a_directory_that_a_caller_moves, moments);
 	tcase_add_test(tests, retries_during_slow_searches_come_to_an_end);
 	tcase_add_test(tests, a_call_waits_for_one_search_only);
 	tcase_add_test(tests, a_search_proves_nothing_once_changes_have_been_lost);

@@ -7,18 +7,19 @@
 __thread struct fsal_entry found;
 __thread char text_read[64];
 
-enum fsal_error look_up(const struct fsal_context *who, struct fsal_file *folder, const char *name)
+enum fsal_error look_up(const struct fsal_context *who, struct fsal_file *directory,
+			const char *name)
 {
-	return fsal_lookup(who, folder, name, &found);
+	return fsal_lookup(who, directory, name, &found);
 }
 
-enum fsal_error make(const struct fsal_context *who, struct fsal_file *folder, const char *name,
+enum fsal_error make(const struct fsal_context *who, struct fsal_file *directory, const char *name,
 		     enum fsal_type type, uint32_t mode)
 {
 	/* The numbers of /dev/null. */
 	struct fsal_new_file what = { type, mode, .target = "nowhere", .device = { 1, 3 } };
 
-	return fsal_make(who, folder, name, &what, &found);
+	return fsal_make(who, directory, name, &what, &found);
 }
 
 enum fsal_error read_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset)
@@ -70,14 +71,14 @@ static bool take(void *taker, const struct fsal_listed *listed)
 	return true;
 }
 
-enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *folder, uint64_t cookie,
-			  struct page *page)
+enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *directory,
+			  uint64_t cookie, struct page *page)
 {
 	struct fsal_listing listing = { cookie, 16 * page->room, take, .taker = page };
 
 	page->count = 0;
 
-	enum fsal_error error = fsal_list(who, folder, &listing);
+	enum fsal_error error = fsal_list(who, directory, &listing);
 
 	page->at_end = listing.at_end;
 	return error;

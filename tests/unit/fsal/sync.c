@@ -24,15 +24,15 @@ START_TEST(syncing_needs_no_rights)
 {
 	serve(_i);
 	put("file", "", ALICE, 0);
-	put_folder("folder", ALICE, 0);
+	put_directory("directory", ALICE, 0);
 
 	struct fsal_file *file = opened("file");
-	struct fsal_file *folder = opened("folder");
+	struct fsal_file *directory = opened("directory");
 
 	expect(FSAL_ACCES, read_at(&bob, file, 0));
 	succeeds(fsal_sync(file));
-	expect(FSAL_ACCES, look_up(&bob, folder, "x"));
-	succeeds(fsal_sync(folder));
+	expect(FSAL_ACCES, look_up(&bob, directory, "x"));
+	succeeds(fsal_sync(directory));
 	ck_assert_uint_eq(fsyncs, 2);
 	ck_assert_uint_eq(fsal_sync_failures(backend), 0);
 }
@@ -98,7 +98,7 @@ START_TEST(a_refused_removal_does_not_hide_the_loss_of_writes)
 	pretended = *((struct posix_volume *)volume)->filesystem;
 	pretended.local = _i / 2;
 	((struct posix_volume *)volume)->filesystem = &pretended;
-	put_folder("closed", 0, 0755);
+	put_directory("closed", 0, 0755);
 	put("closed/file", "", ALICE, 0644);
 	put("other", "", ALICE, 0644);
 	next_fsync_fails = true;

@@ -10,7 +10,7 @@ static bool was_root;
 
 static void serve_without_privilege(void)
 {
-	lay_out_folders();
+	lay_out_directories();
 	if (was_root) {
 		put("roots", "text", 0, 0600);
 		locally(chown(".", ALICE, ALICE));

@@ -3,14 +3,14 @@
 #include <stdio.h>
 
 struct locks *locks;
-static struct state state;
+static struct state_dir state;
 
 void start_locks(void (*grant)(void *context, const struct lock_client *client,
 			       struct lock_reminder reminder, uint64_t ticket))
 {
 	capture_log();
 	serve(FSAL_ID_KERNEL);
-	ck_assert(state_open(&state, "../locks"));
+	ck_assert(state_dir_open(&state, "../locks"));
 	locks = locks_new(&(struct locks_config){ &state,
 						  backend,
 						  "boot",
@@ -24,7 +24,7 @@ static void stop_locks(void)
 {
 	locks_stop(locks);
 	locks_free(locks);
-	state_close(&state);
+	state_dir_close(&state);
 	stop();
 }
 

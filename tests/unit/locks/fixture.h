@@ -1,7 +1,7 @@
 /* The locks without their protocols, on a real back end. */
 #pragma once
 
-#include "server/locks/locks.h"
+#include "server/state/locks.h"
 #include "tests/unit/fsal/fixture.h"
 
 extern struct locks *locks;

@@ -1,5 +1,5 @@
 /* One owner's ranges, against a model that has a type for each byte. */
-#include "server/locks/ranges.h"
+#include "server/state/ranges.h"
 
 #include <stdlib.h>
 

@@ -116,7 +116,7 @@ char *http_get(uint16_t port, const char *path)
 
 void serve_every_kind_of_series(void)
 {
-	local_folder("/run/" ODD_NAME, 0755);
+	local_directory("/run/" ODD_NAME, 0755);
 	serve_from_memory(WORDS("--metrics", PAGE_ADDRESS, "/run/" ODD_NAME));
 
 	struct client by_ipv6 = dial((struct route){ .to = "::1", .udp = true });

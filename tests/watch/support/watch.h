@@ -9,7 +9,8 @@
 #define PAGE_PORT 9049
 #define PAGE_ADDRESS "127.0.0.1:9049"
 
-/* A folder whose name would break a label, a JSON text or a terminal, and how it is to be shown. */
+/* A directory whose name would break a label, a JSON text or a terminal, and how it is to be shown.
+ */
 #define ODD_NAME "a\"b\\x41\n\033[2J\xff\u2028\u00e9%s}"
 #define ODD_NAME_SHOWN "a\"b\\\\x41\\x0a\\x1b[2J\\xff\\xe2\\x80\\xa8\u00e9%s}"
 
@@ -45,7 +46,7 @@ char *http_ask(uint16_t port, const char *request);
 /* Asserts success, and gives the body. */
 char *http_get(uint16_t port, const char *path);
 
-/* Serves the page and a folder with ODD_NAME, and makes calls for every kind of series. */
+/* Serves the page and a directory with ODD_NAME, and makes calls for every kind of series. */
 void serve_every_kind_of_series(void);
 
 /* Fetches the page, and gives each of its series with its value. */

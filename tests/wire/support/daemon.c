@@ -56,19 +56,19 @@ static const char *const *command_line(const struct daemon *daemon, const char *
 		add_default(command, flags, "--state-dir", daemon->state);
 	add_default(command, flags, "-p", keep_text("%u", daemon->port));
 	add_default(command, flags, "--portmap", "off");
-	if (daemon->folder[0])
+	if (daemon->directory[0])
 		add_default(command, flags, "-o", "rw,no_root_squash,insecure");
 	add(command, flags);
-	if (daemon->folder[0])
-		add(command, WORDS(daemon->folder));
+	if (daemon->directory[0])
+		add(command, WORDS(daemon->directory));
 	return command->words;
 }
 
 void daemon_prepare(struct daemon *daemon, const char *log_path)
 {
 	*daemon = (struct daemon){ .log_path = log_path };
-	scratch_folder(daemon->folder);
-	scratch_folder(daemon->state);
+	scratch_directory(daemon->directory);
+	scratch_directory(daemon->state);
 	must(chmod(daemon->state, 0700));
 }
 

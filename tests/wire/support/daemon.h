@@ -8,7 +8,8 @@
 #include "tests/wire/support/program.h"
 
 struct daemon {
-	char folder[PATH_MAX]; /* what it serves; emptied by a test that passes its own exports */
+	char directory[PATH_MAX]; /* what it serves; emptied by a test that passes its own exports
+				   */
 	char state[PATH_MAX]; /* emptied by a test that wants the default */
 	const char *log_path; /* holds the log of its latest start */
 	const char *const *program; /* NULL, or the words that stand for "shardnfsd" */
@@ -18,7 +19,7 @@ struct daemon {
 	pid_t pid; /* 0 while it does not run */
 };
 
-/* Makes its folders. */
+/* Makes its directories. */
 void daemon_prepare(struct daemon *daemon, const char *log_path);
 
 /*

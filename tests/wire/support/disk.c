@@ -39,13 +39,13 @@ static const char *image_of(const struct disk *disk)
 
 static void make_store(struct disk *disk)
 {
-	scratch_folder(disk->store);
+	scratch_directory(disk->store);
 	sandbox_mount_tmpfs(disk->store, "size=32m");
 }
 
-struct disk disk_create(const char *folder, bool journal)
+struct disk disk_create(const char *directory, bool journal)
 {
-	struct disk disk = { .folder = folder, .journal = journal };
+	struct disk disk = { .directory = directory, .journal = journal };
 
 	make_store(&disk);
 	program_run(WORDS("mkfs.ext4", "-q", "-b", "4096", "-I", "256", "-e", "continue", "-O",
@@ -59,18 +59,18 @@ void disk_mount(const struct disk *disk)
 {
 	const char *options = disk->journal ? "loop,commit=600" : "loop";
 
-	program_run(WORDS("mount", "-t", "ext4", "-o", options, image_of(disk), disk->folder));
+	program_run(WORDS("mount", "-t", "ext4", "-o", options, image_of(disk), disk->directory));
 }
 
 void disk_unmount(const struct disk *disk)
 {
 	must(chdir("/"));
-	must(umount(disk->folder));
+	must(umount(disk->directory));
 }
 
 static int open_top(const struct disk *disk)
 {
-	int top = open(disk->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int top = open(disk->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	must(top);
 	return top;
@@ -115,7 +115,7 @@ void disk_set_failing(const struct disk *disk, bool failing)
 /* The device shrinks to its first block. */
 void disk_lose_blocks(const struct disk *disk)
 {
-	char *name = program_run(WORDS("findmnt", "-nro", "SOURCE", "-M", disk->folder));
+	char *name = program_run(WORDS("findmnt", "-nro", "SOURCE", "-M", disk->directory));
 	int device = open(strsep(&name, "\n"), O_RDWR | O_CLOEXEC);
 	struct stat image;
 	struct loop_info64 loop;
@@ -135,7 +135,7 @@ void disk_move_to_another_device(struct disk *disk)
 	int old_top = open_top(disk);
 
 	disk_flush(disk);
-	must(umount2(disk->folder, MNT_DETACH));
+	must(umount2(disk->directory, MNT_DETACH));
 	make_store(disk);
 	program_run(WORDS("cp", old_image, image_of(disk)));
 	disk_mount(disk);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct disk {
-	const char *folder; /* where it is mounted */
+	const char *directory; /* where it is mounted */
 	char store[PATH_MAX]; /* the tmpfs that holds its image */
 	bool journal;
 };
@@ -14,10 +14,10 @@ struct disk {
 void test_needs_disk(void);
 
 /*
- * Mounts a new disk on `folder`. Its journal is committed only on demand; without one, the disk
+ * Mounts a new disk on `directory`. Its journal is committed only on demand; without one, the disk
  * stays writable after an I/O error.
  */
-struct disk disk_create(const char *folder, bool journal);
+struct disk disk_create(const char *directory, bool journal);
 
 void disk_mount(const struct disk *disk);
 void disk_unmount(const struct disk *disk);

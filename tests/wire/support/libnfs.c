@@ -2,7 +2,7 @@
 
 #include "tests/wire/support/basics.h"
 
-struct nfs_context *libnfs_mount(const char *folder, uint16_t port)
+struct nfs_context *libnfs_mount(const char *directory, uint16_t port)
 {
 	struct nfs_context *nfs = nfs_init_context();
 
@@ -17,7 +17,7 @@ struct nfs_context *libnfs_mount(const char *folder, uint16_t port)
 	}
 	nfs_set_dircache(nfs, 0);
 	nfs_set_timeout(nfs, PATIENCE_SECONDS * 1000);
-	require(nfs_mount(nfs, "127.0.0.1", folder) == 0, "libnfs cannot mount %s: %s", folder,
-		nfs_get_error(nfs));
+	require(nfs_mount(nfs, "127.0.0.1", directory) == 0, "libnfs cannot mount %s: %s",
+		directory, nfs_get_error(nfs));
 	return nfs;
 }

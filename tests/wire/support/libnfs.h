@@ -4,7 +4,7 @@
 #include "tests/wire/support/numbers.h"
 
 /*
- * Mounts a folder of 127.0.0.1, with no caching. With port 0 it asks the portmapper. The caller
+ * Mounts a directory of 127.0.0.1, with no caching. With port 0 it asks the portmapper. The caller
  * ends with nfs_destroy_context().
  */
-struct nfs_context *libnfs_mount(const char *folder, uint16_t port);
+struct nfs_context *libnfs_mount(const char *directory, uint16_t port);

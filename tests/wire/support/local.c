@@ -31,7 +31,7 @@ void local_file(const char *path, const char *text, mode_t mode)
 	local_data(path, text, strlen(text), mode);
 }
 
-void local_folder(const char *path, mode_t mode)
+void local_directory(const char *path, mode_t mode)
 {
 	must(mkdir(path, mode));
 	must(chmod(path, mode));
@@ -67,13 +67,13 @@ bool local_exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
-char *local_snapshot(const char *folder)
+char *local_snapshot(const char *directory)
 {
 	static const char script[] = "cd \"$1\" && find . -printf '%p %y %m %U:%G %n %l\\n' "
 				     "-type f -exec cksum {} + | sort";
 	char path[PATH_MAX];
 
-	ck_assert_ptr_nonnull(realpath(folder, path));
+	ck_assert_ptr_nonnull(realpath(directory, path));
 	return program_run(WORDS("sh", "-c", script, "sh", path));
 }
 

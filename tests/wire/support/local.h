@@ -1,4 +1,4 @@
-/* The served folder as a local program sees it. Paths are relative to the working folder. */
+/* The served directory as a local program sees it. Paths are relative to the working directory. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,7 @@
 /* Makes a file, or replaces its contents. */
 void local_file(const char *path, const char *text, mode_t mode);
 void local_data(const char *path, const void *data, size_t size, mode_t mode);
-void local_folder(const char *path, mode_t mode);
+void local_directory(const char *path, mode_t mode);
 
 /* Sets owner, group and mode, set-ID bits included. */
 void local_give(const char *path, uid_t owner, gid_t group, mode_t mode);
@@ -21,7 +21,7 @@ struct stat local_status(const char *path);
 bool local_exists(const char *path);
 
 /* A text that two trees share if their names, types, modes, owners, links and data are the same. */
-char *local_snapshot(const char *folder);
+char *local_snapshot(const char *directory);
 
 /*
  * Takes a lease on a file that nobody has open. Whoever opens it then blocks, as on a stalled

@@ -52,9 +52,9 @@ static void put_settings(struct xdr *xdr, struct settings settings)
 	put_new_time(xdr, settings.mtime_how, settings.mtime);
 }
 
-static void put_place(struct xdr *xdr, struct handle folder, const char *name)
+static void put_place(struct xdr *xdr, struct handle directory, const char *name)
 {
-	put_opaque(xdr, folder.bytes, folder.length);
+	put_opaque(xdr, directory.bytes, directory.length);
 	put_text(xdr, name);
 }
 
@@ -66,9 +66,9 @@ struct call nfs3_on(uint32_t procedure, struct handle handle)
 	return call;
 }
 
-static struct call on_name(uint32_t procedure, struct handle folder, const char *name)
+static struct call on_name(uint32_t procedure, struct handle directory, const char *name)
 {
-	struct call call = nfs3_on(procedure, folder);
+	struct call call = nfs3_on(procedure, directory);
 
 	put_text(&call.arguments, name);
 	return call;
@@ -83,10 +83,10 @@ static struct call on_range(uint32_t procedure, struct handle file, uint64_t off
 	return call;
 }
 
-static struct call on_page(uint32_t procedure, struct handle folder, struct cursor cursor,
+static struct call on_page(uint32_t procedure, struct handle directory, struct cursor cursor,
 			   uint32_t count)
 {
-	struct call call = nfs3_on(procedure, folder);
+	struct call call = nfs3_on(procedure, directory);
 
 	put_u64(&call.arguments, cursor.cookie);
 	put_u64(&call.arguments, cursor.verifier);
@@ -121,9 +121,9 @@ struct call nfs3_setattr_if(struct handle file, struct settings settings, struct
 	return setattr(file, settings, &ctime);
 }
 
-struct call nfs3_lookup(struct handle folder, const char *name)
+struct call nfs3_lookup(struct handle directory, const char *name)
 {
-	return on_name(NFS3_LOOKUP, folder, name);
+	return on_name(NFS3_LOOKUP, directory, name);
 }
 
 struct call nfs3_access(struct handle file, uint32_t rights)
@@ -154,46 +154,46 @@ struct call nfs3_write_text(struct handle file, uint64_t offset, const char *tex
 	return nfs3_write(file, offset, text, (uint32_t)strlen(text), FILE_SYNC);
 }
 
-struct call nfs3_create(struct handle folder, const char *name, createmode3 how,
+struct call nfs3_create(struct handle directory, const char *name, createmode3 how,
 			struct settings settings)
 {
-	struct call call = on_name(NFS3_CREATE, folder, name);
+	struct call call = on_name(NFS3_CREATE, directory, name);
 
 	put_u32(&call.arguments, how);
 	put_settings(&call.arguments, settings);
 	return call;
 }
 
-struct call nfs3_create_exclusive(struct handle folder, const char *name, uint64_t verifier)
+struct call nfs3_create_exclusive(struct handle directory, const char *name, uint64_t verifier)
 {
-	struct call call = on_name(NFS3_CREATE, folder, name);
+	struct call call = on_name(NFS3_CREATE, directory, name);
 
 	put_u32(&call.arguments, EXCLUSIVE);
 	put_u64(&call.arguments, verifier);
 	return call;
 }
 
-struct call nfs3_mkdir(struct handle folder, const char *name, struct settings settings)
+struct call nfs3_mkdir(struct handle directory, const char *name, struct settings settings)
 {
-	struct call call = on_name(NFS3_MKDIR, folder, name);
+	struct call call = on_name(NFS3_MKDIR, directory, name);
 
 	put_settings(&call.arguments, settings);
 	return call;
 }
 
-struct call nfs3_symlink(struct handle folder, const char *name, const char *target)
+struct call nfs3_symlink(struct handle directory, const char *name, const char *target)
 {
-	struct call call = on_name(NFS3_SYMLINK, folder, name);
+	struct call call = on_name(NFS3_SYMLINK, directory, name);
 
 	put_settings(&call.arguments, with_mode(0777));
 	put_text(&call.arguments, target);
 	return call;
 }
 
-struct call nfs3_mknod(struct handle folder, const char *name, ftype3 type, uint32_t mode,
+struct call nfs3_mknod(struct handle directory, const char *name, ftype3 type, uint32_t mode,
 		       dev_t device)
 {
-	struct call call = on_name(NFS3_MKNOD, folder, name);
+	struct call call = on_name(NFS3_MKNOD, directory, name);
 	bool is_device = type == NF3CHR || type == NF3BLK;
 
 	put_u32(&call.arguments, type);
@@ -206,14 +206,14 @@ struct call nfs3_mknod(struct handle folder, const char *name, ftype3 type, uint
 	return call;
 }
 
-struct call nfs3_remove(struct handle folder, const char *name)
+struct call nfs3_remove(struct handle directory, const char *name)
 {
-	return on_name(NFS3_REMOVE, folder, name);
+	return on_name(NFS3_REMOVE, directory, name);
 }
 
-struct call nfs3_rmdir(struct handle folder, const char *name)
+struct call nfs3_rmdir(struct handle directory, const char *name)
 {
-	return on_name(NFS3_RMDIR, folder, name);
+	return on_name(NFS3_RMDIR, directory, name);
 }
 
 struct call nfs3_rename(struct handle from, const char *old_name, struct handle to,
@@ -225,23 +225,23 @@ struct call nfs3_rename(struct handle from, const char *old_name, struct handle 
 	return call;
 }
 
-struct call nfs3_link(struct handle file, struct handle folder, const char *name)
+struct call nfs3_link(struct handle file, struct handle directory, const char *name)
 {
 	struct call call = nfs3_on(NFS3_LINK, file);
 
-	put_place(&call.arguments, folder, name);
+	put_place(&call.arguments, directory, name);
 	return call;
 }
 
-struct call nfs3_readdir(struct handle folder, struct cursor cursor, uint32_t count)
+struct call nfs3_readdir(struct handle directory, struct cursor cursor, uint32_t count)
 {
-	return on_page(NFS3_READDIR, folder, cursor, count);
+	return on_page(NFS3_READDIR, directory, cursor, count);
 }
 
-struct call nfs3_readdirplus(struct handle folder, struct cursor cursor, uint32_t names_count,
+struct call nfs3_readdirplus(struct handle directory, struct cursor cursor, uint32_t names_count,
 			     uint32_t count)
 {
-	struct call call = on_page(NFS3_READDIRPLUS, folder, cursor, names_count);
+	struct call call = on_page(NFS3_READDIRPLUS, directory, cursor, names_count);
 
 	put_u32(&call.arguments, count);
 	return call;

@@ -46,25 +46,25 @@ struct call nfs3_on(uint32_t procedure, struct handle handle);
 struct call nfs3_getattr(struct handle file);
 struct call nfs3_setattr(struct handle file, struct settings settings);
 struct call nfs3_setattr_if(struct handle file, struct settings settings, struct timespec ctime);
-struct call nfs3_lookup(struct handle folder, const char *name);
+struct call nfs3_lookup(struct handle directory, const char *name);
 struct call nfs3_access(struct handle file, uint32_t rights);
 struct call nfs3_read(struct handle file, uint64_t offset, uint32_t count);
 struct call nfs3_write(struct handle file, uint64_t offset, const void *data, uint32_t count,
 		       stable_how stable);
 struct call nfs3_write_text(struct handle file, uint64_t offset, const char *text); /* FILE_SYNC */
-struct call nfs3_create(struct handle folder, const char *name, createmode3 how,
+struct call nfs3_create(struct handle directory, const char *name, createmode3 how,
 			struct settings settings);
-struct call nfs3_create_exclusive(struct handle folder, const char *name, uint64_t verifier);
-struct call nfs3_mkdir(struct handle folder, const char *name, struct settings settings);
-struct call nfs3_symlink(struct handle folder, const char *name, const char *target);
-struct call nfs3_mknod(struct handle folder, const char *name, ftype3 type, uint32_t mode,
+struct call nfs3_create_exclusive(struct handle directory, const char *name, uint64_t verifier);
+struct call nfs3_mkdir(struct handle directory, const char *name, struct settings settings);
+struct call nfs3_symlink(struct handle directory, const char *name, const char *target);
+struct call nfs3_mknod(struct handle directory, const char *name, ftype3 type, uint32_t mode,
 		       dev_t device);
-struct call nfs3_remove(struct handle folder, const char *name);
-struct call nfs3_rmdir(struct handle folder, const char *name);
+struct call nfs3_remove(struct handle directory, const char *name);
+struct call nfs3_rmdir(struct handle directory, const char *name);
 struct call nfs3_rename(struct handle from, const char *old_name, struct handle to,
 			const char *new_name);
-struct call nfs3_link(struct handle file, struct handle folder, const char *name);
-struct call nfs3_readdir(struct handle folder, struct cursor cursor, uint32_t count);
-struct call nfs3_readdirplus(struct handle folder, struct cursor cursor, uint32_t names_count,
+struct call nfs3_link(struct handle file, struct handle directory, const char *name);
+struct call nfs3_readdir(struct handle directory, struct cursor cursor, uint32_t count);
+struct call nfs3_readdirplus(struct handle directory, struct cursor cursor, uint32_t names_count,
 			     uint32_t count);
 struct call nfs3_commit(struct handle file, uint64_t offset, uint32_t count);

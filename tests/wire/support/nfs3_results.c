@@ -163,7 +163,7 @@ static void get_middle(struct xdr *xdr, uint32_t procedure, struct result *resul
 	case NFS3_GETATTR:
 		break;
 	case NFS3_LOOKUP:
-		result->folder = get_optional_attributes(xdr);
+		result->directory = get_optional_attributes(xdr);
 		break;
 	case NFS3_SETATTR:
 	case NFS3_WRITE:

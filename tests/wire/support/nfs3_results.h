@@ -41,8 +41,8 @@ struct result {
 	size_t size; /* in bytes, after the status: what a listing's count limits */
 	struct handle handle; /* of length 0 if none came */
 	struct attributes attributes; /* of the file asked about, found, made or linked to */
-	struct attributes folder; /* LOOKUP */
-	struct change change; /* of the file, or of the folder whose names changed */
+	struct attributes directory; /* LOOKUP */
+	struct change change; /* of the file, or of the directory whose names changed */
 	struct change target_change; /* RENAME */
 	uint32_t rights; /* ACCESS */
 	const char *target; /* READLINK */

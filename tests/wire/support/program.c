@@ -21,7 +21,7 @@ const char *program_built(const char *name)
 {
 	const char *build = getenv("SHARDNFS_BUILD");
 
-	require(build, "set SHARDNFS_BUILD to the absolute path of the build folder");
+	require(build, "set SHARDNFS_BUILD to the absolute path of the build directory");
 	return keep_text("%s/%s", build, name);
 }
 

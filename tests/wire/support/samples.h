@@ -12,13 +12,13 @@ enum {
 extern const uint32_t changing_procedures[CHANGE_COUNT];
 
 struct samples {
-	struct handle folder;
-	struct handle file; /* "file" in that folder */
+	struct handle directory;
+	struct handle file; /* "file" in that directory */
 	struct handle link;
 };
 
-/* Makes a folder under `root`, open to everyone, with all that the calls work on. */
-struct samples samples_make(const char *folder);
+/* Makes a directory under `root`, open to everyone, with all that the calls work on. */
+struct samples samples_make(const char *directory);
 
 /* Each succeeds once, in any order. Not for NULL. */
 struct call sample_call(const struct samples *samples, uint32_t procedure);

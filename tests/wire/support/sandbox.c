@@ -34,7 +34,8 @@ void sandbox_add_address(const char *address)
 	wait_until(!strstr(program_run(WORDS("ip", "address")), "tentative"));
 }
 
-void sandbox_mount_tmpfs(const char *folder, const char *options)
+void sandbox_mount_tmpfs(const char *directory, const char *options)
 {
-	must(mount("tmpfs", folder, "tmpfs", 0, keep_text("mode=755,%s", options ? options : "")));
+	must(mount("tmpfs", directory, "tmpfs", 0,
+		   keep_text("mode=755,%s", options ? options : "")));
 }

@@ -9,5 +9,5 @@ bool sandbox_enter(void);
 /* Gives the loopback device one more address. Needs the program "ip". */
 void sandbox_add_address(const char *address);
 
-/* Covers a folder with an empty tmpfs. `options` may be NULL. */
-void sandbox_mount_tmpfs(const char *folder, const char *options);
+/* Covers a directory with an empty tmpfs. `options` may be NULL. */
+void sandbox_mount_tmpfs(const char *directory, const char *options);

@@ -9,12 +9,12 @@ struct daemon server;
 struct client client;
 struct handle root;
 
-/* A test that passes takes its log out of this folder. */
+/* A test that passes takes its log out of this directory. */
 static char logs[PATH_MAX];
 
-static void make_logs_folder(void)
+static void make_logs_directory(void)
 {
-	scratch_folder(logs);
+	scratch_directory(logs);
 }
 
 static void print_logs_left(void)
@@ -34,7 +34,7 @@ static void begin_test(void)
 	require(sandbox_enter(), "cannot make namespaces: %s", last_error());
 	umask(0);
 	daemon_prepare(&server, keep_text("%s/%s.%d", logs, tcase_name(), getpid()));
-	must(chdir(server.folder));
+	must(chdir(server.directory));
 }
 
 static void end_test(void)
@@ -51,7 +51,7 @@ Suite *wire_suite(const char *name, TCase **tests)
 	Suite *suite = suite_create(name);
 
 	*tests = test_case(suite, name);
-	tcase_add_unchecked_fixture(*tests, make_logs_folder, print_logs_left);
+	tcase_add_unchecked_fixture(*tests, make_logs_directory, print_logs_left);
 	tcase_add_checked_fixture(*tests, begin_test, end_test);
 	return suite;
 }
@@ -66,10 +66,10 @@ struct client dial(struct route route)
 void serve(const char *const *flags)
 {
 	/* Once more, as the test may have mounted something there. */
-	must(chdir(server.folder));
+	must(chdir(server.directory));
 	daemon_start(&server, flags);
 	client = dial((struct route){ .from_port = RESERVED_PORT });
-	root = mount3(&client, server.folder);
+	root = mount3(&client, server.directory);
 }
 
 void crash_and_restart(void)
@@ -113,9 +113,9 @@ struct handle new_file(const char *path, const char *text, mode_t mode)
 	return handle_of(path);
 }
 
-struct handle new_folder(const char *path, mode_t mode)
+struct handle new_directory(const char *path, mode_t mode)
 {
-	local_folder(path, mode);
+	local_directory(path, mode);
 	return handle_of(path);
 }
 

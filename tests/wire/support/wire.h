@@ -1,6 +1,6 @@
 /*
  * The setting of a wire test. Each one runs in a sandbox of its own, with umask 0, inside the
- * empty folder that `server` is going to serve. After it, the daemon has to stop cleanly. The
+ * empty directory that `server` is going to serve. After it, the daemon has to stop cleanly. The
  * daemon's log is printed for each test that failed.
  */
 #pragma once
@@ -52,7 +52,7 @@ struct handle handle_of(const char *path);
 
 /* local_file() and handle_of(). */
 struct handle new_file(const char *path, const char *text, mode_t mode);
-struct handle new_folder(const char *path, mode_t mode);
+struct handle new_directory(const char *path, mode_t mode);
 
 /* READs a small file. */
 const char *text_of(struct handle file);

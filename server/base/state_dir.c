@@ -1,0 +1,182 @@
+#include "server/base/state_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+
+/* A daemon that was just killed holds the lock until its last disk access returns. */
+enum {
+	LOCK_TRIES = 20,
+	LOCK_PAUSE_US = 50 * 1000,
+};
+
+/* Root of a user namespace that an ordinary user has made sees the system's directories as
+ * nobody's. */
+static bool owns_the_system(void)
+{
+	struct stat status;
+
+	return geteuid() == 0 && (stat("/var/lib", &status) != 0 || status.st_uid == 0);
+}
+
+char *state_dir_default_path(void)
+{
+	const char *state_home = getenv("XDG_STATE_HOME");
+	const char *home = getenv("HOME");
+
+	if (owns_the_system())
+		return must_strdup("/var/lib/shardnfs");
+	if (state_home && state_home[0] == '/')
+		return must_format("%s/shardnfs", state_home);
+	if (!home || !home[0]) {
+		/* cppcheck-suppress getpwuidCalled ; no other thread runs yet */
+		const struct passwd *user = getpwuid(geteuid());
+
+		home = user ? user->pw_dir : "";
+	}
+	return must_format("%s/.local/state/shardnfs", home);
+}
+
+/* Or a power cut could take a new directory away, with the key in it. */
+static void sync_parent(const char *path)
+{
+	char *above = must_format("%s/..", path);
+	int fd = open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(above);
+}
+
+/* Returns why the last one that was missing could not be made, or 0. */
+static int make_directories(char *path)
+{
+	int error = 0;
+
+	for (char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
+
+		char kept = *end;
+
+		*end = '\0';
+		if (mkdir(path, S_IRWXU) == 0)
+			sync_parent(path);
+		else if (errno != EEXIST && !error)
+			error = errno;
+		*end = kept;
+	}
+	return error;
+}
+
+static bool is_empty(const char *path)
+{
+	DIR *directory = opendir(path);
+	unsigned names = 0;
+
+	if (!directory)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(directory));)
+		names += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+			 strcmp(entry->d_name, "lost+found") != 0;
+	closedir(directory);
+	return names == 0;
+}
+
+static bool has_own_key(const struct state_dir *state)
+{
+	struct stat status;
+
+	return fstatat(state->fd, STATE_KEY_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       status.st_uid == geteuid();
+}
+
+/* Whoever reads the key can make any handle. A directory in other use is not ours to close. */
+static bool make_private(const struct state_dir *state)
+{
+	struct stat status;
+
+	if (fstat(state->fd, &status) != 0 || status.st_uid != geteuid()) {
+		log_error("the state directory %s belongs to another user: name your own with "
+			  "--state-dir",
+			  state->path);
+		return false;
+	}
+	if (!(status.st_mode & (S_IRWXG | S_IRWXO)))
+		return true;
+	if ((is_empty(state->path) || has_own_key(state)) && fchmod(state->fd, S_IRWXU) == 0)
+		return true;
+	log_error("the state directory %s is open to other users: name an empty directory with "
+		  "--state-dir, or chmod 700 it",
+		  state->path);
+	return false;
+}
+
+static bool lock(const struct state_dir *state)
+{
+	for (int tries = 1; flock(state->fd, LOCK_EX | LOCK_NB) != 0; tries++) {
+		if (errno != EWOULDBLOCK) {
+			log_error(
+				"cannot lock the state directory %s: %s: name one on a local disk "
+				"with --state-dir",
+				state->path, strerror(errno));
+			return false;
+		}
+		if (tries == LOCK_TRIES) {
+			log_error("another shardnfsd is using the state directory %s: stop it, or "
+				  "name another with --state-dir",
+				  state->path);
+			return false;
+		}
+		usleep(LOCK_PAUSE_US);
+	}
+	return true;
+}
+
+bool state_dir_open(struct state_dir *state, const char *path)
+{
+	state->path = must_strdup(path);
+
+	int error = make_directories(state->path);
+
+	state->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (state->fd < 0)
+		log_error("cannot open the state directory %s: %s: name another with --state-dir",
+			  path, strerror(errno == ENOENT && error ? error : errno));
+	return state->fd >= 0 && make_private(state) && lock(state);
+}
+
+void state_dir_close(struct state_dir *state)
+{
+	if (state->path && state->fd >= 0)
+		close(state->fd);
+	free(state->path);
+}
+
+bool state_dir_has(const struct state_dir *state, const char *name)
+{
+	struct stat status;
+
+	return fstatat(state->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
+struct sockaddr_un state_dir_socket_address(int directory)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	snprintf(address.sun_path, sizeof(address.sun_path),
+		 "/proc/self/fd/%d/" STATE_CONTROL_SOCKET, directory);
+	return address;
+}

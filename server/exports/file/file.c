@@ -1,0 +1,166 @@
+#include "server/exports/file/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "server/base/memory.h"
+#include "server/exports/file/line.h"
+
+#define SUFFIX ".exports"
+
+enum {
+	FILE_MAX = 16 << 20
+};
+
+static struct export_reading start_reading(struct export_diagnostics *diagnostics)
+{
+	return (struct export_reading){ .table = must_calloc(1, sizeof(struct export_table)),
+					.reporter.diagnostics = diagnostics };
+}
+
+/* Points the reporter at a file as a whole. */
+static const struct export_reporter *about(struct export_reading *reading, const char *path)
+{
+	reading->reporter.place = (struct export_place){ .file = (char *)path };
+	return &reading->reporter;
+}
+
+static bool is_utf16(const char *bytes, size_t size)
+{
+	return size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 ||
+			     memcmp(bytes, "\xfe\xff", 2) == 0 || !bytes[0] != !bytes[1]);
+}
+
+static void read_bytes(struct export_reading *reading, const char *name, const char *bytes,
+		       size_t size)
+{
+	const struct export_reporter *reporter = about(reading, name);
+	struct export_scanner scanner = export_scanner_start(bytes, size);
+	struct export_line line;
+
+	if (is_utf16(bytes, size)) {
+		export_report(reporter, EXPORT_ERROR,
+			      "this is UTF-16, or not text: save it as UTF-8");
+		return;
+	}
+	while (export_scan_line(&scanner, &line)) {
+		export_line_read(reading, &line);
+		export_line_clear(&line);
+	}
+}
+
+/* Returns 0 or an errno. A file that was read only in part must not be taken for the whole. */
+static int read_whole(struct export_reading *reading, const char *path)
+{
+	FILE *file = fopen(path, "re");
+
+	if (!file)
+		return errno;
+
+	char *bytes = must_malloc(FILE_MAX + 1);
+	size_t size = fread(bytes, 1, FILE_MAX + 1, file);
+	int error = ferror(file) ? errno : size > FILE_MAX ? EFBIG : 0;
+
+	fclose(file);
+	if (!error)
+		read_bytes(reading, path, bytes, size);
+	free(bytes);
+	return error;
+}
+
+static const char *cure_for(int error)
+{
+	switch (error) {
+	case ENOENT:
+		return "create it, or correct the name";
+	case EACCES:
+		return "let this user read it";
+	case EISDIR:
+		return "name a file of exports, not a directory";
+	case EFBIG:
+		return "keep it under 16 MiB";
+	default:
+		return "check the path and its disk";
+	}
+}
+
+static bool check_read(struct export_reading *reading, const char *path, int error)
+{
+	return !error || export_refuse(about(reading, path), "cannot be read (%s): %s",
+				       strerror(error), cure_for(error));
+}
+
+static bool has_suffix(const char *path)
+{
+	const char *last_dot = strrchr(path, '.');
+
+	return last_dot && strcmp(last_dot, SUFFIX) == 0;
+}
+
+static void read_directory_entry(struct export_reading *reading, const char *path)
+{
+	struct stat status;
+
+	if (!has_suffix(path))
+		export_report(about(reading, path), EXPORT_NOTE,
+			      "skipped for its suffix: to have it read, end its name in " SUFFIX);
+	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		export_report(about(reading, path), EXPORT_NOTE,
+			      "skipped, as it is not a regular file: remove it");
+	else
+		check_read(reading, path, read_whole(reading, path));
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static void read_directory(struct export_reading *reading, const char *directory)
+{
+	struct dirent **entries;
+	int count = scandir(directory, &entries, is_visible, versionsort);
+
+	if (count < 0) {
+		if (errno != ENOENT && errno != ENOTDIR)
+			check_read(reading, directory, errno);
+		return;
+	}
+	for (int i = 0; i < count; i++) {
+		char *path = must_format("%s/%s", directory, entries[i]->d_name);
+
+		read_directory_entry(reading, path);
+		free(path);
+		free(entries[i]);
+	}
+	free(entries);
+}
+
+struct export_table *export_file_read(const char *path, struct export_diagnostics *diagnostics)
+{
+	struct export_reading reading = start_reading(diagnostics);
+
+	if (!check_read(&reading, path, read_whole(&reading, path))) {
+		export_table_free(reading.table);
+		return NULL;
+	}
+
+	char *directory = must_format("%s.d", path);
+
+	read_directory(&reading, directory);
+	free(directory);
+	return reading.table;
+}
+
+struct export_table *export_text_read(const char *name, const char *bytes, size_t size,
+				      struct export_diagnostics *diagnostics)
+{
+	struct export_reading reading = start_reading(diagnostics);
+
+	read_bytes(&reading, name, bytes, size);
+	return reading.table;
+}

@@ -1,0 +1,223 @@
+#include "server/exports/file/option_parser.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/exports/file/option_values.h"
+#include "server/exports/file/spelling.h"
+
+enum flag {
+	WRITABLE = 1 << 0,
+	ROOT_SQUASH = 1 << 1,
+	ALL_SQUASH = 1 << 2,
+	SECURE = 1 << 3,
+	ASYNC = 1 << 4,
+	CROSSMNT = 1 << 5,
+	NOHIDE = 1 << 6,
+	NORDIRPLUS = 1 << 7,
+	INSECURE_LOCKS = 1 << 8,
+};
+
+enum value {
+	NO_VALUE,
+	NEEDS_VALUE,
+	MAY_HAVE_VALUE,
+};
+
+/* One with nothing but a name asks for what is always so. */
+static const struct option {
+	const char *name;
+	unsigned sets;
+	unsigned clears;
+	enum value value;
+	bool (*take)(const struct export_setting *setting);
+	const char *why_no_effect;
+} options[] = {
+	{ "ro", .clears = WRITABLE },
+	{ "rw", .sets = WRITABLE },
+	{ "sync", .clears = ASYNC },
+	{ "async", .sets = ASYNC },
+	{ "secure", .sets = SECURE },
+	{ "insecure", .clears = SECURE },
+	{ "root_squash", .sets = ROOT_SQUASH },
+	{ "no_root_squash", .clears = ROOT_SQUASH },
+	{ "all_squash", .sets = ALL_SQUASH },
+	{ "no_all_squash", .clears = ALL_SQUASH },
+	{ "crossmnt", .sets = CROSSMNT },
+	{ "nocrossmnt", .clears = CROSSMNT },
+	{ "nohide", .sets = NOHIDE },
+	{ "hide", .clears = NOHIDE },
+	{ "nordirplus", .sets = NORDIRPLUS },
+	{ "insecure_locks", .sets = INSECURE_LOCKS },
+	{ "no_auth_nlm", .sets = INSECURE_LOCKS },
+	{ "secure_locks", .clears = INSECURE_LOCKS },
+	{ "auth_nlm", .clears = INSECURE_LOCKS },
+	{ "anonuid", .value = NEEDS_VALUE, .take = export_take_anonuid },
+	{ "anongid", .value = NEEDS_VALUE, .take = export_take_anongid },
+	{ "fsid", .value = NEEDS_VALUE, .take = export_take_fsid },
+	{ "sec", .value = NEEDS_VALUE, .take = export_take_sec },
+	{ "xprtsec", .value = NEEDS_VALUE, .take = export_take_xprtsec },
+	{ "mountpoint", .value = MAY_HAVE_VALUE, .take = export_take_mountpoint },
+	{ "mp", .value = MAY_HAVE_VALUE, .take = export_take_mountpoint },
+	{ "squash_uids", .value = MAY_HAVE_VALUE, .take = export_refuse_id_list },
+	{ "squash_gids", .value = MAY_HAVE_VALUE, .take = export_refuse_id_list },
+	{ .name = "wdelay" },
+	{ .name = "no_subtree_check" },
+	{ .name = "acl" },
+	{ .name = "no_pnfs" },
+	{ "no_wdelay", .why_no_effect = "writes are never held back" },
+	{ "subtree_check",
+	  .why_no_effect = "handles follow a file that is moved out of the export" },
+	{ "sign_fh", .why_no_effect = "handles are always signed" },
+	{ "no_acl", .why_no_effect = "ACLs are always enforced, and never shown to clients" },
+	{ "zfs_snapdir", .why_no_effect = "snapshots are treated as any other sub-mount" },
+	{ "pnfs", .why_no_effect = "it is for NFSv4" },
+	{ "security_label", .why_no_effect = "it is for NFSv4" },
+	{ "refer", .value = NEEDS_VALUE, .why_no_effect = "it is for NFSv4" },
+	{ "replicas", .value = NEEDS_VALUE, .why_no_effect = "it is for NFSv4" },
+	{ "reexport", .value = NEEDS_VALUE, .why_no_effect = "it is for the kernel's server" },
+};
+
+_Static_assert(COUNT_OF(options) <= 64, "export_option_list.noted has a bit for each option");
+
+static const struct option *find_option(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		if (strcmp(options[i].name, name) == 0)
+			return &options[i];
+	return NULL;
+}
+
+bool export_is_option(const char *name)
+{
+	return find_option(name) != NULL;
+}
+
+static void explain_unknown(const struct export_setting *setting)
+{
+	const char *names[COUNT_OF(options)];
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		names[i] = options[i].name;
+	export_explain_unknown_option(setting->name, names, COUNT_OF(names), setting->reporter);
+}
+
+static void change_flags(struct export_option_parser *parser, const struct option *option)
+{
+	parser->flags = (parser->flags | option->sets) & ~option->clears;
+	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++) {
+		unsigned *flags = &parser->flavor_flags[flavor];
+
+		if (parser->current_flavors & 1U << flavor)
+			*flags = (*flags | option->sets) & ~option->clears;
+	}
+}
+
+static void note_once(const struct option *option, uint64_t *noted,
+		      const struct export_reporter *reporter)
+{
+	uint64_t bit = UINT64_C(1) << (option - options);
+
+	if (!(*noted & bit))
+		export_report(reporter, EXPORT_NOTE, "`%s` has no effect: %s", option->name,
+			      option->why_no_effect);
+	*noted |= bit;
+}
+
+static bool apply_setting(const struct export_setting *setting, uint64_t *noted)
+{
+	const struct option *option = find_option(setting->name);
+
+	if (!option) {
+		explain_unknown(setting);
+		return false;
+	}
+	if (option->value == NO_VALUE && setting->value)
+		return export_refuse(setting->reporter,
+				     "`%s` takes no value: remove `=%s`; clients are named apart "
+				     "from their options",
+				     option->name, setting->value);
+	if (option->value == NEEDS_VALUE && (!setting->value || !setting->value[0]))
+		return export_refuse(setting->reporter, "`%s` needs a value: write %s=VALUE",
+				     option->name, option->name);
+	if (option->why_no_effect)
+		note_once(option, noted, setting->reporter);
+	change_flags(setting->parser, option);
+	return !option->take || option->take(setting);
+}
+
+bool export_option_parser_apply(struct export_option_parser *parser,
+				const struct export_option_list *list,
+				const struct export_reporter *reporter)
+{
+	struct export_reporter here = *reporter;
+	char *copy = must_strdup(list->text);
+	char *rest = copy;
+	bool good = true;
+
+	while (good && rest) {
+		char *value = strsep(&rest, ",");
+		const char *name = strsep(&value, "=");
+
+		if (!name[0] && !value)
+			continue;
+		if (list->columns)
+			here.place.column = list->columns[name - copy];
+		good = apply_setting(&(struct export_setting){ parser, name, value, &here },
+				     list->noted);
+	}
+	free(copy);
+	return good;
+}
+
+void export_option_parser_init(struct export_option_parser *parser, bool anonymous)
+{
+	*parser = (struct export_option_parser){
+		.flags = ROOT_SQUASH | SECURE,
+		.default_flavors = 1U << EXPORT_AUTH_SYS | (anonymous ? 1U << EXPORT_AUTH_NONE : 0),
+		.anonuid = EXPORT_NOBODY,
+		.anongid = EXPORT_NOBODY,
+	};
+}
+
+static void grant_flavors(const struct export_option_parser *parser, struct export_options *result)
+{
+	unsigned flavors = parser->flavors ? parser->flavors : parser->default_flavors;
+
+	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++) {
+		unsigned flags = parser->flavors ? parser->flavor_flags[flavor] : parser->flags;
+
+		if (!(flavors & 1U << flavor))
+			continue;
+		result->rights[flavor] = (struct export_rights){
+			.allowed = true,
+			.writable = flags & WRITABLE,
+			.root_squash = flags & ROOT_SQUASH,
+			.all_squash = flags & ALL_SQUASH,
+		};
+		/* The stricter wins, so that "sec=sys,sec=krb5,insecure" opens no port to sys. */
+		result->secure |= (flags & SECURE) != 0;
+	}
+}
+
+struct export_options export_option_parser_finish(const struct export_option_parser *parser)
+{
+	struct export_options result = {
+		.anonuid = parser->anonuid,
+		.anongid = parser->anongid,
+		.async = parser->flags & ASYNC,
+		.crossmnt = parser->flags & CROSSMNT,
+		.nohide = parser->flags & NOHIDE,
+		.nordirplus = parser->flags & NORDIRPLUS,
+		.insecure_locks = parser->flags & INSECURE_LOCKS,
+	};
+
+	snprintf(result.fsid, sizeof(result.fsid), "%s", parser->fsid);
+	if (export_find_unmet(parser, result.unmet))
+		result.secure = parser->flags & SECURE;
+	else
+		grant_flavors(parser, &result);
+	return result;
+}

@@ -1,0 +1,29 @@
+/* Signed file handles. Clients keep them for years: docs/formats.md fixes the layout. */
+#pragma once
+
+#include "server/exports/exports.h"
+
+enum {
+	HANDLE_KEY_SIZE = 16
+};
+
+struct handle_key {
+	uint8_t bytes[HANDLE_KEY_SIZE];
+};
+
+struct handle_content {
+	uint16_t volume;
+	struct fsal_id id;
+};
+
+/* Reads the key, or makes one if the state directory is new. Logs why not. */
+bool handle_key_load(const struct state_dir *state, bool state_is_new, struct handle_key *key);
+
+/* The signature also covers `volume_digest`, so a number given to another volume opens nothing. */
+void handle_encode(const struct handle_key *key, const struct handle_content *content,
+		   uint64_t volume_digest, struct handle *handle);
+
+/* Checks the form only: trust the content after handle_is_genuine(). */
+bool handle_decode(const uint8_t *bytes, size_t length, struct handle_content *content);
+bool handle_is_genuine(const struct handle_key *key, const uint8_t *bytes, size_t length,
+		       uint64_t volume_digest);

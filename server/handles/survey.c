@@ -1,0 +1,55 @@
+/* Trying each export when a table comes into force, and telling its owner what to expect. */
+#include "server/base/log.h"
+#include "server/handles/attach.h"
+
+static void survey_files(const char *path, const struct fsal_volume *files)
+{
+	if (fsal_id_kind(files) == FSAL_ID_MAPPED)
+		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
+			 "directory stands in",
+			 path);
+	if (fsal_doubts(files).directory_syncs)
+		log_warning("%s: FUSE does not tell whether it syncs directories, so a power cut "
+			    "may undo "
+			    "a change of names that was acknowledged",
+			    path);
+	if (fsal_doubts(files).reused_numbers)
+		log_warning("%s: its filesystem tells no generations or birth times, so a removed "
+			    "file's handle may come to name another file",
+			    path);
+}
+
+static void survey_handles(const struct exports *exports, const char *path,
+			   const struct place *root, bool padded)
+{
+	struct handle handle;
+
+	exports_issue(exports, root, &handle);
+	if (padded && handle.length > HANDLE_PADDED)
+		log_warning("%s: its handles take %u bytes and NFSv2 has room for %d, so clients "
+			    "must use vers=3",
+			    path, handle.length, HANDLE_PADDED);
+	survey_files(path, root->files);
+}
+
+bool exports_survey(struct exports *exports, const struct export_entry *entry, bool padded)
+{
+	const struct export_rule *rule = &entry->rules[0];
+	struct place root;
+
+	if (!mountpoint_holds(exports, rule)) {
+		log_warning("%s is not served while %s is not a mount point (%s)", entry->path,
+			    rule->mountpoint, rule->origin);
+		return true;
+	}
+
+	enum fsal_error error = attach_export(exports, entry->path, rule->options.fsid, &root);
+
+	if (error)
+		log_error("cannot serve %s: %s: name a directory that the daemon may read, outside "
+			  "its state directory (%s)",
+			  entry->path, fsal_error_text(error), rule->origin);
+	else
+		survey_handles(exports, entry->path, &root, padded);
+	return !error;
+}

@@ -1,0 +1,85 @@
+/* READDIR. */
+#include "server/protocols/nfs2/cookies.h"
+#include "server/protocols/nfs2/internal.h"
+
+enum {
+	ENTRIES_OFFSET = XDR_UNIT,
+	/* The count covers the result without its status. */
+	OVERHEAD = READDIRRES2_SIZE - XDR_UNIT,
+};
+
+struct page {
+	struct fsal_listing listing;
+	struct list_writer writer;
+	uint64_t directory;
+	uint64_t previous;
+};
+
+struct search {
+	uint64_t directory;
+	uint32_t cookie;
+	uint64_t position;
+};
+
+static bool pass_until_found(void *taker, const struct fsal_listed *listed)
+{
+	struct search *search = taker;
+
+	if (cookie_is_hash_of(search->cookie, search->directory, listed->cookie))
+		search->position = listed->cookie;
+	return !search->position;
+}
+
+/* A position that is gone leads to the start: a name that comes twice is better than one lost. */
+static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, struct page *page)
+{
+	if (cookie > INT32_MAX)
+		return FSAL_BAD_COOKIE;
+
+	struct search search = { page->directory, cookie, 0 };
+	struct fsal_listing whole = { .size_hint = UINT16_MAX,
+				      .take = pass_until_found,
+				      .taker = &search };
+	enum fsal_error error = cookie_position(page->directory, cookie, &search.position)
+					? FSAL_OK
+					: ops_list(&call->request, &whole);
+
+	page->previous = page->listing.cookie = search.position;
+	return error;
+}
+
+static bool take(void *taker, const struct fsal_listed *listed)
+{
+	struct page *page = taker;
+	struct entry2 entry = {
+		nfs2_fold(listed->fileid),
+		span_of(listed->name),
+		cookie_for(page->directory, listed->cookie, page->previous, page->listing.ordered),
+	};
+
+	page->previous = listed->cookie;
+	return list_add(&page->writer, (xdr_codec *)xdr_entry2, &entry);
+}
+
+uint32_t nfs2_readdir(struct nfs_call *call, const struct readdirargs2 *args,
+		      struct readdirres2 *res)
+{
+	uint32_t count = call->rpc->payload_size;
+	struct page page = {
+		.listing = { .size_hint = count, .take = take, .taker = &page },
+		.directory = object_attr(call)->fsid ^ object_attr(call)->fileid,
+	};
+	enum fsal_error error = find_position(call, args->cookie, &page);
+
+	list_begin(&page.writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
+		   count > OVERHEAD ? count - OVERHEAD : 0);
+	if (!error)
+		error = ops_list(&call->request, &page.listing);
+	res->entries = list_end(&page.writer);
+	res->eof = page.listing.at_end;
+
+	/* There is no TOOSMALL, and an empty page would have the client ask for ever. */
+	if (!error && !res->entries.items.length && !res->eof)
+		error = FSAL_INVAL;
+	return nfs2_status(error);
+}

@@ -1,0 +1,58 @@
+/* The table of procedures. */
+#include "server/base/memory.h"
+#include "server/protocols/nfs2/internal.h"
+
+/* Clients take a short READ for the end of the file, so --max-xfer does not shorten these. */
+static uint32_t read_payload(const struct rpc_call *call)
+{
+	return at_most(((const struct readargs2 *)call->args)->count, NFS2_MAXDATA);
+}
+
+static uint32_t listing_payload(const struct rpc_call *call)
+{
+	return at_most(((const struct readdirargs2 *)call->args)->count, NFS2_MAXDATA);
+}
+
+#define ROW(name, args, result, size) RPC_PROCEDURE(#name, args, nfs2_##name, result, size)
+
+static const struct rpc_procedure procedures[] = {
+	[NFS2_NULL] = RPC_NULL_PROCEDURE,
+	[NFS2_GETATTR] = { ROW(getattr, fhandle2, attrstat2, ATTRSTAT2_SIZE), RPC_QUICK },
+	[NFS2_SETATTR] = { ROW(setattr, sattrargs2, attrstat2, ATTRSTAT2_SIZE), RPC_CHANGES_NAMES },
+	[NFS2_ROOT] = RPC_EMPTY_PROCEDURE("root"),
+	[NFS2_LOOKUP] = { ROW(lookup, diropargs2, diropres2, DIROPRES2_SIZE), RPC_QUICK },
+	[NFS2_READLINK] = { ROW(readlink, fhandle2, readlinkres2, READLINKRES2_SIZE), RPC_MAY_BLOCK,
+			    link_payload },
+	[NFS2_READ] = { ROW(read, readargs2, readres2, READRES2_SIZE), RPC_QUICK, read_payload },
+	[NFS2_WRITECACHE] = RPC_EMPTY_PROCEDURE("writecache"),
+	[NFS2_WRITE] = { ROW(write, writeargs2, attrstat2, ATTRSTAT2_SIZE), RPC_CHANGES_DATA },
+	[NFS2_CREATE] = { ROW(create, createargs2, diropres2, DIROPRES2_SIZE), RPC_CHANGES_NAMES },
+	[NFS2_REMOVE] = { ROW(remove, diropargs2, word, XDR_UNIT), RPC_CHANGES_NAMES },
+	[NFS2_RENAME] = { ROW(rename, renameargs2, word, XDR_UNIT), RPC_CHANGES_NAMES },
+	[NFS2_LINK] = { ROW(link, linkargs2, word, XDR_UNIT), RPC_CHANGES_NAMES },
+	[NFS2_SYMLINK] = { ROW(symlink, symlinkargs2, word, XDR_UNIT), RPC_CHANGES_NAMES },
+	[NFS2_MKDIR] = { ROW(mkdir, createargs2, diropres2, DIROPRES2_SIZE), RPC_CHANGES_NAMES },
+	[NFS2_RMDIR] = { RPC_PROCEDURE("rmdir", diropargs2, nfs2_remove, word, XDR_UNIT),
+			 RPC_CHANGES_NAMES },
+	[NFS2_READDIR] = { ROW(readdir, readdirargs2, readdirres2, READDIRRES2_SIZE), RPC_MAY_BLOCK,
+			   listing_payload },
+	[NFS2_STATFS] = { ROW(statfs, fhandle2, statfsres2, STATFSRES2_SIZE), RPC_MAY_BLOCK },
+};
+
+static enum rpc_outcome run(struct rpc_call *rpc)
+{
+	static const struct nfs_dialect dialect = { nfs2_status, .when_busy = RPC_SILENT };
+	uint32_t number = rpc->header.procedure;
+
+	return bridge_run(rpc, &dialect, handle_bytes((const struct fhandle2 *)rpc->args),
+			  number == NFS2_GETATTR || number == NFS2_STATFS);
+}
+
+const struct rpc_program nfs2_program = {
+	.name = "nfs2",
+	.number = NFS_PROGRAM,
+	.version = NFS2_VERSION,
+	.procedures = procedures,
+	.procedure_count = COUNT_OF(procedures),
+	.run = run,
+};

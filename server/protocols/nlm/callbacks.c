@@ -1,0 +1,137 @@
+/* The calls that go to a client's own lock manager, and what comes back. */
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/protocols/nlm/internal.h"
+
+/* The waiter's own words, by which it will know the lock. The three spans' bytes follow. */
+struct reminder {
+	struct nlm_args args;
+	struct address asked;
+	uint32_t version;
+	bool stream;
+	bool by_message;
+};
+
+struct lock_reminder reminder_for(const struct rpc_call *call, const struct nlm_args *args)
+{
+	const struct nlm_subject *subject = &args->subject;
+	size_t length = sizeof(struct reminder) + subject->caller_name.length +
+			subject->handle.length + subject->owner.length;
+	struct reminder *reminder = must_malloc(length);
+	char *bytes = (char *)(reminder + 1);
+
+	*reminder = (struct reminder){ *args, call->local, call->header.version, call->link != NULL,
+				       is_message(call) };
+	bytes = mempcpy(bytes, subject->caller_name.data, subject->caller_name.length);
+	bytes = mempcpy(bytes, subject->handle.data, subject->handle.length);
+	memcpy(bytes, subject->owner.data, subject->owner.length);
+	return (struct lock_reminder){ reminder, length };
+}
+
+static struct nlm_args args_in(const struct reminder *reminder)
+{
+	struct nlm_args args = reminder->args;
+	struct nlm_subject *subject = &args.subject;
+
+	subject->caller_name.data = reminder + 1;
+	subject->handle.data =
+		(const char *)subject->caller_name.data + subject->caller_name.length;
+	subject->owner.data = (const char *)subject->handle.data + subject->handle.length;
+	return args;
+}
+
+/* Any other status says only that the client could not tell. */
+static enum lock_answer answer_in(const struct nlm_res *res)
+{
+	if (res->status == LCK_GRANTED)
+		return LOCK_ACCEPTED;
+	return res->status == LCK_DENIED ? LOCK_REFUSED : LOCK_UNANSWERED;
+}
+
+static void on_grant_ended(void *locks, uint64_t ticket, enum rpc_delivery delivery,
+			   struct span result)
+{
+	struct nlm_res res;
+	XDR xdr;
+
+	xdrmem_create(&xdr, (char *)result.data, result.length, XDR_DECODE);
+	if (delivery == RPC_UNDELIVERED)
+		locks_grant_answered(locks, ticket, NULL, LOCK_UNDELIVERED);
+	else if (delivery == RPC_ANSWERED && xdr_nlm_res(&xdr, &res))
+		locks_grant_answered(locks, ticket, NULL, answer_in(&res));
+}
+
+/* In the form and on the transport that the client chose itself. */
+void nlm_send_grant(struct lockd *lockd, const struct lock_client *client,
+		    struct lock_reminder reminder, uint64_t ticket)
+{
+	const struct reminder *asked = reminder.data;
+	struct nlm_args args = args_in(asked);
+
+	args.subject.cookie = (struct span){ &ticket, sizeof(ticket) };
+	lockd->sender->send(lockd->sender,
+			    &(struct rpc_outgoing){
+				    .peer = client->address,
+				    .source = asked->asked,
+				    .stream = asked->stream,
+				    .program = NLM_PROGRAM,
+				    .version = asked->version,
+				    .procedure = asked->by_message ? NLM_GRANTED_MSG : NLM_GRANTED,
+				    .encode = (xdr_codec *)(asked->version == 4 ? xdr_nlm4_testargs
+										: xdr_nlm_testargs),
+				    .args = &args,
+				    .one_way = asked->by_message,
+				    .ended = on_grant_ended,
+				    .context = lockd->locks,
+				    .ticket = ticket,
+			    });
+}
+
+static bool xdr_encoded(XDR *xdr, const struct span *bytes)
+{
+	return xdr_opaque(xdr, (char *)bytes->data, bytes->length);
+}
+
+/* A _MSG call's answer is the _RES call of its name. A stranger, or a forged one, gets none. */
+void send_result(const struct rpc_call *call, struct span result)
+{
+	struct rpc_sender *sender = lockd_of(call)->sender;
+
+	if (!exports_list_client(lockd_of(call)->exports, &call->peer))
+		return;
+	sender->send(sender,
+		     &(struct rpc_outgoing){
+			     .peer = call->peer,
+			     .source = call->local,
+			     .stream = call->link != NULL,
+			     .program = NLM_PROGRAM,
+			     .version = call->header.version,
+			     .procedure = call->header.procedure - NLM_TEST_MSG + NLM_TEST_RES,
+			     .encode = (xdr_codec *)xdr_encoded,
+			     .args = &result,
+			     .one_way = true,
+		     });
+}
+
+/* The daemon is nobody's client, so it waits for no lock. */
+enum rpc_outcome nlm_granted(struct rpc_call *call, const struct nlm_args *args,
+			     struct nlm_res *res)
+{
+	(void)call;
+	*res = (struct nlm_res){ args->subject.cookie, .status = LCK_DENIED };
+	return RPC_DONE;
+}
+
+/* Of the five _RES calls, only GRANTED_RES answers anything that the daemon has asked. */
+enum rpc_outcome nlm_result(struct rpc_call *call, const struct nlm_res *args, struct nothing *res)
+{
+	uint64_t ticket;
+
+	(void)res;
+	if (call->header.procedure == NLM_GRANTED_RES && args->cookie.length == sizeof(ticket)) {
+		memcpy(&ticket, args->cookie.data, sizeof(ticket));
+		locks_grant_answered(lockd_of(call)->locks, ticket, &call->peer, answer_in(args));
+	}
+	return RPC_DONE;
+}

@@ -1,0 +1,221 @@
+/* From a lock call to a request of locks/, past the exports and the file's rights. */
+#include <assert.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "server/base/log.h"
+#include "server/protocols/nlm/internal.h"
+
+static_assert((int)NLM_SHARE_READ == SHARE_READ && (int)NLM_SHARE_WRITE == SHARE_WRITE, "");
+
+struct lock_call {
+	struct rpc_call *rpc;
+	struct nlm_res *res;
+	struct ops_request file;
+	struct lock_request request;
+	bool file_is_busy;
+};
+
+static uint32_t status_for_error(enum fsal_error error)
+{
+	switch (error) {
+	case FSAL_BAD_HANDLE:
+	case FSAL_STALE:
+		return NLM4_STALE_FH;
+	case FSAL_ROFS:
+		return NLM4_ROFS;
+	case FSAL_FBIG:
+		return NLM4_FBIG;
+	case FSAL_TRY_LATER:
+		return LCK_DENIED_GRACE_PERIOD; /* the one answer after which clients ask again */
+	default:
+		return NLM4_FAILED;
+	}
+}
+
+static uint32_t status_of(enum lock_status status)
+{
+	static const uint32_t statuses[] = {
+		[LOCK_GRANTED] = LCK_GRANTED,
+		[LOCK_DENIED] = LCK_DENIED,
+		[LOCK_BLOCKED] = LCK_BLOCKED,
+		[LOCK_DEADLOCK] = NLM4_DEADLCK,
+		[LOCK_IN_GRACE] = LCK_DENIED_GRACE_PERIOD,
+		[LOCK_NO_ROOM] = LCK_DENIED_NOLOCKS,
+		[LOCK_READ_ONLY] = NLM4_ROFS,
+		[LOCK_FAILED] = NLM4_FAILED,
+	};
+
+	return statuses[status];
+}
+
+static enum fsal_error read_client(const struct rpc_call *rpc, struct span name,
+				   struct lock_client *client)
+{
+	*client = (struct lock_client){ rpc->peer, rpc->local, "" };
+	if (span_to_text(name, client->name, sizeof(client->name)))
+		return FSAL_OK;
+	log_limited("refused %s a lock: its name holds a NUL, or has over %d bytes",
+		    address_show(&rpc->peer).text, LOCK_NAME_MAX);
+	return FSAL_INVAL;
+}
+
+/* False if the call has its answer, or is to get its first one again. */
+static bool begin(struct lock_call *call, const struct nlm_subject *subject, enum ops_lock_use use)
+{
+	struct rpc_call *rpc = call->rpc;
+	struct caller caller = caller_of(rpc);
+	struct ops_object *object = &call->file.object;
+
+	call->res->cookie = subject->cookie;
+	call->request = (struct lock_request){ .place = &object->grant.place };
+	ops_begin(&call->file, lockd_of(rpc)->ops, &caller);
+
+	enum fsal_error error = read_client(rpc, subject->caller_name, &call->request.client);
+
+	if (!error)
+		error = ops_admit_lock(&call->file, span_bytes(subject->handle), use);
+	if (!error && !rpc->replaying && use != OPS_TO_LET_GO) {
+		error = ops_open_to_lock(&call->file, use);
+		call->request.file = &object->file;
+	}
+	call->file_is_busy = error == FSAL_TRY_LATER;
+	if (error)
+		call->res->status = status_for_error(error);
+	return !error && !rpc->replaying;
+}
+
+static enum rpc_outcome end(struct lock_call *call)
+{
+	uint32_t *status = &call->res->status;
+
+	call->rpc->export_traffic = ops_traffic(&call->file);
+	call->rpc->failed = *status == LCK_DENIED_NOLOCKS || *status > NLM4_DEADLCK;
+	ops_end(&call->file);
+	if (call->rpc->replaying && *status == LCK_GRANTED)
+		return RPC_REPLAY;
+	if (call->rpc->header.version < 4 && *status >= NLM4_DEADLCK)
+		*status = *status == NLM4_DEADLCK ? LCK_DENIED : LCK_DENIED_NOLOCKS;
+	return *status == LCK_DENIED_GRACE_PERIOD ? RPC_TRY_AGAIN : RPC_DONE;
+}
+
+/* Some clients write "to the end" as a length of all ones. */
+static bool begin_range(struct lock_call *call, const struct nlm_args *args, enum ops_lock_use use)
+{
+	uint64_t first = args->range.offset;
+	bool to_end = args->range.length == 0 || args->range.length == UINT64_MAX;
+
+	if (!begin(call, &args->subject, use))
+		return false;
+	if (first > FSAL_LAST_BYTE ||
+	    (!to_end && args->range.length - 1 > FSAL_LAST_BYTE - first)) {
+		call->res->status = NLM4_FBIG;
+		return false;
+	}
+	call->request.process = args->svid;
+	call->request.realm = (call->rpc->header.version == 4) | (call->rpc->link != NULL) << 1;
+	call->request.lock =
+		(struct fsal_lock){ args->exclusive ? FSAL_EXCLUSIVE : FSAL_SHARED, first,
+				    to_end ? FSAL_LAST_BYTE : first + args->range.length - 1 };
+	return true;
+}
+
+static void describe_holder(const struct lock_conflict *conflict, struct nlm_res *res)
+{
+	const struct fsal_lock *lock = &conflict->lock;
+
+	res->holder.exclusive = lock->type == FSAL_EXCLUSIVE;
+	res->holder.svid = conflict->process;
+	res->holder.range = (struct nlm_range){
+		lock->first, lock->last == FSAL_LAST_BYTE ? 0 : lock->last - lock->first + 1
+	};
+}
+
+enum rpc_outcome nlm_test(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+{
+	struct lock_call call = { .rpc = rpc, .res = res };
+	struct lock_conflict conflict = { 0 };
+
+	if (begin_range(&call, args, OPS_TO_LOCK_SHARED)) {
+		res->status = status_of(locks_test(lockd_of(rpc)->locks, &call.request, &conflict));
+		describe_holder(&conflict, res);
+	}
+	return end(&call);
+}
+
+/* NM_LOCK too, which is for a client that has no status monitor and cannot be called back. */
+enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+{
+	struct lock_call call = { .rpc = rpc, .res = res };
+	bool monitored = rpc->header.procedure != NLM_NM_LOCK;
+
+	if (begin_range(&call, args,
+			args->exclusive ? OPS_TO_LOCK_EXCLUSIVE : OPS_TO_LOCK_SHARED)) {
+		struct lock_reminder reminder = reminder_for(rpc, args);
+
+		call.request.state = args->state;
+		call.request.monitored = monitored;
+		call.request.reclaim = args->reclaim;
+		res->status = status_of(locks_lock(lockd_of(rpc)->locks, &call.request,
+						   args->block && monitored ? &reminder : NULL));
+		free((void *)reminder.data);
+	}
+
+	enum rpc_outcome outcome = end(&call);
+
+	/* Linux takes any answer to a reclaim as final, but sends one that has none again. */
+	if (args->reclaim && call.file_is_busy &&
+	    locks_await_reclaim(lockd_of(rpc)->locks, &call.request.client))
+		return RPC_SILENT;
+	return outcome;
+}
+
+enum rpc_outcome nlm_cancel(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+{
+	struct lock_call call = { .rpc = rpc, .res = res };
+
+	if (begin_range(&call, args, OPS_TO_LET_GO))
+		res->status = status_of(locks_cancel(lockd_of(rpc)->locks, &call.request));
+	return end(&call);
+}
+
+enum rpc_outcome nlm_unlock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+{
+	struct lock_call call = { .rpc = rpc, .res = res };
+
+	if (begin_range(&call, args, OPS_TO_LET_GO))
+		res->status = status_of(locks_unlock(lockd_of(rpc)->locks, &call.request));
+	return end(&call);
+}
+
+/* UNSHARE too. A share protects no data by itself, so it needs only the right to read. */
+enum rpc_outcome nlm_share(struct rpc_call *rpc, const struct nlm_shareargs *args,
+			   struct nlm_res *res)
+{
+	struct lock_share share = { XXH3_64bits(args->subject.owner.data,
+						args->subject.owner.length),
+				    args->access, args->deny };
+	struct lock_call call = { .rpc = rpc, .res = res };
+	struct locks *locks = lockd_of(rpc)->locks;
+	bool taking = rpc->header.procedure == NLM_SHARE;
+
+	if (begin(&call, &args->subject, taking ? OPS_TO_LOCK_SHARED : OPS_TO_LET_GO)) {
+		call.request.reclaim = args->reclaim;
+		res->status = status_of(taking ? locks_share(locks, &call.request, &share)
+					       : locks_unshare(locks, &call.request, share.owner));
+	}
+	return end(&call);
+}
+
+enum rpc_outcome nlm_free_all(struct rpc_call *rpc, const struct stat_chge *args,
+			      struct nothing *res)
+{
+	struct lock_client client;
+
+	(void)res;
+	if (rpc->replaying)
+		return RPC_REPLAY;
+	if (read_client(rpc, args->name, &client) == FSAL_OK)
+		locks_release(lockd_of(rpc)->locks, &client.address, client.name, 0);
+	return RPC_DONE;
+}

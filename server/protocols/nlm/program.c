@@ -1,0 +1,92 @@
+/*
+ * The tables of procedures. Whatever changes a lock goes through the cache: a late copy of an
+ * UNLOCK would free the lock that its owner has taken since.
+ */
+#include <xxhash.h>
+
+#include "server/base/memory.h"
+#include "server/protocols/nlm/internal.h"
+
+/* Every result repeats the cookie, with which all arguments begin. */
+static uint32_t cookie_payload(const struct rpc_call *call)
+{
+	return ((const struct nlm_subject *)call->args)->cookie.length;
+}
+
+#define ROW(text, decoder, function, encoder, size, kind) \
+	RPC_CODED_PROCEDURE(text, nlm_args, decoder, function, nlm_res, encoder, size), kind, \
+		cookie_payload
+
+#define AND_AS_MESSAGE(number, text, ...) \
+	[number] = { ROW(text, __VA_ARGS__) }, \
+	[number##_MSG] = { ROW(text "_msg", __VA_ARGS__), send_result }
+
+#define RESULT(text, decoder) \
+	{ \
+		RPC_CODED_PROCEDURE(text, nlm_res, decoder, nlm_result, nothing, nothing, 0), \
+			RPC_MAY_BLOCK \
+	}
+
+#define SHARE(text) \
+	{ \
+		RPC_CODED_PROCEDURE(text, nlm_shareargs, nlm_shareargs, nlm_share, nlm_res, \
+				    nlm_shareres, NLM_SHARERES_SIZE), \
+			RPC_CHANGES_DATA, cookie_payload \
+	}
+
+/* clang-format off */
+#define PROCEDURES(nlm) { \
+	[NLM_NULL] = RPC_NULL_PROCEDURE, \
+	AND_AS_MESSAGE(NLM_TEST, "test", nlm##_testargs, nlm_test, nlm##_testres, NLM_TESTRES_SIZE, RPC_MAY_BLOCK), \
+	AND_AS_MESSAGE(NLM_LOCK, "lock", nlm##_lockargs, nlm_lock, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
+	AND_AS_MESSAGE(NLM_CANCEL, "cancel", nlm##_cancargs, nlm_cancel, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
+	AND_AS_MESSAGE(NLM_UNLOCK, "unlock", nlm##_unlockargs, nlm_unlock, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA), \
+	AND_AS_MESSAGE(NLM_GRANTED, "granted", nlm##_testargs, nlm_granted, nlm_res, NLM_RES_SIZE, RPC_MAY_BLOCK), \
+	[NLM_TEST_RES] = RESULT("test_res", nlm##_testres), \
+	[NLM_LOCK_RES] = RESULT("lock_res", nlm_res), \
+	[NLM_CANCEL_RES] = RESULT("cancel_res", nlm_res), \
+	[NLM_UNLOCK_RES] = RESULT("unlock_res", nlm_res), \
+	[NLM_GRANTED_RES] = RESULT("granted_res", nlm_res), \
+	[NLM_SHARE] = SHARE("share"), \
+	[NLM_UNSHARE] = SHARE("unshare"), \
+	[NLM_NM_LOCK] = { ROW("nm_lock", nlm##_lockargs, nlm_lock, nlm_res, NLM_RES_SIZE, RPC_CHANGES_DATA) }, \
+	[NLM_FREE_ALL] = { RPC_PROCEDURE("free_all", stat_chge, nlm_free_all, nothing, 0), RPC_CHANGES_DATA }, \
+}
+/* clang-format on */
+
+static const struct rpc_procedure narrow[] = PROCEDURES(nlm);
+static const struct rpc_procedure wide[] = PROCEDURES(nlm4);
+
+/* The handlers decide on replays themselves, and ask the exports, which may block. */
+static enum rpc_outcome run(struct rpc_call *call)
+{
+	if (call->nowait)
+		return RPC_WOULD_BLOCK;
+	return call->procedure->handler(call, call->args, call->result);
+}
+
+/*
+ * A client that is interrupted sends UNLOCK or CANCEL without waiting for its LOCK, which has a
+ * file to open. Were that overtaken, the lock would stay for ever.
+ */
+static uint64_t order(const struct rpc_call *call)
+{
+	const struct nlm_args *args = (const void *)call->args;
+	uint32_t number = call->header.procedure;
+	bool is_share = number == NLM_SHARE || number == NLM_UNSHARE;
+
+	if (!rpc_changes(call) || number == NLM_FREE_ALL)
+		return 0;
+
+	uint64_t owner = XXH3_64bits_withSeed(&call->peer.ip, sizeof(call->peer.ip),
+					      is_share ? 0 : (uint32_t)args->svid);
+
+	return XXH3_64bits_withSeed(args->subject.handle.data, args->subject.handle.length, owner) |
+	       1;
+}
+
+/* clang-format off */
+const struct rpc_program nlm1_program = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run, order };
+const struct rpc_program nlm3_program = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run, order };
+const struct rpc_program nlm4_program = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run, order };
+/* clang-format on */

@@ -1,0 +1,187 @@
+#include "server/protocols/portmap/rpcbind.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "server/base/memory.h"
+#include "server/xdr/portmap.h"
+
+static const struct timeval patience = { .tv_sec = 2 };
+
+/* By number, as the host may have neither DNS nor /etc/services. NULL if nothing listens. */
+static CLIENT *connect_to(const struct address *address, bool stream, uint32_t program,
+			  uint32_t version)
+{
+	union socket_address name;
+	socklen_t length = address_to_socket(address, &name);
+	struct netbuf server = { length, length, &name };
+	int fd = socket(name.any.sa_family, (stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0);
+	CLIENT *client = NULL;
+
+	if (fd < 0)
+		return NULL;
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	if (connect(fd, &name.any, length) == 0)
+		client = (stream ? clnt_vc_create : clnt_dg_create)(fd, &server, program, version,
+								    0, 0);
+	if (client)
+		clnt_control(client, CLSET_FD_CLOSE, NULL);
+	else
+		close(fd);
+	return client;
+}
+
+static bool call(const struct address *address, bool stream, uint32_t program, uint32_t version,
+		 uint32_t procedure, xdrproc_t decode, void *result)
+{
+	CLIENT *client = connect_to(address, stream, program, version);
+
+	if (!client)
+		return false;
+
+	enum clnt_stat stat = clnt_call(client, procedure, (xdrproc_t)(void (*)(void))xdr_void,
+					NULL, decode, result, patience);
+
+	clnt_destroy(client);
+	return stat == RPC_SUCCESS;
+}
+
+static bool answers(const struct address *address, bool stream, uint32_t program, uint32_t version)
+{
+	return call(address, stream, program, version, NULLPROC,
+		    (xdrproc_t)(void (*)(void))xdr_void, NULL);
+}
+
+bool rpcbind_is_running(void)
+{
+	struct address address = address_loopback(true, PMAPPORT);
+
+	return answers(&address, true, PMAPPROG, PMAPVERS);
+}
+
+static bool read_entries(rpcblist_ptr *entries)
+{
+	struct address address = address_loopback(true, PMAPPORT);
+
+	*entries = NULL;
+	return call(&address, true, PMAPPROG, RPCBVERS, RPCBPROC_DUMP, (xdrproc_t)xdr_rpcblist_ptr,
+		    entries);
+}
+
+static void free_entries(rpcblist_ptr entries)
+{
+	xdr_free((xdrproc_t)xdr_rpcblist_ptr, &entries);
+}
+
+/* Where the entry that stands in the place of `ours` points, if there is one. */
+static bool find_entry(rpcblist_ptr entries, const struct registration *ours,
+		       struct address *address)
+{
+	for (; entries; entries = entries->rpcb_next) {
+		const struct rpcb *entry = &entries->rpcb_map;
+
+		if (entry->r_prog == ours->program && entry->r_vers == ours->version &&
+		    strcmp(entry->r_netid, ours->transport->netid) == 0 &&
+		    universal_parse(entry->r_addr, strlen(entry->r_addr), address))
+			return true;
+	}
+	return false;
+}
+
+/* A server that is bound to some other address of this machine shows by holding its port. */
+static bool port_is_taken(const struct registration *ours, uint16_t port)
+{
+	union socket_address name;
+	struct address any = address_any(ours->transport->v4, port);
+	socklen_t length = address_to_socket(&any, &name);
+	int fd = socket(name.any.sa_family,
+			(ours->transport->stream ? SOCK_STREAM : SOCK_DGRAM) | SOCK_CLOEXEC, 0);
+	const int on = 1;
+
+	if (fd < 0)
+		return false;
+	if (ours->transport->stream)
+		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+
+	bool taken = bind(fd, &name.any, length) != 0 && errno == EADDRINUSE;
+
+	close(fd);
+	return taken;
+}
+
+static bool is_alive(const struct registration *ours, uint16_t port)
+{
+	struct address address = address_loopback(ours->transport->v4, port);
+
+	return port != ours->port &&
+	       (port_is_taken(ours, port) ||
+		answers(&address, ours->transport->stream, ours->program, ours->version));
+}
+
+static char *find_rival(rpcblist_ptr entries, const struct registrations *ours)
+{
+	struct address address;
+
+	for (size_t i = 0; i < ours->count; i++)
+		if (find_entry(entries, &ours->items[i], &address) &&
+		    is_alive(&ours->items[i], address.port))
+			return must_format("another server is registered with rpcbind for program "
+					   "%u, and still runs on port %u",
+					   ours->items[i].program, address.port);
+	return NULL;
+}
+
+/* Takes out what stands in its place, and then enters it if `enter`. */
+static bool replace(const struct registration *ours, bool enter)
+{
+	struct netconfig *config = getnetconfigent(ours->transport->netid);
+	struct netbuf *address = config ? uaddr2taddr(config, universal_show_any(ours).text) : NULL;
+	bool done = address != NULL;
+
+	if (address) {
+		rpcb_unset(ours->program, ours->version, config);
+		done = !enter || rpcb_set(ours->program, ours->version, config, address);
+		free(address->buf);
+		free(address);
+	}
+	if (config)
+		freenetconfigent(config);
+	return done;
+}
+
+char *rpcbind_register(const struct registrations *ours, bool take_over)
+{
+	rpcblist_ptr entries;
+
+	if (!read_entries(&entries))
+		return must_strdup("rpcbind does not answer on 127.0.0.1");
+
+	char *cause = take_over ? NULL : find_rival(entries, ours);
+
+	free_entries(entries);
+	for (size_t i = 0; !cause && i < ours->count; i++) {
+		if (!replace(&ours->items[i], true)) {
+			cause = must_format("rpcbind refuses to register program %u, perhaps for "
+					    "an entry that another user left",
+					    ours->items[i].program);
+			rpcbind_unregister(ours);
+		}
+	}
+	return cause;
+}
+
+void rpcbind_unregister(const struct registrations *ours)
+{
+	struct address address;
+	rpcblist_ptr entries;
+
+	if (!read_entries(&entries))
+		return;
+	for (size_t i = 0; i < ours->count; i++)
+		if (find_entry(entries, &ours->items[i], &address) &&
+		    address.port == ours->items[i].port)
+			replace(&ours->items[i], false);
+	free_entries(entries);
+}

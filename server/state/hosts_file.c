@@ -1,0 +1,146 @@
+#include "server/state/hosts_file.h"
+
+#include <errno.h>
+#include <net/if.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/text.h"
+
+#define ROSTER_FILE "lock-hosts"
+#define IDLE_LINK "locks-idle"
+
+enum {
+	FILE_VERSION = 1
+};
+
+/* An interface that is not there yet costs the notice, but not the grace period. */
+static bool read_address(char *text, struct address *address)
+{
+	if (address_parse(text, address))
+		return true;
+	log_warning("cannot reach %s to have it reclaim its locks", text);
+	*strchrnul(text, '%') = '\0';
+	return address_parse(text, address);
+}
+
+static bool read_client(char *line, struct lock_client *client)
+{
+	char *address = state_dir_take_field(&line);
+	char *asked = state_dir_take_field(&line);
+	const char *name = state_dir_take_field(&line);
+
+	*client = (struct lock_client){ 0 };
+	return name && !line && read_address(address, &client->address) &&
+	       read_address(asked, &client->asked) &&
+	       memccpy(client->name, name, '\0', sizeof(client->name));
+}
+
+static bool read_body(char *body, struct roster *roster)
+{
+	uint64_t state;
+
+	if (!text_to_number(strsep(&body, "\n"), &state) || state > INT32_MAX)
+		return false;
+	roster->state = (uint32_t)state;
+	while (body && *body) {
+		roster->clients =
+			must_resize(roster->clients, roster->count + 1, sizeof(*roster->clients));
+		if (!read_client(strsep(&body, "\n"), &roster->clients[roster->count++]))
+			return false;
+	}
+	return true;
+}
+
+static bool is_marked_idle(const struct locks_config *config)
+{
+	char boot_id[FSAL_NAME_MAX + 1] = "";
+
+	return readlinkat(config->state->fd, IDLE_LINK, boot_id, FSAL_NAME_MAX) > 0 &&
+	       strcmp(boot_id, config->boot_id) == 0;
+}
+
+/* The clock goes on where the file was lost or could not be written. */
+uint32_t roster_next_state(uint32_t last)
+{
+	uint32_t by_clock = (2 * (uint32_t)time(NULL) + 1) & INT32_MAX;
+
+	return by_clock > last + 2 ? by_clock : (last + 2) & INT32_MAX;
+}
+
+bool roster_read(const struct locks_config *config, struct roster *roster)
+{
+	*roster = (struct roster){ .state = roster_next_state(1) };
+	if (!state_dir_has(config->state, ROSTER_FILE))
+		return true;
+
+	char *body =
+		state_dir_read_or(config->state, ROSTER_FILE, FILE_VERSION,
+				  "remove it, and restart the programs that held locks on clients");
+	bool sound = body && read_body(body, roster);
+
+	if (body && !sound)
+		log_error("%s/" ROSTER_FILE " is not understood: remove it", config->state->path);
+	free(body);
+	/* The mark will not outlast this boot. */
+	if (sound && roster->count && is_marked_idle(config)) {
+		roster->count = 0;
+		roster_write(config, roster);
+	}
+	return sound;
+}
+
+static void put_address(FILE *out, const struct address *address)
+{
+	char interface[IF_NAMESIZE] = "";
+
+	if (address->scope)
+		if_indextoname(address->scope, interface);
+
+	char *text = must_format("%s%s%s", address_show(address).text, interface[0] ? "%" : "",
+				 interface);
+
+	state_dir_put_field(out, text);
+	fputc(' ', out);
+	free(text);
+}
+
+bool roster_write(const struct locks_config *config, const struct roster *roster)
+{
+	char *body;
+	size_t size;
+	FILE *out = must(open_memstream(&body, &size));
+
+	fprintf(out, "%u\n", roster->state);
+	for (size_t i = 0; i < roster->count; i++) {
+		put_address(out, &roster->clients[i].address);
+		put_address(out, &roster->clients[i].asked);
+		state_dir_put_field(out, roster->clients[i].name);
+		fputc('\n', out);
+	}
+	fclose(out);
+	fsal_act_as_self(config->backend);
+
+	bool written = state_dir_write(config->state, ROSTER_FILE, FILE_VERSION, must(body));
+
+	free(body);
+	return written;
+}
+
+bool roster_mark_idle(const struct locks_config *config, bool idle)
+{
+	fsal_act_as_self(config->backend);
+	if (idle)
+		return config->boot_id[0] &&
+		       symlinkat(config->boot_id, config->state->fd, IDLE_LINK) == 0;
+	if (unlinkat(config->state->fd, IDLE_LINK, 0) == 0 || errno == ENOENT)
+		return true;
+	log_limited("cannot remove %s/" IDLE_LINK ": %s: no lock is granted until that works",
+		    config->state->path, strerror(errno));
+	return false;
+}

@@ -63,11 +63,13 @@ shardnfs_bench_LDADD = $(BENCH_LIBS)
 
 check_PROGRAMS += figures shardnfsd-uncounted slow-disk.so
 figures_SOURCES = \
+	tools/figures/builds.c \
 	tools/figures/contests.c \
 	tools/figures/figures.h \
 	tools/figures/growth.c \
 	tools/figures/main.c \
-	tools/figures/peer.c
+	tools/figures/peer.c \
+	tools/figures/rows.c tools/figures/rows.h
 figures_LDADD = $(BENCH_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)

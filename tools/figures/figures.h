@@ -23,3 +23,6 @@ double resident_mib(const struct testbed *testbed);
 void hold_contests(const char *group);
 void race_ganesha(const char *group);
 void watch_growth(const char *group);
+
+/* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */
+void builds_compare(const char *other, const char *word);

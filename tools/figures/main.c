@@ -57,11 +57,16 @@ int main(int argc, char **argv)
 	};
 
 	catch_interrupts();
+	if ((argc == 3 || argc == 4) && strcmp(argv[1], "builds") == 0) {
+		builds_compare(argv[2], argc == 4 ? argv[3] : "");
+		return EXIT_SUCCESS;
+	}
 	for (size_t i = 0; argc == 2 && i < COUNT_OF(groups); i++) {
 		if (strcmp(argv[1], groups[i].name) == 0) {
 			groups[i].run(argv[1]);
 			return EXIT_SUCCESS;
 		}
 	}
-	wrong_call("name one of ganesha, growth, cache, writes, counters and threads");
+	wrong_call("name one of ganesha, growth, cache, writes, counters and threads, "
+		   "or builds OTHER-SHARDNFSD [WORD]");
 }

@@ -5,38 +5,13 @@
 #include <unistd.h>
 
 #include "server/base/memory.h"
-#include "tools/figures/figures.h"
+#include "tools/figures/rows.h"
 
-#define USUAL "files=shared file-size=64M seconds=0.4"
-#define MANY "connections=4 in-flight=16 "
 #define NOBODY 65534
 
 enum {
 	ROUNDS = 9,
 	REST_SECONDS = 15, /* spare workers end after 10 */
-};
-
-static const struct row {
-	const char *title;
-	const char *settings;
-	double wanted; /* over Ganesha */
-	bool async;
-} rows[] = {
-	{ "GETATTR 1x1", "workload=getattr in-flight=1", 1.1, false },
-	{ "GETATTR 4x16", MANY "workload=getattr", 3, false },
-	{ "LOOKUP 4x16", MANY "workload=lookup", 2.5, false },
-	{ "READ 8 KiB 1x1", "workload=reread in-flight=1", 1.3, false },
-	{ "READ 8 KiB 4x16", MANY "workload=random-read", 2.2, false },
-	{ "READ 1 MiB 1x4", "workload=reread size=1M in-flight=4", 2, false },
-	{ "WRITE 8 KiB unstable 4x16", MANY "workload=random-write", 2, false },
-	{ "WRITE 1 MiB unstable 1x4", "workload=rewrite size=1M in-flight=4", 1.1, false },
-	{ "WRITE 8 KiB FILE_SYNC 1x1", "workload=rewrite writes=stable in-flight=1", 1, false },
-	{ "WRITE 8 KiB FILE_SYNC 1x32", "workload=rewrite writes=stable in-flight=32", 1.25,
-	  false },
-	{ "CREATE and REMOVE 16x1, `async`", "workload=create-remove connections=16 in-flight=1", 2,
-	  true },
-	{ "CREATE and REMOVE 16x1, `sync`", "workload=create-remove connections=16 in-flight=1",
-	  NAN, false },
 };
 
 enum runner {
@@ -57,7 +32,7 @@ struct outcome {
 
 static void open_testbeds(testbeds beds, const char *url, pid_t pid, const char *program)
 {
-	struct trial trial = trial_from("workload=rewrite", USUAL);
+	struct trial trial = rows_trial("workload=rewrite");
 
 	for (enum runner runner = 0; runner < RUNNERS; runner++) {
 		for (int async = 0; async < 2; async++) {
@@ -79,7 +54,7 @@ static void open_testbeds(testbeds beds, const char *url, pid_t pid, const char 
 /* One round more than is kept, to warm up. Each runner goes first in its turn. */
 static void measure(testbeds beds, const struct row *row, struct outcome *outcome)
 {
-	struct trial trial = trial_from(row->settings, USUAL);
+	struct trial trial = rows_trial(row->settings);
 
 	for (unsigned turn = 0; turn < (ROUNDS + 1) * RUNNERS; turn++) {
 		unsigned round = turn / RUNNERS;
@@ -112,7 +87,6 @@ static void print_row(const struct row *row, const struct outcome *outcome)
 		printf(" %.0f | %.1f |", spread_of(outcome->rates[runner], ROUNDS).median,
 		       spread_of(outcome->cpu_us[runner], ROUNDS).median);
 	printf(" **%.2f** (%.2f to %.2f) |", ratio.median, ratio.lower, ratio.upper);
-	printf(isnan(row->wanted) ? " |" : " %g |", row->wanted);
 	printf(" %.2f | %.2f |\n", ratio_of(outcome, FOR_A_USER, AS_ROOT).median,
 	       ratio_of(outcome, UNPRIVILEGED, AS_ROOT).median);
 	fflush(stdout);
@@ -135,9 +109,9 @@ void race_ganesha(const char *group)
 
 	double idle = resident_mib(beds[AS_ROOT]);
 
-	puts("| Work | Ganesha, ops/s | CPU, µs/op | shardnfs, ops/s | CPU, µs/op | Ratio | Goal | "
-	     "As a user | Unprivileged |\n|---|--:|--:|--:|--:|---|--:|--:|--:|");
-	for (const struct row *row = rows; row < rows + COUNT_OF(rows); row++) {
+	puts("| Work | Ganesha, ops/s | CPU, µs/op | shardnfs, ops/s | CPU, µs/op | Ratio | "
+	     "As a user | Unprivileged |\n|---|--:|--:|--:|--:|---|--:|--:|");
+	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {
 		struct outcome outcome;
 
 		measure(beds, row, &outcome);

@@ -1,0 +1,91 @@
+/* This build's daemon against another shardnfsd, to show whether a change made it slower. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/figures/rows.h"
+
+/* Many short runs, so that the two of a pair meet the same load on the machine. */
+enum {
+	ROUNDS = 21,
+	RUN_MS = 150,
+};
+
+enum build {
+	THIS,
+	OTHER,
+	BUILDS,
+};
+
+struct samples {
+	double rates[BUILDS][ROUNDS];
+	double cpu_us[BUILDS][ROUNDS];
+};
+
+/* Every row gets new daemons, so that it reads the same alone as in the whole table. */
+static void measure(const struct row *row, const char *other, struct samples *samples)
+{
+	struct trial trial = rows_trial(row->settings);
+	struct testbed beds[BUILDS];
+
+	trial.duration_ms = RUN_MS;
+	for (enum build build = THIS; build < BUILDS; build++) {
+		beds[build] = (struct testbed){
+			.daemon = { build == OTHER ? other : NULL,
+				    .export_options = row->async ? "async" : NULL },
+			.keeps_cache = true,
+		};
+		testbed_open(&beds[build], &trial, 1);
+	}
+	/* The last round overwrites the first, a warm-up. The builds take turns to go first. */
+	for (unsigned turn = 0; turn < (ROUNDS + 1) * BUILDS; turn++) {
+		unsigned round = turn / BUILDS;
+		unsigned build = (turn + round) % BUILDS;
+		struct result result = testbed_measure(&beds[build], &trial);
+
+		if (result.not_carried[0])
+			fail("%s", result.not_carried);
+		samples->rates[build][round % ROUNDS] = result.figures[OPS_PER_SECOND];
+		samples->cpu_us[build][round % ROUNDS] = result.figures[CPU_US_PER_OP];
+	}
+	for (enum build build = THIS; build < BUILDS; build++)
+		testbed_close(&beds[build]);
+}
+
+static void print_row(const struct row *row, const struct samples *samples)
+{
+	double ratios[ROUNDS];
+
+	printf("| %s |", row->title);
+	for (enum build build = THIS; build < BUILDS; build++)
+		printf(" %.0f | %.1f |", spread_of(samples->rates[build], ROUNDS).median,
+		       spread_of(samples->cpu_us[build], ROUNDS).median);
+	for (size_t round = 0; round < ROUNDS; round++)
+		ratios[round] = samples->rates[THIS][round] / samples->rates[OTHER][round];
+
+	struct spread ratio = spread_of(ratios, ROUNDS);
+
+	printf(" **%.2f** (%.2f to %.2f) |\n", ratio.median, ratio.lower, ratio.upper);
+	fflush(stdout);
+}
+
+void builds_compare(const char *other, const char *word)
+{
+	size_t printed = 0;
+
+	if (!strchr(other, '/') || access(other, X_OK) != 0)
+		wrong_call("%s is not the path of a program, such as ../old/shardnfsd", other);
+	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {
+		struct samples samples;
+
+		if (!strstr(row->title, word))
+			continue;
+		measure(row, other, &samples);
+		if (!printed++)
+			puts("| Work | This, ops/s | CPU, µs/op | Other, ops/s | CPU, µs/op | "
+			     "This / other |\n|---|--:|--:|--:|--:|---|");
+		print_row(row, &samples);
+	}
+	if (!printed)
+		wrong_call("no row has \"%s\" in its title", word);
+}

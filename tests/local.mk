@@ -7,14 +7,7 @@ AM_TESTS_ENVIRONMENT = \
 	export SHARDNFS_BUILD='$(abs_top_builddir)' SHARDNFS_SOURCE='$(abs_top_srcdir)';
 
 if HAVE_TEST_LIBRARIES
-check_LIBRARIES += tests/support/libsupport.a
-tests_support_libsupport_a_SOURCES = \
-	tests/support/scratch.c tests/support/scratch.h \
-	tests/support/suite.c tests/support/suite.h
-
-# What a test program links with, unless it says otherwise.
-LDADD = tests/support/libsupport.a $(SERVER_LIBS) $(CHECK_LIBS)
-
+include tests/support/local.mk
 include tests/unit/local.mk
 include tests/unit/drc/local.mk
 include tests/unit/exports/local.mk
@@ -37,7 +30,7 @@ TESTS += tests/missing-libraries.sh
 dist-hook:
 	@echo '"make dist" needs Check and libnfs: on Debian, install check and libnfs-dev' >&2; exit 1
 endif
-EXTRA_DIST += tests/missing-libraries.sh
+EXTRA_DIST += tests/missing-libraries.sh tests/support/shell tests/support/tap.sh
 
 include tests/install/local.mk
 include tests/interop/local.mk

@@ -2,8 +2,8 @@
 # What the tests of shardnfs-bench share. Its standard output goes to $OUT/tables, its standard
 # error to $OUT/log, and its JSON to $OUT/json. Its own daemon works under $OWN.
 
-# shellcheck source=tests/interop/harness/daemon.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../interop/harness/daemon.sh"
+# shellcheck source=tests/support/shell/daemon.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/shell/daemon.sh"
 
 # enter_bench "$@"
 enter_bench() {

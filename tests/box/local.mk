@@ -1,11 +1,3 @@
-check_LIBRARIES += tests/box/support/libbox.a
-tests_box_support_libbox_a_SOURCES = \
-	tests/box/support/box.c tests/box/support/box.h \
-	tests/box/support/filesystems.c tests/box/support/filesystems.h \
-	tests/box/support/privilege.c tests/box/support/privilege.h
-
-BOX_LIBS = tests/box/support/libbox.a $(WIRE_LIBS)
-
 BOX_TESTS = tests/box/disks.test tests/box/exports.test
 check_PROGRAMS += $(BOX_TESTS)
 TESTS += $(BOX_TESTS)

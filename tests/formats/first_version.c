@@ -12,8 +12,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "tests/box/support/privilege.h"
 #include "tests/formats/suite.h"
+#include "tests/support/box/privilege.h"
 
 #define DISK "/run/srv/old disk"
 #define NAMED "/run/srv/named"

@@ -2,8 +2,8 @@
 # names.txt lists the names that users' scripts and files may rely on. None may ever go. This
 # script prints, as comments, the lines that newer names would add.
 # shellcheck disable=SC2317 # check calls the tests
-# shellcheck source=tests/interop/harness/daemon.sh
-source "$(dirname "$0")/../interop/harness/daemon.sh"
+# shellcheck source=tests/support/shell/daemon.sh
+source "$(dirname "$0")/../support/shell/daemon.sh"
 
 test_needs_programs jq
 enter_sandbox "$@"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "tests/box/support/privilege.h"
-#include "tests/wire/support/disk.h"
+#include "tests/support/box/privilege.h"
+#include "tests/support/wire/disk.h"
 
 const char *state_file(const char *name)
 {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/box/support/box.h"
+#include "tests/support/box/box.h"
 
 void add_first_version_tests(TCase *tests);
 void add_state_dir_tests(TCase *tests);

@@ -7,7 +7,7 @@
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
 #include "tests/fuzz/target.h"
-#include "tests/unit/exports/mock_resolver.h"
+#include "tests/support/unit/mock_resolver.h"
 
 static bool accepted;
 static bool refused;

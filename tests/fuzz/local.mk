@@ -12,7 +12,7 @@ tests_fuzz_libtargets_a_SOURCES = \
 	tests/fuzz/state.c \
 	tests/fuzz/target.c tests/fuzz/target.h \
 	tests/fuzz/tree.c tests/fuzz/tree.h \
-	tests/unit/exports/mock_resolver.c
+	tests/support/unit/mock_resolver.c
 
 check_PROGRAMS += tests/fuzz/replay.test
 TESTS += tests/fuzz/replay.test

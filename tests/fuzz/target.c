@@ -7,7 +7,7 @@
 #include "server/base/text.h"
 #include "tests/fuzz/jail.h"
 #include "tests/fuzz/tree.h"
-#include "tests/unit/exports/mock_resolver.h"
+#include "tests/support/unit/mock_resolver.h"
 
 #define SEPARATOR "\n--\n"
 

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # A throw-away copy of this machine at $ROOT, in which neither the sources nor any build can be seen.
 
-# shellcheck source=tests/interop/harness/sandbox.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../interop/harness/sandbox.sh"
+# shellcheck source=tests/support/shell/sandbox.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../support/shell/sandbox.sh"
 
 ROOT=/run/copy/root
 

@@ -2,8 +2,8 @@
 # The daemon starts and serves on hosts that lack what most hosts have.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/discovery.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/discovery.sh"
 
 test_needs_discovery_tools
 enter_sandbox "$@"

@@ -2,8 +2,8 @@
 # On a host that runs its own rpc.statd or lockd, the daemon takes their entries only if told to.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/discovery.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/discovery.sh"
 
 test_needs_discovery_tools
 test_needs_programs rpc.statd rpcbind

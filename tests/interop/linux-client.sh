@@ -3,8 +3,8 @@
 # looked at on the host, where the client's caches cannot flatter it.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/guest.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/guest.sh"
 source "$(dirname "$0")/../bench/mounted.sh"
 
 test_needs_programs cc git make setpriv

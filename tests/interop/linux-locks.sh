@@ -2,8 +2,8 @@
 # Two Linux clients lock files on a plain mount, through a reboot of one and a crash of the daemon.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/guest.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/guest.sh"
 
 test_needs_programs flock rpc.statd rpcbind sm-notify sqlite3
 test_needs_guests

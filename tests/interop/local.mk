@@ -15,14 +15,7 @@ if !SANITIZED
 TESTS += $(SCRIPT_TESTS)
 endif
 
-EXTRA_DIST += $(SCRIPT_TESTS) \
-	tests/interop/harness/daemon.sh \
-	tests/interop/harness/discovery.sh \
-	tests/interop/harness/fetch-kernel \
-	tests/interop/harness/guest-init \
-	tests/interop/harness/guest.sh \
-	tests/interop/harness/sandbox.sh \
-	tests/support/tap.sh
+EXTRA_DIST += $(SCRIPT_TESTS)
 
 if HAVE_TEST_LIBRARIES
 if !SANITIZED
@@ -33,7 +26,6 @@ endif
 tests_interop_dissector_test_SOURCES = \
 	tests/interop/dissector/capture.c tests/interop/dissector/capture.h \
 	tests/interop/dissector/suite.c \
-	tests/interop/dissector/tour.c tests/interop/dissector/tour.h \
-	tests/locks/machine.c tests/locks/nlm.c tests/nfs2/calls.c
+	tests/interop/dissector/tour.c tests/interop/dissector/tour.h
 tests_interop_dissector_test_LDADD = $(WIRE_LIBS)
 endif

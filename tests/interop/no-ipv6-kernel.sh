@@ -3,9 +3,9 @@
 # imitate. So here the daemon runs in the guest, and the host is its client.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/discovery.sh"
-source "$(dirname "$0")/harness/guest.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/discovery.sh"
+source "$(dirname "$0")/../support/shell/guest.sh"
 
 test_needs_discovery_tools
 test_needs_programs rpcbind

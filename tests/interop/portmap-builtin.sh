@@ -2,8 +2,8 @@
 # With no rpcbind on the host, the usual tools find the daemon through its own portmapper.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/discovery.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/discovery.sh"
 
 test_needs_discovery_tools
 enter_sandbox "$@"

@@ -2,8 +2,8 @@
 # Beside a real rpcbind, the daemon registers there, and minds whose entries it touches.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
-source "$(dirname "$0")/harness/discovery.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/discovery.sh"
 
 test_needs_discovery_tools
 test_needs_programs rpcbind

@@ -2,7 +2,7 @@
 # U-Boot loads files with its nfs command, over UDP. It tries version 2, and then version 3.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/harness/daemon.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
 
 firmware=/usr/lib/u-boot/qemu_arm/u-boot.bin # those for x86 lack the command
 load_address=41000000

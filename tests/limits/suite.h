@@ -1,7 +1,7 @@
 /* The setting of a test of the limits: that of a wire test, with a large file. */
 #pragma once
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 #define BAD "127.0.0.2"
 #define GOOD "127.0.0.3"

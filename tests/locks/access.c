@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tests/box/support/privilege.h"
 #include "tests/locks/suite.h"
+#include "tests/support/box/privilege.h"
 
 static void call_as(struct machine *machine, uint32_t user)
 {

@@ -5,8 +5,6 @@ tests_locks_locks_test_SOURCES = \
 	tests/locks/access.c \
 	tests/locks/grace.c \
 	tests/locks/limits.c \
-	tests/locks/machine.c tests/locks/machine.h \
-	tests/locks/nlm.c tests/locks/nlm.h \
 	tests/locks/notices.c \
 	tests/locks/ranges.c \
 	tests/locks/shares.c \

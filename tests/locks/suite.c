@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "tests/box/support/privilege.h"
+#include "tests/support/box/privilege.h"
 
 enum {
 	VIEW_SIZE = 12

@@ -3,8 +3,8 @@
 
 #include <fcntl.h>
 
-#include "tests/box/support/box.h"
-#include "tests/locks/nlm.h"
+#include "tests/support/box/box.h"
+#include "tests/support/wire/nlm.h"
 
 #define ANN "127.0.0.2"
 #define BEN "127.0.0.3"

@@ -2,7 +2,6 @@ check_PROGRAMS += tests/nfs2/nfs2.test
 TESTS += tests/nfs2/nfs2.test
 
 tests_nfs2_nfs2_test_SOURCES = \
-	tests/nfs2/calls.c tests/nfs2/calls.h \
 	tests/nfs2/files.c \
 	tests/nfs2/listings.c \
 	tests/nfs2/mount.c \

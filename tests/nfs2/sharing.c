@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/nfs2/suite.h"
-#include "tests/wire/support/disk.h"
+#include "tests/support/wire/disk.h"
 
 enum {
 	CHANGES = 9,

@@ -1,9 +1,9 @@
 /* The setting of an NFSv2 test: that of a box test, with `root` from MOUNT version 1. */
 #pragma once
 
-#include "tests/box/support/box.h"
-#include "tests/box/support/filesystems.h"
-#include "tests/nfs2/calls.h"
+#include "tests/support/box/box.h"
+#include "tests/support/box/filesystems.h"
+#include "tests/support/wire/nfs2_calls.h"
 
 #define DISK SRV "/disk"
 

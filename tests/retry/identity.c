@@ -1,7 +1,7 @@
 /* Calls that share an xid and are not the same call, and replays that the exports now forbid. */
 #include <string.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 static const struct identity caller = {
 	.uid = ALICE, .gid = ALICE, .group_count = 2, .groups = { STAFF, BOB }

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "tests/retry/retry.h"
-#include "tests/wire/support/libnfs.h"
+#include "tests/support/wire/libnfs.h"
+#include "tests/support/wire/retry.h"
 
 enum {
 	ROUNDS = 150,

@@ -2,8 +2,8 @@
 # The Linux kernel's client creates, renames and removes through the faulty proxy.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
-source "$(dirname "$0")/../interop/harness/daemon.sh"
-source "$(dirname "$0")/../interop/harness/guest.sh"
+source "$(dirname "$0")/../support/shell/daemon.sh"
+source "$(dirname "$0")/../support/shell/guest.sh"
 
 test_needs "the proxy, which is built with Check and libnfs" \
 	test -x "$SHARDNFS_BUILD/tests/retry/proxy/proxy"

@@ -3,7 +3,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 static struct client first;
 

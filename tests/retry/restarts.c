@@ -5,8 +5,8 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "tests/retry/retry.h"
-#include "tests/wire/support/samples.h"
+#include "tests/support/wire/retry.h"
+#include "tests/support/wire/samples.h"
 
 enum {
 	KILLED,

@@ -1,7 +1,7 @@
 /* Duplicates of a call that is still running. A lease on its file holds it up. */
 #include <unistd.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 static struct handle file;
 static int stall;

@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 enum {
 	STANDARD_STREAMS = 3,

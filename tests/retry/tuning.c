@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 enum {
 	BATCH = 16

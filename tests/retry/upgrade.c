@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "tests/retry/retry.h"
+#include "tests/support/wire/retry.h"
 
 enum {
 	HEADER_ROOM = 4096,

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "tests/wire/support/basics.h"
+#include "tests/support/wire/basics.h"
 
 enum {
 	TEXT_MAX = 512

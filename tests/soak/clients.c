@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "tests/soak/work.h"
-#include "tests/wire/support/chance.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/chance.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	UDP_TRANSFER_MAX = 32 << 10,

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "tests/soak/work.h"
-#include "tests/wire/support/chance.h"
+#include "tests/support/wire/chance.h"
 
 static const struct mount *own;
 static struct handle own_file;

@@ -9,7 +9,7 @@
 #include "tests/soak/board.h"
 #include "tests/soak/clients.h"
 #include "tests/soak/operator.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	KIB = 1024,

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "tests/wire/support/chance.h"
+#include "tests/support/wire/chance.h"
 
 #define NO_FAULT TALLIES
 

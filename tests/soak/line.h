@@ -5,7 +5,7 @@
 #pragma once
 
 #include "tests/soak/board.h"
-#include "tests/wire/support/rpc.h"
+#include "tests/support/wire/rpc.h"
 
 enum effect {
 	LOOKS,

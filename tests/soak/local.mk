@@ -2,7 +2,6 @@ check_PROGRAMS += tests/soak/soak.test
 TESTS += tests/soak/soak.test
 
 tests_soak_soak_test_SOURCES = \
-	tests/nfs2/calls.c tests/nfs2/calls.h \
 	tests/soak/board.c tests/soak/board.h \
 	tests/soak/clients.c tests/soak/clients.h \
 	tests/soak/data.c \

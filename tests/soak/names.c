@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/soak/work.h"
-#include "tests/wire/support/chance.h"
+#include "tests/support/wire/chance.h"
 
 #define DATA_FILE "data"
 

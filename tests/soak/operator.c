@@ -7,8 +7,8 @@
 
 #include "tests/soak/board.h"
 #include "tests/soak/clients.h"
-#include "tests/wire/support/chance.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/chance.h"
+#include "tests/support/wire/wire.h"
 #include "tools/bench/cgroup.h"
 
 #define EXPORTS "/run/exports"

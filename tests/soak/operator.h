@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "tests/wire/support/basics.h"
+#include "tests/support/wire/basics.h"
 
 /* A sanitizer's own memory is many times the daemon's. */
 enum {

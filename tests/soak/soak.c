@@ -11,8 +11,8 @@
 #include "tests/soak/clients.h"
 #include "tests/soak/gauges.h"
 #include "tests/soak/operator.h"
-#include "tests/wire/support/chance.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/chance.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	SHORT_SECONDS = SANITIZED ? 2 : 5,

@@ -1,8 +1,8 @@
 /* What one client does in its own directory. Each part keeps a model, and checks every answer. */
 #pragma once
 
-#include "tests/nfs2/calls.h"
 #include "tests/soak/line.h"
+#include "tests/support/wire/nfs2_calls.h"
 
 struct mount {
 	bool version2;

@@ -1,16 +1,3 @@
-check_LIBRARIES += tests/unit/libcommon.a
-tests_unit_libcommon_a_SOURCES = \
-	tests/unit/clock.c tests/unit/clock.h \
-	tests/unit/common.c tests/unit/common.h
-
-check_LIBRARIES += tests/unit/fsal/libfixture.a
-tests_unit_fsal_libfixture_a_SOURCES = \
-	tests/unit/fsal/fixture.c tests/unit/fsal/fixture.h \
-	tests/unit/fsal/short_forms.c
-
-UNIT_TEST_LIBS = tests/unit/libcommon.a $(LDADD)
-FSAL_TEST_LIBS = tests/unit/fsal/libfixture.a $(UNIT_TEST_LIBS)
-
 UNIT_TESTS = \
 	tests/unit/base/base.test \
 	tests/unit/codecs/codecs.test \

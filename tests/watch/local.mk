@@ -3,7 +3,7 @@ tests_watch_support_libwatch_a_SOURCES = \
 	tests/watch/support/load.c tests/watch/support/load.h \
 	tests/watch/support/watch.c tests/watch/support/watch.h
 
-WATCH_LIBS = tests/watch/support/libwatch.a tests/box/support/libbox.a $(RETRY_LIBS) -lm
+WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
 
 WATCH_TESTS = tests/watch/watch.test
 # These judge the programs as users get them.

@@ -1,8 +1,8 @@
 /* What --allow and -o demand holds on every call, whoever got the handle. */
 #include <string.h>
 
-#include "tests/wire/support/samples.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/samples.h"
+#include "tests/support/wire/wire.h"
 
 static void expect_every_call_refused(struct route route)
 {

@@ -6,7 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 static const uint64_t beyond_4_gib = 5ULL << 30;
 

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tests/wire/support/disk.h"
-#include "tests/wire/support/samples.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/disk.h"
+#include "tests/support/wire/samples.h"
+#include "tests/support/wire/wire.h"
 
 static void expect_no_handle(struct handle handle)
 {

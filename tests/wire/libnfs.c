@@ -7,8 +7,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "tests/wire/support/libnfs.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/libnfs.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	NAMES = 500

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	WRONG_CALL = 2,

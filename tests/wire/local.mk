@@ -1,26 +1,3 @@
-check_LIBRARIES += tests/wire/support/libwire.a
-tests_wire_support_libwire_a_SOURCES = \
-	tests/wire/support/basics.c tests/wire/support/basics.h \
-	tests/wire/support/chance.c tests/wire/support/chance.h \
-	tests/wire/support/daemon.c tests/wire/support/daemon.h \
-	tests/wire/support/disk.c tests/wire/support/disk.h \
-	tests/wire/support/libnfs.c tests/wire/support/libnfs.h \
-	tests/wire/support/local.c tests/wire/support/local.h \
-	tests/wire/support/mount3.c tests/wire/support/mount3.h \
-	tests/wire/support/nfs3_calls.c tests/wire/support/nfs3_calls.h \
-	tests/wire/support/nfs3_results.c tests/wire/support/nfs3_results.h \
-	tests/wire/support/program.c tests/wire/support/program.h \
-	tests/wire/support/rpc.c tests/wire/support/rpc.h \
-	tests/wire/support/samples.c tests/wire/support/samples.h \
-	tests/wire/support/sandbox.c tests/wire/support/sandbox.h \
-	tests/wire/support/wire.c tests/wire/support/wire.h \
-	tests/wire/support/xdr.c tests/wire/support/xdr.h \
-	tests/wire/support/numbers.h
-
-# Nothing of the daemon's: these tests meet it only on the wire.
-WIRE_LIBS = tests/wire/support/libwire.a tests/support/libsupport.a \
-	$(LIBNFS_LIBS) $(JANSSON_LIBS) $(CHECK_LIBS)
-
 WIRE_TESTS = \
 	tests/wire/durability.test \
 	tests/wire/exports.test \

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	FILE_SIZE = 3 * MIB + 3,

@@ -3,7 +3,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	MAKERS = 6

@@ -2,7 +2,7 @@
 #include <netinet/in.h>
 #include <string.h>
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	PORTMAP_PORT = 111,

@@ -13,9 +13,9 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
-#include "tests/box/support/privilege.h"
-#include "tests/wire/support/chance.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/box/privilege.h"
+#include "tests/support/wire/chance.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	SEEDS = SANITIZED ? 2 : 4,

@@ -1,8 +1,8 @@
 /* A retransmitted change gets its first reply, and does not run again. */
 #include <string.h>
 
-#include "tests/wire/support/samples.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/samples.h"
+#include "tests/support/wire/wire.h"
 
 /* The loop index chooses the transport and, for a working cache, its mode. */
 static void serve_with_cache(int index, const char *mode)

@@ -4,8 +4,8 @@
 #include <sys/param.h>
 #include <sys/socket.h>
 
-#include "tests/wire/support/samples.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/samples.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	RPCSEC_GSS = 6

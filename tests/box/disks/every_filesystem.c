@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/box/disks/suite.h"
-#include "tests/wire/support/samples.h"
+#include "tests/support/wire/samples.h"
 
 enum {
 	PAIRINGS = FILESYSTEMS * BOTH_HANDLE_KINDS,

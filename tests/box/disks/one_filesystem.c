@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "tests/box/disks/suite.h"
-#include "tests/wire/support/disk.h"
-#include "tests/wire/support/samples.h"
+#include "tests/support/wire/disk.h"
+#include "tests/support/wire/samples.h"
 
 static const char source[] = DISK "/home";
 static const char snapshot[] = DISK "/snapshot";

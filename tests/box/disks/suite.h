@@ -1,8 +1,8 @@
 #pragma once
 
-#include "tests/box/support/box.h"
-#include "tests/box/support/filesystems.h"
-#include "tests/box/support/privilege.h"
+#include "tests/support/box/box.h"
+#include "tests/support/box/filesystems.h"
+#include "tests/support/box/privilege.h"
 
 #define DISK SRV "/disk"
 

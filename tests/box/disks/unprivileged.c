@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "tests/box/disks/suite.h"
-#include "tests/wire/support/samples.h"
+#include "tests/support/wire/samples.h"
 
 #define NO_PRIVILEGE "running without privilege: every client that is admitted has the rights of "
 

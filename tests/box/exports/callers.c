@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "tests/box/exports/suite.h"
-#include "tests/wire/support/samples.h"
+#include "tests/support/wire/samples.h"
 
 enum {
 	LOOPS_MAX = 8,

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "tests/box/exports/suite.h"
-#include "tests/box/support/privilege.h"
+#include "tests/support/box/privilege.h"
 
 static const char *why(const char *address, const char *path)
 {

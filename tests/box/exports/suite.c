@@ -1,7 +1,7 @@
 /* The daemon with an exports file. */
 #include "tests/box/exports/suite.h"
 
-#include "tests/box/support/privilege.h"
+#include "tests/support/box/privilege.h"
 
 Suite *test_suite(void)
 {

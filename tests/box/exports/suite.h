@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/box/support/box.h"
+#include "tests/support/box/box.h"
 
 void add_caller_tests(TCase *tests);
 void add_file_tests(TCase *tests);

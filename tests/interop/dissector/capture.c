@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "tests/wire/support/basics.h"
-#include "tests/wire/support/program.h"
+#include "tests/support/wire/basics.h"
+#include "tests/support/wire/program.h"
 
 #define CAPTURE_FILE "/run/capture"
 

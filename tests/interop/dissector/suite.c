@@ -3,8 +3,8 @@
 
 #include "tests/interop/dissector/capture.h"
 #include "tests/interop/dissector/tour.h"
-#include "tests/locks/nlm.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/nlm.h"
+#include "tests/support/wire/wire.h"
 
 /* The daemon's address is the one at which no client machine listens. */
 #define DAEMON "127.0.0.1"

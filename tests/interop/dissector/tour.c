@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "tests/locks/nlm.h"
-#include "tests/nfs2/calls.h"
-#include "tests/wire/support/samples.h"
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/nfs2_calls.h"
+#include "tests/support/wire/nlm.h"
+#include "tests/support/wire/samples.h"
+#include "tests/support/wire/wire.h"
 
 enum {
 	OTHER_PROGRAM = 200000,

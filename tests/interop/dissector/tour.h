@@ -1,7 +1,7 @@
 /* Valid calls of every procedure of each program. They assert that the calls are answered. */
 #pragma once
 
-#include "tests/locks/machine.h"
+#include "tests/support/wire/machine.h"
 
 /* These two call as `client`. Each call is made with good handles, and then with stale ones. */
 void tour_nfs2(void);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/base/settings.h"
-#include "tests/unit/common.h"
+#include "tests/support/unit/common.h"
 
 /* A case whose tests run in a directory of their own, with the log captured. */
 TCase *base_case(Suite *suite, const char *name);

@@ -4,8 +4,8 @@
 
 #include "server/base/latency.h"
 #include "server/base/traffic.h"
+#include "tests/support/unit/clock.h"
 #include "tests/unit/base/base.h"
-#include "tests/unit/clock.h"
 
 #define START (1000 * NS_PER_SECOND)
 #define FIVE_MINUTES (300 * NS_PER_SECOND)

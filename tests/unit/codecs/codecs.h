@@ -1,7 +1,7 @@
 #pragma once
 
 #include "server/xdr/common.h"
-#include "tests/unit/common.h"
+#include "tests/support/unit/common.h"
 
 /* A value, and its bytes as worked out from the RFC's definition of its type. */
 struct vector {

@@ -7,7 +7,7 @@
 #include "server/base/text.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
-#include "tests/unit/exports/mock_resolver.h"
+#include "tests/support/unit/mock_resolver.h"
 
 enum {
 	TEXT_MAX = 8192

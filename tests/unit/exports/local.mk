@@ -1,9 +1,8 @@
 check_LIBRARIES += tests/unit/exports/libfixture.a
 tests_unit_exports_libfixture_a_SOURCES = \
-	tests/unit/exports/fixture.c tests/unit/exports/fixture.h \
-	tests/unit/exports/mock_resolver.c tests/unit/exports/mock_resolver.h
+	tests/unit/exports/fixture.c tests/unit/exports/fixture.h
 
-EXPORTS_TEST_LIBS = tests/unit/exports/libfixture.a $(LDADD)
+EXPORTS_TEST_LIBS = tests/unit/exports/libfixture.a $(UNIT_TEST_LIBS)
 
 EXPORTS_TESTS = \
 	tests/unit/exports/files.test \

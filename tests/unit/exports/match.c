@@ -5,8 +5,8 @@
 
 #include "server/exports/audit.h"
 #include "server/exports/clients/names.h"
+#include "tests/support/unit/mock_resolver.h"
 #include "tests/unit/exports/fixture.h"
-#include "tests/unit/exports/mock_resolver.h"
 
 #define ASH "203.0.113.1"
 #define EVERY_KIND "* @staff *.home.test 203.0.113.0/24 ash.home.test"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "server/exports/render.h"
+#include "tests/support/unit/mock_resolver.h"
 #include "tests/unit/exports/fixture.h"
-#include "tests/unit/exports/mock_resolver.h"
 
 #define RO "ro,root_squash,no_all_squash"
 #define RW "rw,root_squash,no_all_squash"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/inotify.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 START_TEST(dots_lead_up_as_far_as_the_root)
 {

@@ -1,7 +1,7 @@
 /* Byte-range locks. */
 #include <fcntl.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 #define RANGE(type, first, last) (&(struct fsal_lock){ FSAL_##type, first, last })
 

@@ -7,7 +7,7 @@
 #include <sys/mount.h>
 
 #include "fsal/posix/map/mapped.h"
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 static void use_private_mounts(void)
 {

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 START_TEST(every_type_can_be_made_once)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 #define assert_same_time(a, b) ck_assert((a).tv_sec == (b).tv_sec && (a).tv_nsec == (b).tv_nsec)
 

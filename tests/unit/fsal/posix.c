@@ -1,5 +1,5 @@
 /* The POSIX back end as root, with each kind of id. */
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 Suite *test_suite(void)
 {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 enum {
 	STEPS = 1500,

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/xattr.h>
 
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 START_TEST(the_mode_decides_for_others)
 {

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "fsal/posix/map/mapped.h"
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 enum {
 	/* Over what makes a search count as slow. */

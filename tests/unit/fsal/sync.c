@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "fsal/posix/internal.h"
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 static atomic_bool next_fsync_fails;
 static atomic_uint fsyncs;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/state/locks.h"
-#include "tests/unit/fsal/fixture.h"
+#include "tests/support/fsal/fixture.h"
 
 extern struct locks *locks;
 

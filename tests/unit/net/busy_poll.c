@@ -1,6 +1,6 @@
 /* When a loop stays awake, on a clock that the test moves. */
 #include "server/net/busy_poll.h"
-#include "tests/unit/common.h"
+#include "tests/support/unit/common.h"
 
 #define SOON (BUSY_POLL_NS / 4)
 

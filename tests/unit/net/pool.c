@@ -7,8 +7,8 @@
 
 #include "server/base/clock.h"
 #include "server/net/pool.h"
-#include "tests/unit/clock.h"
-#include "tests/unit/common.h"
+#include "tests/support/unit/clock.h"
+#include "tests/support/unit/common.h"
 
 #define START (1000 * NS_PER_SECOND)
 

@@ -1,6 +1,6 @@
 /* The accounts of memory. */
 #include "server/net/quota.h"
-#include "tests/unit/common.h"
+#include "tests/support/unit/common.h"
 
 #define MIB ((size_t)1 << 20)
 

@@ -1,7 +1,7 @@
 /* A process that keeps `server` busy with one call, under ever new xids. */
 #pragma once
 
-#include "tests/wire/support/wire.h"
+#include "tests/support/wire/wire.h"
 
 struct load;
 

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "tests/box/support/box.h"
-#include "tests/retry/retry.h"
+#include "tests/support/box/box.h"
+#include "tests/support/wire/retry.h"
 
 #define PAGE_PORT 9049
 #define PAGE_ADDRESS "127.0.0.1:9049"

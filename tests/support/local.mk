@@ -1,0 +1,57 @@
+check_LIBRARIES += tests/support/libsupport.a
+tests_support_libsupport_a_SOURCES = \
+	tests/support/scratch.c tests/support/scratch.h \
+	tests/support/suite.c tests/support/suite.h
+
+# What a test program links with, unless it says otherwise.
+LDADD = tests/support/libsupport.a $(SERVER_LIBS) $(CHECK_LIBS)
+
+check_LIBRARIES += tests/support/unit/libunit.a
+tests_support_unit_libunit_a_SOURCES = \
+	tests/support/unit/clock.c tests/support/unit/clock.h \
+	tests/support/unit/common.c tests/support/unit/common.h \
+	tests/support/unit/mock_resolver.c tests/support/unit/mock_resolver.h
+
+UNIT_TEST_LIBS = tests/support/unit/libunit.a $(LDADD)
+
+check_LIBRARIES += tests/support/fsal/libfixture.a
+tests_support_fsal_libfixture_a_SOURCES = \
+	tests/support/fsal/fixture.c tests/support/fsal/fixture.h \
+	tests/support/fsal/short_forms.c
+
+FSAL_TEST_LIBS = tests/support/fsal/libfixture.a $(UNIT_TEST_LIBS)
+
+check_LIBRARIES += tests/support/wire/libwire.a
+tests_support_wire_libwire_a_SOURCES = \
+	tests/support/wire/basics.c tests/support/wire/basics.h \
+	tests/support/wire/chance.c tests/support/wire/chance.h \
+	tests/support/wire/daemon.c tests/support/wire/daemon.h \
+	tests/support/wire/disk.c tests/support/wire/disk.h \
+	tests/support/wire/libnfs.c tests/support/wire/libnfs.h \
+	tests/support/wire/local.c tests/support/wire/local.h \
+	tests/support/wire/machine.c tests/support/wire/machine.h \
+	tests/support/wire/mount3.c tests/support/wire/mount3.h \
+	tests/support/wire/nfs2_calls.c tests/support/wire/nfs2_calls.h \
+	tests/support/wire/nfs3_calls.c tests/support/wire/nfs3_calls.h \
+	tests/support/wire/nfs3_results.c tests/support/wire/nfs3_results.h \
+	tests/support/wire/nlm.c tests/support/wire/nlm.h \
+	tests/support/wire/program.c tests/support/wire/program.h \
+	tests/support/wire/retry.c tests/support/wire/retry.h \
+	tests/support/wire/rpc.c tests/support/wire/rpc.h \
+	tests/support/wire/samples.c tests/support/wire/samples.h \
+	tests/support/wire/sandbox.c tests/support/wire/sandbox.h \
+	tests/support/wire/wire.c tests/support/wire/wire.h \
+	tests/support/wire/xdr.c tests/support/wire/xdr.h \
+	tests/support/wire/numbers.h
+
+# None of the daemon's code is linked in: these tests reach it only over the network.
+WIRE_LIBS = tests/support/wire/libwire.a tests/support/libsupport.a \
+	$(LIBNFS_LIBS) $(JANSSON_LIBS) $(CHECK_LIBS)
+
+check_LIBRARIES += tests/support/box/libbox.a
+tests_support_box_libbox_a_SOURCES = \
+	tests/support/box/box.c tests/support/box/box.h \
+	tests/support/box/filesystems.c tests/support/box/filesystems.h \
+	tests/support/box/privilege.c tests/support/box/privilege.h
+
+BOX_LIBS = tests/support/box/libbox.a $(WIRE_LIBS)

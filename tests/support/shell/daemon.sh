@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Starts and ends shardnfsd. All that is known of it lies in files, so that it can outlive the
+# test that started it. Set DAEMON=NAME on a call to handle a second one.
+
+# shellcheck source=tests/support/shell/sandbox.sh
+source "$(dirname "${BASH_SOURCE[0]}")/sandbox.sh"
+
+daemon_directory() {
+	echo "$SCRATCH/${DAEMON:-daemon}"
+}
+
+# daemon_start [FLAG...] DIR: returns once it serves. The state directory is the same every time.
+daemon_start() {
+	local directory
+	directory=$(daemon_directory)
+	mkdir -p "$directory"
+	printf '%s\0' "$@" >"$directory/arguments"
+	rm -f "$directory"/{pid,status}
+	: >"$directory/log"
+	daemon_supervise "$directory" "$@" </dev/null &>/dev/null &
+	eventually daemon_is_ready_or_gone
+	[[ ! -s $directory/status ]] || { daemon_log >&2; return 1; }
+}
+
+daemon_supervise() {
+	local status=0
+	"$SHARDNFS_BUILD/shardnfsd" --state-dir "$1/state" "${@:2}" &>>"$1/log" &
+	echo $! >"$1/pid"
+	wait $! || status=$?
+	echo "$status" >"$1/status"
+}
+
+daemon_is_ready_or_gone() {
+	local directory
+	directory=$(daemon_directory)
+	[[ -s $directory/status ]] || { [[ -s $directory/pid && $(daemon_port) ]]; }
+}
+
+# With the arguments of the last daemon_start.
+daemon_start_again() {
+	local arguments
+	mapfile -d '' arguments <"$(daemon_directory)/arguments"
+	daemon_start "${arguments[@]}"
+}
+
+# daemon_end_by SIGNAL EXPECTED-STATUS
+daemon_end_by() {
+	local directory
+	directory=$(daemon_directory)
+	kill -s "$1" "$(<"$directory/pid")"
+	eventually test -s "$directory/status"
+	same "$2" "$(<"$directory/status")"
+}
+
+daemon_stop() {
+	daemon_end_by TERM 0
+}
+
+daemon_kill() {
+	daemon_end_by KILL 137
+}
+
+daemon_log() {
+	cat "$(daemon_directory)/log"
+}
+
+daemon_port() {
+	sed -n 's/^shardnfsd: ready on port //p' "$(daemon_directory)/log"
+}
+
+daemon_control() {
+	"$SHARDNFS_BUILD/shardnfsctl" --state-dir "$(daemon_directory)/state" "$@"
+}
+
+# daemon_statistic KEY: one whose name is in no other group.
+daemon_statistic() {
+	daemon_control stats | awk -v key="$1" '$1 == key { print $2 }'
+}
+
+# For just before end_tests.
+daemon_log_if_failed() {
+	((tests_failed == 0)) || daemon_log | tail -n 50 | sed 's/^/# /'
+}

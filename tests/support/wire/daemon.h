@@ -1,0 +1,52 @@
+/* The real shardnfsd, as a child of the test. */
+#pragma once
+
+#include <limits.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "tests/support/wire/program.h"
+
+struct daemon {
+	char directory[PATH_MAX]; /* what it serves; emptied by a test that passes its own exports
+				   */
+	char state[PATH_MAX]; /* emptied by a test that wants the default */
+	const char *log_path; /* holds the log of its latest start */
+	const char *const *program; /* NULL, or the words that stand for "shardnfsd" */
+	int descriptor_limit; /* 0, or what the next start gets */
+	const char *const *flags; /* of its latest start */
+	uint16_t port; /* chosen by its first start, and then kept */
+	pid_t pid; /* 0 while it does not run */
+};
+
+/* Makes its directories. */
+void daemon_prepare(struct daemon *daemon, const char *log_path);
+
+/*
+ * Returns once it is ready. `flags` may be NULL. Those that it lacks of these are added:
+ * --state-dir STATE -p PORT --portmap off -o rw,no_root_squash,insecure
+ */
+void daemon_start(struct daemon *daemon, const char *const *flags);
+
+/* For a start that should fail: waits for the end instead. */
+struct outcome daemon_try(const struct daemon *daemon, const char *const *flags);
+
+/* Asserts exit status 0, which also tells that no sanitizer had anything to report. */
+void daemon_await_exit(struct daemon *daemon);
+
+/* SIGTERM and daemon_await_exit(). */
+void daemon_stop(struct daemon *daemon);
+
+/* SIGKILL. Asserts that it was still running, with no report from a sanitizer so far. */
+void daemon_kill(struct daemon *daemon);
+
+char *daemon_log(const struct daemon *daemon);
+
+/* Runs shardnfsctl. */
+struct outcome daemon_control(const struct daemon *daemon, const char *const *words);
+
+/* A number from `stats --json`, named like "drc.lock.contended". */
+int64_t daemon_statistic(const struct daemon *daemon, const char *name);
+
+/* How many descriptors it holds on files whose path begins with `prefix`. */
+int daemon_open_files(const struct daemon *daemon, const char *prefix);

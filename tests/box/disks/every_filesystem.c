@@ -40,7 +40,7 @@ static void expect_every_call_to_work(void)
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		succeeds(sample_call(&samples, procedure));
 	ck_assert_str_eq(names_in(samples.directory),
-			 "2nd-name file link new-fifo new-file new-directory new-link new-name ");
+			 "2nd-name file link new-directory new-fifo new-file new-link new-name ");
 	ck_assert_str_eq(local_contents("samples/2nd-name", NULL), "some");
 	expect_attributes(attributes_of(samples.file), "samples/file");
 	ck_assert_uint_le(samples.file.length, NFS2_HANDLE_SIZE);

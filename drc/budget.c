@@ -9,6 +9,7 @@
 enum {
 	BATCH_MAX = 16 * 1024,
 	BATCHES_IN_CAP = 64,
+	WEIGHT_UNIT = 512,
 };
 
 int64_t budget_batch(const struct drc *drc)
@@ -45,7 +46,12 @@ static void census_add(struct stripe *stripe, uint32_t account, int32_t entries)
 					  memory_order_relaxed);
 }
 
-/* Entries rather than bytes: kept replies differ little in size. */
+/* An ordinary entry weighs 1. A long reply weighs as much as the entries that it displaces. */
+static int32_t weight_of(uint32_t bytes)
+{
+	return bytes < WEIGHT_UNIT ? 1 : (int32_t)(bytes / WEIGHT_UNIT);
+}
+
 uint32_t budget_holdings(const struct drc *drc, uint32_t account)
 {
 	uint32_t least = UINT32_MAX;
@@ -75,19 +81,37 @@ bool budget_spend(const struct visit *visit, uint32_t account, uint32_t bytes)
 			return false;
 		stripe->credit += drawn - bytes;
 	}
-	census_add(stripe, account, 1);
+	budget_assign(visit, account, bytes);
 	return true;
 }
 
-void budget_refund(const struct visit *visit, uint32_t account, uint32_t bytes)
+/* Takes whatever is free, up to `most` bytes. The caller must assign them or give them back. */
+uint32_t budget_take_some(const struct visit *visit, uint32_t most)
+{
+	int64_t taken = take(&visit->stripe->credit, 1, most);
+
+	return (uint32_t)(taken + take(&visit->drc->pool, 1, most - taken));
+}
+
+void budget_assign(const struct visit *visit, uint32_t account, uint32_t bytes)
+{
+	census_add(visit->stripe, account, weight_of(bytes));
+}
+
+void budget_give_back(const struct visit *visit, uint32_t bytes)
 {
 	struct drc *drc = visit->drc;
 	struct stripe *stripe = visit->stripe;
 	int64_t credit = atomic_fetch_add(&stripe->credit, bytes) + bytes;
 
-	census_add(stripe, account, -1);
 	if (drc->pool < 0 || credit > 2 * (budget_batch(drc) + bytes))
 		drc->pool += atomic_exchange(&stripe->credit, 0);
+}
+
+void budget_refund(const struct visit *visit, uint32_t account, uint32_t bytes)
+{
+	census_add(visit->stripe, account, -weight_of(bytes));
+	budget_give_back(visit, bytes);
 }
 
 /* Credit that lies idle in other stripes may be all the room that is left. */

@@ -1,5 +1,6 @@
 /* Whether a call is new or a retry, and what becomes of its reply. */
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "drc/internal.h"
@@ -193,7 +194,6 @@ enum drc_verdict drc_begin(struct drc *drc, struct drc_call *call, void *reply, 
 {
 	struct visit visit = enter(drc, now);
 
-	assert(call->reply_max <= DRC_REPLY_MAX);
 	call->entry = NULL;
 	call->restored = false;
 
@@ -205,6 +205,49 @@ enum drc_verdict drc_begin(struct drc *drc, struct drc_call *call, void *reply, 
 	return verdict;
 }
 
+/* Memory for a reply that `entry` has no room for, with only `size` set. NULL if there is none. */
+static struct drc_entry *allocate_larger(const struct visit *visit, const struct drc_entry *entry,
+					 size_t reply_length)
+{
+	uint64_t size = entry_size(reply_length);
+
+	if (size > UINT32_MAX || size + entry->size > visit->drc->max_bytes ||
+	    !trim_and_spend(visit, entry->account, (uint32_t)size))
+		return NULL;
+
+	struct drc_entry *larger = malloc(size);
+
+	if (larger)
+		larger->size = (uint32_t)size;
+	else
+		budget_refund(visit, entry->account, (uint32_t)size);
+	return larger;
+}
+
+/* Returns the entry that now holds the reply: `entry`, a larger one, or NULL if none can. */
+static struct drc_entry *store_reply(const struct visit *visit, struct drc_entry *entry,
+				     struct drc_bytes reply)
+{
+	if (reply.length > entry->size - sizeof(*entry))
+		entry = allocate_larger(visit, entry, reply.length);
+	/* No lock is needed, because nobody reads a running entry's reply. */
+	if (entry)
+		memcpy(entry->reply, reply.data, reply.length);
+	return entry;
+}
+
+/* Adds `larger` to the chain as a copy of `entry`, apart from its size and its reply. */
+static void add_copy(struct table *table, struct bucket *bucket, struct drc_entry *larger,
+		     const struct drc_entry *entry)
+{
+	uint32_t size = larger->size;
+
+	memcpy(larger, entry, offsetof(struct drc_entry, reply));
+	larger->size = size;
+	link_hold(larger->link);
+	chain_add(table, bucket, larger);
+}
+
 struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_bytes reply,
 			    uint64_t now)
 {
@@ -213,17 +256,13 @@ struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_b
 	if (!entry)
 		return NULL;
 	call->entry = NULL;
+	assert(!call->reply_max || reply.length <= call->reply_max);
 
 	struct visit visit = enter(drc, now);
 	struct bucket *bucket = bucket_of(&drc->table, &call->key);
 	struct counted_mutex *lock = lock_of(drc, bucket);
-	bool keep = call->reply_max > 0 && drc->mode != DRC_OFF;
-
-	/* Nobody reads a running entry's reply. */
-	if (keep) {
-		assert(reply.length <= call->reply_max);
-		memcpy(entry->reply, reply.data, reply.length);
-	}
+	bool wanted = call->reply_max > 0 && drc->mode != DRC_OFF;
+	struct drc_entry *kept = wanted ? store_reply(&visit, entry, reply) : NULL;
 
 	counted_mutex_lock(lock);
 	struct drc_call *joined = entry->joined;
@@ -232,11 +271,15 @@ struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_b
 	entry->running = false;
 	entry->time = now;
 	entry->reply_length = (uint32_t)reply.length;
-	if (!keep)
+	if (kept != entry)
 		chain_remove(&drc->table, bucket, entry);
+	if (kept != entry && kept)
+		add_copy(&drc->table, bucket, kept, entry);
 	counted_mutex_unlock(lock);
 
-	if (!keep)
+	if (wanted && !kept)
+		trim_discard(&visit, entry);
+	else if (kept != entry)
 		entry_free(&visit, entry);
 	else if (drc->pool < 0)
 		trim(&visit, call->key.account);

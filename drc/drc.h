@@ -30,8 +30,8 @@ enum {
 	DRC_HASH_SIZE_AUTO = 0,
 	DRC_HASH_SIZE_MAX = 1 << 20,
 	DRC_BYTES_MIN = 4096,
-	DRC_REPLY_MAX = 2048, /* of a reply that is kept */
-	DRC_SAVED_REPLY_MAX = 312,
+	DRC_RESERVED_REPLY_MAX = 512, /* the most room that drc_begin() reserves for a reply */
+	DRC_SAVED_REPLY_MAX = 312, /* the longest reply that the journal holds */
 };
 
 enum drc_mode {
@@ -114,7 +114,11 @@ struct drc_call {
 	struct drc_key key;
 	struct drc_link *link; /* NULL for a datagram */
 	uint16_t port;
-	uint32_t reply_max; /* 0, at the start or by the finish: forget it once it has run */
+	/*
+	 * A bound on the reply's length. It may be of any size, but must be the same for all calls
+	 * with one key. If it is 0 when drc_finish() is called, the reply is not kept.
+	 */
+	uint32_t reply_max;
 
 	/* Set by the cache. */
 	uint32_t reply_length; /* of a replay */
@@ -137,7 +141,16 @@ enum drc_verdict {
 /* Never blocks on I/O. For a replay it fills `reply`, which has room for call->reply_max bytes. */
 enum drc_verdict drc_begin(struct drc *drc, struct drc_call *call, void *reply, uint64_t now);
 
-/* Keeps the reply, and returns the calls that joined, chained by next_joined, to be given it. */
+/*
+ * Keeps the reply for retries. Returns the calls that joined this one, chained by next_joined, and
+ * the caller must give each of them the reply.
+ *
+ * A reply of up to DRC_RESERVED_REPLY_MAX bytes already has its room. A longer one is kept whole
+ * and counts against max_bytes, so other replies may be evicted for it. It is not kept if it is too
+ * large for the whole cache (which then evicts nothing), if running calls hold the room that it
+ * needs, or if malloc() fails. That counts as an early eviction, and has the same effect: the calls
+ * that joined are still returned, but a later retry runs again. No reply is ever kept in part.
+ */
 struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_bytes reply,
 			    uint64_t now);
 
@@ -166,7 +179,11 @@ struct drc_restored {
 int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZE], uint64_t now,
 		     struct drc_restored *restored);
 
-/* Saves a running call's reply, in place of any that it saved before. May block on a page fault. */
+/*
+ * Saves a running call's reply, in place of any that it saved before. A reply longer than
+ * DRC_SAVED_REPLY_MAX is not saved, but still withdraws the earlier one, so a retry after a restart
+ * runs again. May block on a page fault.
+ */
 void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now);
 
 /*

@@ -12,6 +12,7 @@
 enum {
 	HEADER_MAX = 128,
 	SHORT_MAX = 512,
+	PAGE = 4096,
 };
 
 static struct digest digest_of(const struct drc *drc, const void *data, size_t length)
@@ -59,16 +60,24 @@ uint32_t key_signature(const struct drc_key *key)
 }
 
 /* Rounded as the allocator would round it, so that the cap counts real memory. */
-static uint32_t entry_size(uint32_t reply_max)
+uint64_t entry_size(uint64_t reply_length)
 {
-	return (uint32_t)(sizeof(struct drc_entry) + reply_max + CACHE_LINE - 1) / CACHE_LINE *
-	       CACHE_LINE;
+	uint64_t size = sizeof(struct drc_entry) + reply_length;
+	uint64_t step = CACHE_LINE;
+
+	while (step < PAGE && size > 8 * step)
+		step *= 2;
+	return (size + step - 1) & ~(step - 1);
 }
 
-/* The reply's room is taken now, so that finishing cannot fail. NULL if there is none. */
+static_assert(DRC_SAVED_REPLY_MAX <= DRC_RESERVED_REPLY_MAX, "a restored reply fits a new entry");
+
+/* Room for a short reply is taken now, so that keeping it cannot fail. NULL if there is none. */
 struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *call)
 {
-	uint32_t size = entry_size(call->reply_max);
+	uint32_t reserved =
+		call->reply_max < DRC_RESERVED_REPLY_MAX ? call->reply_max : DRC_RESERVED_REPLY_MAX;
+	uint32_t size = (uint32_t)entry_size(reserved);
 
 	if (!budget_spend(visit, call->key.account, size))
 		return NULL;
@@ -87,6 +96,7 @@ struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *ca
 		.size = size,
 		.running = true,
 		.stream = call->link != NULL,
+		.saved_record = NOT_SAVED,
 		.key = call->key,
 	};
 	for (int i = 0; i < ENTRY_PORTS; i++)

@@ -21,6 +21,7 @@ enum {
 };
 
 #define POSITION_UNSENT UINT64_MAX
+#define NOT_SAVED UINT32_MAX
 
 struct drc_link {
 	_Atomic uint64_t acknowledged;
@@ -52,6 +53,7 @@ struct drc_entry {
 	bool restored;
 	bool delivered; /* stands in for the link, which a restored entry has lost */
 	uint16_t ports[ENTRY_PORTS]; /* that have asked: the first, then the latest ones */
+	uint32_t saved_record; /* in the journal, or NOT_SAVED; only its running call uses this */
 	struct drc_key key;
 	struct drc_call *joined;
 	uint8_t reply[];
@@ -192,6 +194,7 @@ struct digest digest_long(const struct drc *drc, struct drc_bytes bytes);
 
 /* entry.c */
 struct drc_entry *entry_new(const struct visit *visit, const struct drc_call *call);
+uint64_t entry_size(uint64_t reply_length);
 void entry_free(const struct visit *visit, struct drc_entry *entry);
 uint32_t key_signature(const struct drc_key *key);
 
@@ -206,6 +209,9 @@ void chain_remove(struct table *table, struct bucket *bucket, struct drc_entry *
 /* budget.c */
 int64_t budget_batch(const struct drc *drc);
 bool budget_spend(const struct visit *visit, uint32_t account, uint32_t bytes);
+uint32_t budget_take_some(const struct visit *visit, uint32_t most);
+void budget_give_back(const struct visit *visit, uint32_t bytes);
+void budget_assign(const struct visit *visit, uint32_t account, uint32_t bytes);
 void budget_refund(const struct visit *visit, uint32_t account, uint32_t bytes);
 void budget_recall(struct drc *drc);
 uint64_t budget_spent(const struct drc *drc);
@@ -213,6 +219,8 @@ uint32_t budget_holdings(const struct drc *drc, uint32_t account);
 
 /* trim.c */
 bool trim(const struct visit *visit, uint32_t for_account);
+bool trim_and_spend(const struct visit *visit, uint32_t account, uint32_t bytes);
+void trim_discard(const struct visit *visit, struct drc_entry *entry);
 void trim_expired(const struct visit *visit, struct bucket *bucket);
 
 /* link.c */

@@ -58,7 +58,7 @@ static bool is_spared(const struct drc *drc, const struct journal_slot *slot,
 	       held < budget_holdings(drc, record->key.account) / 2;
 }
 
-static void append(struct drc *drc, struct journal_record *record)
+static uint32_t append(struct drc *drc, struct journal_record *record)
 {
 	struct journal *journal = drc->journal;
 	struct stripe *stripe = stripe_here(drc);
@@ -77,16 +77,35 @@ static void append(struct drc *drc, struct journal_record *record)
 		slot->account = record->key.account;
 		slot->expiry = record->time + DRC_LIFETIME;
 		slot->busy = false;
-		return;
+		return place;
 	}
 }
 
-void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now)
+/* The caller has set the slot's `busy`. */
+static void erase(struct journal *journal, uint32_t place)
 {
-	if (!drc->journal || !call->entry || drc_is_off(drc))
-		return;
-	assert(reply.length <= DRC_SAVED_REPLY_MAX);
+	memset(&journal->file->records[place], 0, sizeof(struct journal_record));
+	journal->slots[place].expiry = 0;
+}
 
+/* Erases a reply that `call` saved, unless the ring has come round and overwritten it. */
+static void withdraw(struct journal *journal, uint32_t place, const struct drc_call *call)
+{
+	struct journal_slot *slot = &journal->slots[place];
+	const struct journal_record *record = &journal->file->records[place];
+
+	while (atomic_exchange(&slot->busy, true))
+		sched_yield();
+	if (record->kind == RECORD_REPLY && record->port == call->port &&
+	    memcmp(&record->key, &call->key, sizeof(call->key)) == 0)
+		erase(journal, place);
+	slot->busy = false;
+}
+
+/* Returns the record's place. */
+static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struct drc_bytes reply,
+			     uint64_t now)
+{
 	struct journal_record record = {
 		.time = now,
 		.link_id = call->link ? call->link->id : 0,
@@ -97,11 +116,26 @@ void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes rep
 	};
 
 	memcpy(record.reply, reply.data, reply.length);
-	append(drc, &record);
 	if (call->link && !call->link->saved) {
 		call->link->account = call->key.account;
 		call->link->saved = true;
 	}
+	return append(drc, &record);
+}
+
+void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now)
+{
+	if (!drc->journal || !call->entry || drc_is_off(drc))
+		return;
+
+	uint32_t earlier = call->entry->saved_record;
+	uint32_t place = reply.length <= DRC_SAVED_REPLY_MAX ? append_reply(drc, call, reply, now)
+							     : NOT_SAVED;
+
+	/* The new record is written first, so that a crash in between leaves one of the two. */
+	if (earlier != NOT_SAVED && earlier != place)
+		withdraw(drc->journal, earlier, call);
+	call->entry->saved_record = place;
 }
 
 void journal_note_delivered(struct drc *drc, const struct drc_link *link, uint64_t now)
@@ -123,8 +157,7 @@ void journal_clear(struct journal *journal)
 
 		if (!slot->expiry || atomic_exchange(&slot->busy, true))
 			continue;
-		memset(&journal->file->records[i], 0, sizeof(struct journal_record));
-		slot->expiry = 0;
+		erase(journal, i);
 		slot->busy = false;
 	}
 }

@@ -15,6 +15,7 @@ enum {
 	SAMPLE_MAX = 256, /* entries of any class */
 	DELIVERED_SHARE = 8, /* see class_to_evict() */
 	PREFETCH_AHEAD = 6,
+	FAILED_TRIMS_MAX = 8,
 };
 
 /* From least to most expendable. */
@@ -134,7 +135,7 @@ static void take_sample(struct sample *sample)
 	stripe->hand = hand;
 }
 
-static void discard(const struct visit *visit, struct drc_entry *entry)
+void trim_discard(const struct visit *visit, struct drc_entry *entry)
 {
 	if (entry_expired(entry, visit->now)) {
 		count(&visit->stripe->expirations);
@@ -166,9 +167,10 @@ static uint32_t evict(const struct visit *visit, const struct victim *victim)
 	uint32_t size = entry->size;
 
 	/* The allocator gives this memory to one of the next calls, which then finds it at hand. */
-	for (uint32_t offset = CACHE_LINE; offset < size; offset += CACHE_LINE)
+	for (uint32_t offset = CACHE_LINE; offset < size && offset < DRC_RESERVED_REPLY_MAX;
+	     offset += CACHE_LINE)
 		__builtin_prefetch((const char *)entry + offset, 1);
-	discard(visit, entry);
+	trim_discard(visit, entry);
 	return size;
 }
 
@@ -219,6 +221,27 @@ bool trim(const struct visit *visit, uint32_t for_account)
 	return victims > 0;
 }
 
+/*
+ * Like budget_spend(), but evicts as much as it takes. The bytes are collected as they are freed,
+ * or else other calls would use them up before there were enough.
+ */
+bool trim_and_spend(const struct visit *visit, uint32_t account, uint32_t bytes)
+{
+	uint32_t taken = budget_take_some(visit, bytes);
+
+	for (int failures = 0; taken < bytes && failures < FAILED_TRIMS_MAX;) {
+		budget_recall(visit->drc);
+		taken += budget_take_some(visit, bytes - taken);
+		if (taken < bytes)
+			failures = trim(visit, account) ? 0 : failures + 1;
+	}
+	if (taken < bytes)
+		budget_give_back(visit, taken);
+	else
+		budget_assign(visit, account, bytes);
+	return taken == bytes;
+}
+
 /* Housekeeping is not a call, so it stays out of the lock's counters. */
 void trim_expired(const struct visit *visit, struct bucket *bucket)
 {
@@ -231,7 +254,7 @@ void trim_expired(const struct visit *visit, struct bucket *bucket)
 		if (entry_expired(entry, visit->now) ||
 		    (visit->drc->mode == DRC_OFF && !entry->running)) {
 			chain_remove(&visit->drc->table, bucket, entry);
-			discard(visit, entry);
+			trim_discard(visit, entry);
 		}
 	}
 	pthread_mutex_unlock(mutex);

@@ -94,23 +94,36 @@ struct request via(struct request request, uint16_t port, struct fake_link *link
 	return request;
 }
 
+struct request with_long_bound(struct request request, uint32_t length)
+{
+	request.reply_max = LONGEST_REPLY;
+	request.reply_length = length;
+	return request;
+}
+
 struct reply {
 	uint64_t run;
 	uint32_t client;
 	uint32_t xid;
-	uint8_t filler[DRC_REPLY_MAX];
+	uint8_t filler[LONGEST_REPLY];
 };
+
+/* These are too large for the stack. */
+static _Thread_local struct reply actual;
+static _Thread_local struct reply expected;
 
 /* Returns its length, which differs from run to run and at times fills the room. */
 static uint32_t make_reply(struct reply *reply, const struct pending *pending)
 {
 	const uint32_t head = offsetof(struct reply, filler);
-	uint32_t room = pending->request.reply_max ? pending->request.reply_max : REPLY_ROOM;
-	uint32_t filled = room - head - (uint32_t)(pending->run % 8);
+	const struct request *request = &pending->request;
+	uint32_t room = request->reply_max ? request->reply_max : REPLY_ROOM;
+	uint32_t longest = request->reply_length ? request->reply_length : room;
+	uint32_t filled = longest - head - (uint32_t)(pending->run % 8);
 
 	reply->run = pending->run;
-	reply->client = pending->request.client;
-	reply->xid = pending->request.xid;
+	reply->client = request->client;
+	reply->xid = request->xid;
 	memset(reply->filler, (int)(pending->run % 255 + 1), filled);
 	return head + filled;
 }
@@ -127,8 +140,6 @@ static void send_reply(struct pending *pending, uint32_t length)
 
 static void accept_reply(struct pending *pending, const struct reply *reply, uint32_t length)
 {
-	struct reply expected;
-
 	pending->run = reply->run;
 	require(make_reply(&expected, pending) == length && memcmp(reply, &expected, length) == 0,
 		"call %u of client %u got a damaged reply, or another's", pending->request.xid,
@@ -141,7 +152,6 @@ enum drc_verdict begin(struct pending *pending, struct request request)
 	const uint8_t address[16] = { [15] = request.client };
 	const struct drc_bytes header = { "remove", 6 };
 	const struct drc_bytes arguments = { "a name", 6 };
-	struct reply reply;
 
 	*pending = (struct pending){
 		.call = { drc_identify(cache, address, request.xid, header, arguments),
@@ -150,10 +160,10 @@ enum drc_verdict begin(struct pending *pending, struct request request)
 		.request = request,
 	};
 
-	enum drc_verdict verdict = drc_begin(cache, &pending->call, &reply, ++now);
+	enum drc_verdict verdict = drc_begin(cache, &pending->call, &actual, ++now);
 
 	if (verdict == DRC_REPLAY)
-		accept_reply(pending, &reply, pending->call.reply_length);
+		accept_reply(pending, &actual, pending->call.reply_length);
 	return verdict;
 }
 
@@ -164,20 +174,17 @@ struct pending *next_joined(const struct pending *pending)
 
 struct pending *finish(struct pending *pending)
 {
-	struct reply reply;
-
 	pending->run = ++last_run;
 
-	uint32_t length = make_reply(&reply, pending);
-	struct drc_bytes bytes = { &reply, length };
+	uint32_t length = make_reply(&actual, pending);
+	struct drc_bytes bytes = { &actual, length };
 
-	if (length <= DRC_SAVED_REPLY_MAX)
-		drc_save(cache, &pending->call, bytes, now);
+	drc_save(cache, &pending->call, bytes, now);
 
 	struct pending *joined = (struct pending *)drc_finish(cache, &pending->call, bytes, now);
 
 	for (struct pending *each = joined; each; each = next_joined(each))
-		accept_reply(each, &reply, length);
+		accept_reply(each, &actual, length);
 	send_reply(pending, length);
 	return joined;
 }

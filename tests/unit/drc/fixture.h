@@ -20,6 +20,7 @@ enum {
 	MIB = 1024 * KIB,
 	ROOMY = 32 * MIB,
 	REPLY_ROOM = 100,
+	LONGEST_REPLY = MIB,
 	PORT = 700,
 	OTHER_PORT = 701,
 	THIRD_PORT = 702,
@@ -62,9 +63,13 @@ struct request {
 	uint16_t port;
 	struct fake_link *link; /* NULL for a datagram */
 	uint32_t reply_max; /* 0 means REPLY_ROOM */
+	uint32_t reply_length; /* give or take 8 bytes; 0 means reply_max */
 };
 
 struct request datagram(uint8_t client, uint32_t xid);
+
+/* The same call with the largest reply bound, and a reply of about `length` bytes. */
+struct request with_long_bound(struct request request, uint32_t length);
 
 /* The same call from elsewhere. */
 struct request via(struct request request, uint16_t port, struct fake_link *link);

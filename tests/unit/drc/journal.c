@@ -142,6 +142,63 @@ START_TEST(the_last_reply_that_a_call_saved_is_the_one_restored)
 }
 END_TEST
 
+static void save_short_reply(const struct pending *pending)
+{
+	drc_save(cache, &pending->call, (struct drc_bytes){ "short", 5 }, now++);
+}
+
+/* The index is the number of shorter replies that the call saves first. */
+START_TEST(a_reply_too_long_to_save_withdraws_the_earlier_ones)
+{
+	struct request request = with_long_bound(datagram(FLOODER, 0), DRC_SAVED_REPLY_MAX + 8);
+	struct pending pending;
+
+	ck_assert_int_eq(begin(&pending, request), DRC_RUN);
+	for (int i = 0; i < _i; i++)
+		save_short_reply(&pending);
+	run_all(datagram(QUIET, 0), SAVED);
+	finish(&pending);
+	ck_assert_uint_eq(ask(request), pending.run);
+	crash();
+	start_and_expect(SAVED, 0);
+	ck_assert(runs(request));
+}
+END_TEST
+
+START_TEST(a_short_reply_is_saved_whatever_its_bound_and_whatever_came_before)
+{
+	static const uint8_t too_long[LONGEST_REPLY];
+	struct request request = with_long_bound(datagram(QUIET, 0), DRC_SAVED_REPLY_MAX);
+	struct pending pending;
+
+	ck_assert_int_eq(begin(&pending, request), DRC_RUN);
+	drc_save(cache, &pending.call, (struct drc_bytes){ too_long, sizeof(too_long) }, now);
+	finish(&pending);
+	crash();
+	start();
+	ck_assert_uint_eq(restored.damaged, 0);
+	ck_assert_uint_eq(ask(request), pending.run);
+}
+END_TEST
+
+/* The index says whether the call's last reply is too long, or lands on its own earlier record. */
+START_TEST(withdrawing_a_record_that_was_overwritten_erases_nothing)
+{
+	const uint32_t others = _i ? JOURNAL_RECORDS : JOURNAL_RECORDS - 1;
+	struct request request = with_long_bound(datagram(QUIET, others), _i ? KIB : REPLY_ROOM);
+	struct pending pending;
+
+	pretended_processor = 0;
+	ck_assert_int_eq(begin(&pending, request), DRC_RUN);
+	save_short_reply(&pending);
+	run_all(datagram(QUIET, 0), others);
+	finish(&pending);
+	crash();
+	start();
+	ck_assert_uint_eq(restored.replies, JOURNAL_RECORDS);
+}
+END_TEST
+
 START_TEST(after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order)
 {
 	enum {
@@ -373,19 +430,22 @@ static void forbid_system_call(unsigned number)
 START_TEST(saving_takes_no_lock_and_does_not_sync)
 {
 	static const unsigned syncs[] = { SYS_fsync, SYS_fdatasync, SYS_msync, SYS_syncfs };
-	static const char reply[] = "reply";
-	struct pending pending;
+	static struct pending calls[JOURNAL_RECORDS];
+	struct fake_link *link = link_open();
 
 	retune(DRC_SINGLE, DRC_HASH_SIZE_AUTO, ROOMY);
-	ck_assert_int_eq(begin(&pending, via(datagram(QUIET, 0), PORT, link_open())), DRC_RUN);
-	for_every_lock(pthread_rwlock_wrlock, pthread_mutex_lock, pending.call.link);
+	for (uint32_t i = 0; i < JOURNAL_RECORDS; i++)
+		require(begin(&calls[i], via(datagram(QUIET, i), PORT, link)) == DRC_RUN,
+			"call %u does not run", i);
+	for_every_lock(pthread_rwlock_wrlock, pthread_mutex_lock, link->link);
 	for (int i = 0; i < COUNT_OF(syncs); i++)
 		forbid_system_call(syncs[i]);
 	for (int i = 0; i < 2 * JOURNAL_RECORDS; i++)
-		drc_save(cache, &pending.call, (struct drc_bytes){ reply, sizeof(reply) }, now);
-	for_every_lock(pthread_rwlock_unlock, pthread_mutex_unlock, pending.call.link);
+		save_short_reply(&calls[i % JOURNAL_RECORDS]);
+	for_every_lock(pthread_rwlock_unlock, pthread_mutex_unlock, link->link);
 	place_of_reply(JOURNAL_RECORDS / 2);
-	finish(&pending);
+	for (int i = 0; i < JOURNAL_RECORDS; i++)
+		finish(&calls[i]);
 }
 END_TEST
 
@@ -416,6 +476,9 @@ Suite *test_suite(void)
 	tcase_add_test(tests, the_last_reply_that_a_call_saved_is_the_one_restored);
 	tcase_add_test(tests,
 		       after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order);
+	tcase_add_loop_test(tests, a_reply_too_long_to_save_withdraws_the_earlier_ones, 0, 3);
+	tcase_add_test(tests, a_short_reply_is_saved_whatever_its_bound_and_whatever_came_before);
+	tcase_add_loop_test(tests, withdrawing_a_record_that_was_overwritten_erases_nothing, 0, 2);
 	tcase_add_test(tests, a_restart_does_not_lengthen_a_replys_life);
 	tcase_add_test(tests, a_file_from_another_boot_is_not_trusted);
 	tcase_add_test(tests, a_newer_version_is_refused_and_left_as_it_is);

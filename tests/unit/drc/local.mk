@@ -11,6 +11,7 @@ DRC_TEST_LIBS = tests/unit/drc/libfixture.a tests/support/libsupport.a drc/libdr
 DRC_TESTS = \
 	tests/unit/drc/digest.test \
 	tests/unit/drc/journal.test \
+	tests/unit/drc/long_replies.test \
 	tests/unit/drc/model.test \
 	tests/unit/drc/retention.test \
 	tests/unit/drc/rules.test \
@@ -23,6 +24,9 @@ tests_unit_drc_digest_test_SOURCES = tests/unit/drc/digest.c
 tests_unit_drc_digest_test_LDADD = $(DRC_TEST_LIBS)
 tests_unit_drc_journal_test_SOURCES = tests/unit/drc/journal.c
 tests_unit_drc_journal_test_LDADD = $(DRC_TEST_LIBS)
+tests_unit_drc_long_replies_test_SOURCES = tests/unit/drc/long_replies.c
+tests_unit_drc_long_replies_test_LDADD = $(DRC_TEST_LIBS)
+tests_unit_drc_long_replies_test_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=malloc
 tests_unit_drc_model_test_SOURCES = tests/unit/drc/model.c
 tests_unit_drc_model_test_LDADD = $(DRC_TEST_LIBS)
 tests_unit_drc_retention_test_SOURCES = tests/unit/drc/retention.c

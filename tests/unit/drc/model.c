@@ -54,6 +54,16 @@ static void judge(struct ask *ask, enum drc_verdict verdict)
 		ask->reference = NULL;
 }
 
+/* One call in four has a large bound. Its reply may be short, long, or too long for a low cap. */
+static struct request with_its_length(struct request request)
+{
+	static const uint32_t lengths[] = { REPLY_ROOM, DRC_RESERVED_REPLY_MAX + 20, 3000, 8000 };
+
+	if (request.xid % 4)
+		return request;
+	return with_long_bound(request, lengths[request.xid / 4 % COUNT_OF(lengths)]);
+}
+
 static void make_call(struct client *client, struct ask *ask, uint64_t *seed)
 {
 	uint32_t which = random_below(seed, OPEN_XIDS);
@@ -68,7 +78,7 @@ static void make_call(struct client *client, struct ask *ask, uint64_t *seed)
 
 	*ask = (struct ask){ .reference = &client->references[which] };
 
-	enum drc_verdict verdict = begin(&ask->pending, request);
+	enum drc_verdict verdict = begin(&ask->pending, with_its_length(request));
 
 	if (verdict == DRC_RUN && !ask->pending.call.entry) {
 		require(tuner_was_off(moment), "a call bypassed a cache that was on");

@@ -44,17 +44,18 @@ START_TEST(the_cap_holds_at_every_step)
 		struct pending pending;
 		int tries = 0;
 
-		request.reply_max = DRC_REPLY_MAX / 2 + random_below(&seed, DRC_REPLY_MAX / 2 + 1);
+		request.reply_max = KIB + random_below(&seed, KIB + 1);
 		while (begin(&pending, request) == DRC_WAIT)
 			require(++tries < 10, "no room is made");
+		require(drc_stats(cache).bytes <= cap, "a running call is over the cap");
+		finish(&pending);
 
 		struct drc_stats stats = drc_stats(cache);
 
 		/* The second does not take the cache's word for what an entry costs. */
-		require(stats.bytes <= cap && stats.entries * (DRC_REPLY_MAX / 2) <= stats.bytes,
+		require(stats.bytes <= cap && stats.entries * KIB <= stats.bytes,
 			"%ju entries in %ju bytes", stats.entries, stats.bytes);
 		require(stats.entries + stats.evictions == xid + 1, "an entry is unaccounted for");
-		finish(&pending);
 	}
 	ck_assert_uint_gt(drc_stats(cache).evictions, 0);
 }

@@ -55,6 +55,8 @@ static void ask_at_random(int thread)
 		struct request request = via(datagram(xid % 3, xid), PORT + thread, link);
 		struct pending *pending = malloc(sizeof(*pending));
 
+		if (xid % 8 == 0)
+			request = with_long_bound(request, 3000);
 		tuner_tick();
 		now += DRC_ACK_PATIENCE / 20;
 

@@ -210,7 +210,7 @@ START_TEST(what_running_calls_hold_above_a_lower_cap_goes_as_they_finish)
 	for (uint32_t i = 0; i < COUNT_OF(running); i++) {
 		struct request request = datagram(QUIET, i);
 
-		request.reply_max = i % 2 ? DRC_REPLY_MAX : 0;
+		request.reply_max = i % 2 ? 2 * KIB : 0;
 		ck_assert_int_eq(begin(&running[i], request), DRC_RUN);
 	}
 	retune(DRC_SHARDED, DRC_HASH_SIZE_AUTO, DRC_BYTES_MIN);

@@ -3,15 +3,15 @@ server_base_libbase_a_SOURCES = \
 	server/base/address.c server/base/address.h \
 	server/base/clock.h \
 	server/base/counters.c server/base/counters.h \
-	server/base/flags.c \
 	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
 	server/base/path.c server/base/path.h \
 	server/base/settings.c server/base/settings.h \
 	server/base/settings_file.c \
+	server/base/settings_flags.c \
 	server/base/state_dir.c server/base/state_dir.h \
-	server/base/state_file.c \
+	server/base/state_file.c server/base/state_file.h \
 	server/base/stripe.h \
 	server/base/text.c server/base/text.h \
 	server/base/traffic.c server/base/traffic.h \

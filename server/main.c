@@ -116,7 +116,7 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 static enum exit_status run(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
-	bool settings_sound = settings_read_file(settings);
+	bool settings_sound = settings_file_read(settings);
 	struct loaded loaded;
 
 	/* --check goes on, to report every mistake at once. */
@@ -144,10 +144,10 @@ int main(int argc, char **argv)
 	enum exit_status status = EXIT_DONE;
 
 	settings_init(&daemon.settings);
-	if (!settings_read_flags(&daemon.settings, argc, argv))
+	if (!settings_flags_read(&daemon.settings, argc, argv))
 		status = EXIT_MISUSED;
 	else if (daemon.settings.help)
-		settings_print_help(stdout);
+		settings_flags_print_help(stdout);
 	else if (daemon.settings.version)
 		puts("shardnfsd " PACKAGE_VERSION);
 	else

@@ -1,16 +1,15 @@
 #include "server/base/memory.h"
 
+#include <err.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/base/log.h"
-
 void *must(void *allocated)
 {
 	if (!allocated) {
-		log_error("out of memory");
+		warnx("out of memory");
 		abort();
 	}
 	return allocated;

@@ -105,19 +105,6 @@ static bool is_text(const struct setting *setting)
 	return setting->type == SETTING_TEXT || setting->type == SETTING_ENDPOINT;
 }
 
-void text_list_add(struct text_list *list, const char *text)
-{
-	list->items = must_resize(list->items, list->count + 1, sizeof(char *));
-	list->items[list->count++] = must_strdup(text);
-}
-
-static void text_list_clear(struct text_list *list)
-{
-	while (list->count)
-		free(list->items[--list->count]);
-	free(list->items);
-}
-
 static bool read_versions(const struct setting *setting, const char *value, uint64_t *bits)
 {
 	for (*bits = 0;; value += 1 + strspn(value + 2, " ") + 1) {

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "server/base/text.h"
+
 #define DEFAULT_CONFIG "/etc/shardnfs.conf"
 #define DEFAULT_EXPORTS "/etc/exports"
 
@@ -32,11 +34,6 @@ enum drc_choice {
 enum scope_choice {
 	SCOPE_CHANGES,
 	SCOPE_ALL
-};
-
-struct text_list {
-	char **items;
-	size_t count;
 };
 
 /* Numbers, sizes, switches and choices are all uint64_t, so that the table can treat them alike. */
@@ -123,13 +120,11 @@ void settings_init(struct settings *settings);
 void settings_clear(struct settings *settings);
 
 /* Logs what is wrong. */
-bool settings_read_flags(struct settings *settings, int argc, char **argv);
+bool settings_flags_read(struct settings *settings, int argc, char **argv);
 
 /* Reads --config, or the usual file if that is there. Flags win. Logs every mistake. */
-bool settings_read_file(struct settings *settings);
+bool settings_file_read(struct settings *settings);
 
 /* As a settings file. */
 void settings_print(const struct settings *settings, FILE *out);
-void settings_print_help(FILE *out);
-
-void text_list_add(struct text_list *list, const char *text);
+void settings_flags_print_help(FILE *out);

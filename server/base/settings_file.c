@@ -163,7 +163,7 @@ static int take(void *context, const char *section, const char *name, const char
 	return true;
 }
 
-bool settings_read_file(struct settings *settings)
+bool settings_file_read(struct settings *settings)
 {
 	struct reading reading = { .path = settings->config ? settings->config : DEFAULT_CONFIG,
 				   .settings = settings };

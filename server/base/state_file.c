@@ -1,4 +1,5 @@
-/* The state directory's text files: a heading, lines of escaped fields, and a checksum. */
+#include "server/base/state_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -11,7 +12,6 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/state_dir.h"
 
 #define CHECKSUM_FORMAT "checksum %016" PRIx64 "\n"
 #define CHECKSUM_LENGTH (sizeof("checksum 0123456789abcdef\n") - 1)
@@ -57,16 +57,16 @@ static bool check_and_cut(char *text)
 	return sound;
 }
 
-char *state_dir_read(const struct state_dir *state, const char *name, unsigned version)
+char *state_file_read(const struct state_dir *state, const char *name, unsigned version)
 {
-	return state_dir_read_or(
+	return state_file_read_advising(
 		state, name, version,
 		"restore it from a backup, or empty the state directory and mount again on "
 		"every client");
 }
 
-char *state_dir_read_or(const struct state_dir *state, const char *name, unsigned version,
-			const char *cure)
+char *state_file_read_advising(const struct state_dir *state, const char *name, unsigned version,
+			       const char *cure)
 {
 	char *heading = must_format("shardnfs %s %u\n", name, version);
 	char *text = read_text(state->fd, name);
@@ -105,8 +105,8 @@ static bool write_text(int directory, const char *name, const char *text)
 	return written;
 }
 
-bool state_dir_write(const struct state_dir *state, const char *name, unsigned version,
-		     const char *body)
+bool state_file_write(const struct state_dir *state, const char *name, unsigned version,
+		      const char *body)
 {
 	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
 	char *draft = must_format("%s.new", name);
@@ -122,7 +122,7 @@ bool state_dir_write(const struct state_dir *state, const char *name, unsigned v
 	return written;
 }
 
-void state_dir_put_field(FILE *out, const char *text)
+void state_file_put_field(FILE *out, const char *text)
 {
 	for (const unsigned char *next = (const unsigned char *)text; *next; next++)
 		if (*next <= ' ' || *next > '~' || *next == '%')
@@ -131,7 +131,7 @@ void state_dir_put_field(FILE *out, const char *text)
 			fputc(*next, out);
 }
 
-char *state_dir_take_field(char **line)
+char *state_file_take_field(char **line)
 {
 	char *field = strsep(line, " ");
 	char *out = field;

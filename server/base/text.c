@@ -136,3 +136,16 @@ char *text_for_shell(const char *text)
 	*end = '\'';
 	return word;
 }
+
+void text_list_add(struct text_list *list, const char *text)
+{
+	list->items = must_resize(list->items, list->count + 1, sizeof(char *));
+	list->items[list->count++] = must_strdup(text);
+}
+
+void text_list_clear(struct text_list *list)
+{
+	while (list->count)
+		free(list->items[--list->count]);
+	free(list->items);
+}

@@ -30,3 +30,13 @@ bool text_to_choice(const char *words, const char *value, uint64_t *place);
 
 /* As one word for a shell. The caller frees it. */
 char *text_for_shell(const char *text);
+
+/* A growing list that owns its strings. Initialize it to zeros. */
+struct text_list {
+	char **items;
+	size_t count;
+};
+
+/* Appends a copy of `text`. */
+void text_list_add(struct text_list *list, const char *text);
+void text_list_clear(struct text_list *list);

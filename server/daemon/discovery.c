@@ -14,8 +14,8 @@ static void list_registrations(const struct rpc_service *service, const struct n
 	for (size_t i = 0; i < service->offer_count; i++) {
 		const struct rpc_program *program = service->offers[i].program;
 
-		for (const struct transport *each = transports; each < transports + TRANSPORTS;
-		     each++)
+		for (const struct registry_transport *each = registry_transports;
+		     each < registry_transports + REGISTRY_TRANSPORTS; each++)
 			if ((each->stream ? port->tcp : port->udp) &&
 			    (each->v4 ? port->has_v4 : port->has_v6))
 				list->items[list->count++] =

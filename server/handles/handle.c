@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "server/base/log.h"
+#include "server/base/state_file.h"
 
 enum {
 	HANDLE_VERSION = 1,
@@ -41,7 +42,7 @@ static bool make_key(const struct state_dir *state, struct handle_key *key)
 	randombytes_buf(key->bytes, sizeof(key->bytes));
 	sodium_bin2hex(line, sizeof(line), key->bytes, sizeof(key->bytes));
 	line[strlen(line)] = '\n';
-	return state_dir_write(state, STATE_KEY_FILE, KEY_FILE_VERSION, line);
+	return state_file_write(state, STATE_KEY_FILE, KEY_FILE_VERSION, line);
 }
 
 bool handle_key_load(const struct state_dir *state, bool state_is_new, struct handle_key *key)
@@ -61,7 +62,7 @@ bool handle_key_load(const struct state_dir *state, bool state_is_new, struct ha
 		return false;
 	}
 
-	char *line = state_dir_read(state, STATE_KEY_FILE, KEY_FILE_VERSION);
+	char *line = state_file_read(state, STATE_KEY_FILE, KEY_FILE_VERSION);
 	size_t length = 0;
 
 	if (line && (sodium_hex2bin(key->bytes, sizeof(key->bytes), line, strlen(line), "\n",

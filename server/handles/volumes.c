@@ -8,6 +8,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/state_file.h"
 #include "server/base/text.h"
 
 enum {
@@ -92,7 +93,7 @@ static void drop_last(struct volumes *volumes)
 static void write_field(FILE *out, const char *text)
 {
 	fputc(' ', out);
-	state_dir_put_field(out, text);
+	state_file_put_field(out, text);
 }
 
 static bool store(const struct volumes *volumes)
@@ -111,7 +112,7 @@ static bool store(const struct volumes *volumes)
 	fclose(out);
 	fsal_act_as_self(volumes->backend);
 
-	bool stored = state_dir_write(volumes->state, VOLUMES_FILE, FILE_VERSION, must(body));
+	bool stored = state_file_write(volumes->state, VOLUMES_FILE, FILE_VERSION, must(body));
 
 	free(body);
 	return stored;
@@ -119,10 +120,10 @@ static bool store(const struct volumes *volumes)
 
 static bool load_line(struct volumes *volumes, char *line)
 {
-	const char *digits = state_dir_take_field(&line);
-	const char *export_path = state_dir_take_field(&line);
-	const char *filesystem = state_dir_take_field(&line);
-	const char *path = state_dir_take_field(&line);
+	const char *digits = state_file_take_field(&line);
+	const char *export_path = state_file_take_field(&line);
+	const char *filesystem = state_file_take_field(&line);
+	const char *path = state_file_take_field(&line);
 	uint64_t number;
 
 	if (!path || line || !text_to_number(digits, &number) || number >= NUMBERS ||
@@ -134,7 +135,7 @@ static bool load_line(struct volumes *volumes, char *line)
 
 static bool load(struct volumes *volumes)
 {
-	char *body = state_dir_read(volumes->state, VOLUMES_FILE, FILE_VERSION);
+	char *body = state_file_read(volumes->state, VOLUMES_FILE, FILE_VERSION);
 	bool sound = body != NULL;
 	char *rest = body;
 

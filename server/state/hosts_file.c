@@ -10,6 +10,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/state_file.h"
 #include "server/base/text.h"
 
 #define ROSTER_FILE "lock-hosts"
@@ -31,9 +32,9 @@ static bool read_address(char *text, struct address *address)
 
 static bool read_client(char *line, struct lock_client *client)
 {
-	char *address = state_dir_take_field(&line);
-	char *asked = state_dir_take_field(&line);
-	const char *name = state_dir_take_field(&line);
+	char *address = state_file_take_field(&line);
+	char *asked = state_file_take_field(&line);
+	const char *name = state_file_take_field(&line);
 
 	*client = (struct lock_client){ 0 };
 	return name && !line && read_address(address, &client->address) &&
@@ -79,9 +80,9 @@ bool roster_read(const struct locks_config *config, struct roster *roster)
 	if (!state_dir_has(config->state, ROSTER_FILE))
 		return true;
 
-	char *body =
-		state_dir_read_or(config->state, ROSTER_FILE, FILE_VERSION,
-				  "remove it, and restart the programs that held locks on clients");
+	char *body = state_file_read_advising(
+		config->state, ROSTER_FILE, FILE_VERSION,
+		"remove it, and restart the programs that held locks on clients");
 	bool sound = body && read_body(body, roster);
 
 	if (body && !sound)
@@ -105,7 +106,7 @@ static void put_address(FILE *out, const struct address *address)
 	char *text = must_format("%s%s%s", address_show(address).text, interface[0] ? "%" : "",
 				 interface);
 
-	state_dir_put_field(out, text);
+	state_file_put_field(out, text);
 	fputc(' ', out);
 	free(text);
 }
@@ -120,13 +121,13 @@ bool roster_write(const struct locks_config *config, const struct roster *roster
 	for (size_t i = 0; i < roster->count; i++) {
 		put_address(out, &roster->clients[i].address);
 		put_address(out, &roster->clients[i].asked);
-		state_dir_put_field(out, roster->clients[i].name);
+		state_file_put_field(out, roster->clients[i].name);
 		fputc('\n', out);
 	}
 	fclose(out);
 	fsal_act_as_self(config->backend);
 
-	bool written = state_dir_write(config->state, ROSTER_FILE, FILE_VERSION, must(body));
+	bool written = state_file_write(config->state, ROSTER_FILE, FILE_VERSION, must(body));
 
 	free(body);
 	return written;

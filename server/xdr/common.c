@@ -82,13 +82,13 @@ bool xdr_nothing(XDR *xdr, struct nothing *nothing)
 	return true;
 }
 
-void list_begin(struct list_writer *writer, void *memory, uint32_t size)
+void xdr_list_begin(struct list_writer *writer, void *memory, uint32_t size)
 {
 	writer->memory = memory;
 	xdrmem_create(&writer->xdr, memory, size, XDR_ENCODE);
 }
 
-bool list_add(struct list_writer *writer, xdr_codec *codec, void *item)
+bool xdr_list_add(struct list_writer *writer, xdr_codec *codec, void *item)
 {
 	unsigned before = xdr_getpos(&writer->xdr);
 
@@ -98,7 +98,7 @@ bool list_add(struct list_writer *writer, xdr_codec *codec, void *item)
 	return false;
 }
 
-struct list list_end(struct list_writer *writer)
+struct list xdr_list_end(struct list_writer *writer)
 {
 	return (struct list){ { writer->memory, xdr_getpos(&writer->xdr) } };
 }

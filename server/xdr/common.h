@@ -73,11 +73,11 @@ struct list_writer {
 	void *memory;
 };
 
-void list_begin(struct list_writer *writer, void *memory, uint32_t size);
+void xdr_list_begin(struct list_writer *writer, void *memory, uint32_t size);
 
 /* False, leaving the list as it was, if the item does not fit. */
-bool list_add(struct list_writer *writer, xdr_codec *codec, void *item);
-struct list list_end(struct list_writer *writer);
+bool xdr_list_add(struct list_writer *writer, xdr_codec *codec, void *item);
+struct list xdr_list_end(struct list_writer *writer);
 
 /* Encodes the items and the terminator. Decodes nothing. */
 bool xdr_list(XDR *xdr, struct list *list);

@@ -11,7 +11,7 @@
 #include "drc/journal_format.h"
 #include "fsal/posix/map/map.h"
 #include "server/base/clock.h"
-#include "server/base/state_dir.h"
+#include "server/base/state_file.h"
 #include "tests/fuzz/tree.h"
 
 #define REPLIES TREE_STATE "/replies"
@@ -39,10 +39,10 @@ static void put_at(const char *path, size_t place, const void *bytes, size_t siz
 static void put_lines(const char *name, bool add, struct input lines)
 {
 	struct state_dir state = { open(TREE_STATE, O_DIRECTORY | O_CLOEXEC), (char *)TREE_STATE };
-	char *former = add ? state_dir_read(&state, name, 1) : NULL;
+	char *former = add ? state_file_read(&state, name, 1) : NULL;
 	char *body = must_format("%s%.*s", former ? former : "", (int)lines.size, lines.bytes);
 
-	ensure(state_dir_write(&state, name, 1, body));
+	ensure(state_file_write(&state, name, 1, body));
 	free(body);
 	free(former);
 	close(state.fd);

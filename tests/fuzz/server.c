@@ -72,7 +72,8 @@ static void offer_portmapper(void)
 	rpc_offer(&server.service, &portmap4_program, server.registry);
 	rpc_offer(&server.service, &portmap3_program, server.registry);
 	rpc_offer(&server.service, &portmap2_program, server.registry);
-	for (const struct transport *each = transports; each < transports + TRANSPORTS; each++)
+	for (const struct registry_transport *each = registry_transports;
+	     each < registry_transports + REGISTRY_TRANSPORTS; each++)
 		registry_set(server.registry,
 			     &(struct registration){ NFS_PROGRAM, 3, each, NFS_PORT, BY_DAEMON });
 }

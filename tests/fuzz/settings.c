@@ -22,7 +22,7 @@ static char *read_and_print(struct input file, bool *sound)
 	put_file(FILE_PATH, file);
 	settings_init(&settings);
 	settings.config = must_strdup(FILE_PATH);
-	*sound = settings_read_file(&settings);
+	*sound = settings_file_read(&settings);
 	settings_print(&settings, out);
 	settings_clear(&settings);
 	fclose(out);

@@ -142,7 +142,7 @@ static char *usual_state_dir(void)
 	struct settings settings;
 
 	settings_init(&settings);
-	settings_read_file(&settings);
+	settings_file_read(&settings);
 
 	char *path =
 		settings.state_dir ? must_strdup(settings.state_dir) : state_dir_default_path();

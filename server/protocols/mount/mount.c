@@ -161,7 +161,7 @@ static bool add_mount(void *writer, const struct address *client, struct span pa
 	struct address_text name = address_show(client);
 	struct mountbody body = { span_of(name.text), path };
 
-	return list_add(writer, (xdr_codec *)xdr_mountbody, &body);
+	return xdr_list_add(writer, (xdr_codec *)xdr_mountbody, &body);
 }
 
 static enum rpc_outcome mount_dump(struct rpc_call *call, const struct nothing *args,
@@ -170,11 +170,11 @@ static enum rpc_outcome mount_dump(struct rpc_call *call, const struct nothing *
 	struct list_writer writer;
 
 	(void)args;
-	list_begin(&writer, rpc_payload(call, 0), call->payload_size);
+	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
 
 	bool fits = mount_list_each(mountd_of(call)->mounts, add_mount, &writer);
 
-	*res = list_end(&writer);
+	*res = xdr_list_end(&writer);
 	return list_outcome(call, fits);
 }
 
@@ -187,13 +187,13 @@ static bool add_export(struct list_writer *writer, const struct export_entry *en
 	/* No client could name it. */
 	if (node.directory.length > MNTPATHLEN)
 		return true;
-	list_begin(&groups, must_malloc(room), room);
+	xdr_list_begin(&groups, must_malloc(room), room);
 	for (size_t i = 0; i < entry->rule_count; i++)
-		list_add(&groups, (xdr_codec *)xdr_groupnode,
-			 &(struct groupnode){ span_of(entry->rules[i].client_text) });
-	node.groups = list_end(&groups);
+		xdr_list_add(&groups, (xdr_codec *)xdr_groupnode,
+			     &(struct groupnode){ span_of(entry->rules[i].client_text) });
+	node.groups = xdr_list_end(&groups);
 
-	bool fits = list_add(writer, (xdr_codec *)xdr_exportnode, &node);
+	bool fits = xdr_list_add(writer, (xdr_codec *)xdr_exportnode, &node);
 
 	free(groups.memory);
 	return fits;
@@ -208,11 +208,11 @@ static enum rpc_outcome mount_export(struct rpc_call *call, const struct nothing
 	bool fits = true;
 
 	(void)args;
-	list_begin(&writer, rpc_payload(call, 0), call->payload_size);
+	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
 	for (size_t i = 0; fits && i < view.table->count; i++)
 		fits = add_export(&writer, &view.table->exports[i]);
 	exports_view_close(&view);
-	*res = list_end(&writer);
+	*res = xdr_list_end(&writer);
 	return list_outcome(call, fits);
 }
 

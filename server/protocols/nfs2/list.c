@@ -58,7 +58,7 @@ static bool take(void *taker, const struct fsal_listed *listed)
 	};
 
 	page->previous = listed->cookie;
-	return list_add(&page->writer, (xdr_codec *)xdr_entry2, &entry);
+	return xdr_list_add(&page->writer, (xdr_codec *)xdr_entry2, &entry);
 }
 
 uint32_t nfs2_readdir(struct nfs_call *call, const struct readdirargs2 *args,
@@ -71,11 +71,11 @@ uint32_t nfs2_readdir(struct nfs_call *call, const struct readdirargs2 *args,
 	};
 	enum fsal_error error = find_position(call, args->cookie, &page);
 
-	list_begin(&page.writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
-		   count > OVERHEAD ? count - OVERHEAD : 0);
+	xdr_list_begin(&page.writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
+		       count > OVERHEAD ? count - OVERHEAD : 0);
 	if (!error)
 		error = ops_list(&call->request, &page.listing);
-	res->entries = list_end(&page.writer);
+	res->entries = xdr_list_end(&page.writer);
 	res->eof = page.listing.at_end;
 
 	/* There is no TOOSMALL, and an empty page would have the client ask for ever. */

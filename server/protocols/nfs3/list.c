@@ -26,7 +26,7 @@ static struct entry3 entry_for(const struct fsal_listed *listed)
 
 static bool add(struct page *page, xdr_codec *codec, void *entry)
 {
-	bool fits = list_add(&page->writer, codec, entry);
+	bool fits = xdr_list_add(&page->writer, codec, entry);
 
 	page->taken += fits;
 	return fits;
@@ -62,8 +62,8 @@ static uint32_t list(struct page *page, struct fsal_listing *listing, struct rea
 	struct nfs_call *call = page->call;
 	uint32_t count = call->rpc->payload_size;
 
-	list_begin(&page->writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
-		   count > OVERHEAD ? count - OVERHEAD : 0);
+	xdr_list_begin(&page->writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
+		       count > OVERHEAD ? count - OVERHEAD : 0);
 	listing->taker = page;
 
 	/* Attributes from before the listing make a client look again, should the two disagree. */
@@ -71,7 +71,7 @@ static uint32_t list(struct page *page, struct fsal_listing *listing, struct rea
 
 	enum fsal_error error = ops_list(&call->request, listing);
 
-	res->entries = list_end(&page->writer);
+	res->entries = xdr_list_end(&page->writer);
 	res->eof = listing->at_end;
 	if (!error && (count < OVERHEAD || (!page->taken && !listing->at_end)))
 		return NFS3ERR_TOOSMALL;

@@ -18,16 +18,16 @@ static struct registry *registry_of(const struct rpc_call *call)
 	return call->offer->state;
 }
 
-static const struct transport *transport_used(const struct rpc_call *call)
+static const struct registry_transport *transport_used(const struct rpc_call *call)
 {
-	return transport_of(call->link != NULL, address_is_v4(&call->peer));
+	return registry_transport_of(call->link != NULL, address_is_v4(&call->peer));
 }
 
-static const struct transport *transport_numbered(uint32_t protocol)
+static const struct registry_transport *transport_numbered(uint32_t protocol)
 {
 	if (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP)
 		return NULL;
-	return transport_of(protocol == IPPROTO_TCP, true);
+	return registry_transport_of(protocol == IPPROTO_TCP, true);
 }
 
 /* A packet from outside cannot claim a loopback address: the kernel drops it. */
@@ -67,7 +67,7 @@ static enum rpc_outcome change_mapping(struct rpc_call *call, const struct mappi
 	}
 	/* This version knows only IPv4. */
 	for (int stream = 0; stream <= 1; stream++) {
-		registration.transport = transport_of(stream, true);
+		registration.transport = registry_transport_of(stream, true);
 		res->value |= change(call, &registration);
 	}
 	return RPC_DONE;
@@ -77,8 +77,8 @@ static enum rpc_outcome change_binding(struct rpc_call *call, const struct bindi
 				       struct word *res)
 {
 	struct registration registration = { args->program, args->version,
-					     .transport = transport_named(args->netid.data,
-									  args->netid.length) };
+					     .transport = registry_transport_named(
+						     args->netid.data, args->netid.length) };
 	struct address address;
 
 	if (universal_parse(args->address.data, args->address.length, &address))
@@ -132,17 +132,17 @@ static void add_mapping(struct list_writer *writer, const struct registration *e
 				   each->port };
 
 	if (each->transport->v4)
-		list_add(writer, (xdr_codec *)xdr_mapping, &mapping);
+		xdr_list_add(writer, (xdr_codec *)xdr_mapping, &mapping);
 }
 
 static void add_binding(struct list_writer *writer, const struct registration *each)
 {
-	struct universal_text address = universal_show_any(each);
+	struct universal_text address = registry_universal_address(each);
 	struct binding binding = { each->program, each->version, span_of(each->transport->netid),
 				   span_of(address.text),
 				   span_of(each->owner == BY_ANYONE ? "unknown" : "superuser") };
 
-	list_add(writer, (xdr_codec *)xdr_binding, &binding);
+	xdr_list_add(writer, (xdr_codec *)xdr_binding, &binding);
 }
 
 static enum rpc_outcome dump(struct rpc_call *call, const struct nothing *args, struct list *res)
@@ -152,18 +152,19 @@ static enum rpc_outcome dump(struct rpc_call *call, const struct nothing *args, 
 
 	(void)args;
 	registry_copy(registry_of(call), &all);
-	list_begin(&writer, rpc_payload(call, 0), call->payload_size);
+	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
 	for (size_t i = 0; i < all.count; i++)
 		(call->header.version == PMAPVERS ? add_mapping : add_binding)(&writer,
 									       &all.items[i]);
-	*res = list_end(&writer);
+	*res = xdr_list_end(&writer);
 	return RPC_DONE;
 }
 
 static void add_detail(const struct rpc_call *call, const struct binding *args, bool stream,
 		       struct list_writer *writer)
 {
-	const struct transport *transport = transport_of(stream, address_is_v4(&call->peer));
+	const struct registry_transport *transport =
+		registry_transport_of(stream, address_is_v4(&call->peer));
 	uint16_t port =
 		registry_port(registry_of(call), args->program, args->version, transport, true);
 	struct universal_text address = universal_show(&call->local, port);
@@ -176,7 +177,7 @@ static void add_detail(const struct rpc_call *call, const struct binding *args, 
 	};
 
 	if (port)
-		list_add(writer, (xdr_codec *)xdr_binding_detail, &detail);
+		xdr_list_add(writer, (xdr_codec *)xdr_binding_detail, &detail);
 }
 
 static enum rpc_outcome get_addresses(struct rpc_call *call, const struct binding *args,
@@ -184,10 +185,10 @@ static enum rpc_outcome get_addresses(struct rpc_call *call, const struct bindin
 {
 	struct list_writer writer;
 
-	list_begin(&writer, rpc_payload(call, 0), 2 * DETAIL_SIZE);
+	xdr_list_begin(&writer, rpc_payload(call, 0), 2 * DETAIL_SIZE);
 	add_detail(call, args, true, &writer);
 	add_detail(call, args, false, &writer);
-	*res = list_end(&writer);
+	*res = xdr_list_end(&writer);
 	return RPC_DONE;
 }
 
@@ -197,7 +198,8 @@ static enum rpc_outcome get_addresses(struct rpc_call *call, const struct bindin
  */
 static uint16_t port_for_null(const struct rpc_call *call, const struct indirect_call *args)
 {
-	const struct transport *transport = transport_of(false, address_is_v4(&call->peer));
+	const struct registry_transport *transport =
+		registry_transport_of(false, address_is_v4(&call->peer));
 
 	return args->procedure == NULLPROC ? registry_port(registry_of(call), args->program,
 							   args->version, transport, true)

@@ -11,24 +11,24 @@ struct registry {
 	struct registrations all;
 };
 
-const struct transport transports[TRANSPORTS] = {
+const struct registry_transport registry_transports[REGISTRY_TRANSPORTS] = {
 	{ "tcp", .stream = true, .v4 = true },
 	{ "udp", .stream = false, .v4 = true },
 	{ "tcp6", .stream = true, .v4 = false },
 	{ "udp6", .stream = false, .v4 = false },
 };
 
-const struct transport *transport_of(bool stream, bool v4)
+const struct registry_transport *registry_transport_of(bool stream, bool v4)
 {
-	return &transports[(v4 ? 0 : 2) + (stream ? 0 : 1)];
+	return &registry_transports[(v4 ? 0 : 2) + (stream ? 0 : 1)];
 }
 
-const struct transport *transport_named(const char *netid, size_t length)
+const struct registry_transport *registry_transport_named(const char *netid, size_t length)
 {
-	for (int i = 0; i < TRANSPORTS; i++)
-		if (strlen(transports[i].netid) == length &&
-		    memcmp(transports[i].netid, netid, length) == 0)
-			return &transports[i];
+	for (int i = 0; i < REGISTRY_TRANSPORTS; i++)
+		if (strlen(registry_transports[i].netid) == length &&
+		    memcmp(registry_transports[i].netid, netid, length) == 0)
+			return &registry_transports[i];
 	return NULL;
 }
 
@@ -46,7 +46,7 @@ void registry_free(struct registry *registry)
 }
 
 static uint16_t find_port(const struct registrations *all, uint32_t program, uint32_t version,
-			  const struct transport *transport, bool exact)
+			  const struct registry_transport *transport, bool exact)
 {
 	uint16_t port = 0;
 
@@ -64,7 +64,7 @@ static uint16_t find_port(const struct registrations *all, uint32_t program, uin
 }
 
 uint16_t registry_port(struct registry *registry, uint32_t program, uint32_t version,
-		       const struct transport *transport, bool exact)
+		       const struct registry_transport *transport, bool exact)
 {
 	pthread_mutex_lock(&registry->lock);
 	uint16_t port = find_port(&registry->all, program, version, transport, exact);
@@ -118,7 +118,7 @@ void registry_copy(struct registry *registry, struct registrations *copy)
 	pthread_mutex_unlock(&registry->lock);
 }
 
-struct universal_text universal_show_any(const struct registration *registration)
+struct universal_text registry_universal_address(const struct registration *registration)
 {
 	struct address any = address_any(registration->transport->v4, 0);
 

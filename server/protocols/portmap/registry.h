@@ -6,27 +6,27 @@
 #include "server/base/universal.h"
 
 /* A netid of RFC 5665. */
-struct transport {
+struct registry_transport {
 	const char *netid;
 	bool stream;
 	bool v4;
 };
 
 enum {
-	TRANSPORTS = 4
+	REGISTRY_TRANSPORTS = 4
 };
 
-extern const struct transport transports[TRANSPORTS];
+extern const struct registry_transport registry_transports[REGISTRY_TRANSPORTS];
 
-const struct transport *transport_of(bool stream, bool v4);
+const struct registry_transport *registry_transport_of(bool stream, bool v4);
 
 /* NULL if it is none of ours. */
-const struct transport *transport_named(const char *netid, size_t length);
+const struct registry_transport *registry_transport_named(const char *netid, size_t length);
 
 struct registration {
 	uint32_t program;
 	uint32_t version;
-	const struct transport *transport;
+	const struct registry_transport *transport;
 	uint16_t port;
 	enum {
 		BY_DAEMON,
@@ -57,8 +57,8 @@ bool registry_unset(struct registry *registry, const struct registration *unwant
 
 /* 0 if there is none. Unless `exact`, another version will do: its server tells the right range. */
 uint16_t registry_port(struct registry *registry, uint32_t program, uint32_t version,
-		       const struct transport *transport, bool exact);
+		       const struct registry_transport *transport, bool exact);
 
 void registry_copy(struct registry *registry, struct registrations *copy);
 
-struct universal_text universal_show_any(const struct registration *registration);
+struct universal_text registry_universal_address(const struct registration *registration);

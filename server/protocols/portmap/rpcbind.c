@@ -137,7 +137,8 @@ static char *find_rival(rpcblist_ptr entries, const struct registrations *ours)
 static bool replace(const struct registration *ours, bool enter)
 {
 	struct netconfig *config = getnetconfigent(ours->transport->netid);
-	struct netbuf *address = config ? uaddr2taddr(config, universal_show_any(ours).text) : NULL;
+	struct netbuf *address =
+		config ? uaddr2taddr(config, registry_universal_address(ours).text) : NULL;
 	bool done = address != NULL;
 
 	if (address) {

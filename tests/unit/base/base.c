@@ -37,7 +37,7 @@ bool read_flags(const char *words)
 		argc++;
 	settings_clear(&settings);
 	settings_init(&settings);
-	return settings_read_flags(&settings, argc, argv);
+	return settings_flags_read(&settings, argc, argv);
 }
 
 const char *printed_settings(void)

@@ -9,7 +9,7 @@ static bool read_with(const char *flags, const char *text)
 	write_text("f", text);
 	ck_assert(read_flags(flags));
 	settings.config = must_strdup("f");
-	return settings_read_file(&settings);
+	return settings_file_read(&settings);
 }
 
 static const char *const spellings[] = {
@@ -89,12 +89,12 @@ START_TEST(what_is_no_text_file_is_refused)
 	assert_contains(logged(), "f:1:1: error: lines end in a bare carriage return");
 	ck_assert(!read_with("", "# A comment must not swallow the rest.\rport = 7\r"));
 	write_bytes("f", "\xff\xfep\0o\0", 6);
-	ck_assert(!settings_read_file(&settings));
+	ck_assert(!settings_file_read(&settings));
 	assert_contains(logged(), "save the file as UTF-8");
 
-	ck_assert(read_flags("--config absent") && !settings_read_file(&settings));
+	ck_assert(read_flags("--config absent") && !settings_file_read(&settings));
 	assert_contains(logged(), "cannot read the settings file absent: No such file");
-	ck_assert(read_flags("--config .") && !settings_read_file(&settings));
+	ck_assert(read_flags("--config .") && !settings_file_read(&settings));
 	assert_contains(logged(), "cannot read the settings file .: Is a directory");
 }
 END_TEST

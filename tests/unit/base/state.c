@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/base/state_dir.h"
+#include "server/base/state_file.h"
 #include "tests/unit/base/base.h"
 
 /* Later releases must read what this one wrote, so these bytes must never change. */
@@ -22,7 +22,7 @@ static mode_t mode_of(const char *path)
 
 static void assert_sample_holds(const char *expected)
 {
-	char *body = state_dir_read(&state, "sample", 1);
+	char *body = state_file_read(&state, "sample", 1);
 
 	ck_assert_pstr_eq(body, expected);
 	free(body);
@@ -30,7 +30,7 @@ static void assert_sample_holds(const char *expected)
 
 static void assert_sample_refused(const char *reason)
 {
-	ck_assert_ptr_null(state_dir_read(&state, "sample", 1));
+	ck_assert_ptr_null(state_file_read(&state, "sample", 1));
 	assert_contains(logged(), reason);
 }
 
@@ -48,9 +48,9 @@ START_TEST(a_file_is_private_and_has_a_fixed_form)
 	umask(0);
 	ck_assert(state_dir_open(&state, "a/b/"));
 	ck_assert(!state_dir_has(&state, "sample"));
-	ck_assert(state_dir_write(&state, "sample", 1, ""));
+	ck_assert(state_file_write(&state, "sample", 1, ""));
 	assert_sample_holds("");
-	ck_assert(state_dir_write(&state, "sample", 1, "one\ntwo\n"));
+	ck_assert(state_file_write(&state, "sample", 1, "one\ntwo\n"));
 	ck_assert(state_dir_has(&state, "sample"));
 	ck_assert_str_eq(text_in("a/b/sample"), SAMPLE);
 	assert_sample_holds("one\ntwo\n");
@@ -85,7 +85,7 @@ START_TEST(a_missing_newer_or_linked_file_is_refused)
 {
 	ck_assert(state_dir_open(&state, "."));
 	assert_sample_refused("No such file");
-	ck_assert(state_dir_write(&state, "sample", 10, "one\n"));
+	ck_assert(state_file_write(&state, "sample", 10, "one\n"));
 	assert_sample_refused("\"shardnfs sample 10\", and this release reads version 1");
 
 	write_text("elsewhere", SAMPLE);
@@ -98,9 +98,9 @@ START_TEST(a_failed_write_leaves_the_old_file)
 {
 	ck_assert(state_dir_open(&state, "."));
 	write_text("sample.new", "what a crash left behind, longer than the new text will be");
-	ck_assert(state_dir_write(&state, "sample", 1, "old\n"));
+	ck_assert(state_file_write(&state, "sample", 1, "old\n"));
 	ck_assert_int_eq(mkdir("sample.new", 0700), 0);
-	ck_assert(!state_dir_write(&state, "sample", 1, "new\n"));
+	ck_assert(!state_file_write(&state, "sample", 1, "new\n"));
 	assert_contains(logged(), "cannot write ./sample: Is a directory");
 	assert_sample_holds("old\n");
 }

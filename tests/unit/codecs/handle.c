@@ -5,6 +5,8 @@
 #include "server/handles/handle.h"
 #include "tests/unit/codecs/codecs.h"
 
+#include "server/base/state_file.h"
+
 #define DIGEST UINT64_C(0x0123456789abcdef)
 
 static const struct handle_key key = { { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 } };
@@ -136,10 +138,11 @@ START_TEST(a_key_is_made_once_and_never_replaced)
 	ck_assert(handle_key_load(&state, true, &again));
 	ck_assert_mem_ne(&first, &again, sizeof(first));
 
-	ck_assert(state_dir_write(&state, STATE_KEY_FILE, 1, "000102\n"));
+	ck_assert(state_file_write(&state, STATE_KEY_FILE, 1, "000102\n"));
 	ck_assert(!handle_key_load(&state, true, &again));
 	assert_contains(logged(), "holds no key");
-	ck_assert(state_dir_write(&state, STATE_KEY_FILE, 1, "000102030405060708090a0b0c0d0e0f\n"));
+	ck_assert(
+		state_file_write(&state, STATE_KEY_FILE, 1, "000102030405060708090a0b0c0d0e0f\n"));
 	ck_assert(handle_key_load(&state, false, &again));
 	ck_assert_mem_eq(&again, &key, sizeof(key));
 	state_dir_close(&state);

@@ -217,12 +217,12 @@ START_TEST(a_list_takes_what_fits_and_always_ends)
 	struct list_writer writer;
 	uint32_t room[14];
 
-	list_begin(&writer, room, sizeof(room));
-	ck_assert(list_add(&writer, codec, &fits));
-	ck_assert(!list_add(&writer, codec, &too_long));
-	ck_assert(list_add(&writer, codec, &fits));
-	ck_assert(!list_add(&writer, codec, &fits));
-	result.entries = list_end(&writer);
+	xdr_list_begin(&writer, room, sizeof(room));
+	ck_assert(xdr_list_add(&writer, codec, &fits));
+	ck_assert(!xdr_list_add(&writer, codec, &too_long));
+	ck_assert(xdr_list_add(&writer, codec, &fits));
+	ck_assert(!xdr_list_add(&writer, codec, &fits));
+	result.entries = xdr_list_end(&writer);
 	assert_encodes_to((xdr_codec *)xdr_readdir3res, &result,
 			  "00000000 00000000 0000000000000009 "
 			  "00000001 0000000000000001 00000001 61000000 0000000000000002 "
@@ -238,9 +238,10 @@ START_TEST(an_export_holds_a_list_of_groups)
 	uint32_t room[8];
 
 	assert_encodes_to((xdr_codec *)xdr_exportnode, &node, "00000001 2f000000 00000000");
-	list_begin(&writer, room, sizeof(room));
-	ck_assert(list_add(&writer, (xdr_codec *)xdr_groupnode, &(struct groupnode){ SPAN("*") }));
-	node.groups = list_end(&writer);
+	xdr_list_begin(&writer, room, sizeof(room));
+	ck_assert(xdr_list_add(&writer, (xdr_codec *)xdr_groupnode,
+			       &(struct groupnode){ SPAN("*") }));
+	node.groups = xdr_list_end(&writer);
 	assert_encodes_to((xdr_codec *)xdr_exportnode, &node,
 			  "00000001 2f000000 00000001 00000001 2a000000 00000000");
 }

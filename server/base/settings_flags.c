@@ -74,7 +74,7 @@ static bool check_together(const struct settings *settings)
 	return false;
 }
 
-bool settings_read_flags(struct settings *settings, int argc, char **argv)
+bool settings_flags_read(struct settings *settings, int argc, char **argv)
 {
 	struct syntax syntax = { 0 };
 	int code;
@@ -103,7 +103,7 @@ bool settings_read_flags(struct settings *settings, int argc, char **argv)
 	return settings->help || settings->version || check_together(settings);
 }
 
-void settings_print_help(FILE *out)
+void settings_flags_print_help(FILE *out)
 {
 	fputs("Usage: shardnfsd [FLAG...] DIR...             serve these directories over NFS\n"
 	      "       shardnfsd [FLAG...] [--exports FILE]   serve an exports(5) file\n\n"

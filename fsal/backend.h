@@ -11,37 +11,43 @@
 /* A back end puts these three first in structures of its own. */
 struct fsal_backend {
 	const struct fsal_operations *operations;
+	bool acts_as_callers;
 	_Atomic uint64_t sync_failures;
 };
 
 struct fsal_volume {
 	struct fsal_backend *backend;
 	enum fsal_id_kind id_kind;
-	struct fsal_doubts doubts;
+	unsigned capabilities;
+	_Atomic uint64_t filesystem;
 };
 
-struct fsal_locker {
-	struct fsal_backend *backend;
+struct fsal_open_file {
+	struct fsal_volume *volume;
+	struct fsal_id id;
 };
 
 struct fsal_operations {
-	void (*free)(struct fsal_backend *backend);
-	void (*act_as_self)(void);
+	__typeof__(fsal_free) *free;
+	__typeof__(fsal_can_act_as) *can_act_as;
+	__typeof__(fsal_act_as_self) *act_as_self;
+	__typeof__(fsal_is_mount_point) *is_mount_point;
+	__typeof__(fsal_each_mount) *each_mount;
+
 	__typeof__(fsal_probe) *probe;
 	__typeof__(fsal_attach) *attach;
+	__typeof__(fsal_inode_of) *inode_of;
 	__typeof__(fsal_root) *root;
 	__typeof__(fsal_sync_volume) *sync_volume;
 
-	/* Finds the volume and the id in `file` already. */
-	enum fsal_error (*open)(const struct fsal_context *context, struct fsal_file *file);
-	__typeof__(fsal_close) *close;
+	/* For these two, `file` has its volume and its id already. */
+	enum fsal_error (*find)(const struct fsal_context *context, struct fsal_file *file);
+	__typeof__(fsal_find_opened) *find_opened;
+	__typeof__(fsal_release) *release;
 	__typeof__(fsal_refresh) *refresh;
 	__typeof__(fsal_access) *access;
 	__typeof__(fsal_setattr) *setattr;
 	__typeof__(fsal_readlink) *readlink;
-	__typeof__(fsal_read) *read;
-	__typeof__(fsal_read_to_pipe) *read_to_pipe;
-	__typeof__(fsal_write) *write;
 	__typeof__(fsal_sync) *sync;
 	__typeof__(fsal_space) *space;
 
@@ -53,9 +59,16 @@ struct fsal_operations {
 	__typeof__(fsal_link) *link;
 	__typeof__(fsal_list) *list;
 
-	__typeof__(fsal_may_lock) *may_lock;
-	__typeof__(fsal_locker_open) *locker_open;
-	__typeof__(fsal_locker_close) *locker_close;
+	__typeof__(fsal_may_open) *may_open;
+	__typeof__(fsal_open) *open; /* the caller's right has been checked */
+	__typeof__(fsal_open_private) *open_private;
+	__typeof__(fsal_close) *close;
+	__typeof__(fsal_read) *read;
+	__typeof__(fsal_write) *write;
+
+	/* These may be NULL. */
+	__typeof__(fsal_read_to_pipe) *read_to_pipe; /* for volumes with FSAL_CAN_SPLICE */
 	__typeof__(fsal_lock) *lock;
 	__typeof__(fsal_find_conflict) *find_conflict;
+	__typeof__(fsal_stats) *stats;
 };

@@ -51,9 +51,36 @@ uint64_t fsal_sync_failures(const struct fsal_backend *backend)
 	return backend->sync_failures;
 }
 
+bool fsal_acts_as_callers(const struct fsal_backend *backend)
+{
+	return backend->acts_as_callers;
+}
+
+bool fsal_can_act_as(const struct fsal_backend *backend, enum fsal_principal kind, uint32_t id)
+{
+	return backend->operations->can_act_as(backend, kind, id);
+}
+
 void fsal_act_as_self(struct fsal_backend *backend)
 {
-	backend->operations->act_as_self();
+	backend->operations->act_as_self(backend);
+}
+
+struct fsal_stats fsal_stats(const struct fsal_backend *backend)
+{
+	return backend->operations->stats ? backend->operations->stats(backend)
+					  : (struct fsal_stats){ 0 };
+}
+
+bool fsal_is_mount_point(struct fsal_backend *backend, const char *path)
+{
+	return backend->operations->is_mount_point(backend, path);
+}
+
+enum fsal_error fsal_each_mount(struct fsal_backend *backend,
+				bool (*visit)(void *context, const char *path), void *context)
+{
+	return backend->operations->each_mount(backend, visit, context);
 }
 
 void fsal_free(struct fsal_backend *backend)
@@ -67,9 +94,26 @@ enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume)
 	return volume->id_kind;
 }
 
-struct fsal_doubts fsal_doubts(const struct fsal_volume *volume)
+bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability)
 {
-	return volume->doubts;
+	return volume->capabilities & capability;
+}
+
+uint64_t fsal_filesystem(const struct fsal_volume *volume)
+{
+	return volume->filesystem;
+}
+
+struct fsal_inode fsal_inode_of(const struct fsal_volume *volume, const struct fsal_id *id)
+{
+	return volume->backend->operations->inode_of(volume, id);
+}
+
+bool fsal_same_inode(const struct fsal_inode *a, const struct fsal_inode *b)
+{
+	return a->filesystem == b->filesystem && a->subvolume == b->subvolume &&
+	       a->number == b->number &&
+	       (a->generation_kind != b->generation_kind || a->generation == b->generation);
 }
 
 enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root)
@@ -87,24 +131,44 @@ static const struct fsal_operations *operations(const struct fsal_file *file)
 	return file->volume->backend->operations;
 }
 
-enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_volume *volume,
-			  const struct fsal_id *id, struct fsal_file *file)
+static const struct fsal_operations *open_operations(const struct fsal_open_file *opened)
 {
-	*file = (struct fsal_file){ .volume = volume,
-				    .id = *id,
-				    .earlier_sync_failures = volume->backend->sync_failures };
+	return opened->volume->backend->operations;
+}
 
-	enum fsal_error error = operations(file)->open(context, file);
+static struct fsal_file file_named(struct fsal_volume *volume, const struct fsal_id *id)
+{
+	return (struct fsal_file){ .volume = volume,
+				   .id = *id,
+				   .earlier_sync_failures = volume->backend->sync_failures };
+}
 
+static enum fsal_error release_on_error(struct fsal_file *file, enum fsal_error error)
+{
 	if (error)
-		fsal_close(file);
+		fsal_release(file);
 	return error;
 }
 
-void fsal_close(struct fsal_file *file)
+enum fsal_error fsal_find(const struct fsal_context *context, struct fsal_volume *volume,
+			  const struct fsal_id *id, struct fsal_file *file)
+{
+	*file = file_named(volume, id);
+	if (context->nowait && !fsal_has(volume, FSAL_CAN_NOWAIT))
+		return release_on_error(file, FSAL_WOULD_BLOCK);
+	return release_on_error(file, operations(file)->find(context, file));
+}
+
+enum fsal_error fsal_find_opened(struct fsal_open_file *opened, struct fsal_file *file)
+{
+	*file = file_named(opened->volume, &opened->id);
+	return release_on_error(file, operations(file)->find_opened(opened, file));
+}
+
+void fsal_release(struct fsal_file *file)
 {
 	if (file->volume)
-		operations(file)->close(file);
+		operations(file)->release(file);
 	file->volume = NULL;
 }
 
@@ -144,35 +208,6 @@ enum fsal_error fsal_readlink(struct fsal_file *file, char target[FSAL_PATH_MAX]
 	if (file->attr.type != FSAL_SYMLINK)
 		return FSAL_INVAL;
 	return operations(file)->readlink(file, target, length);
-}
-
-enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *file,
-			  uint64_t offset, void *data, size_t *length)
-{
-	enum fsal_error error = need_regular(file);
-
-	return error ? error : operations(file)->read(context, file, offset, data, length);
-}
-
-enum fsal_error fsal_read_to_pipe(const struct fsal_context *context, struct fsal_file *file,
-				  uint64_t offset, int pipe, size_t *length)
-{
-	enum fsal_error error = need_regular(file);
-
-	return error ? error : operations(file)->read_to_pipe(context, file, offset, pipe, length);
-}
-
-enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
-			   uint64_t offset, const void *data, size_t *length)
-{
-	enum fsal_error error = need_regular(file);
-
-	return error ? error : operations(file)->write(context, file, offset, data, length);
-}
-
-enum fsal_error fsal_sync(struct fsal_file *file)
-{
-	return operations(file)->sync(file);
 }
 
 enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space)
@@ -235,35 +270,72 @@ enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *
 	return error ? error : operations(directory)->list(context, directory, listing);
 }
 
-enum fsal_error fsal_may_lock(const struct fsal_context *context, struct fsal_file *file,
-			      enum fsal_lock_type type)
+enum fsal_error fsal_may_open(const struct fsal_context *context, struct fsal_file *file,
+			      enum fsal_open_mode mode)
 {
 	enum fsal_error error = need_regular(file);
 
-	return error ? error : operations(file)->may_lock(context, file, type);
+	return error ? error : operations(file)->may_open(context, file, mode);
 }
 
-enum fsal_error fsal_locker_open(struct fsal_file *file, enum fsal_lock_type strongest,
-				 struct fsal_locker **opened)
+enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_file *file,
+			  enum fsal_open_mode mode, struct fsal_open_file **opened)
+{
+	enum fsal_error error = fsal_may_open(context, file, mode);
+
+	return error ? error : operations(file)->open(context, file, mode, opened);
+}
+
+enum fsal_error fsal_open_private(struct fsal_file *file, unsigned modes,
+				  struct fsal_open_file **opened)
 {
 	enum fsal_error error = need_regular(file);
 
-	return error ? error : operations(file)->locker_open(file, strongest, opened);
+	return error ? error : operations(file)->open_private(file, modes, opened);
 }
 
-void fsal_locker_close(struct fsal_locker *locker)
+void fsal_close(struct fsal_open_file *opened)
 {
-	if (locker)
-		locker->backend->operations->locker_close(locker);
+	if (opened)
+		open_operations(opened)->close(opened);
 }
 
-enum fsal_error fsal_lock(struct fsal_locker *locker, const struct fsal_lock *lock)
+enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_open_file *opened,
+			  uint64_t offset, void *data, size_t *length)
 {
-	return locker->backend->operations->lock(locker, lock);
+	return open_operations(opened)->read(context, opened, offset, data, length);
 }
 
-enum fsal_error fsal_find_conflict(struct fsal_locker *locker, struct fsal_lock *lock,
+enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_open_file *opened,
+			   uint64_t offset, const void *data, size_t *length)
+{
+	return open_operations(opened)->write(context, opened, offset, data, length);
+}
+
+enum fsal_error fsal_read_to_pipe(struct fsal_open_file *opened, uint64_t offset, int pipe,
+				  size_t *length)
+{
+	if (!fsal_has(opened->volume, FSAL_CAN_SPLICE))
+		return FSAL_NOTSUPP;
+	return open_operations(opened)->read_to_pipe(opened, offset, pipe, length);
+}
+
+enum fsal_error fsal_sync(struct fsal_file *file, struct fsal_open_file *written)
+{
+	return operations(file)->sync(file, written);
+}
+
+enum fsal_error fsal_lock(struct fsal_open_file *owner, const struct fsal_lock *lock)
+{
+	const struct fsal_operations *table = open_operations(owner);
+
+	return table->lock ? table->lock(owner, lock) : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_find_conflict(struct fsal_open_file *owner, struct fsal_lock *lock,
 				   int32_t *process)
 {
-	return locker->backend->operations->find_conflict(locker, lock, process);
+	const struct fsal_operations *table = open_operations(owner);
+
+	return table->find_conflict ? table->find_conflict(owner, lock, process) : FSAL_NOTSUPP;
 }

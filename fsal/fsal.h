@@ -1,6 +1,11 @@
 /*
- * Files and directories, for callers. Any thread may call anything here; an open fsal_file belongs
- * to one thread at a time. Results are set only on FSAL_OK, unless a function says otherwise.
+ * Files and directories, for callers. Any thread may call anything here. Results are set only on
+ * FSAL_OK, unless a function says otherwise.
+ *
+ *	backend		one implementation of all this
+ *	volume		a directory tree on one filesystem
+ *	file		any inode with its attributes, which one thread holds for one call
+ *	open file	a regular file's data and locks, which may be held for any time
  *
  * Nothing here follows a symbolic link or leaves its volume. A change is not on stable storage
  * until fsal_sync() has returned.
@@ -12,9 +17,11 @@
 #include <stdint.h>
 #include <time.h>
 
+#include "drc/counted_mutex.h"
+
 enum fsal_error {
 	FSAL_OK,
-	FSAL_WOULD_BLOCK, /* only under fsal_context.nowait; nothing has happened */
+	FSAL_WOULD_BLOCK, /* nothing has happened, because the caller may not wait */
 	FSAL_OTHER_VOLUME, /* the name is a mount point, or is ".." in a volume's root */
 	FSAL_ACCES,
 	FSAL_BAD_COOKIE,
@@ -125,8 +132,52 @@ struct fsal_context {
 	uint32_t group_count;
 	const uint32_t *groups;
 	bool waives_durability; /* nobody will ask whether what is written reached the disk */
-	bool nowait; /* may be set for open, refresh, access, lookup and read only */
+	bool nowait; /* may be set only for find, access, lookup, open and read */
 };
+
+/*
+ * Back ends
+ */
+
+struct fsal_backend;
+
+void fsal_free(struct fsal_backend *backend);
+
+/* False if the back end cannot change identity, so that every caller has the daemon's rights. */
+bool fsal_acts_as_callers(const struct fsal_backend *backend);
+
+enum fsal_principal {
+	FSAL_USER,
+	FSAL_GROUP,
+};
+
+/* Whether a context may have this id. A container has only some ids, and -1 is never one. */
+bool fsal_can_act_as(const struct fsal_backend *backend, enum fsal_principal kind, uint32_t id);
+
+/*
+ * A thread may keep a caller's user and groups after a call. This gives it the daemon's own again,
+ * which it needs before it reads or writes any file by other means, or asks the name service.
+ */
+void fsal_act_as_self(struct fsal_backend *backend);
+
+/* How often data may have been lost on its way to a disk, on any volume. */
+uint64_t fsal_sync_failures(const struct fsal_backend *backend);
+
+struct fsal_stats {
+	uint64_t descriptors;
+	struct lock_stats lock; /* of the descriptor cache */
+	uint64_t mapped_files;
+};
+
+/* Never blocks. All zeros if the back end keeps no statistics. */
+struct fsal_stats fsal_stats(const struct fsal_backend *backend);
+
+/* Needs no descriptor, so a shortage of them is not mistaken for a missing disk. */
+bool fsal_is_mount_point(struct fsal_backend *backend, const char *path);
+
+/* Calls `visit` with the path of each mount point, until that returns false. */
+enum fsal_error fsal_each_mount(struct fsal_backend *backend,
+				bool (*visit)(void *context, const char *path), void *context);
 
 /*
  * Volumes
@@ -135,7 +186,6 @@ struct fsal_context {
  * it is idle, and its files are FSAL_STALE while the path leads to another filesystem.
  */
 
-struct fsal_backend;
 struct fsal_volume;
 
 struct fsal_probe {
@@ -167,21 +217,30 @@ enum fsal_error fsal_attach(struct fsal_backend *backend, const struct fsal_volu
 /* The kind of id that the volume issues. */
 enum fsal_id_kind fsal_id_kind(const struct fsal_volume *volume);
 
-/* Where the volume's filesystem may not keep what is promised here. */
-struct fsal_doubts {
-	bool directory_syncs; /* fsal_sync() of a directory may do nothing */
-	bool reused_numbers; /* an id may come to name another file */
+enum fsal_capability {
+	FSAL_CAN_NOWAIT = 1 << 0, /* it can tell whether an answer is in memory */
+	FSAL_CAN_SPLICE = 1 << 1, /* fsal_read_to_pipe() */
+	FSAL_SYNCS_DIRECTORIES = 1 << 2, /* else fsal_sync() of a directory may do nothing */
+	FSAL_DETECTS_REUSE = 1 << 3, /* else an id may come to name a later file with its inode */
 };
 
-struct fsal_doubts fsal_doubts(const struct fsal_volume *volume);
+bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
 
-/* How often data may have been lost on its way to a disk, on any volume. */
-uint64_t fsal_sync_failures(const struct fsal_backend *backend);
+/* A number that all volumes on one mounted filesystem share. It does not outlast the mount. */
+uint64_t fsal_filesystem(const struct fsal_volume *volume);
 
-/* A thread may keep a caller's rights after a call. This gives it the daemon's own again. */
-void fsal_act_as_self(struct fsal_backend *backend);
+/* A file, by whichever volume it is reached. Compare two with fsal_same_inode(). */
+struct fsal_inode {
+	uint64_t filesystem;
+	uint64_t number;
+	uint32_t subvolume;
+	uint32_t generation_kind; /* generations of different kinds cannot be compared */
+	uint64_t generation;
+};
 
-void fsal_free(struct fsal_backend *backend);
+/* Never blocks, and works for a file that has been removed. */
+struct fsal_inode fsal_inode_of(const struct fsal_volume *volume, const struct fsal_id *id);
+bool fsal_same_inode(const struct fsal_inode *a, const struct fsal_inode *b);
 
 /*
  * Files
@@ -193,23 +252,23 @@ struct fsal_entry {
 	struct fsal_attr attr;
 };
 
-/* Open for one call. */
+/* Held by one thread, from fsal_find() to fsal_release(). */
 struct fsal_file {
 	struct fsal_volume *volume;
 	struct fsal_id id;
-	struct fsal_attr attr; /* as of fsal_open() or the last fsal_refresh() */
-	void *held[2]; /* the back end's own */
+	struct fsal_attr attr; /* as of fsal_find() or the last fsal_refresh() */
+	void *held; /* the back end's own */
 	uint64_t earlier_sync_failures;
 };
 
 enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root);
 
-/* Needs no rights. A directory that has left the volume is FSAL_STALE. */
-enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_volume *volume,
+/* Needs no rights. FSAL_STALE for a file with no name left, or a directory outside the volume. */
+enum fsal_error fsal_find(const struct fsal_context *context, struct fsal_volume *volume,
 			  const struct fsal_id *id, struct fsal_file *file);
 
-/* Never blocks. Does nothing to a file that is all zeros, or closed, or failed to open. */
-void fsal_close(struct fsal_file *file);
+/* Never blocks. Does nothing to a file that is all zeros, or released, or was not found. */
+void fsal_release(struct fsal_file *file);
 
 enum fsal_error fsal_refresh(struct fsal_file *file);
 
@@ -229,28 +288,6 @@ enum fsal_error fsal_setattr(const struct fsal_context *context, struct fsal_fil
 
 /* `target` is not terminated. */
 enum fsal_error fsal_readlink(struct fsal_file *file, char target[FSAL_PATH_MAX], size_t *length);
-
-/*
- * A client that opened a file earlier must not be stopped by its mode now, so the owner may always
- * read and write (RFC 1813, 4.4); and whoever may execute a file may read it. *length goes in as
- * the bytes wanted, and comes out lower only at the end of the file, or as the disk fills.
- */
-enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_file *file,
-			  uint64_t offset, void *data, size_t *length);
-enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_file *file,
-			   uint64_t offset, const void *data, size_t *length);
-
-/*
- * As fsal_read(), into a pipe that does not block. The bytes may be the file's own cached pages,
- * and show a later write until they leave the machine. After an error, which may be that the pipe
- * is too small or that the filesystem cannot do this, the pipe's content is of no use.
- */
-enum fsal_error fsal_read_to_pipe(const struct fsal_context *context, struct fsal_file *file,
-				  uint64_t offset, int pipe, size_t *length);
-
-/* The file's data and attributes, or the directory's names. Needs no rights. */
-enum fsal_error fsal_sync(struct fsal_file *file);
-enum fsal_error fsal_sync_volume(struct fsal_volume *volume);
 
 struct fsal_space {
 	uint64_t total_bytes;
@@ -322,10 +359,73 @@ enum fsal_error fsal_list(const struct fsal_context *context, struct fsal_file *
 			  struct fsal_listing *listing);
 
 /*
+ * Open files
+ *
+ * Several threads may use one at the same time. It keeps the file's data even after the file has
+ * lost its last name. Rights are checked when it is opened, and not again.
+ */
+
+struct fsal_open_file;
+
+enum fsal_open_mode {
+	FSAL_READING = 1,
+	FSAL_WRITING = 2,
+};
+
+/*
+ * A client that opened a file earlier must not be stopped by its mode now, so the owner may always
+ * read and write (RFC 1813, 4.4); and whoever may execute a file may read it.
+ */
+enum fsal_error fsal_may_open(const struct fsal_context *context, struct fsal_file *file,
+			      enum fsal_open_mode mode);
+
+/*
+ * For one call's I/O. Checks fsal_may_open(), and may give an open file that other calls share.
+ * FSAL_TRY_LATER while another program gives up its lease on the file, as for a Samba oplock.
+ */
+enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_file *file,
+			  enum fsal_open_mode mode, struct fsal_open_file **opened);
+
+/*
+ * For a client to keep, and to own locks. `modes` has one or both of them. It needs no rights, so
+ * ask fsal_may_open() first. Another program's lease gives FSAL_WOULD_BLOCK.
+ */
+enum fsal_error fsal_open_private(struct fsal_file *file, unsigned modes,
+				  struct fsal_open_file **opened);
+
+/* Takes NULL. Blocks only for a private one, whose locks it frees and whose writes it syncs. */
+void fsal_close(struct fsal_open_file *opened);
+
+/* As fsal_find(), but it also works after the file's removal. Release it before closing. */
+enum fsal_error fsal_find_opened(struct fsal_open_file *opened, struct fsal_file *file);
+
+/* *length is the bytes wanted, and comes out lower only at the file's end, or as the disk fills. */
+enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_open_file *opened,
+			  uint64_t offset, void *data, size_t *length);
+enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_open_file *opened,
+			   uint64_t offset, const void *data, size_t *length);
+
+/*
+ * As fsal_read(), into a pipe that does not block. The bytes may be the file's own cached pages,
+ * and show a later write until they leave the machine. After an error, which may be that the pipe
+ * is too small or that the volume lacks FSAL_CAN_SPLICE, the pipe's content is of no use.
+ */
+enum fsal_error fsal_read_to_pipe(struct fsal_open_file *opened, uint64_t offset, int pipe,
+				  size_t *length);
+
+/*
+ * Puts the file's data and attributes, or the directory's names, on stable storage. Needs no
+ * rights. `written` is the open file through which this call wrote, or NULL.
+ */
+enum fsal_error fsal_sync(struct fsal_file *file, struct fsal_open_file *written);
+enum fsal_error fsal_sync_volume(struct fsal_volume *volume);
+
+/*
  * Locks
  *
- * A locker is one owner's locks on one regular file, with the rules of fcntl(). They conflict with
- * other lockers' and with local programs'. It belongs to one thread at a time.
+ * A private open file owns its locks, with the rules of fcntl(). They conflict with those of other
+ * open files and of local programs. A shared lock needs FSAL_READING, and an exclusive one
+ * FSAL_WRITING. A back end without locks gives FSAL_NOTSUPP.
  */
 
 #define FSAL_LAST_BYTE ((uint64_t)INT64_MAX)
@@ -343,22 +443,9 @@ struct fsal_lock {
 	uint64_t last; /* from `first` to FSAL_LAST_BYTE */
 };
 
-struct fsal_locker;
-
-/* An exclusive lock takes the right to write, and a shared one that or the right to read. */
-enum fsal_error fsal_may_lock(const struct fsal_context *context, struct fsal_file *file,
-			      enum fsal_lock_type type);
-
-/* Needs no rights. It outlasts `file`, and keeps the file itself in being. */
-enum fsal_error fsal_locker_open(struct fsal_file *file, enum fsal_lock_type strongest,
-				 struct fsal_locker **opened);
-
-/* Frees its locks. Takes NULL. */
-void fsal_locker_close(struct fsal_locker *locker);
-
 /* Never waits: FSAL_EXIST if someone else's lock is in the way. */
-enum fsal_error fsal_lock(struct fsal_locker *locker, const struct fsal_lock *lock);
+enum fsal_error fsal_lock(struct fsal_open_file *owner, const struct fsal_lock *lock);
 
 /* Replaces *lock by one that is in its way, or makes it FSAL_UNLOCKED. *process is 0 if unknown. */
-enum fsal_error fsal_find_conflict(struct fsal_locker *locker, struct fsal_lock *lock,
+enum fsal_error fsal_find_conflict(struct fsal_open_file *owner, struct fsal_lock *lock,
 				   int32_t *process);

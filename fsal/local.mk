@@ -11,6 +11,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/descriptors.c fsal/posix/descriptors.h \
 	fsal/posix/file.c \
 	fsal/posix/filesystems.c \
+	fsal/posix/id_ranges.c fsal/posix/id_ranges.h \
 	fsal/posix/identity.c \
 	fsal/posix/ids.c \
 	fsal/posix/internal.h \
@@ -21,7 +22,9 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/map/mapped.c fsal/posix/map/mapped.h \
 	fsal/posix/map/search.c \
 	fsal/posix/mergerfs.c \
+	fsal/posix/mounts.c \
 	fsal/posix/names.c \
+	fsal/posix/open.c \
 	fsal/posix/posix.h \
 	fsal/posix/setattr.c \
 	fsal/posix/state_dir.c \

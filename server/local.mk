@@ -52,7 +52,6 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/enter.c \
 	server/exports/explain.c \
 	server/exports/exports.c server/exports/exports.h \
-	server/exports/id_ranges.c server/exports/id_ranges.h \
 	server/exports/internal.h \
 	server/exports/links.c server/exports/links.h \
 	server/exports/match.c \

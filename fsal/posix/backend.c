@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/internal.h"
+#include "fsal/posix/posix.h"
 
 enum {
 	MAP_COMMIT_MS = 1000
@@ -35,22 +36,46 @@ static void posix_free(struct fsal_backend *base)
 	free(backend);
 }
 
+static struct fsal_stats posix_stats(const struct fsal_backend *base)
+{
+	const struct posix_backend *backend = (const struct posix_backend *)base;
+	struct fsal_stats stats = descriptors_stats(backend->descriptors);
+
+	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
+		stats.mapped_files += mapping_count(volume->mapping);
+	return stats;
+}
+
+static bool posix_can_act_as(const struct fsal_backend *backend, enum fsal_principal kind,
+			     uint32_t id)
+{
+	return id_ranges_hold(&((const struct posix_backend *)backend)->ids[kind], id);
+}
+
+static void posix_act_as_self(struct fsal_backend *backend)
+{
+	(void)backend;
+	act_as_self();
+}
+
 static const struct fsal_operations operations = {
 	.free = posix_free,
-	.act_as_self = act_as_self,
+	.can_act_as = posix_can_act_as,
+	.act_as_self = posix_act_as_self,
+	.is_mount_point = posix_is_mount_point,
+	.each_mount = posix_each_mount,
 	.probe = posix_probe,
 	.attach = posix_attach,
+	.inode_of = posix_inode_of,
 	.root = posix_root,
 	.sync_volume = posix_sync_volume,
-	.open = posix_open,
-	.close = posix_close,
+	.find = posix_find,
+	.find_opened = posix_find_opened,
+	.release = posix_release,
 	.refresh = posix_refresh,
 	.access = posix_access,
 	.setattr = posix_setattr,
 	.readlink = posix_readlink,
-	.read = posix_read,
-	.read_to_pipe = posix_read_to_pipe,
-	.write = posix_write,
 	.sync = posix_sync,
 	.space = posix_space,
 	.lookup = posix_lookup,
@@ -60,11 +85,16 @@ static const struct fsal_operations operations = {
 	.rename = posix_rename,
 	.link = posix_link,
 	.list = posix_list,
-	.may_lock = posix_may_lock,
-	.locker_open = posix_locker_open,
-	.locker_close = posix_locker_close,
+	.may_open = posix_may_open,
+	.open = posix_open,
+	.open_private = posix_open_private,
+	.close = posix_close,
+	.read = posix_read,
+	.write = posix_write,
+	.read_to_pipe = posix_read_to_pipe,
 	.lock = posix_lock,
 	.find_conflict = posix_find_conflict,
+	.stats = posix_stats,
 };
 
 enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fsal_backend **made)
@@ -80,7 +110,9 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	backend->map_keeper =
 		(struct ticker){ .rest_ms = MAP_COMMIT_MS, .tick = tend_maps, .context = backend };
 	backend->own_uid = geteuid();
-	backend->acts_as_callers = can_change_identity();
+	backend->base.acts_as_callers = can_change_identity();
+	id_ranges_read(&backend->ids[FSAL_USER], "/proc/self/uid_map");
+	id_ranges_read(&backend->ids[FSAL_GROUP], "/proc/self/gid_map");
 	pthread_mutex_init(&backend->mode_lock, NULL);
 	pthread_mutex_init(&backend->volumes_lock, NULL);
 
@@ -106,19 +138,4 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	umask(0);
 	*made = &backend->base;
 	return FSAL_OK;
-}
-
-bool fsal_posix_acts_as_callers(const struct fsal_backend *backend)
-{
-	return ((const struct posix_backend *)backend)->acts_as_callers;
-}
-
-struct fsal_posix_stats fsal_posix_stats(const struct fsal_backend *base)
-{
-	const struct posix_backend *backend = (const struct posix_backend *)base;
-	struct fsal_posix_stats stats = descriptors_stats(backend->descriptors);
-
-	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
-		stats.mapped_files += mapping_count(volume->mapping);
-	return stats;
 }

@@ -142,7 +142,7 @@ struct route {
 
 static void note_route(const struct fsal_file *directory)
 {
-	struct descriptor *held = directory->held[HELD_PATH];
+	struct descriptor *held = directory->held;
 	char path[FSAL_PATH_MAX];
 	struct statx status;
 
@@ -165,7 +165,7 @@ static void note_route(const struct fsal_file *directory)
 /* Opening it has found it inside, so one look will do while it stays where it was. */
 enum fsal_error check_still_reachable(const struct fsal_file *directory)
 {
-	const struct route *route = ((struct descriptor *)directory->held[HELD_PATH])->route;
+	const struct route *route = ((struct descriptor *)directory->held)->route;
 	const struct posix_volume *volume = volume_of(directory);
 	struct statx found;
 

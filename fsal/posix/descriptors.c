@@ -29,6 +29,34 @@ struct descriptor_cache {
 	struct set sets[];
 };
 
+struct descriptor *descriptor_new(struct descriptor_key key, int fd)
+{
+	struct descriptor *descriptor = malloc(sizeof(*descriptor));
+
+	if (!descriptor) {
+		close(fd);
+		return NULL;
+	}
+	*descriptor = (struct descriptor){
+		.base = { key.volume, *key.id },
+		.fd = fd,
+		.sync = { .lock = PTHREAD_MUTEX_INITIALIZER,
+			  .finished_one = PTHREAD_COND_INITIALIZER },
+		.purpose = key.purpose,
+		.users = 1,
+	};
+	return descriptor;
+}
+
+void descriptor_free(struct descriptor *descriptor)
+{
+	close(descriptor->fd);
+	pthread_mutex_destroy(&descriptor->sync.lock);
+	pthread_cond_destroy(&descriptor->sync.finished_one);
+	free(descriptor->route);
+	free(descriptor);
+}
+
 static struct set *set_of(struct descriptor_cache *cache, const struct fsal_id *id)
 {
 	return &cache->sets[XXH3_64bits(id->bytes, id->length) % cache->set_count];
@@ -37,7 +65,7 @@ static struct set *set_of(struct descriptor_cache *cache, const struct fsal_id *
 static bool is_of_file(const struct descriptor *descriptor, const struct fsal_volume *volume,
 		       const struct fsal_id *id)
 {
-	return descriptor->volume == volume && fsal_same_id(&descriptor->id, id);
+	return descriptor->base.volume == volume && fsal_same_id(&descriptor->base.id, id);
 }
 
 static struct descriptor *use_member(struct set *set, struct descriptor_key key, uint64_t now)
@@ -122,11 +150,7 @@ static void close_all(struct descriptor_list *list)
 
 	for (struct descriptor *member = LIST_FIRST(list); member; member = next) {
 		next = LIST_NEXT(member, neighbours);
-		close(member->fd);
-		pthread_mutex_destroy(&member->sync.lock);
-		pthread_cond_destroy(&member->sync.finished_one);
-		free(member->route);
-		free(member);
+		descriptor_free(member);
 	}
 }
 
@@ -144,27 +168,15 @@ struct descriptor *descriptor_find(struct descriptor_cache *cache, struct descri
 struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descriptor_key key, int fd,
 				  bool renewable)
 {
-	struct descriptor *added = malloc(sizeof(*added));
+	struct descriptor *added = descriptor_new(key, fd);
 	struct descriptor_list unwanted = { 0 };
 	struct set *set = set_of(cache, key.id);
 	uint64_t now = now_ms();
 
-	if (!added) {
-		close(fd);
+	if (!added)
 		return NULL;
-	}
-	*added = (struct descriptor){
-		.fd = fd,
-		.sync = { .lock = PTHREAD_MUTEX_INITIALIZER,
-			  .finished_one = PTHREAD_COND_INITIALIZER },
-		.volume = key.volume,
-		.id = *key.id,
-		.purpose = key.purpose,
-		.renewable = renewable,
-		.expiry = now + IDLE_MS,
-		.users = 1,
-	};
-
+	added->renewable = renewable;
+	added->expiry = now + IDLE_MS;
 	counted_mutex_lock(&set->lock);
 	struct descriptor *earlier = use_member(set, key, now);
 
@@ -270,9 +282,9 @@ void descriptors_free(struct descriptor_cache *cache)
 	free(cache);
 }
 
-struct fsal_posix_stats descriptors_stats(const struct descriptor_cache *cache)
+struct fsal_stats descriptors_stats(const struct descriptor_cache *cache)
 {
-	struct fsal_posix_stats stats = { 0 };
+	struct fsal_stats stats = { 0 };
 
 	for (unsigned i = 0; i < cache->set_count; i++) {
 		stats.descriptors += cache->sets[i].count;

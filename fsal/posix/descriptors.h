@@ -9,17 +9,18 @@
 
 #include <sys/queue.h>
 
-#include "fsal/posix/posix.h"
+#include "fsal/backend.h"
 
 enum purpose {
 	FOR_PATH, /* O_PATH, so of any type and without side effects */
 	FOR_READ,
 	FOR_WRITE,
 	FOR_MOUNT, /* a volume's root */
+	FOR_OWNER, /* a private open file, which is not in the cache */
 };
 
 struct descriptor_key {
-	const struct fsal_volume *volume;
+	struct fsal_volume *volume;
 	const struct fsal_id *id;
 	enum purpose purpose;
 };
@@ -35,6 +36,7 @@ struct shared_sync {
 };
 
 struct descriptor {
+	struct fsal_open_file base;
 	int fd;
 	_Atomic bool acl_in_memory;
 	_Atomic bool unsynced; /* set after a write */
@@ -43,14 +45,16 @@ struct descriptor {
 
 	/* The rest is the cache's own. */
 	LIST_ENTRY(descriptor) neighbours;
-	const struct fsal_volume *volume;
-	struct fsal_id id;
 	enum purpose purpose;
 	bool renewable;
 	uint64_t expiry;
 	_Atomic bool doomed;
 	_Atomic unsigned users;
 };
+
+/* Outside any cache. Takes over `fd`. NULL, with `fd` closed, without memory. */
+struct descriptor *descriptor_new(struct descriptor_key key, int fd);
+void descriptor_free(struct descriptor *descriptor);
 
 struct descriptor_cache;
 
@@ -84,4 +88,4 @@ void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume
 /* For when the process has run out. */
 void descriptors_close_idle(struct descriptor_cache *cache);
 
-struct fsal_posix_stats descriptors_stats(const struct descriptor_cache *cache);
+struct fsal_stats descriptors_stats(const struct descriptor_cache *cache);

@@ -172,39 +172,42 @@ static enum fsal_error open_anew(struct fsal_file *file, struct descriptor_key k
 	 */
 	bool renewable = !S_ISDIR(status.stx_mode) && volume->filesystem->local;
 
-	file->held[HELD_PATH] = descriptor_add(cache, key, fd, renewable);
-	return file->held[HELD_PATH] ? FSAL_OK : FSAL_TRY_LATER;
+	file->held = descriptor_add(cache, key, fd, renewable);
+	return file->held ? FSAL_OK : FSAL_TRY_LATER;
 }
 
-enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file *file)
+enum fsal_error posix_find(const struct fsal_context *context, struct fsal_file *file)
 {
 	struct posix_volume *volume = volume_of(file);
 	struct descriptor_key key = { file->volume, &file->id, FOR_PATH };
-
-	if (context->nowait && !volume->filesystem->local)
-		return FSAL_WOULD_BLOCK;
-
 	struct descriptor *held = descriptor_find(backend_of(volume)->descriptors, key);
 
 	if (held) {
-		file->held[HELD_PATH] = held;
+		file->held = held;
 
 		enum fsal_error error = check_held(file, context->nowait);
 
 		if (error != FSAL_STALE)
 			return error;
 		descriptor_doom(held);
-		posix_close(file);
+		posix_release(file);
 	}
 	return context->nowait ? FSAL_WOULD_BLOCK : open_anew(file, key);
 }
 
-void posix_close(struct fsal_file *file)
+enum fsal_error posix_find_opened(struct fsal_open_file *opened, struct fsal_file *file)
 {
-	for (int slot = HELD_PATH; slot <= HELD_DATA; slot++) {
-		descriptor_release(file->held[slot]);
-		file->held[slot] = NULL;
-	}
+	struct descriptor *descriptor = (struct descriptor *)opened;
+
+	descriptor->users++;
+	file->held = descriptor;
+	return posix_refresh(file);
+}
+
+void posix_release(struct fsal_file *file)
+{
+	descriptor_release(file->held);
+	file->held = NULL;
 }
 
 /* Clears *granted on a refusal. */
@@ -225,7 +228,7 @@ enum fsal_error posix_access(const struct fsal_context *context, struct fsal_fil
 			     unsigned *rights)
 {
 	const struct posix_backend *backend = backend_of(volume_of(file));
-	struct descriptor *held = file->held[HELD_PATH];
+	struct descriptor *held = file->held;
 	bool needs_acl = file->attr.uid != acting_uid(backend, context);
 	bool granted = false;
 

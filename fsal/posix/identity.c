@@ -93,7 +93,7 @@ bool can_change_identity(void)
 
 enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_context *context)
 {
-	if (!backend->acts_as_callers)
+	if (!backend->base.acts_as_callers)
 		return FSAL_OK;
 
 	bool switched = submit_to_quotas() &&
@@ -106,13 +106,13 @@ enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_co
 
 uint32_t acting_uid(const struct posix_backend *backend, const struct fsal_context *context)
 {
-	return backend->acts_as_callers ? context->uid : backend->own_uid;
+	return backend->base.acts_as_callers ? context->uid : backend->own_uid;
 }
 
 /* Enough for opening what exists; the groups matter only to what is created. */
 void use_own_rights(const struct posix_backend *backend)
 {
-	if (backend->acts_as_callers)
+	if (backend->base.acts_as_callers)
 		switch_id(setfsuid, &current.uid, 0);
 }
 
@@ -120,4 +120,7 @@ void act_as_self(void)
 {
 	switch_id(setfsuid, &current.uid, geteuid());
 	switch_id(setfsgid, &current.gid, getegid());
+	/* Only root takes on callers' groups, and it needs none of its own. */
+	if (geteuid() == 0)
+		switch_groups(0, NULL);
 }

@@ -132,6 +132,21 @@ struct node id_node(const struct posix_volume *volume, const struct fsal_id *id)
 	return node;
 }
 
+struct fsal_inode posix_inode_of(const struct fsal_volume *volume, const struct fsal_id *id)
+{
+	struct node node = id_node((const struct posix_volume *)volume, id);
+	uint64_t number;
+
+	memcpy(&number, node.bytes + sizeof(uint32_t), sizeof(number));
+	return (struct fsal_inode){
+		.filesystem = volume->filesystem,
+		.number = be64toh(number),
+		.subvolume = id_subvolume((const struct posix_volume *)volume, id),
+		.generation_kind = (uint32_t)id->kind << 8 | id->type,
+		.generation = XXH3_64bits(id->bytes, id->length),
+	};
+}
+
 static enum fsal_error handle_generation(const struct filesystem *filesystem, int fd,
 					 uint64_t *generation)
 {

@@ -6,6 +6,7 @@
 
 #include "fsal/backend.h"
 #include "fsal/posix/descriptors.h"
+#include "fsal/posix/id_ranges.h"
 #include "fsal/posix/ticker.h"
 
 /* Tells files apart while they are in use; does not outlast a mount. */
@@ -23,7 +24,7 @@ struct posix_backend {
 	struct inode *state_lineage; /* the state directory, then each of its ancestors */
 	size_t state_lineage_length;
 	bool always_map;
-	bool acts_as_callers;
+	struct id_ranges ids[FSAL_GROUP + 1];
 	uint32_t own_uid;
 	pthread_mutex_t mode_lock; /* without privilege: held while a mode is changed or borrowed */
 	pthread_mutex_t volumes_lock; /* for adding one */
@@ -74,12 +75,6 @@ union kernel_handle {
 	uint8_t room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
 };
 
-/* The slots of fsal_file.held. */
-enum {
-	HELD_PATH,
-	HELD_DATA,
-};
-
 static inline struct posix_backend *backend_of(const struct posix_volume *volume)
 {
 	return (struct posix_backend *)volume->base.backend;
@@ -92,7 +87,12 @@ static inline struct posix_volume *volume_of(const struct fsal_file *file)
 
 static inline int path_fd(const struct fsal_file *file)
 {
-	return ((const struct descriptor *)file->held[HELD_PATH])->fd;
+	return ((const struct descriptor *)file->held)->fd;
+}
+
+static inline int open_fd(const struct fsal_open_file *opened)
+{
+	return ((const struct descriptor *)opened)->fd;
 }
 
 /* system.c */
@@ -134,6 +134,7 @@ __typeof__(fsal_space) posix_space;
 
 /* ids.c */
 /* id_of() and id_open() may change the thread's identity. */
+__typeof__(fsal_inode_of) posix_inode_of;
 bool ids_tell_reuse(const struct posix_volume *volume);
 enum fsal_error ids_choose(struct posix_volume *volume, int root_fd);
 enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
@@ -174,26 +175,32 @@ __typeof__(fsal_path) posix_path;
 bool find_spare_descriptor(const struct posix_backend *backend);
 enum fsal_error describe(const struct posix_volume *volume, int fd, struct statx *status,
 			 struct fsal_entry *entry);
-enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file *file);
-__typeof__(fsal_close) posix_close;
+enum fsal_error posix_find(const struct fsal_context *context, struct fsal_file *file);
+__typeof__(fsal_find_opened) posix_find_opened;
+__typeof__(fsal_release) posix_release;
 __typeof__(fsal_refresh) posix_refresh;
 __typeof__(fsal_access) posix_access;
 __typeof__(fsal_readlink) posix_readlink;
 
+/* open.c */
+enum fsal_error posix_hold_data(const struct fsal_file *file, enum purpose purpose, bool nowait,
+				struct descriptor **held);
+__typeof__(fsal_may_open) posix_may_open;
+__typeof__(fsal_open) posix_open;
+__typeof__(fsal_open_private) posix_open_private;
+__typeof__(fsal_close) posix_close;
+
 /* data.c */
-int open_data(const struct fsal_file *file, int access);
-enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
-			   unsigned right);
-enum fsal_error need_read_right(const struct fsal_context *context, struct fsal_file *file);
-enum fsal_error hold_data(struct fsal_file *file, enum purpose purpose, bool nowait);
-enum fsal_error prepare_to_write(const struct fsal_context *context, struct fsal_file *file,
-				 int *fd);
 __typeof__(fsal_read) posix_read;
 __typeof__(fsal_read_to_pipe) posix_read_to_pipe;
 __typeof__(fsal_write) posix_write;
 
+/* mounts.c */
+__typeof__(fsal_is_mount_point) posix_is_mount_point;
+__typeof__(fsal_each_mount) posix_each_mount;
+
 /* sync.c */
-void sync_cached_writes(const struct posix_volume *volume, const struct fsal_id *id);
+void sync_cached_writes(struct posix_volume *volume, const struct fsal_id *id);
 __typeof__(fsal_sync) posix_sync;
 __typeof__(fsal_sync_volume) posix_sync_volume;
 
@@ -213,8 +220,5 @@ __typeof__(fsal_rename) posix_rename;
 __typeof__(fsal_link) posix_link;
 
 /* locks.c */
-__typeof__(fsal_may_lock) posix_may_lock;
-__typeof__(fsal_locker_open) posix_locker_open;
-__typeof__(fsal_locker_close) posix_locker_close;
 __typeof__(fsal_lock) posix_lock;
 __typeof__(fsal_find_conflict) posix_find_conflict;

@@ -145,7 +145,7 @@ static void close_target(const struct target *target, bool with_writes)
  */
 static void let_go_of(const struct target *target)
 {
-	const struct posix_volume *volume = volume_of(target->directory);
+	struct posix_volume *volume = volume_of(target->directory);
 	bool with_writes = is_last_name(target) && !volume->filesystem->local;
 
 	if (with_writes)

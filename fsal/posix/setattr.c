@@ -5,15 +5,21 @@
 
 #include "fsal/posix/internal.h"
 
+/* As the caller, so that quotas hold and set-user-ID is cleared. */
 static enum fsal_error set_size(const struct fsal_context *context, struct fsal_file *file,
 				uint64_t size)
 {
-	int fd;
-	enum fsal_error error = prepare_to_write(context, file, &fd);
+	struct descriptor *held = NULL;
+	enum fsal_error error = posix_may_open(context, file, FSAL_WRITING);
 
-	if (error)
-		return error;
-	return size > INT64_MAX ? FSAL_FBIG : checked(ftruncate(fd, (off_t)size));
+	if (!error)
+		error = posix_hold_data(file, FOR_WRITE, false, &held);
+	if (!error)
+		error = act_as(backend_of(volume_of(file)), context);
+	if (!error)
+		error = size > INT64_MAX ? FSAL_FBIG : checked(ftruncate(held->fd, (off_t)size));
+	descriptor_release(held);
+	return error;
 }
 
 static enum fsal_error set_owner(const struct fsal_file *file, const struct fsal_new_attr *attr)
@@ -31,13 +37,13 @@ static enum fsal_error set_mode(const struct fsal_file *file, uint32_t mode)
 	/* Linux gives a symbolic link no mode of its own. */
 	if (file->attr.type == FSAL_SYMLINK)
 		return FSAL_OK;
-	if (!backend->acts_as_callers)
+	if (!backend->base.acts_as_callers)
 		pthread_mutex_lock(&backend->mode_lock);
 
 	enum fsal_error error = checked(
 		fchmodat(backend->proc_fd, name_in_proc(path_fd(file)).text, mode & ALLPERMS, 0));
 
-	if (!backend->acts_as_callers)
+	if (!backend->base.acts_as_callers)
 		pthread_mutex_unlock(&backend->mode_lock);
 	return error;
 }

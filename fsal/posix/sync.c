@@ -45,7 +45,7 @@ static void run_fsync(struct descriptor *descriptor)
 	if (error && error != FSAL_INVAL) {
 		/* The pages are clean now, so trying later would falsely succeed. */
 		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
-		sync->failure_number = ++descriptor->volume->backend->sync_failures;
+		sync->failure_number = ++descriptor->base.volume->backend->sync_failures;
 	}
 	sync->finished++;
 	pthread_cond_broadcast(&sync->finished_one);
@@ -73,7 +73,7 @@ enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_
 	return error;
 }
 
-void sync_cached_writes(const struct posix_volume *volume, const struct fsal_id *id)
+void sync_cached_writes(struct posix_volume *volume, const struct fsal_id *id)
 {
 	struct descriptor *written =
 		descriptor_find(backend_of(volume)->descriptors,
@@ -84,20 +84,24 @@ void sync_cached_writes(const struct posix_volume *volume, const struct fsal_id 
 	descriptor_release(written);
 }
 
-enum fsal_error posix_sync(struct fsal_file *file)
+/* Only the descriptor that took the writes is sure to be told of their loss, so it is preferred. */
+enum fsal_error posix_sync(struct fsal_file *file, struct fsal_open_file *written)
 {
+	struct descriptor *held;
+
+	if (written)
+		return descriptor_sync((struct descriptor *)written, file->earlier_sync_failures);
 	/* Opening anything else could block or have effects. */
 	if (file->attr.type != FSAL_REGULAR && file->attr.type != FSAL_DIRECTORY)
 		return posix_sync_volume(file->volume);
-
-	/* The descriptor that took the writes is the one that hears of their loss. */
-	if (!file->held[HELD_DATA] && hold_data(file, FOR_WRITE, true) != FSAL_OK &&
-	    hold_data(file, FOR_READ, false) != FSAL_OK)
+	if (posix_hold_data(file, FOR_WRITE, true, &held) != FSAL_OK &&
+	    posix_hold_data(file, FOR_READ, false, &held) != FSAL_OK)
 		return posix_sync_volume(file->volume);
 
-	struct descriptor *held = file->held[HELD_DATA];
+	enum fsal_error error = file->attr.type == FSAL_DIRECTORY && volume_of(file)->is_pool
+					? sync_branches(volume_of(file), held->fd, fsync)
+					: descriptor_sync(held, file->earlier_sync_failures);
 
-	if (file->attr.type == FSAL_DIRECTORY && volume_of(file)->is_pool)
-		return sync_branches(volume_of(file), held->fd, fsync);
-	return descriptor_sync(held, file->earlier_sync_failures);
+	descriptor_release(held);
+	return error;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "fsal/posix/internal.h"
 
@@ -30,6 +31,15 @@ static enum fsal_error open_root(const struct posix_backend *backend, const char
 	return FSAL_IO;
 }
 
+/* A disk's clone has its UUID but another device. Each btrfs subvolume has a device of its own. */
+static uint64_t filesystem_number(const struct root *root)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
+	uint64_t device = root->filesystem->has_subvolumes ? 0 : inode_of(&root->status).device;
+
+	return XXH3_64bits_withSeed(root->identity, strlen(root->identity), device);
+}
+
 static enum fsal_error open_same_root(struct posix_volume *volume, struct root *root)
 {
 	enum fsal_error error = open_root(backend_of(volume), volume->path->text, root);
@@ -41,6 +51,7 @@ static enum fsal_error open_same_root(struct posix_volume *volume, struct root *
 		return FSAL_STALE;
 	}
 	volume->device_minor = root->status.stx_dev_minor;
+	volume->base.filesystem = filesystem_number(root);
 	return FSAL_OK;
 }
 
@@ -97,6 +108,16 @@ static bool set_path(struct posix_volume *volume, const char *text)
 	return true;
 }
 
+/* Where there may be no page cache, splice() would copy, and into memory of the kernel's. */
+static unsigned capabilities_of(const struct posix_volume *volume)
+{
+	const struct filesystem *filesystem = volume->filesystem;
+
+	return (filesystem->local ? FSAL_CAN_NOWAIT | FSAL_CAN_SPLICE : 0) |
+	       (!filesystem->is_fuse || volume->is_pool ? FSAL_SYNCS_DIRECTORIES : 0) |
+	       (ids_tell_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
+}
+
 static enum fsal_error examine(struct posix_volume *volume)
 {
 	struct statvfs mount;
@@ -113,10 +134,7 @@ static enum fsal_error examine(struct posix_volume *volume)
 	volume->is_pool = root.filesystem->is_fuse && is_in_pool(root.fd) &&
 			  pool_sync(root.fd, fsync) == FSAL_OK;
 	error = ids_choose(volume, root.fd);
-	volume->base.doubts = (struct fsal_doubts){
-		.directory_syncs = root.filesystem->is_fuse && !volume->is_pool,
-		.reused_numbers = !ids_tell_reuse(volume),
-	};
+	volume->base.capabilities = capabilities_of(volume);
 	close(root.fd);
 	return error || mapping_new(volume) ? error : FSAL_TRY_LATER;
 }

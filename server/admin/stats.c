@@ -131,7 +131,7 @@ static void put_network(const struct section *top, const struct net *net)
 		    "Datagrams that the kernel had no room for.");
 }
 
-static void put_files(const struct section *top, struct fsal_posix_stats stats)
+static void put_files(const struct section *top, struct fsal_stats stats)
 {
 	struct section descriptors = group_in(top, "descriptors");
 	struct section map = group_in(top, "handle_map");
@@ -163,7 +163,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_threads(top, pool_stats(daemon->pool));
 	put_cache(top, daemon->drc, HOTTEST_BUCKETS);
 	put_network(top, daemon->net);
-	put_files(top, fsal_posix_stats(daemon->backend));
+	put_files(top, fsal_stats(daemon->backend));
 	put_file_locks(top, daemon->lockd.locks);
 	put_process(top, daemon);
 }

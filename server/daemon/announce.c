@@ -48,7 +48,7 @@ void announce_exports(struct daemon *daemon, bool *all_usable)
 		}
 		for (size_t j = 0; j < entry->rule_count; j++)
 			announce_rule(entry, &entry->rules[j],
-				      fsal_posix_acts_as_callers(daemon->backend));
+				      fsal_acts_as_callers(daemon->backend));
 	}
 	exports_view_close(&view);
 }
@@ -104,7 +104,7 @@ static void announce_mount_command(struct daemon *daemon)
 
 void announce_ready(struct daemon *daemon)
 {
-	if (!fsal_posix_acts_as_callers(daemon->backend))
+	if (!fsal_acts_as_callers(daemon->backend))
 		log_warning("running without privilege: every client that is admitted has the "
 			    "rights of user %u, whatever the squash options say",
 			    geteuid());

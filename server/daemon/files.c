@@ -72,9 +72,8 @@ bool start_files(struct daemon *daemon)
 
 	if (!start_backend(daemon))
 		return false;
-	daemon->exports = exports_new(&(struct exports_config){
-		&daemon->state_dir, daemon->backend, settings->manage_gids,
-		fsal_posix_acts_as_callers(daemon->backend) });
+	daemon->exports = exports_new(&(struct exports_config){ &daemon->state_dir, daemon->backend,
+								settings->manage_gids });
 	if (daemon->exports)
 		daemon->ops = ops_new(daemon->exports, daemon->backend);
 	return daemon->exports != NULL;

@@ -57,14 +57,7 @@ bool exports_list_client(struct exports *exports, const struct address *address)
 
 bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule)
 {
-	struct statx status;
-
-	if (!rule->mountpoint)
-		return true;
-	fsal_act_as_self(exports->backend);
-	/* It takes no descriptor, so a shortage of them is not taken for an absent disk. */
-	return statx(AT_FDCWD, rule->mountpoint, 0, 0, &status) == 0 &&
-	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+	return !rule->mountpoint || fsal_is_mount_point(exports->backend, rule->mountpoint);
 }
 
 /* For mounting it: the client, and then the mount point. `entry` may be NULL. May block. */
@@ -124,10 +117,11 @@ static enum verdict judge_mountpoint(struct exports *exports, const struct expor
 	return ADMITTED;
 }
 
-static uint32_t squash(const struct id_ranges *ids, uint32_t id, bool root_squash,
-		       uint32_t anonymous)
+static uint32_t squash(const struct exports *exports, enum fsal_principal kind, uint32_t id,
+		       bool root_squash, uint32_t anonymous)
 {
-	return !id_ranges_hold(ids, id) || (id == 0 && root_squash) ? anonymous : id;
+	return !fsal_can_act_as(exports->backend, kind, id) || (id == 0 && root_squash) ? anonymous
+											: id;
 }
 
 static enum fsal_error become(const struct exports *exports, const struct caller *caller,
@@ -145,8 +139,10 @@ static enum fsal_error become(const struct exports *exports, const struct caller
 	if (caller->flavor == EXPORT_AUTH_NONE || rights->all_squash || !rights->allowed)
 		return FSAL_OK;
 
-	context->uid = squash(&exports->uids, caller->uid, rights->root_squash, options->anonuid);
-	context->gid = squash(&exports->gids, caller->gid, rights->root_squash, options->anongid);
+	context->uid =
+		squash(exports, FSAL_USER, caller->uid, rights->root_squash, options->anonuid);
+	context->gid =
+		squash(exports, FSAL_GROUP, caller->gid, rights->root_squash, options->anongid);
 	context->group_count = caller->group_count;
 	if (exports->groups) {
 		grant->many_groups = group_cache_get(exports->groups, caller->uid, caller->nowait,
@@ -156,8 +152,8 @@ static enum fsal_error become(const struct exports *exports, const struct caller
 		claimed = groups = grant->many_groups;
 	}
 	for (uint32_t i = 0; i < context->group_count; i++)
-		groups[i] =
-			squash(&exports->gids, claimed[i], rights->root_squash, options->anongid);
+		groups[i] = squash(exports, FSAL_GROUP, claimed[i], rights->root_squash,
+				   options->anongid);
 	context->groups = groups;
 	return FSAL_OK;
 }

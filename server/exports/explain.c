@@ -151,7 +151,7 @@ static void describe_rights(FILE *out, const struct exports *exports,
 		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
 
 	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
-	if (!exports->acts_as_callers)
+	if (!fsal_acts_as_callers(exports->backend))
 		fprintf(out, ", with the rights of user %u", geteuid());
 	else if (rights->all_squash || !sys)
 		fprintf(out, ", with every user as %u:%u", options->anonuid, options->anongid);

@@ -92,9 +92,6 @@ struct exports *exports_new(const struct exports_config *config)
 			    !state_dir_has(config->state, STATE_REPLIES_FILE);
 
 	exports->backend = config->backend;
-	exports->acts_as_callers = config->acts_as_callers;
-	id_ranges_read(&exports->uids, "/proc/self/uid_map");
-	id_ranges_read(&exports->gids, "/proc/self/gid_map");
 	exports->groups = config->manage_gids ? group_cache_new() : NULL;
 	exports_install(exports, must_calloc(1, sizeof(struct export_table)), NULL);
 	if (handle_key_load(config->state, state_is_new, &exports->key))

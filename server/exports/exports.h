@@ -64,7 +64,6 @@ struct exports_config {
 	const struct state_dir *state;
 	struct fsal_backend *backend;
 	bool manage_gids;
-	bool acts_as_callers; /* false if the back end gives everyone our own rights */
 };
 
 /* Exports nothing until exports_install(). NULL, and logs why, if the state is unsound. */

@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "server/exports/exports.h"
-#include "server/exports/id_ranges.h"
 #include "server/handles/handle.h"
 #include "server/handles/volumes.h"
 
@@ -22,9 +21,6 @@ enum {
 
 struct exports {
 	struct fsal_backend *backend;
-	bool acts_as_callers;
-	struct id_ranges uids;
-	struct id_ranges gids;
 	struct handle_key key;
 	struct volumes *volumes;
 	struct group_cache *groups; /* NULL unless we manage them */

@@ -1,7 +1,6 @@
 #include "server/handles/attach.h"
 
 #include <inttypes.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,28 +159,35 @@ enum fsal_error attach_submount(struct exports *exports, const char *export_path
 	return error;
 }
 
-/* A mount moves when a directory above it is renamed. Notes where it is now. */
+struct mount_search {
+	struct exports *exports;
+	struct volume *volume;
+	struct fsal_probe *probe;
+	enum fsal_error result;
+};
+
+static bool try_mount(void *context, const char *path)
+{
+	struct mount_search *search = context;
+	struct volume *volume = search->volume;
+	const char *rest = path_under(volume->export_path, path);
+
+	if (rest && rest[0])
+		search->result = look_at(search->exports, volume, path, search->probe);
+	if (!search->result)
+		volumes_record(search->exports->volumes, volume->export_path, volume->filesystem,
+			       path);
+	return search->result == FSAL_STALE;
+}
+
+/* A mount moves when a directory above it is renamed. This notes where it is now. */
 static enum fsal_error search_mounts(struct exports *exports, struct volume *volume,
 				     struct fsal_probe *probe)
 {
-	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	char text[4 * FSAL_PATH_MAX];
-	enum fsal_error error = FSAL_STALE;
-	struct mntent mount;
+	struct mount_search search = { exports, volume, probe, FSAL_STALE };
+	enum fsal_error error = fsal_each_mount(exports->backend, try_mount, &search);
 
-	if (!mounts)
-		return FSAL_TRY_LATER;
-	while (error == FSAL_STALE && getmntent_r(mounts, &mount, text, sizeof(text))) {
-		const char *rest = path_under(volume->export_path, mount.mnt_dir);
-
-		if (rest && rest[0])
-			error = look_at(exports, volume, mount.mnt_dir, probe);
-	}
-	endmntent(mounts);
-	if (!error)
-		volumes_record(exports->volumes, volume->export_path, volume->filesystem,
-			       mount.mnt_dir);
-	return error;
+	return error ? error : search.result;
 }
 
 enum fsal_error attach_again(struct exports *exports, struct volume *volume)

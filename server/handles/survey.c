@@ -8,12 +8,12 @@ static void survey_files(const char *path, const struct fsal_volume *files)
 		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
 			 "directory stands in",
 			 path);
-	if (fsal_doubts(files).directory_syncs)
+	if (!fsal_has(files, FSAL_SYNCS_DIRECTORIES))
 		log_warning("%s: FUSE does not tell whether it syncs directories, so a power cut "
 			    "may undo "
 			    "a change of names that was acknowledged",
 			    path);
-	if (fsal_doubts(files).reused_numbers)
+	if (!fsal_has(files, FSAL_DETECTS_REUSE))
 		log_warning("%s: its filesystem tells no generations or birth times, so a removed "
 			    "file's handle may come to name another file",
 			    path);

@@ -28,31 +28,35 @@ enum fsal_error ops_access(struct ops_request *request, struct ops_rights *right
 	return error;
 }
 
-static bool reaches_end(const struct fsal_file *file, uint64_t offset, size_t got, size_t wanted)
+static enum fsal_error read_into(struct ops_request *request, uint64_t offset, void *data, int pipe,
+				 size_t *length, bool *at_end)
 {
-	return got < wanted || offset >= file->attr.size || got >= file->attr.size - offset;
+	struct fsal_file *file = &request->object.file;
+	uint64_t left = offset < file->attr.size ? file->attr.size - offset : 0;
+	size_t wanted = *length < left ? *length : (size_t)left;
+	struct fsal_open_file *opened = NULL;
+	enum fsal_error error = wanted ? fsal_open(context_of(request), file, FSAL_READING, &opened)
+				       : fsal_may_open(context_of(request), file, FSAL_READING);
+
+	*length = wanted;
+	if (!error && wanted)
+		error = data ? fsal_read(context_of(request), opened, offset, data, length)
+			     : fsal_read_to_pipe(opened, offset, pipe, length);
+	fsal_close(opened);
+	*at_end = *length < wanted || wanted == left;
+	return !error && *length < wanted ? fsal_refresh(file) : error;
 }
 
 enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *data, size_t *length,
 			 bool *at_end)
 {
-	struct fsal_file *file = &request->object.file;
-	size_t wanted = *length;
-	enum fsal_error error = fsal_read(context_of(request), file, offset, data, length);
-
-	*at_end = reaches_end(file, offset, *length, wanted);
-	return error;
+	return read_into(request, offset, data, -1, length, at_end);
 }
 
 enum fsal_error ops_read_to_pipe(struct ops_request *request, uint64_t offset, int pipe,
 				 size_t *length, bool *at_end)
 {
-	struct fsal_file *file = &request->object.file;
-	size_t wanted = *length;
-	enum fsal_error error = fsal_read_to_pipe(context_of(request), file, offset, pipe, length);
-
-	*at_end = reaches_end(file, offset, *length, wanted);
-	return error;
+	return read_into(request, offset, NULL, pipe, length, at_end);
 }
 
 enum fsal_error ops_write(struct ops_request *request, uint64_t offset, const void *data,
@@ -60,7 +64,12 @@ enum fsal_error ops_write(struct ops_request *request, uint64_t offset, const vo
 {
 	struct fsal_file *file = &request->object.file;
 	struct watch watch = watch_begin(request, file, change);
-	enum fsal_error error = fsal_write(context_of(request), file, offset, data, length);
+	enum fsal_error error =
+		fsal_open(context_of(request), file, FSAL_WRITING, &request->object.opened);
+
+	if (!error)
+		error = fsal_write(context_of(request), request->object.opened, offset, data,
+				   length);
 
 	watch_end(&watch);
 	if (!error && stable)

@@ -39,6 +39,8 @@ enum fsal_error ops_open_to_lock(struct ops_request *request, enum ops_lock_use 
 		error = FSAL_INVAL;
 	if (error || object->grant.options.insecure_locks)
 		return error;
-	return fsal_may_lock(context_of(request), &object->file,
-			     use == OPS_TO_LOCK_EXCLUSIVE ? FSAL_EXCLUSIVE : FSAL_SHARED);
+	if (use != OPS_TO_LOCK_EXCLUSIVE &&
+	    fsal_may_open(context_of(request), &object->file, FSAL_READING) == FSAL_OK)
+		return FSAL_OK;
+	return fsal_may_open(context_of(request), &object->file, FSAL_WRITING);
 }

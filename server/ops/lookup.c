@@ -59,7 +59,7 @@ static enum fsal_error step(const struct ops_request *request, struct place *pla
 	struct fsal_file directory;
 	struct fsal_entry entry = { 0 };
 	struct place beyond;
-	enum fsal_error error = fsal_open(&pathfinder, place->files, &place->id, &directory);
+	enum fsal_error error = fsal_find(&pathfinder, place->files, &place->id, &directory);
 
 	if (!error)
 		error = fsal_lookup(&pathfinder, &directory, name, &entry);
@@ -71,7 +71,7 @@ static enum fsal_error step(const struct ops_request *request, struct place *pla
 		place->id = entry.id;
 		error = entry.attr.type == FSAL_DIRECTORY ? FSAL_OK : FSAL_NOTDIR;
 	}
-	fsal_close(&directory);
+	fsal_release(&directory);
 	if (!error && place->veiled)
 		return exports_refuse_veiled(request->ops->exports, &request->caller, place);
 	return error;
@@ -127,14 +127,14 @@ static enum fsal_error cross(struct ops_request *request, const char *name, stru
 						     &request->object.file, name, &place);
 
 	if (!error)
-		error = fsal_open(&pathfinder, place.files, &place.id, &file);
+		error = fsal_find(&pathfinder, place.files, &place.id, &file);
 	if (error)
 		return error;
 	exports_issue(request->ops->exports, &place, &found->handle);
 	found->attr = file.attr;
 	if (place.veiled)
 		veil(&found->attr);
-	fsal_close(&file);
+	fsal_release(&file);
 	return FSAL_OK;
 }
 

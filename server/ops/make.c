@@ -144,7 +144,7 @@ static enum fsal_error complete(struct ops_request *request, const struct ops_ne
 	if (!rest.fields && !(syncs_itself && ops_is_unsettled(request)))
 		return FSAL_OK;
 
-	enum fsal_error error = fsal_open(context_of(request), directory->volume, &entry->id, file);
+	enum fsal_error error = fsal_find(context_of(request), directory->volume, &entry->id, file);
 
 	/* Another client has removed it already. */
 	if (error == FSAL_STALE)

@@ -20,6 +20,7 @@ struct ops_bytes {
 struct ops_object {
 	struct grant grant;
 	struct fsal_file file; /* its attributes are current after each operation */
+	struct fsal_open_file *opened;
 };
 
 enum {

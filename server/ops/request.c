@@ -41,6 +41,7 @@ void ops_begin(struct ops_request *request, struct ops *ops, const struct caller
 	request->object.file.volume = request->other.file.volume = NULL;
 	request->object.grant.many_groups = request->other.grant.many_groups = NULL;
 	request->object.grant.place.volume = NULL;
+	request->object.opened = request->other.opened = NULL;
 	request->unsynced[0] = request->unsynced[1] = NULL;
 }
 
@@ -53,7 +54,8 @@ struct traffic_row *ops_traffic(const struct ops_request *request)
 
 static void close_object(struct ops_object *object)
 {
-	fsal_close(&object->file);
+	fsal_close(object->opened);
+	fsal_release(&object->file);
 	grant_release(&object->grant);
 }
 
@@ -86,12 +88,12 @@ static enum fsal_error open_place(struct ops_object *object)
 		return FSAL_STALE;
 
 	enum fsal_error error =
-		fsal_open(&object->grant.context, place->files, &place->id, &object->file);
+		fsal_find(&object->grant.context, place->files, &place->id, &object->file);
 
 	if (!error && place->veiled)
 		error = object->grant.context.nowait ? FSAL_WOULD_BLOCK : check_veiled(object);
 	if (error)
-		fsal_close(&object->file);
+		fsal_release(&object->file);
 	return error;
 }
 
@@ -157,7 +159,7 @@ enum fsal_error ops_settle(struct ops_request *request)
 
 	for (int i = 0; i < OPS_SYNCS_MAX; i++) {
 		if (request->unsynced[i] && !error)
-			error = fsal_sync(request->unsynced[i]);
+			error = fsal_sync(request->unsynced[i], request->object.opened);
 		request->unsynced[i] = NULL;
 	}
 	if (error)

@@ -117,16 +117,18 @@ static enum lock_status status_of(enum fsal_error error)
  */
 enum lock_status holder_equip(struct holder *holder, const struct lock_request *request)
 {
-	struct fsal_locker *locker = NULL;
+	struct fsal_open_file *locker = NULL;
 
 	if (holder->strongest >= request->lock.type)
 		return LOCK_GRANTED;
 
-	enum fsal_error error = fsal_locker_open(request->file, request->lock.type, &locker);
+	enum fsal_error error = fsal_open_private(
+		request->file,
+		FSAL_READING | (request->lock.type == FSAL_EXCLUSIVE ? FSAL_WRITING : 0), &locker);
 
 	for (size_t i = 0; !error && i < holder->ranges.count; i++)
 		error = fsal_lock(locker, &holder->ranges.items[i]);
-	fsal_locker_close(error ? locker : holder->locker);
+	fsal_close(error ? locker : holder->locker);
 	if (error)
 		return status_of(error);
 	holder->locker = locker;
@@ -194,7 +196,7 @@ const struct holder *find_blocker(const struct locked_file *file, const struct h
 static void holder_free(struct locks *locks, struct holder *holder)
 {
 	LIST_REMOVE(holder, neighbours);
-	fsal_locker_close(holder->locker);
+	fsal_close(holder->locker);
 	replace_ranges(locks, holder, (struct ranges){ 0 });
 	count_out(locks, holder->owner.host, holder->monitored);
 	free(holder);

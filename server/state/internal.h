@@ -29,7 +29,7 @@ struct holder {
 	struct owner owner;
 	uint32_t state;
 	bool monitored;
-	struct fsal_locker *locker;
+	struct fsal_open_file *locker;
 	enum fsal_lock_type strongest; /* that the locker can take */
 	struct ranges ranges;
 	unsigned waiters;

@@ -15,15 +15,15 @@ static struct holder *holder_of(const struct locked_file *file, const struct loc
 static enum lock_status test_locally(const struct holder *asker, const struct lock_request *request,
 				     struct lock_conflict *conflict)
 {
-	struct fsal_locker *passing = NULL;
+	struct fsal_open_file *passing = NULL;
 	enum fsal_error error =
-		asker ? FSAL_OK : fsal_locker_open(request->file, FSAL_SHARED, &passing);
+		asker ? FSAL_OK : fsal_open_private(request->file, FSAL_READING, &passing);
 
 	conflict->lock = request->lock;
 	if (!error)
 		error = fsal_find_conflict(asker ? asker->locker : passing, &conflict->lock,
 					   &conflict->process);
-	fsal_locker_close(passing);
+	fsal_close(passing);
 	if (error)
 		return error == FSAL_TRY_LATER ? LOCK_NO_ROOM : LOCK_FAILED;
 	return conflict->lock.type == FSAL_UNLOCKED ? LOCK_GRANTED : LOCK_DENIED;

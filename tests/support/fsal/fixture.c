@@ -159,7 +159,7 @@ static enum fsal_error open_patiently(const struct fsal_id *id, struct fsal_file
 {
 	enum fsal_error error;
 
-	wait_until((error = fsal_open(&superuser, volume, id, file)) != FSAL_TRY_LATER);
+	wait_until((error = fsal_find(&superuser, volume, id, file)) != FSAL_TRY_LATER);
 	return error;
 }
 
@@ -168,7 +168,7 @@ enum fsal_error try_open(struct fsal_id id)
 	struct fsal_file file;
 	enum fsal_error error = open_patiently(&id, &file);
 
-	fsal_close(&file);
+	fsal_release(&file);
 	return error;
 }
 
@@ -187,7 +187,7 @@ struct fsal_id id_at(const char *path)
 		enum fsal_error error = fsal_lookup(&superuser, &directory, name, &entry);
 
 		ck_assert_msg(!error, "looking up %s in %s gave %d", name, path, error);
-		fsal_close(&directory);
+		fsal_release(&directory);
 	}
 	return entry.id;
 }
@@ -204,7 +204,7 @@ struct fsal_file *opened_by(struct fsal_id id)
 	static size_t turn;
 	struct fsal_file *file = &files[turn++ % COUNT_OF(files)];
 
-	fsal_close(file);
+	fsal_release(file);
 	succeeds(open_patiently(&id, file));
 	return file;
 }
@@ -217,5 +217,5 @@ struct fsal_file *opened(const char *path)
 void close_opened(void)
 {
 	for (size_t i = 0; i < COUNT_OF(files); i++)
-		fsal_close(&files[i]);
+		fsal_release(&files[i]);
 }

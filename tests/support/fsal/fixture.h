@@ -80,6 +80,10 @@ enum fsal_error look_up(const struct fsal_context *who, struct fsal_file *direct
 			const char *name);
 enum fsal_error make(const struct fsal_context *who, struct fsal_file *directory, const char *name,
 		     enum fsal_type type, uint32_t mode);
+enum fsal_error read_data(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
+			  void *data, size_t *length);
+enum fsal_error write_data(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
+			   const void *data, size_t *length);
 enum fsal_error read_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset);
 enum fsal_error write_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
 			 const char *text);

@@ -22,10 +22,38 @@ enum fsal_error make(const struct fsal_context *who, struct fsal_file *directory
 	return fsal_make(who, directory, name, &what, &found);
 }
 
+enum fsal_error read_data(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
+			  void *data, size_t *length)
+{
+	struct fsal_open_file *open_file = NULL;
+	enum fsal_error error = fsal_open(who, file, FSAL_READING, &open_file);
+	uint64_t left = offset < file->attr.size ? file->attr.size - offset : 0;
+
+	/* Without waiting, the back end reads only what is known to be there. */
+	if (who->nowait && *length > left)
+		*length = left;
+	if (!error)
+		error = fsal_read(who, open_file, offset, data, length);
+	fsal_close(open_file);
+	return error;
+}
+
+enum fsal_error write_data(const struct fsal_context *who, struct fsal_file *file, uint64_t offset,
+			   const void *data, size_t *length)
+{
+	struct fsal_open_file *open_file = NULL;
+	enum fsal_error error = fsal_open(who, file, FSAL_WRITING, &open_file);
+
+	if (!error)
+		error = fsal_write(who, open_file, offset, data, length);
+	fsal_close(open_file);
+	return error;
+}
+
 enum fsal_error read_at(const struct fsal_context *who, struct fsal_file *file, uint64_t offset)
 {
 	size_t length = sizeof(text_read) - 1;
-	enum fsal_error error = fsal_read(who, file, offset, text_read, &length);
+	enum fsal_error error = read_data(who, file, offset, text_read, &length);
 
 	text_read[error ? 0 : length] = '\0';
 	return error;
@@ -35,7 +63,7 @@ enum fsal_error write_at(const struct fsal_context *who, struct fsal_file *file,
 			 const char *text)
 {
 	size_t length = strlen(text);
-	enum fsal_error error = fsal_write(who, file, offset, text, &length);
+	enum fsal_error error = write_data(who, file, offset, text, &length);
 
 	ck_assert(error || length == strlen(text));
 	return error;

@@ -160,7 +160,7 @@ static bool work_under(struct fsal_file *top, const char *name)
 	struct fsal_file directory;
 
 	succeeds(look_up(&superuser, top, name));
-	if (fsal_open(&superuser, volume, &found.id, &directory) != FSAL_OK)
+	if (fsal_find(&superuser, volume, &found.id, &directory) != FSAL_OK)
 		return false;
 	ck_assert_int_ne(look_up(&superuser, &directory, "secret"), FSAL_OK);
 	change_mode(&superuser, &directory, 0700);
@@ -168,7 +168,7 @@ static bool work_under(struct fsal_file *top, const char *name)
 	bool made = make(&superuser, &directory, "new", FSAL_REGULAR, 0644) == FSAL_OK;
 
 	fsal_remove(&superuser, &directory, "new", false);
-	fsal_close(&directory);
+	fsal_release(&directory);
 	return made;
 }
 

@@ -33,7 +33,7 @@ static void read_all_files(void)
 		succeeds(read_at(&bob, opened_by(ids[i]), 0));
 		ck_assert_str_eq(text_read, name);
 		close_opened();
-		ck_assert_uint_le(fsal_posix_stats(backend).descriptors, DESCRIPTOR_LIMIT);
+		ck_assert_uint_le(fsal_stats(backend).descriptors, DESCRIPTOR_LIMIT);
 	}
 }
 
@@ -50,7 +50,7 @@ START_TEST(the_cache_keeps_to_its_limit)
 {
 	serve_many_files(_i);
 	read_all_files();
-	ck_assert_uint_gt(fsal_posix_stats(backend).lock.acquisitions, FILES);
+	ck_assert_uint_gt(fsal_stats(backend).lock.acquisitions, FILES);
 }
 END_TEST
 
@@ -87,11 +87,11 @@ static enum fsal_error read_in_a_hurry(struct fsal_context who, struct fsal_id i
 
 	who.nowait = true;
 
-	enum fsal_error error = fsal_open(&who, volume, &id, &file);
+	enum fsal_error error = fsal_find(&who, volume, &id, &file);
 
 	if (!error)
 		error = read_at(&who, &file, 0);
-	fsal_close(&file);
+	fsal_release(&file);
 	return error;
 }
 
@@ -118,7 +118,7 @@ START_TEST(a_hurried_read_is_answered_once_the_file_is_warm)
 
 	restart();
 	expect(FSAL_WOULD_BLOCK, read_in_a_hurry(superuser, id));
-	ck_assert_uint_eq(fsal_posix_stats(backend).descriptors, 0);
+	ck_assert_uint_eq(fsal_stats(backend).descriptors, 0);
 	succeeds(try_open(id));
 	expect(FSAL_WOULD_BLOCK, read_in_a_hurry(bob_in_staff, id));
 

@@ -5,15 +5,17 @@
 
 #define RANGE(type, first, last) (&(struct fsal_lock){ FSAL_##type, first, last })
 
-static struct fsal_locker *locker_for(const char *path, enum fsal_lock_type strongest)
+static struct fsal_open_file *locker_for(const char *path, enum fsal_lock_type strongest)
 {
-	struct fsal_locker *locker = NULL;
+	struct fsal_open_file *locker = NULL;
 
-	succeeds(fsal_locker_open(opened(path), strongest, &locker));
+	succeeds(fsal_open_private(opened(path),
+				   FSAL_READING | (strongest == FSAL_EXCLUSIVE ? FSAL_WRITING : 0),
+				   &locker));
 	return locker;
 }
 
-static void expect_conflict(struct fsal_locker *asker, struct fsal_lock *lock,
+static void expect_conflict(struct fsal_open_file *asker, struct fsal_lock *lock,
 			    const struct fsal_lock *expected, int32_t expected_process)
 {
 	int32_t process = -1;
@@ -32,8 +34,8 @@ START_TEST(lockers_conflict_with_each_other_and_with_local_programs)
 	serve(_i);
 	put("file", "", ALICE, 0);
 
-	struct fsal_locker *writer = locker_for("file", FSAL_EXCLUSIVE);
-	struct fsal_locker *reader = locker_for("file", FSAL_SHARED);
+	struct fsal_open_file *writer = locker_for("file", FSAL_EXCLUSIVE);
+	struct fsal_open_file *reader = locker_for("file", FSAL_SHARED);
 
 	locally(local = open("file", O_RDWR | O_CLOEXEC));
 	locally(fcntl(local, F_SETLK, &range));
@@ -50,30 +52,30 @@ START_TEST(lockers_conflict_with_each_other_and_with_local_programs)
 	ck_assert_int_eq(fcntl(local, F_SETLK, &range), -1);
 	succeeds(fsal_lock(writer, RANGE(UNLOCKED, 7, 7)));
 	succeeds(fsal_lock(reader, RANGE(SHARED, 7, 7)));
-	fsal_locker_close(writer);
+	fsal_close(writer);
 	succeeds(fsal_lock(reader, RANGE(SHARED, 7, FSAL_LAST_BYTE)));
-	fsal_locker_close(reader);
+	fsal_close(reader);
 	locally(fcntl(local, F_SETLK, &range));
 }
 END_TEST
 
 START_TEST(a_lock_takes_a_right_to_a_regular_file)
 {
-	struct fsal_locker *locker;
+	struct fsal_open_file *locker;
 
 	serve(_i);
 	put("closed", "", ALICE, 0);
 	put("readable", "", ALICE, 0004);
 	put("writable", "", ALICE, 0002);
-	succeeds(fsal_may_lock(&alice, opened("closed"), FSAL_EXCLUSIVE));
-	expect(FSAL_ACCES, fsal_may_lock(&bob, opened("closed"), FSAL_SHARED));
-	succeeds(fsal_may_lock(&bob, opened("readable"), FSAL_SHARED));
-	expect(FSAL_ACCES, fsal_may_lock(&bob, opened("readable"), FSAL_EXCLUSIVE));
-	succeeds(fsal_may_lock(&bob, opened("writable"), FSAL_SHARED));
-	succeeds(fsal_may_lock(&bob, opened("writable"), FSAL_EXCLUSIVE));
-	expect(FSAL_ISDIR, fsal_may_lock(&superuser, opened(""), FSAL_SHARED));
+	succeeds(fsal_may_open(&alice, opened("closed"), FSAL_WRITING));
+	expect(FSAL_ACCES, fsal_may_open(&bob, opened("closed"), FSAL_READING));
+	succeeds(fsal_may_open(&bob, opened("readable"), FSAL_READING));
+	expect(FSAL_ACCES, fsal_may_open(&bob, opened("readable"), FSAL_WRITING));
+	expect(FSAL_ACCES, fsal_may_open(&bob, opened("writable"), FSAL_READING));
+	succeeds(fsal_may_open(&bob, opened("writable"), FSAL_WRITING));
+	expect(FSAL_ISDIR, fsal_may_open(&superuser, opened(""), FSAL_READING));
 	locally(mkfifo("fifo", 0666));
-	expect(FSAL_INVAL, fsal_locker_open(opened("fifo"), FSAL_SHARED, &locker));
+	expect(FSAL_INVAL, fsal_open_private(opened("fifo"), FSAL_READING, &locker));
 }
 END_TEST
 

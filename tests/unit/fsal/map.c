@@ -192,7 +192,7 @@ END_TEST
 
 static uint64_t mapped_files(void)
 {
-	return fsal_posix_stats(backend).mapped_files;
+	return fsal_stats(backend).mapped_files;
 }
 
 START_TEST(the_map_shrinks_as_callers_remove_files)

@@ -89,9 +89,9 @@ static struct fsal_id make(struct fsal_id parent, enum fsal_type type, int numbe
 	char name[32];
 
 	snprintf(name, sizeof(name), "an-ordinary-name-%07d", number);
-	require(fsal_open(&caller, volume, &parent, &directory), "opening a directory");
+	require(fsal_find(&caller, volume, &parent, &directory), "opening a directory");
 	require(fsal_make(&caller, &directory, name, &what, &entry), name);
-	fsal_close(&directory);
+	fsal_release(&directory);
 	return entry.id;
 }
 
@@ -113,9 +113,9 @@ static enum fsal_error open_patiently(const struct fsal_id *id)
 	struct fsal_file file;
 	enum fsal_error error;
 
-	while ((error = fsal_open(&caller, volume, id, &file)) == FSAL_TRY_LATER)
+	while ((error = fsal_find(&caller, volume, id, &file)) == FSAL_TRY_LATER)
 		continue;
-	fsal_close(&file);
+	fsal_release(&file);
 	return error;
 }
 
@@ -147,7 +147,7 @@ static void measure(const char *name, void (*work)(void), int state_fd)
 	start(state_fd);
 	work();
 
-	unsigned long long entries = fsal_posix_stats(backend).mapped_files;
+	unsigned long long entries = fsal_stats(backend).mapped_files;
 	char *map = map_path();
 
 	fsal_free(backend);

@@ -102,7 +102,7 @@ START_TEST(an_idle_volume_can_be_unmounted_and_is_then_stale)
 	be_local();
 	ck_assert(umount(served) != 0 && errno == EBUSY);
 	close_opened();
-	wait_until(fsal_posix_stats(backend).descriptors == 0);
+	wait_until(fsal_stats(backend).descriptors == 0);
 	wait_until(umount(served) == 0);
 
 	expect(FSAL_STALE, try_open(id));
@@ -126,7 +126,7 @@ START_TEST(a_full_disk_takes_what_fits)
 	ck_assert(space.total_files == 50 && space.free_files == 48);
 	ck_assert(space.name_max == FSAL_NAME_MAX && space.link_max > 1);
 
-	succeeds(fsal_write(&alice, opened("file"), 0, data, &length));
+	succeeds(write_data(&alice, opened("file"), 0, data, &length));
 	ck_assert_uint_eq(length, 1 << 20);
 	expect(FSAL_NOSPC, write_at(&alice, opened("file"), length, "x"));
 
@@ -204,8 +204,8 @@ START_TEST(what_cannot_be_opened_can_still_be_synced)
 	serve_small_disk(_i);
 	succeeds(make(&alice, opened(""), "fifo", FSAL_FIFO, 0644));
 	succeeds(make(&alice, opened(""), "link", FSAL_SYMLINK, 0));
-	succeeds(fsal_sync(opened("fifo")));
-	succeeds(fsal_sync(opened("link")));
+	succeeds(fsal_sync(opened("fifo"), NULL));
+	succeeds(fsal_sync(opened("link"), NULL));
 	succeeds(fsal_sync_volume(volume));
 	ck_assert_uint_eq(fsal_sync_failures(backend), 0);
 }

@@ -96,7 +96,7 @@ START_TEST(a_read_is_short_only_at_the_end)
 
 	serve(_i);
 	put("file", "0123456789", 0, 0644);
-	succeeds(fsal_read(&bob, opened("file"), 2, part, &length));
+	succeeds(read_data(&bob, opened("file"), 2, part, &length));
 	ck_assert_uint_eq(length, 3);
 	ck_assert_mem_eq(part, "234", 3);
 	succeeds(read_at(&bob, opened("file"), 7));
@@ -118,6 +118,7 @@ START_TEST(a_file_may_shrink_under_a_read)
 	locally(truncate("file", 4));
 	succeeds(read_at(&bob, file, 1));
 	ck_assert_str_eq(text_read, "123");
+	succeeds(fsal_refresh(file));
 	ck_assert_uint_eq(file->attr.size, 4);
 }
 END_TEST
@@ -224,9 +225,9 @@ START_TEST(closing_twice_does_nothing)
 	struct fsal_file *kept = opened("file");
 	struct fsal_file *closed = opened("file");
 
-	fsal_close(&never_opened);
-	fsal_close(closed);
-	fsal_close(closed);
+	fsal_release(&never_opened);
+	fsal_release(closed);
+	fsal_release(closed);
 	succeeds(fsal_remove(&superuser, opened(""), "file", false));
 	succeeds(fsal_refresh(kept));
 	ck_assert_uint_eq(kept->attr.nlink, 0);

@@ -11,7 +11,7 @@
 START_TEST(the_mode_decides_for_others)
 {
 	serve(_i);
-	ck_assert(fsal_posix_acts_as_callers(backend));
+	ck_assert(fsal_acts_as_callers(backend));
 	put("file", "text", ALICE, 0);
 	locally(chown("file", ALICE, STAFF));
 	for (mode_t bits = 0; bits <= 7; bits++) {
@@ -136,10 +136,10 @@ START_TEST(an_id_needs_no_rights_on_the_way_to_it)
 
 	restart();
 	ck_assert_uint_eq(rights_of(&bob, opened("closed")), 0);
-	succeeds(fsal_open(&bob, volume, &id, &directory));
+	succeeds(fsal_find(&bob, volume, &id, &directory));
 	succeeds(make(&bob, &directory, "file", FSAL_REGULAR, 0600));
 	ck_assert_uint_eq(found.attr.uid, BOB);
-	fsal_close(&directory);
+	fsal_release(&directory);
 }
 END_TEST
 
@@ -260,14 +260,14 @@ static void *work(void *argument)
 
 	for (int round = 0; round < 200; round++) {
 		snprintf(name, sizeof(name), "%u-%d", user->who->uid, round);
-		succeeds(fsal_open(user->who, volume, &user->top, &top));
-		succeeds(fsal_open(user->who, volume, &user->staff_only, &file));
+		succeeds(fsal_find(user->who, volume, &user->top, &top));
+		succeeds(fsal_find(user->who, volume, &user->staff_only, &file));
 		user->mistakes += read_at(user->who, &file, 0) != user->expected_read;
 		user->mistakes += make(user->who, &top, name, FSAL_REGULAR, 0600) != FSAL_OK;
 		user->mistakes += found.attr.uid != user->who->uid;
 		user->mistakes += found.attr.gid != user->who->gid;
-		fsal_close(&file);
-		fsal_close(&top);
+		fsal_release(&file);
+		fsal_release(&top);
 	}
 	return NULL;
 }

@@ -139,9 +139,9 @@ static uint64_t under_lock(const uint64_t *figure)
 static enum fsal_error open_once(struct fsal_id id)
 {
 	struct fsal_file file;
-	enum fsal_error error = fsal_open(&superuser, volume, &id, &file);
+	enum fsal_error error = fsal_find(&superuser, volume, &id, &file);
 
-	fsal_close(&file);
+	fsal_release(&file);
 	return error;
 }
 

@@ -30,9 +30,9 @@ START_TEST(syncing_needs_no_rights)
 	struct fsal_file *directory = opened("directory");
 
 	expect(FSAL_ACCES, read_at(&bob, file, 0));
-	succeeds(fsal_sync(file));
+	succeeds(fsal_sync(file, NULL));
 	expect(FSAL_ACCES, look_up(&bob, directory, "x"));
-	succeeds(fsal_sync(directory));
+	succeeds(fsal_sync(directory, NULL));
 	ck_assert_uint_eq(fsyncs, 2);
 	ck_assert_uint_eq(fsal_sync_failures(backend), 0);
 }
@@ -49,10 +49,10 @@ START_TEST(a_loss_fails_every_call_that_was_writing)
 	succeeds(write_at(&alice, one, 0, "a"));
 	succeeds(write_at(&alice, another, 1, "b"));
 	next_fsync_fails = true;
-	expect(FSAL_IO, fsal_sync(one));
-	expect(FSAL_IO, fsal_sync(another));
+	expect(FSAL_IO, fsal_sync(one, NULL));
+	expect(FSAL_IO, fsal_sync(another, NULL));
 	ck_assert_uint_eq(fsal_sync_failures(backend), 1);
-	succeeds(fsal_sync(opened("file")));
+	succeeds(fsal_sync(opened("file"), NULL));
 }
 END_TEST
 

@@ -23,7 +23,7 @@ static void serve_without_privilege(void)
 	}
 	/* It must find out for itself that the kernel's handles are of no use. */
 	start(FSAL_ID_KERNEL, "../state");
-	ck_assert(!fsal_posix_acts_as_callers(backend));
+	ck_assert(!fsal_acts_as_callers(backend));
 }
 
 static void put_own(const char *path, mode_t mode)
@@ -41,7 +41,7 @@ START_TEST(the_owner_passes_the_mode_and_leaves_it_as_it_was)
 	restart();
 	succeeds(resize(&bob, opened("file"), 3));
 	restart();
-	succeeds(fsal_sync(opened("file")));
+	succeeds(fsal_sync(opened("file"), NULL));
 	restart();
 	succeeds(read_at(&bob, opened("file"), 0));
 	ck_assert_str_eq(text_read, "nex");

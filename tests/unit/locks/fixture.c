@@ -33,7 +33,7 @@ void target_open(struct target *target, const char *name)
 	if (!exists(name))
 		put(name, "", ALICE, 0666);
 	target->place = (struct place){ .files = volume, .id = id_at(name) };
-	succeeds(fsal_open(&superuser, volume, &target->place.id, &target->file));
+	succeeds(fsal_find(&superuser, volume, &target->place.id, &target->file));
 }
 
 struct lock_request request_of(unsigned client, struct target *target, struct fsal_lock lock)

@@ -63,7 +63,7 @@ START_TEST(requests_end_as_fcntl_would)
 		granted += lock.type && is_free;
 	}
 	ck_assert(granted > STEPS / 10 && granted < STEPS / 2);
-	fsal_close(&target.file);
+	fsal_release(&target.file);
 }
 END_TEST
 
@@ -84,7 +84,7 @@ static void take_ranges(unsigned client, int count)
 	for (int i = 0; i < count / PER_FILE; i++) {
 		char *name = must_format("%u.%d", client, i);
 
-		fsal_close(&target.file);
+		fsal_release(&target.file);
 		target_open(&target, name);
 		free(name);
 		for (uint64_t range = 0; range < PER_FILE; range++)
@@ -110,7 +110,7 @@ START_TEST(ranges_have_a_limit_in_all_and_for_an_address)
 	ck_assert_uint_eq(locks_stats(locks).refused_at_limit, 2);
 	expect(LOCK_GRANTED, take_byte(1, 1));
 	expect(LOCK_GRANTED, take_byte(2, 0));
-	fsal_close(&target.file);
+	fsal_release(&target.file);
 }
 END_TEST
 

@@ -115,7 +115,7 @@ START_TEST(no_two_threads_hold_conflicting_locks)
 	for (int i = 0; i < THREADS; i++) {
 		pthread_join(players[i].thread, NULL);
 		for (int file = 0; file < FILES; file++)
-			fsal_close(&players[i].targets[file].file);
+			fsal_release(&players[i].targets[file].file);
 	}
 
 	struct locks_stats left = locks_stats(locks);

@@ -1,4 +1,4 @@
-#include "server/exports/id_ranges.h"
+#include "fsal/posix/id_ranges.h"
 
 #include <stdio.h>
 #include <stdlib.h>

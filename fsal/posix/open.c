@@ -1,0 +1,177 @@
+/* Opening a file for its data, and the rights that this takes. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "fsal/posix/internal.h"
+
+enum {
+	SECONDS_PER_DAY = 24 * 60 * 60
+};
+
+/*
+ * Without O_NONBLOCK, another program's lease would hold the thread until that gives it up, which
+ * may take 45 seconds. With it, the kernel tells the lease's holder, and we get EAGAIN.
+ */
+static int reopen(const struct fsal_file *file, int access)
+{
+	return openat(backend_of(volume_of(file))->proc_fd, name_in_proc(path_fd(file)).text,
+		      access | O_NONBLOCK | O_CLOEXEC);
+}
+
+/* Without privilege, the only way past the owner's own mode bits is to change them for a moment. */
+static int reopen_borrowing_mode(const struct fsal_file *file, int access)
+{
+	struct posix_backend *backend = backend_of(volume_of(file));
+	struct fd_name name = name_in_proc(path_fd(file));
+	mode_t needed = (access == O_WRONLY ? 0 : S_IRUSR) | (access == O_RDONLY ? 0 : S_IWUSR);
+	int error = EACCES;
+	struct stat status;
+	int fd = -1;
+
+	pthread_mutex_lock(&backend->mode_lock);
+	if (fstat(path_fd(file), &status) == 0 &&
+	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
+		fd = reopen(file, access);
+		error = errno;
+		/* What has just worked fails only with the disk, and then so will the call. */
+		(void)!fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
+	}
+	pthread_mutex_unlock(&backend->mode_lock);
+	errno = error;
+	return fd;
+}
+
+/* `access` is O_RDONLY, O_WRONLY or O_RDWR. Checks no right, and may change identity. */
+static int open_data(const struct fsal_file *file, int access)
+{
+	const struct posix_backend *backend = backend_of(volume_of(file));
+
+	use_own_rights(backend);
+
+	int fd = reopen(file, access);
+
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
+		descriptors_close_idle(backend->descriptors);
+		fd = reopen(file, access);
+	}
+	if (fd < 0 && errno == EACCES && !backend->base.acts_as_callers &&
+	    file->attr.type == FSAL_REGULAR)
+		fd = reopen_borrowing_mode(file, access);
+	return fd;
+}
+
+/* For a regular file or a directory. Checks no right, and may change the thread's identity. */
+enum fsal_error posix_hold_data(const struct fsal_file *file, enum purpose purpose, bool nowait,
+				struct descriptor **held)
+{
+	struct descriptor_cache *cache = backend_of(volume_of(file))->descriptors;
+	struct descriptor_key key = { file->volume, &file->id, purpose };
+
+	*held = descriptor_find(cache, key);
+	if (*held || nowait)
+		return *held ? FSAL_OK : FSAL_WOULD_BLOCK;
+
+	int fd = open_data(file, purpose == FOR_WRITE ? O_WRONLY : O_RDONLY);
+
+	if (fd < 0)
+		return last_error();
+	*held = descriptor_add(cache, key, fd, true);
+	return *held ? FSAL_OK : FSAL_TRY_LATER;
+}
+
+/* A btrfs snapshot may be read-only though its mount is not. */
+static bool is_on_read_only_disk(const struct fsal_file *file)
+{
+	return syscall(SYS_faccessat2, path_fd(file), "", W_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 &&
+	       errno == EROFS;
+}
+
+static enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
+				  unsigned right)
+{
+	if (file->attr.uid == acting_uid(backend_of(volume_of(file)), context))
+		return FSAL_OK;
+
+	unsigned granted = right;
+	enum fsal_error error = posix_access(context, file, &granted);
+
+	if (error || granted)
+		return error;
+	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS : FSAL_ACCES;
+}
+
+enum fsal_error posix_may_open(const struct fsal_context *context, struct fsal_file *file,
+			       enum fsal_open_mode mode)
+{
+	if (mode == FSAL_WRITING)
+		return need_right(context, file, FSAL_MAY_WRITE);
+
+	enum fsal_error error = need_right(context, file, FSAL_MAY_READ);
+
+	return error == FSAL_ACCES ? need_right(context, file, FSAL_MAY_EXECUTE) : error;
+}
+
+static bool is_after(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+/* Setting the atime may wait for the filesystem's journal, RWF_NOWAIT or not. */
+static bool read_would_set_atime(const struct fsal_file *file)
+{
+	const struct fsal_attr *attr = &file->attr;
+
+	return volume_of(file)->keeps_atime &&
+	       (!is_after(attr->atime, attr->mtime) || !is_after(attr->atime, attr->ctime) ||
+		time(NULL) - attr->atime.tv_sec >= SECONDS_PER_DAY);
+}
+
+enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file *file,
+			   enum fsal_open_mode mode, struct fsal_open_file **opened)
+{
+	struct descriptor *held;
+
+	if (context->nowait && read_would_set_atime(file))
+		return FSAL_WOULD_BLOCK;
+
+	enum fsal_error error = posix_hold_data(file, mode == FSAL_WRITING ? FOR_WRITE : FOR_READ,
+						context->nowait, &held);
+
+	if (!error)
+		*opened = &held->base;
+	return error;
+}
+
+enum fsal_error posix_open_private(struct fsal_file *file, unsigned modes,
+				   struct fsal_open_file **opened)
+{
+	int fd = open_data(file, modes == FSAL_READING   ? O_RDONLY
+				 : modes == FSAL_WRITING ? O_WRONLY
+							 : O_RDWR);
+
+	if (fd < 0)
+		return errno == EAGAIN ? FSAL_WOULD_BLOCK : last_error();
+
+	struct descriptor *own =
+		descriptor_new((struct descriptor_key){ file->volume, &file->id, FOR_OWNER }, fd);
+
+	if (!own)
+		return FSAL_TRY_LATER;
+	*opened = &own->base;
+	return FSAL_OK;
+}
+
+void posix_close(struct fsal_open_file *opened)
+{
+	struct descriptor *descriptor = (struct descriptor *)opened;
+
+	if (descriptor->purpose != FOR_OWNER) {
+		descriptor_release(descriptor);
+		return;
+	}
+	if (descriptor->unsynced)
+		descriptor_sync(descriptor, 0);
+	descriptor_free(descriptor);
+}

@@ -1,57 +1,72 @@
 noinst_LIBRARIES += tools/ctl/libctl.a
 tools_ctl_libctl_a_SOURCES = \
-	tools/ctl/ask.c tools/ctl/ask.h \
-	tools/ctl/figures.c tools/ctl/figures.h
+	tools/ctl/interval.c tools/ctl/interval.h \
+	tools/ctl/query.c tools/ctl/query.h \
+	tools/ctl/show.c tools/ctl/show.h \
+	tools/ctl/snapshot.c tools/ctl/snapshot.h
 
 sbin_PROGRAMS += shardnfsctl
 shardnfsctl_SOURCES = \
 	tools/ctl/advise.c \
 	tools/ctl/commands.h \
 	tools/ctl/drc.c \
+	tools/ctl/invocation.c tools/ctl/invocation.h \
+	tools/ctl/load.c tools/ctl/load.h \
 	tools/ctl/main.c \
 	tools/ctl/screen.c tools/ctl/screen.h \
 	tools/ctl/stats.c \
-	tools/ctl/top.c
+	tools/ctl/top.c \
+	tools/ctl/traffic.c tools/ctl/traffic.h
 shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
 	$(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
 noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \
-	tools/bench/builtin.c tools/bench/builtin.h \
-	tools/bench/cache.c tools/bench/cache.h \
-	tools/bench/cgroup.c tools/bench/cgroup.h \
-	tools/bench/charts.c \
-	tools/bench/client.h \
-	tools/bench/compare.c \
-	tools/bench/csv.c \
-	tools/bench/daemon.c tools/bench/daemon.h \
-	tools/bench/engine.c \
-	tools/bench/estimate.c \
-	tools/bench/fail.c tools/bench/fail.h \
-	tools/bench/directory.c \
-	tools/bench/grid.c tools/bench/grid.h \
-	tools/bench/html.c \
-	tools/bench/job.c tools/bench/job.h \
-	tools/bench/link.c tools/bench/link.h \
-	tools/bench/measure.c \
-	tools/bench/nfs.c tools/bench/nfs.h \
-	tools/bench/nfs2.c \
-	tools/bench/nfs3.c \
-	tools/bench/pattern.c tools/bench/pattern.h \
-	tools/bench/plan.c tools/bench/plan.h \
-	tools/bench/remount.c \
-	tools/bench/report.c tools/bench/report.h \
-	tools/bench/result.c tools/bench/result.h \
-	tools/bench/resume.c tools/bench/resume.h \
-	tools/bench/site.c tools/bench/site.h \
-	tools/bench/sweep.c \
-	tools/bench/tables.c \
-	tools/bench/tally.c tools/bench/tally.h \
-	tools/bench/terminal.c \
-	tools/bench/testbed.c tools/bench/testbed.h \
-	tools/bench/trial.c tools/bench/trial.h \
-	tools/bench/tune.c \
-	tools/bench/workload.c tools/bench/workload.h
+	tools/bench/client/builtin.c tools/bench/client/builtin.h \
+	tools/bench/client/client.h \
+	tools/bench/client/engine.c tools/bench/client/engine.h \
+	tools/bench/client/iostats.c tools/bench/client/iostats.h \
+	tools/bench/client/message.c tools/bench/client/message.h \
+	tools/bench/client/nfs.c tools/bench/client/nfs.h \
+	tools/bench/client/nfs2.c \
+	tools/bench/client/nfs3.c \
+	tools/bench/client/remount.c tools/bench/client/remount.h \
+	tools/bench/client/request.h \
+	tools/bench/client/rpc_socket.c tools/bench/client/rpc_socket.h \
+	tools/bench/client/syscalls.c \
+	tools/bench/client/target.c tools/bench/client/target.h \
+	tools/bench/common/fail.c tools/bench/common/fail.h \
+	tools/bench/common/grid.c tools/bench/common/grid.h \
+	tools/bench/common/matrix.c tools/bench/common/matrix.h \
+	tools/bench/common/parameters.c tools/bench/common/parameters.h \
+	tools/bench/common/result.c tools/bench/common/result.h \
+	tools/bench/common/statistics.c tools/bench/common/statistics.h \
+	tools/bench/common/tree.c tools/bench/common/tree.h \
+	tools/bench/common/trial.c tools/bench/common/trial.h \
+	tools/bench/experiments/commands.h \
+	tools/bench/experiments/compare.c \
+	tools/bench/experiments/estimate.c tools/bench/experiments/estimate.h \
+	tools/bench/experiments/job.c tools/bench/experiments/job.h \
+	tools/bench/experiments/resume.c tools/bench/experiments/resume.h \
+	tools/bench/experiments/run.c \
+	tools/bench/experiments/schedule.c tools/bench/experiments/schedule.h \
+	tools/bench/experiments/sweep.c \
+	tools/bench/experiments/tune.c \
+	tools/bench/reports/charts.c tools/bench/reports/charts.h \
+	tools/bench/reports/csv.c \
+	tools/bench/reports/html.c \
+	tools/bench/reports/report.c tools/bench/reports/report.h \
+	tools/bench/reports/table.c tools/bench/reports/table.h \
+	tools/bench/reports/tabulate.c tools/bench/reports/tabulate.h \
+	tools/bench/reports/terminal.c \
+	tools/bench/reports/writers.h \
+	tools/bench/testbed/cache_alone.c tools/bench/testbed/cache_alone.h \
+	tools/bench/testbed/cgroup.c tools/bench/testbed/cgroup.h \
+	tools/bench/testbed/daemon.c tools/bench/testbed/daemon.h \
+	tools/bench/testbed/measure.c \
+	tools/bench/testbed/testbed.c tools/bench/testbed/testbed.h \
+	tools/bench/workloads/pattern.c tools/bench/workloads/pattern.h \
+	tools/bench/workloads/workload.c tools/bench/workloads/workload.h
 
 BENCH_LIBS = tools/bench/libbench.a tools/ctl/libctl.a server/rpc/librpc.a server/xdr/libxdr.a \
 	server/base/libbase.a drc/libdrc.a \
@@ -64,12 +79,13 @@ shardnfs_bench_LDADD = $(BENCH_LIBS)
 check_PROGRAMS += figures shardnfsd-uncounted slow-disk.so
 figures_SOURCES = \
 	tools/figures/builds.c \
-	tools/figures/contests.c \
-	tools/figures/figures.h \
-	tools/figures/growth.c \
+	tools/figures/commands.h \
+	tools/figures/figures.c tools/figures/figures.h \
+	tools/figures/ganesha.c \
 	tools/figures/main.c \
-	tools/figures/peer.c \
-	tools/figures/rows.c tools/figures/rows.h
+	tools/figures/rows.c tools/figures/rows.h \
+	tools/figures/scaling.c \
+	tools/figures/variants.c
 figures_LDADD = $(BENCH_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)

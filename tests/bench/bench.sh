@@ -9,8 +9,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/../support/shell/daemon.sh"
 enter_bench() {
 	test_needs_programs gnuplot jq setpriv
 	enter_sandbox "$@"
-	# The machine's own daemon and control groups go out of sight, and the build may with them.
-	cp "$SHARDNFS_BUILD"/{Makefile,shardnfs-bench,shardnfsctl,shardnfsd} "$SCRATCH"
+	# The mounts below hide the machine's daemon and cgroups, and may hide the build too.
+	cp "$SHARDNFS_BUILD"/{Makefile,shardnfs-bench,shardnfsctl,shardnfsd,figures} "$SCRATCH"
 	cp "$harness/../../../tools/figures/with-ganesha" "$SCRATCH"
 	SHARDNFS_BUILD=$SCRATCH
 	mount -t tmpfs -o mode=755 tmpfs /var/lib
@@ -27,13 +27,13 @@ check_plain() {
 	grep -q '^SANITIZER_FLAGS = -' "$SHARDNFS_BUILD/Makefile" || check "$@"
 }
 
-# serve [FLAG...]: $EXPORT, at $URL.
+# serve [FLAG...]: starts a daemon that exports $EXPORT at $URL.
 serve() {
 	daemon_start --portmap off --locks off -o rw,no_root_squash "$@" "$EXPORT"
 }
 export URL=nfs://127.0.0.1:2049/run/export
 
-# bench_begin ARGUMENT...: sets $bench_pid. A script's background jobs would ignore Ctrl-C.
+# bench_begin ARGUMENT...: sets $bench_pid. Without env, a background job would ignore SIGINT.
 bench_begin() {
 	rm -f "$OUT"/{json,log,tables}
 	env --default-signal=INT TMPDIR="$OWN" "${BENCH[@]}" --json "$OUT/json" "$@" \
@@ -41,7 +41,7 @@ bench_begin() {
 	bench_pid=$!
 }
 
-# bench_ends STATUS [PATTERN]: with such a line in its log, and with no daemon's directory left.
+# bench_ends STATUS [PATTERN]: it exits so, logs such a line, and leaves nothing under $OWN.
 bench_ends() {
 	local outcome=0
 	wait "$bench_pid" || outcome=$?
@@ -73,7 +73,7 @@ report_has() {
 	same "$1" "$(jq --raw-output --compact-output "$2" "$OUT/json" | paste -sd ' ')"
 }
 
-# each_measurement CONDITION: there are some, and none fails it.
+# each_measurement CONDITION: there are measurements, and all of them meet the condition.
 each_measurement() {
 	report_has true '.measurements | length > 0'
 	report_has "" ".measurements[] | select(($1) | not)"

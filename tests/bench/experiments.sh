@@ -1,5 +1,5 @@
 #!/bin/bash
-# shardnfs-bench compare, sweep and tune, as small as they go.
+# shardnfs-bench compare, sweep and tune, at their smallest sizes.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/bench.sh"
@@ -7,7 +7,7 @@ source "$(dirname "$0")/bench.sh"
 enter_bench "$@"
 TINY=(--quick --seconds 0.002 --file-size 128K)
 
-# has_charts CAPTION...: the page has these, drawn, and loads nothing.
+# has_charts CAPTION...: the page has a drawn chart for each, and loads nothing from outside.
 has_charts() {
 	local caption
 	for caption; do
@@ -78,7 +78,7 @@ sweep_versions() {
 	each_measurement '.ops_per_second > 0'
 }
 
-# A guest tries a real limit: see mounted.sh.
+# No cgroup can be made here. mounted.sh tests a real limit, in a virtual machine.
 sweep_memory() {
 	bench sweep memory --quick --file-size 1M
 	values_of memory "50331648 free"
@@ -102,7 +102,7 @@ has_results() {
 	[[ $(find "$XDG_STATE_HOME" -type f -size +0) ]]
 }
 
-is_at_work() {
+has_started() {
 	[[ $(find "$OWN" -name data-0 2>/dev/null) ]]
 }
 
@@ -113,7 +113,7 @@ asks_first() {
 	contains 'give --yes' "$(fails "${BENCH[@]}" "${flags[@]}" 2>&1 </dev/null)"
 	is_empty "$XDG_STATE_HOME/shardnfs-bench"
 	ANSWER=y bench_begin "${flags[@]}"
-	eventually is_at_work
+	eventually has_started
 	kill -s INT "$bench_pid"
 	bench_ends 1 'Go on\?.*interrupted'
 }
@@ -163,6 +163,18 @@ tune_without_the_cache() {
 	contains '^# The hash size was not searched' "$(<tables)"
 }
 
+figures_builds() {
+	local table
+	printf '#!/bin/sh\necho started >>other.log\nexec "%s" "$@"\n' "$SHARDNFS_BUILD/shardnfsd" >other
+	chmod +x other
+	table=$("$SHARDNFS_BUILD/figures" builds "$PWD/other" 'GETATTR 1x1')
+	same 3 "$(wc -l <<<"$table")"
+	contains '^\| GETATTR 1x1( \| [0-9.]+){4} \| \*\*[0-9.]+\*\* \([0-9.]+ to [0-9.]+\) \|$' "$table"
+	same started "$(<other.log)"
+	contains 'no row has' "$(fails "$SHARDNFS_BUILD/figures" builds ./other WALK 2>&1)"
+	contains 'not the path of a program' "$(fails "$SHARDNFS_BUILD/figures" builds ./none 2>&1)"
+}
+
 check "compare sets the modes side by side" compare
 check_plain "sweep server" sweep_server
 check_plain "sweep client" sweep_client
@@ -172,8 +184,9 @@ check_plain "sweep versions" sweep_versions
 check_plain "sweep memory, where no limit can be set" sweep_memory
 check_plain "named sweeps leave another server's settings alone" sweeps_elsewhere
 check_plain "a long sweep asks first" asks_first
-check "a sweep that broke off resumes" resumes
-check_plain "so does one after Ctrl-C, unless --fresh is given" starts_afresh
+check "a sweep resumes after a failure" resumes
+check_plain "a sweep resumes after Ctrl-C, unless --fresh is given" starts_afresh
 check "tune prints settings that the daemon takes" tune
 check_plain "tune says when the hash size cannot matter" tune_without_the_cache
+check_plain "figures builds compares this daemon with another" figures_builds
 end_tests

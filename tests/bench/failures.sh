@@ -7,7 +7,7 @@ source "$(dirname "$0")/bench.sh"
 enter_bench "$@"
 ENDLESSLY=(--seconds 600 --file-size 64K)
 
-wrong_calls() {
+usage_errors() {
 	local pattern words
 	while IFS=: read -r pattern words; do
 		read -ra words <<<"$words"
@@ -37,7 +37,7 @@ wrong_calls() {
 	END
 }
 
-cannot_begin() {
+cannot_start() {
 	bench_fails 1 'cannot reach .* port 2050, over TCP' run "${URL/2049/2050}"
 	bench_fails 1 'cannot reach .* port 2050, over UDP' run --transport udp "${URL/2049/2050}"
 	bench_fails 1 'refuses to mount /run:' run "${URL%/*}"
@@ -77,7 +77,7 @@ has_data() {
 	[[ $data ]]
 }
 
-# interrupted SIGNAL DIRECTORY [TARGET...]: amid calls that make files.
+# interrupted SIGNAL DIRECTORY [TARGET...]: sends the signal while files are being created.
 interrupted() {
 	bench_begin run "${ENDLESSLY[@]}" --workload compile "${@:3}"
 	eventually has_data "$2"
@@ -87,7 +87,7 @@ interrupted() {
 	fails grep -qa "$OWN/" /proc/[0-9]*/cmdline
 }
 
-# The mask's lowest bit is SIGHUP's.
+# The lowest bit of the SigIgn mask stands for SIGHUP.
 under_nohup() {
 	BENCH=(nohup "${BENCH[@]}")
 	bench_begin run "${ENDLESSLY[@]}" --workload reread --dir "$EXPORT"
@@ -97,13 +97,13 @@ under_nohup() {
 	bench_ends 1 interrupted
 }
 
-spoil() {
+corrupt() {
 	printf 'spoilt bytes' | dd of="$data" bs=1 seek=40000 conv=notrunc status=none
 }
 
-# A write that lays the file out may still be on its way, so this goes on until it is noticed.
+# A late WRITE of the file's first contents may undo the damage, so it is done on every call.
 is_noticed() {
-	! has_data "$EXPORT" || spoil || true
+	! has_data "$EXPORT" || corrupt || true
 	grep -q mismatch "$OUT/log"
 }
 
@@ -118,7 +118,7 @@ has_served() {
 	daemon_control stats --json | jq -e ".procedures.nfs3.$1.calls > 100" >/dev/null
 }
 
-# under_way PROCEDURE FLAG...: against a fresh daemon.
+# under_way PROCEDURE FLAG...: starts a run on a restarted daemon, and waits for such calls.
 under_way() {
 	daemon_stop
 	daemon_start_again
@@ -153,7 +153,7 @@ server_dies() {
 	daemon_start_again
 }
 
-# Stopped, the daemon takes the calls and answers none.
+# After SIGSTOP the daemon's socket still takes calls, but none is answered.
 soft_gives_up() {
 	local pid
 	under_way read --workload reread --retry soft --timeout 0.1 --transport udp
@@ -166,18 +166,18 @@ soft_gives_up() {
 }
 
 serve
-check_plain "a wrong call is explained, with status 2" wrong_calls
-check "what keeps it from beginning is named" cannot_begin
+check_plain "a usage error is explained, with status 2" usage_errors
+check "it says why it cannot start" cannot_start
 check_plain "output that cannot be written is a failure" output_is_lost
 check_plain "it checks the free space first" too_little_space
 check "Ctrl-C stops its own daemon and removes its directory" interrupted INT "$OWN"
-check "Ctrl-C removes its directory from a server" interrupted INT "$EXPORT" "$URL"
-check "SIGHUP removes its directory from a directory" interrupted HUP "$EXPORT" --dir "$EXPORT"
+check "Ctrl-C removes its scratch directory from a server" interrupted INT "$EXPORT" "$URL"
+check "SIGHUP removes its scratch directory from --dir" interrupted HUP "$EXPORT" --dir "$EXPORT"
 check_plain "under nohup it goes on ignoring SIGHUP" under_nohup
 check "wrong data from a server ends it" mismatch "$URL"
-check_plain "wrong data in a directory ends it" mismatch --dir "$EXPORT"
+check_plain "wrong data under --dir ends it" mismatch --dir "$EXPORT"
 check "hard retry outlives a restart" hard_outlives_a_restart
-check_plain "so it does over UDP" hard_outlives_a_restart --transport udp
+check_plain "hard retry outlives a restart over UDP" hard_outlives_a_restart --transport udp
 check_plain "a restart with unstable data ends it" unstable_data_is_lost
 check "a dead server ends a soft run, which names what is left" server_dies
 check_plain "soft retry gives up on a silent server" soft_gives_up

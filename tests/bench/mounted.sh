@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # shardnfs-bench through the kernel's client. For a guest that has the export on /mnt.
 
-# On the host, as the build may lie where a guest has directories of its own.
+# Runs on the host. It copies the programs, because the guest's own mounts may hide the build.
 bench_share() {
 	cp "$SHARDNFS_BUILD"/{shardnfs-bench,shardnfsd} "$SCRATCH"
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# shardnfs-bench run: its workloads, its ways to a server, and its reports.
+# shardnfs-bench run: its workloads, its clients, and its reports.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/bench.sh"
@@ -90,7 +90,7 @@ as_another_user() {
 	is_empty "$EXPORT"
 }
 
-three_forms() {
+formats_agree() {
 	bench run --seconds 0.01 --file-size 64K --workload write,getattr --runs 2 --csv csv
 	contains '^ +workload +ops/s .* unmount ms\* ' "$(<tables)"
 	contains '^\* emulated' "$(<tables)"
@@ -105,7 +105,7 @@ three_forms() {
 	same 1 "$("${BENCH[@]}" run "${BRIEFLY[@]}" --json - | jq '.measurements | length')"
 }
 
-paths_stay_text() {
+paths_are_escaped() {
 	local name=$'=cmd|"a",<script>&\n\xe9\e[2J' shown='=cmd|"a",<script>&\x0a\xe9\x1b[2J'
 	mkdir "$name"
 	bench run "${BRIEFLY[@]}" --dir "$name" --csv csv --html html
@@ -120,14 +120,14 @@ paths_stay_text() {
 	rmdir "$name"
 }
 
-# Ganesha takes the handles of a real disk, and its MOUNT has a port of its own.
+# Ganesha needs a real disk for its file handles, and serves MOUNT on a separate port.
 against_ganesha() {
 	local script
-	script="$(declare -f; declare -p BENCH); set -e; in_reach_of_ganesha"
+	script="$(declare -f; declare -p BENCH); set -e; with_ganesha_running"
 	TMPDIR=$SCRATCH "$SCRATCH/with-ganesha" "$BASH" -c "$script"
 }
 
-in_reach_of_ganesha() {
+with_ganesha_running() {
 	local url=nfs://127.0.0.1$GANESHA_EXPORT
 	mkdir "$OUT" "$OWN"
 	all_workloads "$url"
@@ -141,14 +141,14 @@ in_reach_of_ganesha() {
 serve
 check "every workload, in NFSv3 over TCP" on_its_own_daemon --connections 2 --batch yes
 check_plain "every workload, in NFSv2 over UDP" on_its_own_daemon --nfs-version 2 --transport udp
-check "every workload, on a directory" on_a_directory
+check "every workload, with --dir" on_a_directory
 check_plain "the server sees the calls that the settings ask for" settings_reach_the_wire
 check_plain "deliberate retransmissions are counted on both sides" retransmissions_meet_the_cache
 check "URLs take IPv6, names and ports" urls
 check_plain "only the measured daemon's counters are shown" counters_behind_a_url
 check_plain "many mounts do not use up the reserved ports" many_mounts
 check_plain "it needs no root" as_another_user
-check_plain "the table, CSV and JSON agree" three_forms
-check "paths stay text" paths_stay_text
+check_plain "the table, CSV and JSON agree" formats_agree
+check "special characters in paths are escaped in every format" paths_are_escaped
 check_plain "every workload, against NFS-Ganesha" against_ganesha
 end_tests

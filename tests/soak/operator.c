@@ -9,7 +9,7 @@
 #include "tests/soak/clients.h"
 #include "tests/support/wire/chance.h"
 #include "tests/support/wire/wire.h"
-#include "tools/bench/cgroup.h"
+#include "tools/bench/testbed/cgroup.h"
 
 #define EXPORTS "/run/exports"
 #define SPARE_DIRECTORY "/run/spare"

@@ -1,11 +1,21 @@
-/* shardnfs-bench: the command line. */
+/*
+ * shardnfs-bench: the command line. The rest is in these directories, and each of them calls only
+ * those above it:
+ *
+ *	common/		a trial's settings, grids of them, results, and statistics
+ *	workloads/	the operations to perform, and the data in the files
+ *	client/		the built-in NFS client, and the one that makes system calls
+ *	testbed/	the server and scratch files, and one run of a trial on them
+ *	reports/	tables and charts, as text, CSV, JSON and HTML
+ *	experiments/	the commands, and the order in which they run their trials
+ */
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "tools/bench/fail.h"
-#include "tools/bench/job.h"
+#include "tools/bench/common/fail.h"
+#include "tools/bench/experiments/commands.h"
 
 enum flag {
 	FLAG_DIR = 256,
@@ -27,7 +37,7 @@ enum flag {
 	FLAGS = FIRST_PARAMETER - FLAG_DIR,
 };
 
-/* In the order above. */
+/* In the order of enum flag. */
 static const struct {
 	const char *name;
 	const char *value;
@@ -59,7 +69,7 @@ static void print_help(void)
 	     "       shardnfs-bench sweep [NAME] [FLAG...] [nfs://HOST[:PORT]/PATH | --dir PATH]\n"
 	     "       shardnfs-bench tune [FLAG...]\n\n"
 	     "With no URL and no directory, it starts a shardnfsd of its own. The sweeps vary:\n");
-	print_sweeps();
+	sweep_print_list();
 	putchar('\n');
 	for (size_t i = 0; i < FLAGS; i++)
 		printf("  --%s%s%s\n        %s\n", flags[i].name, flags[i].value ? " " : "",
@@ -74,10 +84,10 @@ static void print_help(void)
 		       each->words ? each->words : "", each->help, each->initial);
 }
 
-static uint64_t read_own(const char *name, enum parameter_type type, uint64_t least, uint64_t most)
+static uint64_t read_own(const char *name, enum parameter_type type, uint64_t min, uint64_t max)
 {
-	return parameter_read(
-		&(struct parameter){ name, .type = type, .least = least, .most = most }, optarg);
+	return parameter_read(&(struct parameter){ name, .type = type, .min = min, .max = max },
+			      optarg);
 }
 
 static void take_flag(struct job *job, int code)
@@ -92,7 +102,7 @@ static void take_flag(struct job *job, int code)
 	};
 
 	if (code >= FIRST_PARAMETER && strchr(optarg, ' '))
-		wrong_call("--%s takes values with commas between them, and no blanks",
+		fail_usage("--%s takes values with commas between them, and no blanks",
 			   parameters[code - FIRST_PARAMETER].name);
 	else if (code >= FIRST_PARAMETER)
 		job->grid.values[code - FIRST_PARAMETER] = optarg;
@@ -105,12 +115,12 @@ static void take_flag(struct job *job, int code)
 	else if (code == FLAG_BUDGET)
 		job->budget = (double)read_own("budget", DECIMAL, 1000, 86400000) / 1000;
 	job->remount |= code == FLAG_REMOUNT;
-	job->pace.quick |= code == FLAG_QUICK;
-	job->pace.yes |= code == FLAG_YES;
-	job->pace.fresh |= code == FLAG_FRESH;
+	job->schedule.quick |= code == FLAG_QUICK;
+	job->schedule.yes |= code == FLAG_YES;
+	job->schedule.fresh |= code == FLAG_FRESH;
 }
 
-/* False if there is nothing more to do. */
+/* Returns false after --help or --version. */
 static bool read_flags(struct job *job, int argc, char **argv)
 {
 	struct option options[FLAGS + PARAMETERS + 1] = { 0 };
@@ -124,7 +134,7 @@ static bool read_flags(struct job *job, int argc, char **argv)
 						      FIRST_PARAMETER + i };
 	for (int code; (code = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
 		if (code == ':' || code == '?')
-			wrong_call(code == ':' ? "%s needs a value: see --help"
+			fail_usage(code == ':' ? "%s needs a value: see --help"
 					       : "there is no flag %s: see --help",
 				   argv[optind - 1]);
 		if (code == FLAG_HELP || code == 'h')
@@ -144,10 +154,10 @@ static const struct command {
 	void (*run)(struct job *job);
 	bool needs_own_daemon;
 } commands[] = {
-	{ "run", command_run, false },
-	{ "compare", command_compare, true },
-	{ "sweep", command_sweep, false },
-	{ "tune", command_tune, true },
+	{ "run", run_command, false },
+	{ "compare", compare_command, true },
+	{ "sweep", sweep_command, false },
+	{ "tune", tune_command, true },
 };
 
 static const struct command *read_words(struct job *job, char **words)
@@ -156,17 +166,17 @@ static const struct command *read_words(struct job *job, char **words)
 	struct testbed *testbed = &job->testbed;
 
 	if (!*words)
-		wrong_call("name a command: see --help");
+		fail_usage("name a command: see --help");
 	while (strcmp(command->name, *words) != 0)
 		if (++command == commands + COUNT_OF(commands))
-			wrong_call("there is no command \"%s\": see --help", *words);
+			fail_usage("there is no command \"%s\": see --help", *words);
 	while (*++words) {
-		if (command->run == command_sweep && !job->sweep && !strchr(*words, '/'))
+		if (command->run == sweep_command && !job->sweep && !strchr(*words, '/'))
 			job->sweep = *words;
 		else if (!command->needs_own_daemon && !testbed->url && !testbed->dir)
 			testbed->url = *words;
 		else
-			wrong_call("\"%s\" is one word too many%s", *words,
+			fail_usage("\"%s\" is one word too many%s", *words,
 				   command->needs_own_daemon ? ": this starts a daemon of its own, "
 							       "on the disk of --scratch"
 							     : "");
@@ -189,11 +199,11 @@ int main(int argc, char **argv)
 		const char *target = job.testbed.url ? job.testbed.url : job.testbed.dir;
 
 		if (job.budget <= 0)
-			job.budget = job.pace.quick ? 15 : 60;
+			job.budget = job.schedule.quick ? 15 : 60;
 		job.report.has_daemon = !target;
 		report_begin(&job.report, typed, target ? target : "a shardnfsd of its own");
-		allow_many_connections();
-		catch_interrupts();
+		rpc_socket_raise_file_limit();
+		fail_catch_signals();
 		command->run(&job);
 		/* First, so that a server that has gone by now costs no result. */
 		report_end(&job.report);

@@ -1,15 +1,16 @@
-/* `advise`: from seconds of statistics to what limits the server, by docs/tuning.md's rules. */
+/* `advise`: names what limits the server, by docs/tuning.md's rules and a few seconds of data. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "drc/drc.h"
 #include "server/base/memory.h"
-#include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
-#include "tools/ctl/figures.h"
+#include "tools/ctl/load.h"
+#include "tools/ctl/query.h"
+#include "tools/ctl/show.h"
 
-#define USUAL_SECONDS 3
+#define DEFAULT_SECONDS 3
 #define MIB (1024.0 * 1024.0)
 
 #define LOSSY_SHARE 0.01
@@ -21,8 +22,8 @@
 #define ALL_BUSY_SHARE 0.5
 #define SLOW_CALL_NS 5e5
 
-/* Each rule gives NULL, or a finding. It takes the evidence and the setting over. */
-typedef json_t *rule(struct interval span);
+/* A rule returns a finding, or NULL. finding() frees its `evidence` and `setting`. */
+typedef json_t *rule(struct interval interval);
 
 static json_t *finding(const char *limit, char *evidence, char *setting, const char *remark)
 {
@@ -36,19 +37,19 @@ static json_t *finding(const char *limit, char *evidence, char *setting, const c
 	return object;
 }
 
-static bool has_mode(struct interval span, const char *mode)
+static bool has_mode(struct interval interval, const char *mode)
 {
-	const char *now = json_string_value(part_of(span.after, "drc.mode"));
+	const char *now = json_string_value(snapshot_find(interval.after, "drc.mode"));
 
 	return now && strcmp(now, mode) == 0;
 }
 
-static json_t *lossy_udp(struct interval span)
+static json_t *lossy_udp(struct interval interval)
 {
-	double overflows = growth(span, "udp.overflows");
-	double datagrams = growth(span, "udp.received") + overflows;
-	double dropped = growth(span, "udp.dropped") + overflows;
-	double retries = growth(span, "udp.retransmissions");
+	double overflows = interval_delta(interval, "udp.overflows");
+	double datagrams = interval_delta(interval, "udp.received") + overflows;
+	double dropped = interval_delta(interval, "udp.dropped") + overflows;
+	double retries = interval_delta(interval, "udp.retransmissions");
 
 	if (dropped + retries < 3 || dropped + retries < LOSSY_SHARE * datagrams)
 		return NULL;
@@ -60,13 +61,15 @@ static json_t *lossy_udp(struct interval span)
 		"That only saves running a read twice. The cure is to mount with proto=tcp.");
 }
 
-static json_t *early_evictions(struct interval span)
+static json_t *early_evictions(struct interval interval)
 {
-	double kept_for = share_of(figure_of(span.after, "drc.entries"), rate(span, "drc.misses"));
-	double cap = figure_of(span.after, "drc.max_bytes");
+	double kept_for = ratio_or_zero(snapshot_number(interval.after, "drc.entries"),
+					interval_rate(interval, "drc.misses"));
+	double cap = snapshot_number(interval.after, "drc.max_bytes");
 	double wanted = MIB;
 
-	if (growth(span, "drc.early_evictions") <= 0 || kept_for >= WANTED_RETENTION_SECONDS)
+	if (interval_delta(interval, "drc.early_evictions") <= 0 ||
+	    kept_for >= WANTED_RETENTION_SECONDS)
 		return NULL;
 	while (wanted <= cap ||
 	       (wanted * kept_for < cap * WANTED_RETENTION_SECONDS && wanted < ADVISED_CAP_MAX))
@@ -75,36 +78,37 @@ static json_t *early_evictions(struct interval span)
 		"early evictions",
 		must_format("%.0f replies were evicted before their clients had acknowledged "
 			    "them; the cache of %s keeps a reply for about %s",
-			    growth(span, "drc.early_evictions"), show_bytes(cap).text,
+			    interval_delta(interval, "drc.early_evictions"), show_bytes(cap).text,
 			    show_time(kept_for * 1e9).text),
 		wanted <= CAP_MAX ? must_format("drc-max-bytes %.0fM", wanted / MIB) : NULL,
 		"A retry that comes later than that runs twice.");
 }
 
-static double mean_chain(struct interval span)
+static double mean_chain(struct interval interval)
 {
-	return share_of(figure_of(span.after, "drc.entries"),
-			figure_of(span.after, "drc.hash_size"));
+	return ratio_or_zero(snapshot_number(interval.after, "drc.entries"),
+			     snapshot_number(interval.after, "drc.hash_size"));
 }
 
-static char *larger_table(struct interval span)
+static char *larger_table(struct interval interval)
 {
 	/* As many as `auto` would give. */
-	double usual = fmin(figure_of(span.after, "drc.max_bytes") / 1024, DRC_HASH_SIZE_MAX);
-	double twice = 2 * figure_of(span.after, "drc.hash_size");
+	double automatic =
+		fmin(snapshot_number(interval.after, "drc.max_bytes") / 1024, DRC_HASH_SIZE_MAX);
+	double twice = 2 * snapshot_number(interval.after, "drc.hash_size");
 
-	if (twice <= usual)
+	if (twice <= automatic)
 		return must_strdup("drc-hash-size auto");
 	return twice <= DRC_HASH_SIZE_MAX ? must_format("drc-hash-size %.0f", twice) : NULL;
 }
 
 /* With a lock for each bucket, it is the length of the chains that makes threads wait. */
-static json_t *cache_locks(struct interval span)
+static json_t *cache_locks(struct interval interval)
 {
-	double waited = rate(span, "drc.lock.wait_ns");
-	bool single = has_mode(span, "single");
+	double waited = interval_rate(interval, "drc.lock.wait_ns");
+	bool single = has_mode(interval, "single");
 
-	if (waited < LOCK_WAIT_SHARE * 1e9 || (!single && mean_chain(span) >= LONG_CHAIN))
+	if (waited < LOCK_WAIT_SHARE * 1e9 || (!single && mean_chain(interval) >= LONG_CHAIN))
 		return NULL;
 	return finding(
 		"cache locks",
@@ -112,28 +116,30 @@ static json_t *cache_locks(struct interval span)
 			    "contended",
 			    show_time(waited).text,
 			    single ? "the cache's one lock" : "buckets' locks",
-			    100 * share_of(growth(span, "drc.lock.contended"),
-					   growth(span, "drc.lock.acquisitions"))),
-		single ? must_strdup("drc sharded") : larger_table(span), NULL);
+			    100 * ratio_or_zero(interval_delta(interval, "drc.lock.contended"),
+						interval_delta(interval, "drc.lock.acquisitions"))),
+		single ? must_strdup("drc sharded") : larger_table(interval), NULL);
 }
 
-static json_t *long_chains(struct interval span)
+static json_t *long_chains(struct interval interval)
 {
-	if (mean_chain(span) < LONG_CHAIN || growth(span, "drc.misses") <= 0)
+	if (mean_chain(interval) < LONG_CHAIN || interval_delta(interval, "drc.misses") <= 0)
 		return NULL;
 	return finding(
 		"long chains",
 		must_format("each of %s new calls a second searches a chain of about %.0f entries; "
 			    "the longest has %.0f",
-			    show_count(rate(span, "drc.misses")).text, mean_chain(span),
-			    figure_of(span.after, "drc.longest_chain")),
-		larger_table(span), NULL);
+			    show_count(interval_rate(interval, "drc.misses")).text,
+			    mean_chain(interval),
+			    snapshot_number(interval.after, "drc.longest_chain")),
+		larger_table(interval), NULL);
 }
 
-/* More threads do not help those that are using all the processors. */
-static bool workers_mostly_wait(struct interval span)
+/* More threads help only if the workers spend their time blocked, and not on a CPU. */
+static bool workers_mostly_wait(struct interval interval)
 {
-	return growth(span, "process.cpu_ns") < growth(span, "threads.busy_ns") / 2;
+	return interval_delta(interval, "process.cpu_ns") <
+	       interval_delta(interval, "threads.busy_ns") / 2;
 }
 
 static char *threads_evidence(double count, double all_busy, double waiting, struct load load)
@@ -150,18 +156,18 @@ static char *threads_evidence(double count, double all_busy, double waiting, str
 	return evidence;
 }
 
-static json_t *too_few_threads(struct interval span)
+static json_t *too_few_threads(struct interval interval)
 {
-	double count = figure_of(span.after, "threads.count");
-	double all_busy = rate(span, "threads.all_busy_ns") / 1e9;
-	double waiting = rate(span, "threads.queue_wait_ns") / 1e9;
-	bool may_grow = count < figure_of(span.after, "threads.most");
-	bool idle_processors = count < figure_of(span.after, "process.processors");
+	double count = snapshot_number(interval.after, "threads.count");
+	double all_busy = interval_rate(interval, "threads.all_busy_ns") / 1e9;
+	double waiting = interval_rate(interval, "threads.queue_wait_ns") / 1e9;
+	bool may_grow = count < snapshot_number(interval.after, "threads.most");
+	bool idle_processors = count < snapshot_number(interval.after, "process.processors");
 
 	if (may_grow || all_busy < ALL_BUSY_SHARE || waiting < 0.5 ||
-	    !(workers_mostly_wait(span) || idle_processors))
+	    !(workers_mostly_wait(interval) || idle_processors))
 		return NULL;
-	return finding("threads", threads_evidence(count, all_busy, waiting, whole_load(span)),
+	return finding("threads", threads_evidence(count, all_busy, waiting, load_total(interval)),
 		       count < 256    ? must_strdup("threads auto")
 		       : count < 1024 ? must_strdup("threads 1024")
 				      : NULL,
@@ -178,15 +184,16 @@ static const struct load *costliest(const struct load *loads, size_t count)
 	return found;
 }
 
-/* A call that is stuck is in no procedure's figures yet, but keeps its worker busy. */
-static json_t *slow_disk(struct interval span)
+/* A stuck call is not yet in any procedure's statistics, but it keeps its worker busy. */
+static json_t *slow_disk(struct interval interval)
 {
 	struct load loads[LOADS_MAX] = { 0 };
-	const struct load *worst = costliest(loads, loads_by_procedure(span, loads));
-	double busy = rate(span, "threads.busy_ns") / 1e9;
-	bool stuck = whole_load(span).filesystem_ns < growth(span, "threads.busy_ns") / 4;
+	const struct load *worst = costliest(loads, load_by_procedure(interval, loads));
+	double busy = interval_rate(interval, "threads.busy_ns") / 1e9;
+	bool stuck = load_total(interval).filesystem_ns <
+		     interval_delta(interval, "threads.busy_ns") / 4;
 
-	if (busy < 0.5 || !workers_mostly_wait(span))
+	if (busy < 0.5 || !workers_mostly_wait(interval))
 		return NULL;
 	if (stuck || !worst)
 		return finding(
@@ -194,7 +201,7 @@ static json_t *slow_disk(struct interval span)
 			must_format("%.1f threads were held by calls that did not finish", busy),
 			NULL, "A disk is spinning up, failing or frozen.");
 	if (worst->filesystem_ns < SLOW_CALL_NS * worst->calls &&
-	    rate(span, "process.cpu_ns") > 0.5e9)
+	    interval_rate(interval, "process.cpu_ns") > 0.5e9)
 		return NULL;
 	return finding(
 		"disk",
@@ -208,54 +215,55 @@ static json_t *slow_disk(struct interval span)
 		"option async, at the price of losing changes in a crash.");
 }
 
-static json_t *nothing(struct interval span)
+static json_t *no_limit(struct interval interval)
 {
-	struct load load = whole_load(span);
+	struct load load = load_total(interval);
 
 	if (load.calls <= 0)
 		return finding("nothing", must_strdup("no call was answered"), NULL,
 			       "Run this while the server is under the load that matters.");
 	return finding(
 		"nothing",
-		must_format("%s calls a second waited %s and ran for %s each, on %.0f%% of %.0f "
-			    "processors",
-			    show_count(load.calls / span.seconds).text,
-			    show_time(load.queued_ns / load.calls).text,
-			    show_time(load.filesystem_ns / load.calls).text,
-			    100 * share_of(rate(span, "process.cpu_ns") / 1e9,
-					   figure_of(span.after, "process.processors")),
-			    figure_of(span.after, "process.processors")),
+		must_format(
+			"%s calls a second waited %s and ran for %s each, on %.0f%% of %.0f "
+			"processors",
+			show_count(load.calls / interval.seconds).text,
+			show_time(load.queued_ns / load.calls).text,
+			show_time(load.filesystem_ns / load.calls).text,
+			100 * ratio_or_zero(interval_rate(interval, "process.cpu_ns") / 1e9,
+					    snapshot_number(interval.after, "process.processors")),
+			snapshot_number(interval.after, "process.processors")),
 		NULL,
 		"No setting would help: the pace is that of the clients, the network or the "
 		"processors.");
 }
 
-/* What puts data at risk comes first, and a cause comes before its effects. */
-static json_t *findings_in(struct interval span)
+/* Findings that put data at risk come first, and a cause comes before its effects. */
+static json_t *findings_in(struct interval interval)
 {
 	static rule *const rules[] = { lossy_udp,   early_evictions, cache_locks,
 				       long_chains, too_few_threads, slow_disk };
 	json_t *findings = must(json_array());
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++) {
-		json_t *found = rules[i](span);
+		json_t *found = rules[i](interval);
 
 		if (found)
 			json_array_append_new(findings, found);
 	}
 	if (!json_array_size(findings))
-		json_array_append_new(findings, nothing(span));
+		json_array_append_new(findings, no_limit(interval));
 	return findings;
 }
 
 static void print_finding(json_t *found, bool first)
 {
-	const char *command = json_string_value(part_of(found, "command"));
-	const char *remark = json_string_value(part_of(found, "remark"));
+	const char *command = json_string_value(snapshot_find(found, "command"));
+	const char *remark = json_string_value(snapshot_find(found, "remark"));
 
 	printf("%s %s\n  evidence: %s\n",
-	       first ? "limit:" : "\nalso:", json_string_value(part_of(found, "limit")),
-	       json_string_value(part_of(found, "evidence")));
+	       first ? "limit:" : "\nalso:", json_string_value(snapshot_find(found, "limit")),
+	       json_string_value(snapshot_find(found, "evidence")));
 	if (command)
 		printf("  try: %s\n", command);
 	if (remark)
@@ -267,24 +275,24 @@ static void print_findings(json_t *findings, bool as_json)
 	for (size_t i = 0; !as_json && i < json_array_size(findings); i++)
 		print_finding(json_array_get(findings, i), i == 0);
 	if (as_json)
-		print_json(findings);
+		show_json(findings);
 	json_decref(findings);
 }
 
-int run_advise(const struct invocation *invocation)
+int ctl_advise(const struct invocation *invocation)
 {
-	double seconds = USUAL_SECONDS;
+	double seconds = DEFAULT_SECONDS;
 
-	if (!read_seconds(invocation, 1, &seconds))
-		return EXIT_MISUSED;
+	if (!invocation_seconds(invocation, 1, &seconds))
+		return EXIT_USAGE;
 
-	json_t *before = ask_for_stats(invocation->state_dir);
+	json_t *before = query_stats(invocation->state_dir);
 
 	if (!before)
 		return EXIT_FAILURE;
-	sleep_for(seconds);
+	interval_sleep(seconds);
 
-	json_t *after = ask_for_stats(invocation->state_dir);
+	json_t *after = query_stats(invocation->state_dir);
 	int status = after ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	if (after)

@@ -1,27 +1,9 @@
-/* The commands that do more than pass their words on. Each returns the exit status. */
+/* The commands that do more than forward their words to the daemon. Each returns an exit status. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "tools/ctl/invocation.h"
 
-enum {
-	WORDS_MAX = 3
-};
-
-struct invocation {
-	const char *state_dir;
-	const char *words[WORDS_MAX]; /* the command, and its arguments */
-	size_t word_count;
-	bool json;
-};
-
-int run_stats(const struct invocation *invocation);
-int run_drc(const struct invocation *invocation);
-int run_advise(const struct invocation *invocation);
-int run_top(const struct invocation *invocation);
-
-/* main.c */
-
-/* Leaves *seconds as it is if the word is not there. False, and logs why, if it is bad. */
-bool read_seconds(const struct invocation *invocation, size_t word, double *seconds);
-void sleep_for(double seconds);
+int ctl_stats(const struct invocation *invocation);
+int ctl_drc(const struct invocation *invocation);
+int ctl_advise(const struct invocation *invocation);
+int ctl_top(const struct invocation *invocation);

@@ -1,24 +1,20 @@
-/* shardnfsctl: asks a running shardnfsd, and tells it. */
+/* shardnfsctl: inspects and controls a running shardnfsd. */
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/settings.h"
 #include "server/base/state_dir.h"
-#include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
+#include "tools/ctl/query.h"
 
-#define SECONDS_LEAST 0.1
-#define SECONDS_MOST 86400
-
-static int pass_on(const struct invocation *invocation)
+static int forward_to_daemon(const struct invocation *invocation)
 {
 	json_t *answer =
-		ask_daemon(invocation->state_dir, invocation->words, invocation->word_count);
+		query_daemon(invocation->state_dir, invocation->words, invocation->word_count);
 	const char *text = json_string_value(json_object_get(answer, "text"));
-	int status = status_of_answer(answer);
+	int status = query_exit_status(answer);
 
 	if (text)
 		fputs(text, stdout);
@@ -32,21 +28,21 @@ static int pass_on(const struct invocation *invocation)
 static const struct command {
 	const char *name;
 	const char *arguments;
-	unsigned counts; /* of arguments, that it takes */
+	unsigned counts; /* a TAKES() bit for each valid number of arguments */
 	int (*run)(const struct invocation *invocation);
 	const char *help;
 } commands[] = {
-	{ "stats", "[--json] [SECONDS [COUNT]]", TAKES(0) | TAKES(1) | TAKES(2), run_stats, "totals, or rates every SECONDS" },
-	{ "top", "[SECONDS]", TAKES(0) | TAKES(1), run_top, "a live view, with keys that tune" },
-	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), run_drc, "chain lengths, and the hottest buckets" },
-	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), run_advise, "what limits the server, and what to try" },
-	{ "get", "", TAKES(0), pass_on, "the settings in force, as a settings file" },
-	{ "set", "NAME VALUE", TAKES(2), pass_on, "change threads, log-level or a drc setting" },
-	{ "clients", "", TAKES(0), pass_on, "who has mounted what since the start" },
-	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), pass_on, "list locks, or free a dead client's" },
-	{ "exports", "", TAKES(0), pass_on, "the exports in force, as an exports file" },
-	{ "reload", "", TAKES(0), pass_on, "read the exports again, as SIGHUP does" },
-	{ "why", "ADDRESS PATH", TAKES(2), pass_on, "what a client may do, and the deciding line" },
+	{ "stats", "[--json] [SECONDS [COUNT]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_stats, "totals, or rates every SECONDS" },
+	{ "top", "[SECONDS]", TAKES(0) | TAKES(1), ctl_top, "a live view, with keys that tune" },
+	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), ctl_drc, "chain lengths, and the hottest buckets" },
+	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_advise, "what limits the server, and what to try" },
+	{ "get", "", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
+	{ "set", "NAME VALUE", TAKES(2), forward_to_daemon, "change threads, log-level or a drc setting" },
+	{ "clients", "", TAKES(0), forward_to_daemon, "who has mounted what since the start" },
+	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), forward_to_daemon, "list locks, or free a dead client's" },
+	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
+	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports again, as SIGHUP does" },
+	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
 };
 /* clang-format on */
 
@@ -67,7 +63,7 @@ static void print_help(void)
 	       "--version", "print the version, and exit");
 }
 
-/* By hand, as getopt would take a value such as -1 for a flag. */
+/* It does not use getopt, which would take a value such as -1 for a flag. */
 static bool read_arguments(char **argv, struct arguments *arguments)
 {
 	struct invocation *invocation = &arguments->invocation;
@@ -95,7 +91,7 @@ static bool read_arguments(char **argv, struct arguments *arguments)
 	return true;
 }
 
-/* NULL, with the reason logged. */
+/* Logs the reason and returns NULL if the command is unknown or has the wrong arguments. */
 static const struct command *command_in(const struct invocation *invocation)
 {
 	if (!invocation->word_count) {
@@ -115,29 +111,8 @@ static const struct command *command_in(const struct invocation *invocation)
 	return NULL;
 }
 
-bool read_seconds(const struct invocation *invocation, size_t word, double *seconds)
-{
-	char *end;
-
-	if (word >= invocation->word_count)
-		return true;
-	*seconds = strtod(invocation->words[word], &end);
-	if (!*end && *seconds >= SECONDS_LEAST && *seconds <= SECONDS_MOST)
-		return true;
-	log_error("\"%s\" is no number of seconds: give %g to %d", invocation->words[word],
-		  SECONDS_LEAST, SECONDS_MOST);
-	return false;
-}
-
-void sleep_for(double seconds)
-{
-	time_t whole = (time_t)seconds;
-
-	nanosleep(&(struct timespec){ whole, (long)((seconds - (double)whole) * 1e9) }, NULL);
-}
-
-/* Where a daemon without flags has it. Mistakes in the file are logged, and stop nothing. */
-static char *usual_state_dir(void)
+/* The state directory of a daemon started without flags. Errors in the settings are only logged. */
+static char *default_state_dir(void)
 {
 	struct settings settings;
 
@@ -156,16 +131,16 @@ static int run(struct invocation *invocation)
 	const struct command *command = command_in(invocation);
 
 	if (!command)
-		return EXIT_MISUSED;
+		return EXIT_USAGE;
 
-	char *usual = invocation->state_dir ? NULL : usual_state_dir();
+	char *default_dir = invocation->state_dir ? NULL : default_state_dir();
 
-	if (usual)
-		invocation->state_dir = usual;
+	if (default_dir)
+		invocation->state_dir = default_dir;
 
 	int status = command->run(invocation);
 
-	free(usual);
+	free(default_dir);
 	return fflush(stdout) == 0 && !ferror(stdout) ? status : EXIT_FAILURE;
 }
 
@@ -174,7 +149,7 @@ int main(int argc, char **argv)
 	struct arguments arguments = { 0 };
 
 	if (argc < 1 || !read_arguments(argv, &arguments))
-		return EXIT_MISUSED;
+		return EXIT_USAGE;
 	if (arguments.help)
 		print_help();
 	else if (arguments.version)

@@ -1,11 +1,11 @@
-/* Drawing the live view. */
+/* Drawing the screen of `top`. */
 #pragma once
 
-#include "tools/ctl/figures.h"
+#include "tools/ctl/interval.h"
 
-/* Two answers to "heat", and the statistics in them. */
+/* What two consecutive answers to the "heat" command hold. */
 struct view {
-	struct interval span;
+	struct interval interval;
 	json_t *heat_before;
 	json_t *heat_after;
 	const char *message;

@@ -1,13 +1,15 @@
-/* `stats`: totals in the manner of nfsstat, or rates in that of iostat. */
+/* `stats`: totals like those of nfsstat, or rates like those of iostat. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/text.h"
-#include "tools/ctl/ask.h"
 #include "tools/ctl/commands.h"
-#include "tools/ctl/figures.h"
+#include "tools/ctl/load.h"
+#include "tools/ctl/query.h"
+#include "tools/ctl/show.h"
+#include "tools/ctl/traffic.h"
 
 enum {
 	VALUE_COLUMN = 44,
@@ -17,8 +19,8 @@ enum {
 static void print_procedures(struct interval all)
 {
 	struct load loads[LOADS_MAX];
-	size_t count = loads_by_procedure(all, loads);
-	double total = whole_load(all).calls;
+	size_t count = load_by_procedure(all, loads);
+	double total = load_total(all).calls;
 
 	printf("%-24s %12s %5s %9s %7s %7s %7s %7s\n", "procedures", "calls", "share", "errors",
 	       "queued", "in fs", "p50", "p99");
@@ -31,16 +33,16 @@ static void print_procedures(struct interval all)
 		       show_time(load_percentile(load, 0.99)).text);
 }
 
-static void print_flows(struct interval all, const char *table)
+static void print_traffic(struct interval all, const char *table)
 {
-	struct flow flows[FLOWS_MAX];
-	size_t count = flows_in(all, table, flows);
+	struct traffic rows[TRAFFIC_ROWS_MAX];
+	size_t count = traffic_by_row(all, table, rows);
 
 	printf("%-24s %12s %9s %15s %15s\n", table, "calls", "retries", "bytes received",
 	       "bytes sent");
-	for (const struct flow *flow = flows; flow < flows + count; flow++)
-		printf("  %-22s %12.0f %9.0f %15.0f %15.0f\n", flow->name, flow->calls,
-		       flow->retransmissions, flow->received_bytes, flow->sent_bytes);
+	for (const struct traffic *traffic = rows; traffic < rows + count; traffic++)
+		printf("  %-22s %12.0f %9.0f %15.0f %15.0f\n", traffic->name, traffic->calls,
+		       traffic->retransmissions, traffic->received_bytes, traffic->sent_bytes);
 }
 
 static void print_value(const char *prefix, const char *key, const json_t *value)
@@ -53,7 +55,7 @@ static void print_value(const char *prefix, const char *key, const json_t *value
 		printf(" %*" JSON_INTEGER_FORMAT "\n", width, json_integer_value(value));
 }
 
-/* The hottest buckets are for `drc` to show. */
+/* Leaves out the most contended buckets, which the `drc` command shows. */
 static void print_group(json_t *group)
 {
 	const char *key;
@@ -81,7 +83,7 @@ static void print_totals(json_t *stats)
 		if (strcmp(key, "procedures") == 0) {
 			print_procedures(all);
 		} else if (strcmp(key, "clients") == 0 || strcmp(key, "exports") == 0) {
-			print_flows(all, key);
+			print_traffic(all, key);
 		} else {
 			puts(key);
 			print_group(group);
@@ -125,41 +127,46 @@ static void print_json_line(json_t *stats, const struct column *columns, size_t 
 	putchar('\n');
 }
 
-static void print_rates(struct interval span, bool as_json, bool with_headings)
+static void print_rates(struct interval interval, bool as_json, bool with_headings)
 {
-	struct load load = whole_load(span);
-	struct flow flow = whole_flow(span);
+	struct load load = load_total(interval);
+	struct traffic traffic = traffic_total(interval);
 	const struct column columns[] = {
-		{ "calls/s", "calls", load.calls / span.seconds, show_count },
-		{ "err/s", "errors", load.errors / span.seconds, show_count },
-		{ "retr/s", "retransmissions", flow.retransmissions / span.seconds, show_count },
-		{ "in/s", "received_bytes", flow.received_bytes / span.seconds, show_bytes },
-		{ "out/s", "sent_bytes", flow.sent_bytes / span.seconds, show_bytes },
-		{ "queued", "queued_ns", share_of(load.queued_ns, load.calls), show_time },
-		{ "in fs", "filesystem_ns", share_of(load.filesystem_ns, load.calls), show_time },
-		{ "busy", "busy_threads", rate(span, "threads.busy_ns") / 1e9, show_count },
+		{ "calls/s", "calls", load.calls / interval.seconds, show_count },
+		{ "err/s", "errors", load.errors / interval.seconds, show_count },
+		{ "retr/s", "retransmissions", traffic.retransmissions / interval.seconds,
+		  show_count },
+		{ "in/s", "received_bytes", traffic.received_bytes / interval.seconds, show_bytes },
+		{ "out/s", "sent_bytes", traffic.sent_bytes / interval.seconds, show_bytes },
+		{ "queued", "queued_ns", ratio_or_zero(load.queued_ns, load.calls), show_time },
+		{ "in fs", "filesystem_ns", ratio_or_zero(load.filesystem_ns, load.calls),
+		  show_time },
+		{ "busy", "busy_threads", interval_rate(interval, "threads.busy_ns") / 1e9,
+		  show_count },
 		{ "contd", "drc_lock_contended_share",
-		  share_of(growth(span, "drc.lock.contended"),
-			   growth(span, "drc.lock.acquisitions")),
+		  ratio_or_zero(interval_delta(interval, "drc.lock.contended"),
+				interval_delta(interval, "drc.lock.acquisitions")),
 		  show_percent },
-		{ "wait/s", "drc_lock_wait_ns", rate(span, "drc.lock.wait_ns"), show_time },
-		{ "cpu", "processors_used", rate(span, "process.cpu_ns") / 1e9, show_percent },
+		{ "wait/s", "drc_lock_wait_ns", interval_rate(interval, "drc.lock.wait_ns"),
+		  show_time },
+		{ "cpu", "processors_used", interval_rate(interval, "process.cpu_ns") / 1e9,
+		  show_percent },
 	};
 
 	if (as_json)
-		print_json_line(span.after, columns, COUNT_OF(columns));
+		print_json_line(interval.after, columns, COUNT_OF(columns));
 	else
 		print_columns(columns, COUNT_OF(columns), with_headings);
 }
 
 static int repeat(const struct invocation *invocation, double seconds, uint64_t count)
 {
-	json_t *before = ask_for_stats(invocation->state_dir);
+	json_t *before = query_stats(invocation->state_dir);
 
 	for (uint64_t line = 0; before && line < count && fflush(stdout) == 0; line++) {
-		sleep_for(seconds);
+		interval_sleep(seconds);
 
-		json_t *after = ask_for_stats(invocation->state_dir);
+		json_t *after = query_stats(invocation->state_dir);
 
 		if (after)
 			print_rates(interval_between(before, after), invocation->json,
@@ -174,26 +181,26 @@ static int repeat(const struct invocation *invocation, double seconds, uint64_t 
 	return status;
 }
 
-int run_stats(const struct invocation *invocation)
+int ctl_stats(const struct invocation *invocation)
 {
 	uint64_t count = UINT64_MAX;
 	double seconds = 0;
 
-	if (!read_seconds(invocation, 1, &seconds))
-		return EXIT_MISUSED;
+	if (!invocation_seconds(invocation, 1, &seconds))
+		return EXIT_USAGE;
 	if (invocation->word_count > 2 && !text_to_number(invocation->words[2], &count)) {
 		log_error("\"%s\" is no count of lines: give a whole number", invocation->words[2]);
-		return EXIT_MISUSED;
+		return EXIT_USAGE;
 	}
 	if (seconds > 0)
 		return repeat(invocation, seconds, count);
 
-	json_t *stats = ask_for_stats(invocation->state_dir);
+	json_t *stats = query_stats(invocation->state_dir);
 
 	if (!stats)
 		return EXIT_FAILURE;
 	if (invocation->json)
-		print_json(stats);
+		show_json(stats);
 	else
 		print_totals(stats);
 	json_decref(stats);

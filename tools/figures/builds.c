@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/figures/commands.h"
 #include "tools/figures/rows.h"
 
 /* Many short runs, so that the two of a pair meet the same load on the machine. */
@@ -26,45 +27,41 @@ struct samples {
 static void measure(const struct row *row, const char *other, struct samples *samples)
 {
 	struct trial trial = rows_trial(row->settings);
-	struct testbed beds[BUILDS];
+	struct testbed testbeds[BUILDS];
 
 	trial.duration_ms = RUN_MS;
 	for (enum build build = THIS; build < BUILDS; build++) {
-		beds[build] = (struct testbed){
+		testbeds[build] = (struct testbed){
 			.daemon = { build == OTHER ? other : NULL,
 				    .export_options = row->async ? "async" : NULL },
 			.keeps_cache = true,
 		};
-		testbed_open(&beds[build], &trial, 1);
+		testbed_open(&testbeds[build], &trial, 1);
 	}
 	/* The last round overwrites the first, a warm-up. The builds take turns to go first. */
 	for (unsigned turn = 0; turn < (ROUNDS + 1) * BUILDS; turn++) {
 		unsigned round = turn / BUILDS;
 		unsigned build = (turn + round) % BUILDS;
-		struct result result = testbed_measure(&beds[build], &trial);
+		struct result result = testbed_measure(&testbeds[build], &trial);
 
-		if (result.not_carried[0])
-			fail("%s", result.not_carried);
-		samples->rates[build][round % ROUNDS] = result.figures[OPS_PER_SECOND];
-		samples->cpu_us[build][round % ROUNDS] = result.figures[CPU_US_PER_OP];
+		if (result.unsupported[0])
+			fail("%s", result.unsupported);
+		samples->rates[build][round % ROUNDS] = result.metrics[OPS_PER_SECOND];
+		samples->cpu_us[build][round % ROUNDS] = result.metrics[CPU_US_PER_OP];
 	}
 	for (enum build build = THIS; build < BUILDS; build++)
-		testbed_close(&beds[build]);
+		testbed_close(&testbeds[build]);
 }
 
 static void print_row(const struct row *row, const struct samples *samples)
 {
-	double ratios[ROUNDS];
+	struct quartiles ratio =
+		statistics_paired_ratio(samples->rates[THIS], samples->rates[OTHER], ROUNDS);
 
 	printf("| %s |", row->title);
 	for (enum build build = THIS; build < BUILDS; build++)
-		printf(" %.0f | %.1f |", spread_of(samples->rates[build], ROUNDS).median,
-		       spread_of(samples->cpu_us[build], ROUNDS).median);
-	for (size_t round = 0; round < ROUNDS; round++)
-		ratios[round] = samples->rates[THIS][round] / samples->rates[OTHER][round];
-
-	struct spread ratio = spread_of(ratios, ROUNDS);
-
+		printf(" %.0f | %.1f |", statistics_quartiles(samples->rates[build], ROUNDS).median,
+		       statistics_quartiles(samples->cpu_us[build], ROUNDS).median);
 	printf(" **%.2f** (%.2f to %.2f) |\n", ratio.median, ratio.lower, ratio.upper);
 	fflush(stdout);
 }
@@ -74,7 +71,7 @@ void builds_compare(const char *other, const char *word)
 	size_t printed = 0;
 
 	if (!strchr(other, '/') || access(other, X_OK) != 0)
-		wrong_call("%s is not the path of a program, such as ../old/shardnfsd", other);
+		fail_usage("%s is not the path of a program, such as ../old/shardnfsd", other);
 	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {
 		struct samples samples;
 
@@ -87,5 +84,5 @@ void builds_compare(const char *other, const char *word)
 		print_row(row, &samples);
 	}
 	if (!printed)
-		wrong_call("no row has \"%s\" in its title", word);
+		fail_usage("no row has \"%s\" in its title", word);
 }

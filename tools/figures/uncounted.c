@@ -1,6 +1,7 @@
 /*
- * Linked in place of the files that count calls, to make a daemon that shows what counting costs.
- * The locks' and the pool's counters are sums made under a lock that is held anyway, and stay.
+ * Linked in place of the files that count calls, to build a daemon that shows what counting costs.
+ * The counters of the locks and the thread pool stay: they are updated under a lock that is held
+ * anyway.
  */
 #include "server/base/counters.h"
 #include "server/rpc/meter.h"

@@ -1,0 +1,120 @@
+/* Encoding requests and decoding responses in NFSv3. */
+#include "tools/bench/client/request.h"
+
+uint32_t nfs3_procedure(enum request_kind kind)
+{
+	static const uint32_t numbers[] = {
+		[REQUEST_GETATTR] = NFS3_GETATTR, [REQUEST_LOOKUP] = NFS3_LOOKUP,
+		[REQUEST_READ] = NFS3_READ,       [REQUEST_WRITE] = NFS3_WRITE,
+		[REQUEST_CREATE] = NFS3_CREATE,   [REQUEST_MKDIR] = NFS3_MKDIR,
+		[REQUEST_REMOVE] = NFS3_REMOVE,   [REQUEST_RMDIR] = NFS3_RMDIR,
+		[REQUEST_READDIR] = NFS3_READDIR, [REQUEST_COMMIT] = NFS3_COMMIT,
+		[REQUEST_FSSTAT] = NFS3_FSSTAT,   [REQUEST_FSINFO] = NFS3_FSINFO,
+	};
+
+	return numbers[kind];
+}
+
+void nfs3_encode(XDR *xdr, const struct request *request)
+{
+	struct read3args range = { *request->handle, request->offset, request->length };
+	struct diropargs3 where = { *request->handle, span_of(request->name ? request->name : "") };
+	struct sattr3 mode = { .set_mode = true,
+			       .mode = request->kind == REQUEST_MKDIR ? 0700 : 0600 };
+
+	switch (request->kind) {
+	case REQUEST_READ:
+	case REQUEST_COMMIT:
+		xdr_read3args(xdr, &range);
+		break;
+	case REQUEST_WRITE:
+		xdr_write3args(xdr,
+			       &(struct write3args){ range, .stable = request->stable ? FILE_SYNC
+										      : UNSTABLE });
+		break;
+	case REQUEST_CREATE:
+		xdr_create3args(xdr, &(struct create3args){ where, UNCHECKED, .attributes = mode });
+		break;
+	case REQUEST_MKDIR:
+		xdr_mkdir3args(xdr, &(struct mkdir3args){ where, mode });
+		break;
+	case REQUEST_READDIR:
+		xdr_readdir3args(xdr, &(struct readdir3args){ range.file, request->offset,
+							      request->verifier, request->length });
+		break;
+	default:
+		if (request->name)
+			xdr_diropargs3(xdr, &where);
+		else
+			xdr_nfs_fh3(xdr, &range.file);
+	}
+}
+
+static bool decode_listing(XDR *xdr, struct response *response)
+{
+	struct readdir3res res;
+	struct entry3 entry;
+	bool more = true;
+
+	if (!xdr_readdir3res(xdr, &res))
+		return false;
+	response->verifier = res.cookieverf;
+	while (xdr_flag(xdr, &more) && more && xdr_entry3(xdr, &entry))
+		response_add_name(response, entry.name, entry.cookie);
+	return !more && xdr_flag(xdr, &response->at_end);
+}
+
+bool nfs3_decode(XDR *xdr, const struct request *request, struct response *response)
+{
+	unsigned start = xdr_getpos(xdr);
+	union {
+		struct lookup3res lookup;
+		struct read3res read;
+		struct write3res write;
+		struct create3res create;
+		struct commit3res commit;
+		struct fsstat3res space;
+		struct fsinfo3res sizes;
+	} res;
+	bool ok = xdr_uint32_t(xdr, &response->status) && xdr_setpos(xdr, start);
+
+	if (!ok || response->status)
+		return ok;
+	switch (request->kind) {
+	case REQUEST_LOOKUP:
+		ok = xdr_lookup3res(xdr, &res.lookup);
+		response->handle = res.lookup.object;
+		return ok;
+	case REQUEST_READ:
+		ok = xdr_read3res(xdr, &res.read);
+		response->data = res.read.data;
+		return ok;
+	case REQUEST_WRITE:
+		ok = xdr_write3res(xdr, &res.write);
+		response->written = res.write.count;
+		response->verifier = res.write.verifier;
+		return ok;
+	case REQUEST_CREATE:
+	case REQUEST_MKDIR:
+		ok = xdr_create3res(xdr, &res.create) && res.create.object.present;
+		response->handle = res.create.object.handle;
+		return ok;
+	case REQUEST_READDIR:
+		return decode_listing(xdr, response);
+	case REQUEST_COMMIT:
+		ok = xdr_commit3res(xdr, &res.commit);
+		response->verifier = res.commit.verifier;
+		return ok;
+	case REQUEST_FSSTAT:
+		ok = xdr_fsstat3res(xdr, &res.space);
+		response->free_bytes = res.space.abytes;
+		return ok;
+	case REQUEST_FSINFO:
+		ok = xdr_fsinfo3res(xdr, &res.sizes);
+		response->read_max = res.sizes.rtmax;
+		response->write_max = res.sizes.wtmax;
+		return ok;
+	default:
+		return true;
+	}
+}

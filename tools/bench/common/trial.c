@@ -1,0 +1,45 @@
+#include "tools/bench/common/trial.h"
+
+#include <string.h>
+
+#include "tools/bench/common/parameters.h"
+
+uint64_t trial_get(const struct trial *trial, size_t index)
+{
+	uint64_t value;
+
+	memcpy(&value, (const char *)trial + parameters[index].offset, sizeof(value));
+	return value;
+}
+
+void trial_set(struct trial *trial, size_t index, uint64_t value)
+{
+	memcpy((char *)trial + parameters[index].offset, &value, sizeof(value));
+}
+
+struct value_text trial_show(const struct trial *trial, size_t index)
+{
+	return parameter_show(&parameters[index], trial_get(trial, index));
+}
+
+struct trial trial_default(void)
+{
+	struct trial trial = { 0 };
+
+	for (size_t i = 0; i < PARAMETERS; i++)
+		trial_set(&trial, i, parameter_read(&parameters[i], parameters[i].initial));
+	return trial;
+}
+
+uint64_t trial_transfer(const struct trial *trial, bool writing)
+{
+	uint64_t own = writing ? trial->wsize : trial->rsize;
+
+	return own != AUTO ? own : trial->size;
+}
+
+bool trial_setting_applies(const struct trial *trial, size_t index)
+{
+	return trial->client != LOCAL || parameters[index].scope == ANY_CLIENT ||
+	       (index == INDEX_OF(size) && trial->size != AUTO);
+}

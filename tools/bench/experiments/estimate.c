@@ -1,0 +1,127 @@
+#include "tools/bench/experiments/estimate.h"
+
+#include <stdio.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "tools/bench/common/fail.h"
+#include "tools/ctl/show.h"
+
+#define PROBE_BYTES (UINT64_C(8) * 1024 * 1024) /* within testbed.c's SPARE_BYTES */
+#define ASK_ABOVE_SECONDS 60
+#define ASK_ABOVE_BYTES (10.0 * 1024 * 1024 * 1024)
+#define SETUP_SECONDS 0.02 /* for each measurement, to mount and unmount */
+
+struct speeds {
+	double bytes_per_second;
+	double seconds_per_sync;
+};
+
+struct cost {
+	double seconds;
+	double bytes;
+};
+
+struct value_text estimate_show_duration(double seconds)
+{
+	struct value_text shown;
+
+	if (seconds < 100)
+		snprintf(shown.text, sizeof(shown.text), "%.0f s", ceil(seconds));
+	else
+		snprintf(shown.text, sizeof(shown.text), seconds < 6000 ? "%.0f min" : "%.1f h",
+			 seconds / (seconds < 6000 ? 60 : 3600));
+	return shown;
+}
+
+/* Two short write runs give the throughput and the cost of a sync. */
+static struct speeds probe(struct testbed *testbed)
+{
+	struct trial trial = testbed->working_trial;
+
+	trial.workload = WRITE;
+	trial.file_size = PROBE_BYTES;
+	trial.size = trial.rsize = trial.wsize = AUTO;
+	trial.duration_ms = 100;
+	trial.block = UINT64_C(32) * 1024;
+	trial.stable = false;
+
+	struct result streamed = testbed_measure(testbed, &trial);
+
+	trial.block = trial.in_flight = trial.stable = 1;
+
+	struct result synced = testbed_measure(testbed, &trial);
+
+	return (struct speeds){ 1e6 * streamed.metrics[MB_PER_SECOND],
+				1 / synced.metrics[OPS_PER_SECOND] };
+}
+
+static struct cost cost_of(const struct trial *trial, struct speeds speeds)
+{
+	if (trial->workload == CACHE_ALONE)
+		return (struct cost){ trial->duration_ms == AUTO
+					      ? 0.2
+					      : (double)trial->duration_ms / 1000 + 0.1,
+				      0 };
+
+	bool syncs = workload_writes(trial) && (trial->stable || trial->version == 2);
+	double block = workload_block_size(trial);
+	double per_block = block / speeds.bytes_per_second +
+			   (syncs ? speeds.seconds_per_sync / (double)trial->in_flight : 0);
+	double seconds =
+		trial->duration_ms != AUTO
+			? (double)trial->duration_ms / 1000
+			: (double)trial->file_size * (double)trial->connections / block * per_block;
+
+	return (struct cost){ seconds * (trial->workload == REREAD ? 1.5 : 1) + SETUP_SECONDS,
+			      workload_writes(trial) ? seconds / per_block * block : 0 };
+}
+
+static void confirm(void)
+{
+	char answer[16] = "";
+
+	fputs("Go on? [y/N] ", stderr);
+
+	bool answered = fgets(answer, sizeof(answer), stdin) != NULL;
+
+	if (!answered)
+		fputc('\n', stderr);
+	fail_if_interrupted();
+	if (answer[0] != 'y' && answer[0] != 'Y')
+		fail("not begun: %s",
+		     answered ? "--quick gives a small size" : "in a script, give --yes");
+}
+
+double *estimate_trials(const struct matrix *matrix, size_t done, struct testbed *testbed,
+			const struct schedule *schedule)
+{
+	double *seconds = must_calloc(matrix->count, sizeof(*seconds));
+	struct speeds speeds = schedule->is_long ? probe(testbed) : (struct speeds){ 1e8, 1e-3 };
+	struct cost total = { 0 };
+	double laid_out = 0;
+
+	for (size_t i = 0; i < matrix->count; i++) {
+		const struct trial *trial = &matrix->trials[i];
+		struct cost cost = cost_of(trial, speeds);
+		size_t runs_left = matrix->runs - done / matrix->count - (i < done % matrix->count);
+
+		seconds[i] = cost.seconds;
+		total.seconds += (double)runs_left * cost.seconds;
+		total.bytes += (double)runs_left * cost.bytes;
+		if (trial->workload != CACHE_ALONE && workload_needs_data(trial))
+			laid_out = fmax(laid_out, (double)trial->file_size *
+							  (double)workload_file_count(trial));
+	}
+	if (!schedule->is_long)
+		return seconds;
+	total.seconds += laid_out / speeds.bytes_per_second;
+	total.bytes += laid_out;
+	log_info("%zu measurements, which will write about %sB and take about %s",
+		 matrix->count * matrix->runs - done, show_bytes(total.bytes).text,
+		 estimate_show_duration(total.seconds).text);
+	if (!schedule->yes && !schedule->quick &&
+	    (total.seconds > ASK_ABOVE_SECONDS || total.bytes > ASK_ABOVE_BYTES))
+		confirm();
+	return seconds;
+}

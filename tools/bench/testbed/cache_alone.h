@@ -1,0 +1,13 @@
+/* Measures the duplicate-request cache in this process, with a thread for each "connection". */
+#pragma once
+
+#include "tools/bench/common/result.h"
+
+enum {
+	WRITE_ENTRY_SIZE = 320 /* bytes that the cache uses to remember a WRITE */
+};
+
+/*
+ * The cache is full, so each call evicts an entry. With `--seconds pass`, it measures filling it.
+ */
+struct result cache_alone_measure(const struct trial *trial);

@@ -1,0 +1,96 @@
+#include "tools/ctl/query.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/state_dir.h"
+
+/* A reload may wait for disks to spin up. */
+enum {
+	TIMEOUT_SECONDS = 120
+};
+
+/* The socket, or -1 with errno set. */
+static int connect_in(const char *state_dir)
+{
+	const struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
+	int directory = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (directory < 0)
+		return -1;
+
+	struct sockaddr_un address = state_dir_socket_address(directory);
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool connected = fd >= 0 &&
+			 setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 &&
+			 connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
+	int error = errno;
+
+	if (!connected && fd >= 0)
+		close(fd);
+	close(directory);
+	errno = error;
+	return connected ? fd : -1;
+}
+
+json_t *query_quietly(const char *state_dir, const char *const *words, size_t count)
+{
+	int fd = connect_in(state_dir);
+
+	if (fd < 0)
+		return NULL;
+	/* If the daemon stops reading, its answer says why. */
+	for (size_t i = 0; i < count; i++)
+		send(fd, words[i], strlen(words[i]) + 1, MSG_NOSIGNAL);
+	shutdown(fd, SHUT_WR);
+
+	FILE *stream = must(fdopen(fd, "r"));
+	json_t *answer = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
+
+	fclose(stream);
+	errno = ENODATA;
+	return answer;
+}
+
+json_t *query_daemon(const char *state_dir, const char *const *words, size_t count)
+{
+	json_t *answer = query_quietly(state_dir, words, count);
+
+	if (!answer && errno == ENODATA)
+		log_error("the daemon at %s/" STATE_CONTROL_SOCKET " gave no answer: see its log",
+			  state_dir);
+	else if (!answer)
+		log_error("no daemon answers at %s/" STATE_CONTROL_SOCKET ": %s: %s", state_dir,
+			  strerror(errno),
+			  errno == EACCES
+				  ? "run as root, or as the daemon's user"
+				  : "start shardnfsd, or name its directory with --state-dir");
+	return answer;
+}
+
+int query_exit_status(json_t *answer)
+{
+	const char *error = json_string_value(json_object_get(answer, "error"));
+
+	if (!error)
+		return answer ? EXIT_SUCCESS : EXIT_FAILURE;
+	fprintf(stderr, "shardnfsctl: %s", error);
+	return json_is_true(json_object_get(answer, "misuse")) ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+json_t *query_stats(const char *state_dir)
+{
+	json_t *answer = query_daemon(state_dir, (const char *[]){ "stats" }, 1);
+	json_t *stats = query_exit_status(answer) == EXIT_SUCCESS
+				? json_incref(json_object_get(answer, "stats"))
+				: NULL;
+
+	json_decref(answer);
+	return stats;
+}

@@ -1,0 +1,20 @@
+/* Sending commands to the daemon's control socket. */
+#pragma once
+
+#include <jansson.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+/* Returns the daemon's answer, which the caller releases, or NULL with errno set. */
+json_t *query_quietly(const char *state_dir, const char *const *words, size_t count);
+
+/* The same, but it logs why there is no answer. */
+json_t *query_daemon(const char *state_dir, const char *const *words, size_t count);
+
+/* The exit status for an answer, which may be NULL. Prints any error that the answer holds. */
+int query_exit_status(json_t *answer);
+
+/* Returns a snapshot of the statistics, or logs the reason and returns NULL. */
+json_t *query_stats(const char *state_dir);

@@ -1,0 +1,20 @@
+#include "tools/ctl/snapshot.h"
+
+#include <string.h>
+
+json_t *snapshot_find(json_t *object, const char *path)
+{
+	for (;;) {
+		size_t length = strcspn(path, ".");
+
+		object = json_object_getn(object, path, length);
+		if (!path[length])
+			return object;
+		path += length + 1;
+	}
+}
+
+double snapshot_number(json_t *object, const char *path)
+{
+	return json_number_value(snapshot_find(object, path));
+}

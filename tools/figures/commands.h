@@ -1,0 +1,10 @@
+/* The benchmarks that `figures` runs. Each prints its results on standard output. */
+#pragma once
+
+/* `group` is the name that was given on the command line. */
+void variants_compare(const char *group);
+void ganesha_compare(const char *group);
+void scaling_measure(const char *group);
+
+/* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */
+void builds_compare(const char *other, const char *word);

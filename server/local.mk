@@ -41,6 +41,11 @@ server_rpc_librpc_a_SOURCES = \
 	server/rpc/record.c server/rpc/record.h \
 	server/rpc/splice.c server/rpc/splice.h
 
+# A library of its own, because everything else in exports/ uses it.
+noinst_LIBRARIES += server/exports/libdiagnostics.a
+server_exports_libdiagnostics_a_SOURCES = \
+	server/exports/diagnostics.c server/exports/diagnostics.h
+
 include server/exports/clients/local.mk
 include server/exports/file/local.mk
 
@@ -48,13 +53,11 @@ noinst_LIBRARIES += server/exports/libexports.a
 server_exports_libexports_a_SOURCES = \
 	server/exports/admit.c \
 	server/exports/audit.c server/exports/audit.h \
-	server/exports/diagnostics.c server/exports/diagnostics.h \
 	server/exports/enter.c \
 	server/exports/explain.c \
 	server/exports/exports.c server/exports/exports.h \
 	server/exports/internal.h \
 	server/exports/links.c server/exports/links.h \
-	server/exports/match.c \
 	server/exports/options.h \
 	server/exports/render.c server/exports/render.h \
 	server/exports/table.c server/exports/table.h
@@ -201,11 +204,11 @@ SERVER_LIBS = \
 	server/protocols/common/libcommon.a \
 	server/ops/libops.a \
 	server/state/libstate.a \
-	server/exports/libexports.a \
-	server/handles/libhandles.a \
 	server/exports/file/libfile.a \
 	server/exports/libexports.a \
+	server/handles/libhandles.a \
 	server/exports/clients/libclients.a \
+	server/exports/libdiagnostics.a \
 	server/rpc/librpc.a \
 	server/xdr/libxdr.a \
 	server/base/libbase.a \

@@ -120,6 +120,18 @@ bool text_to_choice(const char *words, const char *value, uint64_t *place)
 	return false;
 }
 
+bool text_is_one_of(const char *word, const char *words)
+{
+	while (*words) {
+		size_t length = strcspn(words, " ");
+
+		if (length == strlen(word) && memcmp(words, word, length) == 0)
+			return true;
+		words += length + strspn(words + length, " ");
+	}
+	return false;
+}
+
 char *text_for_shell(const char *text)
 {
 	static const char plain[] =

@@ -28,6 +28,9 @@ bool text_to_size(const char *text, uint64_t *size);
 /* The place of `value` among `words`, which have bars between them, whatever its case. */
 bool text_to_choice(const char *words, const char *value, uint64_t *place);
 
+/* Whether `word` is exactly one of `words`, which are separated by spaces. */
+bool text_is_one_of(const char *word, const char *words);
+
 /* As one word for a shell. The caller frees it. */
 char *text_for_shell(const char *text);
 

@@ -5,7 +5,7 @@
 #include "server/exports/clients/client.h"
 #include "server/exports/clients/names.h"
 
-static const char *cure_for_host(const char *name)
+static const char *advice_for_host(const char *name)
 {
 	if (strcmp(name, "lan") == 0)
 		return "only --allow knows `lan`, so write the network as ADDRESS/BITS";
@@ -23,7 +23,7 @@ static void audit_host(const char *name, const struct export_reporter *reporter)
 		export_report(
 			reporter, EXPORT_WARNING,
 			"no address is known for the host `%s`, which will be tried again: %s",
-			name, cure_for_host(name));
+			name, advice_for_host(name));
 }
 
 static void audit_netgroup(const char *name, const struct export_reporter *reporter)

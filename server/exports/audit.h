@@ -1,4 +1,4 @@
-/* The checks of a table that need look-ups. */
+/* Checks the host names and netgroups of a table against the name service. */
 #pragma once
 
 #include <stdatomic.h>
@@ -6,9 +6,9 @@
 #include "server/exports/table.h"
 
 /*
- * Warns of host names without an address and netgroups without members, and leaves the hosts'
- * addresses in the cache. Blocks for as long as the resolver does. Gives up between look-ups once
- * *stop is true; `stop` may be NULL.
+ * Warns of host names that do not resolve and of empty netgroups. The addresses that it finds stay
+ * in the name cache. Blocks for as long as the resolver does, but returns between look-ups once
+ * *stop is true. `stop` may be NULL.
  */
 void export_table_audit(const struct export_table *table, const atomic_bool *stop,
 			struct export_diagnostics *diagnostics);

@@ -31,7 +31,7 @@ void export_report(const struct export_reporter *reporter, enum export_severity 
 	list->errors += severity == EXPORT_ERROR;
 }
 
-static char *describe(const struct export_diagnostic *diagnostic, const char *label)
+static char *format_with_label(const struct export_diagnostic *diagnostic, const char *label)
 {
 	const struct export_place *place = &diagnostic->place;
 
@@ -49,7 +49,7 @@ static const char *const labels[] = {
 
 char *export_diagnostic_text(const struct export_diagnostic *diagnostic)
 {
-	char *raw = describe(diagnostic, labels[diagnostic->severity]);
+	char *raw = format_with_label(diagnostic, labels[diagnostic->severity]);
 	char escaped[TEXT_MAX];
 
 	text_escape(escaped, sizeof(escaped), raw);
@@ -69,7 +69,7 @@ void export_diagnostics_log(const struct export_diagnostics *diagnostics)
 		enum export_severity severity = diagnostics->items[i].severity;
 		/* The log labels warnings itself. */
 		const char *label = severity == EXPORT_WARNING ? "" : labels[severity];
-		char *text = describe(&diagnostics->items[i], label);
+		char *text = format_with_label(&diagnostics->items[i], label);
 
 		log_at(levels[severity], "%s", text);
 		free(text);

@@ -1,15 +1,16 @@
-/* What there is to say about an exports file or the flags that stand in for one. */
+/* Errors, warnings and notes about an exports file, or about --allow and -o. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
 enum export_severity {
-	EXPORT_ERROR, /* the line grants nothing */
-	EXPORT_WARNING, /* the line holds, but probably does not do what was meant */
+	EXPORT_ERROR, /* the line is ignored */
+	EXPORT_WARNING, /* the line is used, but probably does not do what was meant */
 	EXPORT_NOTE,
 };
 
+/* A position in an exports file. */
 struct export_place {
 	char *file; /* or the flag, such as "--allow lan" */
 	unsigned line; /* from 1; 0 for a flag or a whole file */
@@ -19,10 +20,10 @@ struct export_place {
 struct export_diagnostic {
 	enum export_severity severity;
 	struct export_place place;
-	char *message; /* the cause, then the cure; quotes the user's bytes as they are */
+	char *message; /* the cause and the fix; may quote the user's bytes unescaped */
 };
 
-/* Starts as all zeros. */
+/* Initialize it to zeros. */
 struct export_diagnostics {
 	struct export_diagnostic *items;
 	size_t count;
@@ -32,13 +33,13 @@ struct export_diagnostics {
 /* "FILE:LINE:COLUMN: error: MESSAGE", safe for a terminal. The caller frees it. */
 char *export_diagnostic_text(const struct export_diagnostic *diagnostic);
 
-/* Logs each at the level of its severity. */
+/* Logs each diagnostic at the level that matches its severity. */
 void export_diagnostics_log(const struct export_diagnostics *diagnostics);
 
 /* Frees what the list holds, and leaves it empty. */
 void export_diagnostics_clear(struct export_diagnostics *diagnostics);
 
-/* For the parsers: where they are, and where their findings go. */
+/* The position that a parser has reached, and the list to which it adds diagnostics. */
 struct export_reporter {
 	struct export_diagnostics *diagnostics;
 	struct export_place place; /* borrows the file's name */
@@ -47,5 +48,5 @@ struct export_reporter {
 void export_report(const struct export_reporter *reporter, enum export_severity severity,
 		   const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* Reports an error and is false, for a parser to return. */
+/* Reports an error and evaluates to false, so that a parser can `return export_refuse(...)`. */
 #define export_refuse(reporter, ...) (export_report(reporter, EXPORT_ERROR, __VA_ARGS__), false)

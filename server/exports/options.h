@@ -1,4 +1,4 @@
-/* The options of exports(5): what they mean for a call. */
+/* The options of exports(5), as they apply to a call. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,9 +10,9 @@ enum export_flavor {
 	EXPORT_FLAVORS,
 };
 
-/* The options that sec= lets differ between flavors. */
+/* The options that can differ between the flavors of a sec= list. */
 struct export_rights {
-	bool allowed; /* false also where a protection that we lack is demanded */
+	bool allowed; /* also false if the rule requires Kerberos or TLS */
 	bool writable;
 	bool root_squash;
 	bool all_squash;
@@ -23,7 +23,7 @@ enum {
 	EXPORT_UNMET_MAX = sizeof("sec=krb5:krb5i:krb5p"),
 };
 
-/* Plain data, so that a call can keep a copy while the table is replaced. */
+/* Holds no pointers, so that a call can keep a copy while the table is replaced. */
 struct export_options {
 	struct export_rights rights[EXPORT_FLAVORS];
 	uint32_t anonuid;
@@ -35,5 +35,5 @@ struct export_options {
 	bool nordirplus;
 	bool insecure_locks;
 	char fsid[EXPORT_FSID_MAX]; /* empty, a decimal number, or a UUID as 32 hex digits */
-	char unmet[EXPORT_UNMET_MAX]; /* if no flavor is allowed, the option to blame; else empty */
+	char unmet[EXPORT_UNMET_MAX]; /* the sec= or xprtsec= that denies every flavor, or empty */
 };

@@ -38,7 +38,7 @@ static void write_rights(FILE *out, const struct export_rights *rights)
 		rights->all_squash ? "all_squash" : "no_all_squash");
 }
 
-static void write_shared(FILE *out, const char *path, const struct export_rule *rule)
+static void write_common_options(FILE *out, const char *path, const struct export_rule *rule)
 {
 	const struct export_options *options = &rule->options;
 
@@ -69,11 +69,11 @@ static void write_options(FILE *out, const char *path, const struct export_rule 
 
 	if (rule->options.unmet[0]) {
 		fputs(rule->options.unmet, out);
-		write_shared(out, path, rule);
+		write_common_options(out, path, rule);
 		return;
 	}
 	write_rights(out, sys->allowed ? sys : none);
-	write_shared(out, path, rule);
+	write_common_options(out, path, rule);
 	if (!sys->allowed) {
 		fputs(",sec=none", out);
 	} else if (!none->allowed) {
@@ -86,16 +86,16 @@ static void write_options(FILE *out, const char *path, const struct export_rule 
 	}
 }
 
-char *export_render_options(const struct export_entry *export, const struct export_rule *rule)
+char *export_render_options(const struct export_entry *entry, const struct export_rule *rule)
 {
 	char *plain;
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&plain, &size));
 
-	write_options(out, export->path, rule);
+	write_options(out, entry->path, rule);
 	fclose(out);
-	/* The path of mountpoint= may hold anything. */
+	/* The path in mountpoint= may need quotes or escapes. */
 	out = must(open_memstream(&text, &size));
 	export_write_word(out, must(plain));
 	fclose(out);

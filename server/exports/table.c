@@ -4,24 +4,23 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/exports/file/build.h"
+#include "server/exports/clients/client.h"
 
-struct export_rule export_rule_make(const char *path, const struct export_client *client,
-				    const struct export_option_parser *parser,
+struct export_rule export_rule_make(const struct export_client *client,
+				    const struct export_options *options, const char *mountpoint,
 				    const struct export_place *place)
 {
 	struct export_rule rule = {
 		.client = must_malloc(sizeof(*client)),
 		.origin = place->line ? must_format("%s:%u", place->file, place->line)
 				      : must_strdup(place->file),
-		.options = export_option_parser_finish(parser),
+		.mountpoint = mountpoint ? must_strdup(mountpoint) : NULL,
+		.options = *options,
 		.place = { must_strdup(place->file), place->line, place->column },
 	};
 
 	*rule.client = *client;
 	rule.client_text = rule.client->text;
-	if (parser->needs_mountpoint)
-		rule.mountpoint = must_strdup(parser->mountpoint[0] ? parser->mountpoint : path);
 	return rule;
 }
 
@@ -38,7 +37,7 @@ void export_rule_warn_if_unusable(const struct export_rule *rule,
 {
 	const struct export_reporter reporter = { diagnostics, rule->place };
 	const char *unmet = rule->options.unmet;
-	bool tls = unmet[0] == 'x';
+	bool tls = strncmp(unmet, "xprtsec=", strlen("xprtsec=")) == 0;
 
 	if (rule->client->kind == EXPORT_CLIENT_KERBEROS)
 		export_report(&reporter, EXPORT_WARNING,
@@ -53,7 +52,7 @@ void export_rule_warn_if_unusable(const struct export_rule *rule,
 			      tls ? "none" : "sys");
 }
 
-/* Where `path` is, or where it would go. */
+/* Returns the index of `path`, or the index at which to insert it. */
 static size_t position_of(const struct export_table *table, const char *path)
 {
 	size_t low = 0;
@@ -77,6 +76,22 @@ const struct export_entry *export_table_find(const struct export_table *table, c
 	if (position == table->count || strcmp(table->exports[position].path, path) != 0)
 		return NULL;
 	return &table->exports[position];
+}
+
+enum export_match export_match(const struct export_entry *entry, const struct address *peer,
+			       bool may_block, const struct export_rule **rule)
+{
+	*rule = NULL;
+	for (size_t i = 0; i < entry->rule_count; i++) {
+		enum export_match result =
+			export_client_match(entry->rules[i].client, peer, may_block);
+
+		if (result == EXPORT_MATCH)
+			*rule = &entry->rules[i];
+		if (result != EXPORT_NO_MATCH)
+			return result;
+	}
+	return EXPORT_NO_MATCH;
 }
 
 static struct export_entry *find_or_add(struct export_table *table, const char *path)
@@ -143,7 +158,7 @@ static bool shadows(const struct export_client *earlier, const struct export_cli
 {
 	return earlier->kind == EXPORT_CLIENT_NETWORK && later->kind == EXPORT_CLIENT_NETWORK &&
 	       earlier->network.bits < later->network.bits &&
-	       network_holds(&earlier->network, &later->network.base);
+	       network_contains(&earlier->network, &later->network.base);
 }
 
 static void warn_if_shadowed(const struct export_entry *entry, const struct export_rule *rule,

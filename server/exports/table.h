@@ -1,13 +1,15 @@
-/* Who may use which directory. A table never changes once built, so any thread may read it. */
+/*
+ * The table of exports: which clients may use which directories, and with which options. It does
+ * not change once it is in force, so any thread may read it.
+ */
 #pragma once
 
 #include <stddef.h>
 
 #include "server/base/address.h"
+#include "server/exports/clients/match.h"
 #include "server/exports/diagnostics.h"
 #include "server/exports/options.h"
-
-struct export_client;
 
 /* One client of one export. */
 struct export_rule {
@@ -17,9 +19,10 @@ struct export_rule {
 	char *mountpoint; /* NULL, or the path that must be a mount point */
 	struct export_options options;
 	struct export_place place;
-	size_t serial; /* the order of writing, across all files */
+	size_t serial; /* the order in which the rules were written, across all files */
 };
 
+/* One exported directory. */
 struct export_entry {
 	char *path; /* absolute, with no ".", "..", doubled or final slash */
 	struct export_rule *rules; /* in order of precedence */
@@ -32,41 +35,45 @@ struct export_table {
 	size_t next_serial;
 };
 
+/* Returns the export with exactly this path, or NULL. */
+const struct export_entry *export_table_find(const struct export_table *table, const char *path);
+
 /*
- * The table for `shardnfsd --allow CLIENT... -o OPTIONS DIRECTORY...`. Directories are already in
- * the form of export_entry.path. No clients means this machine only; `options` may be NULL. On a
- * mistake, returns NULL and sets *problem to one line with the cause and the cure, which the caller
- * frees. Warnings and notes are logged. The client `lan` stands for the networks attached at this
- * moment.
+ * Finds the first rule that matches `peer`, and sets *rule to it or to NULL. A rule that matches
+ * may still allow no flavor. Takes no lock if the rules name only addresses and networks.
  */
-struct export_table *export_table_for_directories(char *const *directories, size_t directory_count,
-						  char *const *clients, size_t client_count,
-						  const char *options, char **problem);
+enum export_match export_match(const struct export_entry *entry, const struct address *peer,
+			       bool may_block, const struct export_rule **rule);
+
+/* Accepts NULL. */
+void export_table_free(struct export_table *table);
+
+/* The rest builds a table, starting from all zeros. Use it only before the table is shared. */
+
+/* Copies its arguments; `mountpoint` may be NULL. Add the rule to a table, or clear it. */
+struct export_rule export_rule_make(const struct export_client *client,
+				    const struct export_options *options, const char *mountpoint,
+				    const struct export_place *place);
+void export_rule_clear(struct export_rule *rule);
+
+/* Warns if the rule admits no client because it requires Kerberos or TLS. */
+void export_rule_warn_if_unusable(const struct export_rule *rule,
+				  struct export_diagnostics *diagnostics);
+
+/* Reports an error and returns false if another path already has the rule's fsid. */
+bool export_table_check_fsid(const struct export_table *table, const char *path,
+			     const struct export_rule *rule,
+			     struct export_diagnostics *diagnostics);
+
+/* Takes ownership of the rule. Warns if an earlier rule duplicates or shadows it. */
+void export_table_add(struct export_table *table, const char *path, struct export_rule *rule,
+		      struct export_diagnostics *diagnostics);
 
 /*
  * Replaces each export's path by what `real_path` returns for it: an allocated path in the form of
- * export_entry.path, or NULL to keep it. Exports that turn out to be one directory are merged as if
- * they had been written so. Call it before the table is shared: it moves exports and rules.
+ * export_entry.path, or NULL to keep it. Exports that turn out to be the same directory are merged.
+ * Pointers to exports and rules become invalid.
  */
 void export_table_resolve_paths(struct export_table *table,
 				char *(*real_path)(const char *path, void *context), void *context,
 				struct export_diagnostics *diagnostics);
-
-/* Takes NULL too. */
-void export_table_free(struct export_table *table);
-
-/* The export with exactly this path, or NULL. */
-const struct export_entry *export_table_find(const struct export_table *table, const char *path);
-
-enum export_match {
-	EXPORT_MATCH,
-	EXPORT_NO_MATCH,
-	EXPORT_MATCH_WOULD_BLOCK, /* a name must be looked up, and `may_block` was false */
-};
-
-/*
- * Finds the rule that decides for `peer`; *rule is NULL unless one matches. That rule may still
- * allow no flavor. With only addresses and networks it takes no lock.
- */
-enum export_match export_match(const struct export_entry *export, const struct address *peer,
-			       bool may_block, const struct export_rule **rule);

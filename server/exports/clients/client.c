@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "server/base/text.h"
-#include "server/exports/file/spelling.h"
 
 #define DIGITS "0123456789"
 #define NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS "-._"
 
-static bool made_of(const char *text, const char *bytes)
+static bool consists_of(const char *text, const char *bytes)
 {
 	return !text[strspn(text, bytes)];
 }
@@ -22,11 +21,10 @@ static bool parse_leading_address(const char *text, size_t length, struct addres
 	return address_parse(part, address);
 }
 
-static void become_network(struct export_client *client, const struct address *address,
-			   unsigned bits)
+static void set_network(struct export_client *client, const struct address *address, unsigned bits)
 {
 	client->kind = EXPORT_CLIENT_NETWORK;
-	client->network = network_around(address, bits);
+	client->network = network_from_prefix(address, bits);
 	snprintf(client->text, sizeof(client->text), "%s", network_show(&client->network).text);
 }
 
@@ -49,7 +47,7 @@ static bool refuse_address(const char *text, const struct export_reporter *repor
 			     text);
 }
 
-/* `v4` is how the address was spelt: ::ffff:192.0.2.0 counts its prefix as IPv6 does. */
+/* `v4` tells how the address was written, because ::ffff:192.0.2.0 takes an IPv6 prefix length. */
 static bool read_prefix(const char *prefix, bool v4, unsigned *bits,
 			const struct export_reporter *reporter)
 {
@@ -100,7 +98,7 @@ static bool parse_network(const char *text, struct export_client *client,
 		return refuse_address(text, reporter);
 	if (!read_prefix(text + length + 1, !memchr(text, ':', length), &bits, reporter))
 		return false;
-	become_network(client, &address, bits);
+	set_network(client, &address, bits);
 	if (!address_same_host(&address, &client->network.base))
 		export_report(
 			reporter, EXPORT_NOTE,
@@ -110,13 +108,13 @@ static bool parse_network(const char *text, struct export_client *client,
 	return true;
 }
 
-static void become_address(struct export_client *client, const struct address *address,
-			   const struct export_reporter *reporter)
+static void set_address(struct export_client *client, const struct address *address,
+			const struct export_reporter *reporter)
 {
 	unsigned usual_bits = address_is_v4(address) ? NETWORK_V4_OFFSET + 24 : 64;
-	struct network usual = network_around(address, usual_bits);
+	struct network usual = network_from_prefix(address, usual_bits);
 
-	become_network(client, address, NETWORK_BITS);
+	set_network(client, address, NETWORK_BITS);
 	client->kind = EXPORT_CLIENT_ADDRESS;
 	client->text[strcspn(client->text, "/")] = '\0';
 	if (address_same_host(address, &usual.base))
@@ -125,7 +123,7 @@ static void become_address(struct export_client *client, const struct address *a
 			      address_is_any(address) ? "*" : network_show(&usual).text);
 }
 
-/* 192.0.2.* and 10.*.*.*, which people write for networks. */
+/* People write 192.0.2.* or 10.*.*.* when they mean a network, so read it as one. */
 static bool parse_numeric_wildcard(const char *text, struct export_client *client,
 				   const struct export_reporter *reporter)
 {
@@ -138,7 +136,7 @@ static bool parse_numeric_wildcard(const char *text, struct export_client *clien
 	for (size_t i = 0; i < length; i++)
 		octets += text[i] == '.';
 	if (octets >= 1 && octets <= 3 && text[length - 1] == '.' &&
-	    export_word_among(text + length, " * *.* *.*.* "))
+	    text_is_one_of(text + length, "* *.* *.*.*"))
 		snprintf(filled, sizeof(filled), "%.*s%s", (int)length, text,
 			 zeros + 2 * (octets - 1));
 	if (!address_parse(filled, &address))
@@ -146,7 +144,7 @@ static bool parse_numeric_wildcard(const char *text, struct export_client *clien
 				     "wildcards are for names, and `%s` is an address: write a "
 				     "network as ADDRESS/BITS, or each address by itself",
 				     text);
-	become_network(client, &address, NETWORK_V4_OFFSET + 8 * (unsigned)octets);
+	set_network(client, &address, NETWORK_V4_OFFSET + 8 * (unsigned)octets);
 	export_report(reporter, EXPORT_WARNING,
 		      "wildcards are for names, so `%s` is taken as a network: write `%s`", text,
 		      client->text);
@@ -156,7 +154,7 @@ static bool parse_numeric_wildcard(const char *text, struct export_client *clien
 static bool check_bytes(const char *text, const char *allowed, const char *what,
 			const struct export_reporter *reporter)
 {
-	return made_of(text, allowed) ||
+	return consists_of(text, allowed) ||
 	       export_refuse(reporter, "`%s` is not a %s: remove or retype the start of `%s`", text,
 			     what, text + strspn(text, allowed));
 }
@@ -166,7 +164,7 @@ static bool parse_wildcard(const char *text, struct export_client *client,
 {
 	const char *bracket = strrchr(text, '[');
 
-	if (strpbrk(text, DIGITS) && strchr(text, '.') && made_of(text, DIGITS ".*?[]-"))
+	if (strpbrk(text, DIGITS) && strchr(text, '.') && consists_of(text, DIGITS ".*?[]-"))
 		return parse_numeric_wildcard(text, client, reporter);
 	if (bracket && !strchr(bracket, ']'))
 		return export_refuse(reporter, "the `[` in `%s` is never closed: add a `]`", text);
@@ -196,8 +194,9 @@ static bool parse_host(const char *text, struct export_client *client,
 {
 	const char *last_dot = strrchr(text, '.');
 
-	/* No top-level domain is a number. */
-	if (made_of(text, DIGITS ".") || (last_dot && last_dot[1] && made_of(last_dot + 1, DIGITS)))
+	/* No top-level domain is a number, so this is a mistyped address. */
+	if (consists_of(text, DIGITS ".") ||
+	    (last_dot && last_dot[1] && consists_of(last_dot + 1, DIGITS)))
 		return refuse_address(text, reporter);
 	if (text[0] == '.')
 		return export_refuse(reporter, "`%s` is not a host name: for a domain, write `*%s`",
@@ -207,8 +206,8 @@ static bool parse_host(const char *text, struct export_client *client,
 	return check_bytes(text, NAME_BYTES, "host name", reporter);
 }
 
-/* Ways of naming clients that other programs have. */
-static bool check_not_foreign(const char *text, const struct export_reporter *reporter)
+/* Refuses ways of naming clients that other programs accept but exports(5) does not. */
+static bool check_unsupported_forms(const char *text, const struct export_reporter *reporter)
 {
 	size_t before_dash = strcspn(text, "-");
 	struct address address;
@@ -254,15 +253,15 @@ bool export_client_parse(const char *text, struct export_client *client,
 
 	if (strcmp(text, "*") == 0)
 		return true;
-	if (export_word_among(text, " gss/krb5 gss/krb5i gss/krb5p ")) {
+	if (text_is_one_of(text, "gss/krb5 gss/krb5i gss/krb5p")) {
 		client->kind = EXPORT_CLIENT_KERBEROS;
 		return true;
 	}
 	if (address_parse(text, &address)) {
-		become_address(client, &address, reporter);
+		set_address(client, &address, reporter);
 		return true;
 	}
-	if (!check_not_foreign(text, reporter))
+	if (!check_unsupported_forms(text, reporter))
 		return false;
 	if (text[0] == '@')
 		return parse_netgroup(text, client, reporter);

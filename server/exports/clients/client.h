@@ -5,7 +5,7 @@
 #include "server/exports/clients/resolver.h"
 #include "server/exports/diagnostics.h"
 
-/* In order of precedence, but for the first three, which are equals. */
+/* In order of precedence, except that the first three rank equally. */
 enum export_client_kind {
 	EXPORT_CLIENT_ADDRESS,
 	EXPORT_CLIENT_LOOPBACK,
@@ -14,20 +14,20 @@ enum export_client_kind {
 	EXPORT_CLIENT_WILDCARD,
 	EXPORT_CLIENT_NETGROUP,
 	EXPORT_CLIENT_ANYONE,
-	EXPORT_CLIENT_KERBEROS, /* gss/krb5 and its kin, which match no one */
+	EXPORT_CLIENT_KERBEROS, /* gss/krb5, gss/krb5i or gss/krb5p: never matches */
 };
 
 struct export_client {
 	enum export_client_kind kind;
-	struct network network; /* of an address or a network */
-	char text[EXPORT_NAME_MAX]; /* names as written, numbers in their usual form */
+	struct network network; /* only for an address or a network */
+	char text[EXPORT_NAME_MAX]; /* a name as written, or an address in canonical form */
 };
 
-/* Looks nothing up. Reports one error if it returns false. */
+/* Parses without resolving any name. On failure, reports one error and returns false. */
 bool export_client_parse(const char *text, struct export_client *client,
 			 const struct export_reporter *reporter);
 
-/* Of two rules that match, that of lower rank decides; of equal rank, the one written first. */
+/* When two rules match, the lower rank wins. Within a rank, the rule written first wins. */
 static inline unsigned export_client_rank(const struct export_client *client)
 {
 	return client->kind < EXPORT_CLIENT_HOST ? EXPORT_CLIENT_HOST : client->kind;

@@ -57,7 +57,7 @@ void group_cache_expire(struct group_cache *cache)
 	}
 }
 
-/* NULL if the name service fails. */
+/* Returns NULL if the name service fails. */
 static uint32_t *look_up(uint32_t uid, uint32_t *count)
 {
 	char text[PASSWD_TEXT_MAX];
@@ -65,7 +65,7 @@ static uint32_t *look_up(uint32_t uid, uint32_t *count)
 	struct passwd *user = NULL;
 	int error = getpwuid_r(uid, &entry, text, sizeof(text), &user);
 
-	/* Some services report an unknown user so. */
+	/* Some name services report an unknown user as ENOENT or ESRCH. */
 	if (error && error != ENOENT && error != ESRCH)
 		return NULL;
 
@@ -101,7 +101,7 @@ uint32_t *group_cache_get(struct group_cache *cache, uint32_t uid, bool nowait, 
 	pthread_mutex_lock(&slot->lock);
 	slot->expiry = clock_now() + (groups ? LIFETIME : LIFETIME_IN_OUTAGE);
 	if (!groups) {
-		/* The last answer outlives its server. */
+		/* While the name service is down, keep using its last answer. */
 		*count = slot->uid == uid ? slot->count : 0;
 		groups = *count ? copy(slot->groups, *count) : must_calloc(1, sizeof(*groups));
 	}

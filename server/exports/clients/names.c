@@ -8,6 +8,7 @@
 #include "server/base/clock.h"
 #include "server/base/memory.h"
 
+/* The cache is set-associative: a question hashes to one set, which holds WAYS entries. */
 enum {
 	WAYS = 8,
 	SETS = EXPORT_NAMES_MAX / WAYS,
@@ -19,14 +20,14 @@ struct entry {
 	char *group;
 	struct export_answer answer;
 	bool answered;
-	bool being_looked_up; /* pins the entry */
+	bool being_looked_up; /* if so, it must not be evicted */
 	uint64_t answered_at;
 	uint64_t fresh_until;
 	uint64_t last_use;
 };
 
 static struct set {
-	pthread_mutex_t lock; /* a leaf: guards all below, never held across a look-up */
+	pthread_mutex_t lock; /* guards the set; never held across a look-up or another lock */
 	pthread_cond_t answered;
 	uint64_t uses;
 	struct entry *entries[WAYS];
@@ -56,7 +57,7 @@ static struct entry *find(const struct set *set, const struct export_question *q
 	return NULL;
 }
 
-static void forget(struct entry **slot)
+static void free_entry(struct entry **slot)
 {
 	if (!*slot)
 		return;
@@ -66,7 +67,7 @@ static void forget(struct entry **slot)
 	*slot = NULL;
 }
 
-static struct entry **least_needed(struct set *set)
+static struct entry **slot_to_reuse(struct set *set)
 {
 	struct entry **best = NULL;
 
@@ -79,14 +80,14 @@ static struct entry **least_needed(struct set *set)
 	return best;
 }
 
-/* NULL if every entry of the set is pinned. */
+/* Returns NULL if every entry of the set is being looked up. */
 static struct entry *add(struct set *set, const struct export_question *question)
 {
-	struct entry **slot = least_needed(set);
+	struct entry **slot = slot_to_reuse(set);
 
 	if (!slot)
 		return NULL;
-	forget(slot);
+	free_entry(slot);
 	*slot = must_calloc(1, sizeof(**slot));
 	(*slot)->kind = question->kind;
 	(*slot)->subject = must_strdup(question->subject);
@@ -123,10 +124,11 @@ static void record(struct entry *entry, enum export_lookup outcome,
 {
 	uint64_t now = resolver->now();
 	uint64_t seconds = answer->found ? EXPORT_NAMES_FOUND_SECONDS : EXPORT_NAMES_RETRY_SECONDS;
-	bool rides_out = outcome == EXPORT_LOOKUP_FAILED && entry->answered &&
-			 now - entry->answered_at < EXPORT_NAMES_OUTAGE_SECONDS * NS_PER_SECOND;
+	bool keep_old_answer =
+		outcome == EXPORT_LOOKUP_FAILED && entry->answered &&
+		now - entry->answered_at < EXPORT_NAMES_OUTAGE_SECONDS * NS_PER_SECOND;
 
-	if (!rides_out) {
+	if (!keep_old_answer) {
 		entry->answer = *answer;
 		entry->answered = true;
 		entry->answered_at = now;
@@ -205,7 +207,7 @@ void export_names_use(const struct export_resolver *replacement)
 {
 	for (struct set *set = sets; set < sets + SETS; set++)
 		for (size_t way = 0; way < WAYS; way++)
-			forget(&set->entries[way]);
+			free_entry(&set->entries[way]);
 	resolver = replacement;
 }
 

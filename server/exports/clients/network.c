@@ -11,7 +11,7 @@ static uint8_t bit_in_byte(unsigned bit)
 	return (uint8_t)(0x80U >> bit % CHAR_BIT);
 }
 
-struct network network_around(const struct address *address, unsigned bits)
+struct network network_from_prefix(const struct address *address, unsigned bits)
 {
 	struct network network = { .bits = bits };
 
@@ -30,7 +30,7 @@ bool network_mask_bits(const struct address *mask, unsigned *bits)
 	while (*bits < NETWORK_BITS && mask->ip.s6_addr[*bits / CHAR_BIT] & bit_in_byte(*bits))
 		++*bits;
 
-	struct network leading_ones = network_around(mask, *bits);
+	struct network leading_ones = network_from_prefix(mask, *bits);
 
 	return address_same_host(&leading_ones.base, mask);
 }
@@ -62,17 +62,17 @@ static bool network_of_interface(const struct ifaddrs *interface, struct network
 
 	if (address_is_loopback(&address) || !network_mask_bits(&mask, &bits))
 		return false;
-	/* Link-local addresses are near on every interface, so one entry serves them all. */
+	/* Every interface has the same link-local network, so one entry covers them all. */
 	address.scope = 0;
-	/* An empty mask would let in the whole world. */
-	*network = network_around(&address, address_is_any(&mask) ? NETWORK_BITS : bits);
+	/* A mask of all zeros would admit every address, so take only the interface's own. */
+	*network = network_from_prefix(&address, address_is_any(&mask) ? NETWORK_BITS : bits);
 	return true;
 }
 
 static bool is_listed(const struct network *network, const struct network *list, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (list[i].bits <= network->bits && network_holds(&list[i], &network->base))
+		if (list[i].bits <= network->bits && network_contains(&list[i], &network->base))
 			return true;
 	return false;
 }

@@ -8,29 +8,29 @@
 
 enum {
 	NETWORK_BITS = 128,
-	NETWORK_V4_OFFSET = 96, /* the bits before an IPv4 address in struct address */
+	NETWORK_V4_OFFSET = 96, /* the bits that precede an IPv4 address in struct address */
 };
 
 struct network {
 	struct address base; /* with no bit set beyond the prefix */
 	struct in6_addr mask;
-	unsigned bits; /* of all 128, also for IPv4 */
+	unsigned bits; /* the prefix length; for IPv4 it includes NETWORK_V4_OFFSET */
 };
 
 struct network_text {
 	char text[INET6_ADDRSTRLEN + IF_NAMESIZE + sizeof("/128")];
 };
 
-struct network network_around(const struct address *address, unsigned bits);
+struct network network_from_prefix(const struct address *address, unsigned bits);
 
-/* Counts the bits of a netmask; false if its ones have gaps between them. */
+/* Converts a netmask to a prefix length. Returns false if its ones are not contiguous. */
 bool network_mask_bits(const struct address *mask, unsigned *bits);
 
-/* As ADDRESS/BITS. */
+/* Formats the network as ADDRESS/BITS. */
 struct network_text network_show(const struct network *network);
 
-/* An IPv6 network holds no IPv4 address, not even ::/0. */
-static inline bool network_holds(const struct network *network, const struct address *address)
+/* No IPv6 network, not even ::/0, contains an IPv4 address. */
+static inline bool network_contains(const struct network *network, const struct address *address)
 {
 	uint32_t differences = 0;
 
@@ -42,7 +42,7 @@ static inline bool network_holds(const struct network *network, const struct add
 }
 
 /*
- * The networks of the interfaces that are up, loopback aside, for the caller to free. NULL, with
- * errno set, if the interfaces cannot be listed.
+ * Returns the networks of the interfaces that are up, except loopback, for the caller to free.
+ * Returns NULL and sets errno if the interfaces cannot be listed.
  */
 struct network *network_list_attached(size_t *count);

@@ -5,7 +5,7 @@
 
 #include "server/base/clock.h"
 
-/* The netgroup functions share hidden state. Only netgroup look-ups wait for this lock. */
+/* innetgr() is not thread-safe. Only netgroup look-ups wait for this lock. */
 static pthread_mutex_t netgroup_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static enum export_lookup outcome_of(int error)
@@ -49,7 +49,7 @@ static bool netgroup_holds(const char *group, const char *host)
 	return holds;
 }
 
-/* To innetgr, no host means any host. */
+/* For innetgr(), a NULL host matches any member. */
 static bool netgroup_has_members(const char *group)
 {
 	return netgroup_holds(group, NULL);

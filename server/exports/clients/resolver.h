@@ -1,4 +1,4 @@
-/* Where names come from. Any of these may block, and any thread may call them. */
+/* The interface to the name service. Any thread may call it, and every look-up may block. */
 #pragma once
 
 #include <stddef.h>
@@ -22,15 +22,15 @@ struct export_host {
 };
 
 struct export_resolver {
-	/* `host` comes empty. */
+	/* Adds the addresses to `host`, which starts empty. */
 	enum export_lookup (*addresses_of)(const char *name, struct export_host *host);
-	/* What the address's owner claims; the caller confirms it. */
+	/* The reverse look-up. The address's owner controls it, so the caller must confirm it. */
 	enum export_lookup (*name_of)(const struct address *address, char name[EXPORT_NAME_MAX]);
 	bool (*netgroup_holds)(const char *group, const char *host);
 	bool (*netgroup_has_members)(const char *group);
-	/* Nanoseconds, by which answers expire. Never blocks. */
+	/* The clock by which answers expire, in nanoseconds. Never blocks. */
 	uint64_t (*now)(void);
 };
 
-/* The C library's, which follows nsswitch.conf. */
+/* Uses the C library, and so follows nsswitch.conf. */
 extern const struct export_resolver export_system_resolver;

@@ -1,60 +1,63 @@
-/* The table that --allow and -o describe. */
+/* Builds the table from the directories, --allow and -o on the command line. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/exports/file/build.h"
+#include "server/exports/clients/client.h"
+#include "server/exports/file/file.h"
+#include "server/exports/file/option_parser.h"
 
-struct request {
+struct command_line {
 	char *const *directories;
 	size_t directory_count;
-	struct export_option_parser parser;
+	struct export_option_parser options;
 	struct export_table *table;
 	struct export_diagnostics diagnostics;
 };
 
-static bool read_options(struct request *request, const char *options)
+static bool read_options(struct command_line *command, const char *text)
 {
-	const struct export_reporter reporter = { &request->diagnostics, { .file = "-o" } };
+	const struct export_reporter reporter = { &command->diagnostics, { .file = "-o" } };
 	uint64_t noted = 0;
-	const struct export_option_list list = { .text = options, .noted = &noted };
+	const struct export_option_list list = { .text = text, .noted = &noted };
 
-	if (strpbrk(options, "()"))
+	if (strpbrk(text, "()"))
 		return export_refuse(&reporter,
 				     "the options take no parentheses here: write them "
 				     "as in `-o rw,async`, and the client after --allow");
-	if (!export_option_parser_apply(&request->parser, &list, &reporter))
+	if (!export_option_parser_apply(&command->options, &list, &reporter))
 		return false;
-	if (request->parser.fsid[0] && request->directory_count > 1)
+	if (command->options.fsid[0] && command->directory_count > 1)
 		return export_refuse(&reporter,
 				     "several directories cannot share one fsid: leave it "
 				     "out, or give each its own in an exports file");
 	return true;
 }
 
-static bool allow(struct request *request, const char *text, const struct export_reporter *reporter)
+static bool allow(struct command_line *command, const char *text,
+		  const struct export_reporter *reporter)
 {
-	struct export_diagnostics repeats = { 0 };
+	struct export_diagnostics ignored = { 0 };
 	struct export_client client;
 
 	if (!export_client_parse(text, &client, reporter))
 		return false;
-	for (size_t i = 0; i < request->directory_count; i++) {
-		const char *path = request->directories[i];
-		struct export_rule rule =
-			export_rule_make(path, &client, &request->parser, &reporter->place);
+	for (size_t i = 0; i < command->directory_count; i++) {
+		const char *path = command->directories[i];
+		struct export_rule rule = export_option_parser_make_rule(&command->options, path,
+									 &client, &reporter->place);
 
 		if (i == 0)
 			export_rule_warn_if_unusable(&rule, reporter->diagnostics);
-		/* All clients have the same options, so it does no harm if some overlap. */
-		export_table_add(request->table, path, &rule, &repeats);
+		/* All clients have the same options, so overlaps deserve no warning. */
+		export_table_add(command->table, path, &rule, &ignored);
 	}
-	export_diagnostics_clear(&repeats);
+	export_diagnostics_clear(&ignored);
 	return true;
 }
 
-static bool allow_lan(struct request *request, const struct export_reporter *reporter)
+static bool allow_lan(struct command_line *command, const struct export_reporter *reporter)
 {
 	size_t count;
 	struct network *networks = network_list_attached(&count);
@@ -71,58 +74,57 @@ static bool allow_lan(struct request *request, const struct export_reporter *rep
 			"no network is attached, so only this machine is allowed: start after "
 			"the network is up, or name it as ADDRESS/BITS");
 
-	bool good = allow(request, "localhost", reporter);
+	bool ok = allow(command, "localhost", reporter);
 
-	for (size_t i = 0; good && i < count; i++)
-		good = allow(request, network_show(&networks[i]).text, reporter);
+	for (size_t i = 0; ok && i < count; i++)
+		ok = allow(command, network_show(&networks[i]).text, reporter);
 	free(networks);
-	return good;
+	return ok;
 }
 
-static bool read_client(struct request *request, const char *text)
+static bool read_client(struct command_line *command, const char *text)
 {
-	const struct export_reporter reporter = { &request->diagnostics,
+	const struct export_reporter reporter = { &command->diagnostics,
 						  { .file = must_format("--allow %s", text) } };
-	bool good;
+	bool ok;
 
 	if (strcmp(text, "lan") == 0)
-		good = allow_lan(request, &reporter);
+		ok = allow_lan(command, &reporter);
 	else if (strchr(text, '('))
-		good = export_refuse(&reporter,
-				     "a client takes no options here: put them after -o");
+		ok = export_refuse(&reporter, "a client takes no options here: put them after -o");
 	else
-		good = allow(request, text, &reporter);
+		ok = allow(command, text, &reporter);
 	free(reporter.place.file);
-	return good;
+	return ok;
 }
 
 struct export_table *export_table_for_directories(char *const *directories, size_t directory_count,
 						  char *const *clients, size_t client_count,
 						  const char *options, char **problem)
 {
-	struct request request = { .directories = directories,
-				   .directory_count = directory_count,
-				   .table = must_calloc(1, sizeof(*request.table)) };
+	struct command_line command = { .directories = directories,
+					.directory_count = directory_count,
+					.table = must_calloc(1, sizeof(*command.table)) };
 
-	export_option_parser_init(&request.parser, true);
+	export_option_parser_init(&command.options, true);
 
-	bool good = !options || read_options(&request, options);
+	bool ok = !options || read_options(&command, options);
 
-	if (good && !client_count)
-		good = read_client(&request, "localhost");
-	for (size_t i = 0; good && i < client_count; i++)
-		good = read_client(&request, clients[i]);
+	if (ok && !client_count)
+		ok = read_client(&command, "localhost");
+	for (size_t i = 0; ok && i < client_count; i++)
+		ok = read_client(&command, clients[i]);
 
-	if (good) {
-		export_diagnostics_log(&request.diagnostics);
+	if (ok) {
+		export_diagnostics_log(&command.diagnostics);
 	} else {
 		const struct export_diagnostic *error =
-			&request.diagnostics.items[request.diagnostics.count - 1];
+			&command.diagnostics.items[command.diagnostics.count - 1];
 
 		*problem = must_format("%s: %s", error->place.file, error->message);
-		export_table_free(request.table);
-		request.table = NULL;
+		export_table_free(command.table);
+		command.table = NULL;
 	}
-	export_diagnostics_clear(&request.diagnostics);
-	return request.table;
+	export_diagnostics_clear(&command.diagnostics);
+	return command.table;
 }

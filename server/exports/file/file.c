@@ -22,8 +22,9 @@ static struct export_reading start_reading(struct export_diagnostics *diagnostic
 					.reporter.diagnostics = diagnostics };
 }
 
-/* Points the reporter at a file as a whole. */
-static const struct export_reporter *about(struct export_reading *reading, const char *path)
+/* Returns the reporter, set to report on the whole file and not on a line. */
+static const struct export_reporter *reporter_for_file(struct export_reading *reading,
+						       const char *path)
 {
 	reading->reporter.place = (struct export_place){ .file = (char *)path };
 	return &reading->reporter;
@@ -38,7 +39,7 @@ static bool is_utf16(const char *bytes, size_t size)
 static void read_bytes(struct export_reading *reading, const char *name, const char *bytes,
 		       size_t size)
 {
-	const struct export_reporter *reporter = about(reading, name);
+	const struct export_reporter *reporter = reporter_for_file(reading, name);
 	struct export_scanner scanner = export_scanner_start(bytes, size);
 	struct export_line line;
 
@@ -53,8 +54,8 @@ static void read_bytes(struct export_reading *reading, const char *name, const c
 	}
 }
 
-/* Returns 0 or an errno. A file that was read only in part must not be taken for the whole. */
-static int read_whole(struct export_reading *reading, const char *path)
+/* Returns 0 or an errno. Parses nothing unless the whole file was read. */
+static int read_file(struct export_reading *reading, const char *path)
 {
 	FILE *file = fopen(path, "re");
 
@@ -72,7 +73,7 @@ static int read_whole(struct export_reading *reading, const char *path)
 	return error;
 }
 
-static const char *cure_for(int error)
+static const char *advice_for(int error)
 {
 	switch (error) {
 	case ENOENT:
@@ -90,8 +91,8 @@ static const char *cure_for(int error)
 
 static bool check_read(struct export_reading *reading, const char *path, int error)
 {
-	return !error || export_refuse(about(reading, path), "cannot be read (%s): %s",
-				       strerror(error), cure_for(error));
+	return !error || export_refuse(reporter_for_file(reading, path), "cannot be read (%s): %s",
+				       strerror(error), advice_for(error));
 }
 
 static bool has_suffix(const char *path)
@@ -106,13 +107,13 @@ static void read_directory_entry(struct export_reading *reading, const char *pat
 	struct stat status;
 
 	if (!has_suffix(path))
-		export_report(about(reading, path), EXPORT_NOTE,
+		export_report(reporter_for_file(reading, path), EXPORT_NOTE,
 			      "skipped for its suffix: to have it read, end its name in " SUFFIX);
 	else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		export_report(about(reading, path), EXPORT_NOTE,
+		export_report(reporter_for_file(reading, path), EXPORT_NOTE,
 			      "skipped, as it is not a regular file: remove it");
 	else
-		check_read(reading, path, read_whole(reading, path));
+		check_read(reading, path, read_file(reading, path));
 }
 
 static int is_visible(const struct dirent *entry)
@@ -144,7 +145,7 @@ struct export_table *export_file_read(const char *path, struct export_diagnostic
 {
 	struct export_reading reading = start_reading(diagnostics);
 
-	if (!check_read(&reading, path, read_whole(&reading, path))) {
+	if (!check_read(&reading, path, read_file(&reading, path))) {
 		export_table_free(reading.table);
 		return NULL;
 	}

@@ -5,20 +5,21 @@
 
 #include "server/base/memory.h"
 #include "server/base/path.h"
+#include "server/exports/clients/client.h"
 #include "server/exports/file/bsd.h"
-#include "server/exports/file/build.h"
+#include "server/exports/file/option_parser.h"
 
-struct parser {
+struct line_parser {
 	struct export_reading *reading;
 	const struct export_line *line;
 	char *path;
 	struct export_option_parser defaults;
-	struct export_rule *rules;
+	struct export_rule *rules; /* added to the table only if the whole line is valid */
 	size_t rule_count;
 };
 
-/* Points the reporter at a byte of the word's text, or at the word if `byte` is NULL. */
-static const struct export_reporter *at(struct parser *parser, const struct export_word *word,
+/* Returns the reporter, set to a byte of the word's text, or to the word if `byte` is NULL. */
+static const struct export_reporter *at(struct line_parser *parser, const struct export_word *word,
 					const char *byte)
 {
 	struct export_reporter *reporter = &parser->reading->reporter;
@@ -28,8 +29,8 @@ static const struct export_reporter *at(struct parser *parser, const struct expo
 	return reporter;
 }
 
-/* Where ".." leads depends on symbolic links. `path` begins with a slash. */
-static bool goes_upward(const char *path)
+/* ".." is refused because its meaning depends on symbolic links. `path` begins with a slash. */
+static bool contains_dot_dot(const char *path)
 {
 	const char *last = strrchr(path, '/');
 
@@ -41,7 +42,7 @@ static bool looks_like_client(const char *text)
 	return strchr(text, '(') || strspn(text, "*@-") || strspn(text, "0123456789.") > 3;
 }
 
-static bool read_path(struct parser *parser, const struct export_word *word)
+static bool read_path(struct line_parser *parser, const struct export_word *word)
 {
 	const struct export_reporter *reporter = at(parser, word, NULL);
 
@@ -58,7 +59,7 @@ static bool read_path(struct parser *parser, const struct export_word *word)
 	if (word->length >= PATH_MAX)
 		return export_refuse(reporter, "the path is too long: the limit is %d bytes",
 				     PATH_MAX - 1);
-	if (goes_upward(word->text))
+	if (contains_dot_dot(word->text))
 		return export_refuse(reporter,
 				     "the path goes through `..`: write the directory's own path");
 	parser->path = must_strdup(word->text);
@@ -66,24 +67,24 @@ static bool read_path(struct parser *parser, const struct export_word *word)
 	return true;
 }
 
-static bool apply_options(struct parser *parser, const struct export_word *word, const char *start,
-			  size_t length, struct export_option_parser *options)
+static bool apply_options(struct line_parser *parser, const struct export_word *word,
+			  const char *start, size_t length, struct export_option_parser *options)
 {
 	char *text = must(strndup(start, length));
 	const struct export_option_list list = { text, word->columns + (start - word->text),
 						 &parser->reading->noted };
-	bool good = export_option_parser_apply(options, &list, at(parser, word, start));
+	bool ok = export_option_parser_apply(options, &list, at(parser, word, start));
 
 	free(text);
-	return good;
+	return ok;
 }
 
-static const struct export_word *last_word(const struct parser *parser)
+static const struct export_word *last_word(const struct line_parser *parser)
 {
 	return &parser->line->words[parser->line->count - 1];
 }
 
-static bool read_defaults(struct parser *parser, const struct export_word *word)
+static bool read_defaults(struct line_parser *parser, const struct export_word *word)
 {
 	const char *parenthesis = strpbrk(word->text, "()");
 
@@ -101,14 +102,15 @@ static bool read_defaults(struct parser *parser, const struct export_word *word)
 	return apply_options(parser, word, word->text + 1, word->length - 1, &parser->defaults);
 }
 
-static bool refuse_lone_options(struct parser *parser, const struct export_word *word)
+static bool refuse_options_without_client(struct line_parser *parser,
+					  const struct export_word *word)
 {
 	const struct export_word *before = word - 1;
 
 	if (before != parser->line->words && before->text[0] != '-' && !strchr(before->text, '('))
 		return export_refuse(
 			at(parser, word, NULL),
-			"a space before `(` parts the options from their client (Linux "
+			"a space before `(` separates the options from their client (Linux "
 			"gives them to everyone): remove the space, as in `%s%.200s`",
 			before->text, word->text);
 	return export_refuse(at(parser, word, NULL),
@@ -116,7 +118,7 @@ static bool refuse_lone_options(struct parser *parser, const struct export_word 
 			     word->text);
 }
 
-static bool refuse_open_list(struct parser *parser, const struct export_word *word)
+static bool refuse_unclosed_list(struct line_parser *parser, const struct export_word *word)
 {
 	const struct export_reporter *reporter = at(parser, word, word->text + word->length);
 
@@ -132,13 +134,13 @@ static bool refuse_open_list(struct parser *parser, const struct export_word *wo
 	return export_refuse(reporter, "missing `)`: add it after the last option");
 }
 
-static bool read_own_options(struct parser *parser, const struct export_word *word,
-			     const char *open, struct export_option_parser *options)
+static bool read_client_options(struct line_parser *parser, const struct export_word *word,
+				const char *open, struct export_option_parser *options)
 {
 	const char *close = strchr(open, ')');
 
 	if (!close)
-		return refuse_open_list(parser, word);
+		return refuse_unclosed_list(parser, word);
 	if (close[1] == ',' || close[1] == ';')
 		return export_refuse(at(parser, word, close + 1),
 				     "a %s between clients: separate them with a space",
@@ -150,29 +152,29 @@ static bool read_own_options(struct parser *parser, const struct export_word *wo
 	return apply_options(parser, word, open + 1, (size_t)(close - open - 1), options);
 }
 
-static bool read_client_name(struct parser *parser, const struct export_word *word,
+static bool read_client_name(struct line_parser *parser, const struct export_word *word,
 			     struct export_client *client)
 {
 	const struct export_reporter *reporter = at(parser, word, NULL);
 	char *name = must(strndup(word->text, strcspn(word->text, "(")));
-	bool good = export_client_parse(name, client, reporter);
+	bool ok = export_client_parse(name, client, reporter);
 
 	free(name);
-	if (good && export_is_option(word->text))
+	if (ok && export_is_option(word->text))
 		export_report(reporter, EXPORT_WARNING,
 			      "`%s` is taken as a host name: as an option, write CLIENT(%s)",
 			      word->text, word->text);
-	return good;
+	return ok;
 }
 
-static bool read_client(struct parser *parser, const struct export_word *word)
+static bool read_client(struct line_parser *parser, const struct export_word *word)
 {
 	const char *open = strchr(word->text, '(');
 	struct export_option_parser options = parser->defaults;
 	struct export_client client;
 
 	if (open == word->text)
-		return refuse_lone_options(parser, word);
+		return refuse_options_without_client(parser, word);
 	if (word->text[0] == '/')
 		return export_refuse(
 			at(parser, word, NULL),
@@ -180,11 +182,11 @@ static bool read_client(struct parser *parser, const struct export_word *word)
 			"no backslash before it",
 			word->text);
 	if (!read_client_name(parser, word, &client) ||
-	    (open && !read_own_options(parser, word, open, &options)))
+	    (open && !read_client_options(parser, word, open, &options)))
 		return false;
 
-	struct export_rule rule =
-		export_rule_make(parser->path, &client, &options, &at(parser, word, NULL)->place);
+	struct export_rule rule = export_option_parser_make_rule(&options, parser->path, &client,
+								 &at(parser, word, NULL)->place);
 
 	parser->rules = must_resize(parser->rules, parser->rule_count + 1, sizeof(*parser->rules));
 	parser->rules[parser->rule_count++] = rule;
@@ -192,16 +194,16 @@ static bool read_client(struct parser *parser, const struct export_word *word)
 				       parser->reading->reporter.diagnostics);
 }
 
-static bool refuse_no_client(struct parser *parser)
+static bool refuse_no_client(struct line_parser *parser)
 {
 	const struct export_word *last = last_word(parser);
 	const struct export_reporter *reporter = at(parser, last, last->text + last->length);
 
-	if (parser->line->cut_at)
+	if (parser->line->comment_line)
 		return export_refuse(reporter,
 				     "no client, as the comment on line %u cuts the continuation "
 				     "short: move the comment above the path",
-				     parser->line->cut_at);
+				     parser->line->comment_line);
 	return export_refuse(
 		reporter,
 		"no client for %.200s (Linux exports it to everyone): name one on this "
@@ -209,7 +211,7 @@ static bool refuse_no_client(struct parser *parser)
 		parser->path);
 }
 
-static bool read_words(struct parser *parser)
+static bool read_words(struct line_parser *parser)
 {
 	const struct export_line *line = parser->line;
 
@@ -221,30 +223,30 @@ static bool read_words(struct parser *parser)
 	return parser->rule_count > 0 || refuse_no_client(parser);
 }
 
-static bool check_spelling(struct parser *parser)
+static bool check_dialect_and_quoting(struct line_parser *parser)
 {
 	const struct export_line *line = parser->line;
 	struct export_reporter reporter = parser->reading->reporter;
 
-	/* BSD comes first, as macOS does escape a space with a backslash. */
+	/* Check for BSD first, because on macOS a backslash before a space is no mistake. */
 	if (!export_check_not_bsd(line, &reporter))
 		return false;
-	reporter.place.line = line->flaw.line;
-	reporter.place.column = line->flaw.column;
-	return !line->flaw.message || export_refuse(&reporter, "%s", line->flaw.message);
+	reporter.place.line = line->error.line;
+	reporter.place.column = line->error.column;
+	return !line->error.message || export_refuse(&reporter, "%s", line->error.message);
 }
 
 void export_line_read(struct export_reading *reading, const struct export_line *line)
 {
 	struct export_diagnostics *diagnostics = reading->reporter.diagnostics;
-	struct parser parser = { .reading = reading, .line = line };
+	struct line_parser parser = { .reading = reading, .line = line };
 
 	export_option_parser_init(&parser.defaults, false);
 
-	bool good = check_spelling(&parser) && read_words(&parser);
+	bool ok = check_dialect_and_quoting(&parser) && read_words(&parser);
 
 	for (size_t i = 0; i < parser.rule_count; i++) {
-		if (good) {
+		if (ok) {
 			export_rule_warn_if_unusable(&parser.rules[i], diagnostics);
 			export_table_add(reading->table, parser.path, &parser.rules[i],
 					 diagnostics);

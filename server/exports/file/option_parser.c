@@ -26,13 +26,84 @@ enum value {
 	MAY_HAVE_VALUE,
 };
 
-/* One with nothing but a name asks for what is always so. */
+/* A newly named flavor inherits all earlier options, even those written for another flavor. */
+static bool set_sec(struct export_option_parser *parser,
+		    const struct export_written_option *written)
+{
+	unsigned listed;
+
+	if (!export_parse_sec(written, &listed))
+		return false;
+	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++)
+		if (listed & ~parser->flavors & 1U << flavor)
+			parser->flavor_flags[flavor] = parser->flags;
+	parser->flavors |= listed;
+	parser->current_flavors = listed;
+	return true;
+}
+
+static bool set_xprtsec(struct export_option_parser *parser,
+			const struct export_written_option *written)
+{
+	unsigned listed;
+
+	if (!export_parse_xprtsec(written, &listed))
+		return false;
+	parser->transports |= listed;
+	return true;
+}
+
+static bool set_anonuid(struct export_option_parser *parser,
+			const struct export_written_option *written)
+{
+	return export_parse_uid(written, &parser->anonuid);
+}
+
+static bool set_anongid(struct export_option_parser *parser,
+			const struct export_written_option *written)
+{
+	return export_parse_gid(written, &parser->anongid);
+}
+
+static bool set_fsid(struct export_option_parser *parser,
+		     const struct export_written_option *written)
+{
+	return export_parse_fsid(written, parser->fsid);
+}
+
+static bool set_mountpoint(struct export_option_parser *parser,
+			   const struct export_written_option *written)
+{
+	const char *path = written->value ? written->value : "";
+
+	if ((path[0] && path[0] != '/') || strlen(path) >= PATH_MAX)
+		return export_refuse(written->reporter,
+				     "%s= needs an absolute path, not `%.200s`: write `%s` alone "
+				     "for the export's own",
+				     written->name, path, written->name);
+	parser->needs_mountpoint = true;
+	snprintf(parser->mountpoint, PATH_MAX, "%s", path);
+	return true;
+}
+
+static bool refuse_id_list(struct export_option_parser *parser,
+			   const struct export_written_option *written)
+{
+	(void)parser;
+	return export_refuse(written->reporter,
+			     "%s= is not enforced, and would leave those ids their rights: use "
+			     "root_squash or all_squash",
+			     written->name);
+}
+
+/* A row with only a name is accepted silently, because the server always behaves that way. */
 static const struct option {
 	const char *name;
 	unsigned sets;
 	unsigned clears;
 	enum value value;
-	bool (*take)(const struct export_setting *setting);
+	bool (*set)(struct export_option_parser *parser,
+		    const struct export_written_option *written);
 	const char *why_no_effect;
 } options[] = {
 	{ "ro", .clears = WRITABLE },
@@ -54,15 +125,15 @@ static const struct option {
 	{ "no_auth_nlm", .sets = INSECURE_LOCKS },
 	{ "secure_locks", .clears = INSECURE_LOCKS },
 	{ "auth_nlm", .clears = INSECURE_LOCKS },
-	{ "anonuid", .value = NEEDS_VALUE, .take = export_take_anonuid },
-	{ "anongid", .value = NEEDS_VALUE, .take = export_take_anongid },
-	{ "fsid", .value = NEEDS_VALUE, .take = export_take_fsid },
-	{ "sec", .value = NEEDS_VALUE, .take = export_take_sec },
-	{ "xprtsec", .value = NEEDS_VALUE, .take = export_take_xprtsec },
-	{ "mountpoint", .value = MAY_HAVE_VALUE, .take = export_take_mountpoint },
-	{ "mp", .value = MAY_HAVE_VALUE, .take = export_take_mountpoint },
-	{ "squash_uids", .value = MAY_HAVE_VALUE, .take = export_refuse_id_list },
-	{ "squash_gids", .value = MAY_HAVE_VALUE, .take = export_refuse_id_list },
+	{ "anonuid", .value = NEEDS_VALUE, .set = set_anonuid },
+	{ "anongid", .value = NEEDS_VALUE, .set = set_anongid },
+	{ "fsid", .value = NEEDS_VALUE, .set = set_fsid },
+	{ "sec", .value = NEEDS_VALUE, .set = set_sec },
+	{ "xprtsec", .value = NEEDS_VALUE, .set = set_xprtsec },
+	{ "mountpoint", .value = MAY_HAVE_VALUE, .set = set_mountpoint },
+	{ "mp", .value = MAY_HAVE_VALUE, .set = set_mountpoint },
+	{ "squash_uids", .value = MAY_HAVE_VALUE, .set = refuse_id_list },
+	{ "squash_gids", .value = MAY_HAVE_VALUE, .set = refuse_id_list },
 	{ .name = "wdelay" },
 	{ .name = "no_subtree_check" },
 	{ .name = "acl" },
@@ -95,13 +166,13 @@ bool export_is_option(const char *name)
 	return find_option(name) != NULL;
 }
 
-static void explain_unknown(const struct export_setting *setting)
+static void explain_unknown(const struct export_written_option *written)
 {
 	const char *names[COUNT_OF(options)];
 
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		names[i] = options[i].name;
-	export_explain_unknown_option(setting->name, names, COUNT_OF(names), setting->reporter);
+	export_explain_unknown_option(written->name, names, COUNT_OF(names), written->reporter);
 }
 
 static void change_flags(struct export_option_parser *parser, const struct option *option)
@@ -126,26 +197,27 @@ static void note_once(const struct option *option, uint64_t *noted,
 	*noted |= bit;
 }
 
-static bool apply_setting(const struct export_setting *setting, uint64_t *noted)
+static bool apply_option(struct export_option_parser *parser,
+			 const struct export_written_option *written, uint64_t *noted)
 {
-	const struct option *option = find_option(setting->name);
+	const struct option *option = find_option(written->name);
 
 	if (!option) {
-		explain_unknown(setting);
+		explain_unknown(written);
 		return false;
 	}
-	if (option->value == NO_VALUE && setting->value)
-		return export_refuse(setting->reporter,
+	if (option->value == NO_VALUE && written->value)
+		return export_refuse(written->reporter,
 				     "`%s` takes no value: remove `=%s`; clients are named apart "
 				     "from their options",
-				     option->name, setting->value);
-	if (option->value == NEEDS_VALUE && (!setting->value || !setting->value[0]))
-		return export_refuse(setting->reporter, "`%s` needs a value: write %s=VALUE",
+				     option->name, written->value);
+	if (option->value == NEEDS_VALUE && (!written->value || !written->value[0]))
+		return export_refuse(written->reporter, "`%s` needs a value: write %s=VALUE",
 				     option->name, option->name);
 	if (option->why_no_effect)
-		note_once(option, noted, setting->reporter);
-	change_flags(setting->parser, option);
-	return !option->take || option->take(setting);
+		note_once(option, noted, written->reporter);
+	change_flags(parser, option);
+	return !option->set || option->set(parser, written);
 }
 
 bool export_option_parser_apply(struct export_option_parser *parser,
@@ -155,9 +227,9 @@ bool export_option_parser_apply(struct export_option_parser *parser,
 	struct export_reporter here = *reporter;
 	char *copy = must_strdup(list->text);
 	char *rest = copy;
-	bool good = true;
+	bool ok = true;
 
-	while (good && rest) {
+	while (ok && rest) {
 		char *value = strsep(&rest, ",");
 		const char *name = strsep(&value, "=");
 
@@ -165,11 +237,11 @@ bool export_option_parser_apply(struct export_option_parser *parser,
 			continue;
 		if (list->columns)
 			here.place.column = list->columns[name - copy];
-		good = apply_setting(&(struct export_setting){ parser, name, value, &here },
-				     list->noted);
+		ok = apply_option(parser, &(struct export_written_option){ name, value, &here },
+				  list->noted);
 	}
 	free(copy);
-	return good;
+	return ok;
 }
 
 void export_option_parser_init(struct export_option_parser *parser, bool anonymous)
@@ -182,7 +254,7 @@ void export_option_parser_init(struct export_option_parser *parser, bool anonymo
 	};
 }
 
-static void grant_flavors(const struct export_option_parser *parser, struct export_options *result)
+static void fill_rights(const struct export_option_parser *parser, struct export_options *result)
 {
 	unsigned flavors = parser->flavors ? parser->flavors : parser->default_flavors;
 
@@ -197,12 +269,15 @@ static void grant_flavors(const struct export_option_parser *parser, struct expo
 			.root_squash = flags & ROOT_SQUASH,
 			.all_squash = flags & ALL_SQUASH,
 		};
-		/* The stricter wins, so that "sec=sys,sec=krb5,insecure" opens no port to sys. */
+		/*
+		 * `secure` on any allowed flavor wins, so that "sec=sys,sec=krb5,insecure" does not
+		 * let AUTH_SYS in from unreserved ports.
+		 */
 		result->secure |= (flags & SECURE) != 0;
 	}
 }
 
-struct export_options export_option_parser_finish(const struct export_option_parser *parser)
+static struct export_options effective_options(const struct export_option_parser *parser)
 {
 	struct export_options result = {
 		.anonuid = parser->anonuid,
@@ -215,9 +290,21 @@ struct export_options export_option_parser_finish(const struct export_option_par
 	};
 
 	snprintf(result.fsid, sizeof(result.fsid), "%s", parser->fsid);
-	if (export_find_unmet(parser, result.unmet))
+	if (export_find_unmet(parser->flavors, parser->transports, result.unmet))
 		result.secure = parser->flags & SECURE;
 	else
-		grant_flavors(parser, &result);
+		fill_rights(parser, &result);
 	return result;
+}
+
+struct export_rule export_option_parser_make_rule(const struct export_option_parser *parser,
+						  const char *path,
+						  const struct export_client *client,
+						  const struct export_place *place)
+{
+	struct export_options effective = effective_options(parser);
+	const char *mountpoint = parser->mountpoint[0] ? parser->mountpoint : path;
+
+	return export_rule_make(client, &effective, parser->needs_mountpoint ? mountpoint : NULL,
+				place);
 }

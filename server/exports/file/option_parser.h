@@ -1,19 +1,18 @@
-/* Options while they are being read: each list is applied on top of those before it. */
+/* Parses lists of options. Each list is applied on top of the lists before it. */
 #pragma once
 
 #include <limits.h>
 
-#include "server/exports/diagnostics.h"
-#include "server/exports/options.h"
+#include "server/exports/table.h"
 
-/* Plain data: a client's parser starts as a copy of its line's. */
+/* Holds no pointers, so that each client can start from a copy of its line's defaults. */
 struct export_option_parser {
-	unsigned flags; /* with every word so far applied */
+	unsigned flags; /* the result of all options so far, whichever flavor they were for */
 	unsigned flavor_flags[EXPORT_FLAVORS];
-	unsigned flavors; /* a bit for each that any sec= named */
-	unsigned current_flavors; /* those of the last sec=, to which further words apply */
-	unsigned default_flavors;
-	unsigned transports; /* a bit for each that any xprtsec= named */
+	unsigned flavors; /* a bit for each flavor that any sec= has named */
+	unsigned current_flavors; /* those of the last sec=, to which later options apply */
+	unsigned default_flavors; /* used if there is no sec= */
+	unsigned transports; /* a bit for each name that any xprtsec= has listed */
 	uint32_t anonuid;
 	uint32_t anongid;
 	char fsid[EXPORT_FSID_MAX];
@@ -23,11 +22,11 @@ struct export_option_parser {
 
 struct export_option_list {
 	const char *text; /* without parentheses or dash */
-	const unsigned *columns; /* of each byte of the text, or NULL */
-	uint64_t *noted; /* which options have had their one note; starts as 0 */
+	const unsigned *columns; /* the column in the file of each byte of `text`, or NULL */
+	uint64_t *noted; /* a bit for each option already reported as having no effect */
 };
 
-/* The defaults. Without a sec= they allow AUTH_SYS, and AUTH_NONE too if `anonymous`. */
+/* Sets the defaults. Without a sec= they allow AUTH_SYS, and also AUTH_NONE if `anonymous`. */
 void export_option_parser_init(struct export_option_parser *parser, bool anonymous);
 
 /* Stops at the first mistake, reports it and returns false. */
@@ -35,7 +34,11 @@ bool export_option_parser_apply(struct export_option_parser *parser,
 				const struct export_option_list *list,
 				const struct export_reporter *reporter);
 
-struct export_options export_option_parser_finish(const struct export_option_parser *parser);
+/* Returns the rule that exports `path` to `client` with the options parsed so far. */
+struct export_rule export_option_parser_make_rule(const struct export_option_parser *parser,
+						  const char *path,
+						  const struct export_client *client,
+						  const struct export_place *place);
 
-/* Whether `name` is an option, to tell one that has strayed from a host name. */
+/* Whether `name` is an option. Used to notice an option that was written in a client's place. */
 bool export_is_option(const char *name);

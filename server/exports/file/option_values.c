@@ -21,9 +21,9 @@ enum choice {
 	XPRTSEC_MTLS = 1 << 7,
 };
 
-/* An option whose value is names between colons. */
-struct menu {
-	const char *option;
+/* An option whose value is a list of names, separated by colons. */
+struct list_option {
+	const char *name;
 	const char *advice;
 	struct {
 		const char *name;
@@ -31,7 +31,7 @@ struct menu {
 	} choices[8]; /* ends with a NULL name */
 };
 
-static const struct menu sec_menu = {
+static const struct list_option sec_option = {
 	"sec",
 	"sys, none, krb5, krb5i or krb5p",
 	{ { "sys", SEC_SYS },
@@ -43,36 +43,37 @@ static const struct menu sec_menu = {
 	  { "krb5p", SEC_KRB5P } },
 };
 
-static const struct menu xprtsec_menu = {
+static const struct list_option xprtsec_option = {
 	"xprtsec",
 	"none, tls or mtls",
 	{ { "none", XPRTSEC_NONE }, { "tls", XPRTSEC_TLS }, { "mtls", XPRTSEC_MTLS } },
 };
 
-static unsigned find_choice(const struct menu *menu, const char *name, size_t length)
+static unsigned find_choice(const struct list_option *list, const char *name, size_t length)
 {
-	for (size_t i = 0; menu->choices[i].name; i++) {
-		const char *known = menu->choices[i].name;
+	for (size_t i = 0; list->choices[i].name; i++) {
+		const char *known = list->choices[i].name;
 
 		if (strlen(known) == length && memcmp(known, name, length) == 0)
-			return menu->choices[i].bit;
+			return list->choices[i].bit;
 	}
 	return 0;
 }
 
-/* Returns 0 after a mistake. */
-static unsigned read_choices(const struct menu *menu, const struct export_setting *setting)
+/* Returns a bit for each name in the list, or 0 after reporting an error. */
+static unsigned parse_list(const struct list_option *list,
+			   const struct export_written_option *option)
 {
 	unsigned chosen = 0;
 
-	for (const char *name = setting->value;; name++) {
+	for (const char *name = option->value;; name++) {
 		size_t length = strcspn(name, ":");
-		unsigned bit = find_choice(menu, name, length);
+		unsigned bit = find_choice(list, name, length);
 
 		if (!bit) {
-			export_report(setting->reporter, EXPORT_ERROR,
+			export_report(option->reporter, EXPORT_ERROR,
 				      "%s= does not know `%.*s`: write %s, with colons between",
-				      menu->option, (int)length, name, menu->advice);
+				      list->name, (int)length, name, list->advice);
 			return 0;
 		}
 		chosen |= bit;
@@ -82,42 +83,32 @@ static unsigned read_choices(const struct menu *menu, const struct export_settin
 	}
 }
 
-static void show_choices(const struct menu *menu, unsigned chosen, char out[EXPORT_UNMET_MAX])
+static void format_list(const struct list_option *list, unsigned chosen, char out[EXPORT_UNMET_MAX])
 {
 	char separator = '=';
 
-	snprintf(out, EXPORT_UNMET_MAX, "%s", menu->option);
-	for (size_t i = 0; menu->choices[i].name; i++) {
+	snprintf(out, EXPORT_UNMET_MAX, "%s", list->name);
+	for (size_t i = 0; list->choices[i].name; i++) {
 		size_t used = strlen(out);
 
-		if (!(chosen & menu->choices[i].bit))
+		if (!(chosen & list->choices[i].bit))
 			continue;
 		snprintf(out + used, EXPORT_UNMET_MAX - used, "%c%s", separator,
-			 menu->choices[i].name);
+			 list->choices[i].name);
 		separator = ':';
 	}
 }
 
-/* A flavor starts from all the words before it, whichever flavor those were for. */
-bool export_take_sec(const struct export_setting *setting)
+bool export_parse_sec(const struct export_written_option *option, unsigned *flavors)
 {
-	struct export_option_parser *parser = setting->parser;
-	unsigned chosen = read_choices(&sec_menu, setting);
-
-	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++)
-		if (chosen & ~parser->flavors & 1U << flavor)
-			parser->flavor_flags[flavor] = parser->flags;
-	parser->flavors |= chosen;
-	parser->current_flavors = chosen;
-	return chosen != 0;
+	*flavors = parse_list(&sec_option, option);
+	return *flavors != 0;
 }
 
-bool export_take_xprtsec(const struct export_setting *setting)
+bool export_parse_xprtsec(const struct export_written_option *option, unsigned *transports)
 {
-	unsigned chosen = read_choices(&xprtsec_menu, setting);
-
-	setting->parser->transports |= chosen;
-	return chosen != 0;
+	*transports = parse_list(&xprtsec_option, option);
+	return *transports != 0;
 }
 
 /* Negative numbers count down from 2^32, as in the customary anonuid=-2. */
@@ -132,31 +123,31 @@ static bool read_32_bits(const char *text, int base, uint32_t *number)
 	return !errno && end != text && !*end && value >= INT32_MIN && value <= UINT32_MAX;
 }
 
-static bool take_id(const struct export_setting *setting, const char *id_flag, uint32_t *id)
+static bool parse_id(const struct export_written_option *option, const char *id_flag, uint32_t *id)
 {
-	if (!read_32_bits(setting->value, 10, id))
-		return export_refuse(setting->reporter,
+	if (!read_32_bits(option->value, 10, id))
+		return export_refuse(option->reporter,
 				     "%s= needs a 32-bit number, not `%s`: `id %s NAME` prints it",
-				     setting->name, setting->value, id_flag);
+				     option->name, option->value, id_flag);
 	if (*id == UINT32_MAX) {
 		*id = EXPORT_NOBODY;
 		export_report(
-			setting->reporter, EXPORT_WARNING,
+			option->reporter, EXPORT_WARNING,
 			"no user or group can have the id %s, so it is taken as nobody: write "
 			"%s=%u",
-			setting->value, setting->name, *id);
+			option->value, option->name, *id);
 	}
 	return true;
 }
 
-bool export_take_anonuid(const struct export_setting *setting)
+bool export_parse_uid(const struct export_written_option *option, uint32_t *uid)
 {
-	return take_id(setting, "-u", &setting->parser->anonuid);
+	return parse_id(option, "-u", uid);
 }
 
-bool export_take_anongid(const struct export_setting *setting)
+bool export_parse_gid(const struct export_written_option *option, uint32_t *gid)
 {
-	return take_id(setting, "-g", &setting->parser->anongid);
+	return parse_id(option, "-g", gid);
 }
 
 static bool read_uuid(const char *text, char fsid[EXPORT_FSID_MAX])
@@ -174,48 +165,26 @@ static bool read_uuid(const char *text, char fsid[EXPORT_FSID_MAX])
 	return digits == UUID_DIGITS;
 }
 
-bool export_take_fsid(const struct export_setting *setting)
+bool export_parse_fsid(const struct export_written_option *option, char fsid[EXPORT_FSID_MAX])
 {
 	uint32_t number = 0;
 
-	if (read_uuid(setting->value, setting->parser->fsid))
+	if (read_uuid(option->value, fsid))
 		return true;
-	if (strcmp(setting->value, "root") != 0 && !read_32_bits(setting->value, 0, &number))
-		return export_refuse(setting->reporter,
+	if (strcmp(option->value, "root") != 0 && !read_32_bits(option->value, 0, &number))
+		return export_refuse(option->reporter,
 				     "`%s` is no fsid: write a 32-bit number, a UUID or `root`",
-				     setting->value);
-	snprintf(setting->parser->fsid, EXPORT_FSID_MAX, "%u", number);
+				     option->value);
+	snprintf(fsid, EXPORT_FSID_MAX, "%u", number);
 	return true;
 }
 
-bool export_take_mountpoint(const struct export_setting *setting)
-{
-	const char *path = setting->value ? setting->value : "";
-
-	if ((path[0] && path[0] != '/') || strlen(path) >= PATH_MAX)
-		return export_refuse(setting->reporter,
-				     "%s= needs an absolute path, not `%.200s`: write `%s` alone "
-				     "for the export's own",
-				     setting->name, path, setting->name);
-	setting->parser->needs_mountpoint = true;
-	snprintf(setting->parser->mountpoint, PATH_MAX, "%s", path);
-	return true;
-}
-
-bool export_refuse_id_list(const struct export_setting *setting)
-{
-	return export_refuse(setting->reporter,
-			     "%s= is not enforced, and would leave those ids their rights: use "
-			     "root_squash or all_squash",
-			     setting->name);
-}
-
-bool export_find_unmet(const struct export_option_parser *parser, char unmet[EXPORT_UNMET_MAX])
+bool export_find_unmet(unsigned flavors, unsigned transports, char unmet[EXPORT_UNMET_MAX])
 {
 	unmet[0] = '\0';
-	if (parser->transports && !(parser->transports & XPRTSEC_NONE))
-		show_choices(&xprtsec_menu, parser->transports, unmet);
-	else if (parser->flavors && !(parser->flavors & (SEC_SYS | SEC_NONE)))
-		show_choices(&sec_menu, parser->flavors, unmet);
+	if (transports && !(transports & XPRTSEC_NONE))
+		format_list(&xprtsec_option, transports, unmet);
+	else if (flavors && !(flavors & (SEC_SYS | SEC_NONE)))
+		format_list(&sec_option, flavors, unmet);
 	return unmet[0] != '\0';
 }

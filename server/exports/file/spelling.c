@@ -5,45 +5,35 @@
 #include <sys/param.h>
 
 #include "server/base/memory.h"
+#include "server/base/text.h"
 
 enum {
 	NAME_MAX_LENGTH = 32
 };
 
+/* Options of the client's mount command, which people put in an exports file by mistake. */
 static const char mount_options[] =
-	" _netdev ac acdirmax acdirmin acregmax acregmin actimeo addr atime auto bg clientaddr cto"
+	"_netdev ac acdirmax acdirmin acregmax acregmin actimeo addr atime auto bg clientaddr cto"
 	" defaults dev exec fg fsc hard intr local_lock lock lookupcache minorversion mountport"
 	" mountproto mountvers nconnect nfsvers noac noacl noatime noauto nocto nodev nodiratime"
 	" noexec nofail nointr nolock noresvport nosuid port proto relatime resvport retrans retry"
-	" rsize soft suid tcp timeo udp user users vers wsize x-systemd.automount ";
+	" rsize soft suid tcp timeo udp user users vers wsize x-systemd.automount";
 
-/* Too far from the right word for a spelling check to find it. */
+/* Words that differ too much from the right option for the edit distance to find it. */
 static const struct {
 	const char *words;
 	const char *meant;
 } synonyms[] = {
-	{ " readonly read-only read_only ", "ro" },
-	{ " readwrite read-write read_write writable writeable wr ", "rw" },
-	{ " uid anon ", "anonuid" },
-	{ " gid ", "anongid" },
-	{ " maproot ", "no_root_squash" },
-	{ " mapall ", "all_squash" },
+	{ "readonly read-only read_only", "ro" },
+	{ "readwrite read-write read_write writable writeable wr", "rw" },
+	{ "uid anon", "anonuid" },
+	{ "gid", "anongid" },
+	{ "maproot", "no_root_squash" },
+	{ "mapall", "all_squash" },
 };
 
-bool export_word_among(const char *word, const char *words)
-{
-	size_t length = strlen(word);
-
-	if (!length || strchr(word, ' '))
-		return false;
-	for (const char *found = strstr(words, word); found; found = strstr(found + 1, word))
-		if (found[-1] == ' ' && found[length] == ' ')
-			return true;
-	return false;
-}
-
-/* Levenshtein's distance, ignoring the case of `written`. `known` is a short name. */
-static size_t distance(const char *written, const char *known)
+/* The Levenshtein distance, ignoring the case of `written`. `known` is an option's name. */
+static size_t edit_distance(const char *written, const char *known)
 {
 	size_t length = strnlen(known, NAME_MAX_LENGTH);
 	size_t row[NAME_MAX_LENGTH + 1];
@@ -65,16 +55,16 @@ static size_t distance(const char *written, const char *known)
 	return row[length];
 }
 
-static const char *nearest(const char *name, const char *const *known, size_t known_count)
+static const char *closest_option(const char *name, const char *const *known, size_t known_count)
 {
 	size_t limit = MIN(strlen(name) / 4 + 2, 4);
 	const char *best = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(synonyms); i++)
-		if (export_word_among(name, synonyms[i].words))
+		if (text_is_one_of(name, synonyms[i].words))
 			return synonyms[i].meant;
 	for (size_t i = 0; i < known_count; i++) {
-		size_t edits = distance(name, known[i]);
+		size_t edits = edit_distance(name, known[i]);
 
 		if (edits < limit) {
 			limit = edits;
@@ -87,13 +77,13 @@ static const char *nearest(const char *name, const char *const *known, size_t kn
 void export_explain_unknown_option(const char *name, const char *const *known, size_t known_count,
 				   const struct export_reporter *reporter)
 {
-	const char *meant = nearest(name, known, known_count);
+	const char *meant = closest_option(name, known, known_count);
 
 	if (strpbrk(name, " \t"))
 		export_report(reporter, EXPORT_ERROR,
 			      "a space in the list of options, at `%.200s`: use commas alone",
 			      name);
-	else if (export_word_among(name, mount_options))
+	else if (text_is_one_of(name, mount_options))
 		export_report(reporter, EXPORT_ERROR,
 			      "`%s` is a client's mount option: move it to the client's mount "
 			      "command or fstab",

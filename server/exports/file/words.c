@@ -7,13 +7,13 @@
 #include "server/base/text.h"
 
 enum {
-	WORD_STEP = 64
+	WORD_GROWTH = 64
 };
 
 /* What word processors and web pages put in place of plain characters. */
 static const struct {
 	const char *bytes;
-	bool anywhere; /* else only at the start of a word, as a directory's name may hold it */
+	bool anywhere; /* if false, only at the start of a word, as a path may contain it */
 	const char *message;
 } lookalikes[] = {
 	{ "\u00a0", true, "a no-break space: type a plain space, or quote the path that holds it" },
@@ -29,14 +29,16 @@ static const struct {
 
 struct export_scanner export_scanner_start(const char *bytes, size_t size)
 {
-	/* Elsewhere a CR is a blank, so that it cannot end a comment that Linux reads on through.
+	/*
+	 * A CR ends a line only in a file without any LF. Otherwise it counts as a blank, so that
+	 * text which Linux takes as part of a comment cannot become an export.
 	 */
 	char newline = memchr(bytes, '\n', size) ? '\n' : '\r';
 
 	return (struct export_scanner){ bytes, bytes + size, newline, .line = 1, .column = 1 };
 }
 
-static bool sees(const struct export_scanner *scanner, const char *text)
+static bool looking_at(const struct export_scanner *scanner, const char *text)
 {
 	size_t length = strlen(text);
 
@@ -58,7 +60,7 @@ static void advance(struct export_scanner *scanner, size_t count)
 {
 	while (count--) {
 		scanner->next++;
-		/* The later bytes of a UTF-8 character take no column. */
+		/* The continuation bytes of a UTF-8 character take no column. */
 		if (scanner->next == scanner->end || (*scanner->next & 0xc0) != 0x80)
 			scanner->column++;
 	}
@@ -85,28 +87,29 @@ static bool at_continuation(const struct export_scanner *scanner)
 {
 	struct export_scanner ahead = *scanner;
 
-	if (!sees(scanner, "\\"))
+	if (!looking_at(scanner, "\\"))
 		return false;
 	advance(&ahead, 1);
 	skip_blanks(&ahead);
 	return at_line_end(&ahead);
 }
 
-static void note_flaw(struct export_line *line, const struct export_scanner *where,
-		      const char *message)
+static void note_error(struct export_line *line, const struct export_scanner *where,
+		       const char *message)
 {
-	if (line->flaw.message)
+	if (line->error.message)
 		return;
-	line->flaw.message = message;
-	line->flaw.line = where->line;
-	line->flaw.column = where->column;
+	line->error.message = message;
+	line->error.line = where->line;
+	line->error.column = where->column;
 }
 
-/* Adds the byte that the next `width` bytes of the file stand for. */
-static void take(struct export_scanner *scanner, struct export_word *word, char byte, size_t width)
+/* Appends `byte` to the word, and consumes the `width` bytes that encode it in the file. */
+static void append_byte(struct export_scanner *scanner, struct export_word *word, char byte,
+			size_t width)
 {
-	if ((word->length + 1) % WORD_STEP == 0) {
-		size_t room = word->length + 1 + WORD_STEP;
+	if ((word->length + 1) % WORD_GROWTH == 0) {
+		size_t room = word->length + 1 + WORD_GROWTH;
 
 		word->text = must_resize(word->text, room, sizeof(*word->text));
 		word->columns = must_resize(word->columns, room, sizeof(*word->columns));
@@ -116,7 +119,7 @@ static void take(struct export_scanner *scanner, struct export_word *word, char 
 	advance(scanner, width);
 }
 
-static bool sees_octal_escape(const struct export_scanner *scanner, unsigned *value)
+static bool at_octal_escape(const struct export_scanner *scanner, unsigned *value)
 {
 	if (scanner->end - scanner->next < 4 || *scanner->next != '\\')
 		return false;
@@ -129,27 +132,28 @@ static bool sees_octal_escape(const struct export_scanner *scanner, unsigned *va
 	return true;
 }
 
-static void take_next(struct export_scanner *scanner, struct export_line *line,
+static void scan_byte(struct export_scanner *scanner, struct export_line *line,
 		      struct export_word *word, bool quoted)
 {
 	unsigned value;
 
-	if (sees_octal_escape(scanner, &value)) {
+	if (at_octal_escape(scanner, &value)) {
 		if (value == 0 || value > 0377)
-			note_flaw(line, scanner,
-				  "an octal escape goes from \\001 to \\377: for a "
-				  "backslash itself, write \\134");
-		take(scanner, word, (char)value, 4);
-	} else if (!quoted && (sees(scanner, "\\ ") || sees(scanner, "\\\t"))) {
-		note_flaw(line, scanner,
-			  "a backslash does not escape a space: put the path in "
-			  "double quotes, or if the line goes on, end it here");
-		take(scanner, word, ' ', 2);
+			note_error(line, scanner,
+				   "an octal escape goes from \\001 to \\377: for a "
+				   "backslash itself, write \\134");
+		append_byte(scanner, word, (char)value, 4);
+	} else if (!quoted && (looking_at(scanner, "\\ ") || looking_at(scanner, "\\\t"))) {
+		note_error(line, scanner,
+			   "a backslash does not escape a space: put the path in "
+			   "double quotes, or if the line goes on, end it here");
+		append_byte(scanner, word, ' ', 2);
 	} else {
 		if ((unsigned char)*scanner->next < ' ' && !at_blank(scanner))
-			note_flaw(line, scanner,
-				  "a control character: delete it, or write it as an octal escape");
-		take(scanner, word, *scanner->next, 1);
+			note_error(
+				line, scanner,
+				"a control character: delete it, or write it as an octal escape");
+		append_byte(scanner, word, *scanner->next, 1);
 	}
 }
 
@@ -157,14 +161,15 @@ static void check_for_lookalike(const struct export_scanner *scanner, struct exp
 				bool starts_word)
 {
 	for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
-		if ((starts_word || lookalikes[i].anywhere) && sees(scanner, lookalikes[i].bytes))
-			note_flaw(line, scanner, lookalikes[i].message);
+		if ((starts_word || lookalikes[i].anywhere) &&
+		    looking_at(scanner, lookalikes[i].bytes))
+			note_error(line, scanner, lookalikes[i].message);
 }
 
 static struct export_word scan_word(struct export_scanner *scanner, struct export_line *line)
 {
-	struct export_word word = { .text = must_malloc(WORD_STEP),
-				    .columns = must_calloc(WORD_STEP, sizeof(*word.columns)),
+	struct export_word word = { .text = must_malloc(WORD_GROWTH),
+				    .columns = must_calloc(WORD_GROWTH, sizeof(*word.columns)),
 				    .line = scanner->line,
 				    .column = scanner->column };
 	struct export_scanner last_quote = *scanner;
@@ -180,11 +185,11 @@ static struct export_word scan_word(struct export_scanner *scanner, struct expor
 		}
 		if (!quoted)
 			check_for_lookalike(scanner, line, word.length == 0);
-		take_next(scanner, line, &word, quoted);
+		scan_byte(scanner, line, &word, quoted);
 	}
 	if (quoted)
-		note_flaw(line, &last_quote,
-			  "this quote is left open at the end of the line: add the closing \"");
+		note_error(line, &last_quote,
+			   "this quote is left open at the end of the line: add the closing \"");
 	word.text[word.length] = '\0';
 	word.columns[word.length] = scanner->column;
 	return word;
@@ -197,15 +202,15 @@ static void add_word(struct export_line *line, struct export_word word)
 }
 
 /* Reads one line of the file, and tells whether the next continues it. */
-static bool scan_part(struct export_scanner *scanner, struct export_line *line)
+static bool scan_physical_line(struct export_scanner *scanner, struct export_line *line)
 {
-	/* Not only on the first line: files get joined with cat. */
-	if (sees(scanner, BYTE_ORDER_MARK))
+	/* A byte-order mark can start any line, because people join files with cat. */
+	if (looking_at(scanner, BYTE_ORDER_MARK))
 		scanner->next += strlen(BYTE_ORDER_MARK);
 	skip_blanks(scanner);
-	if (line->count && sees(scanner, "#"))
-		line->cut_at = scanner->line;
-	while (!at_line_end(scanner) && !at_continuation(scanner) && !sees(scanner, "#")) {
+	if (line->count && looking_at(scanner, "#"))
+		line->comment_line = scanner->line;
+	while (!at_line_end(scanner) && !at_continuation(scanner) && !looking_at(scanner, "#")) {
 		add_word(line, scan_word(scanner, line));
 		skip_blanks(scanner);
 	}
@@ -220,7 +225,7 @@ bool export_scan_line(struct export_scanner *scanner, struct export_line *line)
 {
 	*line = (struct export_line){ 0 };
 	while (scanner->next < scanner->end)
-		if (!scan_part(scanner, line) && line->count)
+		if (!scan_physical_line(scanner, line) && line->count)
 			break;
 	return line->count > 0;
 }

@@ -1,4 +1,6 @@
-/* Cuts an exports file into lines of words: comments, quotes, escapes and continuations. */
+/*
+ * Splits an exports file into lines of words, handling comments, quotes, escapes and continuations.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +8,7 @@
 
 struct export_word {
 	char *text; /* without quotes, and with escapes decoded */
-	unsigned *columns; /* where each byte of the text, and its end, stood */
+	unsigned *columns; /* the column in the file of each byte of `text`, and of its end */
 	size_t length;
 	unsigned line;
 	unsigned column;
@@ -16,12 +18,12 @@ struct export_word {
 struct export_line {
 	struct export_word *words;
 	size_t count;
-	unsigned cut_at; /* the line of the comment that ended a continuation, or 0 */
+	unsigned comment_line; /* the line of a comment that ended a continuation, or 0 */
 	struct {
-		const char *message; /* of the first mistake in quoting or characters, or NULL */
+		const char *message; /* for the first bad quote, escape or character, or NULL */
 		unsigned line;
 		unsigned column;
-	} flaw;
+	} error;
 };
 
 struct export_scanner {
@@ -32,10 +34,13 @@ struct export_scanner {
 	unsigned column;
 };
 
-/* The bytes may be anything, and must outlive the scanner. */
+/* The bytes need not be valid text. They must outlive the scanner. */
 struct export_scanner export_scanner_start(const char *bytes, size_t size);
 
-/* Reads the next line that has a word, for export_line_clear() to free. False at the end. */
+/*
+ * Reads the next line that has a word; free it with export_line_clear(). Returns false at the end
+ * of the file.
+ */
 bool export_scan_line(struct export_scanner *scanner, struct export_line *line);
 
 void export_line_clear(struct export_line *line);

@@ -95,7 +95,7 @@ START_TEST(check_reports_every_mistake_of_every_file)
 	expect_in(check.errors,
 		  "/etc/exports:1:14: error: unknown option `all_sqash`: did you mean");
 	expect_in(check.errors, "/etc/exports:2:");
-	expect_in(check.errors, "write `/a 192.0.2.7(rw,no_root_squash)`");
+	expect_in(check.errors, "bsd.exports:1:4: error: this is BSD/macOS syntax");
 	expect_in(check.errors, SRV "/gone: No such file or directory");
 	expect_in(check.errors, "no address is known for the host `nowhere.test`");
 }

@@ -86,6 +86,18 @@ START_TEST(numbers_are_digits_and_sizes_may_have_a_unit)
 }
 END_TEST
 
+START_TEST(a_word_is_in_a_list_only_if_it_matches_exactly)
+{
+	static const char *const absent[] = { "", " ", "r", "sync", "RO", "ro rw", "rw " };
+
+	ck_assert(text_is_one_of("ro", "ro rw async"));
+	ck_assert(text_is_one_of("rw", "ro rw async"));
+	ck_assert(text_is_one_of("async", "ro rw async"));
+	for (size_t i = 0; i < COUNT_OF(absent); i++)
+		ck_assert_msg(!text_is_one_of(absent[i], "ro rw async"), "found \"%s\"", absent[i]);
+}
+END_TEST
+
 START_TEST(a_tidy_path_has_no_dots_or_spare_slashes)
 {
 	static const char *const rows[][2] = {
@@ -128,6 +140,7 @@ void add_text_tests(Suite *suite)
 	tcase_add_test(tests, only_what_could_act_is_escaped);
 	tcase_add_test(tests, a_cut_is_marked_and_falls_between_characters);
 	tcase_add_test(tests, numbers_are_digits_and_sizes_may_have_a_unit);
+	tcase_add_test(tests, a_word_is_in_a_list_only_if_it_matches_exactly);
 	tcase_add_test(tests, a_tidy_path_has_no_dots_or_spare_slashes);
 	tcase_add_test(tests, a_path_is_under_a_directory_by_whole_names);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "server/base/text.h"
-#include "server/exports/file/file.h"
 #include "server/exports/render.h"
 #include "tests/support/unit/mock_resolver.h"
 

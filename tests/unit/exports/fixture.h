@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/base/memory.h"
-#include "server/exports/table.h"
+#include "server/exports/file/file.h"
 #include "tests/support/suite.h"
 
 #define add_rows(tcase, test, rows) tcase_add_loop_test(tcase, test, 0, (int)COUNT_OF(rows))

@@ -1,10 +1,10 @@
-/* Decides which rule of an export a peer falls under. */
+#include "server/exports/clients/match.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
 #include "server/exports/clients/client.h"
 #include "server/exports/clients/names.h"
-#include "server/exports/table.h"
 
 static enum export_match match_if(bool condition)
 {
@@ -32,7 +32,7 @@ static enum export_match match_host(const char *name, const struct address *peer
 	return EXPORT_NO_MATCH;
 }
 
-/* Whoever owns an address can give it any name, so the name must lead back to the address. */
+/* The owner of an address can give it any name, so the name must resolve back to the address. */
 static enum export_match confirmed_name(const struct address *peer, bool may_block,
 					struct export_answer *answer)
 {
@@ -80,17 +80,17 @@ static enum export_match match_netgroup(const char *group, const struct address 
 		return result;
 	*domain = '\0';
 	result = is_member(group, answer.name, may_block);
-	/* Anyone can have a host of that name in a domain of their own. */
+	/* Anyone can use that short name in their own domain, so it must resolve to the peer. */
 	return result == EXPORT_MATCH ? match_host(answer.name, peer, may_block) : result;
 }
 
-static enum export_match match_client(const struct export_client *client,
+enum export_match export_client_match(const struct export_client *client,
 				      const struct address *peer, bool may_block)
 {
 	switch (client->kind) {
 	case EXPORT_CLIENT_ADDRESS:
 	case EXPORT_CLIENT_NETWORK:
-		return match_if(network_holds(&client->network, peer));
+		return match_if(network_contains(&client->network, peer));
 	case EXPORT_CLIENT_LOOPBACK:
 		return match_if(address_is_loopback(peer));
 	case EXPORT_CLIENT_HOST:
@@ -103,21 +103,6 @@ static enum export_match match_client(const struct export_client *client,
 		return EXPORT_MATCH;
 	case EXPORT_CLIENT_KERBEROS:
 		break;
-	}
-	return EXPORT_NO_MATCH;
-}
-
-enum export_match export_match(const struct export_entry *export, const struct address *peer,
-			       bool may_block, const struct export_rule **rule)
-{
-	*rule = NULL;
-	for (size_t i = 0; i < export->rule_count; i++) {
-		enum export_match result = match_client(export->rules[i].client, peer, may_block);
-
-		if (result == EXPORT_MATCH)
-			*rule = &export->rules[i];
-		if (result != EXPORT_NO_MATCH)
-			return result;
 	}
 	return EXPORT_NO_MATCH;
 }

@@ -7,7 +7,7 @@
 
 #include "server/base/text.h"
 
-/* An IPv4 address is the last of the four words. */
+/* An IPv4 address is stored in the last of the four 32-bit words. */
 enum {
 	V4_WORD = 3
 };

@@ -1,4 +1,6 @@
-/* One form for IPv4 and IPv6 addresses, so that a client is the same through either socket. */
+/*
+ * One type for IPv4 and IPv6 addresses, so that a client compares equal on either kind of socket.
+ */
 #pragma once
 
 #include <netinet/in.h>
@@ -29,13 +31,13 @@ socklen_t address_to_socket(const struct address *address, union socket_address 
 struct address address_loopback(bool v4, uint16_t port);
 struct address address_any(bool v4, uint16_t port);
 
-/* Takes a numeric address without a port, and perhaps with a %interface. Looks nothing up. */
+/* Parses a numeric address, with an optional %interface and no port. Resolves no name. */
 bool address_parse(const char *text, struct address *address);
 
-/* The same as ADDRESS:PORT, with an IPv6 address in square brackets. */
+/* Parses ADDRESS:PORT, in which an IPv6 address is in square brackets. */
 bool address_parse_with_port(const char *text, struct address *address);
 
-/* Without the port. Use as address_show(&peer).text, within one expression. */
+/* Formats the address without its port. Use as address_show(&peer).text, within one expression. */
 struct address_text address_show(const struct address *address);
 
 bool address_is_v4(const struct address *address);

@@ -7,7 +7,7 @@
 #define NS_PER_MS UINT64_C(1000000)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
-/* Nanoseconds since boot, sleep included, so that readings compare across a restart. */
+/* Nanoseconds since boot, including suspend. Readings stay comparable when the daemon restarts. */
 static inline uint64_t clock_now(void)
 {
 	struct timespec now;

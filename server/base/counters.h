@@ -1,9 +1,9 @@
-/* The front end's event counters: exact, declared once here, and summed on demand. */
+/* The server's event counters. They are exact: each CPU has a copy, and reading sums them. */
 #pragma once
 
 #include <stdint.h>
 
-/* X(constant, group, name, help): the last three are for the statistics. */
+/* X(constant, group, name, help): the last three appear in the statistics. */
 /* clang-format off */
 #define COUNTERS(X) \
 	X(COUNT_CALLS, "rpc", "calls", "Calls that have come.") \

@@ -1,4 +1,4 @@
-/* Times as a histogram whose bounds double, from 4 microseconds to about 8 seconds. */
+/* A latency histogram whose bin limits double, from 4 microseconds to about 8 seconds. */
 #pragma once
 
 #include "server/base/clock.h"
@@ -13,7 +13,7 @@ struct latency {
 	uint64_t sum_ns;
 };
 
-/* The most that a time in this bin can be. */
+/* The inclusive upper limit of a bin. */
 static inline uint64_t latency_bound_us(unsigned bin)
 {
 	return UINT64_C(4) << bin;

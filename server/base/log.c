@@ -17,7 +17,7 @@
 
 enum {
 	MESSAGE_MAX = 4096,
-	REMEMBERED = 256,
+	RECENT_TOPICS = 256,
 	BURST = 100,
 };
 
@@ -31,7 +31,7 @@ static struct {
 	struct {
 		uint64_t digest;
 		uint64_t quiet_until;
-	} recent[REMEMBERED];
+	} recent[RECENT_TOPICS];
 	uint64_t period_end;
 	unsigned in_period;
 	unsigned long left_out;
@@ -42,7 +42,10 @@ void log_set_level(enum log_level level)
 	threshold = level;
 }
 
-/* One write of at most PIPE_BUF: lines never mingle, and a pipe that has any room takes it. */
+/*
+ * A single write of at most PIPE_BUF bytes is atomic, so lines from different threads never mix,
+ * and it does not block on a pipe that poll() calls writable.
+ */
 static void write_line(enum log_level level, const char *message)
 {
 	char line[PIPE_BUF];
@@ -76,12 +79,14 @@ void log_at(enum log_level level, const char *format, ...)
 	write_line(level, message);
 }
 
-/* A reader that has stalled must not stall the loops, so with it too a warning is left out. */
+/*
+ * Also drops the warning if the log's reader has stalled, as that must not block network threads.
+ */
 static bool limiter_admits(const char *topic)
 {
 	uint64_t digest = XXH3_64bits(topic, strlen(topic));
 	uint64_t now = clock_now();
-	size_t slot = digest % REMEMBERED;
+	size_t slot = digest % RECENT_TOPICS;
 
 	if (limiter.recent[slot].digest == digest && now < limiter.recent[slot].quiet_until)
 		return false;

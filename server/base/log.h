@@ -1,6 +1,6 @@
 /*
- * One line on standard error for each message, from any thread. The whole message passes through
- * text_escape(), so callers may format clients' names and paths into it as they are.
+ * Logs each message as one line on standard error. Any thread may call it. The whole message passes
+ * through text_escape(), so callers need not escape names and paths from clients.
  */
 #pragma once
 
@@ -22,12 +22,12 @@ void log_at(enum log_level level, const char *format, ...) __attribute__((format
 #define log_debug(...) log_at(LOG_LEVEL_DEBUG, __VA_ARGS__)
 
 /*
- * A warning that a client can provoke at will. The same text appears once a minute, and all such
- * warnings together 100 times in 10 seconds; the next one says how many were left out. It never
- * waits for the log's reader.
+ * Logs a warning that a client can cause at will, with a rate limit: the same text once a minute,
+ * and 100 such warnings in 10 seconds. The number that the second limit dropped is logged later.
+ * Never waits for the reader of the log.
  */
 #define log_limited(...) log_limited_on(NULL, __VA_ARGS__)
 
-/* The same, but warnings with the same `topic` count as the same, whatever their text. */
+/* Like log_limited(), but warnings with the same `topic` count as repeats, whatever their text. */
 void log_limited_on(const char *topic, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -1,6 +1,6 @@
 /*
- * Allocation that succeeds or ends the process. Whatever a client can make us allocate has a
- * limit of its own, and a restart loses nothing that was acknowledged.
+ * Allocation that either succeeds or aborts. Aborting is acceptable because everything that a
+ * client can make the server allocate has its own limit, and a restart loses no acknowledged data.
  */
 #pragma once
 
@@ -15,5 +15,5 @@ void *must_resize(void *array, size_t count, size_t size) __attribute__((returns
 char *must_strdup(const char *text) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
-/* The same treatment for what a library allocated. */
+/* Aborts if a library's allocation returned NULL, and otherwise returns it. */
 void *must(void *allocated) __attribute__((returns_nonnull));

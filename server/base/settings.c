@@ -191,7 +191,7 @@ static void print_range(FILE *out, const struct setting *setting)
 	}
 }
 
-static char *complain(const struct setting *setting, const char *value)
+static char *invalid_value_message(const struct setting *setting, const char *value)
 {
 	char *text;
 	size_t size;
@@ -212,7 +212,7 @@ char *setting_apply(const struct setting *setting, struct settings *settings, co
 
 	if (!value[0] || (setting->type == SETTING_ADDRESSES && !address_parse(value, &address)) ||
 	    (setting->type == SETTING_ENDPOINT && !address_parse_with_port(value, &address)))
-		return complain(setting, value);
+		return invalid_value_message(setting, value);
 	if (is_list(setting)) {
 		text_list_add(field, value);
 	} else if (is_text(setting)) {
@@ -221,7 +221,7 @@ char *setting_apply(const struct setting *setting, struct settings *settings, co
 	} else if (read_number(setting, value, &number)) {
 		*(uint64_t *)field = number;
 	} else {
-		return complain(setting, value);
+		return invalid_value_message(setting, value);
 	}
 	return NULL;
 }

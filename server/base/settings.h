@@ -103,10 +103,12 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 
-/* NULL if there is none. */
+/* Returns NULL if there is no such setting. */
 const struct setting *setting_named(const char *name);
 
-/* Returns NULL, or else changes nothing and returns what is wrong, for the caller to free. */
+/*
+ * Returns NULL on success. Otherwise changes nothing, and returns a message that the caller frees.
+ */
 char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
 
 static inline bool serves_nfs_version(const struct settings *settings, unsigned version)
@@ -119,12 +121,12 @@ bool setting_was_given(const struct settings *settings, const struct setting *se
 void settings_init(struct settings *settings);
 void settings_clear(struct settings *settings);
 
-/* Logs what is wrong. */
+/* Parses the command line. On a mistake, logs it and returns false. */
 bool settings_flags_read(struct settings *settings, int argc, char **argv);
 
-/* Reads --config, or the usual file if that is there. Flags win. Logs every mistake. */
+/* Reads --config, or DEFAULT_CONFIG if it exists. Flags take precedence. Logs every mistake. */
 bool settings_file_read(struct settings *settings);
 
-/* As a settings file. */
+/* Prints the settings in the format of the settings file. */
 void settings_print(const struct settings *settings, FILE *out);
 void settings_flags_print_help(FILE *out);

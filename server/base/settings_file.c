@@ -19,15 +19,15 @@ struct reading {
 	const char *path;
 	FILE *file;
 	struct settings *settings;
-	struct settings overridden; /* takes what flags have decided, so that it is still checked */
+	struct settings overridden; /* receives values that a flag overrides, to validate them */
 	char *line;
 	size_t line_size;
 	unsigned line_number;
-	bool awaits_setting; /* the line is neither blank nor a comment, and has not been handled */
+	bool awaits_setting; /* the line has text that inih has not yet passed to us */
 	unsigned errors;
 };
 
-/* Takes `problem` over. `at` points into the line as it was read. */
+/* Logs and frees `problem`. `at` points into reading->line, and gives the column. */
 static void report(struct reading *reading, const char *at, char *problem)
 {
 	log_error("%s:%u:%td: error: %s", reading->path, reading->line_number,
@@ -41,7 +41,7 @@ static const char *line_start(const struct reading *reading)
 	return reading->line + strspn(reading->line, BLANKS);
 }
 
-/* Reads the next line without a byte-order mark. False at the end, or if it is not text. */
+/* Reads the next line and strips a byte-order mark. Returns false at the end, or on a NUL byte. */
 static bool next_line(struct reading *reading)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
@@ -60,8 +60,9 @@ static bool next_line(struct reading *reading)
 	return true;
 }
 
-/* Feeds inih, which would take an indented line for the rest of the one before. */
-static char *feed(char *buffer, int size, void *stream)
+/* Gives inih the next line, without its indentation, which inih would handle_setting as a
+ * continuation. */
+static char *read_line_for_inih(char *buffer, int size, void *stream)
 {
 	struct reading *reading = stream;
 
@@ -92,7 +93,7 @@ static char *feed(char *buffer, int size, void *stream)
 	return buffer;
 }
 
-/* Between quotes, two of them stand for one. NULL if there is no closing one. */
+/* Returns the text between quotes, in which "" stands for ". Returns NULL if the quote is open. */
 static char *unquoted(const char *value)
 {
 	char *text = must_calloc(strlen(value), 1);
@@ -105,7 +106,7 @@ static char *unquoted(const char *value)
 	return NULL;
 }
 
-/* Without its quotes, or without a comment after it. The caller frees it. */
+/* Returns the value without its quotes or trailing comment. The caller frees it. */
 static char *bare_value(const char *value)
 {
 	char *quoted = value[0] == '"' ? unquoted(value) : NULL;
@@ -130,7 +131,7 @@ static bool has_unquoted_odd_space(const char *name, const char *value)
 	return found;
 }
 
-static int take(void *context, const char *section, const char *name, const char *value)
+static int handle_setting(void *context, const char *section, const char *name, const char *value)
 {
 	struct reading *reading = context;
 	const struct setting *setting = setting_named(name);
@@ -174,9 +175,9 @@ bool settings_file_read(struct settings *settings)
 	if (!reading.file && errno == ENOENT && !settings->config)
 		return true;
 	ini_max_line = LINE_BYTES_MAX;
-	ini_allow_inline_comments = false; /* it would find them between quotes too */
+	ini_allow_inline_comments = false; /* inih would also see them inside quotes */
 	if (reading.file)
-		ini_parse_stream(feed, &reading, take, &reading);
+		ini_parse_stream(read_line_for_inih, &reading, handle_setting, &reading);
 
 	bool unreadable = !reading.file || ferror(reading.file);
 
@@ -188,7 +189,7 @@ bool settings_file_read(struct settings *settings)
 	free(reading.line);
 	settings_clear(&reading.overridden);
 
-	/* The two name one set of transports, which the flags give whole. */
+	/* If a flag chose a transport, the file must not add the other one. */
 	if (tcp || udp) {
 		settings->tcp = tcp;
 		settings->udp = udp;

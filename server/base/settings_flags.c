@@ -10,7 +10,8 @@ enum {
 	FIRST_LONG_CODE = 256,
 };
 
-struct syntax {
+/* The table of settings in the form that getopt_long() takes. */
+struct getopt_tables {
 	struct option options[ROWS_MAX + 1];
 	char letters[2 * ROWS_MAX + 2];
 };
@@ -20,7 +21,7 @@ static int code_of(const struct setting *setting)
 	return setting->letter ? setting->letter : FIRST_LONG_CODE + (int)(setting - setting_table);
 }
 
-static const struct setting *setting_coded(int code)
+static const struct setting *setting_with_code(int code)
 {
 	for (size_t i = 0; i < setting_count; i++)
 		if (code_of(&setting_table[i]) == code)
@@ -28,15 +29,15 @@ static const struct setting *setting_coded(int code)
 	return NULL;
 }
 
-static void describe_syntax(struct syntax *syntax)
+static void fill_getopt_tables(struct getopt_tables *tables)
 {
-	char *letter = syntax->letters;
+	char *letter = tables->letters;
 
 	*letter++ = ':';
 	for (size_t i = 0; i < setting_count; i++) {
 		const struct setting *setting = &setting_table[i];
 
-		syntax->options[i] =
+		tables->options[i] =
 			(struct option){ setting->name,
 					 setting->value ? required_argument : no_argument, NULL,
 					 code_of(setting) };
@@ -49,7 +50,7 @@ static void describe_syntax(struct syntax *syntax)
 
 static void report_misuse(const char *word)
 {
-	const struct setting *setting = setting_coded(optopt);
+	const struct setting *setting = setting_with_code(optopt);
 
 	if (setting && setting->value)
 		log_error("--%s needs a value: --%s %s", setting->name, setting->name,
@@ -62,7 +63,7 @@ static void report_misuse(const char *word)
 		log_error("there is no flag %s: see --help", word);
 }
 
-static bool check_together(const struct settings *settings)
+static bool check_combination(const struct settings *settings)
 {
 	if (settings->directories.count && settings->exports)
 		log_error("--exports and a directory cannot be served together: give one of them");
@@ -76,13 +77,13 @@ static bool check_together(const struct settings *settings)
 
 bool settings_flags_read(struct settings *settings, int argc, char **argv)
 {
-	struct syntax syntax = { 0 };
+	struct getopt_tables tables = { 0 };
 	int code;
 
-	describe_syntax(&syntax);
+	fill_getopt_tables(&tables);
 	optind = 0;
-	while ((code = getopt_long(argc, argv, syntax.letters, syntax.options, NULL)) != -1) {
-		const struct setting *setting = setting_coded(code);
+	while ((code = getopt_long(argc, argv, tables.letters, tables.options, NULL)) != -1) {
+		const struct setting *setting = setting_with_code(code);
 
 		if (!setting) {
 			report_misuse(argv[optind - 1]);
@@ -100,7 +101,7 @@ bool settings_flags_read(struct settings *settings, int argc, char **argv)
 	}
 	for (int i = optind; i < argc; i++)
 		text_list_add(&settings->directories, argv[i]);
-	return settings->help || settings->version || check_together(settings);
+	return settings->help || settings->version || check_combination(settings);
 }
 
 void settings_flags_print_help(FILE *out)

@@ -21,9 +21,8 @@ enum {
 	LOCK_PAUSE_US = 50 * 1000,
 };
 
-/* Root of a user namespace that an ordinary user has made sees the system's directories as
- * nobody's. */
-static bool owns_the_system(void)
+/* Tells the real root from root in an ordinary user's namespace, who does not own /var/lib. */
+static bool is_real_root(void)
 {
 	struct stat status;
 
@@ -35,7 +34,7 @@ char *state_dir_default_path(void)
 	const char *state_home = getenv("XDG_STATE_HOME");
 	const char *home = getenv("HOME");
 
-	if (owns_the_system())
+	if (is_real_root())
 		return must_strdup("/var/lib/shardnfs");
 	if (state_home && state_home[0] == '/')
 		return must_format("%s/shardnfs", state_home);
@@ -48,7 +47,7 @@ char *state_dir_default_path(void)
 	return must_format("%s/.local/state/shardnfs", home);
 }
 
-/* Or a power cut could take a new directory away, with the key in it. */
+/* Without this, a power cut could lose a new directory, and the handle key in it. */
 static void sync_parent(const char *path)
 {
 	char *above = must_format("%s/..", path);
@@ -61,7 +60,7 @@ static void sync_parent(const char *path)
 	free(above);
 }
 
-/* Returns why the last one that was missing could not be made, or 0. */
+/* Like mkdir -p. Returns the errno of the first failure, or 0. */
 static int make_directories(char *path)
 {
 	int error = 0;
@@ -103,7 +102,10 @@ static bool has_own_key(const struct state_dir *state)
 	       status.st_uid == geteuid();
 }
 
-/* Whoever reads the key can make any handle. A directory in other use is not ours to close. */
+/*
+ * Anyone who can read the key can forge file handles, so the directory must be private. Its mode is
+ * changed only if it is empty or already holds our key, as it may otherwise have other users.
+ */
 static bool make_private(const struct state_dir *state)
 {
 	struct stat status;

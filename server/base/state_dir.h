@@ -13,14 +13,17 @@ struct state_dir {
 	char *path;
 };
 
-/* The caller frees it. */
+/* Returns the path to use without --state-dir. The caller frees it. */
 char *state_dir_default_path(void);
 
-/* Makes the directory if need be, and locks it. Logs why not. */
+/* Creates the directory if necessary, and locks it. On failure, logs why and returns false. */
 bool state_dir_open(struct state_dir *state, const char *path);
 void state_dir_close(struct state_dir *state);
 
 bool state_dir_has(const struct state_dir *state, const char *name);
 
-/* Reaches the control socket through an open directory, as its own path may be too long. */
+/*
+ * Returns the control socket's address by way of /proc/self/fd and the open state directory,
+ * because its real path may be too long for sun_path.
+ */
 struct sockaddr_un state_dir_socket_address(int directory);

@@ -16,7 +16,9 @@
 #define CHECKSUM_FORMAT "checksum %016" PRIx64 "\n"
 #define CHECKSUM_LENGTH (sizeof("checksum 0123456789abcdef\n") - 1)
 
-/* NULL with errno set. Stops after a NUL, which the checksum then misses. */
+/*
+ * Returns NULL and sets errno on failure. Stops at a NUL byte, so such a file fails its checksum.
+ */
 static char *read_text(int directory, const char *name)
 {
 	int fd = openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -40,8 +42,8 @@ static char *read_text(int directory, const char *name)
 	return text;
 }
 
-/* Cuts the checksum's line off. */
-static bool check_and_cut(char *text)
+/* Verifies the checksum, and removes its line from `text`. */
+static bool verify_and_strip_checksum(char *text)
 {
 	char expected[CHECKSUM_LENGTH + 1];
 	size_t length = strlen(text);
@@ -51,10 +53,10 @@ static bool check_and_cut(char *text)
 	length -= CHECKSUM_LENGTH;
 	snprintf(expected, sizeof(expected), CHECKSUM_FORMAT, XXH3_64bits(text, length));
 
-	bool sound = strcmp(text + length, expected) == 0;
+	bool intact = strcmp(text + length, expected) == 0;
 
 	text[length] = '\0';
-	return sound;
+	return intact;
 }
 
 char *state_file_read(const struct state_dir *state, const char *name, unsigned version)
@@ -66,7 +68,7 @@ char *state_file_read(const struct state_dir *state, const char *name, unsigned 
 }
 
 char *state_file_read_advising(const struct state_dir *state, const char *name, unsigned version,
-			       const char *cure)
+			       const char *advice)
 {
 	char *heading = must_format("shardnfs %s %u\n", name, version);
 	char *text = read_text(state->fd, name);
@@ -74,8 +76,8 @@ char *state_file_read_advising(const struct state_dir *state, const char *name, 
 
 	if (!text)
 		log_error("cannot read %s/%s: %s", state->path, name, strerror(errno));
-	else if (!check_and_cut(text))
-		log_error("%s/%s is damaged: %s", state->path, name, cure);
+	else if (!verify_and_strip_checksum(text))
+		log_error("%s/%s is damaged: %s", state->path, name, advice);
 	else if (strncmp(text, heading, strlen(heading)) != 0)
 		log_error("%s/%s is of the format \"%.*s\", and this release reads version %u: run "
 			  "a newer shardnfsd",
@@ -109,15 +111,16 @@ bool state_file_write(const struct state_dir *state, const char *name, unsigned 
 		      const char *body)
 {
 	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
-	char *draft = must_format("%s.new", name);
-	bool written = write_text(state->fd, draft, text) &&
-		       renameat(state->fd, draft, state->fd, name) == 0 && fsync(state->fd) == 0;
+	char *temporary = must_format("%s.new", name);
+	bool written = write_text(state->fd, temporary, text) &&
+		       renameat(state->fd, temporary, state->fd, name) == 0 &&
+		       fsync(state->fd) == 0;
 
 	if (!written) {
 		log_error("cannot write %s/%s: %s", state->path, name, strerror(errno));
-		unlinkat(state->fd, draft, 0);
+		unlinkat(state->fd, temporary, 0);
 	}
-	free(draft);
+	free(temporary);
 	free(text);
 	return written;
 }

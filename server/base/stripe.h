@@ -1,4 +1,7 @@
-/* What every call would write is kept once for each processor, so that no cache line is shared. */
+/*
+ * Striped counters: a counter that every call updates has a copy (a stripe) for each CPU, so that
+ * CPUs do not contend for its cache line.
+ */
 #pragma once
 
 #include <sched.h>
@@ -10,7 +13,7 @@ enum {
 	STRIPE_ALIGNMENT = 64,
 };
 
-/* Only a hint: the thread may move at any time, so what a stripe holds must be atomic. */
+/* The thread may move to another CPU at any time, so a stripe must still be updated atomically. */
 static inline unsigned stripe_index(void)
 {
 	return (unsigned)sched_getcpu() % STRIPES;

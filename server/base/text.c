@@ -108,9 +108,9 @@ bool text_to_size(const char *text, uint64_t *size)
 	       !__builtin_mul_overflow(*size, UINT64_C(1) << (10 * (unit - units + 1)), size);
 }
 
-bool text_to_choice(const char *words, const char *value, uint64_t *place)
+bool text_to_choice(const char *words, const char *value, uint64_t *index)
 {
-	for (*place = 0; *words; ++*place) {
+	for (*index = 0; *words; ++*index) {
 		size_t length = strcspn(words, "|");
 
 		if (length == strlen(value) && strncasecmp(words, value, length) == 0)

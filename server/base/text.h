@@ -1,4 +1,4 @@
-/* Text from users and clients: showing it safely, and reading numbers from it. */
+/* Helpers for text from users and clients: printing it safely, and parsing it. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,25 +13,25 @@
  * `out`, and ends it in "..." if it is too small. `size` is at least 8.
  */
 void text_escape(char *out, size_t size, const char *text);
-/* The same, never cut short. The caller frees it. */
+/* Like text_escape(), but never truncates. The caller frees the result. */
 char *text_escaped(const char *text);
 
-/* The first no-break or zero-width space, as text that is pasted from a web page has; or NULL. */
+/* Returns the first no-break or zero-width space, or NULL. Text pasted from the web has them. */
 const char *text_odd_space(const char *text);
 
-/* Decimal digits and nothing else. */
+/* Accepts decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t *number);
 
-/* The same, with an optional K, M or G for powers of 1024. */
+/* Also accepts a suffix of K, M or G, for powers of 1024. */
 bool text_to_size(const char *text, uint64_t *size);
 
-/* The place of `value` among `words`, which have bars between them, whatever its case. */
-bool text_to_choice(const char *words, const char *value, uint64_t *place);
+/* Finds the index of `value` in `words`, such as "no|yes", ignoring case. */
+bool text_to_choice(const char *words, const char *value, uint64_t *index);
 
 /* Whether `word` is exactly one of `words`, which are separated by spaces. */
 bool text_is_one_of(const char *word, const char *words);
 
-/* As one word for a shell. The caller frees it. */
+/* Quotes `text` as one word for a shell. The caller frees the result. */
 char *text_for_shell(const char *text);
 
 /* A growing list that owns its strings. Initialize it to zeros. */

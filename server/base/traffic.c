@@ -22,9 +22,9 @@ struct traffic_row {
 	_Atomic uint64_t released_at;
 };
 
-/* The keys lie apart from the counters, so that a search reads little. */
+/* The keys are stored apart from the counters, so that a search touches few cache lines. */
 static struct table {
-	pthread_mutex_t lock; /* a leaf: guards the keys and their count */
+	pthread_mutex_t lock; /* guards `keys` and `count`; take no other lock under it */
 	size_t count;
 	struct key {
 		char *bytes;
@@ -47,7 +47,7 @@ static struct traffic sum_of(const struct traffic_row *row)
 	return sum;
 }
 
-static void pass_on(struct traffic_row *from, struct traffic_row *to)
+static void move_counts(struct traffic_row *from, struct traffic_row *to)
 {
 	for (unsigned i = 0; i < STRIPES; i++) {
 		to->stripes[i].calls += atomic_exchange(&from->stripes[i].calls, 0);
@@ -59,8 +59,8 @@ static void pass_on(struct traffic_row *from, struct traffic_row *to)
 	}
 }
 
-/* TRAFFIC_ROWS_MAX if there is none. */
-static size_t vacant_place(struct table *table)
+/* Returns the index of a new or reusable row, or TRAFFIC_ROWS_MAX if there is none. */
+static size_t claim_row(struct table *table)
 {
 	if (table->count < TRAFFIC_ROWS_MAX)
 		return table->count++;
@@ -71,7 +71,7 @@ static size_t vacant_place(struct table *table)
 		struct traffic_row *row = &table->rows[i];
 
 		if (!row->holders && now >= row->released_at + REUSE_AFTER) {
-			pass_on(row, &table->other);
+			move_counts(row, &table->other);
 			free(table->keys[i].bytes);
 			return i;
 		}
@@ -79,7 +79,7 @@ static size_t vacant_place(struct table *table)
 	return TRAFFIC_ROWS_MAX;
 }
 
-static struct key key_of(const void *bytes, size_t length)
+static struct key copy_key(const void *bytes, size_t length)
 {
 	return (struct key){ memcpy(must_calloc(length + 1, 1), bytes, length), length };
 }
@@ -91,12 +91,12 @@ static struct traffic_row *find_or_add(struct table *table, const void *key, siz
 		    memcmp(table->keys[i].bytes, key, length) == 0)
 			return &table->rows[i];
 
-	size_t place = vacant_place(table);
+	size_t index = claim_row(table);
 
-	if (place == TRAFFIC_ROWS_MAX)
+	if (index == TRAFFIC_ROWS_MAX)
 		return &table->other;
-	table->keys[place] = key_of(key, length);
-	return &table->rows[place];
+	table->keys[index] = copy_key(key, length);
+	return &table->rows[index];
 }
 
 struct traffic_row *traffic_hold(enum traffic_table table, const void *key, size_t length)
@@ -126,7 +126,7 @@ void traffic_add(struct traffic_row *row, size_t received, size_t sent, bool is_
 		stripe_add(&row->stripes[here].retransmissions, 1);
 }
 
-/* From a copy, as loops take the lock too. */
+/* Visits a copy, so that a slow visitor does not hold the lock that network threads need. */
 void traffic_each(enum traffic_table table,
 		  void (*visit)(void *context, const void *key, const struct traffic *traffic),
 		  void *context)
@@ -140,7 +140,7 @@ void traffic_each(enum traffic_table table,
 
 	for (size_t i = 0; i < count; i++) {
 		sums[i] = sum_of(&rows->rows[i]);
-		keys[i] = key_of(rows->keys[i].bytes, rows->keys[i].length).bytes;
+		keys[i] = copy_key(rows->keys[i].bytes, rows->keys[i].length).bytes;
 	}
 	sums[count] = sum_of(&rows->other);
 	keys[count] = NULL;

@@ -1,6 +1,6 @@
 /*
- * Calls and bytes for each client and for each export. A table has a bounded number of rows; what
- * finds no row is counted under "other", so the rows always add up to the whole.
+ * Counts calls and bytes for each client and for each export. A table has a limited number of rows.
+ * Traffic that gets no row is counted under "other", so the rows always add up to the total.
  */
 #pragma once
 
@@ -28,16 +28,17 @@ struct traffic {
 struct traffic_row;
 
 /*
- * The row for those bytes, until it is released. In a full table, a row that nobody has held for
- * some minutes passes its counts to "other" and is used again. Never waits for long.
+ * Returns the row for `key`, which is valid until it is released. When the table is full, a row
+ * that has not been held for five minutes is reused, and its counts move to "other". Takes a lock
+ * briefly.
  */
 struct traffic_row *traffic_hold(enum traffic_table table, const void *key, size_t length);
 void traffic_release(struct traffic_row *row);
 
-/* One call. Takes no lock. */
+/* Counts one call. Takes no lock. */
 void traffic_add(struct traffic_row *row, size_t received, size_t sent, bool is_retransmission);
 
-/* The key has a NUL after it, and is NULL for "other". Rows without a call are left out. */
+/* Visits each row that has calls. The key is NUL-terminated, and is NULL for "other". */
 void traffic_each(enum traffic_table table,
 		  void (*visit)(void *context, const void *key, const struct traffic *traffic),
 		  void *context);

@@ -14,7 +14,7 @@ struct universal_text universal_show(const struct address *host, uint16_t port)
 	return shown;
 }
 
-static bool cut_byte(char *text, uint64_t *byte)
+static bool take_last_byte(char *text, uint64_t *byte)
 {
 	char *dot = strrchr(text, '.');
 
@@ -32,7 +32,7 @@ bool universal_parse(const char *text, size_t length, struct address *address)
 	if (length >= sizeof(copy.text))
 		return false;
 	memcpy(copy.text, text, length);
-	if (!cut_byte(copy.text, &low) || !cut_byte(copy.text, &high) ||
+	if (!take_last_byte(copy.text, &low) || !take_last_byte(copy.text, &high) ||
 	    !address_parse(copy.text, address))
 		return false;
 	address->port = (uint16_t)(high << 8 | low);

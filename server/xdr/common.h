@@ -1,6 +1,6 @@
 /*
- * What all the codecs share. Each works in both directions on a memory stream that is aligned to 4
- * bytes, and none allocates: decoded strings and opaque data point into the stream.
+ * What all the XDR codecs share. Each codec both encodes and decodes, on a memory stream that is
+ * aligned to 4 bytes. None allocates: decoded strings and opaque data point into the stream.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ enum program_number {
 
 typedef bool xdr_codec(XDR *xdr, void *value);
 
-/* Bytes that someone else owns. Not terminated, and may hold NUL. */
+/* A borrowed range of bytes. It is not NUL-terminated, and may contain NUL. */
 struct span {
 	const void *data;
 	uint32_t length;
@@ -29,7 +29,7 @@ struct span {
 
 struct span span_of(const char *text);
 
-/* As a C string. False if it holds a NUL or does not fit. */
+/* Copies the span as a C string. Returns false if it contains a NUL or does not fit. */
 bool span_to_text(struct span span, char *text, size_t size);
 
 static inline uint32_t xdr_padded(uint32_t length)
@@ -37,12 +37,12 @@ static inline uint32_t xdr_padded(uint32_t length)
 	return (length + XDR_UNIT - 1) / XDR_UNIT * XDR_UNIT;
 }
 
-/* opaque<max> or string<max>. Data that already lies where it would be encoded is not copied. */
+/* opaque<max> or string<max>. Data that is already at its place in the stream is not copied. */
 bool xdr_span(XDR *xdr, struct span *span, uint32_t max);
 
 bool xdr_flag(XDR *xdr, bool *flag);
 
-/* Encodes zeros, or passes over whatever is there. */
+/* Encodes `words` zeros, or skips that many words when decoding. */
 bool xdr_unused(XDR *xdr, unsigned words);
 
 /* unsigned int<max> */
@@ -75,7 +75,7 @@ struct list_writer {
 
 void xdr_list_begin(struct list_writer *writer, void *memory, uint32_t size);
 
-/* False, leaving the list as it was, if the item does not fit. */
+/* Returns false, and leaves the list unchanged, if the item does not fit. */
 bool xdr_list_add(struct list_writer *writer, xdr_codec *codec, void *item);
 struct list xdr_list_end(struct list_writer *writer);
 

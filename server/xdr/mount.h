@@ -27,7 +27,7 @@ enum mount_procedure {
 	MOUNT_PATHCONF,
 };
 
-/* Unix's numbers, which is also what versions 1 and 2 use. */
+/* These are Unix errno values, which versions 1 and 2 also use. */
 enum mountstat3 {
 	MNT3_OK = 0,
 	MNT3ERR_NOENT = 2,
@@ -54,7 +54,7 @@ struct fhstatus {
 	struct fhandle2 handle;
 };
 
-/* Without its fields about terminals and pipes, which go as zeros. */
+/* The result of PATHCONF. Its fields for terminals and pipes are sent as zeros. */
 struct ppathcnf {
 	uint32_t link_max;
 	uint32_t name_max;

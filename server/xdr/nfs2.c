@@ -1,4 +1,4 @@
-/* Names and paths have no bound here but the record's: too long a one is an NFS error. */
+/* Names and paths are not limited here, so that a long one gets an NFS error, not an RPC error. */
 #include "server/xdr/nfs2.h"
 
 bool xdr_fhandle2(XDR *xdr, struct fhandle2 *handle)

@@ -34,7 +34,7 @@ enum nfs2_procedure {
 	NFS2_STATFS,
 };
 
-/* The RFC lacks XDEV, INVAL and MLINK, but its numbers are Unix's, and clients take these too. */
+/* The RFC omits XDEV, INVAL and MLINK, but its values are Unix errnos, and clients accept these. */
 enum nfsstat2 {
 	NFS2_OK = 0,
 	NFS2ERR_PERM = 1,
@@ -69,10 +69,10 @@ enum ftype2 {
 	NF2SOCK,
 };
 
-/* In a sattr2, for what is to stay as it is. */
+/* In a sattr2, marks an attribute that is not to be changed. */
 #define NFS2_UNSET UINT32_MAX
 
-/* The most that each result takes, without its data, path or entries. */
+/* The largest encoded size of each result, not counting its data, path or entries. */
 enum {
 	FATTR2_SIZE = 17 * XDR_UNIT,
 	ATTRSTAT2_SIZE = XDR_UNIT + FATTR2_SIZE,
@@ -94,7 +94,7 @@ struct timeval2 {
 
 struct fattr2 {
 	uint32_t type;
-	uint32_t mode; /* with the type's bits */
+	uint32_t mode; /* includes the file type bits */
 	uint32_t nlink;
 	uint32_t uid;
 	uint32_t gid;

@@ -108,7 +108,7 @@ enum {
 	FSF3_CANSETTIME = 0x10,
 };
 
-/* The most bytes that each takes when encoded. */
+/* The largest encoded size of each type, in bytes. */
 enum {
 	FATTR3_SIZE = 21 * XDR_UNIT,
 	POST_OP_ATTR_SIZE = XDR_UNIT + FATTR3_SIZE,
@@ -117,7 +117,7 @@ enum {
 	ATTRSTAT3_SIZE = XDR_UNIT + POST_OP_ATTR_SIZE, /* a status and a post_op_attr */
 	WCCSTAT3_SIZE = XDR_UNIT + WCC_DATA_SIZE,
 
-	/* Without their data or entries. */
+	/* These do not count the data or the entries. */
 	GETATTR3RES_SIZE = XDR_UNIT + FATTR3_SIZE,
 	LOOKUP3RES_SIZE = ATTRSTAT3_SIZE + NFS_FH3_SIZE + POST_OP_ATTR_SIZE,
 	ACCESS3RES_SIZE = ATTRSTAT3_SIZE + XDR_UNIT,

@@ -35,7 +35,7 @@ static bool xdr_post_op_fh3(XDR *xdr, struct post_op_fh3 *post)
 	return xdr_flag(xdr, &post->present) && (!post->present || xdr_nfs_fh3(xdr, &post->handle));
 }
 
-/* How many results begin, whatever their status. */
+/* A status and attributes: the start of many results, on success and on failure. */
 static bool xdr_attrstat3(XDR *xdr, uint32_t *status, struct post_op_attr *attr)
 {
 	return xdr_uint32_t(xdr, status) && xdr_post_op_attr(xdr, attr);

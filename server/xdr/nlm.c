@@ -7,7 +7,7 @@ static bool xdr_wide(XDR *xdr, struct nlm_range *range)
 	return xdr_uint64_t(xdr, &range->offset) && xdr_uint64_t(xdr, &range->length);
 }
 
-/* What does not fit is told as a range that covers it, from the last offset or to the end. */
+/* Encodes a range that does not fit in 32 bits as a larger one that runs to the end of the file. */
 static bool xdr_narrow(XDR *xdr, struct nlm_range *range)
 {
 	uint32_t offset = 0;
@@ -109,7 +109,7 @@ bool xdr_nlm_shareargs(XDR *xdr, struct nlm_shareargs *args)
 	       xdr_flag(xdr, &args->reclaim);
 }
 
-/* It ends with a sequence number that nothing uses. */
+/* The result ends with a sequence number, which nothing uses. */
 bool xdr_nlm_shareres(XDR *xdr, struct nlm_res *res)
 {
 	return xdr_nlm_res(xdr, res) && xdr_unused(xdr, 1);

@@ -1,7 +1,8 @@
 /*
  * The network lock manager: versions 1 and 3 in X/Open's "Protocols for Interworking: XNFS", and 4
- * in RFC 1813, appendix II. They differ on the wire only in the width of a range, so they share
- * these types, and the codecs without a 4 are the narrow ones. Version 3 adds shares to version 1.
+ * in RFC 1813, appendix II. Version 4 has 64-bit ranges and the others 32-bit ones, so all share
+ * these types. The codecs with a 4 in their name are the 64-bit ones. Version 3 adds share
+ * reservations to version 1.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ enum {
 	NLM_NETOBJ_MAX = 1024,
 };
 
-/* From TEST to GRANTED, each also has a form that is answered by a call instead of a reply. */
+/* TEST to GRANTED also have asynchronous forms, where a _RES call answers a _MSG call. */
 enum nlm_procedure {
 	NLM_NULL,
 	NLM_TEST,
@@ -42,7 +43,7 @@ enum nlm_status {
 	LCK_DENIED_NOLOCKS,
 	LCK_BLOCKED,
 	LCK_DENIED_GRACE_PERIOD,
-	/* The rest are of version 4 only. */
+	/* The rest exist only in version 4. */
 	NLM4_DEADLCK,
 	NLM4_ROFS,
 	NLM4_STALE_FH,
@@ -50,10 +51,10 @@ enum nlm_status {
 	NLM4_FAILED,
 };
 
-/* The most that each result takes, without its cookie's bytes. */
+/* The largest encoded size of each result, not counting the bytes of its cookie. */
 enum {
 	NLM_RES_SIZE = 2 * XDR_UNIT,
-	NLM_TESTRES_SIZE = 9 * XDR_UNIT, /* with no owner's handle */
+	NLM_TESTRES_SIZE = 9 * XDR_UNIT, /* with an empty owner handle */
 	NLM_SHARERES_SIZE = 3 * XDR_UNIT,
 };
 
@@ -63,7 +64,7 @@ struct nlm_range {
 	uint64_t length;
 };
 
-/* How all arguments that name a file begin. */
+/* The fields at the start of all arguments that name a file. */
 struct nlm_subject {
 	struct span cookie;
 	struct span caller_name;
@@ -71,7 +72,7 @@ struct nlm_subject {
 	struct span owner;
 };
 
-/* The arguments of TEST, LOCK, CANCEL, UNLOCK and GRANTED, each of which has some of them. */
+/* The arguments of TEST, LOCK, CANCEL, UNLOCK and GRANTED. Each uses only some of the fields. */
 struct nlm_args {
 	struct nlm_subject subject;
 	int32_t svid;
@@ -82,7 +83,7 @@ struct nlm_args {
 	uint32_t state;
 };
 
-/* Both are sets of these two bits. */
+/* `deny` and `access` are masks of NLM_SHARE_READ and NLM_SHARE_WRITE. */
 struct nlm_shareargs {
 	struct nlm_subject subject;
 	uint32_t deny;
@@ -95,7 +96,7 @@ enum {
 	NLM_SHARE_WRITE = 2,
 };
 
-/* Every result. Only TEST's has a holder, and only with LCK_DENIED. */
+/* The result of every procedure. Only TEST returns a holder, and only with LCK_DENIED. */
 struct nlm_res {
 	struct span cookie;
 	uint32_t status;

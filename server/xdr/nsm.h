@@ -24,7 +24,7 @@ enum sm_res {
 	STAT_FAIL,
 };
 
-/* How the arguments of SM_STAT, SM_MON, SM_UNMON and SM_UNMON_ALL begin. */
+/* The first field of the arguments of SM_STAT, SM_MON, SM_UNMON and SM_UNMON_ALL. */
 struct sm_name {
 	struct span name;
 };

@@ -14,7 +14,7 @@ struct rpc_auth {
 	struct span body;
 };
 
-/* What comes after `rpc_version` means something only if that is RPC_MSG_VERSION. */
+/* The fields after `rpc_version` are valid only if it is RPC_MSG_VERSION. */
 struct call_header {
 	uint32_t xid;
 	uint32_t rpc_version;
@@ -39,11 +39,11 @@ struct reply_header {
 	uint32_t reply_stat;
 	uint32_t stat; /* an accept_stat or a reject_stat */
 	uint32_t auth_stat; /* for AUTH_ERROR */
-	uint32_t low; /* for a mismatch */
+	uint32_t low; /* the supported versions, for PROG_MISMATCH and RPC_MISMATCH */
 	uint32_t high;
 };
 
-/* As far as the procedure: enough to address a reply. */
+/* The header up to the procedure number, which is enough to send an error reply. */
 bool xdr_call_start(XDR *xdr, struct call_header *header);
 bool xdr_rpc_auth(XDR *xdr, struct rpc_auth *auth);
 bool xdr_authsys(XDR *xdr, struct authsys *credential);

@@ -8,9 +8,11 @@
 #include "server/base/memory.h"
 #include "server/xdr/portmap.h"
 
-static const struct timeval patience = { .tv_sec = 2 };
+static const struct timeval timeout = { .tv_sec = 2 };
 
-/* By number, as the host may have neither DNS nor /etc/services. NULL if nothing listens. */
+/*
+ * Connects by address and port, as DNS and /etc/services may be missing. Returns NULL on failure.
+ */
 static CLIENT *connect_to(const struct address *address, bool stream, uint32_t program,
 			  uint32_t version)
 {
@@ -22,7 +24,7 @@ static CLIENT *connect_to(const struct address *address, bool stream, uint32_t p
 
 	if (fd < 0)
 		return NULL;
-	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
 	if (connect(fd, &name.any, length) == 0)
 		client = (stream ? clnt_vc_create : clnt_dg_create)(fd, &server, program, version,
 								    0, 0);
@@ -42,7 +44,7 @@ static bool call(const struct address *address, bool stream, uint32_t program, u
 		return false;
 
 	enum clnt_stat stat = clnt_call(client, procedure, (xdrproc_t)(void (*)(void))xdr_void,
-					NULL, decode, result, patience);
+					NULL, decode, result, timeout);
 
 	clnt_destroy(client);
 	return stat == RPC_SUCCESS;
@@ -75,7 +77,7 @@ static void free_entries(rpcblist_ptr entries)
 	xdr_free((xdrproc_t)xdr_rpcblist_ptr, &entries);
 }
 
-/* Where the entry that stands in the place of `ours` points, if there is one. */
+/* Finds the address that is registered for the same program, version and netid as `ours`. */
 static bool find_entry(rpcblist_ptr entries, const struct registration *ours,
 		       struct address *address)
 {
@@ -90,7 +92,7 @@ static bool find_entry(rpcblist_ptr entries, const struct registration *ours,
 	return false;
 }
 
-/* A server that is bound to some other address of this machine shows by holding its port. */
+/* Detects a server that is bound to another local address, and so does not answer on loopback. */
 static bool port_is_taken(const struct registration *ours, uint16_t port)
 {
 	union socket_address name;
@@ -111,7 +113,7 @@ static bool port_is_taken(const struct registration *ours, uint16_t port)
 	return taken;
 }
 
-static bool is_alive(const struct registration *ours, uint16_t port)
+static bool other_server_is_alive(const struct registration *ours, uint16_t port)
 {
 	struct address address = address_loopback(ours->transport->v4, port);
 
@@ -120,21 +122,21 @@ static bool is_alive(const struct registration *ours, uint16_t port)
 		answers(&address, ours->transport->stream, ours->program, ours->version));
 }
 
-static char *find_rival(rpcblist_ptr entries, const struct registrations *ours)
+static char *find_running_server(rpcblist_ptr entries, const struct registrations *ours)
 {
 	struct address address;
 
 	for (size_t i = 0; i < ours->count; i++)
 		if (find_entry(entries, &ours->items[i], &address) &&
-		    is_alive(&ours->items[i], address.port))
+		    other_server_is_alive(&ours->items[i], address.port))
 			return must_format("another server is registered with rpcbind for program "
 					   "%u, and still runs on port %u",
 					   ours->items[i].program, address.port);
 	return NULL;
 }
 
-/* Takes out what stands in its place, and then enters it if `enter`. */
-static bool replace(const struct registration *ours, bool enter)
+/* Removes any entry for the same service, and then registers `ours` if `add` is set. */
+static bool replace_entry(const struct registration *ours, bool add)
 {
 	struct netconfig *config = getnetconfigent(ours->transport->netid);
 	struct netbuf *address =
@@ -143,7 +145,7 @@ static bool replace(const struct registration *ours, bool enter)
 
 	if (address) {
 		rpcb_unset(ours->program, ours->version, config);
-		done = !enter || rpcb_set(ours->program, ours->version, config, address);
+		done = !add || rpcb_set(ours->program, ours->version, config, address);
 		free(address->buf);
 		free(address);
 	}
@@ -159,11 +161,11 @@ char *rpcbind_register(const struct registrations *ours, bool take_over)
 	if (!read_entries(&entries))
 		return must_strdup("rpcbind does not answer on 127.0.0.1");
 
-	char *cause = take_over ? NULL : find_rival(entries, ours);
+	char *cause = take_over ? NULL : find_running_server(entries, ours);
 
 	free_entries(entries);
 	for (size_t i = 0; !cause && i < ours->count; i++) {
-		if (!replace(&ours->items[i], true)) {
+		if (!replace_entry(&ours->items[i], true)) {
 			cause = must_format("rpcbind refuses to register program %u, perhaps for "
 					    "an entry that another user left",
 					    ours->items[i].program);
@@ -183,6 +185,6 @@ void rpcbind_unregister(const struct registrations *ours)
 	for (size_t i = 0; i < ours->count; i++)
 		if (find_entry(entries, &ours->items[i], &address) &&
 		    address.port == ours->items[i].port)
-			replace(&ours->items[i], false);
+			replace_entry(&ours->items[i], false);
 	free_entries(entries);
 }

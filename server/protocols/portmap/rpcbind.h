@@ -1,4 +1,4 @@
-/* Registering with a portmapper that runs on this machine already. All of it may block a while. */
+/* Registers with an rpcbind that already runs on this machine. Every function may block. */
 #pragma once
 
 #include "server/protocols/portmap/registry.h"
@@ -6,11 +6,11 @@
 bool rpcbind_is_running(void);
 
 /*
- * Enters all of `ours` or none, in place of any whose server is gone, or of any at all if
- * `take_over`. Call it before our own port answers. Returns NULL, or else the cause, which the
- * caller frees.
+ * Registers all of `ours`, or none. It replaces entries whose server is gone, and with `take_over`
+ * also those of a running server. Call it before our own port answers calls. Returns NULL on
+ * success, or the cause of failure, which the caller frees.
  */
 char *rpcbind_register(const struct registrations *ours, bool take_over);
 
-/* Takes out those that are still ours. */
+/* Removes the entries that still point to our port. */
 void rpcbind_unregister(const struct registrations *ours);

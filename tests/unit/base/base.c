@@ -1,4 +1,4 @@
-/* The layer that all of the server stands on. */
+/* The tests of server/base, and their shared fixture. */
 #include "tests/unit/base/base.h"
 
 #include <string.h>

@@ -9,7 +9,7 @@ TCase *base_case(Suite *suite, const char *name);
 /* Holds the defaults when a test starts. */
 extern struct settings settings;
 
-/* Starts from the defaults. Blanks part the words. */
+/* Parses space-separated flags, starting from the defaults. */
 bool read_flags(const char *words);
 
 /* What settings_print() gives. Lasts until the next call. */

@@ -1,4 +1,4 @@
-/* The bins of a histogram, and the rows of clients and exports. */
+/* Latency histograms, and the traffic counts for each client and export. */
 #include <pthread.h>
 #include <string.h>
 
@@ -73,7 +73,7 @@ static void expect_calls(unsigned number, uint64_t calls)
 		  row.sent_bytes == 200 * calls);
 }
 
-START_TEST(a_row_is_given_away_five_minutes_after_its_last_holder_has_gone)
+START_TEST(a_row_is_reused_five_minutes_after_its_last_release)
 {
 	struct traffic_row *rows[TRAFFIC_ROWS_MAX];
 
@@ -111,7 +111,7 @@ static void *call_as_anyone(void *seed)
 	return NULL;
 }
 
-START_TEST(the_sum_only_grows_and_is_exact_while_rows_change_hands)
+START_TEST(the_total_stays_exact_while_rows_are_reused)
 {
 	uint64_t seeds[CALLERS] = { 1, 2, 3 };
 	pthread_t callers[CALLERS];
@@ -138,6 +138,6 @@ void add_figure_tests(Suite *suite)
 	TCase *tests = test_case(suite, "figures");
 
 	tcase_add_test(tests, a_bound_belongs_to_the_bin_below_it);
-	tcase_add_test(tests, a_row_is_given_away_five_minutes_after_its_last_holder_has_gone);
-	tcase_add_test(tests, the_sum_only_grows_and_is_exact_while_rows_change_hands);
+	tcase_add_test(tests, a_row_is_reused_five_minutes_after_its_last_release);
+	tcase_add_test(tests, the_total_stays_exact_while_rows_are_reused);
 }

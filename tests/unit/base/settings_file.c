@@ -25,7 +25,7 @@ static const char *const spellings[] = {
 	"#\u00a0port = 1\nport = 7 #\u00a0lucky\nstate-dir = /a b#c\n",
 };
 
-START_TEST(however_it_was_saved_it_reads_the_same)
+START_TEST(line_ends_spacing_and_comments_make_no_difference)
 {
 	ck_assert(read_with("", spellings[_i]));
 	ck_assert_uint_eq(settings.port, 7);
@@ -83,7 +83,7 @@ START_TEST(a_long_line_is_read_whole_or_refused)
 }
 END_TEST
 
-START_TEST(what_is_no_text_file_is_refused)
+START_TEST(a_file_that_is_not_readable_text_is_refused)
 {
 	ck_assert(!read_with("", "port = 7\rthreads = 3\r"));
 	assert_contains(logged(), "f:1:1: error: lines end in a bare carriage return");
@@ -139,7 +139,7 @@ static const struct {
 	{ "port\u00a0= 7\n", "f:1:5: " },
 };
 
-START_TEST(a_space_that_is_not_plain_is_named)
+START_TEST(a_no_break_or_zero_width_space_is_reported)
 {
 	ck_assert(!read_with("", odd_spaces[_i].text));
 
@@ -155,12 +155,12 @@ void add_settings_file_tests(Suite *suite)
 {
 	TCase *tests = base_case(suite, "settings file");
 
-	add_for_each(tests, however_it_was_saved_it_reads_the_same, spellings);
+	add_for_each(tests, line_ends_spacing_and_comments_make_no_difference, spellings);
 	tcase_add_test(tests, flags_win);
 	tcase_add_test(tests, every_mistake_is_reported_with_its_line_and_column);
 	tcase_add_test(tests, a_long_line_is_read_whole_or_refused);
-	tcase_add_test(tests, what_is_no_text_file_is_refused);
-	add_for_each(tests, a_space_that_is_not_plain_is_named, odd_spaces);
+	tcase_add_test(tests, a_file_that_is_not_readable_text_is_refused);
+	add_for_each(tests, a_no_break_or_zero_width_space_is_reported, odd_spaces);
 	tcase_add_test(tests, printed_numbers_and_lists_read_back_the_same);
 	add_for_each(tests, printed_text_reads_back_the_same, awkward_texts);
 }

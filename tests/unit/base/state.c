@@ -115,7 +115,7 @@ START_TEST(a_directory_serves_one_daemon_at_a_time)
 }
 END_TEST
 
-START_TEST(a_directory_in_other_use_is_left_alone)
+START_TEST(a_shared_directory_with_other_files_is_refused)
 {
 	write_text("photo", "");
 	assert_directory_refused(".", "is open to other users");
@@ -143,5 +143,5 @@ void add_state_tests(Suite *suite)
 	tcase_add_test(tests, a_missing_newer_or_linked_file_is_refused);
 	tcase_add_test(tests, a_failed_write_leaves_the_old_file);
 	tcase_add_test(tests, a_directory_serves_one_daemon_at_a_time);
-	tcase_add_test(tests, a_directory_in_other_use_is_left_alone);
+	tcase_add_test(tests, a_shared_directory_with_other_files_is_refused);
 }

@@ -6,7 +6,7 @@
 #include "server/base/text.h"
 #include "tests/unit/base/base.h"
 
-START_TEST(only_what_could_act_is_escaped)
+START_TEST(only_unsafe_characters_are_escaped)
 {
 	static const char *const rows[][2] = {
 		{ "", "" },
@@ -33,7 +33,7 @@ START_TEST(only_what_could_act_is_escaped)
 }
 END_TEST
 
-START_TEST(a_cut_is_marked_and_falls_between_characters)
+START_TEST(truncation_is_marked_and_splits_no_character)
 {
 	static const char whole[] = "\xf0\x9f\x93\x81\\x01\xf0\x9f\x93\x81\\xff\xf0\x9f\x93\x81";
 
@@ -137,8 +137,8 @@ void add_text_tests(Suite *suite)
 {
 	TCase *tests = test_case(suite, "text");
 
-	tcase_add_test(tests, only_what_could_act_is_escaped);
-	tcase_add_test(tests, a_cut_is_marked_and_falls_between_characters);
+	tcase_add_test(tests, only_unsafe_characters_are_escaped);
+	tcase_add_test(tests, truncation_is_marked_and_splits_no_character);
 	tcase_add_test(tests, numbers_are_digits_and_sizes_may_have_a_unit);
 	tcase_add_test(tests, a_word_is_in_a_list_only_if_it_matches_exactly);
 	tcase_add_test(tests, a_tidy_path_has_no_dots_or_spare_slashes);

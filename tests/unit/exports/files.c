@@ -21,7 +21,7 @@ static void enter_scratch(void)
 static void given_file(const char *path)
 {
 	forget_table();
-	table = export_file_read(path, &said);
+	table = export_file_read(path, &diagnostics);
 }
 
 START_TEST(the_directory_is_optional)
@@ -29,7 +29,7 @@ START_TEST(the_directory_is_optional)
 	put_file(".", "exports", "/a x\n");
 	given_file("exports");
 	ck_assert_str_eq(grants(), "/a x ro;");
-	ck_assert_str_eq(all_said(), "");
+	ck_assert_str_eq(diagnostics_text(), "");
 }
 END_TEST
 
@@ -44,11 +44,11 @@ START_TEST(the_directory_follows_in_numeric_order)
 	given_file("exports");
 	ck_assert_str_eq(grants(), "/a x rw;/a y rw;/a z ro;/b y ro;");
 	ck_assert_str_eq(table->exports[1].rules[0].origin, "exports.d/9.exports:2");
-	assert_said_only("exports.d/9.exports~: note", "suffix");
+	assert_one_diagnostic("exports.d/9.exports~: note", "suffix");
 }
 END_TEST
 
-START_TEST(trouble_in_the_directory_spares_the_rest)
+START_TEST(a_bad_file_in_the_directory_does_not_stop_the_others)
 {
 	put_file(".", "exports", "/a x\n");
 	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
@@ -57,16 +57,16 @@ START_TEST(trouble_in_the_directory_spares_the_rest)
 	put_file("exports.d", "3.exports", "/b\n/c x\n");
 	given_file("exports");
 	ck_assert_str_eq(grants(), "/a x ro;/c x ro;");
-	ck_assert_uint_eq(said.errors, 2);
-	assert_holds(all_said(), "exports.d/1.exports: error: cannot be read");
-	assert_holds(all_said(), "exports.d/2.exports: note: skipped");
-	assert_holds(all_said(), "exports.d/3.exports:1:3: error: no client");
+	ck_assert_uint_eq(diagnostics.errors, 2);
+	assert_has_text(diagnostics_text(), "exports.d/1.exports: error: cannot be read");
+	assert_has_text(diagnostics_text(), "exports.d/2.exports: note: skipped");
+	assert_has_text(diagnostics_text(), "exports.d/3.exports:1:3: error: no client");
 }
 END_TEST
 
 static const struct {
 	const char *path;
-	const char *cure;
+	const char *advice;
 } unreadable[] = {
 	{ "missing", "create it" },
 	{ ".", "not a directory" },
@@ -77,8 +77,8 @@ START_TEST(an_unreadable_file_gives_no_table)
 {
 	given_file(unreadable[_i].path);
 	ck_assert_ptr_null(table);
-	ck_assert_uint_eq(said.errors, 1);
-	assert_said_only(unreadable[_i].path, unreadable[_i].cure);
+	ck_assert_uint_eq(diagnostics.errors, 1);
+	assert_one_diagnostic(unreadable[_i].path, unreadable[_i].advice);
 }
 END_TEST
 
@@ -103,11 +103,11 @@ static char *pretend_links(const char *path, void *target)
 START_TEST(resolved_paths_merge_in_the_order_of_writing)
 {
 	given("/z-link * x(rw,mp)\n/b x y\n/c x\n/a-link w(mp=/a)\n");
-	export_table_resolve_paths(table, pretend_links, "/b", &said);
+	export_table_resolve_paths(table, pretend_links, "/b", &diagnostics);
 	ck_assert_str_eq(grants(), "/b x rw;/b y ro;/b w ro;/b * ro;/c x ro;");
 	ck_assert_str_eq(table->exports[0].rules[0].mountpoint, "/b");
 	ck_assert_str_eq(table->exports[0].rules[2].mountpoint, "/a");
-	assert_said_only("f:2:4: warning", "already exported to `x` (f:1)");
+	assert_one_diagnostic("f:2:4: warning", "already exported to `x` (f:1)");
 }
 END_TEST
 
@@ -180,7 +180,7 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(files, enter_scratch, NULL);
 	tcase_add_test(files, the_directory_is_optional);
 	tcase_add_test(files, the_directory_follows_in_numeric_order);
-	tcase_add_test(files, trouble_in_the_directory_spares_the_rest);
+	tcase_add_test(files, a_bad_file_in_the_directory_does_not_stop_the_others);
 	add_rows(files, an_unreadable_file_gives_no_table, unreadable);
 	add_rows(files, links_are_followed_though_their_end_is_absent, ways);
 	tcase_add_test(tables, paths_are_found_whole);

@@ -13,13 +13,13 @@ enum {
 };
 
 struct export_table *table;
-struct export_diagnostics said;
+struct export_diagnostics diagnostics;
 
 void forget_table(void)
 {
 	export_table_free(table);
 	table = NULL;
-	export_diagnostics_clear(&said);
+	export_diagnostics_clear(&diagnostics);
 }
 
 TCase *exports_case(Suite *suite, const char *name)
@@ -33,7 +33,7 @@ TCase *exports_case(Suite *suite, const char *name)
 void given(const char *text)
 {
 	forget_table();
-	table = export_text_read("f", text, strlen(text), &said);
+	table = export_text_read("f", text, strlen(text), &diagnostics);
 }
 
 enum export_match match_peer(const char *path, const char *peer, bool may_block,
@@ -47,7 +47,7 @@ enum export_match match_peer(const char *path, const char *peer, bool may_block,
 	return export_match(entry, &address, may_block, rule);
 }
 
-const char *decider(const char *path, const char *peer)
+const char *matched_client(const char *path, const char *peer)
 {
 	const struct export_rule *rule;
 
@@ -75,14 +75,14 @@ const char *grants(void)
 	return text;
 }
 
-const char *all_said(void)
+const char *diagnostics_text(void)
 {
 	static char text[TEXT_MAX];
 	FILE *out = must(fmemopen(text, sizeof(text), "w"));
 
 	text[0] = '\0';
-	for (size_t i = 0; i < said.count; i++) {
-		char *line = export_diagnostic_text(&said.items[i]);
+	for (size_t i = 0; i < diagnostics.count; i++) {
+		char *line = export_diagnostic_text(&diagnostics.items[i]);
 
 		fprintf(out, "%s\n", line);
 		free(line);
@@ -91,18 +91,18 @@ const char *all_said(void)
 	return text;
 }
 
-void assert_holds(const char *text, const char *part)
+void assert_has_text(const char *text, const char *part)
 {
 	ck_assert_msg(strstr(text, part), "\"%s\" is not in \"%s\"", part, text);
 }
 
-void assert_said_only(const char *start, const char *part)
+void assert_one_diagnostic(const char *start, const char *part)
 {
-	const char *text = all_said();
+	const char *text = diagnostics_text();
 
-	ck_assert_msg(said.count == 1 && strncmp(text, start, strlen(start)) == 0,
+	ck_assert_msg(diagnostics.count == 1 && strncmp(text, start, strlen(start)) == 0,
 		      "expected one \"%s\", got \"%s\"", start, text);
-	assert_holds(text, part);
+	assert_has_text(text, part);
 }
 
 static bool same_options(const struct export_options *a, const struct export_options *b)

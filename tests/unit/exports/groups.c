@@ -68,7 +68,7 @@ START_TEST(an_outage_is_not_remembered_as_having_no_groups)
 }
 END_TEST
 
-START_TEST(groups_outlive_an_outage_but_not_their_user)
+START_TEST(groups_are_kept_in_an_outage_but_not_for_a_deleted_user)
 {
 	ck_assert(has_the_group());
 	service_error = EIO;
@@ -99,6 +99,6 @@ Suite *test_suite(void)
 
 	tcase_add_checked_fixture(tests, open_cache, close_cache);
 	tcase_add_test(tests, an_outage_is_not_remembered_as_having_no_groups);
-	tcase_add_test(tests, groups_outlive_an_outage_but_not_their_user);
+	tcase_add_test(tests, groups_are_kept_in_an_outage_but_not_for_a_deleted_user);
 	return suite;
 }

@@ -1,4 +1,4 @@
-/* Which rule decides for a peer, and what that costs in look-ups. */
+/* Which rule matches a peer, and how many name look-ups that takes. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 static const struct {
 	const char *clients;
 	const char *peer;
-	const char *decider;
+	const char *matched_client;
 } decisions[] = {
 	{ ASH, ASH, ASH },
 	{ ASH, "::ffff:" ASH, ASH },
@@ -81,7 +81,7 @@ START_TEST(the_right_rule_decides)
 
 	given(line);
 	ck_assert_uint_eq(mock.lookups, 0);
-	ck_assert_str_eq(decider("/a", decisions[_i].peer), decisions[_i].decider);
+	ck_assert_str_eq(matched_client("/a", decisions[_i].peer), decisions[_i].matched_client);
 	free(line);
 }
 END_TEST
@@ -103,7 +103,7 @@ START_TEST(only_a_blocking_caller_looks_up)
 	given(by_name[_i]);
 	ck_assert_int_eq(match(ASH, false), EXPORT_MATCH_WOULD_BLOCK);
 	ck_assert_uint_eq(mock.lookups, 0);
-	ck_assert_str_ne(decider("/a", ASH), "*");
+	ck_assert_str_ne(matched_client("/a", ASH), "*");
 
 	mock.lookups = 0;
 	ck_assert_int_eq(match(ASH, false), EXPORT_MATCH);
@@ -144,7 +144,7 @@ START_TEST(answers_expire)
 }
 END_TEST
 
-START_TEST(an_answer_outlives_its_server_for_a_time)
+START_TEST(an_answer_is_kept_for_a_day_while_dns_is_down)
 {
 	given("/a *.home.test");
 	ck_assert_int_eq(match(ASH, true), EXPORT_MATCH);
@@ -256,13 +256,15 @@ START_TEST(the_audit_finds_unknown_names)
 	atomic_bool stop = true;
 
 	given("/a ash.home.test gone.test localhost *.test @staff\n/b @nosuch");
-	export_table_audit(table, &stop, &said);
+	export_table_audit(table, &stop, &diagnostics);
 	ck_assert_uint_eq(mock.lookups, 0);
 
-	export_table_audit(table, NULL, &said);
-	ck_assert_uint_eq(said.count, 2);
-	assert_holds(all_said(), "f:1:18: warning: no address is known for the host `gone.test`");
-	assert_holds(all_said(), "f:2:4: warning: the netgroup `nosuch` is unknown or empty");
+	export_table_audit(table, NULL, &diagnostics);
+	ck_assert_uint_eq(diagnostics.count, 2);
+	assert_has_text(diagnostics_text(),
+			"f:1:18: warning: no address is known for the host `gone.test`");
+	assert_has_text(diagnostics_text(),
+			"f:2:4: warning: the netgroup `nosuch` is unknown or empty");
 	ck_assert_int_eq(match(ASH, false), EXPORT_MATCH);
 }
 END_TEST
@@ -277,7 +279,7 @@ Suite *test_suite(void)
 	add_rows(names, only_a_blocking_caller_looks_up, by_name);
 	tcase_add_test(names, an_address_that_decides_needs_no_name);
 	tcase_add_test(names, answers_expire);
-	tcase_add_test(names, an_answer_outlives_its_server_for_a_time);
+	tcase_add_test(names, an_answer_is_kept_for_a_day_while_dns_is_down);
 	tcase_add_test(names, others_use_the_old_answer_while_one_refreshes);
 	tcase_add_test(names, callers_share_a_first_lookup);
 	tcase_add_test(names, the_cache_is_bounded_and_keeps_what_is_in_use);

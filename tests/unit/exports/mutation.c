@@ -1,4 +1,4 @@
-/* Damaged files: none crashes the reader, none opens a path to all, and what is read is sound. */
+/* Randomly damaged files must not crash the parser, export to everyone or give an invalid table. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +12,7 @@ enum {
 	FILE_ROOM = 1024,
 };
 
-/* No `*` here or among the pieces, so no edit can name everyone by right. */
+/* There is no `*` here or in `pieces`, so an export to everyone can only be the parser's fault. */
 static const char *const originals[] = {
 	"# shares\n\"/a b\"/c\\040d -rw,async 203.0.113.1 x.test(ro,anonuid=-2) "
 	"\\\n\t@staff(mp=/a)\n",
@@ -65,21 +65,21 @@ static void damage(struct file *file, unsigned short random[3])
 	}
 }
 
-static void assert_sound(void)
+static void assert_table_is_valid(void)
 {
 	for (size_t i = 0; i < table->count; i++) {
 		const struct export_entry *entry = &table->exports[i];
 
 		ck_assert(entry->path[0] == '/' && !strstr(entry->path, "//"));
 		ck_assert(i == 0 || strcmp(entry[-1].path, entry->path) < 0);
-		ck_assert(strcmp(decider(entry->path, "198.51.100.200"), "*") != 0);
+		ck_assert(strcmp(matched_client(entry->path, "198.51.100.200"), "*") != 0);
 	}
-	for (size_t i = 0; i < said.count; i++)
-		ck_assert(!said.items[i].place.line == !said.items[i].place.column);
+	for (size_t i = 0; i < diagnostics.count; i++)
+		ck_assert(!diagnostics.items[i].place.line == !diagnostics.items[i].place.column);
 	assert_round_trip();
 }
 
-START_TEST(damaged_files_are_read_soundly)
+START_TEST(damaged_files_give_a_valid_table)
 {
 	unsigned short random[3] = { (unsigned short)_i, 1, 2 };
 	unsigned with_errors = 0;
@@ -96,10 +96,10 @@ START_TEST(damaged_files_are_read_soundly)
 		/* Of exactly the right size, so that a sanitizer sees any read past the end. */
 		char *exact = memcpy(must_malloc(file.size), file.bytes, file.size);
 
-		table = export_text_read("f", exact, file.size, &said);
+		table = export_text_read("f", exact, file.size, &diagnostics);
 		free(exact);
-		assert_sound();
-		with_errors += said.errors > 0;
+		assert_table_is_valid();
+		with_errors += diagnostics.errors > 0;
 		with_exports += table->count > 0;
 		forget_table();
 	}
@@ -112,7 +112,7 @@ Suite *test_suite(void)
 {
 	Suite *suite = suite_create("exports mutation");
 
-	tcase_add_loop_test(exports_case(suite, "seeded"), damaged_files_are_read_soundly, 0,
+	tcase_add_loop_test(exports_case(suite, "seeded"), damaged_files_give_a_valid_table, 0,
 			    SEEDS);
 	return suite;
 }

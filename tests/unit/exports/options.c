@@ -1,4 +1,4 @@
-/* What each option comes to, from a file and from the command line. */
+/* The effect of each option, in a file and on the command line. */
 #include <stdlib.h>
 
 #include "server/exports/render.h"
@@ -63,28 +63,28 @@ static const struct {
 	{ "x(rw,sec=sys:none,xprtsec=mtls:tls)", "xprtsec=tls:mtls" USUAL },
 };
 
-START_TEST(options_come_to)
+START_TEST(options_have_their_effect)
 {
 	char *line = must_format("/a %s", meanings[_i].written);
 
 	given(line);
-	ck_assert_uint_eq(said.errors, 0);
+	ck_assert_uint_eq(diagnostics.errors, 0);
 	assert_options(meanings[_i].effective);
 	free(line);
 }
 END_TEST
 
-static const char *const idle[] = {
+static const char *const without_effect[] = {
 	"no_wdelay", "subtree_check",  "no_acl",     "sign_fh",         "zfs_snapdir",
 	"pnfs",      "security_label", "refer=/b@y", "replicas=/b@y+z", "reexport=auto-fsidnum",
 };
 
-START_TEST(a_hint_is_noted_and_changes_nothing)
+START_TEST(an_option_without_effect_gets_a_note)
 {
-	char *line = must_format("/a x(%s)", idle[_i]);
+	char *line = must_format("/a x(%s)", without_effect[_i]);
 
 	given(line);
-	assert_said_only("f:1:6: note", "has no effect");
+	assert_one_diagnostic("f:1:6: note", "has no effect");
 	assert_options(RO USUAL ",sec=sys");
 	free(line);
 }
@@ -106,7 +106,7 @@ END_TEST
 
 static char *const directories[] = { "/b", "/a", "/b" };
 
-/* Returns the problem. */
+/* Returns the error message, or NULL. */
 static char *given_flags(char *client, const char *options)
 {
 	char *problem = NULL;
@@ -123,9 +123,9 @@ START_TEST(directories_go_to_loopback_by_default)
 	ck_assert_pstr_eq(given_flags(NULL, NULL), NULL);
 	ck_assert_str_eq(grants(), "/a localhost ro;/b localhost ro;");
 	assert_options(RO USUAL ",sec=sys:none");
-	ck_assert_str_eq(decider("/a", "127.8.9.10"), "localhost");
-	ck_assert_str_eq(decider("/b", "::1"), "localhost");
-	ck_assert_str_eq(decider("/a", "203.0.113.1"), "no one");
+	ck_assert_str_eq(matched_client("/a", "127.8.9.10"), "localhost");
+	ck_assert_str_eq(matched_client("/b", "::1"), "localhost");
+	ck_assert_str_eq(matched_client("/a", "203.0.113.1"), "no one");
 	ck_assert_uint_eq(mock.lookups, 0);
 }
 END_TEST
@@ -136,8 +136,8 @@ START_TEST(flags_name_clients_and_options)
 	ck_assert_uint_eq(mock.lookups, 0);
 	assert_options(RW USUAL ",sec=sys:none");
 	ck_assert_str_eq(first_rule()->origin, "--allow *.home.test");
-	ck_assert_str_eq(decider("/b", "203.0.113.1"), "*.home.test");
-	ck_assert_str_eq(decider("/b", "127.0.0.1"), "no one");
+	ck_assert_str_eq(matched_client("/b", "203.0.113.1"), "*.home.test");
+	ck_assert_str_eq(matched_client("/b", "127.0.0.1"), "no one");
 
 	ck_assert_pstr_eq(given_flags("*", "sec=sys,mp"), NULL);
 	assert_options(RO USUAL ",mountpoint,sec=sys");
@@ -159,12 +159,12 @@ static const struct {
 	{ "", NULL, "the client is empty" },
 };
 
-START_TEST(a_wrong_flag_gets_cause_and_cure)
+START_TEST(a_wrong_flag_is_explained)
 {
 	char *problem = given_flags(wrong_flags[_i].client, wrong_flags[_i].options);
 
 	ck_assert_ptr_nonnull(problem);
-	assert_holds(problem, wrong_flags[_i].problem);
+	assert_has_text(problem, wrong_flags[_i].problem);
 	free(problem);
 }
 END_TEST
@@ -175,11 +175,11 @@ Suite *test_suite(void)
 	TCase *file = exports_case(suite, "file");
 	TCase *flags = exports_case(suite, "flags");
 
-	add_rows(file, options_come_to, meanings);
-	add_rows(file, a_hint_is_noted_and_changes_nothing, idle);
+	add_rows(file, options_have_their_effect, meanings);
+	add_rows(file, an_option_without_effect_gets_a_note, without_effect);
 	tcase_add_test(file, a_rule_holds_what_the_server_needs);
 	tcase_add_test(flags, directories_go_to_loopback_by_default);
 	tcase_add_test(flags, flags_name_clients_and_options);
-	add_rows(flags, a_wrong_flag_gets_cause_and_cure, wrong_flags);
+	add_rows(flags, a_wrong_flag_is_explained, wrong_flags);
 	return suite;
 }

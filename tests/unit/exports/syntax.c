@@ -1,4 +1,4 @@
-/* How a file is cut into paths, clients and options, and what is said of its mistakes. */
+/* How a file is split into paths, clients and options, and how its mistakes are reported. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,10 +37,10 @@ static const struct {
 	{ "/a x(fsid=1) y(fsid=1)\n/a z(fsid=1)", "/a x ro;/a y ro;/a z ro;" },
 };
 
-START_TEST(reads_clean_files_in_silence)
+START_TEST(reads_valid_files_without_diagnostics)
 {
 	given(clean[_i].text);
-	ck_assert_str_eq(all_said(), "");
+	ck_assert_str_eq(diagnostics_text(), "");
 	ck_assert_str_eq(grants(), clean[_i].grants);
 	assert_round_trip();
 }
@@ -49,7 +49,7 @@ END_TEST
 static const struct {
 	const char *line;
 	unsigned column;
-	const char *cure;
+	const char *advice;
 } mistakes[] = {
 	/* Linux exports each of these to everyone. */
 	{ "/a x (rw)", 6, "remove the space, as in `x(rw)`" },
@@ -148,8 +148,8 @@ START_TEST(refuses_a_bad_line_and_keeps_its_neighbours)
 	char *start = must_format("f:2:%u: error: ", mistakes[_i].column);
 
 	given(text);
-	assert_said_only(start, mistakes[_i].cure);
-	ck_assert_uint_eq(said.errors, 1);
+	assert_one_diagnostic(start, mistakes[_i].advice);
+	ck_assert_uint_eq(diagnostics.errors, 1);
 	ck_assert_str_eq(grants(), "/before x ro;/next x rw;");
 	free(start);
 	free(text);
@@ -160,8 +160,8 @@ static const struct {
 	const char *text;
 	const char *grants;
 	const char *start;
-	const char *cure;
-} doubts[] = {
+	const char *advice;
+} questionable[] = {
 	{ "/a 10.1.2.*(rw)", "/a 10.1.2.0/24 rw;", "f:1:4: warning", "write `10.1.2.0/24`" },
 	{ "/a 10.1.*.*", "/a 10.1.0.0/16 ro;", "f:1:4: warning", "write `10.1.0.0/16`" },
 	{ "/a 10.*", "/a 10.0.0.0/8 ro;", "f:1:4: warning", "write `10.0.0.0/8`" },
@@ -182,12 +182,12 @@ static const struct {
 	  "no effect" },
 };
 
-START_TEST(serves_a_doubtful_line_and_says_so)
+START_TEST(serves_a_questionable_line_with_a_diagnostic)
 {
-	given(doubts[_i].text);
-	assert_said_only(doubts[_i].start, doubts[_i].cure);
-	ck_assert_uint_eq(said.errors, 0);
-	ck_assert_str_eq(grants(), doubts[_i].grants);
+	given(questionable[_i].text);
+	assert_one_diagnostic(questionable[_i].start, questionable[_i].advice);
+	ck_assert_uint_eq(diagnostics.errors, 0);
+	ck_assert_str_eq(grants(), questionable[_i].grants);
 	assert_round_trip();
 }
 END_TEST
@@ -195,10 +195,10 @@ END_TEST
 START_TEST(reports_every_bad_line_where_it_stands)
 {
 	given("/a x(rw) \\\r\n\ty(rx)\r\n/b -alldirs\r\nz(rw)\r\n/c z\r\n");
-	ck_assert_uint_eq(said.errors, 3);
-	assert_holds(all_said(), "f:2:4: error: unknown option");
-	assert_holds(all_said(), "f:3:4: error: this is BSD");
-	assert_holds(all_said(), "f:4:1: error: this line has no path");
+	ck_assert_uint_eq(diagnostics.errors, 3);
+	assert_has_text(diagnostics_text(), "f:2:4: error: unknown option");
+	assert_has_text(diagnostics_text(), "f:3:4: error: this is BSD");
+	assert_has_text(diagnostics_text(), "f:4:1: error: this line has no path");
 	ck_assert_str_eq(grants(), "/c z ro;");
 }
 END_TEST
@@ -208,11 +208,11 @@ START_TEST(refuses_what_is_not_text)
 	static const char utf16[] = "\xff\xfe/\0a\0 \0x\0";
 	static const char with_nul[] = "/a *\0.home.test\n";
 
-	table = export_text_read("f", utf16, sizeof(utf16) - 1, &said);
-	assert_said_only("f: error", "save it as UTF-8");
+	table = export_text_read("f", utf16, sizeof(utf16) - 1, &diagnostics);
+	assert_one_diagnostic("f: error", "save it as UTF-8");
 	forget_table();
-	table = export_text_read("f", with_nul, sizeof(with_nul) - 1, &said);
-	assert_said_only("f:1:5: error", "control character");
+	table = export_text_read("f", with_nul, sizeof(with_nul) - 1, &diagnostics);
+	assert_one_diagnostic("f:1:5: error", "control character");
 	ck_assert_str_eq(grants(), "");
 }
 END_TEST
@@ -222,7 +222,7 @@ START_TEST(refuses_overlong_words)
 	char *text = must_format("/%05000d x\n/a x%0300d\n/b x(mp=/%05000d)\n", 0, 0, 0);
 
 	given(text);
-	ck_assert_uint_eq(said.errors, 3);
+	ck_assert_uint_eq(diagnostics.errors, 3);
 	ck_assert_str_eq(grants(), "");
 	free(text);
 }
@@ -231,7 +231,7 @@ END_TEST
 START_TEST(diagnostics_are_safe_for_a_terminal)
 {
 	given("/a x(\\033[2J)");
-	assert_said_only("f:1:6: error", "`\\x1b[2J`");
+	assert_one_diagnostic("f:1:6: error", "`\\x1b[2J`");
 }
 END_TEST
 
@@ -240,9 +240,9 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("exports syntax");
 	TCase *lines = exports_case(suite, "lines");
 
-	add_rows(lines, reads_clean_files_in_silence, clean);
+	add_rows(lines, reads_valid_files_without_diagnostics, clean);
 	add_rows(lines, refuses_a_bad_line_and_keeps_its_neighbours, mistakes);
-	add_rows(lines, serves_a_doubtful_line_and_says_so, doubts);
+	add_rows(lines, serves_a_questionable_line_with_a_diagnostic, questionable);
 	tcase_add_test(lines, reports_every_bad_line_where_it_stands);
 	tcase_add_test(lines, refuses_what_is_not_text);
 	tcase_add_test(lines, refuses_overlong_words);

@@ -11,7 +11,7 @@
 #include "server/exports/clients/names.h"
 #include "tests/unit/exports/fixture.h"
 
-/* /run goes too, as a caching daemon's socket there would pass queries on. */
+/* Also hides /run, because a caching daemon's socket there would forward queries. */
 static void use_private_name_files(void)
 {
 	ck_assert_int_eq(unshare(CLONE_NEWNS), 0);
@@ -28,19 +28,19 @@ START_TEST(the_system_resolver_answers)
 {
 	use_private_name_files();
 	given("/host elm.home.test gone.test\n/wild *.home.test\n/group @all @idle\n");
-	ck_assert_str_eq(decider("/host", "2001:db8::2"), "elm.home.test");
-	ck_assert_str_eq(decider("/host", "203.0.113.1"), "no one");
-	ck_assert_str_eq(decider("/wild", "203.0.113.1"), "*.home.test");
-	ck_assert_str_eq(decider("/wild", "2001:db8::2"), "*.home.test");
-	ck_assert_str_eq(decider("/wild", "203.0.113.9"), "no one");
-	ck_assert_str_eq(decider("/group", "203.0.113.1"), "@all");
-	ck_assert_str_eq(decider("/group", "203.0.113.9"), "@all");
-	ck_assert_str_eq(decider("/group", "2001:db8::2"), "no one");
+	ck_assert_str_eq(matched_client("/host", "2001:db8::2"), "elm.home.test");
+	ck_assert_str_eq(matched_client("/host", "203.0.113.1"), "no one");
+	ck_assert_str_eq(matched_client("/wild", "203.0.113.1"), "*.home.test");
+	ck_assert_str_eq(matched_client("/wild", "2001:db8::2"), "*.home.test");
+	ck_assert_str_eq(matched_client("/wild", "203.0.113.9"), "no one");
+	ck_assert_str_eq(matched_client("/group", "203.0.113.1"), "@all");
+	ck_assert_str_eq(matched_client("/group", "203.0.113.9"), "@all");
+	ck_assert_str_eq(matched_client("/group", "2001:db8::2"), "no one");
 
-	export_table_audit(table, NULL, &said);
-	ck_assert_uint_eq(said.count, 2);
-	assert_holds(all_said(), "`gone.test`");
-	assert_holds(all_said(), "`idle`");
+	export_table_audit(table, NULL, &diagnostics);
+	ck_assert_uint_eq(diagnostics.count, 2);
+	assert_has_text(diagnostics_text(), "`gone.test`");
+	assert_has_text(diagnostics_text(), "`idle`");
 }
 END_TEST
 

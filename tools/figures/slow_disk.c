@@ -1,5 +1,5 @@
 /* For LD_PRELOAD: a disk on which every write takes 5 ms, however many are made at once. */
-#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum {
@@ -11,5 +11,6 @@ enum {
 ssize_t pwrite(int fd, const void *data, size_t length, off_t offset)
 {
 	usleep(DELAY_US);
-	return syscall(SYS_pwrite64, fd, data, length, offset);
+	/* Not syscall(), which needs a 64-bit offset split up differently on each 32-bit CPU. */
+	return pwritev(fd, &(struct iovec){ (void *)data, length }, 1, offset);
 }

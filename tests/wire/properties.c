@@ -92,7 +92,7 @@ static uint32_t status_of(long returned)
 
 static struct result ask(struct call call, uint32_t due)
 {
-	struct result result = nfs3_ask(&client, call);
+	struct result result = ask_expecting(call, due);
 
 	expect(result.status == due, "NFS gave %s, not %s", nfsstat3_to_str((int)result.status),
 	       nfsstat3_to_str((int)due));

@@ -88,9 +88,26 @@ void become(uint32_t uid, uint32_t gid)
 	client.identity = (struct identity){ .uid = uid, .gid = gid };
 }
 
+struct result ask_expecting(struct call call, uint32_t status)
+{
+	/* Few, so that a daemon that keeps putting off a stale handle still fails the test. */
+	enum {
+		RETRIES = 5,
+		RETRY_US = 20 * 1000,
+	};
+	struct result result = nfs3_ask(&client, call);
+
+	for (int i = 0; i < RETRIES && status == NFS3ERR_STALE && result.status == NFS3ERR_JUKEBOX;
+	     i++) {
+		usleep(RETRY_US);
+		result = nfs3_ask(&client, call);
+	}
+	return result;
+}
+
 struct result expect_status(struct call call, uint32_t status, const char *text, int line)
 {
-	struct result result = nfs3_ask(&client, call);
+	struct result result = ask_expecting(call, status);
 
 	require(result.status == status, "line %d: %s, procedure %u, gave %s instead of %s", line,
 		text, call.procedure, nfsstat3_to_str((int)result.status),

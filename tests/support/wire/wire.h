@@ -42,7 +42,14 @@ struct client dial(struct route route);
 /* Makes `client` call as this user, with no further groups. */
 void become(uint32_t uid, uint32_t gid);
 
-/* These ask through `client`, assert the status, and give the result. */
+/*
+ * Sends a call through `client` and returns its result. If NFS3ERR_STALE is expected, it sends the
+ * call again after NFS3ERR_JUKEBOX, as a real client does: ext4 fails open_by_handle_at() with
+ * ENOMEM for the moment in which any other process is reusing the removed file's inode number.
+ */
+struct result ask_expecting(struct call call, uint32_t status);
+
+/* These call ask_expecting(), assert the status, and return the result. */
 #define succeeds(call) expect_status(call, NFS3_OK, #call, __LINE__)
 #define fails(call, status) expect_status(call, status, #call, __LINE__)
 struct result expect_status(struct call call, uint32_t status, const char *text, int line);

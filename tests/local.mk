@@ -4,25 +4,34 @@ TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/tools/build-aux/tap-
 TEST_LOG_DRIVER = $(TAP_DRIVER)
 SH_LOG_DRIVER = $(TAP_DRIVER)
 AM_TESTS_ENVIRONMENT = \
-	export SHARDNFS_BUILD='$(abs_top_builddir)' SHARDNFS_SOURCE='$(abs_top_srcdir)';
+	export SHARDNFS_BUILD='$(abs_top_builddir)' SHARDNFS_SOURCE='$(abs_top_srcdir)' \
+		SHARDNFS_SANITIZER='$(SANITIZER_FLAGS)';
+
+# What the armhf build runs under qemu-user. The daemon cannot be among them, because Debian 12's
+# QEMU does not emulate openat2().
+ARMHF_TESTS = tests/unit/codecs/codecs.test tests/unit/time64.test
+
+# make starts the tests in this order. The slowest come first, so that none is left to run alone.
+include tests/install/local.mk
+include tests/interop/local.mk
 
 if HAVE_TEST_LIBRARIES
 include tests/support/local.mk
-include tests/unit/local.mk
-include tests/unit/drc/local.mk
-include tests/unit/exports/local.mk
-include tests/unit/locks/local.mk
-include tests/wire/local.mk
-include tests/retry/local.mk
 include tests/box/local.mk
 include tests/locks/local.mk
+include tests/retry/local.mk
 include tests/limits/local.mk
 include tests/nfs2/local.mk
 include tests/watch/local.mk
 include tests/bench/local.mk
+include tests/wire/local.mk
 include tests/soak/local.mk
-include tests/fuzz/local.mk
 include tests/formats/local.mk
+include tests/fuzz/local.mk
+include tests/unit/local.mk
+include tests/unit/drc/local.mk
+include tests/unit/exports/local.mk
+include tests/unit/locks/local.mk
 else
 TESTS += tests/missing-libraries.sh
 
@@ -32,5 +41,9 @@ dist-hook:
 endif
 EXTRA_DIST += tests/missing-libraries.sh tests/support/shell tests/support/tap.sh
 
-include tests/install/local.mk
-include tests/interop/local.mk
+# These check the source and the manual pages, which are the same in every build.
+SOURCE_TESTS = tests/layers.sh tests/manuals.sh
+EXTRA_DIST += $(SOURCE_TESTS)
+if !SANITIZED
+TESTS += $(SOURCE_TESTS)
+endif

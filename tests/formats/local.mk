@@ -6,9 +6,5 @@ tests_formats_formats_test_SOURCES = \
 	tests/formats/suite.c tests/formats/suite.h
 tests_formats_formats_test_LDADD = $(BOX_LIBS) $(XXHASH_LIBS)
 
-# Some statistics are jemalloc's.
-if !SANITIZED
 TESTS += tests/formats/names.sh
-endif
-
 EXTRA_DIST += tests/formats/names.sh tests/formats/names.txt tests/formats/version-1

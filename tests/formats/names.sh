@@ -54,6 +54,8 @@ bench_briefly() {
 # still_has KIND COMMAND...
 still_has() {
 	grep "^$1 " "$promised" | sort >/run/wanted
+	# A sanitizer brings its own allocator, so such a build has no statistics of jemalloc's.
+	[[ ! $SHARDNFS_SANITIZER ]] || sed -i /jemalloc/d /run/wanted
 	"${@:2}" | sed "s/^/$1 /" | sort -u >/run/found
 	same "" "$(comm -23 /run/wanted /run/found)"
 	comm -13 /run/wanted /run/found >>/run/newer

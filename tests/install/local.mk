@@ -1,4 +1,4 @@
-# These judge the programs as users get them.
+# These test the package and the installed files, which come from the plain build.
 INSTALL_TESTS = tests/install/completion.sh tests/install/installed.sh
 
 if !SANITIZED

@@ -7,6 +7,7 @@ source "$(dirname "$0")/../support/shell/daemon.sh"
 source "$(dirname "$0")/../support/shell/guest.sh"
 source "$(dirname "$0")/../bench/mounted.sh"
 
+skip_if_sanitized "booting the emulated Linux client again would take too long"
 test_needs_programs cc git make setpriv
 test_needs_guests
 enter_sandbox "$@"

@@ -5,6 +5,7 @@
 source "$(dirname "$0")/../support/shell/daemon.sh"
 source "$(dirname "$0")/../support/shell/guest.sh"
 
+skip_if_sanitized "booting the emulated Linux client again would take too long"
 test_needs_programs flock rpc.statd rpcbind sm-notify sqlite3
 test_needs_guests
 enter_sandbox "$@"

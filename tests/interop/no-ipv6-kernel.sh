@@ -7,6 +7,7 @@ source "$(dirname "$0")/../support/shell/daemon.sh"
 source "$(dirname "$0")/../support/shell/discovery.sh"
 source "$(dirname "$0")/../support/shell/guest.sh"
 
+skip_if_sanitized "the daemon runs inside the emulated guest, where that is too slow"
 test_needs_discovery_tools
 test_needs_programs rpcbind
 test_needs_guests

@@ -149,7 +149,7 @@ START_TEST(connections_are_reset_in_mid_reply)
 	};
 
 	serve_large(NULL);
-	for (int round = 0; round < (runs_all() ? 4 : 1); round++) {
+	for (int round = 0; round < 4; round++) {
 		for (int i = 0; i < AT_ONCE; i++) {
 			size_t part = 1 + (size_t)i * 150001;
 
@@ -232,8 +232,6 @@ void add_abuse_tests(TCase *tests)
 	tcase_add_test(tests, lengths_that_lie_cost_nothing);
 	tcase_add_loop_test(tests, a_crowd_sends_half_a_call_each, 0, 2);
 	tcase_add_test(tests, connections_are_reset_in_mid_reply);
-	if (!runs_all())
-		return;
 	tcase_add_test(tests, many_ask_for_much_and_never_read);
 	tcase_add_test(tests, a_flood_of_datagrams_comes);
 	tcase_add_test(tests, more_connections_come_than_there_are_descriptors);

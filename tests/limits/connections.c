@@ -157,8 +157,6 @@ void add_connection_tests(TCase *tests)
 {
 	tcase_add_test(tests, an_idle_connection_of_the_most_crowded_address_gives_way);
 	tcase_add_test(tests, a_new_connection_is_refused_if_all_of_its_address_are_busy);
-	if (!runs_all())
-		return;
 	tcase_add_test(tests, accepting_rests_while_no_descriptor_is_left);
 	tcase_add_test(tests, an_idle_connection_is_closed_but_not_one_that_waits_for_the_disk);
 	tcase_add_test(tests, a_trickle_is_a_stall_and_a_slow_link_is_not);

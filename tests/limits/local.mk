@@ -9,6 +9,7 @@ tests_limits_limits_test_SOURCES = \
 	tests/limits/suite.c tests/limits/suite.h
 tests_limits_limits_test_LDADD = $(WIRE_LIBS)
 
+# This inspects the binaries that users get, which are those of the plain build.
 EXTRA_DIST += tests/limits/hardening.sh
 if !SANITIZED
 TESTS += tests/limits/hardening.sh

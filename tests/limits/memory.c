@@ -224,8 +224,6 @@ void add_memory_tests(TCase *tests)
 	tcase_add_test(tests, at_the_first_step_an_address_is_slowed);
 	tcase_add_test(tests, records_in_fragments_do_not_wait_for_each_other_for_ever);
 	tcase_add_test(tests, stopping_answers_the_calls_that_were_taken_in_any_phase);
-	if (!runs_all())
-		return;
 	tcase_add_test(tests, a_connection_has_2048_calls_unanswered);
 	tcase_add_test(tests, large_calls_wait_as_long_as_the_disk_sleeps);
 	tcase_add_test(tests, all_addresses_together_have_a_limit_which_small_calls_may_pass);

@@ -14,11 +14,6 @@ struct handle large;
 const uint8_t *pattern;
 static int lease;
 
-bool runs_all(void)
-{
-	return !SANITIZED || getenv("SHARDNFS_ALL_LIMITS");
-}
-
 void serve_large(const char *const *flags)
 {
 	serve(flags);

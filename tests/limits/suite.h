@@ -6,17 +6,8 @@
 #define BAD "127.0.0.2"
 #define GOOD "127.0.0.3"
 
-#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
-#define SANITIZED true
-#else
-#define SANITIZED false
-#endif
-
 extern struct handle large; /* holds `pattern` */
 extern const uint8_t *pattern; /* of 1 MiB */
-
-/* Under a sanitizer, the slow tests run only with SHARDNFS_ALL_LIMITS in the environment. */
-bool runs_all(void);
 
 /* serve(), and makes that file. */
 void serve_large(const char *const *flags);

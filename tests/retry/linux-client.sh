@@ -5,6 +5,7 @@
 source "$(dirname "$0")/../support/shell/daemon.sh"
 source "$(dirname "$0")/../support/shell/guest.sh"
 
+skip_if_sanitized "booting the emulated Linux client again would take too long"
 test_needs "the proxy, which is built with Check and libnfs" \
 	test -x "$SHARDNFS_BUILD/tests/retry/proxy/proxy"
 test_needs_guests

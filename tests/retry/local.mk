@@ -17,9 +17,7 @@ RETRY_TESTS = \
 check_PROGRAMS += $(RETRY_TESTS)
 TESTS += $(RETRY_TESTS)
 
-if !SANITIZED
 TESTS += tests/retry/linux-client.sh
-endif
 EXTRA_DIST += tests/retry/linux-client.sh
 
 tests_retry_identity_test_SOURCES = tests/retry/identity.c

@@ -19,6 +19,13 @@ test_needs() {
 	exit 0
 }
 
+# skip_if_sanitized REASON: in a sanitizer build the script ends here as skipped, even under CI=true.
+skip_if_sanitized() {
+	[[ ${SHARDNFS_SANITIZER:-} ]] || return 0
+	echo "1..0 # SKIP under a sanitizer, $1"
+	exit 0
+}
+
 test_needs_programs() {
 	local program
 	for program; do

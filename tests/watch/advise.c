@@ -69,7 +69,9 @@ END_TEST
 
 START_TEST(a_slow_disk_wants_threads_and_then_is_the_limit_itself)
 {
-	server.program = WORDS("env", keep_text("LD_PRELOAD=%s", program_built("slow-disk.so")),
+	/* ASan would otherwise refuse to start with another library loaded before its own. */
+	server.program = WORDS("env", "ASAN_OPTIONS=verify_asan_link_order=0",
+			       keep_text("LD_PRELOAD=%s", program_built("slow-disk.so")),
 			       program_built("shardnfsd"));
 	serve_from_memory(WORDS("-n", "2"));
 

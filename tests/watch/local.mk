@@ -5,10 +5,12 @@ tests_watch_support_libwatch_a_SOURCES = \
 
 WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
 
-WATCH_TESTS = tests/watch/watch.test
-# These judge the programs as users get them.
+WATCH_TESTS = \
+	tests/watch/advise.test \
+	tests/watch/prometheus.test \
+	tests/watch/watch.test
 if !SANITIZED
-WATCH_TESTS += tests/watch/advise.test tests/watch/prometheus.test tests/watch/top.test
+WATCH_TESTS += tests/watch/top.test
 endif
 check_PROGRAMS += $(WATCH_TESTS)
 TESTS += $(WATCH_TESTS)

@@ -25,7 +25,9 @@ START_TEST(promtool_has_no_complaint)
 
 	expect_in(page, "{client=\"other\"}");
 	expect_in(page, "shardnfs_drc_hottest_lock_wait_seconds_total{bucket=");
-	expect_in(page, "shardnfs_jemalloc_allocated_bytes ");
+	/* A sanitizer brings its own allocator in place of jemalloc. */
+	if (!SANITIZED)
+		expect_in(page, "shardnfs_jemalloc_allocated_bytes ");
 	local_file("/run/page", page, 0644);
 
 	struct outcome verdict =

@@ -8,11 +8,9 @@
 
 #include "tests/support/wire/wire.h"
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define MANY_FILES 5000
-#else
-#define MANY_FILES 100000
-#endif
+enum {
+	MANY_FILES = SANITIZED ? 5000 : 100000
+};
 
 static fsblkcnt_t free_blocks(void)
 {

@@ -35,6 +35,7 @@ enter_sandbox() {
 	trap 'rm -rf --one-file-system "$SCRATCH"' EXIT
 	chmod 755 "$SCRATCH"
 	env -i CI="${CI:-}" HOME="$SCRATCH" SCRATCH="$SCRATCH" GUEST_KERNEL="${GUEST_KERNEL:-}" \
+		SHARDNFS_SANITIZER="${SHARDNFS_SANITIZER:-}" \
 		SHARDNFS_BUILD="$(realpath "${SHARDNFS_BUILD:?must name the build directory}")" \
 		timeout --foreground --signal KILL "${SANDBOX_SECONDS:-900}" \
 		unshare "${namespaces[@]}" "$BASH" "$0" "$@"

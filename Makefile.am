@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I tools/m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS) \
 	$(INIH_CFLAGS) $(LMDB_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \

@@ -12,6 +12,9 @@ AC_PROG_AWK
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
+AC_ARG_VAR([TEST_LOG_COMPILER], [an emulator that runs cross-compiled test programs])
+
+SHARDNFS_TIME64
 
 # Each is used if the compiler knows it. A distribution's own CPPFLAGS may fortify more.
 SHARDNFS_HARDEN([-fstack-protector-strong])
@@ -36,6 +39,7 @@ AM_CONDITIONAL([SANITIZED], [test "$enable_sanitizer" != no])
 
 SHARDNFS_NEED([TIRPC], [libtirpc], [libtirpc-dev])
 SHARDNFS_NEED([EVENT], [libevent_core >= 2.1 libevent_extra libevent_pthreads], [libevent-dev])
+SHARDNFS_LIBRARY_TIME
 SHARDNFS_NEED([XXHASH], [libxxhash >= 0.8], [libxxhash-dev])
 AC_CHECK_LIB([xxhash], [XXH3_128bits_withSecret_dispatch],
 	[AC_CHECK_HEADER([xxh_x86dispatch.h], [AC_DEFINE([HAVE_XXH_DISPATCH])])], [], [$XXHASH_LIBS])

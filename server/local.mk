@@ -14,6 +14,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/state_file.c server/base/state_file.h \
 	server/base/stripe.h \
 	server/base/text.c server/base/text.h \
+	server/base/timeval.h \
 	server/base/traffic.c server/base/traffic.h \
 	server/base/universal.c server/base/universal.h
 

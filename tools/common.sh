@@ -54,7 +54,7 @@ switch_off_units() {
 }
 
 # without_services COMMAND...: neither starts nor enables the services that it installs.
-# A machine that has a policy of its own keeps it, and what that lets start is stopped.
+# If the machine has its own policy-rc.d, that stays, and any service that it lets start is stopped.
 without_services() {
 	local policy=/usr/sbin/policy-rc.d new name own_policy='' status=0
 	mapfile -t new < <(packages_for service | grep -vxFf <(installed_packages))
@@ -93,8 +93,8 @@ install_packages() {
 	without_services apt_get install --no-install-recommends "${missing[@]}"
 }
 
-# give_back DIRECTORY: what a build under sudo has left there and in the checkout would stop its
-# owner's next one.
+# give_back DIRECTORY: after a build under sudo, gives the files that it made there and in the
+# checkout to the checkout's owner, who could otherwise not build again.
 give_back() {
 	[[ $EUID == 0 && ! -O $top ]] || return 0
 	chown --silent --no-dereference --from 0 --reference "$top" "$top"/{.build,configure~} || true
@@ -112,13 +112,14 @@ generate_configure() {
 configure_in() {
 	local directory=$1 status=0
 	shift
-	# A moved checkout or a longer list of packages makes the old answers wrong.
+	# Start afresh if the options have changed, the checkout has moved, or packages have been added.
 	if [[ $directory/config.status -nt $top/tools/packages ]] &&
+		grep -qsxF "options: $*" "$directory/configured-with" &&
 		grep -qsxF "abs_builddir = $directory" "$directory/Makefile"; then
 		return
 	fi
-	rm -rf "$directory" && mkdir -p "$directory" && (cd "$directory" && quietly ../../configure "$@") ||
-		status=$?
+	rm -rf "$directory" && mkdir -p "$directory" && (cd "$directory" && quietly ../../configure "$@") &&
+		echo "options: $*" >"$directory/configured-with" || status=$?
 	give_back "$directory"
 	return "$status"
 }
@@ -129,4 +130,9 @@ make_in() {
 	make --no-print-directory --jobs "$(nproc)" --directory "$@" || status=$?
 	give_back "$1"
 	return "$status"
+}
+
+# make_words DIRECTORY TEXT: expands TEXT in that Makefile, and prints one word on each line.
+make_words() {
+	make_in "$1" --silent --eval "words: ; @printf '%s\\n' $2" words
 }

@@ -94,4 +94,5 @@ slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
 
+EXTRA_DIST += tools/armhf-sysroot
 EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/soak tools/test

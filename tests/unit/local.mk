@@ -1,4 +1,5 @@
 UNIT_TESTS = \
+	tests/unit/time64.test \
 	tests/unit/base/base.test \
 	tests/unit/codecs/codecs.test \
 	tests/unit/fsal/mounts.test \
@@ -10,6 +11,9 @@ UNIT_TESTS = \
 	tests/unit/net/busy_poll.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
+
+tests_unit_time64_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_time64_test_SOURCES = tests/unit/time64.c
 
 tests_unit_base_base_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_base_base_test_LDFLAGS = -Wl,--wrap=clock_gettime

@@ -17,7 +17,9 @@ include tests/interop/local.mk
 
 if HAVE_TEST_LIBRARIES
 include tests/support/local.mk
+include tests/support/faulty/local.mk
 include tests/box/local.mk
+include tests/faults/local.mk
 include tests/locks/local.mk
 include tests/retry/local.mk
 include tests/limits/local.mk

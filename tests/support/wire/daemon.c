@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -149,13 +151,37 @@ struct outcome daemon_control(const struct daemon *daemon, const char *const *wo
 	return program_try(command->words);
 }
 
+/* Tests poll this, and starting shardnfsctl each time would be most of their cost. */
+static json_t *ask_for_statistics(const struct daemon *daemon)
+{
+	static const char request[] = "stats";
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int directory = open(daemon->state, O_PATH | O_CLOEXEC);
+	int control = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	must(directory);
+	/* The directory's own path may be too long for a socket address. */
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/control", directory);
+	must(connect(control, (struct sockaddr *)&address, sizeof(address)));
+	must(send(control, request, sizeof(request), MSG_NOSIGNAL));
+	must(shutdown(control, SHUT_WR));
+
+	FILE *stream = fdopen(control, "r");
+	json_error_t error;
+	json_t *answer =
+		json_loadf(stream, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &error);
+
+	require(answer, "stats gave no JSON: %s", error.text);
+	fclose(stream);
+	close(directory);
+	return answer;
+}
+
 int64_t daemon_statistic(const struct daemon *daemon, const char *name)
 {
-	struct outcome stats = daemon_control(daemon, WORDS("stats", "--json"));
-	json_t *all = json_loads(stats.output, JSON_REJECT_DUPLICATES, NULL);
-	const json_t *value = all;
+	json_t *all = ask_for_statistics(daemon);
+	const json_t *value = json_object_get(all, "stats");
 
-	require(stats.status == 0 && all, "stats gave no JSON: %.1000s", stats.errors);
 	for (char *rest = keep_text("%s", name); rest;)
 		value = json_object_get(value, strsep(&rest, "."));
 	require(json_is_integer(value), "stats has no number %s", name);

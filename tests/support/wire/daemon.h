@@ -45,7 +45,7 @@ char *daemon_log(const struct daemon *daemon);
 /* Runs shardnfsctl. */
 struct outcome daemon_control(const struct daemon *daemon, const char *const *words);
 
-/* A number from `stats --json`, named like "drc.lock.contended". */
+/* A statistic from the control socket, named as in `stats --json`, like "drc.lock.contended". */
 int64_t daemon_statistic(const struct daemon *daemon, const char *name);
 
 /* How many descriptors it holds on files whose path begins with `prefix`. */

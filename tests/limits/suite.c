@@ -12,7 +12,7 @@ enum {
 
 struct handle large;
 const uint8_t *pattern;
-static int lease;
+static int stall;
 
 void serve_large(const char *const *flags)
 {
@@ -68,13 +68,13 @@ struct handle sleeping_file(void)
 
 	struct handle file = handle_of("sleeping");
 
-	lease = local_stall("sleeping");
+	stall = local_stall("sleeping");
 	return file;
 }
 
 void wake_disk(void)
 {
-	must(close(lease));
+	must(close(stall));
 }
 
 void expect_service_for(const char *address)

@@ -1,4 +1,4 @@
-/* Duplicates of a call that is still running. A lease on its file holds it up. */
+/* Duplicates of a call that is still running. It is blocked in opening its file. */
 #include <unistd.h>
 
 #include "tests/support/wire/retry.h"
@@ -16,7 +16,7 @@ static void serve_a_stalled_file(const char *const *flags)
 static struct call hold_up(const struct client *asker, struct call call)
 {
 	rpc_send(asker, call);
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 	return call;
 }
 

@@ -96,7 +96,7 @@ START_TEST(a_stuck_disk_is_named_and_so_are_the_threads_once_calls_queue_behind_
 	int stall = local_stall("file");
 
 	rpc_send(&client, write);
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 	expect_in(follow_advice("disk", ""), " threads were held by calls that did not finish");
 	rpc_send(&client, new_mkdir());
 	wait_until(daemon_statistic(&server, "threads.queued") == 1);

@@ -216,7 +216,7 @@ START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 	int64_t began = now();
 
 	rpc_send(&client, nfs3_write_text(file, 0, "new"));
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 
 	int64_t until_running = now() - began;
 
@@ -260,7 +260,7 @@ START_TEST(a_retry_of_a_running_call_is_a_retransmission)
 	int stall = local_stall("file");
 
 	rpc_send(&client, write);
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 	rpc_send(&client, write);
 	wait_until(drc("in_progress_hits") == 1);
 	close(stall);

@@ -37,7 +37,7 @@ static struct stuck_call send_stuck_call(const char *name)
 	struct stuck_call stuck = { local_stall(name), call.xid };
 
 	rpc_send(&client, call);
-	local_await_victim(stuck.stall);
+	local_await_blocked_open(stuck.stall);
 	return stuck;
 }
 
@@ -233,7 +233,7 @@ START_TEST(a_stuck_read_stalls_no_loop)
 	int stall = local_stall("slow");
 
 	rpc_send(&client, read);
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 	succeeds(nfs3_getattr(root));
 	close(stall);
 	ck_assert_uint_eq(nfs3_decode(NFS3_READ, rpc_receive(&client)).count, 4);

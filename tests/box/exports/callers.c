@@ -202,7 +202,7 @@ START_TEST(a_look_up_that_hangs_delays_only_its_own_call)
 	int stall = local_stall("/etc/hosts");
 
 	rpc_send(&named, nfs3_getattr(root));
-	local_await_victim(stall);
+	local_await_blocked_open(stall);
 	rpc_ping(&named);
 	for (int i = 0; i < LOOPS_MAX; i++) {
 		call_from("127.0.0.1");

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fanotify.h>
 #include <unistd.h>
 
 #include "tests/support/wire/basics.h"
@@ -80,15 +82,19 @@ char *local_snapshot(const char *directory)
 int local_stall(const char *path)
 {
 	int file = open_file(path, O_RDONLY, 0);
+	int stall = fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC, O_RDONLY);
 
+	must(stall);
+	/* A write lease is granted only once the daemon has closed any descriptor that it cached.
+	 */
 	signal(SIGIO, SIG_IGN);
-	/* The daemon may still hold a descriptor from an earlier call. */
 	wait_until(fcntl(file, F_SETLEASE, F_WRLCK) == 0);
-	return file;
+	must(fanotify_mark(stall, FAN_MARK_ADD, FAN_OPEN_PERM, file, NULL));
+	close(file);
+	return stall;
 }
 
-/* Once somebody waits, the kernel reports what the lease has to be lowered to. */
-void local_await_victim(int stall)
+void local_await_blocked_open(int stall)
 {
-	wait_until(fcntl(stall, F_GETLEASE) != F_WRLCK);
+	wait_until(poll(&(struct pollfd){ .fd = stall, .events = POLLIN }, 1, 0) == 1);
 }

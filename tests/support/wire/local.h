@@ -24,8 +24,10 @@ bool local_exists(const char *path);
 char *local_snapshot(const char *directory);
 
 /*
- * Takes a lease on a file that nobody has open. Whoever opens it then blocks, as on a stalled
- * disk, until the descriptor returned is closed.
+ * Makes every open() of the file block, as on a stalled disk, until the descriptor returned is
+ * closed. It uses fanotify's permission events, which O_NONBLOCK does not get past.
  */
 int local_stall(const char *path);
-void local_await_victim(int stall);
+
+/* Waits until some open() has blocked. */
+void local_await_blocked_open(int stall);

@@ -1,8 +1,8 @@
 /*
- * The byte cap, and who holds how much under it.
+ * Accounting for the byte cap, and for how much of it each client uses.
  *
- * Every byte of the cap is in the pool, in a stripe's credit, or in an entry. Stripes draw from the
- * pool in batches, so the cap is exact although few calls write to it.
+ * Every byte of the cap is in drc.free_bytes, in a CPU's credit, or in an entry. CPUs take credit
+ * in batches, so the cap is exact although few calls write to the shared counter.
  */
 #include "drc/internal.h"
 
@@ -12,7 +12,7 @@ enum {
 	WEIGHT_UNIT = 512,
 };
 
-int64_t budget_batch(const struct drc *drc)
+int64_t drc_budget_batch_size(const struct drc *drc)
 {
 	uint64_t batch = drc->max_bytes / BATCHES_IN_CAP;
 
@@ -22,27 +22,27 @@ int64_t budget_batch(const struct drc *drc)
 /* Takes between `least` and `most` bytes from `source`, or none. */
 static int64_t take(_Atomic int64_t *source, int64_t least, int64_t most)
 {
-	int64_t there = *source;
+	int64_t available = *source;
 
-	while (there >= least) {
-		int64_t taken = there < most ? there : most;
+	while (available >= least) {
+		int64_t taken = available < most ? available : most;
 
-		if (atomic_compare_exchange_weak(source, &there, there - taken))
+		if (atomic_compare_exchange_weak(source, &available, available - taken))
 			return taken;
 	}
 	return 0;
 }
 
-/* Two clients are mistaken for each other only if they share a cell in both rows. */
-static unsigned census_cell(uint32_t account, int row)
+/* Two clients are mistaken for each other only if they share a column in both rows. */
+static unsigned usage_column(uint32_t client_hash, int row)
 {
-	return (account >> (16 * row)) % CENSUS_WIDTH;
+	return (client_hash >> (16 * row)) % USAGE_COLUMNS;
 }
 
-static void census_add(struct stripe *stripe, uint32_t account, int32_t entries)
+static void add_usage(struct per_cpu *cpu, uint32_t client_hash, int32_t weight)
 {
-	for (int row = 0; row < 2; row++)
-		atomic_fetch_add_explicit(&stripe->census[row][census_cell(account, row)], entries,
+	for (int row = 0; row < USAGE_ROWS; row++)
+		atomic_fetch_add_explicit(&cpu->usage[row][usage_column(client_hash, row)], weight,
 					  memory_order_relaxed);
 }
 
@@ -52,16 +52,17 @@ static int32_t weight_of(uint32_t bytes)
 	return bytes < WEIGHT_UNIT ? 1 : (int32_t)(bytes / WEIGHT_UNIT);
 }
 
-uint32_t budget_holdings(const struct drc *drc, uint32_t account)
+uint32_t drc_budget_client_usage(const struct drc *drc, uint32_t client_hash)
 {
 	uint32_t least = UINT32_MAX;
 
-	for (int row = 0; row < 2; row++) {
-		/* One stripe may only add and another only subtract, until both wrap. */
+	for (int row = 0; row < USAGE_ROWS; row++) {
+		/* Unsigned, as one CPU may only add and another only subtract until both wrap. */
 		uint32_t sum = 0;
 
-		for (unsigned i = 0; i < drc->stripe_count; i++)
-			sum += (uint32_t)drc->stripes[i].census[row][census_cell(account, row)];
+		for (unsigned i = 0; i < drc->cpu_count; i++)
+			sum += (uint32_t)drc->cpus[i].usage[row][usage_column(client_hash, row)];
+		/* Negative: a refund was read, but not the earlier charge on another CPU. */
 		if (sum > INT32_MAX)
 			return 0;
 		if (sum < least)
@@ -70,62 +71,61 @@ uint32_t budget_holdings(const struct drc *drc, uint32_t account)
 	return least;
 }
 
-bool budget_spend(const struct visit *visit, uint32_t account, uint32_t bytes)
+bool drc_budget_charge(const struct access *access, uint32_t client_hash, uint32_t bytes)
 {
-	struct stripe *stripe = visit->stripe;
+	struct per_cpu *cpu = access->cpu;
 
-	if (!take(&stripe->credit, bytes, bytes)) {
-		int64_t drawn = take(&visit->drc->pool, bytes, bytes + budget_batch(visit->drc));
+	if (!take(&cpu->credit, bytes, bytes)) {
+		int64_t drawn = take(&access->drc->free_bytes, bytes,
+				     bytes + drc_budget_batch_size(access->drc));
 
 		if (!drawn)
 			return false;
-		stripe->credit += drawn - bytes;
+		cpu->credit += drawn - bytes;
 	}
-	budget_assign(visit, account, bytes);
+	drc_budget_assign(access, client_hash, bytes);
 	return true;
 }
 
-/* Takes whatever is free, up to `most` bytes. The caller must assign them or give them back. */
-uint32_t budget_take_some(const struct visit *visit, uint32_t most)
+uint32_t drc_budget_take_some(const struct access *access, uint32_t most)
 {
-	int64_t taken = take(&visit->stripe->credit, 1, most);
+	int64_t taken = take(&access->cpu->credit, 1, most);
 
-	return (uint32_t)(taken + take(&visit->drc->pool, 1, most - taken));
+	return (uint32_t)(taken + take(&access->drc->free_bytes, 1, most - taken));
 }
 
-void budget_assign(const struct visit *visit, uint32_t account, uint32_t bytes)
+void drc_budget_assign(const struct access *access, uint32_t client_hash, uint32_t bytes)
 {
-	census_add(visit->stripe, account, weight_of(bytes));
+	add_usage(access->cpu, client_hash, weight_of(bytes));
 }
 
-void budget_give_back(const struct visit *visit, uint32_t bytes)
+void drc_budget_give_back(const struct access *access, uint32_t bytes)
 {
-	struct drc *drc = visit->drc;
-	struct stripe *stripe = visit->stripe;
-	int64_t credit = atomic_fetch_add(&stripe->credit, bytes) + bytes;
+	struct drc *drc = access->drc;
+	struct per_cpu *cpu = access->cpu;
+	int64_t credit = atomic_fetch_add(&cpu->credit, bytes) + bytes;
 
-	if (drc->pool < 0 || credit > 2 * (budget_batch(drc) + bytes))
-		drc->pool += atomic_exchange(&stripe->credit, 0);
+	if (drc->free_bytes < 0 || credit > 2 * (drc_budget_batch_size(drc) + bytes))
+		drc->free_bytes += atomic_exchange(&cpu->credit, 0);
 }
 
-void budget_refund(const struct visit *visit, uint32_t account, uint32_t bytes)
+void drc_budget_refund(const struct access *access, uint32_t client_hash, uint32_t bytes)
 {
-	census_add(visit->stripe, account, -weight_of(bytes));
-	budget_give_back(visit, bytes);
+	add_usage(access->cpu, client_hash, -weight_of(bytes));
+	drc_budget_give_back(access, bytes);
 }
 
-/* Credit that lies idle in other stripes may be all the room that is left. */
-void budget_recall(struct drc *drc)
+void drc_budget_reclaim_credit(struct drc *drc)
 {
-	for (unsigned i = 0; i < drc->stripe_count; i++)
-		drc->pool += atomic_exchange(&drc->stripes[i].credit, 0);
+	for (unsigned i = 0; i < drc->cpu_count; i++)
+		drc->free_bytes += atomic_exchange(&drc->cpus[i].credit, 0);
 }
 
-uint64_t budget_spent(const struct drc *drc)
+uint64_t drc_budget_bytes_used(const struct drc *drc)
 {
-	int64_t spent = (int64_t)drc->max_bytes - drc->pool;
+	int64_t spent = (int64_t)drc->max_bytes - drc->free_bytes;
 
-	for (unsigned i = 0; i < drc->stripe_count; i++)
-		spent -= drc->stripes[i].credit;
+	for (unsigned i = 0; i < drc->cpu_count; i++)
+		spent -= drc->cpus[i].credit;
 	return spent > 0 ? (uint64_t)spent : 0;
 }

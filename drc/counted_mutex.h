@@ -1,4 +1,4 @@
-/* A mutex that counts its contention. Any layer may include this. All zeros is a valid start. */
+/* A mutex that counts its contention. Any layer may include this. A zeroed one is ready to use. */
 #pragma once
 
 #include <pthread.h>

@@ -1,4 +1,4 @@
-/* The cache as a whole: making it, retuning it, and reading its figures. */
+/* Creating the cache, changing its settings while it serves, and freeing it. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -7,10 +7,11 @@
 #include "drc/internal.h"
 
 enum {
-	/* An entry takes 192 to 448 bytes, so chains average 2 to 5 when the cache is full. */
+	/* Most entries take 192 to 448 bytes, so a full cache has chains of 2 to 5. */
 	AUTO_BYTES_PER_BUCKET = 1024,
 	CROWDED_BYTES_PER_BUCKET = 32 * AUTO_BYTES_PER_BUCKET,
 	EXPIRY_STEPS = 64,
+	SHRINK_FAILURES_MAX = 64,
 };
 
 static uint32_t hash_size_of(const struct drc_config *config)
@@ -22,20 +23,19 @@ static uint32_t hash_size_of(const struct drc_config *config)
 	return size < DRC_HASH_SIZE_MAX ? (uint32_t)size : DRC_HASH_SIZE_MAX;
 }
 
-static void init_stripes(struct drc *drc)
+static void init_cpus(struct drc *drc)
 {
 	long processors = sysconf(_SC_NPROCESSORS_CONF);
 	pthread_rwlockattr_t attributes;
 
-	drc->stripe_count =
-		processors > 0 && processors < STRIPES_MAX ? (unsigned)processors : STRIPES_MAX;
+	drc->cpu_count = processors > 0 && processors < CPUS_MAX ? (unsigned)processors : CPUS_MAX;
 
-	/* Or steady load would keep drc_configure() out for ever. */
+	/* Prefer writers, or a steady load would keep drc_configure() waiting for ever. */
 	pthread_rwlockattr_init(&attributes);
 	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-	for (unsigned i = 0; i < drc->stripe_count; i++) {
-		pthread_rwlock_init(&drc->stripes[i].gate, &attributes);
-		drc->stripes[i].hand = i * (drc->table.size / drc->stripe_count);
+	for (unsigned i = 0; i < drc->cpu_count; i++) {
+		pthread_rwlock_init(&drc->cpus[i].config_lock, &attributes);
+		drc->cpus[i].eviction_cursor = i * (drc->table.size / drc->cpu_count);
 	}
 	pthread_rwlockattr_destroy(&attributes);
 }
@@ -50,49 +50,35 @@ struct drc *drc_new(const struct drc_config *config)
 	memset(drc, 0, sizeof(*drc));
 	if (getentropy(drc->secret, SECRET_SIZE) != 0 ||
 	    getentropy(&first_link_id, sizeof(first_link_id)) != 0 ||
-	    !table_init(&drc->table, hash_size_of(config))) {
+	    !drc_table_init(&drc->table, hash_size_of(config))) {
 		free(drc);
 		return NULL;
 	}
 	drc->mode = config->mode;
 	drc->max_bytes = config->max_bytes;
-	drc->pool = (int64_t)config->max_bytes;
-	/* Ids in the journal from earlier runs must not recur, and 0 means none. */
+	drc->free_bytes = (int64_t)config->max_bytes;
+	/* Start at random, so as not to reuse an id that is in the journal. 0 means no link. */
 	drc->next_link_id = first_link_id / 2 + 1;
-	pthread_mutex_init(&drc->tuning, NULL);
-	init_stripes(drc);
+	pthread_mutex_init(&drc->admin_lock, NULL);
+	init_cpus(drc);
 	return drc;
-}
-
-/* The caller holds `tuning`. */
-static void sweep(struct drc *drc, uint32_t buckets, uint64_t now)
-{
-	for (uint32_t i = 0; i < buckets; i++) {
-		drc->expiry_hand = (drc->expiry_hand + 1) % drc->table.size;
-		if (drc->table.occupied[drc->expiry_hand]) {
-			struct visit visit = enter(drc, now);
-
-			trim_expired(&visit, &drc->table.buckets[drc->expiry_hand]);
-			leave(&visit);
-		}
-	}
 }
 
 void drc_free(struct drc *drc)
 {
 	if (!drc)
 		return;
-	sweep(drc, drc->table.size, UINT64_MAX);
-	journal_close(drc->journal);
-	table_destroy(&drc->table);
+	drc_evict_expired(drc, drc->table.size, UINT64_MAX);
+	drc_journal_close(drc->journal);
+	drc_table_destroy(&drc->table);
 	free(drc);
 }
 
 void drc_expire(struct drc *drc, uint64_t now)
 {
-	pthread_mutex_lock(&drc->tuning);
-	sweep(drc, (drc->table.size + EXPIRY_STEPS - 1) / EXPIRY_STEPS, now);
-	pthread_mutex_unlock(&drc->tuning);
+	pthread_mutex_lock(&drc->admin_lock);
+	drc_evict_expired(drc, (drc->table.size + EXPIRY_STEPS - 1) / EXPIRY_STEPS, now);
+	pthread_mutex_unlock(&drc->admin_lock);
 }
 
 bool drc_is_off(const struct drc *drc)
@@ -106,61 +92,63 @@ static void tally_locks(const struct table *table, struct lock_stats *total)
 		counted_mutex_tally(&table->buckets[i].lock, total);
 }
 
-/* Leaves the former table in `spare`, if that holds a new one. */
+/* If `spare` has buckets, moves the entries there and leaves the former table in its place. */
 static void apply(struct drc *drc, const struct drc_config *config, struct table *spare)
 {
-	for (unsigned i = 0; i < drc->stripe_count; i++)
-		pthread_rwlock_wrlock(&drc->stripes[i].gate);
+	for (unsigned i = 0; i < drc->cpu_count; i++)
+		pthread_rwlock_wrlock(&drc->cpus[i].config_lock);
 
 	if (spare->buckets) {
 		struct table former = drc->table;
 
-		table_move(&former, spare);
+		drc_table_move_entries(&former, spare);
 		drc->table = *spare;
 		*spare = former;
 	}
 	drc->mode = config->mode;
-	drc->pool += (int64_t)config->max_bytes - (int64_t)drc->max_bytes;
+	drc->free_bytes += (int64_t)config->max_bytes - (int64_t)drc->max_bytes;
 	drc->max_bytes = config->max_bytes;
-	budget_recall(drc);
+	drc_budget_reclaim_credit(drc);
 
-	for (unsigned i = 0; i < drc->stripe_count; i++)
-		pthread_rwlock_unlock(&drc->stripes[i].gate);
+	for (unsigned i = 0; i < drc->cpu_count; i++)
+		pthread_rwlock_unlock(&drc->cpus[i].config_lock);
 }
 
-/* What running calls still hold above the cap is trimmed as they finish. */
+/* What running calls still hold above the cap is evicted as they finish. */
 static void shrink_to_cap(struct drc *drc)
 {
-	for (uint32_t fruitless = 0; drc->pool < 0 && fruitless < EXPIRY_STEPS;) {
-		struct visit visit = enter(drc, 0);
+	for (uint32_t failures = 0; drc->free_bytes < 0 && failures < SHRINK_FAILURES_MAX;) {
+		struct access access = drc_access_begin(drc, 0);
 
-		fruitless = trim(&visit, visit.stripe->heaviest) ? 0 : fruitless + 1;
-		leave(&visit);
+		failures = drc_evict_batch(&access, access.cpu->heaviest_client) ? 0 : failures + 1;
+		drc_access_end(&access);
 	}
 }
 
-/* Moves the entries to `spare` too, unless that is empty. */
-static void apply_and_retire(struct drc *drc, const struct drc_config *config, struct table *spare)
+/* The former table is freed after apply(), so that calls do not have to wait for that. */
+static void apply_and_free_former(struct drc *drc, const struct drc_config *config,
+				  struct table *spare)
 {
 	apply(drc, config, spare);
 	if (spare->buckets)
-		tally_locks(spare, &drc->retired_locks);
-	table_destroy(spare);
+		tally_locks(spare, &drc->former_lock_stats);
+	drc_table_destroy(spare);
 }
 
 /*
- * Each trim walks a whole chain for a few victims, so shrinking in long chains would take minutes.
- * Gives a table to shrink in, or an empty one.
+ * Each eviction pass walks a whole chain for a few victims, and new calls wait until the cache fits
+ * its cap. With long chains, lowering the cap would stall them for seconds or minutes. So this
+ * returns a larger table to shrink in, or one without buckets if none is needed or can be had.
  */
 static struct table interim_table(const struct drc *drc, const struct drc_config *config)
 {
 	struct drc_config fitting = { .hash_size = DRC_HASH_SIZE_AUTO,
-				      .max_bytes = budget_spent(drc) };
+				      .max_bytes = drc_budget_bytes_used(drc) };
 	struct table interim = { 0 };
 
 	if (fitting.max_bytes > config->max_bytes &&
 	    fitting.max_bytes / drc->table.size > CROWDED_BYTES_PER_BUCKET)
-		table_init(&interim, hash_size_of(&fitting));
+		drc_table_init(&interim, hash_size_of(&fitting));
 	return interim;
 }
 
@@ -169,78 +157,24 @@ bool drc_configure(struct drc *drc, const struct drc_config *config)
 	struct table spare = { 0 };
 	uint32_t size = hash_size_of(config);
 
-	pthread_mutex_lock(&drc->tuning);
+	pthread_mutex_lock(&drc->admin_lock);
 	struct table interim = interim_table(drc, config);
-	bool possible = (size == drc->table.size && !interim.buckets) || table_init(&spare, size);
+	bool possible =
+		(size == drc->table.size && !interim.buckets) || drc_table_init(&spare, size);
 
 	if (possible) {
 		/* Shrink first: a table made for the lower cap would have very long chains. */
-		apply_and_retire(drc, config, &interim);
+		apply_and_free_former(drc, config, &interim);
 		if (config->mode == DRC_OFF) {
-			sweep(drc, drc->table.size, 0);
-			journal_clear(drc->journal);
+			drc_evict_expired(drc, drc->table.size, 0);
+			drc_journal_clear(drc->journal);
 		}
 		shrink_to_cap(drc);
 		if (spare.buckets)
-			apply_and_retire(drc, config, &spare);
+			apply_and_free_former(drc, config, &spare);
 	} else {
-		table_destroy(&interim);
+		drc_table_destroy(&interim);
 	}
-	pthread_mutex_unlock(&drc->tuning);
+	pthread_mutex_unlock(&drc->admin_lock);
 	return possible;
-}
-
-static struct drc_bucket tally_bucket(const struct table *table, uint32_t index,
-				      struct drc_stats *stats)
-{
-	struct drc_bucket bucket = { index, table->size, table->buckets[index].length, { 0 } };
-
-	counted_mutex_tally(&table->buckets[index].lock, &bucket.lock);
-	lock_stats_add(&stats->lock, &bucket.lock);
-	stats->entries += bucket.length;
-	if (bucket.length > stats->longest_chain)
-		stats->longest_chain = bucket.length;
-	return bucket;
-}
-
-static void tally_stripe(const struct stripe *stripe, struct drc_stats *stats)
-{
-	stats->hits += stripe->hits;
-	stats->misses += stripe->misses;
-	stats->in_progress_hits += stripe->in_progress_hits;
-	stats->early_evictions += stripe->early_evictions;
-	stats->evictions += stripe->evictions;
-	stats->expirations += stripe->expirations;
-	stats->waits += stripe->waits;
-}
-
-struct drc_stats drc_survey(struct drc *drc,
-			    void (*visit)(void *context, const struct drc_bucket *bucket),
-			    void *context)
-{
-	pthread_mutex_lock(&drc->tuning);
-	struct drc_stats stats = {
-		.mode = drc->mode,
-		.hash_size = drc->table.size,
-		.bytes = budget_spent(drc),
-		.max_bytes = drc->max_bytes,
-		.lock = drc->retired_locks,
-	};
-
-	counted_mutex_tally(&drc->single_lock, &stats.lock);
-	for (uint32_t i = 0; i < drc->table.size; i++) {
-		struct drc_bucket bucket = tally_bucket(&drc->table, i, &stats);
-
-		if (visit)
-			visit(context, &bucket);
-	}
-	for (unsigned i = 0; i < drc->stripe_count; i++)
-		tally_stripe(&drc->stripes[i], &stats);
-	pthread_mutex_unlock(&drc->tuning);
-	return stats;
-}
-
-struct drc_stats drc_stats(struct drc *drc)
-{
-	return drc_survey(drc, NULL, NULL);
 }

@@ -2,16 +2,16 @@
  * The duplicate-request cache: remembers replies, so that a retried call does not run again.
  * docs/drc.md gives the rules. Any thread may call anything here, unless a function says otherwise.
  *
- * The life of a call:
+ * The steps of a call:
  *
  *	drc_identify
  *	drc_begin	DRC_RUN:    run it, perhaps drc_save, then drc_finish
- *			DRC_REPLAY: the reply is there
- *			DRC_JOINED: the first call's drc_finish hands this one back
+ *			DRC_REPLAY: the reply has been copied out
+ *			DRC_JOINED: the original is still running, and its drc_finish returns this
  *			DRC_WAIT:   call drc_begin again in a moment
- *	drc_sending	if it came over a link
+ *	drc_sending	before the reply is sent, if the call came over a link
  *
- * Every `now` is in nanoseconds, on a clock that runs on when the process restarts.
+ * Every `now` is in nanoseconds, on a clock that keeps running when the process restarts.
  */
 #pragma once
 
@@ -21,9 +21,10 @@
 
 #include "drc/counted_mutex.h"
 
+/* A reply expires when nobody has asked for it for this long. */
 #define DRC_LIFETIME (UINT64_C(3600) * 1000000000)
 
-/* How long an acknowledgement may be on its way: RFC 1122, 4.2.3.2. */
+/* The longest that TCP may delay an acknowledgement: RFC 1122, 4.2.3.2. */
 #define DRC_ACK_PATIENCE UINT64_C(500000000)
 
 enum {
@@ -35,8 +36,8 @@ enum {
 };
 
 enum drc_mode {
-	DRC_SHARDED,
-	DRC_SINGLE,
+	DRC_SHARDED, /* a lock for each bucket */
+	DRC_SINGLE, /* one lock for all buckets */
 	DRC_OFF,
 };
 
@@ -48,25 +49,26 @@ struct drc_config {
 
 struct drc;
 
-/* NULL without memory. */
+/* Returns NULL if memory is short. */
 struct drc *drc_new(const struct drc_config *config);
 
 /* No call may be running. */
 void drc_free(struct drc *drc);
 
-/* Calls pause while the entries move. False, with nothing changed, without memory. */
+/* Calls pause while entries move. Returns false, having changed nothing, if memory is short. */
 bool drc_configure(struct drc *drc, const struct drc_config *config);
 
 /* Lets a caller skip drc_identify(), which reads every byte. */
 bool drc_is_off(const struct drc *drc);
 
-/* Frees what has expired in the next 1/64 of the table. To be called every second or so. */
+/* Frees what has expired in the next 1/64 of the table. Call it about once a second. */
 void drc_expire(struct drc *drc, uint64_t now);
 
 /*
  * Links
  *
- * A link is a stream, such as a TCP connection, whose far end acknowledges what it receives.
+ * A link is a stream, such as a TCP connection, whose peer acknowledges what it receives. The
+ * cache uses that to tell a retry from another program's call, and to choose what to evict.
  */
 
 struct drc_link;
@@ -74,22 +76,25 @@ struct drc_link;
 struct drc_link_report {
 	uint64_t acknowledged; /* bytes since the stream began */
 	bool broken; /* ended by a reset or an error */
-	bool closed; /* the far end will send no more */
+	bool closed; /* the peer will send no more */
 };
 
-/* Must not block, call the cache, or take a lock under which the cache is called. */
+/*
+ * Reports a link's present state. It must not block, call the cache, or take a lock under which the
+ * cache is called.
+ */
 typedef struct drc_link_report drc_link_probe(void *context);
 
-/* NULL without memory. */
+/* Returns NULL if memory is short. */
 struct drc_link *drc_link_new(struct drc *drc, drc_link_probe *probe, void *context);
 
-/* Probes the link now. Fresh news lets eviction choose well. */
+/* Probes the link now. Eviction does not probe, so it relies on this being called regularly. */
 void drc_link_refresh(struct drc_link *link);
 
-/* Probes it one last time, once its calls have finished. True if drc_link_free() may block. */
+/* Probes once more, after the link's last call. Returns whether drc_link_free() may block. */
 bool drc_link_end(struct drc_link *link);
 
-/* Gives up an ended link, noting in the journal if all that it carried has arrived. */
+/* Releases an ended link. If all its replies were acknowledged, the journal records that. */
 void drc_link_free(struct drc *drc, struct drc_link *link, uint64_t now);
 
 /*
@@ -97,10 +102,10 @@ void drc_link_free(struct drc *drc, struct drc_link *link, uint64_t now);
  */
 
 struct drc_key {
-	uint8_t client[16];
+	uint8_t client[16]; /* the IP address */
 	uint64_t digest[2];
 	uint32_t xid;
-	uint32_t account; /* a hash of `client` */
+	uint32_t client_hash;
 };
 
 struct drc_bytes {
@@ -113,7 +118,7 @@ struct drc_call {
 	/* Set by the caller. */
 	struct drc_key key;
 	struct drc_link *link; /* NULL for a datagram */
-	uint16_t port;
+	uint16_t port; /* the source port */
 	/*
 	 * A bound on the reply's length. It may be of any size, but must be the same for all calls
 	 * with one key. If it is 0 when drc_finish() is called, the reply is not kept.
@@ -124,18 +129,21 @@ struct drc_call {
 	uint32_t reply_length; /* of a replay */
 	bool restored; /* the replay comes from before a restart */
 	struct drc_call *next_joined;
-	struct drc_entry *entry;
+	struct drc_entry *entry; /* private to the cache */
 };
 
-/* `header` is whatever besides the arguments makes two calls differ, in at most 128 bytes. */
+/*
+ * Computes a call's key. `header` holds whatever else distinguishes calls, such as the procedure
+ * and the credential, in at most 128 bytes.
+ */
 struct drc_key drc_identify(const struct drc *drc, const uint8_t client[16], uint32_t xid,
 			    struct drc_bytes header, struct drc_bytes arguments);
 
 enum drc_verdict {
 	DRC_RUN,
 	DRC_REPLAY,
-	DRC_JOINED, /* from here on another thread may use the call */
-	DRC_WAIT, /* there is no room, or an acknowledgement that would decide is due */
+	DRC_JOINED, /* from now on, another thread may use the call */
+	DRC_WAIT, /* for room, or for an acknowledgement that shows whether it is a retry */
 };
 
 /* Never blocks on I/O. For a replay it fills `reply`, which has room for call->reply_max bytes. */
@@ -154,11 +162,11 @@ enum drc_verdict drc_begin(struct drc *drc, struct drc_call *call, void *reply, 
 struct drc_call *drc_finish(struct drc *drc, struct drc_call *call, struct drc_bytes reply,
 			    uint64_t now);
 
-/* The reply will end at byte `position` of the call's link. Call this before it can leave. */
+/* The reply will end at byte `position` of the call's link. Call this before sending it. */
 void drc_sending(struct drc *drc, const struct drc_call *call, uint64_t position);
 
 /*
- * The journal: a file through which replies outlive the process
+ * The journal: a file that keeps replies across a restart of the process
  */
 
 enum {
@@ -167,12 +175,12 @@ enum {
 
 struct drc_restored {
 	unsigned replies;
-	unsigned damaged;
+	unsigned damaged; /* records that were skipped */
 	uint32_t version; /* of the file as it was found */
 };
 
 /*
- * Takes in the replies that `fd` holds from this boot, and saves to it from now on. Call it before
+ * Restores the replies that `fd` holds from this boot, and saves to it from now on. Call it before
  * any drc_identify(). The caller may close `fd` afterwards. Returns 0 or an errno value:
  * EPROTONOSUPPORT if the file is of a newer version.
  */
@@ -187,8 +195,8 @@ int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZ
 void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now);
 
 /*
- * For a SIGBUS handler: a full or failing disk raises that in drc_save(). If `address` is in the
- * journal, puts plain memory in the file's place and returns true.
+ * For a SIGBUS handler: a full or failing disk raises that signal in drc_save(). If `address` is in
+ * the journal, replaces the file's mapping with plain memory and returns true.
  */
 bool drc_journal_rescue(struct drc *drc, const void *address);
 
@@ -212,7 +220,7 @@ struct drc_stats {
 	uint64_t misses;
 	uint64_t in_progress_hits;
 	uint64_t evictions;
-	uint64_t early_evictions;
+	uint64_t early_evictions; /* evictions of replies that were not acknowledged */
 	uint64_t expirations;
 	uint64_t waits;
 	struct lock_stats lock;
@@ -228,7 +236,7 @@ struct drc_bucket {
 	struct lock_stats lock; /* since the table was made; unused in DRC_SINGLE */
 };
 
-/* The same, and shows each bucket on the way. `visit` must not use the cache. */
+/* Like drc_stats(), but also calls `visit` for each bucket. `visit` must not use the cache. */
 struct drc_stats drc_survey(struct drc *drc,
 			    void (*visit)(void *context, const struct drc_bucket *bucket),
 			    void *context);

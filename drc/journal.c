@@ -1,6 +1,6 @@
 /*
- * Saving replies. The file is mapped and shared, so a record is safe from kill -9 as soon as it has
- * been copied: there is no system call, and no lock that calls share.
+ * Saving replies to the journal. The file is a shared mapping, so a record survives kill -9 as soon
+ * as it has been copied. That takes no system call, and no lock that calls share.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +10,8 @@
 #include "drc/journal_format.h"
 
 enum {
-	QUIET_HOLDINGS = JOURNAL_RECORDS / 16,
-	SKIPS_MAX = 2 * QUIET_HOLDINGS,
+	QUIET_USAGE = JOURNAL_RECORDS / 16, /* a quiet client has fewer entries than this */
+	SKIPS_MAX = 2 * QUIET_USAGE,
 };
 
 static size_t record_length(const struct journal_record *record)
@@ -19,90 +19,93 @@ static size_t record_length(const struct journal_record *record)
 	return offsetof(struct journal_record, reply) + record->reply_length;
 }
 
-uint64_t record_checksum(const struct drc *drc, const struct journal_record *record)
+uint64_t drc_record_checksum(const struct drc *drc, const struct journal_record *record)
 {
 	return XXH3_64bits_withSecret((const uint8_t *)record + sizeof(record->checksum),
 				      record_length(record) - sizeof(record->checksum), drc->secret,
 				      SECRET_SIZE);
 }
 
-/* An idle stripe gives up the rest of its run, which the ring may have come round to. */
-static uint32_t next_place(struct journal *journal, struct stripe *stripe)
+/*
+ * Each CPU claims JOURNAL_BATCH records at a time. One that has been idle drops the rest of its
+ * batch, because the ring may have wrapped around and put new records there.
+ */
+static uint32_t next_index(struct journal *journal, struct per_cpu *cpu)
 {
-	uint32_t ticket = stripe->journal_next;
+	uint32_t ticket = cpu->journal_next;
 
 	for (;;) {
-		if (ticket % JOURNAL_RUN == 0 ||
-		    journal->next_run - ticket > STRIPES_MAX * JOURNAL_RUN) {
-			ticket = atomic_fetch_add(&journal->next_run, JOURNAL_RUN);
-			stripe->journal_next = ticket + 1;
+		if (ticket % JOURNAL_BATCH == 0 ||
+		    journal->next_batch - ticket > CPUS_MAX * JOURNAL_BATCH) {
+			ticket = atomic_fetch_add(&journal->next_batch, JOURNAL_BATCH);
+			cpu->journal_next = ticket + 1;
 			return ticket % JOURNAL_RECORDS;
 		}
-		if (atomic_compare_exchange_weak(&stripe->journal_next, &ticket, ticket + 1))
+		if (atomic_compare_exchange_weak(&cpu->journal_next, &ticket, ticket + 1))
 			return ticket % JOURNAL_RECORDS;
 	}
 }
 
-/* As in the cache itself, a busy client does not push out a quiet one's few replies. */
+/* As in the cache itself, a busy client must not overwrite a quiet client's few replies. */
 static bool is_spared(const struct drc *drc, const struct journal_slot *slot,
 		      const struct journal_record *record)
 {
-	uint32_t owner = slot->account;
+	uint32_t owner = slot->client_hash;
 
-	if (slot->expiry <= record->time || owner == record->key.account)
+	if (slot->expiry <= record->time || owner == record->key.client_hash)
 		return false;
 
-	uint32_t held = budget_holdings(drc, owner);
+	uint32_t usage = drc_budget_client_usage(drc, owner);
 
-	return held > 0 && held < QUIET_HOLDINGS &&
-	       held < budget_holdings(drc, record->key.account) / 2;
+	return usage > 0 && usage < QUIET_USAGE &&
+	       usage < drc_budget_client_usage(drc, record->key.client_hash) / 2;
 }
 
+/* Returns the record's index. */
 static uint32_t append(struct drc *drc, struct journal_record *record)
 {
 	struct journal *journal = drc->journal;
-	struct stripe *stripe = stripe_here(drc);
+	struct per_cpu *cpu = drc_this_cpu(drc);
 
-	record->checksum = record_checksum(drc, record);
+	record->checksum = drc_record_checksum(drc, record);
 	for (unsigned skips = 0;; skips++) {
-		uint32_t place = next_place(journal, stripe);
-		struct journal_slot *slot = &journal->slots[place];
+		uint32_t index = next_index(journal, cpu);
+		struct journal_slot *slot = &journal->slots[index];
 
 		if (skips < SKIPS_MAX && is_spared(drc, slot, record))
 			continue;
-		/* Its last writer may still be waiting for the page, a whole lap later. */
+		/* A writer from the previous lap of the ring may still be in a page fault here. */
 		if (atomic_exchange(&slot->busy, true))
 			continue;
-		memcpy(&journal->file->records[place], record, record_length(record));
-		slot->account = record->key.account;
+		memcpy(&journal->file->records[index], record, record_length(record));
+		slot->client_hash = record->key.client_hash;
 		slot->expiry = record->time + DRC_LIFETIME;
 		slot->busy = false;
-		return place;
+		return index;
 	}
 }
 
 /* The caller has set the slot's `busy`. */
-static void erase(struct journal *journal, uint32_t place)
+static void erase(struct journal *journal, uint32_t index)
 {
-	memset(&journal->file->records[place], 0, sizeof(struct journal_record));
-	journal->slots[place].expiry = 0;
+	memset(&journal->file->records[index], 0, sizeof(struct journal_record));
+	journal->slots[index].expiry = 0;
 }
 
-/* Erases a reply that `call` saved, unless the ring has come round and overwritten it. */
-static void withdraw(struct journal *journal, uint32_t place, const struct drc_call *call)
+/* Erases a reply that `call` saved, unless the ring has wrapped around and overwritten it. */
+static void withdraw(struct journal *journal, uint32_t index, const struct drc_call *call)
 {
-	struct journal_slot *slot = &journal->slots[place];
-	const struct journal_record *record = &journal->file->records[place];
+	struct journal_slot *slot = &journal->slots[index];
+	const struct journal_record *record = &journal->file->records[index];
 
 	while (atomic_exchange(&slot->busy, true))
 		sched_yield();
 	if (record->kind == RECORD_REPLY && record->port == call->port &&
 	    memcmp(&record->key, &call->key, sizeof(call->key)) == 0)
-		erase(journal, place);
+		erase(journal, index);
 	slot->busy = false;
 }
 
-/* Returns the record's place. */
 static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struct drc_bytes reply,
 			     uint64_t now)
 {
@@ -117,7 +120,7 @@ static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struc
 
 	memcpy(record.reply, reply.data, reply.length);
 	if (call->link && !call->link->saved) {
-		call->link->account = call->key.account;
+		call->link->client_hash = call->key.client_hash;
 		call->link->saved = true;
 	}
 	return append(drc, &record);
@@ -125,32 +128,32 @@ static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struc
 
 void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now)
 {
-	if (!drc->journal || !call->entry || drc_is_off(drc))
+	if (!drc->journal || !call->entry || drc->mode == DRC_OFF)
 		return;
 
 	uint32_t earlier = call->entry->saved_record;
-	uint32_t place = reply.length <= DRC_SAVED_REPLY_MAX ? append_reply(drc, call, reply, now)
+	uint32_t index = reply.length <= DRC_SAVED_REPLY_MAX ? append_reply(drc, call, reply, now)
 							     : NOT_SAVED;
 
 	/* The new record is written first, so that a crash in between leaves one of the two. */
-	if (earlier != NOT_SAVED && earlier != place)
+	if (earlier != NOT_SAVED && earlier != index)
 		withdraw(drc->journal, earlier, call);
-	call->entry->saved_record = place;
+	call->entry->saved_record = index;
 }
 
-void journal_note_delivered(struct drc *drc, const struct drc_link *link, uint64_t now)
+void drc_journal_note_delivered(struct drc *drc, const struct drc_link *link, uint64_t now)
 {
 	struct journal_record record = {
 		.time = now,
 		.link_id = link->id,
-		.key.account = link->account,
+		.key.client_hash = link->client_hash,
 		.kind = RECORD_LINK_DELIVERED,
 	};
 
 	append(drc, &record);
 }
 
-void journal_clear(struct journal *journal)
+void drc_journal_clear(struct journal *journal)
 {
 	for (unsigned i = 0; journal && i < JOURNAL_RECORDS; i++) {
 		struct journal_slot *slot = &journal->slots[i];
@@ -169,7 +172,7 @@ bool drc_journal_rescue(struct drc *drc, const void *address)
 	if (!journal || (uintptr_t)address - (uintptr_t)journal->file >= sizeof(*journal->file))
 		return false;
 	journal->lost = true;
-	return map_zeroes(journal->file, sizeof(*journal->file)) != NULL;
+	return drc_map_zeroes(journal->file, sizeof(*journal->file)) != NULL;
 }
 
 bool drc_is_saving(const struct drc *drc)
@@ -177,7 +180,7 @@ bool drc_is_saving(const struct drc *drc)
 	return drc->journal && !drc->journal->lost;
 }
 
-void journal_close(struct journal *journal)
+void drc_journal_close(struct journal *journal)
 {
 	if (journal)
 		munmap(journal->file, sizeof(*journal->file));

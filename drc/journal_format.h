@@ -1,6 +1,6 @@
 /*
- * The journal's file: a header, a ring of records, and the header again. It is trusted only on the
- * boot that wrote it, so numbers are in the machine's own byte order. See docs/formats.md.
+ * The journal's layout: a header, a ring of records, and the header again. It is trusted only on
+ * the boot that wrote it, so numbers are in the machine's own byte order. See docs/formats.md.
  */
 #pragma once
 
@@ -14,6 +14,7 @@ enum {
 	JOURNAL_VERSION = 1,
 	JOURNAL_RECORDS = 16384,
 	JOURNAL_HEADER_ROOM = 4096,
+	JOURNAL_BATCH = 32, /* records that a CPU claims at a time; not part of the format */
 };
 
 /* Every version keeps this layout, so that a newer file can be told from a damaged one. */
@@ -29,11 +30,11 @@ struct journal_header {
 enum record_kind {
 	RECORD_EMPTY,
 	RECORD_REPLY,
-	RECORD_LINK_DELIVERED, /* the link closed in good order, with every reply acknowledged */
+	RECORD_LINK_DELIVERED, /* the link closed cleanly, with every reply acknowledged */
 };
 
 struct journal_record {
-	uint64_t checksum; /* XXH3 of the rest up to the reply's end, with the secret */
+	uint64_t checksum; /* XXH3 with the secret, from the next field to the reply's end */
 	uint64_t time;
 	uint64_t link_id; /* 0 for a datagram */
 	struct drc_key key;
@@ -57,22 +58,18 @@ struct journal_file {
 static_assert(sizeof(struct journal_header) == 256, "the format is fixed");
 static_assert(sizeof(struct journal_record) == 384, "the format is fixed");
 
-/* Who wrote a record, kept apart from the file so that choosing a place touches no page of it. */
+/* What is known about a record in memory, so that choosing one to overwrite causes no I/O. */
 struct journal_slot {
 	_Atomic uint64_t expiry; /* 0 if it is empty */
-	_Atomic uint32_t account;
-	_Atomic bool busy;
+	_Atomic uint32_t client_hash;
+	_Atomic bool busy; /* a thread is writing or erasing the record */
 };
 
 struct journal {
 	struct journal_file *file;
-	_Atomic bool lost;
-	_Atomic uint32_t next_run; /* stripes draw their places from here, a run at a time */
+	_Atomic bool lost; /* drc_journal_rescue() has replaced the file with plain memory */
+	_Atomic uint32_t next_batch; /* the first record that no CPU has claimed, before wrapping */
 	struct journal_slot slots[JOURNAL_RECORDS];
 };
 
-enum {
-	JOURNAL_RUN = 32
-};
-
-uint64_t record_checksum(const struct drc *drc, const struct journal_record *record);
+uint64_t drc_record_checksum(const struct drc *drc, const struct journal_record *record);

@@ -1,4 +1,4 @@
-/* What became of the replies that were sent down a stream. Entries keep a link alive. */
+/* Tracking which replies a stream has delivered. A link lasts while any entry refers to it. */
 #include <stdlib.h>
 
 #include "drc/internal.h"
@@ -18,13 +18,13 @@ struct drc_link *drc_link_new(struct drc *drc, drc_link_probe *probe, void *cont
 	return link;
 }
 
-void link_hold(struct drc_link *link)
+void drc_link_hold(struct drc_link *link)
 {
 	if (link)
 		atomic_fetch_add_explicit(&link->references, 1, memory_order_relaxed);
 }
 
-void link_release(struct drc_link *link)
+void drc_link_release(struct drc_link *link)
 {
 	if (link && --link->references == 0) {
 		pthread_mutex_destroy(&link->lock);
@@ -54,7 +54,7 @@ void drc_link_refresh(struct drc_link *link)
 	probe_link(link, false);
 }
 
-static bool is_worth_a_note(const struct drc_link *link)
+static bool has_delivered_saved_replies(const struct drc_link *link)
 {
 	return link->saved && !link->broken && link->acknowledged >= link->last_position;
 }
@@ -62,12 +62,12 @@ static bool is_worth_a_note(const struct drc_link *link)
 bool drc_link_end(struct drc_link *link)
 {
 	probe_link(link, true);
-	return is_worth_a_note(link);
+	return has_delivered_saved_replies(link);
 }
 
 void drc_link_free(struct drc *drc, struct drc_link *link, uint64_t now)
 {
-	if (is_worth_a_note(link))
-		journal_note_delivered(drc, link, now);
-	link_release(link);
+	if (has_delivered_saved_replies(link))
+		drc_journal_note_delivered(drc, link, now);
+	drc_link_release(link);
 }

@@ -1,4 +1,4 @@
-/* Opening the journal, and taking in what an earlier process saved there. */
+/* Opening the journal, and restoring the replies that an earlier process saved there. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@
 
 #include "drc/journal_format.h"
 
-/* The file as it was found. It is read and not mapped, so that a bad sector is no SIGBUS. */
-struct found {
+/* A copy of the file. It is read rather than mapped, so that a bad sector raises no SIGBUS. */
+struct recovery {
 	struct journal_file file;
 	const struct journal_record *replies[JOURNAL_RECORDS];
 	uint64_t delivered_links[JOURNAL_RECORDS];
@@ -61,60 +61,82 @@ static int by_id(const void *a, const void *b)
 	return (id_a > id_b) - (id_a < id_b);
 }
 
-/* Sorts out the live records, and returns how many were damaged. */
-static unsigned survey(struct drc *drc, struct found *found, uint64_t now)
+/* Lists the records that are intact and have not expired. Returns how many were damaged. */
+static unsigned scan_records(struct drc *drc, struct recovery *recovery, uint64_t now)
 {
 	struct journal *journal = drc->journal;
 	uint64_t newest = 0;
 	unsigned damaged = 0;
 
-	for (uint32_t place = 0; place < JOURNAL_RECORDS; place++) {
-		const struct journal_record *record = &found->file.records[place];
+	for (uint32_t index = 0; index < JOURNAL_RECORDS; index++) {
+		const struct journal_record *record = &recovery->file.records[index];
 
 		if (record->kind == RECORD_EMPTY && !record->checksum)
 			continue;
 		if (record->reply_length > DRC_SAVED_REPLY_MAX ||
-		    record->checksum != record_checksum(drc, record)) {
+		    record->checksum != drc_record_checksum(drc, record)) {
 			damaged++;
 			continue;
 		}
 		if (record->time > now || now >= record->time + DRC_LIFETIME)
 			continue;
 		if (record->kind == RECORD_REPLY)
-			found->replies[found->reply_count++] = record;
+			recovery->replies[recovery->reply_count++] = record;
 		else
-			found->delivered_links[found->link_count++] = record->link_id;
-		journal->slots[place].account = record->key.account;
-		journal->slots[place].expiry = record->time + DRC_LIFETIME;
+			recovery->delivered_links[recovery->link_count++] = record->link_id;
+		journal->slots[index].client_hash = record->key.client_hash;
+		journal->slots[index].expiry = record->time + DRC_LIFETIME;
 		if (record->time >= newest) {
 			newest = record->time;
-			/* Past every run that the stripes may have had in hand. */
-			journal->next_run = (place / JOURNAL_RUN + STRIPES_MAX) * JOURNAL_RUN;
+			/* Resume past every batch that a CPU may have been filling. */
+			journal->next_batch = (index / JOURNAL_BATCH + CPUS_MAX) * JOURNAL_BATCH;
 		}
 	}
 	return damaged;
 }
 
-/* Newest first: a later reply to one call wins, and a smaller cache keeps what matters most. */
-static unsigned restore_replies(struct drc *drc, struct found *found, uint64_t now)
+/* Adds a saved reply, unless the cache has that call or is full. No other thread uses it yet. */
+static bool restore_reply(struct drc *drc, const struct journal_record *record, bool delivered,
+			  uint64_t now)
+{
+	struct drc_call call = { .key = record->key,
+				 .port = record->port,
+				 .reply_max = record->reply_length };
+	struct lookup lookup = { .call = &call, .now = now };
+	struct access access = drc_access_begin(drc, now);
+	struct bucket *bucket = drc_bucket_of(&drc->table, &call.key);
+
+	drc_lookup_call(&lookup, bucket);
+
+	struct drc_entry *entry = lookup.original ? NULL : drc_entry_new(&access, &call);
+
+	if (entry) {
+		memcpy(entry->reply, record->reply, record->reply_length);
+		entry->reply_length = record->reply_length;
+		entry->time = record->time;
+		entry->stream = record->link_id != 0;
+		entry->delivered = delivered;
+		entry->running = false;
+		entry->restored = true;
+		drc_chain_add(&drc->table, bucket, entry);
+	}
+	drc_access_end(&access);
+	return entry != NULL;
+}
+
+/* Newest first, so that a call's last reply wins, and a smaller cache keeps the most recent. */
+static unsigned restore_replies(struct drc *drc, struct recovery *recovery, uint64_t now)
 {
 	unsigned restored = 0;
 
-	qsort(found->replies, found->reply_count, sizeof(void *), newest_first);
-	qsort(found->delivered_links, found->link_count, sizeof(uint64_t), by_id);
-	for (size_t i = 0; i < found->reply_count; i++) {
-		const struct journal_record *record = found->replies[i];
-		struct drc_entry model = {
-			.time = record->time,
-			.reply_length = record->reply_length,
-			.stream = record->link_id != 0,
-			.delivered = bsearch(&record->link_id, found->delivered_links,
-					     found->link_count, sizeof(uint64_t), by_id) != NULL,
-			.ports = { record->port },
-			.key = record->key,
-		};
+	qsort(recovery->replies, recovery->reply_count, sizeof(void *), newest_first);
+	qsort(recovery->delivered_links, recovery->link_count, sizeof(uint64_t), by_id);
+	for (size_t i = 0; i < recovery->reply_count; i++) {
+		const struct journal_record *record = recovery->replies[i];
+		bool delivered = bsearch(&record->link_id, recovery->delivered_links,
+					 recovery->link_count, sizeof(uint64_t), by_id) != NULL;
 
-		restored += restore(drc, &model, record->reply, now);
+		restored += restore_reply(drc, record, delivered, now);
 	}
 	return restored;
 }
@@ -122,13 +144,13 @@ static unsigned restore_replies(struct drc *drc, struct found *found, uint64_t n
 static int write_headers(const struct drc *drc, int fd, const char *boot_id)
 {
 	struct journal_header header = { .magic = JOURNAL_MAGIC, .version = JOURNAL_VERSION };
-	const off_t places[] = { 0, offsetof(struct journal_file, last) };
+	const off_t offsets[] = { 0, offsetof(struct journal_file, last) };
 
 	memcpy(header.boot_id, boot_id, DRC_BOOT_ID_SIZE);
 	memcpy(header.secret, drc->secret, SECRET_SIZE);
 	header.checksum = header_checksum(&header);
 	for (int i = 0; i < 2; i++) {
-		ssize_t written = pwrite(fd, &header, sizeof(header), places[i]);
+		ssize_t written = pwrite(fd, &header, sizeof(header), offsets[i]);
 
 		if (written != sizeof(header))
 			return written < 0 ? errno : ENOSPC;
@@ -138,7 +160,7 @@ static int write_headers(const struct drc *drc, int fd, const char *boot_id)
 
 static int map_file(struct drc *drc, int fd, const char *boot_id)
 {
-	/* Claim the blocks now: a disk that fills up later could only answer with SIGBUS. */
+	/* Allocate the blocks now, or a disk that fills up later would raise SIGBUS. */
 	int error = posix_fallocate(fd, 0, sizeof(struct journal_file));
 
 	if (!error)
@@ -161,10 +183,10 @@ static int map_file(struct drc *drc, int fd, const char *boot_id)
 	return 0;
 }
 
-static int open_found(struct drc *drc, int fd, const char *boot_id, uint64_t now,
-		      struct found *found, struct drc_restored *restored)
+static int recover_and_map(struct drc *drc, int fd, const char *boot_id, uint64_t now,
+			   struct recovery *recovery, struct drc_restored *restored)
 {
-	const struct journal_header *header = trusted_header(&found->file, boot_id);
+	const struct journal_header *header = trusted_header(&recovery->file, boot_id);
 
 	restored->version = header ? header->version : JOURNAL_VERSION;
 	if (restored->version != JOURNAL_VERSION)
@@ -180,8 +202,8 @@ static int open_found(struct drc *drc, int fd, const char *boot_id, uint64_t now
 	int error = map_file(drc, fd, boot_id);
 
 	if (resume && !error) {
-		restored->damaged = survey(drc, found, now);
-		restored->replies = restore_replies(drc, found, now);
+		restored->damaged = scan_records(drc, recovery, now);
+		restored->replies = restore_replies(drc, recovery, now);
 	}
 	return error;
 }
@@ -189,16 +211,16 @@ static int open_found(struct drc *drc, int fd, const char *boot_id, uint64_t now
 int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZE], uint64_t now,
 		     struct drc_restored *restored)
 {
-	/* Mapped and not allocated, so that all of it goes back to the system at once. */
-	struct found *found = map_zeroes(NULL, sizeof(*found));
+	/* Mapped rather than allocated, so that all of it goes back to the system at once. */
+	struct recovery *recovery = drc_map_zeroes(NULL, sizeof(*recovery));
 
 	*restored = (struct drc_restored){ 0 };
-	if (!found)
+	if (!recovery)
 		return errno;
-	read_file(fd, &found->file);
+	read_file(fd, &recovery->file);
 
-	int error = open_found(drc, fd, boot_id, now, found, restored);
+	int error = recover_and_map(drc, fd, boot_id, now, recovery, restored);
 
-	munmap(found, sizeof(*found));
+	munmap(recovery, sizeof(*recovery));
 	return error;
 }

@@ -17,7 +17,7 @@ static struct drc_key key_of(size_t header_length, size_t arguments_length)
 			    (struct drc_bytes){ arguments, arguments_length });
 }
 
-/* Both halves, since each has its own job in a lookup. */
+/* Both halves must differ: one chooses the bucket, and the other the bits of its filter. */
 static bool digests_differ(struct drc_key one, struct drc_key other)
 {
 	return one.digest[0] != other.digest[0] && one.digest[1] != other.digest[1];
@@ -100,8 +100,8 @@ START_TEST(a_lookup_compares_the_whole_key)
 	const struct drc_key key = key_of(0, 0);
 	uint8_t reply[1] = { 0 };
 
-	retune(DRC_SHARDED, 1, MIB);
-	for (size_t i = 0; i <= offsetof(struct drc_key, account); i++) {
+	reconfigure(DRC_SHARDED, 1, MIB);
+	for (size_t i = 0; i <= offsetof(struct drc_key, client_hash); i++) {
 		struct drc_call call = { .key = key, .port = PORT, .reply_max = sizeof(reply) };
 
 		if (i > 0)

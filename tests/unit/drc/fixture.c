@@ -24,10 +24,10 @@ void open_cache(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes)
 	ck_assert_ptr_nonnull(cache);
 }
 
-void retune(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes)
+void reconfigure(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes)
 {
 	require(drc_configure(cache, &(struct drc_config){ mode, hash_size, max_bytes }),
-		"the cache was not retuned");
+		"the cache was not reconfigured");
 }
 
 void close_cache(void)
@@ -197,7 +197,8 @@ uint64_t ask(struct request request)
 	require(verdict == DRC_RUN || verdict == DRC_REPLAY, "call %u %s", request.xid,
 		verdict == DRC_WAIT ? "has to wait" : "joined another");
 	if (verdict == DRC_RUN)
-		require(!finish(&pending), "call %u was joined out of nowhere", request.xid);
+		require(!finish(&pending), "call %u was joined, but nobody retried it",
+			request.xid);
 	return pending.run;
 }
 

@@ -1,4 +1,4 @@
-/* A cache with make-believe clients, links and time. Any thread may make calls. */
+/* A cache with fake clients, links and time. Any thread may make calls. */
 #pragma once
 
 #include "drc/drc.h"
@@ -18,24 +18,24 @@
 enum {
 	KIB = 1024,
 	MIB = 1024 * KIB,
-	ROOMY = 32 * MIB,
+	LARGE_CAP = 32 * MIB,
 	REPLY_ROOM = 100,
 	LONGEST_REPLY = MIB,
 	PORT = 700,
 	OTHER_PORT = 701,
 	THIRD_PORT = 702,
-	QUIET = 1, /* two clients */
+	QUIET = 1, /* this and FLOODER are client numbers */
 	FLOODER = 2,
 };
 
 extern struct drc *cache;
-extern _Atomic uint64_t now; /* each call moves it on by a nanosecond */
+extern _Atomic uint64_t now; /* each call advances it by a nanosecond */
 
 /* A case whose tests each end with close_cache(). */
 TCase *cache_case(Suite *suite, const char *name);
 
 void open_cache(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes);
-void retune(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes);
+void reconfigure(enum drc_mode mode, uint32_t hash_size, uint64_t max_bytes);
 
 /* Resets the links that are still open. */
 void close_cache(void);
@@ -71,37 +71,37 @@ struct request datagram(uint8_t client, uint32_t xid);
 /* The same call with the largest reply bound, and a reply of about `length` bytes. */
 struct request with_long_bound(struct request request, uint32_t length);
 
-/* The same call from elsewhere. */
+/* The same call from another port or link. */
 struct request via(struct request request, uint16_t port, struct fake_link *link);
 
 struct pending {
 	struct drc_call call;
 	struct request request;
-	uint64_t run; /* which run, of all calls together, made its reply; 0 until it is answered */
+	uint64_t run; /* the serial number of the run that made its reply; 0 until then */
 	uint64_t position; /* where that reply ends on the link */
 };
 
-/* A replay is checked byte for byte against what its run made for this very call, and sent. */
+/* Calls drc_begin(). A replay is compared byte for byte with the original reply, and sent. */
 enum drc_verdict begin(struct pending *pending, struct request request);
 
 /* Saves and sends a new reply. The calls that joined get it too, and are returned as a chain. */
 struct pending *finish(struct pending *pending);
 struct pending *next_joined(const struct pending *pending);
 
-/* The whole of a call that neither waits nor joins. Gives pending.run. */
+/* Makes a whole call, which must neither wait nor join. Returns pending.run. */
 uint64_t ask(struct request request);
 
-/* Like ask(), for a test with one thread: whether the call ran. */
+/* Like ask(), but returns whether the call ran. Only for tests with one thread. */
 bool runs(struct request request);
 
-/* These take `count` calls whose xids go up from the first one's. */
+/* These make `count` calls with consecutive xids, which must all run or all be replayed. */
 void run_all(struct request first, uint32_t count);
 void replay_all(struct request first, uint32_t count);
 
-/* How many are replayed. Those that are not are forgotten at once, but may evict others. */
+/* Returns how many are replayed. The rest are not kept, but may still evict other entries. */
 uint32_t count_remembered(struct request first, uint32_t count);
 
-/* The same numbers on every run. */
+/* Pseudo-random, so that a seed gives the same numbers on every run. */
 uint32_t random_below(uint64_t *seed, uint32_t limit);
 
 /* Calls `work` on `count` threads, each with its own number from 0, and waits for them. */

@@ -23,15 +23,15 @@ static char boot_id[DRC_BOOT_ID_SIZE] = "one boot";
 static int file;
 static struct drc_restored restored;
 
-static int pretended_processor = -1;
+static int fake_cpu = -1;
 
-/* Takes the place of the C library's in this program, so that tests can choose a stripe. */
+/* Overrides the C library's function, so that a test can choose which CPU's state is used. */
 int sched_getcpu(void)
 {
 	unsigned real = 0;
 
 	getcpu(&real, NULL);
-	return pretended_processor < 0 ? (int)real : pretended_processor;
+	return fake_cpu < 0 ? (int)real : fake_cpu;
 }
 
 static int try_start(enum drc_mode mode, uint64_t max_bytes)
@@ -42,7 +42,7 @@ static int try_start(enum drc_mode mode, uint64_t max_bytes)
 
 static void start(void)
 {
-	ck_assert_int_eq(try_start(DRC_SHARDED, ROOMY), 0);
+	ck_assert_int_eq(try_start(DRC_SHARDED, LARGE_CAP), 0);
 	ck_assert(drc_is_saving(cache));
 }
 
@@ -57,7 +57,7 @@ static off_t file_size(void)
 	return lseek(file, 0, SEEK_END);
 }
 
-/* Goes on with the file as it is now, so that nothing done on the way out can reach it. */
+/* Simulates kill -9: copies the file first, so that closing the cache cannot change it. */
 static void crash(void)
 {
 	int copy = memfd_create("replies", 0);
@@ -75,27 +75,27 @@ static void save_and_crash(void)
 	crash();
 }
 
-static void overwrite(off_t place, const void *bytes, size_t length)
+static void overwrite(off_t offset, const void *bytes, size_t length)
 {
-	require(pwrite(file, bytes, length, place) == (ssize_t)length, "cannot write the file");
+	require(pwrite(file, bytes, length, offset) == (ssize_t)length, "cannot write the file");
 }
 
-static off_t place_of_record(unsigned index)
+static off_t offset_of_record(unsigned index)
 {
 	return (off_t)(offsetof(struct journal_file, records) +
 		       index * sizeof(struct journal_record));
 }
 
-/* The place of the reply that comes after `skipped` others in the file. */
-static off_t place_of_reply(unsigned skipped)
+/* The offset of the reply that comes after `skipped` others in the file. */
+static off_t offset_of_reply(unsigned skipped)
 {
 	struct journal_record record;
 
 	for (unsigned i = 0;; i++) {
-		require(pread(file, &record, sizeof(record), place_of_record(i)) == sizeof(record),
+		require(pread(file, &record, sizeof(record), offset_of_record(i)) == sizeof(record),
 			"the file has too few replies");
 		if (record.kind == RECORD_REPLY && skipped-- == 0)
-			return place_of_record(i);
+			return offset_of_record(i);
 	}
 }
 
@@ -188,7 +188,7 @@ START_TEST(withdrawing_a_record_that_was_overwritten_erases_nothing)
 	struct request request = with_long_bound(datagram(QUIET, others), _i ? KIB : REPLY_ROOM);
 	struct pending pending;
 
-	pretended_processor = 0;
+	fake_cpu = 0;
 	ck_assert_int_eq(begin(&pending, request), DRC_RUN);
 	save_short_reply(&pending);
 	run_all(datagram(QUIET, 0), others);
@@ -199,7 +199,7 @@ START_TEST(withdrawing_a_record_that_was_overwritten_erases_nothing)
 }
 END_TEST
 
-START_TEST(after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order)
+START_TEST(after_a_restart_a_new_port_runs_only_if_the_link_was_closed_cleanly)
 {
 	enum {
 		CLOSED,
@@ -264,7 +264,7 @@ START_TEST(a_newer_version_is_refused_and_left_as_it_is)
 	header.checksum = XXH3_64bits(header.magic, sizeof(header) - sizeof(header.checksum));
 	overwrite(0, &header, sizeof(header));
 
-	ck_assert_int_eq(try_start(DRC_SHARDED, ROOMY), EPROTONOSUPPORT);
+	ck_assert_int_eq(try_start(DRC_SHARDED, LARGE_CAP), EPROTONOSUPPORT);
 	ck_assert_uint_eq(restored.version, JOURNAL_VERSION + 1);
 	ck_assert(!drc_is_saving(cache));
 	ck_assert_int_eq(pread(file, &afterwards, sizeof(afterwards), 0), sizeof(afterwards));
@@ -278,12 +278,12 @@ START_TEST(a_record_torn_at_any_byte_costs_only_itself)
 
 	save_and_crash();
 	for (unsigned i = torn; i-- > 0;) {
-		off_t place = place_of_reply(i) + i;
+		off_t offset = offset_of_reply(i) + i;
 		uint8_t byte;
 
-		require(pread(file, &byte, 1, place) == 1, "cannot read the file");
+		require(pread(file, &byte, 1, offset) == 1, "cannot read the file");
 		byte ^= 0x80;
-		overwrite(place, &byte, 1);
+		overwrite(offset, &byte, 1);
 	}
 	start_and_expect(SAVED - torn, torn);
 }
@@ -298,8 +298,8 @@ START_TEST(garbage_costs_only_the_records_that_it_covers)
 	for (unsigned i = 0; i < 10; i++) {
 		for (size_t j = 0; j < sizeof(garbage); j++)
 			garbage[j] = (uint8_t)random_below(&seed, 256);
-		overwrite(place_of_reply(5 * i), garbage, sizeof(garbage));
-		overwrite(place_of_record(JOURNAL_RECORDS - 1 - i), garbage, sizeof(garbage));
+		overwrite(offset_of_reply(5 * i), garbage, sizeof(garbage));
+		overwrite(offset_of_record(JOURNAL_RECORDS - 1 - i), garbage, sizeof(garbage));
 	}
 	start_and_expect(SAVED - 10, 20);
 }
@@ -308,7 +308,7 @@ END_TEST
 START_TEST(a_truncated_file_keeps_its_whole_records)
 {
 	save_and_crash();
-	ck_assert_int_eq(ftruncate(file, place_of_reply(40) + 90), 0);
+	ck_assert_int_eq(ftruncate(file, offset_of_reply(40) + 90), 0);
 	start_and_expect(40, 1);
 	run_all(datagram(FLOODER, 0), JOURNAL_RECORDS);
 }
@@ -354,7 +354,7 @@ START_TEST(a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_gr
 }
 END_TEST
 
-START_TEST(a_smaller_cache_takes_in_the_newest_replies_that_fit)
+START_TEST(a_smaller_cache_restores_the_newest_replies_that_fit)
 {
 	save_and_crash();
 	ck_assert_int_eq(try_start(DRC_SHARDED, DRC_BYTES_MIN), 0);
@@ -367,12 +367,12 @@ END_TEST
 START_TEST(off_empties_the_file)
 {
 	run_all(datagram(QUIET, 0), SAVED);
-	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, ROOMY);
+	reconfigure(DRC_OFF, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	save_and_crash();
 	start_and_expect(0, 0);
 
 	save_and_crash();
-	ck_assert_int_eq(try_start(DRC_OFF, ROOMY), 0);
+	ck_assert_int_eq(try_start(DRC_OFF, LARGE_CAP), 0);
 	crash();
 	start_and_expect(0, 0);
 }
@@ -385,7 +385,7 @@ static void on_bus_error(int number, siginfo_t *info, void *context)
 		_exit(number);
 }
 
-START_TEST(the_cache_goes_on_when_its_file_is_cut_away_under_it)
+START_TEST(the_cache_goes_on_when_its_file_is_truncated)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 
@@ -401,13 +401,13 @@ START_TEST(the_cache_goes_on_when_its_file_is_cut_away_under_it)
 }
 END_TEST
 
-/* In single mode, where one lock stands for all the buckets'. */
-static void for_every_lock(int (*on_gate)(pthread_rwlock_t *), int (*on_mutex)(pthread_mutex_t *),
+/* The cache must be in single mode, where one lock guards all the buckets. */
+static void for_every_lock(int (*on_rwlock)(pthread_rwlock_t *), int (*on_mutex)(pthread_mutex_t *),
 			   struct drc_link *link)
 {
-	on_mutex(&cache->tuning);
-	for (unsigned i = 0; i < cache->stripe_count; i++)
-		on_gate(&cache->stripes[i].gate);
+	on_mutex(&cache->admin_lock);
+	for (unsigned i = 0; i < cache->cpu_count; i++)
+		on_rwlock(&cache->cpus[i].config_lock);
 	on_mutex(&cache->single_lock.mutex);
 	on_mutex(&link->lock);
 }
@@ -433,7 +433,7 @@ START_TEST(saving_takes_no_lock_and_does_not_sync)
 	static struct pending calls[JOURNAL_RECORDS];
 	struct fake_link *link = link_open();
 
-	retune(DRC_SINGLE, DRC_HASH_SIZE_AUTO, ROOMY);
+	reconfigure(DRC_SINGLE, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	for (uint32_t i = 0; i < JOURNAL_RECORDS; i++)
 		require(begin(&calls[i], via(datagram(QUIET, i), PORT, link)) == DRC_RUN,
 			"call %u does not run", i);
@@ -443,26 +443,26 @@ START_TEST(saving_takes_no_lock_and_does_not_sync)
 	for (int i = 0; i < 2 * JOURNAL_RECORDS; i++)
 		save_short_reply(&calls[i % JOURNAL_RECORDS]);
 	for_every_lock(pthread_rwlock_unlock, pthread_mutex_unlock, link->link);
-	place_of_reply(JOURNAL_RECORDS / 2);
+	offset_of_reply(JOURNAL_RECORDS / 2);
 	for (int i = 0; i < JOURNAL_RECORDS; i++)
 		finish(&calls[i]);
 }
 END_TEST
 
-/* The busy processor stops halfway into the run that the idle one began a lap earlier. */
+/* The busy CPU stops halfway through the batch that the idle one claimed a lap earlier. */
 START_TEST(a_processor_that_was_idle_for_a_lap_overwrites_no_new_record)
 {
-	const uint32_t busy_calls = JOURNAL_RECORDS - JOURNAL_RUN / 2;
+	const uint32_t busy_calls = JOURNAL_RECORDS - JOURNAL_BATCH / 2;
 
-	pretended_processor = 1;
+	fake_cpu = 1;
 	run_all(datagram(FLOODER, 0), 1);
-	pretended_processor = 0;
+	fake_cpu = 0;
 	run_all(datagram(FLOODER, 1), busy_calls);
-	pretended_processor = 1;
-	run_all(datagram(FLOODER, 1 + busy_calls), JOURNAL_RUN);
+	fake_cpu = 1;
+	run_all(datagram(FLOODER, 1 + busy_calls), JOURNAL_BATCH);
 	crash();
 	start();
-	replay_all(datagram(FLOODER, 1 + busy_calls - SAVED), SAVED + JOURNAL_RUN);
+	replay_all(datagram(FLOODER, 1 + busy_calls - SAVED), SAVED + JOURNAL_BATCH);
 }
 END_TEST
 
@@ -474,8 +474,7 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tests, start_with_a_new_file, NULL);
 	tcase_add_test(tests, replies_outlive_one_restart_after_another);
 	tcase_add_test(tests, the_last_reply_that_a_call_saved_is_the_one_restored);
-	tcase_add_test(tests,
-		       after_a_restart_a_new_port_runs_only_if_the_link_was_closed_in_good_order);
+	tcase_add_test(tests, after_a_restart_a_new_port_runs_only_if_the_link_was_closed_cleanly);
 	tcase_add_loop_test(tests, a_reply_too_long_to_save_withdraws_the_earlier_ones, 0, 3);
 	tcase_add_test(tests, a_short_reply_is_saved_whatever_its_bound_and_whatever_came_before);
 	tcase_add_loop_test(tests, withdrawing_a_record_that_was_overwritten_erases_nothing, 0, 2);
@@ -488,10 +487,10 @@ Suite *test_suite(void)
 	tcase_add_test(tests, either_header_is_enough);
 	tcase_add_test(tests,
 		       a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow);
-	tcase_add_test(tests, a_smaller_cache_takes_in_the_newest_replies_that_fit);
+	tcase_add_test(tests, a_smaller_cache_restores_the_newest_replies_that_fit);
 	tcase_add_test(tests, a_processor_that_was_idle_for_a_lap_overwrites_no_new_record);
 	tcase_add_test(tests, saving_takes_no_lock_and_does_not_sync);
 	tcase_add_test(tests, off_empties_the_file);
-	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_cut_away_under_it);
+	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_truncated);
 	return suite;
 }

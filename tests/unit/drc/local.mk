@@ -4,7 +4,7 @@ tests_unit_drc_libfixture_a_SOURCES = \
 	tests/unit/drc/reference.c tests/unit/drc/reference.h \
 	tests/unit/drc/tuner.c tests/unit/drc/tuner.h
 
-# Nothing of the server's: the cache stands alone.
+# None of the server's libraries is linked, which shows that the cache needs none.
 DRC_TEST_LIBS = tests/unit/drc/libfixture.a tests/support/libsupport.a drc/libdrc.a \
 	$(XXHASH_LIBS) $(CHECK_LIBS)
 

@@ -38,7 +38,7 @@ END_TEST
 
 START_TEST(a_reply_of_any_length_is_replayed_whole_and_counts_against_the_cap)
 {
-	open_cache((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, ROOMY);
+	open_cache((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	for (uint32_t length = DRC_RESERVED_REPLY_MAX - 16; length <= LONGEST_REPLY;
 	     length += length < KIB ? 1 : length) {
 		uint64_t before = drc_stats(cache).bytes;
@@ -51,7 +51,7 @@ START_TEST(a_reply_of_any_length_is_replayed_whole_and_counts_against_the_cap)
 		require(cost > length && cost < length + length / 4 + 256,
 			"a reply of %u bytes costs %ju", length, cost);
 	}
-	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, ROOMY);
+	reconfigure(DRC_OFF, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	ck_assert_uint_eq(drc_stats(cache).bytes, 0);
 }
 END_TEST
@@ -61,7 +61,7 @@ START_TEST(a_long_reply_remembers_who_asked_while_it_ran)
 	struct pending first;
 	struct pending joined;
 
-	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 
 	struct request request = via(long_call(QUIET, 0, LONGEST_REPLY), PORT, link_open());
 	struct request retry = via(request, OTHER_PORT, link_open());
@@ -138,7 +138,7 @@ END_TEST
 
 START_TEST(a_long_reply_is_not_kept_without_memory)
 {
-	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	expect_not_kept(long_call(QUIET, 0, 4 * KIB), true);
 	replay_all(long_call(QUIET, 0, 4 * KIB), 1);
 }

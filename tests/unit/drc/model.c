@@ -1,6 +1,7 @@
 /*
- * Random steps on many threads, each judged by the reference. A step holds its client's lock, which
- * gives the reference an order, while other clients and the tuner race it in the same buckets.
+ * Many threads take seeded random steps, and a reference model checks each answer of the cache. A
+ * step holds its client's lock, so the model sees each client's steps in order, while other clients
+ * and the tuner race with it in the same buckets.
  */
 #include "tests/unit/drc/reference.h"
 #include "tests/unit/drc/tuner.h"
@@ -10,16 +11,16 @@ enum {
 	CLIENTS = 8,
 	SEEDS = 2,
 	STEPS = 6000, /* of each thread */
-	OPEN_XIDS = 3, /* that a client may be asking about */
+	OPEN_XIDS = 3, /* that a client may be using at one time */
 	UNANSWERED_MAX = 8,
 };
 
-/* Many steps fit into the wait for an acknowledgement, and all of them into a reply's life. */
+/* The wait for an acknowledgement spans many steps, and no reply expires during a test. */
 #define STEP_TIME (DRC_ACK_PATIENCE / 100)
 
-struct ask {
+struct slot {
 	struct pending pending;
-	struct reference *reference; /* NULL if this place is free */
+	struct reference *reference; /* NULL if this slot is free */
 	const struct pending *joined_to; /* NULL if it runs */
 };
 
@@ -28,30 +29,30 @@ struct client {
 	struct fake_link *links[REFERENCE_PORTS];
 	uint32_t xids[OPEN_XIDS];
 	struct reference references[OPEN_XIDS];
-	struct ask asks[UNANSWERED_MAX];
+	struct slot slots[UNANSWERED_MAX];
 	uint64_t verdicts[DRC_WAIT + 1];
 };
 
 static struct client clients[CLIENTS];
-static enum mischief mischief;
+static enum tuner_changes changes;
 static uint64_t test_seed;
 
-static void judge(struct ask *ask, enum drc_verdict verdict)
+static void check_verdict(struct slot *slot, enum drc_verdict verdict)
 {
-	const struct pending *pending = &ask->pending;
+	const struct pending *pending = &slot->pending;
 
 	if (verdict == DRC_RUN)
-		reference_ran(ask->reference, pending);
+		reference_ran(slot->reference, pending);
 	else if (verdict == DRC_REPLAY)
-		reference_replayed(ask->reference, pending);
+		reference_replayed(slot->reference, pending);
 	else if (verdict == DRC_JOINED)
-		ask->joined_to = reference_joined(ask->reference, pending);
+		slot->joined_to = reference_joined(slot->reference, pending);
 	else
-		require(mischief != RESHAPING ||
-				reference_has_reply(ask->reference, pending->request),
+		require(changes != MODE_AND_SIZE ||
+				reference_has_reply(slot->reference, pending->request),
 			"a new call waits although there is room");
 	if (verdict == DRC_REPLAY || verdict == DRC_WAIT)
-		ask->reference = NULL;
+		slot->reference = NULL;
 }
 
 /* One call in four has a large bound. Its reply may be short, long, or too long for a low cap. */
@@ -64,7 +65,7 @@ static struct request with_its_length(struct request request)
 	return with_long_bound(request, lengths[request.xid / 4 % COUNT_OF(lengths)]);
 }
 
-static void make_call(struct client *client, struct ask *ask, uint64_t *seed)
+static void make_call(struct client *client, struct slot *slot, uint64_t *seed)
 {
 	uint32_t which = random_below(seed, OPEN_XIDS);
 	uint32_t port = random_below(seed, REFERENCE_PORTS);
@@ -74,45 +75,45 @@ static void make_call(struct client *client, struct ask *ask, uint64_t *seed)
 		.port = (uint16_t)(PORT + port),
 		.link = random_below(seed, 4) ? client->links[port] : NULL,
 	};
-	unsigned moment = tuner_moment();
+	unsigned epoch = tuner_epoch();
 
-	*ask = (struct ask){ .reference = &client->references[which] };
+	*slot = (struct slot){ .reference = &client->references[which] };
 
-	enum drc_verdict verdict = begin(&ask->pending, with_its_length(request));
+	enum drc_verdict verdict = begin(&slot->pending, with_its_length(request));
 
-	if (verdict == DRC_RUN && !ask->pending.call.entry) {
-		require(tuner_was_off(moment), "a call bypassed a cache that was on");
+	if (verdict == DRC_RUN && !slot->pending.call.entry) {
+		require(tuner_was_off(epoch), "a call bypassed a cache that was on");
 		return;
 	}
 	client->verdicts[verdict]++;
-	judge(ask, verdict);
+	check_verdict(slot, verdict);
 }
 
-static void finish_call(struct client *client, struct ask *ask)
+static void finish_call(struct client *client, struct slot *slot)
 {
-	unsigned moment = tuner_moment();
-	struct pending *joined = finish(&ask->pending);
+	unsigned epoch = tuner_epoch();
+	struct pending *joined = finish(&slot->pending);
 
-	reference_finished(ask->reference, &ask->pending, tuner_was_off(moment));
+	reference_finished(slot->reference, &slot->pending, tuner_was_off(epoch));
 	for (; joined; joined = next_joined(joined)) {
-		struct ask *other = (struct ask *)joined;
+		struct slot *other = (struct slot *)joined;
 
-		require(other->joined_to == &ask->pending, "a call was answered by the wrong run");
-		reference_sent(ask->reference, joined);
+		require(other->joined_to == &slot->pending, "a call was answered by the wrong run");
+		reference_sent(slot->reference, joined);
 		other->joined_to = NULL;
 		other->reference = NULL;
 	}
 	for (int i = 0; i < UNANSWERED_MAX; i++)
-		require(client->asks[i].joined_to != &ask->pending, "a joined call got no reply");
-	reference_sent(ask->reference, &ask->pending);
-	ask->reference = NULL;
+		require(client->slots[i].joined_to != &slot->pending, "a joined call got no reply");
+	reference_sent(slot->reference, &slot->pending);
+	slot->reference = NULL;
 }
 
 static bool is_in_use(const struct client *client, const void *link_or_reference)
 {
-	for (const struct ask *ask = client->asks; ask < client->asks + UNANSWERED_MAX; ask++)
-		if (ask->reference && (ask->reference == link_or_reference ||
-				       ask->pending.request.link == link_or_reference))
+	for (const struct slot *slot = client->slots; slot < client->slots + UNANSWERED_MAX; slot++)
+		if (slot->reference && (slot->reference == link_or_reference ||
+					slot->pending.request.link == link_or_reference))
 			return true;
 	return false;
 }
@@ -135,7 +136,7 @@ static void disturb_link(struct client *client, uint64_t *seed)
 	}
 }
 
-static void move_on(struct client *client, uint32_t which)
+static void use_next_xid(struct client *client, uint32_t which)
 {
 	if (is_in_use(client, &client->references[which]))
 		return;
@@ -145,18 +146,18 @@ static void move_on(struct client *client, uint32_t which)
 
 static void step(struct client *client, uint64_t *seed)
 {
-	struct ask *ask = &client->asks[random_below(seed, UNANSWERED_MAX)];
+	struct slot *slot = &client->slots[random_below(seed, UNANSWERED_MAX)];
 	uint32_t choice = random_below(seed, 20);
 
 	now += STEP_TIME;
 	if (choice == 0)
-		move_on(client, random_below(seed, OPEN_XIDS));
+		use_next_xid(client, random_below(seed, OPEN_XIDS));
 	else if (choice < 8)
 		disturb_link(client, seed);
-	else if (ask->reference && !ask->joined_to)
-		finish_call(client, ask);
-	else if (!ask->reference && choice < 14)
-		make_call(client, ask, seed);
+	else if (slot->reference && !slot->joined_to)
+		finish_call(client, slot);
+	else if (!slot->reference && choice < 14)
+		make_call(client, slot, seed);
 }
 
 static void take_steps(int thread)
@@ -179,11 +180,11 @@ struct totals {
 	uint64_t lost_datagrams;
 };
 
-static void wind_up(struct client *client, struct totals *totals)
+static void finish_client(struct client *client, struct totals *totals)
 {
-	for (struct ask *ask = client->asks; ask < client->asks + UNANSWERED_MAX; ask++)
-		if (ask->reference && !ask->joined_to)
-			finish_call(client, ask);
+	for (struct slot *slot = client->slots; slot < client->slots + UNANSWERED_MAX; slot++)
+		if (slot->reference && !slot->joined_to)
+			finish_call(client, slot);
 	for (int i = 0; i <= DRC_WAIT; i++)
 		totals->verdicts[i] += client->verdicts[i];
 	for (int i = 0; i < OPEN_XIDS; i++) {
@@ -197,8 +198,8 @@ START_TEST(the_cache_does_only_what_the_reference_allows)
 	struct totals totals = { 0 };
 
 	test_seed = (uint64_t)_i + 1;
-	mischief = (enum mischief)(_i % MISCHIEFS);
-	tuner_start(mischief, test_seed);
+	changes = (enum tuner_changes)(_i % TUNER_CHANGE_KINDS);
+	tuner_start(changes, test_seed);
 	for (struct client *client = clients; client < clients + CLIENTS; client++) {
 		pthread_mutex_init(&client->lock, NULL);
 		for (int port = 0; port < REFERENCE_PORTS; port++)
@@ -207,7 +208,7 @@ START_TEST(the_cache_does_only_what_the_reference_allows)
 	on_threads(THREADS, take_steps);
 	tuner_stop();
 	for (int i = 0; i < CLIENTS; i++)
-		wind_up(&clients[i], &totals);
+		finish_client(&clients[i], &totals);
 
 	struct drc_stats stats = drc_stats(cache);
 
@@ -220,7 +221,7 @@ START_TEST(the_cache_does_only_what_the_reference_allows)
 	ck_assert_uint_le(stats.bytes, stats.max_bytes);
 	ck_assert_uint_le(totals.lost, stats.evictions);
 	ck_assert_uint_le(totals.lost_datagrams, stats.early_evictions);
-	ck_assert_int_eq(stats.evictions > 0, mischief != RESHAPING);
+	ck_assert_int_eq(stats.evictions > 0, changes != MODE_AND_SIZE);
 }
 END_TEST
 
@@ -229,6 +230,7 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("model");
 
 	tcase_add_loop_test(cache_case(suite, "model"),
-			    the_cache_does_only_what_the_reference_allows, 0, SEEDS * MISCHIEFS);
+			    the_cache_does_only_what_the_reference_allows, 0,
+			    SEEDS * TUNER_CHANGE_KINDS);
 	return suite;
 }

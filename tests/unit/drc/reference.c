@@ -18,7 +18,7 @@ static bool has_arrived(const struct run *run)
 	return !run->running && !run->link->broken && run->link->acknowledged >= run->position;
 }
 
-/* A call on a link that was given up may be older than the retry that ran in its place. */
+/* A call read from an abandoned link may be the original of a retry that has already run. */
 static bool has_overtaken(const struct run *run, const struct fake_link *link)
 {
 	return link->broken || (link->closed && link->number < run->link->number);
@@ -42,15 +42,15 @@ bool reference_has_reply(const struct reference *reference, struct request reque
 
 static void lose(struct reference *reference, struct run *run)
 {
-	require(!run->running, "a running call was passed over");
-	if (!run->excused) {
+	require(!run->running, "a retry did not join its running call");
+	if (!run->may_be_dropped) {
 		reference->lost++;
 		reference->lost_datagrams += !run->link;
 	}
 	*run = (struct run){ 0 };
 }
 
-static void note_asker(struct run *run, struct request request)
+static void note_request(struct run *run, struct request request)
 {
 	run->ports |= port_bit(request);
 	if (request.link) {
@@ -62,18 +62,18 @@ static void note_asker(struct run *run, struct request request)
 
 void reference_ran(struct reference *reference, const struct pending *pending)
 {
-	struct run *place = NULL;
+	struct run *slot = NULL;
 
 	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++) {
 		if (answers(run, pending->request))
 			lose(reference, run);
 		if (!run->ports)
-			place = run;
+			slot = run;
 	}
-	if (!place)
+	if (!slot)
 		abort(); /* no two runs share a port, and this port has none */
-	*place = (struct run){ .running = pending };
-	note_asker(place, pending->request);
+	*slot = (struct run){ .running = pending };
+	note_request(slot, pending->request);
 }
 
 /* A port's own reply comes before any other. */
@@ -83,7 +83,7 @@ static void answer_from(struct reference *reference, struct run *chosen, struct 
 	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
 		if (run != chosen && is_own(run, request))
 			lose(reference, run);
-	note_asker(chosen, request);
+	note_request(chosen, request);
 }
 
 static struct run *numbered(struct reference *reference, uint64_t number)
@@ -91,7 +91,7 @@ static struct run *numbered(struct reference *reference, uint64_t number)
 	for (int i = 0; i < REFERENCE_PORTS; i++)
 		if (reference->runs[i].number == number)
 			return &reference->runs[i];
-	ck_abort_msg("a reply came back that had been passed over before");
+	ck_abort_msg("a reply was replayed after it had been counted as lost");
 	abort();
 }
 
@@ -105,25 +105,26 @@ const struct pending *reference_joined(struct reference *reference, const struct
 {
 	struct run *chosen = NULL;
 
-	/* Two runs may both be right, so see which it chose, and then judge that. */
+	/* Two runs may both be right, so see which it chose, and then check that. */
 	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
 		if (run->running && run->running->call.entry->joined == &pending->call)
 			chosen = run;
 	if (!chosen) {
-		ck_abort_msg("a call joined none that it may");
+		ck_abort_msg("a call joined the wrong running call");
 		abort();
 	}
 	answer_from(reference, chosen, pending->request);
 	return chosen->running;
 }
 
-void reference_finished(struct reference *reference, const struct pending *pending, bool excused)
+void reference_finished(struct reference *reference, const struct pending *pending,
+			bool may_be_dropped)
 {
 	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++) {
 		if (run->running == pending) {
 			run->running = NULL;
 			run->number = pending->run;
-			run->excused = excused;
+			run->may_be_dropped = may_be_dropped;
 		}
 	}
 }

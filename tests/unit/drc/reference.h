@@ -1,6 +1,6 @@
 /*
- * The rules for one call and its duplicates, written as plainly as possible. It cannot know what
- * was evicted, so it counts each reply that should have been given and was not as lost.
+ * A reference model: the rules for one call and its duplicates, written as plainly as possible. It
+ * cannot know what was evicted, so when the cache lacks a reply, the model counts that one as lost.
  */
 #pragma once
 
@@ -15,9 +15,9 @@ enum {
 struct run {
 	const struct pending *running; /* NULL once it has finished */
 	uint64_t number;
-	unsigned ports; /* that have asked, as bits; 0 if this place is free */
+	unsigned ports; /* that have asked, as bits; 0 if this slot is free */
 	bool stream;
-	bool excused; /* it may have finished while the cache was off */
+	bool may_be_dropped; /* it may have finished while the cache was off */
 	const struct fake_link *link; /* that asked last */
 	uint64_t position;
 };
@@ -38,10 +38,11 @@ void reference_replayed(struct reference *reference, const struct pending *pendi
 /* Returns the call that it must have joined. */
 const struct pending *reference_joined(struct reference *reference, const struct pending *pending);
 
-void reference_finished(struct reference *reference, const struct pending *pending, bool excused);
+void reference_finished(struct reference *reference, const struct pending *pending,
+			bool may_be_dropped);
 
 /* For the call that ran, and each that joined it, in the order in which their replies left. */
 void reference_sent(struct reference *reference, const struct pending *pending);
 
-/* Forgets every run, to stand for another call from now on. */
+/* Forgets every run, so that the model can be used for another call. */
 void reference_reuse(struct reference *reference);

@@ -1,7 +1,7 @@
-/* What stays when there is not room for everything. */
+/* Eviction and expiry: which replies stay when there is not room for all. */
 #include "tests/unit/drc/fixture.h"
 
-/* A sanitizer makes each call many times dearer. Its flood still fills the cache 25 times. */
+/* A sanitizer makes calls much slower. The smaller flood still fills the cache 25 times. */
 #if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
 #define FLOOD 100000
 #else
@@ -52,7 +52,7 @@ START_TEST(the_cap_holds_at_every_step)
 
 		struct drc_stats stats = drc_stats(cache);
 
-		/* The second does not take the cache's word for what an entry costs. */
+		/* The second condition catches a cache that charges too little for an entry. */
 		require(stats.bytes <= cap && stats.entries * KIB <= stats.bytes,
 			"%ju entries in %ju bytes", stats.entries, stats.bytes);
 		require(stats.entries + stats.evictions == xid + 1, "an entry is unaccounted for");
@@ -88,7 +88,7 @@ START_TEST(running_calls_are_never_evicted_and_a_new_one_waits)
 }
 END_TEST
 
-/* Eviction works on samples. One with no acknowledged reply here is rarer than 1 in 10^12. */
+/* Eviction takes samples. The chance of one without an acknowledged reply is below 1 in 10^12. */
 START_TEST(acknowledged_replies_go_before_older_ones_that_are_not)
 {
 	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, MIB);
@@ -104,7 +104,7 @@ START_TEST(acknowledged_replies_go_before_older_ones_that_are_not)
 }
 END_TEST
 
-/* The client may yet lose an acknowledged reply, or its retry may have crossed that. */
+/* A client may still lose an acknowledged reply, or may have sent a retry before it came. */
 START_TEST(replies_in_doubt_leave_room_for_the_latest_acknowledged_ones)
 {
 	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, MIB);
@@ -182,7 +182,7 @@ START_TEST(only_a_reply_that_may_be_needed_counts_as_an_early_eviction)
 	link_reset(links[2]);
 	run_all(datagram(QUIET, 1000), 16);
 
-	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
+	reconfigure(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
 	ck_assert_uint_eq(drc_stats(cache).evictions, 1 + 2 + 4 + 8 + 16);
 	ck_assert_uint_eq(drc_stats(cache).early_evictions, 4 + 8 + 16);
 }

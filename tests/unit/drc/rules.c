@@ -170,7 +170,7 @@ START_TEST(a_new_port_runs_if_the_reply_was_acknowledged_on_an_open_link)
 }
 END_TEST
 
-START_TEST(a_new_port_runs_after_a_close_in_good_order)
+START_TEST(a_new_port_runs_after_a_clean_close)
 {
 	answer_once(_i);
 	link_acknowledge(link);
@@ -256,7 +256,7 @@ START_TEST(an_earlier_runs_reply_does_not_make_a_running_call_look_delivered)
 
 	open_with_a_link(DRC_OFF);
 	ck_assert_int_eq(begin(&unseen, call), DRC_RUN);
-	retune((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, MIB);
+	reconfigure((enum drc_mode)_i, DRC_HASH_SIZE_AUTO, MIB);
 	ck_assert_int_eq(begin(&running, call), DRC_RUN);
 	finish(&unseen);
 	link_acknowledge(link);
@@ -332,7 +332,7 @@ Suite *test_suite(void)
 		a_new_port_waits_for_an_acknowledgement_and_then_gets_the_reply,
 		a_new_port_runs_once_a_late_acknowledgement_has_come,
 		a_new_port_runs_if_the_reply_was_acknowledged_on_an_open_link,
-		a_new_port_runs_after_a_close_in_good_order,
+		a_new_port_runs_after_a_clean_close,
 		each_reply_on_a_link_is_judged_by_its_own_last_byte,
 		a_reply_is_kept_through_any_number_of_resets,
 		a_replay_that_has_arrived_is_not_given_to_the_next_program,

@@ -1,4 +1,4 @@
-/* Many threads ask for the same few calls at once, with no lock of the test's between them. */
+/* Many threads ask for the same few calls at once, and the test itself takes no lock. */
 #include <sched.h>
 #include <stdlib.h>
 
@@ -75,7 +75,7 @@ START_TEST(a_call_runs_again_only_after_an_eviction)
 {
 	uint64_t repeats = 0;
 
-	tuner_start((enum mischief)_i, 1);
+	tuner_start((enum tuner_changes)_i, 1);
 	on_threads(THREADS, ask_at_random);
 	tuner_stop();
 	for (int i = 0; i < CALLS; i++)
@@ -86,11 +86,11 @@ START_TEST(a_call_runs_again_only_after_an_eviction)
 	ck_assert_uint_eq(unanswered, 0);
 	ck_assert_uint_gt(stats.hits, 0);
 	ck_assert_uint_le(repeats, stats.early_evictions);
-	ck_assert_int_eq(stats.evictions > 0, _i == SQUEEZING);
+	ck_assert_int_eq(stats.evictions > 0, _i == ALSO_LOW_CAPS);
 	ck_assert_uint_eq(stats.entries + stats.evictions, stats.misses);
 
-	/* Not a byte of the cap has gone astray. */
-	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
+	/* Every byte that was charged has been refunded. */
+	reconfigure(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
 	ck_assert_uint_eq(drc_stats(cache).bytes, 0);
 }
 END_TEST
@@ -100,6 +100,6 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("storm");
 
 	tcase_add_loop_test(cache_case(suite, "storm"), a_call_runs_again_only_after_an_eviction,
-			    RESHAPING, SWITCHING_OFF);
+			    MODE_AND_SIZE, ALSO_OFF);
 	return suite;
 }

@@ -10,29 +10,30 @@ static struct {
 	pthread_t thread;
 	sem_t due;
 	sem_t done;
-	enum mischief mischief;
+	enum tuner_changes changes;
 	uint64_t seed;
 	_Atomic unsigned ticks;
-	_Atomic unsigned moment; /* odd while the cache may be off */
+	_Atomic unsigned epoch; /* odd while the cache may be off */
 	_Atomic bool stopping;
 } tuner;
 
 static void change_something(void)
 {
 	static const uint32_t sizes[] = { DRC_HASH_SIZE_AUTO, 20, 200, 1000, 4096 };
-	static const uint64_t caps[] = { DRC_BYTES_MIN, 6000, 20000, ROOMY / 8 };
+	static const uint64_t caps[] = { DRC_BYTES_MIN, 6000, 20000, LARGE_CAP / 8 };
 	uint32_t size = sizes[random_below(&tuner.seed, COUNT_OF(sizes))];
 	uint64_t cap = caps[random_below(&tuner.seed, COUNT_OF(caps))];
-	enum drc_mode mode = random_below(&tuner.seed, tuner.mischief == SWITCHING_OFF ? 3 : 2);
+	enum drc_mode mode = random_below(&tuner.seed, tuner.changes == ALSO_OFF ? 3 : 2);
 
-	if (mode == DRC_OFF && tuner.moment % 2 == 0)
-		tuner.moment++;
-	retune(mode, size, tuner.mischief == RESHAPING ? caps[COUNT_OF(caps) - 1] * 2 : cap);
-	if (mode != DRC_OFF && tuner.moment % 2 == 1)
-		tuner.moment++;
+	if (mode == DRC_OFF && tuner.epoch % 2 == 0)
+		tuner.epoch++;
+	reconfigure(mode, size,
+		    tuner.changes == MODE_AND_SIZE ? caps[COUNT_OF(caps) - 1] * 2 : cap);
+	if (mode != DRC_OFF && tuner.epoch % 2 == 1)
+		tuner.epoch++;
 }
 
-static bool has_not_shrunk(const struct drc_stats *was, const struct drc_stats *is)
+static bool no_counter_went_down(const struct drc_stats *was, const struct drc_stats *is)
 {
 	return is->hits >= was->hits && is->misses >= was->misses &&
 	       is->in_progress_hits >= was->in_progress_hits && is->evictions >= was->evictions &&
@@ -51,24 +52,24 @@ static void *run(void *unused)
 
 		struct drc_stats after = drc_stats(cache);
 
-		require(has_not_shrunk(&before, &after), "a counter went down");
+		require(no_counter_went_down(&before, &after), "a counter went down");
 		before = after;
 		sem_post(&tuner.done);
 	}
 	return unused;
 }
 
-void tuner_start(enum mischief mischief, uint64_t seed)
+void tuner_start(enum tuner_changes changes, uint64_t seed)
 {
-	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
-	tuner.mischief = mischief;
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, LARGE_CAP);
+	tuner.changes = changes;
 	tuner.seed = seed;
 	sem_init(&tuner.due, 0, 0);
 	sem_init(&tuner.done, 0, 1);
 	ck_assert_int_eq(pthread_create(&tuner.thread, NULL, run, NULL), 0);
 }
 
-/* Relaxed, so that it orders nothing for the thread sanitizer. */
+/* Relaxed, so that it adds no ordering that would hide a race from the thread sanitizer. */
 void tuner_tick(void)
 {
 	if (atomic_fetch_add_explicit(&tuner.ticks, 1, memory_order_relaxed) %
@@ -86,12 +87,12 @@ void tuner_stop(void)
 	pthread_join(tuner.thread, NULL);
 }
 
-unsigned tuner_moment(void)
+unsigned tuner_epoch(void)
 {
-	return tuner.moment;
+	return tuner.epoch;
 }
 
 bool tuner_was_off(unsigned since)
 {
-	return since % 2 == 1 || tuner.moment != since;
+	return since % 2 == 1 || tuner.epoch != since;
 }

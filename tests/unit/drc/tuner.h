@@ -1,25 +1,25 @@
-/* A thread that keeps retuning the cache at random, and checks that its counters only grow. */
+/* A thread that keeps reconfiguring the cache at random, and checks that its counters only grow. */
 #pragma once
 
 #include "tests/unit/drc/fixture.h"
 
-enum mischief {
-	RESHAPING, /* modes and hash sizes: no reply may be lost */
-	SQUEEZING, /* and caps that are too low */
-	SWITCHING_OFF, /* and that too */
-	MISCHIEFS
+enum tuner_changes {
+	MODE_AND_SIZE, /* no reply may be lost */
+	ALSO_LOW_CAPS, /* which cause evictions */
+	ALSO_OFF, /* which drops every reply */
+	TUNER_CHANGE_KINDS
 };
 
-/* Opens the cache too. */
-void tuner_start(enum mischief mischief, uint64_t seed);
+/* Opens the cache, and starts the thread. */
+void tuner_start(enum tuner_changes changes, uint64_t seed);
 
-/* Called at each step of the other threads, which sets the pace whatever the machine's speed. */
+/* The other threads call this at each step, so that changes keep pace on any machine. */
 void tuner_tick(void);
 
 void tuner_stop(void);
 
-/* For tuner_was_off(). */
-unsigned tuner_moment(void);
+/* Returns a value to pass to tuner_was_off() later. */
+unsigned tuner_epoch(void);
 
-/* Whether the cache may have been off at any time since then. */
+/* Whether the cache may have been off at any time since tuner_epoch() gave `since`. */
 bool tuner_was_off(unsigned since);

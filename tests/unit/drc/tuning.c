@@ -15,7 +15,7 @@ START_TEST(any_hash_size_finds_every_reply_and_spreads_them)
 {
 	const uint32_t size = hash_sizes[_i];
 
-	open_cache(DRC_SHARDED, size, ROOMY);
+	open_cache(DRC_SHARDED, size, LARGE_CAP);
 	run_all(datagram(QUIET, 0), CALLS);
 	replay_all(datagram(QUIET, 0), CALLS);
 
@@ -41,7 +41,7 @@ END_TEST
 START_TEST(auto_keeps_chains_short_as_the_cap_grows)
 {
 	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, DRC_BYTES_MIN);
-	retune(DRC_SHARDED, DRC_HASH_SIZE_AUTO, (uint64_t)4 * MIB);
+	reconfigure(DRC_SHARDED, DRC_HASH_SIZE_AUTO, (uint64_t)4 * MIB);
 	run_all(datagram(FLOODER, 0), 30000);
 	ck_assert_uint_gt(drc_stats(cache).evictions, 0);
 	ck_assert_uint_le(drc_stats(cache).longest_chain, 32);
@@ -54,7 +54,7 @@ static struct bucket *bucket_for(struct request request)
 
 	ask(request);
 	ck_assert_int_eq(begin(&pending, request), DRC_REPLAY);
-	return bucket_of(&cache->table, &pending.call.key);
+	return drc_bucket_of(&cache->table, &pending.call.key);
 }
 
 static void *ask_on_thread(void *request)
@@ -72,7 +72,7 @@ static bool has_waiter(const struct counted_mutex *lock)
 /* Makes a call while the lock of `busy` is held, and says whether it had to wait for that. */
 static bool is_held_up(struct request request, struct bucket *busy)
 {
-	struct counted_mutex *lock = lock_of(cache, busy);
+	struct counted_mutex *lock = drc_lock_of(cache, busy);
 	pthread_t thread;
 
 	counted_mutex_lock(lock);
@@ -109,11 +109,11 @@ START_TEST(a_busy_bucket_holds_up_the_others_only_in_single_mode)
 	ck_assert_uint_gt(lock.longest_wait_ns, 0);
 	ck_assert_uint_ge(lock.wait_ns, lock.longest_wait_ns);
 
-	retune(single ? DRC_SHARDED : DRC_SINGLE, 20, MIB);
+	reconfigure(single ? DRC_SHARDED : DRC_SINGLE, 20, MIB);
 
-	struct lock_stats retuned = drc_stats(cache).lock;
+	struct lock_stats after = drc_stats(cache).lock;
 
-	ck_assert_mem_eq(&retuned, &lock, sizeof(lock));
+	ck_assert_mem_eq(&after, &lock, sizeof(lock));
 }
 END_TEST
 
@@ -125,7 +125,7 @@ static void make_calls(int client)
 
 START_TEST(both_modes_take_a_lock_twice_for_each_call_and_lose_no_count)
 {
-	open_cache((enum drc_mode)_i, 2000, ROOMY);
+	open_cache((enum drc_mode)_i, 2000, LARGE_CAP);
 	on_threads(THREADS, make_calls);
 
 	struct drc_stats stats = drc_stats(cache);
@@ -150,7 +150,7 @@ START_TEST(other_modes_sizes_and_higher_caps_drop_nothing)
 	for (int i = 0; i < COUNT_OF(hash_sizes); i++) {
 		enum drc_mode mode = i % 2 ? DRC_SHARDED : DRC_SINGLE;
 
-		retune(mode, hash_sizes[i], (uint64_t)(i + 1) * MIB);
+		reconfigure(mode, hash_sizes[i], (uint64_t)(i + 1) * MIB);
 		replay_all(datagram(QUIET, 0), CALLS);
 
 		struct drc_stats after = drc_stats(cache);
@@ -171,27 +171,27 @@ START_TEST(a_lower_cap_takes_effect_at_once_and_only_as_far_as_needed)
 {
 	const uint64_t lower = (uint64_t)128 * KIB;
 
-	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	run_all(datagram(QUIET, 0), 10);
 	run_all(datagram(FLOODER, 0), CALLS);
-	retune(DRC_SHARDED, DRC_HASH_SIZE_AUTO, drc_stats(cache).bytes);
+	reconfigure(DRC_SHARDED, DRC_HASH_SIZE_AUTO, drc_stats(cache).bytes);
 	ck_assert_uint_eq(drc_stats(cache).evictions, 0);
 
-	retune(DRC_SHARDED, DRC_HASH_SIZE_AUTO, lower);
+	reconfigure(DRC_SHARDED, DRC_HASH_SIZE_AUTO, lower);
 	ck_assert_uint_le(drc_stats(cache).bytes, lower);
 	ck_assert_uint_gt(drc_stats(cache).bytes, lower * 9 / 10);
 	replay_all(datagram(QUIET, 0), 10);
 }
 END_TEST
 
-/* Shrinking within that chain would reach the limit that is there for hangs. */
+/* Without the interim table, this shrink would be slow enough to look like a hang. */
 START_TEST(a_lower_cap_takes_effect_even_with_everything_in_one_chain)
 {
-	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, ROOMY);
+	open_cache(DRC_SHARDED, DRC_HASH_SIZE_AUTO, LARGE_CAP);
 	run_all(datagram(QUIET, 0), 10);
 	run_all(datagram(FLOODER, 0), 100000);
-	retune(DRC_SHARDED, 1, ROOMY);
-	retune(DRC_SHARDED, 1, MIB);
+	reconfigure(DRC_SHARDED, 1, LARGE_CAP);
+	reconfigure(DRC_SHARDED, 1, MIB);
 
 	struct drc_stats stats = drc_stats(cache);
 
@@ -213,7 +213,7 @@ START_TEST(what_running_calls_hold_above_a_lower_cap_goes_as_they_finish)
 		request.reply_max = i % 2 ? 2 * KIB : 0;
 		ck_assert_int_eq(begin(&running[i], request), DRC_RUN);
 	}
-	retune(DRC_SHARDED, DRC_HASH_SIZE_AUTO, DRC_BYTES_MIN);
+	reconfigure(DRC_SHARDED, DRC_HASH_SIZE_AUTO, DRC_BYTES_MIN);
 	ck_assert_uint_eq(drc_stats(cache).entries, COUNT_OF(running));
 	for (int i = 0; i < COUNT_OF(running); i++)
 		finish(&running[i]);
@@ -231,13 +231,13 @@ START_TEST(off_drops_everything_but_answers_those_who_joined)
 	ck_assert_int_eq(begin(&running, datagram(QUIET, CALLS)), DRC_RUN);
 	ck_assert_int_eq(begin(&joined, running.request), DRC_JOINED);
 
-	retune(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
+	reconfigure(DRC_OFF, DRC_HASH_SIZE_AUTO, MIB);
 	ck_assert_ptr_eq(finish(&running), &joined);
 	ck_assert_uint_eq(drc_stats(cache).bytes, 0);
 	ck_assert_uint_eq(drc_stats(cache).misses, CALLS + 1);
 
 	ck_assert_int_eq(begin(&running, running.request), DRC_RUN);
-	retune(DRC_SINGLE, DRC_HASH_SIZE_AUTO, MIB);
+	reconfigure(DRC_SINGLE, DRC_HASH_SIZE_AUTO, MIB);
 	ck_assert_ptr_null(finish(&running));
 	run_all(datagram(QUIET, 0), CALLS);
 	replay_all(datagram(QUIET, 0), CALLS);

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Holds each manual page to its program's --help, and to the statistics' keys.
+# Checks each manual page against its program's --help, and against the keys of the statistics.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source=tests/support/tap.sh
 source "$(dirname "$0")/support/tap.sh"

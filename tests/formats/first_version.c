@@ -126,7 +126,7 @@ START_TEST(old_handles_open_their_files)
 		if (attributes.type == NF3REG)
 			ck_assert_str_eq(text_of(held.handle), local_contents(held.path, NULL));
 	}
-	/* Clients take another handle for another file. */
+	/* A client treats a different handle as a different file. */
 	for (char *rest = lines; next_held(&rest, &held);) {
 		if (strcmp(held.kind, own_kind) == 0) {
 			ck_assert_msg(same_handle(look_up(held.path), held.handle), "%s",

@@ -1,6 +1,4 @@
-/* A new key makes every client's handles stale, so no mishap of the state directory may lead to
- * one.
- */
+/* A new key makes every client's handles stale, so no state directory fault may cause one. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

@@ -39,7 +39,7 @@ static void choose_settings(struct settings *settings, unsigned options)
 	settings->exports = must_strdup(TREE_EXPORTS);
 	settings->state_dir = must_strdup(TREE_STATE);
 	settings->portmap = PORTMAP_OFF;
-	/* Going over the usual table would take most of an input's time. */
+	/* Scanning a table of the default size would take most of an input's time. */
 	settings->drc_hash_size = options & SERVER_SMALL_CACHE ? SETTING_AUTO : FEW_BUCKETS;
 	if (options & SERVER_SMALL_TRANSFERS)
 		settings->max_xfer = setting_named("max-xfer")->least;

@@ -38,11 +38,11 @@ void target_begin(const struct fuzz_target *target, const char *kept);
 /* Runs one input, which must leave alone what no client may change. */
 void target_run(const struct fuzz_target *target, struct input input);
 
-/* To libFuzzer, a broken promise has to be a crash. */
+/* libFuzzer notices a failed check only if it crashes. */
 #define ensure(condition) ((condition) ? (void)0 : broken(__FILE__, __LINE__, #condition))
 void broken(const char *file, int line, const char *condition) __attribute__((noreturn));
 
-/* Whether a terminal would only show it. */
+/* Whether the text is free of characters that a terminal would act on. */
 bool is_safe_to_show(const char *lines);
 
 /*

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Holds the completion to the programs.
+# Checks the bash completion against the programs' own flags and commands.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source=tests/support/tap.sh
 source "$(dirname "$0")/../support/tap.sh"

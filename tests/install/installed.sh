@@ -41,7 +41,7 @@ builds_the_package() {
 	same "" "$(git -C "$CLONE" status --short)"
 }
 
-# A file that is named here belongs in some local.mk.
+# If this test names a file, add that file to a local.mk.
 tarball_lacks_nothing() {
 	tar --list --file "$CLONE"/.build/deb/shardnfs-*.tar.gz | cut -d / -f 2- | sort >"$SCRATCH/listed"
 	same "" "$(git -C "$CLONE" ls-files | sort | comm -23 - "$SCRATCH/listed")"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The Linux kernel's client mounts a directory and does real work in it. What it writes is also
-# looked at on the host, where the client's caches cannot flatter it.
+# checked on the host, where the client's caches cannot hide a fault.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/../support/shell/daemon.sh"

@@ -13,7 +13,7 @@ export EXPORT=$SCRATCH/export ROWS=25
 
 # These run in a guest.
 
-# The status monitor's notes lie outside the guest, so that they outlast it as on a disk.
+# rpc.statd's files are kept outside the guest, so that they survive its reboot as on a disk.
 boot_up() {
 	mkdir -p "$SCRATCH/$HOSTNAME.nfs"/{sm,sm.bak}
 	mount --bind "$SCRATCH/$HOSTNAME.nfs" /var/lib/nfs

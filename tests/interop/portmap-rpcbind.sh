@@ -1,5 +1,5 @@
 #!/bin/bash
-# Beside a real rpcbind, the daemon registers there, and minds whose entries it touches.
+# Beside a real rpcbind, the daemon registers there, and leaves live servers' entries alone.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/../support/shell/daemon.sh"

@@ -1,6 +1,6 @@
 /*
- * One bad client hurts only itself. The limits are the default ones, under which no connection is
- * closed for its age before a test's patience ends.
+ * A misbehaving client harms only itself. These tests use the default limits, whose timeouts are
+ * too long to close a connection during a test.
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -10,12 +10,12 @@
 #include "tests/limits/suite.h"
 
 enum {
-	CROWD = SANITIZED ? 300 : 3000,
+	BAD_CLIENTS = SANITIZED ? 300 : 3000,
 	RECORD_MAX = MIB + 8192,
 	FLOOD_MAX = 10 * 1000 * 1000,
 };
 
-static struct client crowd[CROWD];
+static struct client bad_clients[BAD_CLIENTS];
 
 static void expect_others_served(void)
 {
@@ -23,11 +23,14 @@ static void expect_others_served(void)
 	expect_service_for(BAD);
 }
 
-/* Resets the first `count` of the crowd. The sanitizers' own memory would hide the daemon's. */
+/*
+ * Resets the first `count` connections, and asserts that the daemon frees what they held. Peak
+ * resident memory is not checked under a sanitizer, whose shadow memory is many times the daemon's.
+ */
 static void expect_recovery(int count)
 {
 	for (int i = 0; i < count; i++)
-		rpc_reset(&crowd[i]);
+		rpc_reset(&bad_clients[i]);
 	expect_nothing_buffered();
 	wait_until(statistic("tcp.connections") == 1);
 	if (!SANITIZED)
@@ -50,9 +53,9 @@ START_TEST(a_record_mark_past_the_limit_closes_its_connection)
 
 	serve_large(NULL);
 	for (int i = 0; i < COUNT_OF(marks); i++) {
-		crowd[i] = dial_from(BAD);
-		send_word(&crowd[i], marks[i]);
-		rpc_await_close(&crowd[i]);
+		bad_clients[i] = dial_from(BAD);
+		send_word(&bad_clients[i], marks[i]);
+		rpc_await_close(&bad_clients[i]);
 	}
 	ck_assert_int_eq(statistic("rpc.bad_records"), COUNT_OF(marks));
 	expect_others_served();
@@ -66,7 +69,7 @@ START_TEST(a_record_mark_past_the_limit_closes_its_connection)
 }
 END_TEST
 
-/* Makes the length of its last argument, which is of 4 bytes, a lie. */
+/* Gives the call's last argument, which has 4 bytes of data, a false length. */
 static struct call claiming(struct call call, uint32_t length)
 {
 	call.arguments.length -= 2 * sizeof(uint32_t);
@@ -80,26 +83,27 @@ START_TEST(lengths_that_lie_cost_nothing)
 	static const uint32_t lies[] = { 5, MIB, INT32_MAX, UINT32_MAX - 2, UINT32_MAX };
 
 	serve_large(NULL);
-	crowd[0] = dial_from(BAD);
+	bad_clients[0] = dial_from(BAD);
 	for (int i = 0; i < COUNT_OF(lies); i++) {
 		struct call write = claiming(nfs3_write(large, 0, "data", 4, UNSTABLE), lies[i]);
 		struct call lookup = claiming(nfs3_lookup(root, "name"), lies[i]);
 
-		ck_assert_uint_eq(rpc_ask(&crowd[0], write).status, GARBAGE_ARGS);
-		ck_assert_uint_eq(rpc_ask(&crowd[0], lookup).status, GARBAGE_ARGS);
+		ck_assert_uint_eq(rpc_ask(&bad_clients[0], write).status, GARBAGE_ARGS);
+		ck_assert_uint_eq(rpc_ask(&bad_clients[0], lookup).status, GARBAGE_ARGS);
 	}
-	ck_assert_uint_eq(nfs3_ask(&crowd[0], nfs3_read(large, 0, UINT32_MAX)).count, MIB);
-	ck_assert(nfs3_ask(&crowd[0], nfs3_readdir(root, (struct cursor){ 0 }, UINT32_MAX)).eof);
-	send_word(&crowd[0], LAST_FRAGMENT | MIB);
+	ck_assert_uint_eq(nfs3_ask(&bad_clients[0], nfs3_read(large, 0, UINT32_MAX)).count, MIB);
+	ck_assert(nfs3_ask(&bad_clients[0], nfs3_readdir(root, (struct cursor){ 0 }, UINT32_MAX))
+			  .eof);
+	send_word(&bad_clients[0], LAST_FRAGMENT | MIB);
 	wait_until(statistic("rpc.buffered_bytes") >= MIB);
 	expect_others_served();
-	ck_assert(!rpc_has_input(&crowd[0]));
+	ck_assert(!rpc_has_input(&bad_clients[0]));
 	expect_recovery(1);
 }
 END_TEST
 
-/* Each sends as much of its half as a small buffer takes, which spares the kernel's memory. */
-START_TEST(a_crowd_sends_half_a_call_each)
+/* Each client sends only what fits a small socket buffer, to save kernel memory. */
+START_TEST(many_clients_send_half_a_call_each)
 {
 	const int buffer_size = 4096;
 
@@ -107,13 +111,13 @@ START_TEST(a_crowd_sends_half_a_call_each)
 
 	struct xdr record = record_of(nfs3_write(large, 0, pattern, _i ? MIB : 100, UNSTABLE));
 
-	for (int i = 0; i < CROWD; i++) {
-		crowd[i] = dial_from(BAD);
-		must(setsockopt(crowd[i].socket, SOL_SOCKET, SO_SNDBUF, &buffer_size,
+	for (int i = 0; i < BAD_CLIENTS; i++) {
+		bad_clients[i] = dial_from(BAD);
+		must(setsockopt(bad_clients[i].socket, SOL_SOCKET, SO_SNDBUF, &buffer_size,
 				sizeof(buffer_size)));
-		must(send(crowd[i].socket, record.bytes, record.length / 2, MSG_DONTWAIT));
+		must(send(bad_clients[i].socket, record.bytes, record.length / 2, MSG_DONTWAIT));
 	}
-	wait_until(statistic("tcp.accepted") == 1 + CROWD);
+	wait_until(statistic("tcp.accepted") == 1 + BAD_CLIENTS);
 	if (_i)
 		wait_until(statistic("tcp.memory_waits") > 0);
 	expect_others_served();
@@ -121,8 +125,8 @@ START_TEST(a_crowd_sends_half_a_call_each)
 		ck_assert_int_gt(statistic("tcp.closed_for_memory"), 0);
 	else
 		ck_assert_int_eq(statistic("tcp.memory_waits"), 0);
-	ck_assert_int_gt(statistic("rpc.buffered_bytes"), _i ? MIB : CROWD * 100);
-	expect_recovery(CROWD);
+	ck_assert_int_gt(statistic("rpc.buffered_bytes"), _i ? MIB : BAD_CLIENTS * 100);
+	expect_recovery(BAD_CLIENTS);
 }
 END_TEST
 
@@ -130,8 +134,8 @@ START_TEST(many_ask_for_much_and_never_read)
 {
 	serve_large(NULL);
 	for (int i = 0; i < 64; i++) {
-		crowd[i] = dial_from(BAD);
-		ask_for_mebibytes(&crowd[i], 64);
+		bad_clients[i] = dial_from(BAD);
+		ask_for_mebibytes(&bad_clients[i], 64);
 	}
 	wait_until(statistic("tcp.memory_waits") > 0);
 	expect_others_served();
@@ -153,15 +157,15 @@ START_TEST(connections_are_reset_in_mid_reply)
 		for (int i = 0; i < AT_ONCE; i++) {
 			size_t part = 1 + (size_t)i * 150001;
 
-			crowd[i] = dial_from(BAD);
-			ask_for_mebibytes(&crowd[i], 6);
-			ck_assert_int_eq(recv(crowd[i].socket, keep(part), part, MSG_WAITALL),
+			bad_clients[i] = dial_from(BAD);
+			ask_for_mebibytes(&bad_clients[i], 6);
+			ck_assert_int_eq(recv(bad_clients[i].socket, keep(part), part, MSG_WAITALL),
 					 part);
 			if (i < AT_ONCE - 1)
-				rpc_reset(&crowd[i]);
+				rpc_reset(&bad_clients[i]);
 		}
 		expect_others_served();
-		rpc_reset(&crowd[AT_ONCE - 1]);
+		rpc_reset(&bad_clients[AT_ONCE - 1]);
 	}
 	expect_recovery(0);
 }
@@ -180,13 +184,13 @@ static void *flood(void *argument)
 		const struct xdr *message = &messages[xid % 2];
 
 		memcpy(message->bytes, &xid, sizeof(xid));
-		send(crowd[0].socket, message->bytes, message->length, 0);
+		send(bad_clients[0].socket, message->bytes, message->length, 0);
 	}
 	flooding = false;
 	return NULL;
 }
 
-START_TEST(a_flood_of_datagrams_comes)
+START_TEST(a_flood_of_datagrams_does_not_starve_tcp_clients)
 {
 	pthread_t flooder;
 
@@ -197,7 +201,7 @@ START_TEST(a_flood_of_datagrams_comes)
 		rpc_encode(&client.identity, nfs3_write(large, 0, pattern, 8192, FILE_SYNC)),
 	};
 
-	crowd[0] = dial((struct route){ .from = BAD, .udp = true });
+	bad_clients[0] = dial((struct route){ .from = BAD, .udp = true });
 	flooding = true;
 	ck_assert_int_eq(pthread_create(&flooder, NULL, flood, messages), 0);
 	wait_until(statistic("udp.received") > 5000);
@@ -217,7 +221,7 @@ START_TEST(more_connections_come_than_there_are_descriptors)
 	server.descriptor_limit = DESCRIPTORS;
 	serve_large(NULL);
 	for (int i = 0; i < DESCRIPTORS + 16; i++)
-		crowd[i] = dial_from(BAD);
+		bad_clients[i] = dial_from(BAD);
 	expect_others_served();
 	ck_assert_int_gt(statistic("tcp.closed_for_room"), 0);
 	ck_assert_int_gt(statistic("tcp.connections"), DESCRIPTORS / 8);
@@ -230,9 +234,9 @@ void add_abuse_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_record_mark_past_the_limit_closes_its_connection);
 	tcase_add_test(tests, lengths_that_lie_cost_nothing);
-	tcase_add_loop_test(tests, a_crowd_sends_half_a_call_each, 0, 2);
+	tcase_add_loop_test(tests, many_clients_send_half_a_call_each, 0, 2);
 	tcase_add_test(tests, connections_are_reset_in_mid_reply);
 	tcase_add_test(tests, many_ask_for_much_and_never_read);
-	tcase_add_test(tests, a_flood_of_datagrams_comes);
+	tcase_add_test(tests, a_flood_of_datagrams_does_not_starve_tcp_clients);
 	tcase_add_test(tests, more_connections_come_than_there_are_descriptors);
 }

@@ -1,4 +1,4 @@
-/* The limits on the number of connections, and on their time. */
+/* The limit on the number of connections, and their timeouts. */
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -11,7 +11,7 @@ enum {
 	OF_ONE_ADDRESS = 12,
 };
 
-static struct client crowd[OF_ONE_ADDRESS];
+static struct client bad_clients[OF_ONE_ADDRESS];
 
 static struct client answered_from(const char *address)
 {
@@ -21,27 +21,27 @@ static struct client answered_from(const char *address)
 	return newcomer;
 }
 
-static void serve_crowd(void)
+static void connect_bad_clients(void)
 {
 	serve_large(WORDS("--max-connections", keep_text("%d", CONNECTIONS)));
 	for (int i = 0; i < OF_ONE_ADDRESS; i++)
-		crowd[i] = answered_from(BAD);
+		bad_clients[i] = answered_from(BAD);
 }
 
-static int closed_in_crowd(void)
+static int closed_bad_clients(void)
 {
 	int closed = 0;
 
 	for (int i = 0; i < OF_ONE_ADDRESS; i++)
-		closed += rpc_has_input(&crowd[i]);
+		closed += rpc_has_input(&bad_clients[i]);
 	return closed;
 }
 
 START_TEST(an_idle_connection_of_the_most_crowded_address_gives_way)
 {
-	serve_crowd();
+	connect_bad_clients();
 	answered_from(BAD);
-	wait_until(closed_in_crowd() == 1);
+	wait_until(closed_bad_clients() == 1);
 	for (int i = 1 + OF_ONE_ADDRESS; i < CONNECTIONS; i++)
 		answered_from(GOOD);
 	ck_assert_int_eq(statistic("tcp.closed_for_room"), 1);
@@ -49,20 +49,20 @@ START_TEST(an_idle_connection_of_the_most_crowded_address_gives_way)
 	answered_from("127.0.0.4");
 	wait_until(statistic("tcp.connections") == CONNECTIONS);
 	ck_assert_int_eq(statistic("tcp.closed_for_room"), 2);
-	wait_until(closed_in_crowd() == 2);
+	wait_until(closed_bad_clients() == 2);
 	rpc_ping(&client);
 }
 END_TEST
 
 START_TEST(a_new_connection_is_refused_if_all_of_its_address_are_busy)
 {
-	serve_crowd();
+	connect_bad_clients();
 
-	struct handle file = sleeping_file();
+	struct handle file = stalled_file();
 
 	for (int i = 0; i < OF_ONE_ADDRESS; i++) {
-		rpc_send(&crowd[i], nfs3_read(file, 0, 1));
-		rpc_ping(&crowd[i]);
+		rpc_send(&bad_clients[i], nfs3_read(file, 0, 1));
+		rpc_ping(&bad_clients[i]);
 	}
 
 	struct client surplus = dial_from(BAD);
@@ -70,14 +70,14 @@ START_TEST(a_new_connection_is_refused_if_all_of_its_address_are_busy)
 	rpc_await_close(&surplus);
 	ck_assert_int_eq(statistic("tcp.refused"), 1);
 	expect_service_for(GOOD);
-	wake_disk();
+	resume_disk();
 	for (int i = 0; i < OF_ONE_ADDRESS; i++)
-		take_replies(&crowd[i], NFS3_READ, 1);
+		take_replies(&bad_clients[i], NFS3_READ, 1);
 	expect_nothing_buffered();
 }
 END_TEST
 
-START_TEST(accepting_rests_while_no_descriptor_is_left)
+START_TEST(accepting_pauses_while_no_descriptor_is_left)
 {
 	struct rlimit before;
 
@@ -99,18 +99,21 @@ END_TEST
 START_TEST(an_idle_connection_is_closed_but_not_one_that_waits_for_the_disk)
 {
 	serve_large(WORDS("--idle-seconds", "1"));
-	rpc_send(&client, nfs3_read(sleeping_file(), 0, 1));
+	rpc_send(&client, nfs3_read(stalled_file(), 0, 1));
 
 	struct client idle = dial_from(GOOD);
 
 	rpc_await_close(&idle);
 	ck_assert_int_eq(statistic("tcp.closed_idle"), 1);
-	wake_disk();
+	resume_disk();
 	take_replies(&client, NFS3_READ, 1);
 }
 END_TEST
 
-/* The slow ones start first, and do not get through one call or reply until the others are gone. */
+/*
+ * The slow clients start first, and are still in their first call or reply when the stalled clients
+ * are closed.
+ */
 START_TEST(a_trickle_is_a_stall_and_a_slow_link_is_not)
 {
 	enum {
@@ -129,7 +132,7 @@ START_TEST(a_trickle_is_a_stall_and_a_slow_link_is_not)
 	struct client slow_writer = dial_from(GOOD);
 	struct client slow_reader = dial_from(GOOD);
 	struct client trickler = dial_from(BAD);
-	struct client deaf = dial_from(BAD);
+	struct client non_reader = dial_from(BAD);
 	size_t done = 0;
 
 	ask_for_mebibytes(&slow_reader, ASKED);
@@ -137,7 +140,7 @@ START_TEST(a_trickle_is_a_stall_and_a_slow_link_is_not)
 		rpc_send_bytes(&slow_writer, record.bytes + done, STEP);
 		ck_assert_int_eq(recv(slow_reader.socket, replies, STEP, MSG_WAITALL), STEP);
 		if (done / STEP == HEAD_START)
-			ask_for_mebibytes(&deaf, ASKED);
+			ask_for_mebibytes(&non_reader, ASKED);
 		if (done / STEP >= HEAD_START)
 			send(trickler.socket, record.bytes + 4 * (done / STEP - HEAD_START), 4,
 			     MSG_NOSIGNAL);
@@ -157,7 +160,7 @@ void add_connection_tests(TCase *tests)
 {
 	tcase_add_test(tests, an_idle_connection_of_the_most_crowded_address_gives_way);
 	tcase_add_test(tests, a_new_connection_is_refused_if_all_of_its_address_are_busy);
-	tcase_add_test(tests, accepting_rests_while_no_descriptor_is_left);
+	tcase_add_test(tests, accepting_pauses_while_no_descriptor_is_left);
 	tcase_add_test(tests, an_idle_connection_is_closed_but_not_one_that_waits_for_the_disk);
 	tcase_add_test(tests, a_trickle_is_a_stall_and_a_slow_link_is_not);
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Holds the programs to what docs/security.md says of how they are built.
+# Checks that the programs are built with the hardening that docs/security.md lists.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source=tests/support/tap.sh
 source "$(dirname "$0")/../support/tap.sh"

@@ -1,4 +1,7 @@
-/* The limits on unanswered calls and their memory. With SMALL, the steps are at 4 and 8 MiB. */
+/*
+ * The limits on unanswered calls and their memory. With SMALL, one address is slowed at 4 MiB of
+ * buffers, and its large calls wait at 8 MiB.
+ */
 #include <signal.h>
 #include <sys/socket.h>
 
@@ -7,7 +10,7 @@
 #define SMALL "--max-buffered", "16M"
 
 enum {
-	READERS = 10 /* more than one address has memory for */
+	READERS = 10 /* more 1 MiB READs than one address may buffer */
 };
 
 static struct client readers[READERS];
@@ -34,23 +37,23 @@ START_TEST(a_connection_has_2048_calls_unanswered)
 {
 	serve_large(WORDS("-n", "2"));
 
-	struct handle file = sleeping_file();
+	struct handle file = stalled_file();
 	int64_t before = statistic("rpc.calls");
 
 	send_writes(&client, file, 2100, 1);
 	wait_until(statistic("tcp.paused") == 1);
 	ck_assert_int_eq(statistic("rpc.calls") - before, 2048);
-	wake_disk();
+	resume_disk();
 	take_replies(&client, NFS3_WRITE, 2100);
 	expect_nothing_buffered();
 }
 END_TEST
 
-START_TEST(at_the_first_step_an_address_is_slowed)
+START_TEST(an_address_is_slowed_at_its_first_memory_limit)
 {
 	serve_large(WORDS(SMALL));
 
-	struct handle file = sleeping_file();
+	struct handle file = stalled_file();
 	struct client greedy = dial_from(BAD);
 	struct client datagrams = datagrams_from(BAD);
 
@@ -62,14 +65,14 @@ START_TEST(at_the_first_step_an_address_is_slowed)
 	expect_datagrams(3, 2);
 	expect_service_for(BAD);
 	ck_assert_int_eq(statistic("tcp.memory_waits"), 0);
-	wake_disk();
+	resume_disk();
 	take_replies(&greedy, NFS3_READ, 6);
 	take_replies(&datagrams, NFS3_WRITE, 1);
 	expect_nothing_buffered();
 }
 END_TEST
 
-/* Seven get their memory, and three wait. */
+/* Seven of the READs get their buffers, and three have to wait. */
 static void fill_share_of_address(struct handle file)
 {
 	for (int i = 0; i < READERS; i++) {
@@ -81,18 +84,18 @@ static void fill_share_of_address(struct handle file)
 	ck_assert_int_eq(statistic("tcp.memory_waits"), 3);
 }
 
-START_TEST(large_calls_wait_as_long_as_the_disk_sleeps)
+START_TEST(large_calls_wait_as_long_as_the_disk_is_stalled)
 {
 	serve_large(WORDS(SMALL, "--stall-seconds", "1"));
-	fill_share_of_address(sleeping_file());
+	fill_share_of_address(stalled_file());
 	expect_service_for(GOOD);
 
-	/* It shows when the others have waited for longer than a client may stall. */
+	/* Once this one is closed, the waiting calls are older than the stall timeout too. */
 	struct client stalled = dial_from(GOOD);
 
 	rpc_send_bytes(&stalled, record_of(nfs3_getattr(large)).bytes, 8);
 	rpc_await_close(&stalled);
-	wake_disk();
+	resume_disk();
 	for (int i = 0; i < READERS; i++)
 		take_replies(&readers[i], NFS3_READ, 1);
 	ck_assert_int_eq(statistic("tcp.closed_stalled"), 1);
@@ -105,12 +108,12 @@ START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
 {
 	enum {
 		SENDERS = 320,
-		AT_ONCE = 32, /* which the kernel's buffer holds */
+		AT_ONCE = 32, /* as many as the socket's buffer holds */
 	};
 
 	serve_large(WORDS(SMALL, "-n", "2"));
 
-	struct handle file = sleeping_file();
+	struct handle file = stalled_file();
 	struct call write = nfs3_write(file, 0, pattern, 60000, UNSTABLE);
 
 	for (int i = 1; i <= SENDERS; i++) {
@@ -128,7 +131,7 @@ START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
 	rpc_send(&waiter, nfs3_read(large, 0, MIB));
 	wait_until(statistic("tcp.memory_waits") == 1);
 
-	/* Together these take more than the datagrams can have left. */
+	/* Together these need more memory than the datagrams can have left free. */
 	for (int i = 0; i < 16; i++) {
 		struct client small = dial_from(BAD);
 
@@ -137,7 +140,7 @@ START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
 	wait_until(statistic("rpc.buffered_bytes") > 16L * MIB);
 	rpc_ping(&client);
 	ck_assert_int_eq(statistic("tcp.memory_waits"), 1);
-	wake_disk();
+	resume_disk();
 	take_replies(&waiter, NFS3_READ, 1);
 	expect_nothing_buffered();
 }
@@ -175,7 +178,7 @@ START_TEST(an_address_has_512_datagrams_unanswered_and_a_socket_2048)
 {
 	serve_large(WORDS("-n", "2"));
 
-	struct handle file = sleeping_file();
+	struct handle file = stalled_file();
 
 	for (int i = 1; i <= 7; i++) {
 		struct client sender = datagrams_from(keep_text("127.1.0.%d", i));
@@ -186,7 +189,7 @@ START_TEST(an_address_has_512_datagrams_unanswered_and_a_socket_2048)
 			expect_datagrams(520, 8);
 	}
 	expect_datagrams(7L * 520, 7L * 520 - 2048);
-	wake_disk();
+	resume_disk();
 	expect_nothing_buffered();
 
 	struct client later = datagrams_from("127.1.0.1");
@@ -199,18 +202,18 @@ START_TEST(stopping_answers_the_calls_that_were_taken_in_any_phase)
 {
 	serve_large(WORDS(SMALL));
 
-	struct client deaf = dial_from(GOOD);
+	struct client non_reader = dial_from(GOOD);
 	struct client halfway = dial_from(GOOD);
 
-	fill_share_of_address(sleeping_file());
-	ask_for_mebibytes(&deaf, 32);
+	fill_share_of_address(stalled_file());
+	ask_for_mebibytes(&non_reader, 32);
 	rpc_send_bytes(&halfway, record_of(nfs3_getattr(large)).bytes, 8);
-	wait_until(rpc_has_input(&deaf));
+	wait_until(rpc_has_input(&non_reader));
 	must(kill(server.pid, SIGTERM));
 	rpc_await_close(&halfway);
 	for (int i = 7; i < READERS; i++)
 		rpc_await_close(&readers[i]);
-	wake_disk();
+	resume_disk();
 	for (int i = 0; i < 7; i++) {
 		take_replies(&readers[i], NFS3_READ, 1);
 		rpc_await_close(&readers[i]);
@@ -221,11 +224,11 @@ END_TEST
 
 void add_memory_tests(TCase *tests)
 {
-	tcase_add_test(tests, at_the_first_step_an_address_is_slowed);
+	tcase_add_test(tests, an_address_is_slowed_at_its_first_memory_limit);
 	tcase_add_test(tests, records_in_fragments_do_not_wait_for_each_other_for_ever);
 	tcase_add_test(tests, stopping_answers_the_calls_that_were_taken_in_any_phase);
 	tcase_add_test(tests, a_connection_has_2048_calls_unanswered);
-	tcase_add_test(tests, large_calls_wait_as_long_as_the_disk_sleeps);
+	tcase_add_test(tests, large_calls_wait_as_long_as_the_disk_is_stalled);
 	tcase_add_test(tests, all_addresses_together_have_a_limit_which_small_calls_may_pass);
 	tcase_add_test(tests, an_address_has_512_datagrams_unanswered_and_a_socket_2048);
 }

@@ -1,4 +1,4 @@
-/* What the daemon may reach, and what it tells a service manager. */
+/* The daemon's privileges and confinement, and its messages to systemd. */
 #include <glob.h>
 #include <linux/capability.h>
 #include <stdio.h>
@@ -51,12 +51,12 @@ START_TEST(every_thread_has_only_the_listed_capabilities)
 }
 END_TEST
 
-static void expect_news(int manager, const char *expected)
+static void expect_notification(int manager, const char *expected)
 {
-	char news[64] = "";
+	char notification[64] = "";
 
-	wait_until(recv(manager, news, sizeof(news) - 1, MSG_DONTWAIT) > 0);
-	ck_assert_str_eq(news, expected);
+	wait_until(recv(manager, notification, sizeof(notification) - 1, MSG_DONTWAIT) > 0);
+	ck_assert_str_eq(notification, expected);
 }
 
 START_TEST(a_service_manager_hears_of_readiness_and_of_stopping)
@@ -72,9 +72,9 @@ START_TEST(a_service_manager_hears_of_readiness_and_of_stopping)
 	must(bind(manager, (struct sockaddr *)&address, (socklen_t)size));
 	must(setenv("NOTIFY_SOCKET", name, true));
 	serve(NULL);
-	expect_news(manager, "READY=1");
+	expect_notification(manager, "READY=1");
 	daemon_stop(&server);
-	expect_news(manager, "STOPPING=1");
+	expect_notification(manager, "STOPPING=1");
 }
 END_TEST
 
@@ -87,7 +87,7 @@ START_TEST(a_service_manager_that_is_gone_stops_nothing)
 }
 END_TEST
 
-/* The daemon remembers the way to a directory in which it has just changed something. */
+/* The daemon caches the path of a directory in which it has just changed something. */
 static struct handle freshly_changed_directory(void)
 {
 	local_directory("outer", 0755);

@@ -62,17 +62,17 @@ void take_replies(const struct client *asker, uint32_t procedure, int count)
 			"call %d of procedure %u failed", i, procedure);
 }
 
-struct handle sleeping_file(void)
+struct handle stalled_file(void)
 {
-	local_data("sleeping", pattern, MIB, 0600);
+	local_data("stalled", pattern, MIB, 0600);
 
-	struct handle file = handle_of("sleeping");
+	struct handle file = handle_of("stalled");
 
-	stall = local_stall("sleeping");
+	stall = local_stall("stalled");
 	return file;
 }
 
-void wake_disk(void)
+void resume_disk(void)
 {
 	must(close(stall));
 }

@@ -1,4 +1,4 @@
-/* The setting of a test of the limits: that of a wire test, with a large file. */
+/* The fixture of the tests of limits: the wire tests' fixture, plus a file of 1 MiB. */
 #pragma once
 
 #include "tests/support/wire/wire.h"
@@ -9,7 +9,7 @@
 extern struct handle large; /* holds `pattern` */
 extern const uint8_t *pattern; /* of 1 MiB */
 
-/* serve(), and makes that file. */
+/* Calls serve(), and creates `large`. */
 void serve_large(const char *const *flags);
 
 struct client dial_from(const char *address);
@@ -18,17 +18,17 @@ int64_t statistic(const char *name);
 /* A call as it goes over TCP, with its record mark. */
 struct xdr record_of(struct call call);
 
-/* Asks for `large` so many times, and takes no reply. */
+/* Sends `count` READs of all of `large`, without reading the replies. */
 void ask_for_mebibytes(const struct client *asker, int count);
 
-/* Takes so many replies, and asserts that each call succeeded. */
+/* Reads `count` replies, and asserts that each call succeeded. */
 void take_replies(const struct client *asker, uint32_t procedure, int count);
 
-/* A file at which calls wait, as at a disk that sleeps, until wake_disk(). */
-struct handle sleeping_file(void);
-void wake_disk(void);
+/* Returns a file on which calls block, as on a stalled disk, until resume_disk(). */
+struct handle stalled_file(void);
+void resume_disk(void);
 
-/* A new connection from there gets small calls and those of 1 MiB answered. */
+/* Asserts that a new connection from `address` gets both small and 1 MiB calls answered. */
 void expect_service_for(const char *address);
 
 /* Waits until the daemon holds no memory for calls. */

@@ -1,4 +1,4 @@
-/* Who may lock what, and what the owner of the server sees and can do. */
+/* Who may lock what, and what the server's administrator can see and do. */
 #include <string.h>
 #include <unistd.h>
 
@@ -135,7 +135,7 @@ START_TEST(only_a_regular_file_with_a_true_handle_is_locked)
 	file.length = 0;
 	expect_all_refused(ann, NLM4_STALE_FH);
 
-	/* As NFSv2 has it. */
+	/* Use the handle in its NFSv2 form. */
 	file = handle_of("file");
 	asks(GRANTED, LOCK, ann, 0, 0);
 	file.length = FHSIZE2;

@@ -1,4 +1,4 @@
-/* The restart of the daemon. A grace period that a test looks into is too long to end meanwhile. */
+/* Restarts and the grace period. A test that works inside the period makes it too long to end. */
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -28,7 +28,9 @@ static void await_end_of_grace(void)
 	wait_until(nlm_ask(cat, TEST(cat, 0)).status != NLM4_DENIED_GRACE_PERIOD);
 }
 
-/* Answers the notices under both of the server's names, and gives the state that they tell. */
+/*
+ * Answers the SM_NOTIFY for each of the server's two names, and returns the state number in them.
+ */
 static uint32_t take_notice(struct machine *machine)
 {
 	char host[HOST_NAME_MAX + 1] = "";
@@ -79,7 +81,7 @@ START_TEST(only_former_holders_reclaim_while_all_else_waits)
 
 	asks(DENIED, NM_LOCK, cat, 8, 2, .reclaim = true);
 
-	/* Who had shares is not known. */
+	/* The daemon keeps no record of who had share reservations. */
 	asks(GRANTED, SHARE, cat, 0, .reclaim = true);
 }
 END_TEST
@@ -165,12 +167,12 @@ START_TEST(who_misses_the_grace_period_has_lost_its_locks_for_good)
 	ck_assert_int_eq(lock_statistic("grace_seconds_left"), 0);
 	expect_logged_once("ann (" ANN ") has not answered");
 
-	/* Not "grace period", after which it would ask for ever. */
+	/* The status is not "grace period", after which the client would retry for ever. */
 	asks(DENIED, LOCK, ann, 8, 2, .reclaim = true);
 	asks(DENIED, SHARE, ann, 0, .reclaim = true);
 	expect_logged_once("was not reclaimed in time");
 
-	/* Its notice has not been given up. */
+	/* The daemon is still trying to notify this client. */
 	take_notice(ann);
 	restart(true, LONG_GRACE);
 	asks(DENIED, LOCK, ann, 0, 2, .reclaim = true);
@@ -178,7 +180,7 @@ START_TEST(who_misses_the_grace_period_has_lost_its_locks_for_good)
 }
 END_TEST
 
-/* False if this machine was too busy for that. */
+/* Returns false if the machine was too busy to reclaim in time. */
 static bool reclaims_in_a_short_grace_period(void)
 {
 	asks(GRANTED, LOCK, ann, 0, 2);
@@ -204,7 +206,7 @@ static void clear(const char *address)
 	ck_assert_int_eq(daemon_control(&server, WORDS("locks", "clear", address)).status, 0);
 }
 
-/* It may only have been cut off, and still believe in its lock. */
+/* The client may only have lost its network, and still believe that it holds the lock. */
 START_TEST(a_client_that_was_cleared_cannot_reclaim)
 {
 	serve_locks(NULL, NULL);

@@ -14,7 +14,7 @@ static void expect_limit(const char *logged)
 	ck_assert_int_eq(lock_statistic("refused_at_limit"), 1);
 }
 
-/* A status from many calls, without a round trip for each. */
+/* Asserts that many calls get `status`, without a round trip for each. */
 static void expect_of_each(uint32_t status, int count, struct call (*call_for)(int number))
 {
 	for (int first = 0; first < count; first += BATCH) {
@@ -240,7 +240,7 @@ START_TEST(there_are_1024_hosts_and_64_at_an_address)
 	asks(GRANTED, UNSHARE, ann, 0);
 	asks(GRANTED, LOCK, ben, 0, 0);
 
-	/* One that is only remembered makes room too. */
+	/* A host that is still monitored but holds no lock can also be evicted. */
 	asks(GRANTED, UNLOCK, ben, 0, 0);
 	asks(GRANTED, LOCK, cat, 0, 0);
 	ck_assert_int_eq(lock_statistic("hosts"), 1024);

@@ -48,7 +48,7 @@ START_TEST(every_version_transport_and_form_locks)
 	}
 	ck_assert_int_eq(lock_statistic("holders"), 0);
 
-	/* One may be idle in the cache. */
+	/* One descriptor may still be in the daemon's cache. */
 	ck_assert_int_le(daemon_open_files(&server, SRV "/file"), 1);
 }
 END_TEST
@@ -95,7 +95,7 @@ START_TEST(an_owner_is_a_process_as_seen_through_one_mount)
 	asks(GRANTED, UNLOCK, ann, 0, 0, -5);
 	ck_assert_str_eq(local_view(), "ww..........");
 
-	/* Its port is no part of that. */
+	/* The source port is not part of a lock owner's identity. */
 	ann = machine_new("ann", (struct route){ .from = ANN });
 	asks(GRANTED, UNLOCK, ann, 0, 0, -5);
 	ck_assert_str_eq(local_view(), "............");

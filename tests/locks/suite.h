@@ -1,4 +1,4 @@
-/* The setting of a lock test: that of a box test, with one file and three client machines. */
+/* The fixture of the lock tests: the box tests' fixture, plus one file and three clients. */
 #pragma once
 
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #define BEN "127.0.0.3"
 #define CAT "127.0.0.4"
 
-/* Follows a path in the exports. */
+/* An exports entry that gives all loopback addresses full access. */
 #define TO_ALL " 127.0.0.0/8(rw,no_root_squash,insecure) fd00::/64(rw,no_root_squash,insecure)\n"
 
 /* They listen, and are connected by TCP. */
@@ -50,7 +50,7 @@ void announce(const struct machine *sender, uint32_t program, const char *name, 
 /* fcntl() on SRV/file by the test's own process. False if another's lock is in the way. */
 bool lock_locally(short type, off_t offset, off_t length);
 
-/* How that process finds the first 12 bytes locked by others, like "..rrww......". */
+/* Shows others' locks on the first 12 bytes as this process sees them, like "..rrww......". */
 const char *local_view(void);
 
 const char *locks_listed(void);

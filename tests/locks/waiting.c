@@ -141,7 +141,7 @@ START_TEST(a_grant_weakens_no_lock_until_it_is_accepted)
 	struct call weakening = waits(ben, 0, 6, .shared = true);
 	struct call reading = waits(cat, 2, 1, .shared = true);
 
-	/* It gets no part while another part is taken. */
+	/* A waiter gets none of its range while any part of it is locked. */
 	asks(GRANTED, UNLOCK, ann, 0, 0);
 	asks(GRANTED, TEST, ann, 0, 2);
 	ck_assert(lock_locally(F_UNLCK, 0, 0));
@@ -176,7 +176,7 @@ START_TEST(a_lock_that_cannot_be_announced_goes_to_the_next_waiter)
 }
 END_TEST
 
-/* Two cases in one, as both have to sit out the daemon's patience. */
+/* Two cases share one test, because both have to wait for the callback timeout. */
 START_TEST(silent_clients_delay_nobody_and_keep_only_what_they_may_know_of)
 {
 	serve_locks(NULL, WORDS("-n", "1"));
@@ -225,7 +225,7 @@ START_TEST(a_circle_of_waiters_is_refused)
 	file = files[0];
 	waits(cat, 0, 0);
 
-	/* The older versions have no word for it. */
+	/* The older versions of NLM have no status for a deadlock. */
 	ann->version = 3;
 	file = new_file("fourth", "", 0666);
 	asks(GRANTED, LOCK, ann, 0, 1, 1);

@@ -207,7 +207,9 @@ START_TEST(a_million_microseconds_ask_for_the_servers_time)
 	works(nfs2_setattr(file, times));
 	ck_assert(local_status("file").st_atime >= before && local_status("file").st_mtime == 1000);
 
-	/* That takes only the right to write, where a time of one's own choice takes the owner. */
+	/*
+	 * Setting the current time needs only write permission; setting any other needs ownership.
+	 */
 	become(BOB, BOB);
 	times.atime = times.mtime = (nfstime3){ 5, 0 };
 	ends_in(PERM, nfs2_setattr(file, times));

@@ -166,7 +166,9 @@ START_TEST(a_call_that_has_to_be_tried_later_gets_no_reply)
 	must(prlimit(server.pid, RLIMIT_NOFILE, &(struct rlimit){ 0, usual.rlim_max }, NULL));
 	rpc_send(&client, create);
 
-	/* The one worker takes them in turn, so this reply would be the second. */
+	/*
+	 * The single worker runs calls in order, so a reply to the earlier call would come first.
+	 */
 	fails(nfs3_create(root, "other", GUARDED, with_mode(0644)), NFS3ERR_JUKEBOX);
 	must(prlimit(server.pid, RLIMIT_NOFILE, &usual, NULL));
 	works(create);

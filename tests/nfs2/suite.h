@@ -1,4 +1,4 @@
-/* The setting of an NFSv2 test: that of a box test, with `root` from MOUNT version 1. */
+/* The fixture of the NFSv2 tests: the box tests' fixture, with `root` from MOUNT version 1. */
 #pragma once
 
 #include "tests/support/box/box.h"

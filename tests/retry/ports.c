@@ -1,4 +1,7 @@
-/* The same call from the same port and from another, by what became of the first connection. */
+/*
+ * Whether a repeated call is a retry, depending on its source port and on how the first connection
+ * ended.
+ */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -70,7 +73,7 @@ START_TEST(another_port_gets_a_reply_that_an_open_connection_never_acknowledged)
 	struct call call = new_mkdir();
 	struct client second = new_tcp_client();
 
-	deafen(&first);
+	drop_all_input(&first);
 	rpc_send(&first, call);
 	wait_until(drc("misses") == 2);
 	ck_assert_uint_eq(nfs3_ask(&second, call).status, NFS3_OK);
@@ -144,7 +147,7 @@ START_TEST(a_call_that_comes_after_its_retry_with_its_connections_end_does_not_r
 	struct client second = new_tcp_client();
 	struct change_made change = make_change(&second);
 
-	/* The call and the end then travel in one segment. */
+	/* The call and the FIN then travel in one segment. */
 	must(setsockopt(first.socket, IPPROTO_TCP, TCP_CORK, &(int){ 1 }, sizeof(int)));
 	rpc_send(&first, change.call);
 	must(shutdown(first.socket, SHUT_WR));

@@ -1,4 +1,4 @@
-/* Replies that outlive the daemon, and another client's flood. */
+/* Cached replies survive a restart of the daemon, and a flood of calls from another client. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -39,7 +39,7 @@ static void reconnect(struct client *asker)
 	*asker = rpc_connect(asker->route);
 }
 
-/* The daemon notes a close in its file a moment later. It must have only one worker. */
+/* The daemon writes a close to its journal a moment later. This needs a daemon with one worker. */
 static void close_and_await_note(struct client *closing)
 {
 	int file = open(journal_path(), O_RDONLY | O_CLOEXEC);

@@ -35,7 +35,7 @@ static struct reply receive_success(const struct client *asker, struct call call
 	return reply;
 }
 
-/* Exactly so many. */
+/* Asserts that exactly this many copies of the reply arrive. */
 static void receive_copies(const struct client *asker, struct reply reply, int copies)
 {
 	while (copies-- > 0)

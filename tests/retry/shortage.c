@@ -24,7 +24,7 @@ static void lift_limit(void)
 	must(prlimit(server.pid, RLIMIT_NOFILE, &usual, NULL));
 }
 
-/* Those that it holds on served files count as spare, since it may close them. */
+/* Descriptors of exported files count as spare, because the daemon may close them. */
 static rlim_t limit_that_leaves(int spare)
 {
 	for (rlim_t limit = STANDARD_STREAMS;; limit++) {
@@ -55,7 +55,7 @@ START_TEST(a_call_that_is_told_to_try_later_has_made_nothing)
 		};
 		struct call call = makers[_i];
 
-		/* So that it has nothing cached to close. */
+		/* A restart leaves the daemon with no cached descriptor to close. */
 		crash_and_restart();
 		rpc_ping(&client);
 		limit_descriptors(limit_that_leaves(spare));
@@ -81,7 +81,7 @@ START_TEST(a_create_that_runs_short_halfway_is_not_told_to_try_later)
 	rlim_t limit = limit_that_leaves(1);
 	struct client placeholder = new_tcp_client();
 
-	/* What this leaves in the cache lies above the limit, so closing it is of no use. */
+	/* The descriptors that this caches are above the limit, so closing them frees none. */
 	rpc_ping(&placeholder);
 	succeeds(nfs3_getattr(root));
 	close_in_good_order(&placeholder);
@@ -100,7 +100,10 @@ static const char *const export_options[] = {
 	"rw,no_root_squash,crossmnt,mountpoint",
 };
 
-/* On a mount below the export, which a new daemon has yet to find. It has one worker. */
+/*
+ * The file is on a mount below the export, which the restarted daemon has yet to find. The daemon
+ * has one worker.
+ */
 START_TEST(after_a_crash_a_shortage_makes_nothing_stale_and_puts_off_no_replay)
 {
 	serve_from_memory(WORDS("-n", "1", "-o", export_options[_i]));

@@ -125,7 +125,7 @@ static void fill_record(struct record *record, const struct header *header,
 						  header->secret, sizeof(header->secret));
 }
 
-/* The cache is off for the change, so the file that is written here is all that knows of it. */
+/* The cache is off during the change, so only the journal written here has its reply. */
 static struct change_made change_in_version_1(void)
 {
 	struct file *file = keep(sizeof(*file));

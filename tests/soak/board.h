@@ -57,7 +57,7 @@ extern struct board *board;
 void board_open(void);
 void board_print(void);
 
-/* In a client: makes it that seat's. */
+/* Called in a client process to take its slot in the shared memory. */
 struct seat *board_sit(int number);
 
 /* Prints and counts a fault of the daemon, and ends this client, whose model is now useless. */

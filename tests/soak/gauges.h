@@ -1,4 +1,4 @@
-/* Memory and descriptors, read while the clients rest, over one long life of the daemon. */
+/* The daemon's memory and descriptors, sampled while the clients pause, over one long run. */
 #pragma once
 
 enum {

@@ -11,7 +11,7 @@
 #define NO_FAULT TALLIES
 
 enum {
-	ODDS = 64, /* against each kind of fault, each time that a call is sent */
+	ODDS = 64, /* each kind of fault hits one transmission in this many */
 	RECENT = 8,
 	UDP_TIMEOUT_MS = 50,
 };
@@ -140,7 +140,10 @@ static bool receive(uint32_t xid, struct reply *reply)
 	return false;
 }
 
-/* docs/drc.md makes no promise to one that asks again on its connection, and then changes port. */
+/*
+ * docs/drc.md promises nothing to a client that retries on the same connection and then changes
+ * port.
+ */
 static enum tally draw_fault(void)
 {
 	enum tally fault = REPLY_LOST + chance_below(ODDS);

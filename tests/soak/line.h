@@ -1,6 +1,7 @@
 /*
- * A client's line to the daemon. It retries like a hard mount, and plays the bad network itself.
- * So it also sees the replies that it loses, and holds every reply to a change to the first one.
+ * A client's connection to the daemon. It retries like a hard mount, and injects the network faults
+ * itself. It therefore sees even the replies that it drops, and checks that every reply to a change
+ * equals the first.
  */
 #pragma once
 

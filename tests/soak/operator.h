@@ -1,4 +1,4 @@
-/* All that is done to the daemon while the clients work. */
+/* The administrator's actions while the clients work: reloads, retuning and kills. */
 #pragma once
 
 #include <stdbool.h>

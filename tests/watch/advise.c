@@ -1,6 +1,6 @@
 /*
- * `advise`, with each limit really brought about. On a busy machine a short look may miss a limit
- * or find a second one, so these look until the first is the one expected.
+ * `shardnfsctl advise`, with each bottleneck really produced. On a busy machine a short sample may
+ * miss it or find a second one, so the tests sample until the expected one is listed first.
  */
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +31,7 @@ static int rank_of(json_t *findings, const char *limit)
 	return -1;
 }
 
-/* Gives its evidence. The command is run just as it is printed. */
+/* Runs the advised command exactly as it is printed, and returns the finding's evidence. */
 static const char *follow_advice(const char *limit, const char *command)
 {
 	json_t *findings;
@@ -110,7 +110,7 @@ START_TEST(a_stuck_disk_is_named_and_so_are_the_threads_once_calls_queue_behind_
 }
 END_TEST
 
-/* Long chains keep the lock held, and are what is left once it is gone. */
+/* Long hash chains keep the lock contended, and remain as the bottleneck after sharding. */
 START_TEST(one_lock_wants_sharding_and_long_chains_want_buckets)
 {
 	struct load *loads[4];

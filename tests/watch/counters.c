@@ -1,4 +1,4 @@
-/* The figures are exact. */
+/* The statistics count exactly what happened. */
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -12,7 +12,7 @@ enum {
 	ROWS = 256,
 };
 
-/* What the test itself has seen go by. */
+/* The test's own count of calls and replies. */
 struct tally {
 	int64_t calls;
 	int64_t retransmissions;
@@ -86,7 +86,7 @@ static struct handle mount_and_tally(const struct client *asker, const char *pat
 	return get_handle(&results);
 }
 
-/* To one export, and to none. */
+/* Makes some calls to one export, and some that belong to no export. */
 static void make_mix(const struct client *asker, const char *path, struct tally *own,
 		     struct tally *export)
 {
@@ -205,7 +205,7 @@ static int64_t now(void)
 	return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* The upper bounds are what has really passed, however slow the machine. */
+/* The upper bounds are the measured elapsed times, so a slow machine cannot fail the test. */
 START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 {
 	serve_from_memory(WORDS("-n", "1"));

@@ -24,7 +24,7 @@ static void start_top(const char *terminal)
 	     program_built("shardnfsctl"), server.state, terminal);
 }
 
-/* Gives the screen on which it came. */
+/* Waits for `pattern` to appear, and returns that screen. */
 static const char *await_on_screen(const char *pattern)
 {
 	time_t began = time(NULL);

@@ -1,4 +1,4 @@
-/* Whoever comes to the page or the control socket, and however badly they behave. */
+/* Clients of the metrics page and the control socket, including ones that misbehave. */
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,7 +92,7 @@ START_TEST(the_page_can_only_be_read)
 }
 END_TEST
 
-/* A visit that has ended must leave nothing behind for the next one with its descriptor. */
+/* A closed connection must leave no state behind for the next one that gets its descriptor. */
 START_TEST(no_bad_request_harms_the_next)
 {
 	const char *bulk = keep_repeated('x', 100000);
@@ -230,7 +230,7 @@ START_TEST(a_bad_request_at_the_control_socket_gets_an_error)
 }
 END_TEST
 
-/* Nor when the modes have been opened up. */
+/* Not even when the file modes allow it. */
 START_TEST(another_user_cannot_use_the_control_socket)
 {
 	daemon_start(&server, NULL);

@@ -1,4 +1,4 @@
-/* What a reply promises about stable storage, tried by cutting the disk off right after it. */
+/* Replies that promise stable storage, tested by cutting the disk's power right after them. */
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,8 +59,8 @@ static void cut_off_and_mount(const struct disk *disk)
 }
 
 /*
- * Of three equal directories, "changed" gets the change safely, and "cut" just before the cut.
- * Returns the handles in that one.
+ * There are three equal directories. The change is made in "changed" and synced, and in "cut" just
+ * before the power cut. Returns the handles in "cut".
  */
 static struct samples change_and_cut_off(const char *options, int kind)
 {
@@ -161,7 +161,7 @@ START_TEST(a_failed_fsync_fails_the_call_and_changes_the_verifier)
 }
 END_TEST
 
-/* The kernel tells of a failed write-back only once, and here a local program is told first. */
+/* The kernel reports a failed writeback only once, and here a local program gets the report. */
 START_TEST(commit_never_vouches_for_data_that_was_lost_earlier)
 {
 	struct disk disk = disk_create(server.directory, false);
@@ -207,7 +207,7 @@ START_TEST(a_full_disk_says_so_until_there_is_room)
 		ck_assert_uint_gt(write.count, 0);
 	}
 	ck_assert_uint_eq(write.status, NFS3ERR_NOSPC);
-	/* What was set aside for the writes is free again, and takes a few directories. */
+	/* The blocks reserved for the writes are free again, so a few directories still fit. */
 	for (int i = 0; status == NFS3_OK; i++)
 		status = nfs3_ask(&client, nfs3_mkdir(root, keep_text("%d", i), with_mode(0755)))
 				 .status;

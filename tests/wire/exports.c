@@ -1,4 +1,4 @@
-/* What --allow and -o demand holds on every call, whoever got the handle. */
+/* --allow and -o are enforced on every call, whichever client obtained the handle. */
 #include <string.h>
 
 #include "tests/support/wire/samples.h"

@@ -1,4 +1,4 @@
-/* The attributes and the data of files, and what is told of their filesystem. */
+/* File attributes, file data, and filesystem statistics. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/inotify.h>

@@ -1,4 +1,4 @@
-/* How long a handle lasts, and what it cannot be turned into. */
+/* How long a file handle stays valid, and that an altered one opens nothing. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

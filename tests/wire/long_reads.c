@@ -20,7 +20,7 @@ static int pipes(void)
 	return daemon_open_files(&server, "pipe:");
 }
 
-/* Returns the first one's xid. The socket is full when this returns, so that replies wait. */
+/* Sends READs until the socket is full and replies are queued. Returns the first xid. */
 static uint32_t ask_backlog(struct handle file, uint32_t count)
 {
 	int before = pipes();

@@ -14,7 +14,7 @@ static uint32_t status_of(const char *path)
 	return mount3_try(&client, path).status;
 }
 
-/* DUMP, as lines of "HOST PATH". */
+/* The result of DUMP, as lines of "HOST PATH". */
 static const char *mounts(void)
 {
 	struct xdr list = rpc_results(rpc_ask(&client, mount3_call(MOUNT3_DUMP, NULL)));

@@ -82,7 +82,7 @@ static bool is_gone(const struct file *file)
 	return twin_status(file).st_nlink == 0;
 }
 
-/* RFC 1813 has the numbers of errno, up to the first that differs between systems. */
+/* NFSv3's status codes equal Linux's errno values here, except for ENOTEMPTY. */
 static uint32_t status_of(long returned)
 {
 	if (returned >= 0)
@@ -115,7 +115,7 @@ static void expect_like_twin(struct attributes sent, const struct file *file)
 	       (uintmax_t)twin.st_nlink, twin.st_uid, twin.st_gid, (intmax_t)twin.st_size);
 }
 
-/* The first one, the root, is never forgotten. */
+/* Stores the file in a random slot of `known`, other than the first, which holds the root. */
 static uint32_t remember(struct result result)
 {
 	if (result.status != NFS3_OK)
@@ -284,7 +284,7 @@ static uint32_t resize(void)
 	return ask(nfs3_setattr(step.file->handle, with_size(step.offset)), due).status;
 }
 
-/* Linux gives a symbolic link no mode, and its server too passes over one. */
+/* A symbolic link has no mode on Linux, and the kernel's NFS server also ignores the change. */
 static uint32_t change_mode(void)
 {
 	uint32_t due = S_ISLNK(twin_status(step.file).st_mode)
@@ -307,7 +307,7 @@ static uint32_t change_owner(void)
 		.status;
 }
 
-/* A set of names as a sum, in which each has a digit of its own. */
+/* Encodes a set of names as a sum, in which each name has its own hexadecimal digit. */
 static uint64_t weight_of(const char *name)
 {
 	for (int i = 0; i < COUNT_OF(names); i++)
@@ -371,7 +371,7 @@ static struct operation {
 	{ .name = "listing", .run = list },
 };
 
-/* Mostly one of that type that still exists. */
+/* Usually returns a file of that type that still exists, and sometimes any other. */
 static struct file *any_file(mode_t type)
 {
 	struct file *file = &one_of(known);
@@ -421,7 +421,7 @@ static void take_step(void)
 		expect_like_twin(now.attributes, step.file);
 }
 
-/* So that the usual seeds cannot pass by doing nothing. */
+/* Each operation must have both succeeded and failed, or the test would prove little. */
 static void expect_both_sides_tried(void)
 {
 	for (int i = 0; i < COUNT_OF(operations); i++)

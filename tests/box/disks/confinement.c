@@ -35,7 +35,7 @@ START_TEST(a_handle_altered_in_any_bit_is_refused)
 {
 	serve_beside_a_secret(_i);
 
-	/* Neighbours, so that an altered number names a file that exists. */
+	/* Files with adjacent inode numbers, so that an altered number names a file that exists. */
 	for (int i = 0; i < 8; i++)
 		create(root, keep_text("%d", i));
 
@@ -94,7 +94,7 @@ START_TEST(dots_never_leave_the_export)
 		if (strcmp(entry->name, "..") == 0)
 			ck_assert(!entry->handle.length || same_handle(entry->handle, root));
 
-	/* The first place begins as the export's path does. */
+	/* The export's path is a prefix of the first destination's. */
 	must(rename("directory", DISK "-not"));
 	for (int round = 0; round < 2; round++) {
 		fails(nfs3_lookup(directory, ".."), NFS3ERR_STALE);

@@ -177,7 +177,7 @@ START_TEST(a_removed_file_is_stale_even_if_its_number_is_reused)
 	daemon_stop(&server);
 	must(unlink("reused"));
 
-	/* Only mounted anew does btrfs give a number out again; tmpfs never does. */
+	/* btrfs reuses an inode number only after a remount, and tmpfs never does. */
 	mount_again(&medium);
 	local_file("reused", "new", 0666);
 	ck_assert(medium.type == TMPFS || local_status("reused").st_ino == number);

@@ -70,7 +70,7 @@ START_TEST(a_file_of_a_lower_layer_keeps_its_handle_when_it_is_changed)
 	struct medium overlay = medium_make(OVERLAYFS);
 	const char *lower = keep_text("%s/lower", overlay.store);
 
-	/* A layer on another filesystem numbers its inodes apart. */
+	/* A layer on another filesystem has its own inode numbers. */
 	if (_i / BOTH_HANDLE_KINDS) {
 		mount_new(EXT4, lower);
 		overlay.options = ",xino=on";
@@ -119,7 +119,9 @@ START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
 	struct handle first = handle_of("films/first");
 	struct handle second = handle_of("films/second");
 
-	/* A directory spreads to further disks as files are put there, and the first speaks for it.
+	/*
+	 * A directory appears on further disks as files are put there, and mergerfs reports the
+	 * first disk's attributes.
 	 */
 	must(chdir(pool.store));
 	make_directories(WORDS("1/music"));
@@ -177,7 +179,7 @@ START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 }
 END_TEST
 
-/* A pool that answers no questions is like any other FUSE filesystem. */
+/* A mergerfs pool whose settings cannot be read is treated like any other FUSE filesystem. */
 START_TEST(the_start_warns_of_what_a_filesystem_cannot_promise)
 {
 	struct medium pool = medium_make(MERGERFS);

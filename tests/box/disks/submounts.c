@@ -234,7 +234,7 @@ static dev_t device_of(const char *path)
 	return local_status(path).st_dev;
 }
 
-/* Mounted in the other order, each disk gets the other's loop device unless someone is quicker. */
+/* Mounting in the other order swaps the loop devices, unless another process takes one first. */
 static void swap_devices(const struct medium *first, const struct medium *second)
 {
 	dev_t before = device_of(SRV "/first");

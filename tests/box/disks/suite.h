@@ -6,7 +6,7 @@
 
 #define DISK SRV "/disk"
 
-/* As the end of a test's loop: AS_ROOT has kernel handles, and AS_USER has the map. */
+/* A loop over both kinds of handle: AS_ROOT uses the kernel's, and AS_USER uses the handle map. */
 enum {
 	BOTH_HANDLE_KINDS = AS_USER + 1
 };

@@ -1,4 +1,4 @@
-/* A daemon that is not the machine's root, or lacks some of its powers. */
+/* A daemon that does not run as the machine's root, or lacks some capabilities. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -130,7 +130,10 @@ START_TEST(an_id_that_a_container_lacks_gets_no_rights_of_its_own)
 }
 END_TEST
 
-/* A loss on each filesystem that has kernel handles, as their layouts differ, and then one gain. */
+/*
+ * Privilege is lost on each filesystem with kernel handles, as their layouts differ, and then
+ * gained on one.
+ */
 START_TEST(handles_outlive_a_gain_or_loss_of_privilege)
 {
 	bool gains = _i > TMPFS;

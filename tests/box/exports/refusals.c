@@ -1,4 +1,4 @@
-/* No refusal is bare: the log tells why afterwards, and `shardnfsctl why` beforehand. */
+/* Every refusal is explained: afterwards in the log, and beforehand by `shardnfsctl why`. */
 #include <string.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-/* With a packet socket of its own: one cannot tell when dumpcap has caught up. */
+/* This uses its own packet socket, because there is no telling when dumpcap has caught up. */
 #include "tests/interop/dissector/capture.h"
 
 #include <arpa/inet.h>
@@ -62,7 +62,10 @@ void capture_stop(void)
 
 const char *capture_read(const char *filter, const char *const *fields)
 {
-	/* Left to itself, it would take a port that the kernel picked for some other protocol's. */
+	/*
+	 * Name the protocol, or tshark may pick a dissector by the port number that the kernel
+	 * chose.
+	 */
 	const char *words[WORDS_MAX] = {
 		"tshark",
 		"-n",

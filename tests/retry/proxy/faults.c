@@ -27,7 +27,7 @@ static const char *const fault_names[FAULTS] = {
 };
 
 enum {
-	ODDS = 32, /* against each kind of fault, for each call */
+	ODDS = 32, /* each kind of fault hits one call in this many */
 	DELAY_MAX_MS = 10,
 	CALLS_MAX = 1 << 16,
 };
@@ -95,7 +95,10 @@ static void note_call(const struct record *call)
 	distinct_calls[distinct_count++] = digest;
 }
 
-/* FAULTS for none. A client backs off for seconds from a connection that has given it nothing. */
+/*
+ * Returns FAULTS for no fault. A client backs off for seconds if a connection ends before its first
+ * reply.
+ */
 static enum fault draw_fault(const struct relay *relay)
 {
 	enum fault fault = random_below(ODDS);

@@ -108,7 +108,7 @@ static bool pass_records(struct relay *relay, const struct pollfd sockets[2])
 	       (!call || faults_pass_call(relay, call, milliseconds()));
 }
 
-/* Returns whether it holds calls. */
+/* Returns whether the relay still has delayed calls to send. */
 static bool tend_relay(size_t place)
 {
 	if (pass_records(relays[place], sockets_of(place)))

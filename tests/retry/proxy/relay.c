@@ -36,7 +36,7 @@ struct relay *relay_open(int client, uint16_t server_port)
 	return relay;
 }
 
-/* The calls that it holds go first, to race the client's retries. */
+/* Delayed calls are sent first, so that they race the client's retries. */
 void relay_reset(struct relay *relay)
 {
 	relay_release(relay, UINT64_MAX);

@@ -46,7 +46,7 @@ struct relay {
 /* Connects to the daemon on loopback, from a new port. */
 struct relay *relay_open(int client, uint16_t server_port);
 
-/* The only way to end one: after a polite close, a dropped reply would pass for delivered. */
+/* Always resets: after an orderly close, the daemon would think a dropped reply was delivered. */
 void relay_reset(struct relay *relay);
 
 /* Reads on, and sets `*whole` if that completes a record. False once the stream has ended. */

@@ -9,7 +9,7 @@ enum {
 	NAMES_MAX = 64
 };
 
-static void furnish(void)
+static void make_etc_and_srv(void)
 {
 	sandbox_mount_tmpfs("/etc", NULL);
 	local_file("/etc/nsswitch.conf",
@@ -23,7 +23,7 @@ Suite *box_suite(const char *name, TCase **tests)
 {
 	Suite *suite = wire_suite(name, tests);
 
-	tcase_add_checked_fixture(*tests, furnish, NULL);
+	tcase_add_checked_fixture(*tests, make_etc_and_srv, NULL);
 	return suite;
 }
 

@@ -1,6 +1,7 @@
 /*
- * The setting of a box test: that of a wire test, with an /etc of its own in which names are looked
- * up in files only. It starts in /run/srv, an empty directory that everyone may write to.
+ * The fixture of the box tests, which need a machine's files: the wire tests' fixture, plus a
+ * private /etc in which names are looked up in files only. A test starts in /run/srv, an empty
+ * directory that everyone may write to.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 
 #define SRV "/run/srv"
 
-/* Lets this machine do anything. */
+/* An exports entry that gives localhost full access. */
 #define OPEN " localhost(rw,no_root_squash,insecure)\n"
 
 /* For test_suite(), in place of wire_suite(). */

@@ -24,8 +24,8 @@ struct medium medium_make(enum filesystem type);
 /* `directory` is absolute, and is made if it is missing. Everyone may write to the new root. */
 void medium_mount(const struct medium *medium, const char *directory);
 
-/* Both at once. */
+/* medium_make() and medium_mount() in one step. */
 struct medium mount_new(enum filesystem type, const char *directory);
 
-/* Waits until nothing holds it, and leaves the working directory at SRV. */
+/* Unmounts as soon as the mount is not busy, and changes the working directory to SRV. */
 void unmount(const char *directory);

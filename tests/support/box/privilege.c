@@ -11,15 +11,17 @@
 /* The build directory may be closed to other users. */
 #define DAEMON "/run/shardnfsd"
 
-/* A change of identity cancels the signal that ends a program with its test. */
-#define MORTAL "setpriv", "--pdeathsig=KILL"
+/* Changing the user id clears the parent-death signal, so this sets it again. */
+#define DIES_WITH_TEST "setpriv", "--pdeathsig=KILL"
 #define ALICE_ONLY "--reuid=1001", "--regid=1001", "--clear-groups"
 
 void test_needs_privileges(void)
 {
 	test_needs_program("nsenter");
-	test_needs(program_try(WORDS(MORTAL, ALICE_ONLY, "unshare", "-Ur", "true")).status == 0,
-		   "setpriv, and user namespaces for ordinary users");
+	test_needs(
+		program_try(WORDS(DIES_WITH_TEST, ALICE_ONLY, "unshare", "-Ur", "true")).status ==
+			0,
+		"setpriv, and user namespaces for ordinary users");
 }
 
 static bool shares_our_users(pid_t process)
@@ -70,17 +72,19 @@ void run_daemon(enum privilege privilege)
 	}
 	switch (privilege) {
 	case AS_USER:
-		run_as(ALICE, WORDS(MORTAL, ALICE_ONLY, DAEMON));
+		run_as(ALICE, WORDS(DIES_WITH_TEST, ALICE_ONLY, DAEMON));
 		break;
 	case AS_NAMESPACE_ROOT:
-		run_as(ALICE, WORDS("setpriv", ALICE_ONLY, "unshare", "-Ur", MORTAL, DAEMON));
+		run_as(ALICE,
+		       WORDS("setpriv", ALICE_ONLY, "unshare", "-Ur", DIES_WITH_TEST, DAEMON));
 		break;
 	case AS_CONTAINER_ROOT:
 		run_as(CONTAINER_FIRST_ID,
-		       WORDS("nsenter", keep_text("--user=%s", make_container()), MORTAL, DAEMON));
+		       WORDS("nsenter", keep_text("--user=%s", make_container()), DIES_WITH_TEST,
+			     DAEMON));
 		break;
 	case AS_LIMITED_ROOT:
-		run_as(0, WORDS(MORTAL, "--bounding-set",
+		run_as(0, WORDS(DIES_WITH_TEST, "--bounding-set",
 				"-dac_read_search,-sys_admin,-sys_resource", DAEMON));
 		break;
 	default:

@@ -1,4 +1,4 @@
-/* Who runs the daemon. */
+/* The user and the capabilities with which the daemon runs. */
 #pragma once
 
 #include <sys/types.h>
@@ -19,5 +19,5 @@ enum {
 
 void test_needs_privileges(void);
 
-/* Holds from the next start of `server`, and hands its state directory over. */
+/* Takes effect at the next start of `server`, and gives the state directory to that user. */
 void run_daemon(enum privilege privilege);

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Starts and ends shardnfsd. All that is known of it lies in files, so that it can outlive the
-# test that started it. Set DAEMON=NAME on a call to handle a second one.
+# Starts and ends shardnfsd. Its process id, log and status are kept in files, so that it can outlive
+# the test that started it. Set DAEMON=NAME on a call to handle a second one.
 
 # shellcheck source=tests/support/shell/sandbox.sh
 source "$(dirname "${BASH_SOURCE[0]}")/sandbox.sh"

@@ -48,7 +48,7 @@ guest_start() {
 	guest_await "$n"
 }
 
-# guest_kill N: pulls the plug. It can be started again.
+# guest_kill N: stops it as a power cut would. It can be started again.
 guest_kill() {
 	kill -s KILL "${guest_pid[$1]}"
 	eventually ip link delete "tap$1"

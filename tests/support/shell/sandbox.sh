@@ -24,7 +24,7 @@ in_sandbox() {
 # Runs the script again from its top, inside the namespaces, where this call returns.
 enter_sandbox() {
 	if in_sandbox; then
-		furnish_sandbox
+		prepare_sandbox
 		return
 	fi
 	test_needs root test "$EUID" = 0
@@ -42,7 +42,7 @@ enter_sandbox() {
 	exit
 }
 
-furnish_sandbox() {
+prepare_sandbox() {
 	trap 'exit 1' HUP INT TERM # process 1 ignores the signals that it does not handle
 	umask 022
 	[[ ! -f /etc/resolv.conf ]] || mount --bind /dev/null /etc/resolv.conf

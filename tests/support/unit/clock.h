@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* From now on clock_now() gives just this. */
+/* From now on, clock_now() returns exactly this. */
 void set_clock(uint64_t ns);
 
-/* From now on a deadline that is reckoned from the coarse clock comes so much sooner. */
+/* From now on, any deadline computed from the coarse clock comes `seconds` earlier. */
 void shorten_waits(unsigned seconds);

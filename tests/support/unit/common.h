@@ -29,10 +29,10 @@ void enter_scratch_directory(void);
 void write_bytes(const char *path, const void *bytes, size_t length);
 void write_text(const char *path, const char *text);
 
-/* Lasts until the next call. */
+/* Returns the file's contents, in a buffer that the next call overwrites. */
 const char *text_in(const char *path);
 
-/* From here on, the log goes to logged(), which gives what came since it was last asked. */
+/* Captures the log. logged() returns what has been logged since it was last called. */
 void capture_log(void);
 const char *logged(void);
 

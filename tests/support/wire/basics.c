@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Linked, so that the leak checker can still reach them at exit. */
+/* The blocks form a list, so that the leak checker finds them reachable at exit. */
 static struct block {
 	struct block *older;
 	max_align_t bytes[];

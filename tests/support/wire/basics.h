@@ -1,4 +1,4 @@
-/* What all wire tests stand on. Like the rest of this library, it fails the test on any error. */
+/* Assertions, waits and memory for the wire tests. Any error in this library fails the test. */
 #pragma once
 
 #include <check.h>
@@ -28,7 +28,7 @@
 #define must(call) require((call) >= 0, "%s: %s", #call, last_error())
 
 enum {
-	PATIENCE_SECONDS = 30 /* how long anything may take before it counts as never */
+	PATIENCE_SECONDS = 30 /* the timeout of every wait */
 };
 
 #define wait_until(condition) \

@@ -8,18 +8,17 @@
 #include "tests/support/wire/program.h"
 
 struct daemon {
-	char directory[PATH_MAX]; /* what it serves; emptied by a test that passes its own exports
-				   */
-	char state[PATH_MAX]; /* emptied by a test that wants the default */
+	char directory[PATH_MAX]; /* to export; "" if the test has its own exports */
+	char state[PATH_MAX]; /* the state directory; "" for the daemon's default */
 	const char *log_path; /* holds the log of its latest start */
-	const char *const *program; /* NULL, or the words that stand for "shardnfsd" */
-	int descriptor_limit; /* 0, or what the next start gets */
+	const char *const *program; /* a command to run in place of "shardnfsd", or NULL */
+	int descriptor_limit; /* RLIMIT_NOFILE for the next start, or 0 to inherit it */
 	const char *const *flags; /* of its latest start */
 	uint16_t port; /* chosen by its first start, and then kept */
 	pid_t pid; /* 0 while it does not run */
 };
 
-/* Makes its directories. */
+/* Makes the directory to export and the state directory. */
 void daemon_prepare(struct daemon *daemon, const char *log_path);
 
 /*
@@ -28,7 +27,7 @@ void daemon_prepare(struct daemon *daemon, const char *log_path);
  */
 void daemon_start(struct daemon *daemon, const char *const *flags);
 
-/* For a start that should fail: waits for the end instead. */
+/* Like daemon_start(), for a start that should fail: it waits for the daemon to exit. */
 struct outcome daemon_try(const struct daemon *daemon, const char *const *flags);
 
 /* Asserts exit status 0, which also tells that no sanitizer had anything to report. */

@@ -90,7 +90,7 @@ void disk_cut_off(const struct disk *disk)
 	int top = open_top(disk);
 	struct stat status;
 
-	/* Had the mount failed, this would be the machine's own disk. */
+	/* Make sure of the device: had the mount failed, this would be the machine's own disk. */
 	must(fstat(top, &status));
 	ck_assert_uint_eq(major(status.st_dev), LOOP_MAJOR);
 	must(ioctl(top, SHUTDOWN_REQUEST, &how));

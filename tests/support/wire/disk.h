@@ -10,7 +10,7 @@ struct disk {
 	bool journal;
 };
 
-/* test_needs() for all that a disk takes. */
+/* Calls test_needs() for the devices and programs that these disks need. */
 void test_needs_disk(void);
 
 /*
@@ -23,13 +23,13 @@ void disk_mount(const struct disk *disk);
 void disk_unmount(const struct disk *disk);
 void disk_flush(const struct disk *disk);
 
-/* As a power cut does: what has not reached the disk is gone when it is next mounted. */
+/* Simulates a power cut: whatever has not reached the disk is gone at the next mount. */
 void disk_cut_off(const struct disk *disk);
 
-/* While it is failing, writes reach the page cache, but no block that was never written before. */
+/* While `failing`, writes reach the page cache, but writeback to any new block fails. */
 void disk_set_failing(const struct disk *disk, bool failing);
 
-/* For good: whatever is not cached gives an I/O error. */
+/* From now on, reading any block that is not cached gives an I/O error. */
 void disk_lose_blocks(const struct disk *disk);
 
 /* Unmounts it, and mounts a copy from a device of another number. */

@@ -81,7 +81,7 @@ static uint16_t port_for(uint32_t program)
 	return program == NLM_PROGRAM ? NLM_PORT : program == NSM_PROGRAM ? NSM_PORT : PMAP_PORT;
 }
 
-/* Empty at the end of a connection. */
+/* Returns an empty message at the end of a connection. */
 static struct xdr receive(struct callback *callback)
 {
 	struct sockaddr *sender = (struct sockaddr *)&callback->sender;
@@ -125,7 +125,7 @@ static struct call decode(struct xdr message)
 	return call;
 }
 
-/* The daemon may have given up by now, so a failure to send is none of the test's. */
+/* The daemon may have stopped waiting by now, so a failed send does not fail the test. */
 void callback_reply(const struct callback *callback, struct xdr results)
 {
 	const uint32_t header[] = {
@@ -142,8 +142,8 @@ void callback_reply(const struct callback *callback, struct xdr results)
 	       (const struct sockaddr *)&callback->sender, sizeof(callback->sender));
 }
 
-/* For IPv6 it names an address that is not its own, as one behind a translator would. */
-static void tell_port(const struct machine *machine, struct callback *question)
+/* For IPv6 the reply names some other address, as a client behind NAT would. */
+static void answer_portmap_query(const struct machine *machine, struct callback *question)
 {
 	struct xdr *arguments = &question->call.arguments;
 	uint32_t port = machine->unregistered ? 0 : port_for(get_u32(arguments));
@@ -163,8 +163,8 @@ static void tell_port(const struct machine *machine, struct callback *question)
 	callback_reply(question, answer);
 }
 
-/* Whether it was a call for the test. */
-static bool attend(struct machine *machine, int index, struct callback *callback)
+/* Handles input on one socket. Returns true if it was a call that the test should see. */
+static bool handle_input(struct machine *machine, int index, struct callback *callback)
 {
 	int socket = machine->sockets[index].fd;
 
@@ -186,7 +186,7 @@ static bool attend(struct machine *machine, int index, struct callback *callback
 	require(port_of(socket) == port_for(callback->call.program), "a call came to a wrong port");
 	if (callback->call.program != PMAP_PROGRAM)
 		return true;
-	tell_port(machine, callback);
+	answer_portmap_query(machine, callback);
 	return machine->unregistered;
 }
 
@@ -201,7 +201,7 @@ struct callback machine_await(struct machine *machine, uint32_t program, uint32_
 			"%s was not called", machine->name);
 		while (!machine->sockets[index].revents)
 			index++;
-		found = attend(machine, index, &callback);
+		found = handle_input(machine, index, &callback);
 	}
 	require(callback.call.program == program && callback.call.procedure == procedure,
 		"%s got procedure %u of %u instead of %u of %u", machine->name,

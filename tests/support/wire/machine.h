@@ -36,14 +36,16 @@ struct callback {
 /* Connects from route.from, as root, in NLM version 4. Nothing listens there yet. */
 struct machine *machine_new(const char *name, struct route route);
 
-/* On all its ports and transports, or on one. */
+/* Listens on all of the machine's ports and transports, or on just one. */
 void machine_listen(struct machine *machine);
 void machine_listen_at(struct machine *machine, uint16_t port, int type);
 
-/* After the daemon has restarted. */
+/* Connects again after the daemon has restarted. */
 void machine_reconnect(struct machine *machine);
 
-/* The next call but those to its portmapper, which has to be this one. */
+/*
+ * Waits for the daemon's next call, ignoring portmapper queries, and asserts that it is this one.
+ */
 struct callback machine_await(struct machine *machine, uint32_t program, uint32_t procedure);
 
 /* Whether the daemon has sent it anything that it has not read. */

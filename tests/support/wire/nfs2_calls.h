@@ -3,7 +3,7 @@
 
 #include "tests/support/wire/nfs3_results.h"
 
-/* What libnfs lacks. */
+/* Constants that libnfs does not define. */
 enum {
 	NFS2_ROOT = 3,
 	NFS2_WRITECACHE = 7,
@@ -16,15 +16,15 @@ enum {
 
 #define UNSET UINT32_MAX
 
-/* These change nothing else. */
+/* Each of these leaves all other attributes unset. */
 sattr2 no_change(void);
 sattr2 new_mode(uint32_t mode);
 sattr2 new_size(uint32_t size);
 
-/* The start of any call: the whole of GETATTR, READLINK and STATFS. */
+/* A call with a file handle as its first argument. GETATTR, READLINK and STATFS need no more. */
 struct call nfs2_on(uint32_t procedure, struct handle handle);
 
-/* The whole of LOOKUP, REMOVE and RMDIR. */
+/* A call with a directory and a name, which is all that LOOKUP, REMOVE and RMDIR take. */
 struct call nfs2_at(uint32_t procedure, struct handle directory, const char *name);
 
 struct call nfs2_setattr(struct handle file, sattr2 attributes);

@@ -34,13 +34,16 @@ struct settings with_mode(uint32_t mode);
 struct settings with_size(uint64_t size);
 struct settings with_owner(uint32_t uid, uint32_t gid);
 
-/* Where a listing goes on. All zero is its start. */
+/* The position at which a listing resumes. All zero is the start. */
 struct cursor {
 	uint64_t cookie;
 	uint64_t verifier;
 };
 
-/* The start of any call: the whole of READLINK, FSSTAT, FSINFO and PATHCONF. */
+/*
+ * A call with a file handle as its first argument. READLINK, FSSTAT, FSINFO and PATHCONF need no
+ * more.
+ */
 struct call nfs3_on(uint32_t procedure, struct handle handle);
 
 struct call nfs3_getattr(struct handle file);

@@ -80,8 +80,8 @@ struct answer nlm_decode(struct call call, struct xdr results)
 	return answer;
 }
 
-/* A client knows its server by the address that it asked, and may want a reserved port. */
-static struct callback await_in_kind(struct machine *machine, uint32_t version, uint32_t procedure)
+/* A client recognises its server by the address that it called, and may require a reserved port. */
+static struct callback await_callback(struct machine *machine, uint32_t version, uint32_t procedure)
 {
 	struct callback callback = machine_await(machine, NLM_PROGRAM, procedure);
 
@@ -99,7 +99,7 @@ struct answer nlm_ask(struct machine *machine, struct call call)
 	rpc_send(&machine->client, call);
 
 	struct callback result =
-		await_in_kind(machine, call.version, plain(call.procedure) + TO_RESULT);
+		await_callback(machine, call.version, plain(call.procedure) + TO_RESULT);
 
 	return nlm_decode(call, result.call.arguments);
 }
@@ -107,7 +107,7 @@ struct answer nlm_ask(struct machine *machine, struct call call)
 struct grant nlm_await_grant(struct machine *machine, struct call lock)
 {
 	uint32_t procedure = is_message(lock.procedure) ? NLM4_GRANT_MSG : NLM4_GRANT;
-	struct grant grant = { .callback = await_in_kind(machine, lock.version, procedure) };
+	struct grant grant = { .callback = await_callback(machine, lock.version, procedure) };
 	struct xdr told = grant.callback.call.arguments;
 	struct xdr asked = lock.arguments;
 

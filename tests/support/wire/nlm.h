@@ -7,7 +7,7 @@
 #include <nfsc/libnfs-raw-nlm.h>
 #include <nfsc/libnfs-raw-nsm.h>
 
-/* What libnfs lacks. */
+/* Procedures that libnfs does not define. */
 enum {
 	NLM4_SHARE = 20,
 	NLM4_UNSHARE,
@@ -20,7 +20,7 @@ enum {
 	TO_RESULT = NLM4_TEST_RES - NLM4_TEST,
 };
 
-/* The rights of a share. */
+/* The access and deny bits of a share reservation. */
 enum {
 	READING = 1,
 	WRITING = 2,

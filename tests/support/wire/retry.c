@@ -48,7 +48,7 @@ void close_in_good_order(struct client *closing)
 	rpc_close(closing);
 }
 
-void deafen(const struct client *deaf)
+void drop_all_input(const struct client *deaf)
 {
 	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
 	struct sock_fprog filter = { 1, &drop };

@@ -1,4 +1,4 @@
-/* What the tests of retries share, on top of the setting of a wire test. */
+/* Helpers for tests of retransmitted calls, on top of the wire tests' fixture. */
 #pragma once
 
 #include "tests/support/wire/wire.h"
@@ -21,7 +21,7 @@ struct client new_udp_client(void);
 void close_in_good_order(struct client *closing);
 
 /* From now on its kernel drops whatever arrives, and so acknowledges nothing. */
-void deafen(const struct client *deaf);
+void drop_all_input(const struct client *deaf);
 
 /* A MKDIR that has succeeded, and would fail if it ran again. */
 struct change_made {
@@ -42,5 +42,5 @@ bool runs_again(const struct client *asker, struct change_made change);
 void ask_together(const struct client *asker, const struct call *calls, int count, uint32_t status,
 		  struct reply *replies);
 
-/* `count` changes, give or take a batch, that leave nothing behind. */
+/* Makes about `count` non-idempotent calls, which leave the directory as it was. */
 void flood(const struct client *flooder, int count);

@@ -45,7 +45,7 @@ struct reply {
 	struct xdr message; /* all of it, positioned after the status */
 };
 
-/* A UDP client hears only the address and port that it asks. */
+/* A UDP client receives replies only from the address and port that it calls. */
 struct client rpc_connect(struct route route);
 bool rpc_can_connect(struct route route);
 void rpc_close(struct client *client);

@@ -8,7 +8,7 @@ enum {
 	CHANGE_COUNT = 10,
 };
 
-/* The procedures whose sample shows in local_snapshot(). */
+/* The procedures whose sample call changes the result of local_snapshot(). */
 extern const uint32_t changing_procedures[CHANGE_COUNT];
 
 struct samples {
@@ -20,5 +20,5 @@ struct samples {
 /* Makes a directory under `root`, open to everyone, with all that the calls work on. */
 struct samples samples_make(const char *directory);
 
-/* Each succeeds once, in any order. Not for NULL. */
+/* Each call succeeds once, in any order. There is none for the NULL procedure. */
 struct call sample_call(const struct samples *samples, uint32_t procedure);

@@ -1,6 +1,6 @@
 /*
- * The setting of a wire test. Each one runs in a sandbox of its own, with umask 0, inside the
- * empty directory that `server` is going to serve. After it, the daemon has to stop cleanly. The
+ * The fixture of the wire tests. Each test runs in its own namespaces, with umask 0, inside the
+ * empty directory that `server` will export. After the test, the daemon must stop cleanly. The
  * daemon's log is printed for each test that failed.
  */
 #pragma once

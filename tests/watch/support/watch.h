@@ -1,4 +1,4 @@
-/* Reading the daemon's figures, on top of the setting of a wire test. */
+/* Helpers that read the daemon's statistics, on top of the wire tests' fixture. */
 #pragma once
 
 #include <jansson.h>
@@ -22,13 +22,13 @@ char *control_with(const char *const *words);
 json_t *keep_json(const char *text);
 json_t *read_stats(void);
 
-/* What lies under those keys, which has to be there. */
+/* The JSON value at that path of keys, which must exist. */
 #define part(object, ...) part_under(object, WORDS(__VA_ARGS__))
 #define figure(object, ...) figure_under(object, WORDS(__VA_ARGS__))
 json_t *part_under(json_t *object, const char *const *keys);
 int64_t figure_under(json_t *object, const char *const *keys);
 
-/* Of a figure, over all that `table` holds. */
+/* The sum of one statistic over all rows of `table`. */
 #define sum_over(table, ...) sum_under(table, WORDS(__VA_ARGS__))
 int64_t sum_under(json_t *table, const char *const *keys);
 

@@ -110,16 +110,16 @@ generate_configure() {
 
 # configure_in DIRECTORY [OPTION...]: DIRECTORY is directly under .build.
 configure_in() {
-	local directory=$1 status=0
+	local directory=$1 status=0 inputs
 	shift
+	inputs="$* $(cksum <"$top/tools/packages")"
 	# Start afresh if the options have changed, the checkout has moved, or packages have been added.
-	if [[ $directory/config.status -nt $top/tools/packages ]] &&
-		grep -qsxF "options: $*" "$directory/configured-with" &&
+	if grep -qsxF -- "$inputs" "$directory/configured-with" &&
 		grep -qsxF "abs_builddir = $directory" "$directory/Makefile"; then
 		return
 	fi
 	rm -rf "$directory" && mkdir -p "$directory" && (cd "$directory" && quietly ../../configure "$@") &&
-		echo "options: $*" >"$directory/configured-with" || status=$?
+		echo "$inputs" >"$directory/configured-with" || status=$?
 	give_back "$directory"
 	return "$status"
 }

@@ -25,7 +25,7 @@
 #define DRC_LIFETIME (UINT64_C(3600) * 1000000000)
 
 /* The longest that TCP may delay an acknowledgement: RFC 1122, 4.2.3.2. */
-#define DRC_ACK_PATIENCE UINT64_C(500000000)
+#define DRC_ACK_TIMEOUT UINT64_C(500000000)
 
 enum {
 	DRC_HASH_SIZE_AUTO = 0,

@@ -43,7 +43,7 @@ static void decide_for_new_port(struct lookup *lookup, struct drc_entry *latest)
 	else if (drc_entry_is_delivered(latest) && !may_be_overtaken(own, link))
 		return;
 	else if (undecided && !may_be_overtaken(own, link) &&
-		 lookup->now < latest->time + DRC_ACK_PATIENCE)
+		 lookup->now < latest->time + DRC_ACK_TIMEOUT)
 		lookup->ack_due = true;
 	else
 		lookup->original = latest;

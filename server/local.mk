@@ -16,7 +16,8 @@ server_base_libbase_a_SOURCES = \
 	server/base/text.c server/base/text.h \
 	server/base/timeval.h \
 	server/base/traffic.c server/base/traffic.h \
-	server/base/universal.c server/base/universal.h
+	server/base/universal.c server/base/universal.h \
+	server/base/wait.h
 
 noinst_LIBRARIES += server/xdr/libxdr.a
 server_xdr_libxdr_a_SOURCES = \
@@ -36,11 +37,14 @@ server_rpc_librpc_a_SOURCES = \
 	server/rpc/accept.c \
 	server/rpc/call.h \
 	server/rpc/dispatch.c \
+	server/rpc/flavor.c server/rpc/flavor.h \
 	server/rpc/meter.c server/rpc/meter.h \
 	server/rpc/outgoing.h \
 	server/rpc/program.h \
 	server/rpc/record.c server/rpc/record.h \
-	server/rpc/splice.c server/rpc/splice.h
+	server/rpc/reply.c server/rpc/reply.h \
+	server/rpc/splice.c server/rpc/splice.h \
+	server/rpc/transport.c server/rpc/transport.h
 
 # A library of its own, because everything else in exports/ uses it.
 noinst_LIBRARIES += server/exports/libdiagnostics.a
@@ -52,13 +56,13 @@ include server/exports/file/local.mk
 
 noinst_LIBRARIES += server/exports/libexports.a
 server_exports_libexports_a_SOURCES = \
-	server/exports/admit.c \
+	server/exports/access.h \
 	server/exports/audit.c server/exports/audit.h \
-	server/exports/enter.c \
+	server/exports/decide.c \
 	server/exports/explain.c \
 	server/exports/exports.c server/exports/exports.h \
+	server/exports/grant.c \
 	server/exports/internal.h \
-	server/exports/links.c server/exports/links.h \
 	server/exports/options.h \
 	server/exports/render.c server/exports/render.h \
 	server/exports/table.c server/exports/table.h
@@ -66,36 +70,47 @@ server_exports_libexports_a_SOURCES = \
 noinst_LIBRARIES += server/handles/libhandles.a
 server_handles_libhandles_a_SOURCES = \
 	server/handles/attach.c server/handles/attach.h \
+	server/handles/enter.c \
 	server/handles/handle.c server/handles/handle.h \
+	server/handles/handles.c server/handles/handles.h \
+	server/handles/internal.h \
 	server/handles/survey.c \
 	server/handles/volumes.c server/handles/volumes.h
 
 noinst_LIBRARIES += server/ops/libops.a
 server_ops_libops_a_SOURCES = \
+	server/ops/change.c \
 	server/ops/data.c \
 	server/ops/internal.h \
 	server/ops/locking.c \
 	server/ops/lookup.c \
 	server/ops/make.c \
 	server/ops/names.c \
-	server/ops/ops.h \
-	server/ops/request.c
+	server/ops/object.c \
+	server/ops/ops.h
 
 noinst_LIBRARIES += server/state/libstate.a
 server_state_libstate_a_SOURCES = \
-	server/state/files.c \
+	server/state/changes.c \
+	server/state/client_table.c server/state/client_table.h \
+	server/state/clients.c server/state/clients.h \
+	server/state/file_table.c \
+	server/state/grace.c server/state/grace.h \
 	server/state/holders.c \
-	server/state/hosts.c server/state/hosts.h \
 	server/state/hosts_file.c server/state/hosts_file.h \
 	server/state/internal.h \
-	server/state/locks.c server/state/locks.h \
+	server/state/listing.c \
+	server/state/locks.h \
+	server/state/monitored_hosts.c server/state/monitored_hosts.h \
 	server/state/ranges.c server/state/ranges.h \
+	server/state/release.c \
 	server/state/requests.c \
+	server/state/state.c server/state/state.h \
 	server/state/waiters.c
 
 noinst_LIBRARIES += server/protocols/common/libcommon.a
 server_protocols_common_libcommon_a_SOURCES = \
-	server/protocols/common/call.c server/protocols/common/call.h
+	server/protocols/common/nfs.c server/protocols/common/nfs.h
 
 noinst_LIBRARIES += server/protocols/portmap/libportmap.a
 server_protocols_portmap_libportmap_a_SOURCES = \
@@ -144,6 +159,7 @@ server_protocols_nsm_libnsm_a_SOURCES = \
 noinst_LIBRARIES += server/net/libnet.a
 server_net_libnet_a_SOURCES = \
 	server/net/autoscale.c \
+	server/net/backchannel.c server/net/backchannel.h \
 	server/net/busy_poll.c server/net/busy_poll.h \
 	server/net/channel.c server/net/channel.h \
 	server/net/connection.c server/net/connection.h \
@@ -152,17 +168,20 @@ server_net_libnet_a_SOURCES = \
 	server/net/internal.h \
 	server/net/listen.c \
 	server/net/loop.c \
-	server/net/net.h \
+	server/net/net.c server/net/net.h \
 	server/net/ordered_queues.c server/net/ordered_queues.h \
 	server/net/outbox.c server/net/outbox.h \
-	server/net/outgoing.c \
+	server/net/outgoing_call.c server/net/outgoing_call.h \
+	server/net/outgoing_queue.c \
 	server/net/pool.c server/net/pool.h \
-	server/net/pool_internal.h \
 	server/net/quota.c server/net/quota.h \
+	server/net/schedule.c \
 	server/net/tcp.c \
 	server/net/threads.c server/net/threads.h \
 	server/net/timeouts.c \
-	server/net/udp.c
+	server/net/udp.c \
+	server/net/watchdog.c server/net/watchdog.h \
+	server/net/workers.c server/net/workers.h
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
 server_daemon_libdaemon_a_SOURCES = \
@@ -174,10 +193,11 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/discovery.c \
 	server/daemon/files.c \
 	server/daemon/loading.c \
-	server/daemon/locking.c \
+	server/daemon/operations.c \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
 	server/daemon/stop.c \
+	server/daemon/symlinks.c server/daemon/symlinks.h \
 	server/daemon/systemd.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
@@ -205,9 +225,9 @@ SERVER_LIBS = \
 	server/protocols/common/libcommon.a \
 	server/ops/libops.a \
 	server/state/libstate.a \
+	server/handles/libhandles.a \
 	server/exports/file/libfile.a \
 	server/exports/libexports.a \
-	server/handles/libhandles.a \
 	server/exports/clients/libclients.a \
 	server/exports/libdiagnostics.a \
 	server/rpc/librpc.a \

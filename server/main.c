@@ -1,4 +1,5 @@
 /* shardnfsd: the order of starting, the signals, and the order of stopping. */
+#include <event2/thread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -9,6 +10,7 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 
 struct main_loop {
 	struct daemon *daemon;
@@ -40,7 +42,7 @@ static void on_signal(evutil_socket_t fd, short events, void *argument)
 	if (read(fd, &received, sizeof(received)) != sizeof(received))
 		return;
 	if (received.ssi_signo == SIGHUP)
-		free(reload_exports(loop->daemon, &reloaded));
+		free(daemon_reload_exports(loop->daemon, &reloaded));
 	else
 		event_base_loopbreak(loop->base);
 }
@@ -49,23 +51,24 @@ static void on_tick(evutil_socket_t unused, short events, void *daemon)
 {
 	(void)unused;
 	(void)events;
-	tend_cache(daemon);
-	tend_allocator();
+	daemon_tend_cache(daemon);
+	daemon_tend_allocator();
 }
 
 static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 {
+	const struct timeval second = timeval_for_library(1000);
 	int signal_fd = signalfd(-1, handled, SFD_NONBLOCK | SFD_CLOEXEC);
 	struct event *signals =
 		must(event_new(loop->base, signal_fd, EV_READ | EV_PERSIST, on_signal, loop));
 	struct event *tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop->daemon));
 
 	event_add(signals, NULL);
-	event_add(tick, &(struct timeval){ .tv_sec = 1 });
+	event_add(tick, &second);
 	announce_ready(loop->daemon);
-	tell_service_manager("READY=1");
+	daemon_notify_systemd("READY=1");
 	event_base_dispatch(loop->base);
-	tell_service_manager("STOPPING=1");
+	daemon_notify_systemd("STOPPING=1");
 	event_free(tick);
 	event_free(signals);
 	close(signal_fd);
@@ -74,10 +77,8 @@ static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 
 static bool start_threads(struct daemon *daemon)
 {
-	struct locks *locks = daemon->lockd.locks;
-
 	if (pool_resize(daemon->pool, (unsigned)daemon->settings.threads) &&
-	    (!locks || locks_start(locks)) && net_start(daemon->net))
+	    state_start(daemon->state) && net_start(daemon->net))
 		return true;
 	log_error(
 		"cannot start the threads: ask for fewer with -n, or raise the limit on processes");
@@ -92,12 +93,14 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	daemon->started = clock_now();
 	daemon->pool = pool_new();
+	evthread_use_pthreads();
 
 	struct main_loop loop = { daemon, must(event_base_new()) };
 
-	if (open_state(daemon) && open_port(daemon) && drop_privileges() && start_files(daemon) &&
-	    start_cache(daemon) && prepare_locks(daemon) && offer_services(daemon) &&
-	    install_exports(daemon, loaded))
+	if (daemon_open_state_dir(daemon) && daemon_open_port(daemon) && daemon_drop_privileges() &&
+	    daemon_start_files(daemon) && daemon_start_cache(daemon) &&
+	    daemon_start_operations(daemon) && daemon_offer_services(daemon) &&
+	    daemon_install_exports(daemon, loaded))
 		control = control_open(daemon, loop.base);
 	if (control && daemon->settings.metrics)
 		metrics = metrics_open(daemon, loop.base);
@@ -109,7 +112,7 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 	metrics_close(metrics);
 	control_close(control);
 	event_base_free(loop.base);
-	stop_daemon(daemon);
+	daemon_stop(daemon);
 	return started ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -125,16 +128,16 @@ static enum exit_status run(struct daemon *daemon)
 	if (!settings->check)
 		log_set_level((enum log_level)settings->log_level);
 
-	enum exit_status status = load_exports(settings, &loaded);
+	enum exit_status status = daemon_load_exports(settings, &loaded);
 
 	if (status == EXIT_DONE && settings->check) {
-		status = check_only(settings, &loaded);
+		status = daemon_check_only(settings, &loaded);
 	} else {
 		export_diagnostics_log(&loaded.diagnostics);
 		if (status == EXIT_DONE)
 			status = serve(daemon, &loaded);
 	}
-	loaded_clear(&loaded);
+	daemon_clear_loaded(&loaded);
 	return settings_sound ? status : EXIT_FAILED;
 }
 

@@ -42,6 +42,11 @@ static json_t *misuse(char *message)
 	return object;
 }
 
+json_t *command_error(const char *message)
+{
+	return answer("error", must_strdup(message));
+}
+
 json_t *command_misuse(const char *message)
 {
 	return misuse(must_strdup(message));
@@ -80,7 +85,7 @@ static json_t *drc(struct daemon *daemon, const char *const *arguments)
 	struct report report;
 	struct section top = report_begin(&report, false);
 
-	put_cache(&top, daemon->drc, hottest);
+	stats_cache_put(&top, daemon->drc, hottest);
 	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
 }
 
@@ -94,7 +99,7 @@ static json_t *heat(struct daemon *daemon, const char *const *arguments)
 
 	json_t *object = stats(daemon, NULL);
 
-	json_object_set_new(object, "heat", cache_heat(daemon->drc, cells));
+	json_object_set_new(object, "heat", stats_cache_heat(daemon->drc, cells));
 	return object;
 }
 
@@ -117,8 +122,9 @@ static bool put_in_force(struct daemon *daemon, const struct settings *wanted)
 		pool_resize(daemon->pool, (unsigned)daemon->settings.threads);
 		return false;
 	}
+	net_set_busy_poll(daemon->net, (unsigned)wanted->busy_poll_us);
 	log_set_level((enum log_level)wanted->log_level);
-	return tune_cache(daemon, wanted);
+	return daemon_tune_cache(daemon, wanted);
 }
 
 static json_t *set(struct daemon *daemon, const char *const *arguments)
@@ -159,7 +165,7 @@ static json_t *exports(struct daemon *daemon, const char *const *arguments)
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
 	bool reloaded;
-	char *text = reload_exports(daemon, &reloaded);
+	char *text = daemon_reload_exports(daemon, &reloaded);
 
 	(void)arguments;
 	return answer(reloaded ? "text" : "error", text);
@@ -208,19 +214,23 @@ static json_t *clients(struct daemon *daemon, const char *const *arguments)
 static json_t *locks(struct daemon *daemon, const char *const *arguments)
 {
 	(void)arguments;
-	return answer("text",
-		      daemon->lockd.locks ? locks_text(daemon->lockd.locks) : must_strdup(""));
+	return answer("text", locks_text(daemon->state));
 }
 
 static json_t *clear_locks(struct daemon *daemon, const char *const *arguments)
 {
 	struct address address;
+	unsigned count;
 
 	if (strcmp(arguments[0], "clear") != 0)
 		return command_misuse("write it as: shardnfsctl locks [clear ADDRESS]");
 	if (!address_parse(arguments[1], &address))
 		return not_an_address(arguments[1]);
-	if (!daemon->lockd.locks || !locks_release(daemon->lockd.locks, &address, NULL, 0))
+	if (!locks_revoke(daemon->state, &address, &count))
+		return answer("error", must_format("cannot write to %s, so the locks of %s stay: "
+						   "it could reclaim them after a restart",
+						   daemon->state_dir.path, arguments[1]));
+	if (!count)
 		return answer("error", must_format("%s has no locks: `locks` lists those who have",
 						   arguments[1]));
 	log_info("the locks of %s are cleared", arguments[1]);
@@ -231,19 +241,38 @@ static const struct command {
 	const char *name;
 	json_t *(*run)(struct daemon *daemon, const char *const *arguments);
 	size_t argument_count;
+	bool may_block;
 } commands[] = {
-	{ "clients", clients, 0 }, { "exports", exports, 0 }, { "get", get, 0 },
-	{ "reload", reload, 0 },   { "set", set, 2 },         { "stats", stats, 0 },
-	{ "why", why, 2 },         { "locks", locks, 0 },     { "locks", clear_locks, 2 },
-	{ "drc", drc, 1 },         { "heat", heat, 1 },
+	{ "clients", clients, 0, false },  { "drc", drc, 1, false },
+	{ "exports", exports, 0, false },  { "get", get, 0, false },
+	{ "heat", heat, 1, false },        { "locks", locks, 0, false },
+	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, false },
+	{ "set", set, 2, false },          { "stats", stats, 0, false },
+	{ "why", why, 2, true },
 };
 
-json_t *command_run(struct daemon *daemon, const char *const *words, size_t count)
+static const struct command *find_command(const char *const *words, size_t count)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (strcmp(commands[i].name, words[0]) == 0 &&
 		    commands[i].argument_count == count - 1)
-			return commands[i].run(daemon, words + 1);
-	return misuse(must_format("this daemon has no command \"%s\" with %zu arguments", words[0],
-				  count - 1));
+			return &commands[i];
+	return NULL;
+}
+
+bool command_may_block(const char *const *words, size_t count)
+{
+	const struct command *command = find_command(words, count);
+
+	return command && command->may_block;
+}
+
+json_t *command_run(struct daemon *daemon, const char *const *words, size_t count)
+{
+	const struct command *command = find_command(words, count);
+
+	if (!command)
+		return misuse(must_format("this daemon has no command \"%s\" with %zu arguments",
+					  words[0], count - 1));
+	return command->run(daemon, words + 1);
 }

@@ -6,7 +6,12 @@
 #include "server/daemon/daemon.h"
 
 json_t *command_run(struct daemon *daemon, const char *const *words, size_t count);
+
+/* True if it may wait for a disk or the name service. Any thread may run such a command. */
+bool command_may_block(const char *const *words, size_t count);
+
+json_t *command_error(const char *message);
 json_t *command_misuse(const char *message);
 
 /* The caller frees it. */
-char *locks_text(struct locks *locks);
+char *locks_text(struct state *state);

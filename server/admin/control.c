@@ -12,18 +12,26 @@
 #include "server/admin/commands.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 
 enum {
 	REQUEST_MAX = 16 * 1024,
 	WORDS_MAX = 8,
 	SESSIONS_MAX = 32,
-	PATIENCE_SECONDS = 5,
+	TIMEOUT_SECONDS = 5,
 };
 
 struct session {
 	LIST_ENTRY(session) neighbours;
 	struct control *control;
 	struct bufferevent *stream;
+	const char *words[WORDS_MAX]; /* they point into the stream's input */
+	size_t word_count;
+
+	/* While a thread runs the command. */
+	struct event *finished;
+	pthread_t thread;
+	json_t *reply;
 };
 
 struct control {
@@ -34,8 +42,19 @@ struct control {
 	unsigned session_count;
 };
 
+static void join_command(struct session *session)
+{
+	pthread_join(session->thread, NULL);
+	event_free(session->finished);
+	session->finished = NULL;
+}
+
 static void end_session(struct session *session)
 {
+	if (session->finished) {
+		join_command(session);
+		json_decref(session->reply);
+	}
 	LIST_REMOVE(session, neighbours);
 	session->control->session_count--;
 	bufferevent_free(session->stream);
@@ -48,34 +67,77 @@ static void on_sent(struct bufferevent *stream, void *session)
 	end_session(session);
 }
 
-static json_t *answer_request(struct daemon *daemon, struct evbuffer *input)
-{
-	size_t length = evbuffer_get_length(input);
-	const char *request = (const char *)evbuffer_pullup(input, -1);
-	const char *words[WORDS_MAX];
-	size_t count = 0;
-
-	if (!length || length > REQUEST_MAX || request[length - 1] != '\0')
-		return command_misuse("the request is empty, unfinished or too long");
-	for (size_t at = 0; at < length && count < WORDS_MAX; at += strlen(request + at) + 1)
-		words[count++] = request + at;
-	return command_run(daemon, words, count);
-}
-
 static void on_event(struct bufferevent *stream, short events, void *session);
 
-static void answer(struct bufferevent *stream, struct session *session)
+/* Takes the reply over. */
+static void send_reply(struct session *session, json_t *reply)
 {
-	json_t *reply = answer_request(session->control->daemon, bufferevent_get_input(stream));
+	struct bufferevent *stream = session->stream;
 	char *text = must(json_dumps(reply, JSON_COMPACT));
 
 	/* The command may have taken a while, which must not count against the client. */
 	event_base_update_cache_time(bufferevent_get_base(stream));
-	bufferevent_disable(stream, EV_READ);
 	bufferevent_setcb(stream, NULL, on_sent, on_event, session);
 	bufferevent_write(stream, text, strlen(text));
 	free(text);
 	json_decref(reply);
+}
+
+static void *run_command(void *argument)
+{
+	struct session *session = argument;
+
+	pthread_setname_np(pthread_self(), "command");
+	session->reply = command_run(session->control->daemon, session->words, session->word_count);
+	event_active(session->finished, 0, 0);
+	return NULL;
+}
+
+static void on_finished(evutil_socket_t unused, short events, void *argument)
+{
+	struct session *session = argument;
+
+	(void)unused;
+	(void)events;
+	join_command(session);
+	send_reply(session, session->reply);
+}
+
+static void start_command(struct session *session)
+{
+	session->finished =
+		must(evtimer_new(bufferevent_get_base(session->stream), on_finished, session));
+	if (pthread_create(&session->thread, NULL, run_command, session) == 0)
+		return;
+	event_free(session->finished);
+	session->finished = NULL;
+	send_reply(session, command_error("cannot start a thread: raise the limit on processes"));
+}
+
+static bool read_words(struct session *session)
+{
+	struct evbuffer *input = bufferevent_get_input(session->stream);
+	size_t length = evbuffer_get_length(input);
+	const char *request = (const char *)evbuffer_pullup(input, -1);
+
+	if (!length || length > REQUEST_MAX || request[length - 1] != '\0')
+		return false;
+	for (size_t at = 0; at < length && session->word_count < WORDS_MAX;
+	     at += strlen(request + at) + 1)
+		session->words[session->word_count++] = request + at;
+	return true;
+}
+
+static void answer(struct bufferevent *stream, struct session *session)
+{
+	bufferevent_disable(stream, EV_READ);
+	if (!read_words(session))
+		send_reply(session, command_misuse("the request is empty, unfinished or too long"));
+	else if (command_may_block(session->words, session->word_count))
+		start_command(session);
+	else
+		send_reply(session, command_run(session->control->daemon, session->words,
+						session->word_count));
 }
 
 static void on_input(struct bufferevent *stream, void *session)
@@ -116,7 +178,7 @@ static bool has_room(const struct control *control)
 static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struct sockaddr *address,
 		      int length, void *argument)
 {
-	const struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	const struct timeval timeout = timeval_for_library(TIMEOUT_SECONDS * 1000);
 	struct control *control = argument;
 
 	(void)address;
@@ -126,7 +188,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 		return;
 	}
 
-	struct session *session = must_malloc(sizeof(*session));
+	struct session *session = must_calloc(1, sizeof(*session));
 
 	session->control = control;
 	session->stream = must(bufferevent_socket_new(evconnlistener_get_base(listener), fd,
@@ -134,17 +196,18 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	LIST_INSERT_HEAD(&control->sessions, session, neighbours);
 	control->session_count++;
 	bufferevent_setcb(session->stream, on_input, NULL, on_event, session);
-	bufferevent_set_timeouts(session->stream, &patience, &patience);
+	bufferevent_set_timeouts(session->stream, &timeout, &timeout);
 	bufferevent_enable(session->stream, EV_READ);
 }
 
 /* Out of descriptors, the socket stays readable and the loop would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *argument)
 {
+	const struct timeval second = timeval_for_library(1000);
 	const struct control *control = argument;
 
 	evconnlistener_disable(listener);
-	evtimer_add(control->rested, &(struct timeval){ .tv_sec = 1 });
+	evtimer_add(control->rested, &second);
 }
 
 static void on_rested(evutil_socket_t unused, short events, void *listener)
@@ -172,7 +235,7 @@ struct control *control_open(struct daemon *daemon, struct event_base *base)
 		free(control);
 		return NULL;
 	}
-	/* Only a third fence, behind the directory's mode and the check of each visitor. */
+	/* The directory's mode and may_control() already keep others out, so this may fail. */
 	(void)!fchmodat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
 	control->rested = must(evtimer_new(base, on_rested, control->listener));
 	evconnlistener_set_error_cb(control->listener, on_accept_error);

@@ -1,6 +1,6 @@
 /*
  * The control socket in the state directory, for the daemon's own user and root. It runs on the
- * main thread, so nothing that happens on it delays an NFS call.
+ * main thread, so it delays no NFS call. A command that may block gets a thread of its own.
  *
  * A request is a command's words, each ended by a NUL, up to the end of the stream. The answer is
  * one JSON object, with "stats", "text" or "error"; with "error", "misuse" may be true.

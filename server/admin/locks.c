@@ -36,13 +36,13 @@ static void print_lock(void *out, const struct lock_listed *listed)
 	fputc('\n', out);
 }
 
-char *locks_text(struct locks *locks)
+char *locks_text(struct state *state)
 {
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
-	locks_each(locks, print_lock, out);
+	locks_each(state, print_lock, out);
 	fclose(out);
 	return must(text);
 }

@@ -13,12 +13,13 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 
 enum {
 	HEADERS_MAX = 8 * 1024,
 	UNREAD_MAX = 2 * HEADERS_MAX,
-	VISITS_MAX = 16,
-	PATIENCE_SECONDS = 10,
+	SCRAPES_MAX = 16,
+	TIMEOUT_SECONDS = 10,
 };
 
 /*
@@ -26,7 +27,7 @@ enum {
  * we keep a reference to each stream. That keeps its events too, so the socket is ours to close:
  * they would otherwise act on whatever gets its number next.
  */
-struct visit {
+struct scrape {
 	struct bufferevent *stream;
 	uint64_t began;
 };
@@ -36,34 +37,34 @@ struct metrics {
 	struct evhttp *http;
 	struct evconnlistener *listener;
 	struct event *tick;
-	struct visit visits[VISITS_MAX];
+	struct scrape scrapes[SCRAPES_MAX];
 };
 
-static bool is_open(const struct visit *visit)
+static bool is_open(const struct scrape *scrape)
 {
 	void *owner = NULL;
 
-	if (visit->stream)
-		bufferevent_getcb(visit->stream, NULL, NULL, NULL, &owner);
+	if (scrape->stream)
+		bufferevent_getcb(scrape->stream, NULL, NULL, NULL, &owner);
 	return owner != NULL;
 }
 
-static void end_visit(struct visit *visit)
+static void end_scrape(struct scrape *scrape)
 {
-	if (!visit->stream)
+	if (!scrape->stream)
 		return;
-	/* evhttp takes this for the client's going. */
-	if (is_open(visit))
-		bufferevent_trigger_event(visit->stream, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
+	/* To evhttp, this looks as if the client had closed the connection. */
+	if (is_open(scrape))
+		bufferevent_trigger_event(scrape->stream, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
 
 	/* libevent would close it only after it has accepted a whole flood. */
-	int fd = bufferevent_getfd(visit->stream);
+	int fd = bufferevent_getfd(scrape->stream);
 
-	bufferevent_setfd(visit->stream, -1);
+	bufferevent_setfd(scrape->stream, -1);
 	if (fd >= 0)
 		close(fd);
-	bufferevent_decref(visit->stream);
-	*visit = (struct visit){ 0 };
+	bufferevent_decref(scrape->stream);
+	*scrape = (struct scrape){ 0 };
 }
 
 /* evhttp's own limits miss what comes while it is sending, and the head of a chunk. */
@@ -74,21 +75,21 @@ static void limit_input(struct evbuffer *input, const struct evbuffer_cb_info *c
 }
 
 /* The oldest gives way, so that idle connections cannot keep a scrape out. */
-static struct bufferevent *begin_visit(struct event_base *base, void *argument)
+static struct bufferevent *begin_scrape(struct event_base *base, void *argument)
 {
 	struct metrics *metrics = argument;
-	struct visit *place = metrics->visits;
+	struct scrape *place = metrics->scrapes;
 
-	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
+	for (struct scrape *each = metrics->scrapes; each < metrics->scrapes + SCRAPES_MAX; each++)
 		if (is_open(place) && (!is_open(each) || each->began < place->began))
 			place = each;
-	end_visit(place);
+	end_scrape(place);
 
 	struct bufferevent *stream = must(bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE));
 
 	bufferevent_incref(stream);
 	must(evbuffer_add_cb(bufferevent_get_input(stream), limit_input, stream));
-	*place = (struct visit){ stream, clock_now() };
+	*place = (struct scrape){ stream, clock_now() };
 	return stream;
 }
 
@@ -98,9 +99,9 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 
 	(void)unused;
 	(void)events;
-	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
-		if (!is_open(each) || clock_now() >= each->began + PATIENCE_SECONDS * NS_PER_SECOND)
-			end_visit(each);
+	for (struct scrape *each = metrics->scrapes; each < metrics->scrapes + SCRAPES_MAX; each++)
+		if (!is_open(each) || clock_now() >= each->began + TIMEOUT_SECONDS * NS_PER_SECOND)
+			end_scrape(each);
 	evconnlistener_enable(metrics->listener);
 }
 
@@ -163,6 +164,7 @@ static struct evconnlistener *listen_at(const char *place, struct event_base *ba
 
 struct metrics *metrics_open(struct daemon *daemon, struct event_base *base)
 {
+	const struct timeval second = timeval_for_library(1000);
 	struct evconnlistener *listener = listen_at(daemon->settings.metrics, base);
 
 	if (!listener)
@@ -177,12 +179,12 @@ struct metrics *metrics_open(struct daemon *daemon, struct event_base *base)
 	evhttp_set_allowed_methods(http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(http, HEADERS_MAX);
 	evhttp_set_max_body_size(http, 0);
-	evhttp_set_bevcb(http, begin_visit, metrics);
+	evhttp_set_bevcb(http, begin_scrape, metrics);
 	evhttp_set_cb(http, "/metrics", serve_page, metrics);
 	evhttp_set_gencb(http, refuse_page, NULL);
 	must(evhttp_bind_listener(http, listener));
 	evconnlistener_set_error_cb(listener, rest_until_tick);
-	event_add(metrics->tick, &(struct timeval){ .tv_sec = 1 });
+	event_add(metrics->tick, &second);
 	return metrics;
 }
 
@@ -191,8 +193,8 @@ void metrics_close(struct metrics *metrics)
 	if (!metrics)
 		return;
 	evhttp_free(metrics->http);
-	for (struct visit *each = metrics->visits; each < metrics->visits + VISITS_MAX; each++)
-		end_visit(each);
+	for (struct scrape *each = metrics->scrapes; each < metrics->scrapes + SCRAPES_MAX; each++)
+		end_scrape(each);
 	event_free(metrics->tick);
 	free(metrics);
 }

@@ -55,7 +55,7 @@ static void append(char name[METRIC_NAME_MAX], const char *word, size_t length)
 	snprintf(name + used, METRIC_NAME_MAX - used, "_%.*s", (int)length, word);
 }
 
-struct section group_in(const struct section *section, const char *key)
+struct section report_group(const struct section *section, const char *key)
 {
 	struct section group = *section;
 
@@ -64,7 +64,7 @@ struct section group_in(const struct section *section, const char *key)
 	return group;
 }
 
-/* Doubling its backslashes first keeps two texts from ever looking the same. */
+/* Backslashes are doubled first, so that two different texts never escape to the same one. */
 static char *as_text(const char *value)
 {
 	char *doubled = must_calloc(strlen(value) + 1, 2);
@@ -78,7 +78,7 @@ static char *as_text(const char *value)
 	return text;
 }
 
-struct section item_in(const struct section *section, const char *label, const char *value)
+struct section report_item(const struct section *section, const char *label, const char *value)
 {
 	struct section item = *section;
 	char *text = as_text(value);
@@ -187,18 +187,19 @@ static void put_number(const struct section *section, const char *key, uint64_t 
 	add_sample(&metric, (struct sample){ "", .value = value, .is_ns = metric.in_seconds });
 }
 
-void put_counter(const struct section *section, const char *key, uint64_t value, const char *help)
+void report_counter(const struct section *section, const char *key, uint64_t value,
+		    const char *help)
 {
 	put_number(section, key, value, "counter", help);
 }
 
-void put_gauge(const struct section *section, const char *key, uint64_t value, const char *help)
+void report_gauge(const struct section *section, const char *key, uint64_t value, const char *help)
 {
 	put_number(section, key, value, "gauge", help);
 }
 
 /* Prometheus has only numbers, so there the word is a label on a 1. */
-void put_word(const struct section *section, const char *key, const char *word, const char *help)
+void report_word(const struct section *section, const char *key, const char *word, const char *help)
 {
 	json_object_set_new(section->object, key, json_string(word));
 	if (!section->report->metrics)
@@ -209,9 +210,9 @@ void put_word(const struct section *section, const char *key, const char *word, 
 	add_sample(&metric, (struct sample){ "", key, word, .value = 1 });
 }
 
-/* In both forms, a bound has the count of all times up to it. */
-void put_latency(const struct section *section, const char *key, const struct latency *latency,
-		 const char *help)
+/* In JSON and for Prometheus alike, each bound's count includes all shorter times. */
+void report_latency(const struct section *section, const char *key, const struct latency *latency,
+		    const char *help)
 {
 	bool for_prometheus = section->report->metrics != NULL;
 	struct metric metric =
@@ -239,4 +240,14 @@ void put_latency(const struct section *section, const char *key, const struct la
 	add_sample(&metric, (struct sample){ "_bucket", "le", "+Inf", .value = count });
 	add_sample(&metric, (struct sample){ "_sum", .value = latency->sum_ns, .is_ns = true });
 	add_sample(&metric, (struct sample){ "_count", .value = count });
+}
+
+void report_lock(const struct section *section, const struct lock_stats *lock)
+{
+	struct section group = report_group(section, "lock");
+
+	report_counter(&group, "acquisitions", lock->acquisitions, "Times the lock was taken.");
+	report_counter(&group, "contended", lock->contended, "Times that meant waiting.");
+	report_counter(&group, "wait_ns", lock->wait_ns, "Time waited for the lock.");
+	report_gauge(&group, "longest_wait_ns", lock->longest_wait_ns, "The longest such wait.");
 }

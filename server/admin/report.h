@@ -11,6 +11,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "drc/counted_mutex.h"
 #include "server/base/latency.h"
 
 enum {
@@ -41,14 +42,18 @@ struct section report_begin(struct report *report, bool for_prometheus);
 json_t *report_as_json(struct report *report);
 char *report_as_metrics(struct report *report);
 
-struct section group_in(const struct section *section, const char *key);
+struct section report_group(const struct section *section, const char *key);
 
 /* One of many alike. `value` may be any text. */
-struct section item_in(const struct section *section, const char *label, const char *value);
+struct section report_item(const struct section *section, const char *label, const char *value);
 
 /* A counter only grows. */
-void put_counter(const struct section *section, const char *key, uint64_t value, const char *help);
-void put_gauge(const struct section *section, const char *key, uint64_t value, const char *help);
-void put_word(const struct section *section, const char *key, const char *word, const char *help);
-void put_latency(const struct section *section, const char *key, const struct latency *latency,
+void report_counter(const struct section *section, const char *key, uint64_t value,
+		    const char *help);
+void report_gauge(const struct section *section, const char *key, uint64_t value, const char *help);
+void report_word(const struct section *section, const char *key, const char *word,
 		 const char *help);
+void report_latency(const struct section *section, const char *key, const struct latency *latency,
+		    const char *help);
+
+void report_lock(const struct section *section, const struct lock_stats *lock);

@@ -6,13 +6,12 @@
 
 /* stats.c */
 void stats_gather(const struct section *top, struct daemon *daemon);
-void put_lock(const struct section *section, const struct lock_stats *lock);
 
 /* stats_cache.c */
-void put_cache(const struct section *section, struct drc *drc, uint32_t hottest);
+void stats_cache_put(const struct section *section, struct drc *drc, uint32_t hottest);
 
 /* For each of `cells` equal runs of buckets: its locks' acquisitions, contended ones and wait. */
-json_t *cache_heat(struct drc *drc, uint32_t cells);
+json_t *stats_cache_heat(struct drc *drc, uint32_t cells);
 
 /* stats_process.c */
-void put_process(const struct section *top, const struct daemon *daemon);
+void stats_process_put(const struct section *top, const struct daemon *daemon);

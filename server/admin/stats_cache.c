@@ -63,7 +63,7 @@ static void survey_bucket(void *context, const struct drc_bucket *bucket)
 
 static void put_chains(const struct section *cache, const struct survey *survey)
 {
-	struct section chains = group_in(cache, "chains");
+	struct section chains = report_group(cache, "chains");
 
 	for (unsigned class = 0; class < LENGTH_CLASSES; class ++) {
 		unsigned most = class ? 1U << (class - 1) : 0;
@@ -76,27 +76,27 @@ static void put_chains(const struct section *cache, const struct survey *survey)
 		else
 			snprintf(lengths, sizeof(lengths), "%u", most);
 
-		struct section item = item_in(&chains, "length", lengths);
+		struct section item = report_item(&chains, "length", lengths);
 
-		put_gauge(&item, "buckets", survey->by_length[class],
-			  "Buckets with so many entries.");
+		report_gauge(&item, "buckets", survey->by_length[class],
+			     "Buckets with so many entries.");
 	}
 }
 
 static void put_hottest(const struct section *cache, const struct survey *survey)
 {
-	struct section hottest = group_in(cache, "hottest");
+	struct section hottest = report_group(cache, "hottest");
 
 	for (size_t i = 0; i < survey->count; i++) {
 		char index[12];
 
 		snprintf(index, sizeof(index), "%u", survey->hottest[i].index);
 
-		struct section item = item_in(&hottest, "bucket", index);
+		struct section item = report_item(&hottest, "bucket", index);
 
-		put_gauge(&item, "entries", survey->hottest[i].length,
-			  "The length of the bucket's chain.");
-		put_lock(&item, &survey->hottest[i].lock);
+		report_gauge(&item, "entries", survey->hottest[i].length,
+			     "The length of the bucket's chain.");
+		report_lock(&item, &survey->hottest[i].lock);
 	}
 }
 
@@ -106,29 +106,32 @@ static void put_totals(const struct section *cache, struct drc_stats stats)
 		[DRC_SHARDED] = "sharded", [DRC_SINGLE] = "single", [DRC_OFF] = "off"
 	};
 
-	put_word(cache, "mode", modes[stats.mode], "How the cache is locked.");
-	put_gauge(cache, "hash_size", stats.hash_size, "Buckets.");
-	put_gauge(cache, "entries", stats.entries, "Calls that are remembered.");
-	put_gauge(cache, "bytes", stats.bytes, "The memory that they take.");
-	put_gauge(cache, "max_bytes", stats.max_bytes, "The cap on that.");
-	put_counter(cache, "hits", stats.hits, "Retries of finished calls.");
-	put_counter(cache, "misses", stats.misses, "New calls.");
-	put_counter(cache, "in_progress_hits", stats.in_progress_hits, "Retries of running calls.");
-	put_counter(cache, "evictions", stats.evictions, "Replies given up for room.");
-	put_counter(cache, "early_evictions", stats.early_evictions, "Those not yet acknowledged.");
-	put_counter(cache, "expirations", stats.expirations, "Replies given up for their age.");
-	put_counter(cache, "waits", stats.waits,
-		    "Tries that waited for room or an acknowledgement.");
-	put_gauge(cache, "longest_chain", stats.longest_chain, "The most entries in one bucket.");
-	put_lock(cache, &stats.lock);
+	report_word(cache, "mode", modes[stats.mode], "How the cache is locked.");
+	report_gauge(cache, "hash_size", stats.hash_size, "Buckets.");
+	report_gauge(cache, "entries", stats.entries, "Calls that are remembered.");
+	report_gauge(cache, "bytes", stats.bytes, "The memory that they take.");
+	report_gauge(cache, "max_bytes", stats.max_bytes, "The cap on that.");
+	report_counter(cache, "hits", stats.hits, "Retries of finished calls.");
+	report_counter(cache, "misses", stats.misses, "New calls.");
+	report_counter(cache, "in_progress_hits", stats.in_progress_hits,
+		       "Retries of running calls.");
+	report_counter(cache, "evictions", stats.evictions, "Replies given up for room.");
+	report_counter(cache, "early_evictions", stats.early_evictions,
+		       "Those not yet acknowledged.");
+	report_counter(cache, "expirations", stats.expirations, "Replies given up for their age.");
+	report_counter(cache, "waits", stats.waits,
+		       "Tries that waited for room or an acknowledgement.");
+	report_gauge(cache, "longest_chain", stats.longest_chain,
+		     "The most entries in one bucket.");
+	report_lock(cache, &stats.lock);
 }
 
-void put_cache(const struct section *section, struct drc *drc, uint32_t hottest)
+void stats_cache_put(const struct section *section, struct drc *drc, uint32_t hottest)
 {
 	struct survey survey = { .hottest = must_calloc(2 * (size_t)hottest + 1,
 							sizeof(struct drc_bucket)),
 				 .wanted = hottest };
-	struct section cache = group_in(section, "drc");
+	struct section cache = report_group(section, "drc");
 
 	put_totals(&cache, drc_survey(drc, survey_bucket, &survey));
 	keep_hottest(&survey);
@@ -155,7 +158,7 @@ static void warm_cell(void *context, const struct drc_bucket *bucket)
 	lock_stats_add(cell, &bucket->lock);
 }
 
-json_t *cache_heat(struct drc *drc, uint32_t cells)
+json_t *stats_cache_heat(struct drc *drc, uint32_t cells)
 {
 	struct heat heat = { must_calloc(cells, sizeof(*heat.cells)), cells };
 	json_t *list = must(json_array());

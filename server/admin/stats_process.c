@@ -66,7 +66,7 @@ static void put_allocator(const struct section *top)
 		{ "stats.mapped", "mapped_bytes", "Address space in use." },
 		{ "stats.retained", "retained_bytes", "Address space kept for later." },
 	};
-	struct section group = group_in(top, "jemalloc");
+	struct section group = report_group(top, "jemalloc");
 	uint64_t epoch = 1;
 
 	mallctl("epoch", NULL, NULL, &epoch, sizeof(epoch));
@@ -74,25 +74,27 @@ static void put_allocator(const struct section *top)
 		size_t bytes;
 
 		if (mallctl(figures[i].name, &bytes, &(size_t){ sizeof(bytes) }, NULL, 0) == 0)
-			put_gauge(&group, figures[i].key, bytes, figures[i].help);
+			report_gauge(&group, figures[i].key, bytes, figures[i].help);
 	}
 #else
 	(void)top;
 #endif
 }
 
-void put_process(const struct section *top, const struct daemon *daemon)
+void stats_process_put(const struct section *top, const struct daemon *daemon)
 {
-	struct section descriptors = group_in(top, "descriptors");
-	struct section process = group_in(top, "process");
+	struct section descriptors = report_group(top, "descriptors");
+	struct section process = report_group(top, "process");
 
-	put_gauge(&descriptors, "open", open_descriptors(daemon->open_files),
-		  "Descriptors of every kind.");
-	put_gauge(&descriptors, "limit", daemon->open_files, "The limit on them.");
-	put_counter(&process, "uptime_ns", clock_now() - daemon->started, "Time since the start.");
-	put_counter(&process, "cpu_ns", cpu_time(), "Processor time used.");
-	put_gauge(&process, "processors", processor_count(), "Processors that the daemon may use.");
-	put_gauge(&process, "resident_bytes", resident_bytes(),
-		  "Memory in use, with mapped files.");
+	report_gauge(&descriptors, "open", open_descriptors(daemon->open_files),
+		     "Descriptors of every kind.");
+	report_gauge(&descriptors, "limit", daemon->open_files, "The limit on them.");
+	report_counter(&process, "uptime_ns", clock_now() - daemon->started,
+		       "Time since the start.");
+	report_counter(&process, "cpu_ns", cpu_time(), "Processor time used.");
+	report_gauge(&process, "processors", threads_processor_count(),
+		     "Processors that the daemon may use.");
+	report_gauge(&process, "resident_bytes", resident_bytes(),
+		     "Memory in use, with mapped files.");
 	put_allocator(top);
 }

@@ -8,6 +8,7 @@
 #define COUNTERS(X) \
 	X(COUNT_CALLS, "rpc", "calls", "Calls that have come.") \
 	X(COUNT_CALLS_ON_LOOP, "rpc", "calls_on_loop", "Calls that needed no worker.") \
+	X(COUNT_LOOP_TAKEOVERS, "rpc", "loop_takeovers", "Calls that blocked an event loop, which another thread then took over.") \
 	X(COUNT_BAD_CALLS, "rpc", "bad_calls", "Calls that got an RPC error.") \
 	X(COUNT_BAD_RECORDS, "rpc", "bad_records", "Records that were no call, or too long.") \
 	X(COUNT_REFUSALS, "rpc", "refusals", "Calls that the exports refused.") \

@@ -24,6 +24,8 @@ const struct setting setting_table[] = {
 	  .help = "look users' groups up here, which lifts the limit of 16" },
 	{ "threads", 'n', "N|auto", SETTING_NUMBER_OR_AUTO, AT(threads), "auto",
 	  "worker threads", 1, 1024, .live = true },
+	{ "busy-poll-us", 0, "N", SETTING_NUMBER, AT(busy_poll_us), "100",
+	  "microseconds to poll for a prompt client's next call; 0 for never", .most = 10000, .live = true },
 	{ "tcp", 't', NULL, SETTING_SWITCH, AT(tcp), "no",
 	  .help = "serve TCP; with neither this nor --udp, both are served" },
 	{ "udp", 'u', NULL, SETTING_SWITCH, AT(udp), "no",

@@ -44,6 +44,7 @@ struct settings {
 	struct text_list options;
 	uint64_t manage_gids;
 	uint64_t threads;
+	uint64_t busy_poll_us;
 	uint64_t tcp;
 	uint64_t udp;
 	uint64_t nfs_versions; /* bit N for version N */

@@ -15,7 +15,7 @@ const char *malloc_conf = "narenas:1,dirty_decay_ms:1000,tcache_nslots_small_max
 #endif
 
 /* By itself, jemalloc gives free pages back only while it is being called. */
-void tend_allocator(void)
+void daemon_tend_allocator(void)
 {
 #ifdef HAVE_JEMALLOC
 	mallctl(DECAY_OF(MALLCTL_ARENAS_ALL), NULL, NULL, NULL, 0);

@@ -47,6 +47,7 @@ void audit_start(struct daemon *daemon)
 	struct audit *audit = must_calloc(1, sizeof(*audit));
 
 	stop_all(daemon, false);
+	fsal_act_as_self(daemon->backend); /* the thread inherits this identity */
 	audit->exports = daemon->exports;
 	audit->earlier = daemon->audit;
 	if (pthread_create(&audit->thread, NULL, run, audit) == 0)

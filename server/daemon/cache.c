@@ -18,7 +18,7 @@ static_assert((int)CHOOSE_SHARDED == DRC_SHARDED && (int)CHOOSE_SINGLE == DRC_SI
 		      (int)CHOOSE_OFF == DRC_OFF && (int)SETTING_AUTO == DRC_HASH_SIZE_AUTO,
 	      "");
 
-/* A signal handler has no other way to it. */
+/* For the SIGBUS handler, which takes no argument of ours. */
 static struct drc *journalled;
 
 static struct drc_config config_of(const struct settings *settings)
@@ -27,7 +27,7 @@ static struct drc_config config_of(const struct settings *settings)
 				    settings->drc_max_bytes };
 }
 
-/* Returning repeats the access: into the rescued journal, or else to the usual end. */
+/* On return the access is repeated. Outside the journal, it then ends the process as usual. */
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;
@@ -54,7 +54,7 @@ static int open_journal(struct daemon *daemon, struct drc_restored *restored)
 	return error;
 }
 
-bool start_cache(struct daemon *daemon)
+bool daemon_start_cache(struct daemon *daemon)
 {
 	struct sigaction action = { .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO };
 	struct drc_config config = config_of(&daemon->settings);
@@ -88,7 +88,7 @@ bool start_cache(struct daemon *daemon)
 	return true;
 }
 
-bool tune_cache(struct daemon *daemon, const struct settings *settings)
+bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings)
 {
 	struct drc_config config = config_of(settings);
 
@@ -98,7 +98,7 @@ bool tune_cache(struct daemon *daemon, const struct settings *settings)
 	return true;
 }
 
-void tend_cache(struct daemon *daemon)
+void daemon_tend_cache(struct daemon *daemon)
 {
 	drc_expire(daemon->drc, clock_now());
 	if (daemon->saving_replies && !drc_is_saving(daemon->drc)) {

@@ -39,12 +39,14 @@ struct daemon {
 	struct fsal_backend *backend;
 	struct exports *exports;
 	struct audit *audit;
+	struct handles *handles;
+	struct state *state;
 	struct ops *ops;
 	struct drc *drc;
 	struct pool *pool;
 	struct net *net;
 	struct mountd mountd;
-	struct lockd lockd; /* without locks if they are off */
+	struct lockd lockd;
 	struct rpc_service service;
 	struct address *addresses;
 	struct net_port port;
@@ -58,58 +60,63 @@ struct daemon {
 	bool saving_replies;
 };
 
-/* Idle files, locks and connections each have one, which leaves one for running calls. */
+/* Idle files, locks, connections and running calls each get a quarter of the descriptors. */
 static inline unsigned descriptor_share(const struct daemon *daemon)
 {
 	return daemon->open_files / 4;
 }
 
+static inline bool serves_locks(const struct daemon *daemon)
+{
+	return daemon->settings.locks != LOCKS_OFF;
+}
+
 /* loading.c */
-enum exit_status load_exports(const struct settings *settings, struct loaded *loaded);
-void loaded_clear(struct loaded *loaded);
-enum exit_status check_only(const struct settings *settings, struct loaded *loaded);
+enum exit_status daemon_load_exports(const struct settings *settings, struct loaded *loaded);
+void daemon_clear_loaded(struct loaded *loaded);
+enum exit_status daemon_check_only(const struct settings *settings, struct loaded *loaded);
 
 /* Takes the table out of `loaded`, and says what is served. False if a DIR cannot be. */
-bool install_exports(struct daemon *daemon, struct loaded *loaded);
+bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded);
 
 /* Returns what there was to say, for the caller to free. With an error nothing has changed. */
-char *reload_exports(struct daemon *daemon, bool *reloaded);
+char *daemon_reload_exports(struct daemon *daemon, bool *reloaded);
 
 /* audit.c: looks the table's host names up in the background, and warns of unknown ones. */
 void audit_start(struct daemon *daemon);
 void audit_stop(struct daemon *daemon);
 
 /* files.c */
-bool open_state(struct daemon *daemon);
-bool start_files(struct daemon *daemon);
+bool daemon_open_state_dir(struct daemon *daemon);
+bool daemon_start_files(struct daemon *daemon);
 
 /* allocator.c: once a second. */
-void tend_allocator(void);
+void daemon_tend_allocator(void);
 
 /* cache.c */
-bool start_cache(struct daemon *daemon);
-bool tune_cache(struct daemon *daemon, const struct settings *settings);
-void tend_cache(struct daemon *daemon);
+bool daemon_start_cache(struct daemon *daemon);
+bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings);
+void daemon_tend_cache(struct daemon *daemon);
 
-/* locking.c */
-bool prepare_locks(struct daemon *daemon);
+/* operations.c: once the files and the network are there. */
+bool daemon_start_operations(struct daemon *daemon);
 
 /* ports.c */
-bool open_port(struct daemon *daemon);
-bool offer_services(struct daemon *daemon);
+bool daemon_open_port(struct daemon *daemon);
+bool daemon_offer_services(struct daemon *daemon);
 
 /* discovery.c: once the programs are offered. */
-bool make_discoverable(struct daemon *daemon);
-void withdraw_ports(struct daemon *daemon);
+bool daemon_register_ports(struct daemon *daemon);
+void daemon_unregister_ports(struct daemon *daemon);
 
 /* privileges.c: before any thread starts, as each has capabilities of its own. */
-bool drop_privileges(void);
+bool daemon_drop_privileges(void);
 
 /* stop.c: whatever has been started. */
-void stop_daemon(struct daemon *daemon);
+void daemon_stop(struct daemon *daemon);
 
-/* systemd.c: does nothing unless a service manager has asked for such news. */
-void tell_service_manager(const char *news);
+/* systemd.c: does nothing unless a service manager has asked for notifications. */
+void daemon_notify_systemd(const char *message);
 
 /* announce.c */
 void announce_exports(struct daemon *daemon, bool *all_usable);

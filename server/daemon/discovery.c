@@ -63,7 +63,7 @@ static char *use_rpcbind(struct daemon *daemon)
 	if (cause)
 		return cause;
 	daemon->discovery = BY_RPCBIND;
-	if (!daemon->lockd.locks)
+	if (!serves_locks(daemon))
 		return NULL;
 	daemon->locks_discoverable = register_for_locks(
 		daemon, NLM_PROGRAM,
@@ -84,9 +84,9 @@ static char *use_own_portmapper(struct daemon *daemon)
 	port.tcp = port.udp = true;
 	daemon->registry = registry_new();
 	service->drc = daemon->drc;
-	rpc_offer(service, &portmap4_program, daemon->registry);
-	rpc_offer(service, &portmap3_program, daemon->registry);
-	rpc_offer(service, &portmap2_program, daemon->registry);
+	rpc_offer(service, &portmap_program_v4, daemon->registry);
+	rpc_offer(service, &portmap_program_v3, daemon->registry);
+	rpc_offer(service, &portmap_program_v2, daemon->registry);
 
 	int error = net_listen(daemon->net, &port, service);
 
@@ -99,11 +99,11 @@ static char *use_own_portmapper(struct daemon *daemon)
 	for (size_t i = 0; i < daemon->registrations.count; i++)
 		registry_set(daemon->registry, &daemon->registrations.items[i]);
 	daemon->discovery = BY_OWN_PORTMAPPER;
-	daemon->locks_discoverable = daemon->lockd.locks != NULL;
+	daemon->locks_discoverable = serves_locks(daemon);
 	return NULL;
 }
 
-bool make_discoverable(struct daemon *daemon)
+bool daemon_register_ports(struct daemon *daemon)
 {
 	enum portmap_choice choice = (enum portmap_choice)daemon->settings.portmap;
 
@@ -122,7 +122,7 @@ bool make_discoverable(struct daemon *daemon)
 	return daemon->discovery != UNDISCOVERABLE || choice == PORTMAP_AUTO;
 }
 
-void withdraw_ports(struct daemon *daemon)
+void daemon_unregister_ports(struct daemon *daemon)
 {
 	if (daemon->discovery == BY_RPCBIND)
 		rpcbind_unregister(&daemon->registrations);

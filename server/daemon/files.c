@@ -1,4 +1,4 @@
-/* Starting the layers between the state directory and the operations. */
+/* Starting the layers between the state directory and the file handles. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -55,7 +55,7 @@ static bool start_backend(struct daemon *daemon)
 	return !error;
 }
 
-bool open_state(struct daemon *daemon)
+bool daemon_open_state_dir(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
 
@@ -66,15 +66,13 @@ bool open_state(struct daemon *daemon)
 	return state_dir_open(&daemon->state_dir, settings->state_dir);
 }
 
-bool start_files(struct daemon *daemon)
+bool daemon_start_files(struct daemon *daemon)
 {
 	const struct settings *settings = &daemon->settings;
 
 	if (!start_backend(daemon))
 		return false;
-	daemon->exports = exports_new(&(struct exports_config){ &daemon->state_dir, daemon->backend,
-								settings->manage_gids });
-	if (daemon->exports)
-		daemon->ops = ops_new(daemon->exports, daemon->backend);
-	return daemon->exports != NULL;
+	daemon->exports = exports_new(daemon->backend, settings->manage_gids);
+	daemon->handles = handles_new(&daemon->state_dir, daemon->backend, daemon->exports);
+	return daemon->handles != NULL;
 }

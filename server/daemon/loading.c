@@ -8,6 +8,7 @@
 #include "server/base/memory.h"
 #include "server/base/path.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/symlinks.h"
 #include "server/exports/audit.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
@@ -98,7 +99,7 @@ static enum exit_status load_directories(const struct settings *settings, struct
 }
 
 /* The table is there if this returns EXIT_DONE, though some lines may have had errors. */
-enum exit_status load_exports(const struct settings *settings, struct loaded *loaded)
+enum exit_status daemon_load_exports(const struct settings *settings, struct loaded *loaded)
 {
 	enum exit_status status = EXIT_FAILED;
 
@@ -111,11 +112,11 @@ enum exit_status load_exports(const struct settings *settings, struct loaded *lo
 					 &loaded->diagnostics);
 	if (!loaded->table)
 		return status;
-	loaded->aliases = exports_resolve(loaded->table, &loaded->diagnostics);
+	loaded->aliases = exports_resolve(loaded->table, symlinks_follow, &loaded->diagnostics);
 	return EXIT_DONE;
 }
 
-void loaded_clear(struct loaded *loaded)
+void daemon_clear_loaded(struct loaded *loaded)
 {
 	export_table_free(loaded->table);
 	export_aliases_free(loaded->aliases);
@@ -138,7 +139,7 @@ static void warn_of_missing_directories(struct loaded *loaded)
 	}
 }
 
-enum exit_status check_only(const struct settings *settings, struct loaded *loaded)
+enum exit_status daemon_check_only(const struct settings *settings, struct loaded *loaded)
 {
 	char *exports = export_render_table(loaded->table);
 
@@ -153,7 +154,7 @@ enum exit_status check_only(const struct settings *settings, struct loaded *load
 	return loaded->diagnostics.errors ? EXIT_FAILED : EXIT_DONE;
 }
 
-bool install_exports(struct daemon *daemon, struct loaded *loaded)
+bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded)
 {
 	bool all_usable;
 
@@ -182,13 +183,13 @@ static char *diagnostics_text(const struct export_diagnostics *diagnostics, cons
 	return must(text);
 }
 
-char *reload_exports(struct daemon *daemon, bool *reloaded)
+char *daemon_reload_exports(struct daemon *daemon, bool *reloaded)
 {
 	struct loaded loaded;
 
 	fsal_act_as_self(daemon->backend);
-	*reloaded =
-		load_exports(&daemon->settings, &loaded) == EXIT_DONE && !loaded.diagnostics.errors;
+	*reloaded = daemon_load_exports(&daemon->settings, &loaded) == EXIT_DONE &&
+		    !loaded.diagnostics.errors;
 
 	const char *outcome = *reloaded ? "the exports are reloaded"
 					: "not reloaded: the former exports stay in force";
@@ -196,8 +197,8 @@ char *reload_exports(struct daemon *daemon, bool *reloaded)
 
 	export_diagnostics_log(&loaded.diagnostics);
 	if (*reloaded)
-		install_exports(daemon, &loaded);
+		daemon_install_exports(daemon, &loaded);
 	log_at(*reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
-	loaded_clear(&loaded);
+	daemon_clear_loaded(&loaded);
 	return text;
 }

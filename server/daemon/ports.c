@@ -55,15 +55,15 @@ static void offer_programs(struct daemon *daemon)
 		rpc_offer(service, &nfs3_program, daemon->ops);
 	if (serves_nfs_version(&daemon->settings, 2))
 		rpc_offer(service, &nfs2_program, daemon->ops);
-	rpc_offer(service, &mount3_program, &daemon->mountd);
-	rpc_offer(service, &mount2_program, &daemon->mountd);
-	rpc_offer(service, &mount1_program, &daemon->mountd);
-	if (!daemon->lockd.locks)
+	rpc_offer(service, &mount_program_v3, &daemon->mountd);
+	rpc_offer(service, &mount_program_v2, &daemon->mountd);
+	rpc_offer(service, &mount_program_v1, &daemon->mountd);
+	if (!serves_locks(daemon))
 		return;
-	rpc_offer(service, &nlm4_program, &daemon->lockd);
-	rpc_offer(service, &nlm3_program, &daemon->lockd);
-	rpc_offer(service, &nlm1_program, &daemon->lockd);
-	rpc_offer(service, &nsm_program, daemon->lockd.locks);
+	rpc_offer(service, &nlm_program_v4, &daemon->lockd);
+	rpc_offer(service, &nlm_program_v3, &daemon->lockd);
+	rpc_offer(service, &nlm_program_v1, &daemon->lockd);
+	rpc_offer(service, &nsm_program, daemon->state);
 }
 
 static struct net_limits limits_of(const struct daemon *daemon)
@@ -81,9 +81,10 @@ static struct net_limits limits_of(const struct daemon *daemon)
 				    (unsigned)settings->stall_seconds };
 }
 
-bool open_port(struct daemon *daemon)
+bool daemon_open_port(struct daemon *daemon)
 {
 	daemon->net = net_new(daemon->pool, limits_of(daemon));
+	net_set_busy_poll(daemon->net, (unsigned)daemon->settings.busy_poll_us);
 	choose_addresses(daemon);
 
 	int error = net_listen(daemon->net, &daemon->port, &daemon->service);
@@ -95,11 +96,11 @@ bool open_port(struct daemon *daemon)
 	return !error;
 }
 
-bool offer_services(struct daemon *daemon)
+bool daemon_offer_services(struct daemon *daemon)
 {
 	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
 	daemon->service.drc = daemon->drc;
 	daemon->service.max_transfer = (uint32_t)daemon->settings.max_xfer;
 	offer_programs(daemon);
-	return make_discoverable(daemon);
+	return daemon_register_ports(daemon);
 }

@@ -21,13 +21,13 @@ static const uint64_t kept =
 #endif
 	CAPABILITY(SETUID);
 
-bool drop_privileges(void)
+bool daemon_drop_privileges(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	bool known = syscall(SYS_capget, &header, sets) == 0;
 
-	/* This takes a privilege itself, and is only a second fence behind the ban on new ones. */
+	/* This needs a privilege itself. It may fail, as PR_SET_NO_NEW_PRIVS covers it too. */
 	for (int capability = 0; capability < 64; capability++)
 		if (!(kept >> capability & 1))
 			prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);

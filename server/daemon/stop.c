@@ -2,13 +2,13 @@
 #include "server/daemon/daemon.h"
 #include "server/protocols/mount/list.h"
 
-void stop_daemon(struct daemon *daemon)
+void daemon_stop(struct daemon *daemon)
 {
-	withdraw_ports(daemon);
+	daemon_unregister_ports(daemon);
 	net_stop(daemon->net);
-	locks_stop(daemon->lockd.locks);
+	state_stop(daemon->state);
 	pool_free(daemon->pool);
-	locks_free(daemon->lockd.locks);
+	state_free(daemon->state);
 	net_free(daemon->net);
 	rpc_withdraw_offers(&daemon->service);
 	rpc_withdraw_offers(&daemon->portmapper);
@@ -18,6 +18,7 @@ void stop_daemon(struct daemon *daemon)
 	drc_free(daemon->drc);
 	audit_stop(daemon);
 	ops_free(daemon->ops);
+	handles_free(daemon->handles);
 	exports_free(daemon->exports);
 	fsal_free(daemon->backend);
 	state_dir_close(&daemon->state_dir);

@@ -8,7 +8,7 @@
 #include "server/base/log.h"
 #include "server/daemon/daemon.h"
 
-void tell_service_manager(const char *news)
+void daemon_notify_systemd(const char *message)
 {
 	const char *path = getenv("NOTIFY_SOCKET");
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -22,8 +22,9 @@ void tell_service_manager(const char *news)
 
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
-	if (fd < 0 || sendto(fd, news, strlen(news), MSG_NOSIGNAL, (struct sockaddr *)&address,
-			     (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) < 0)
+	if (fd < 0 ||
+	    sendto(fd, message, strlen(message), MSG_NOSIGNAL, (struct sockaddr *)&address,
+		   (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length)) < 0)
 		log_warning("cannot reach the service manager at %s: %s", path, strerror(errno));
 	if (fd >= 0)
 		close(fd);

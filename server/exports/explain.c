@@ -1,4 +1,4 @@
-/* Verdicts in words: for the log when a call is refused, and beforehand for whoever asks. */
+/* Decisions in words: for the log when a call is refused, and for `shardnfsctl why`. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,32 +22,32 @@ static char *not_listed(const struct export_entry *entry, const struct address *
 }
 
 /* The cause, the deciding line and the cure. The caller frees it. */
-static char *reason_for(const struct judgement *judgement, const struct caller *caller)
+static char *reason_for(const struct export_decision *decision, const struct export_caller *caller)
 {
-	const struct export_rule *rule = judgement->rule;
+	const struct export_rule *rule = decision->rule;
 
-	switch (judgement->verdict) {
-	case CLIENT_NOT_LISTED:
-		return not_listed(judgement->entry, caller->address);
-	case PORT_NOT_RESERVED:
+	switch (decision->verdict) {
+	case EXPORT_CLIENT_NOT_LISTED:
+		return not_listed(decision->entry, caller->address);
+	case EXPORT_PORT_NOT_RESERVED:
 		return must_format("port %u is not reserved: add `insecure` (%s)",
 				   caller->address->port, rule->origin);
-	case PROTECTION_LACKING:
+	case EXPORT_PROTECTION_LACKING:
 		return must_format("`%s` asks for a protection that shardnfs lacks: allow "
 				   "`sec=sys` and `xprtsec=none` if the network is trusted (%s)",
 				   rule->options.unmet, rule->origin);
-	case FLAVOR_NOT_ALLOWED:
+	case EXPORT_FLAVOR_NOT_ALLOWED:
 		return must_format("it uses %s: add `%s` to `sec=` (%s)",
 				   caller->flavor == EXPORT_AUTH_SYS ? "AUTH_SYS" : "AUTH_NONE",
 				   caller->flavor == EXPORT_AUTH_SYS ? "sys" : "none",
 				   rule->origin);
-	case READ_ONLY:
+	case EXPORT_READ_ONLY:
 		return must_format("it is exported read-only: add `rw` (%s)", rule->origin);
-	case NOT_MOUNTED:
+	case EXPORT_NOT_MOUNTED:
 		return must_format(
 			"%s is not a mount point: mount its disk, or remove `mountpoint` (%s)",
 			rule->mountpoint, rule->origin);
-	case MOUNT_NOT_CROSSED:
+	case EXPORT_MOUNT_NOT_CROSSED:
 		return must_format("another filesystem is mounted there, which shows as an empty "
 				   "directory: add `crossmnt` (%s)",
 				   rule->origin);
@@ -56,27 +56,28 @@ static char *reason_for(const struct judgement *judgement, const struct caller *
 	}
 }
 
-enum fsal_error refuse(const struct judgement *judgement, const struct caller *caller,
-		       const char *path)
+enum fsal_error exports_refuse(const struct export_decision *decision,
+			       const struct export_caller *caller, const char *path)
 {
-	enum verdict verdict = judgement->verdict;
+	enum export_verdict verdict = decision->verdict;
 
-	if (verdict == ADMITTED || verdict == UNDECIDED)
-		return verdict == ADMITTED ? FSAL_OK : FSAL_WOULD_BLOCK;
+	if (verdict == EXPORT_ADMITTED || verdict == EXPORT_UNDECIDED)
+		return verdict == EXPORT_ADMITTED ? FSAL_OK : FSAL_WOULD_BLOCK;
 
 	struct address_text client = address_show(caller->address);
-	char *reason = reason_for(judgement, caller);
-	/* Leaves out the port, which changes with every try. */
+	char *reason = reason_for(decision, caller);
+	/* Repeats are recognised by this text, so it leaves out the port, which differs each time.
+	 */
 	char *topic = must_format("%s %d %s %s", client.text, verdict,
-				  judgement->rule ? judgement->rule->origin : "", path);
+				  decision->rule ? decision->rule->origin : "", path);
 
 	counter_add(COUNT_REFUSALS);
 	log_limited_on(topic, "refused %s at %s: %s", client.text, path, reason);
 	free(topic);
 	free(reason);
-	if (verdict == NOT_EXPORTED || verdict == NOT_MOUNTED)
+	if (verdict == EXPORT_NOT_EXPORTED || verdict == EXPORT_NOT_MOUNTED)
 		return FSAL_STALE;
-	return verdict == READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
+	return verdict == EXPORT_READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
 }
 
 /* What keeps a client from a directory in an export that admits it, and the cure. */
@@ -96,40 +97,24 @@ static const char *obstacle(enum fsal_error error)
 	}
 }
 
-void exports_log_obstacle(const struct caller *caller, const char *path, enum fsal_error error)
+void exports_log_obstacle(const struct export_caller *caller, const char *path,
+			  enum fsal_error error)
 {
 	counter_add(COUNT_REFUSALS);
 	log_limited("refused %s at %s: %s", address_show(caller->address).text, path,
 		    obstacle(error));
 }
 
-enum fsal_error exports_refuse_veiled(struct exports *exports, const struct caller *caller,
-				      const struct place *place)
-{
-	if (caller->nowait)
-		return FSAL_WOULD_BLOCK;
-
-	struct exports_view view = exports_view(exports);
-	const char *path = volume_path(place->volume);
-	struct judgement judgement =
-		judge(export_table_find(view.table, place->volume->export_path), caller, TO_PROBE);
-
-	if (judgement.verdict == ADMITTED)
-		judgement.verdict = MOUNT_NOT_CROSSED;
-	refuse(&judgement, caller, path);
-	exports_view_close(&view);
-	return FSAL_ACCES;
-}
-
 /* Follows `path` down from its export, as a client's look-ups would, over each mount point. */
 static enum fsal_error follow(const struct exports *exports, const struct export_table *table,
-			      const struct caller *caller, char *path, struct judgement *judgement)
+			      const struct export_caller *caller, char *path,
+			      struct export_decision *decision)
 {
-	char *end = path + strlen(judgement->entry->path);
+	char *end = path + strlen(decision->entry->path);
 	struct fsal_probe probe;
-	enum fsal_error error = fsal_probe(exports->backend, judgement->entry->path, &probe);
+	enum fsal_error error = fsal_probe(exports->backend, decision->entry->path, &probe);
 
-	while (!error && judgement->verdict == ADMITTED && *end) {
+	while (!error && decision->verdict == EXPORT_ADMITTED && *end) {
 		end = strchrnul(end + 1, '/');
 
 		char kept = *end;
@@ -137,7 +122,7 @@ static enum fsal_error follow(const struct exports *exports, const struct export
 		*end = '\0';
 		error = fsal_probe(exports->backend, path, &probe);
 		if (!error && probe.is_mount_point)
-			*judgement = judge_crossing(exports, table, caller, judgement, path);
+			*decision = exports_decide_crossing(exports, table, caller, decision, path);
 		*end = kept;
 	}
 	return error;
@@ -165,34 +150,35 @@ static void describe_rights(FILE *out, const struct exports *exports,
 }
 
 static void describe_verdict(FILE *out, const struct exports *exports,
-			     const struct judgement *judgement, const struct caller *caller)
+			     const struct export_decision *decision,
+			     const struct export_caller *caller)
 {
-	if (judgement->verdict == ADMITTED) {
-		describe_rights(out, exports, &judgement->rule->options);
+	if (decision->verdict == EXPORT_ADMITTED) {
+		describe_rights(out, exports, &decision->rule->options);
 	} else {
-		char *reason = reason_for(judgement, caller);
+		char *reason = reason_for(decision, caller);
 
 		fprintf(out, "is refused: %s\n", reason);
 		free(reason);
 	}
-	if (judgement->rule) {
-		char *options = export_render_options(judgement->entry, judgement->rule);
+	if (decision->rule) {
+		char *options = export_render_options(decision->entry, decision->rule);
 
-		fprintf(out, "decided by %s: ", judgement->rule->origin);
-		export_write_word(out, judgement->entry->path);
-		fprintf(out, " %s(%s)\n", judgement->rule->client_text, options);
+		fprintf(out, "decided by %s: ", decision->rule->origin);
+		export_write_word(out, decision->entry->path);
+		fprintf(out, " %s(%s)\n", decision->rule->client_text, options);
 		free(options);
 	}
 }
 
 char *exports_explain(struct exports *exports, const struct address *address, const char *path)
 {
-	struct caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
+	struct export_caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
 	struct exports_view view = exports_view(exports);
-	char *real = real_mount_path(&view, path);
-	struct judgement judgement = judge_mount(exports, view.table, &caller, real);
-	enum fsal_error error = judgement.verdict == ADMITTED
-					? follow(exports, view.table, &caller, real, &judgement)
+	char *real = exports_real_path(&view, path);
+	struct export_decision decision = exports_decide_path(exports, view.table, &caller, real);
+	enum fsal_error error = decision.verdict == EXPORT_ADMITTED
+					? follow(exports, view.table, &caller, real, &decision)
 					: FSAL_OK;
 	char *text;
 	size_t size;
@@ -201,7 +187,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	fprintf(out, "%s at ", address_show(address).text);
 	export_write_word(out, real);
 	fputc(' ', out);
-	describe_verdict(out, exports, &judgement, &caller);
+	describe_verdict(out, exports, &decision, &caller);
 	if (error)
 		fprintf(out, "but the path cannot be mounted: %s\n", obstacle(error));
 	fclose(out);

@@ -4,15 +4,16 @@
 #include <string.h>
 
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/base/stripe.h"
 #include "server/exports/clients/groups.h"
 #include "server/exports/clients/names.h"
 #include "server/exports/internal.h"
-#include "server/exports/links.h"
 
 /*
- * A reader counts itself in, and then makes sure that the generation is still the current one. So a
- * generation may be counted into at any time, and is used again rather than freed.
+ * One table with its reader counts. A reader raises a count first, and then checks that this is
+ * still the current generation. A late reader may thus touch an old generation at any time, so
+ * generations are reused and never freed.
  */
 struct generation {
 	struct {
@@ -20,6 +21,7 @@ struct generation {
 	} readers[STRIPES];
 	struct export_table *table;
 	struct export_aliases *aliases;
+	uint64_t serial;
 	struct generation *next;
 };
 
@@ -32,7 +34,7 @@ struct exports_view exports_view(struct exports *exports)
 		++*readers;
 		if (generation == exports->current)
 			return (struct exports_view){ generation->table, generation->aliases,
-						      readers };
+						      generation->serial, readers };
 		--*readers;
 	}
 }
@@ -80,26 +82,26 @@ void exports_install(struct exports *exports, struct export_table *table,
 
 	generation->table = table;
 	generation->aliases = aliases;
+	generation->serial = exports->serial + 1;
 	export_names_expire();
 	group_cache_expire(exports->groups);
 	exports->current = generation;
+	exports->serial = generation->serial;
 }
 
-struct exports *exports_new(const struct exports_config *config)
+uint64_t exports_serial(const struct exports *exports)
+{
+	return exports->serial;
+}
+
+struct exports *exports_new(struct fsal_backend *backend, bool manage_gids)
 {
 	struct exports *exports = must_calloc(1, sizeof(*exports));
-	bool state_is_new = !state_dir_has(config->state, VOLUMES_FILE) &&
-			    !state_dir_has(config->state, STATE_REPLIES_FILE);
 
-	exports->backend = config->backend;
-	exports->groups = config->manage_gids ? group_cache_new() : NULL;
+	exports->backend = backend;
+	exports->groups = manage_gids ? group_cache_new() : NULL;
 	exports_install(exports, must_calloc(1, sizeof(struct export_table)), NULL);
-	if (handle_key_load(config->state, state_is_new, &exports->key))
-		exports->volumes = volumes_load(config->state, config->backend);
-	if (exports->volumes)
-		return exports;
-	exports_free(exports);
-	return NULL;
+	return exports;
 }
 
 void exports_free(struct exports *exports)
@@ -113,14 +115,19 @@ void exports_free(struct exports *exports)
 		free(generation);
 	}
 	group_cache_free(exports->groups);
-	volumes_free(exports->volumes);
 	free(exports);
 }
 
+struct resolving {
+	struct export_aliases *aliases;
+	char *(*follow_links)(const char *path);
+};
+
 static char *note_real_path(const char *path, void *context)
 {
-	struct export_aliases *aliases = context;
-	char *real = follow_links(path);
+	const struct resolving *resolving = context;
+	struct export_aliases *aliases = resolving->aliases;
+	char *real = resolving->follow_links(path);
 
 	if (real && strcmp(real, path) != 0) {
 		aliases->items =
@@ -132,11 +139,13 @@ static char *note_real_path(const char *path, void *context)
 }
 
 struct export_aliases *exports_resolve(struct export_table *table,
+				       char *(*follow_links)(const char *path),
 				       struct export_diagnostics *diagnostics)
 {
 	struct export_aliases *aliases = must_calloc(1, sizeof(*aliases));
 
-	export_table_resolve_paths(table, note_real_path, aliases, diagnostics);
+	export_table_resolve_paths(table, note_real_path,
+				   &(struct resolving){ aliases, follow_links }, diagnostics);
 	return aliases;
 }
 
@@ -150,4 +159,27 @@ void export_aliases_free(struct export_aliases *aliases)
 	}
 	free(aliases->items);
 	free(aliases);
+}
+
+char *exports_real_path(const struct exports_view *view, const char *path)
+{
+	char *tidy = must_format("/%s", path);
+	const struct export_alias *best = NULL;
+
+	path_tidy(tidy);
+	for (size_t i = 0; view->aliases && i < view->aliases->count; i++) {
+		const struct export_alias *alias = &view->aliases->items[i];
+
+		if (path_under(alias->written, tidy) &&
+		    (!best || strlen(alias->written) > strlen(best->written)))
+			best = alias;
+	}
+	if (!best)
+		return tidy;
+
+	char *real = must_format("%s/%s", best->real, path_under(best->written, tidy));
+
+	free(tidy);
+	path_tidy(real);
+	return real;
 }

@@ -1,11 +1,9 @@
-/* What the files behind exports.h share. */
+/* What the files behind exports.h and access.h share. */
 #pragma once
 
 #include <stdatomic.h>
 
-#include "server/exports/exports.h"
-#include "server/handles/handle.h"
-#include "server/handles/volumes.h"
+#include "server/exports/access.h"
 
 struct export_aliases {
 	struct export_alias {
@@ -21,49 +19,9 @@ enum {
 
 struct exports {
 	struct fsal_backend *backend;
-	struct handle_key key;
-	struct volumes *volumes;
-	struct group_cache *groups; /* NULL unless we manage them */
+	struct group_cache *groups; /* NULL without --manage-gids */
 	struct generation *_Atomic current;
 	struct generation *generations;
-	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS];
+	_Atomic uint64_t serial;
+	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS]; /* a digest of the path and the second */
 };
-
-enum verdict {
-	ADMITTED,
-	UNDECIDED, /* a name or a mount point must be looked up */
-	NOT_EXPORTED,
-	CLIENT_NOT_LISTED,
-	PORT_NOT_RESERVED,
-	PROTECTION_LACKING,
-	FLAVOR_NOT_ALLOWED,
-	READ_ONLY,
-	NOT_MOUNTED,
-	MOUNT_NOT_CROSSED,
-};
-
-/* Valid while its view is open. */
-struct judgement {
-	enum verdict verdict;
-	const struct export_entry *entry;
-	const struct export_rule *rule;
-};
-
-/* admit.c */
-struct judgement judge(const struct export_entry *entry, const struct caller *caller,
-		       enum purpose_of_call purpose);
-bool mountpoint_holds(const struct exports *exports, const struct export_rule *rule);
-struct judgement judge_entry(const struct exports *exports, const struct export_entry *entry,
-			     const struct caller *caller);
-
-/* enter.c */
-char *real_mount_path(const struct exports_view *view, const char *path);
-struct judgement judge_mount(const struct exports *exports, const struct export_table *table,
-			     const struct caller *caller, const char *path);
-struct judgement judge_crossing(const struct exports *exports, const struct export_table *table,
-				const struct caller *caller, const struct judgement *from,
-				const char *mount_point);
-
-/* explain.c. Logs the refusal, and returns the error that goes with it. */
-enum fsal_error refuse(const struct judgement *judgement, const struct caller *caller,
-		       const char *path);

@@ -48,41 +48,41 @@ static uint64_t fsid_of(const struct volume *volume)
 	return text_to_number(name, &number) ? number : volume->digest;
 }
 
-static enum fsal_error connect_volume(struct exports *exports, struct volume *volume,
+static enum fsal_error connect_volume(struct handles *handles, struct volume *volume,
 				      const char *path, const struct fsal_probe *probe)
 {
 	struct fsal_volume_config config = { path, probe->identity, volume->number,
 					     fsid_of(volume) };
 	struct fsal_volume *files;
-	enum fsal_error error = fsal_attach(exports->backend, &config, &files);
+	enum fsal_error error = fsal_attach(handles->backend, &config, &files);
 
 	if (!error)
 		volume->files = files;
 	return error;
 }
 
-static enum fsal_error attach_as(struct exports *exports, const char *export_path,
+static enum fsal_error attach_as(struct handles *handles, const char *export_path,
 				 const char *filesystem, const char *path,
-				 const struct fsal_probe *probe, struct place *root)
+				 const struct fsal_probe *probe, struct location *root)
 {
-	struct volume *volume = volumes_record(exports->volumes, export_path, filesystem, path);
-	enum fsal_error error = volume ? connect_volume(exports, volume, path, probe) : FSAL_IO;
+	struct volume *volume = volumes_record(handles->volumes, export_path, filesystem, path);
+	enum fsal_error error = volume ? connect_volume(handles, volume, path, probe) : FSAL_IO;
 	struct fsal_entry entry;
 
 	if (error)
 		return error;
-	*root = (struct place){ .volume = volume, .files = volume->files };
+	*root = (struct location){ .volume = volume, .files = volume->files };
 	error = fsal_root(root->files, &entry);
 	if (!error)
 		root->id = entry.id;
 	return error;
 }
 
-enum fsal_error attach_export(struct exports *exports, const char *export_path, const char *fsid,
-			      struct place *root)
+enum fsal_error attach_export(struct handles *handles, const char *export_path, const char *fsid,
+			      struct location *root)
 {
 	struct fsal_probe probe;
-	enum fsal_error error = fsal_probe(exports->backend, export_path, &probe);
+	enum fsal_error error = fsal_probe(handles->backend, export_path, &probe);
 
 	if (error)
 		return error;
@@ -90,7 +90,7 @@ enum fsal_error attach_export(struct exports *exports, const char *export_path, 
 	char *filesystem =
 		fsid[0] ? named_text(fsid, strlen(fsid), &probe) : must_strdup(probe.identity);
 
-	error = attach_as(exports, export_path, filesystem, export_path, &probe, root);
+	error = attach_as(handles, export_path, filesystem, export_path, &probe, root);
 	free(filesystem);
 	return error;
 }
@@ -110,10 +110,10 @@ static char *text_like(const struct volume *volume, const char *path,
 }
 
 /* FSAL_STALE if it is not there. A passing shortage says nothing of that. */
-static enum fsal_error look_at(const struct exports *exports, const struct volume *volume,
+static enum fsal_error look_at(const struct handles *handles, const struct volume *volume,
 			       const char *path, struct fsal_probe *probe)
 {
-	enum fsal_error error = fsal_probe(exports->backend, path, probe);
+	enum fsal_error error = fsal_probe(handles->backend, path, probe);
 
 	if (error)
 		return error == FSAL_TRY_LATER ? error : FSAL_STALE;
@@ -127,21 +127,21 @@ static enum fsal_error look_at(const struct exports *exports, const struct volum
 }
 
 /* A disk and its clone have one UUID, and must not be taken for each other. */
-static bool has_twin(struct exports *exports, const char *export_path, const char *filesystem,
+static bool has_twin(struct handles *handles, const char *export_path, const char *filesystem,
 		     const char *path)
 {
-	const struct volume *known = volumes_find(exports->volumes, export_path, filesystem);
+	const struct volume *known = volumes_find(handles->volumes, export_path, filesystem);
 	struct fsal_probe probe;
 
 	return known && strcmp(volume_path(known), path) != 0 &&
-	       look_at(exports, known, volume_path(known), &probe) != FSAL_STALE;
+	       look_at(handles, known, volume_path(known), &probe) != FSAL_STALE;
 }
 
-enum fsal_error attach_submount(struct exports *exports, const char *export_path, const char *path,
-				struct place *root)
+enum fsal_error attach_submount(struct handles *handles, const char *export_path, const char *path,
+				struct location *root)
 {
 	struct fsal_probe probe;
-	enum fsal_error error = fsal_probe(exports->backend, path, &probe);
+	enum fsal_error error = fsal_probe(handles->backend, path, &probe);
 
 	if (error)
 		return error;
@@ -150,17 +150,17 @@ enum fsal_error attach_submount(struct exports *exports, const char *export_path
 
 	char *anywhere = submount_text(&probe, NULL);
 	char *here = submount_text(&probe, path);
-	bool by_path = !probe.has_uuid || volumes_find(exports->volumes, export_path, here) ||
-		       has_twin(exports, export_path, anywhere, path);
+	bool by_path = !probe.has_uuid || volumes_find(handles->volumes, export_path, here) ||
+		       has_twin(handles, export_path, anywhere, path);
 
-	error = attach_as(exports, export_path, by_path ? here : anywhere, path, &probe, root);
+	error = attach_as(handles, export_path, by_path ? here : anywhere, path, &probe, root);
 	free(anywhere);
 	free(here);
 	return error;
 }
 
 struct mount_search {
-	struct exports *exports;
+	struct handles *handles;
 	struct volume *volume;
 	struct fsal_probe *probe;
 	enum fsal_error result;
@@ -173,30 +173,30 @@ static bool try_mount(void *context, const char *path)
 	const char *rest = path_under(volume->export_path, path);
 
 	if (rest && rest[0])
-		search->result = look_at(search->exports, volume, path, search->probe);
+		search->result = look_at(search->handles, volume, path, search->probe);
 	if (!search->result)
-		volumes_record(search->exports->volumes, volume->export_path, volume->filesystem,
+		volumes_record(search->handles->volumes, volume->export_path, volume->filesystem,
 			       path);
 	return search->result == FSAL_STALE;
 }
 
 /* A mount moves when a directory above it is renamed. This notes where it is now. */
-static enum fsal_error search_mounts(struct exports *exports, struct volume *volume,
+static enum fsal_error search_mounts(struct handles *handles, struct volume *volume,
 				     struct fsal_probe *probe)
 {
-	struct mount_search search = { exports, volume, probe, FSAL_STALE };
-	enum fsal_error error = fsal_each_mount(exports->backend, try_mount, &search);
+	struct mount_search search = { handles, volume, probe, FSAL_STALE };
+	enum fsal_error error = fsal_each_mount(handles->backend, try_mount, &search);
 
 	return error ? error : search.result;
 }
 
-enum fsal_error attach_again(struct exports *exports, struct volume *volume)
+enum fsal_error attach_again(struct handles *handles, struct volume *volume)
 {
 	bool can_move = volume->is_submount && !strchr(volume->filesystem, '@');
 	struct fsal_probe probe;
-	enum fsal_error error = look_at(exports, volume, volume_path(volume), &probe);
+	enum fsal_error error = look_at(handles, volume, volume_path(volume), &probe);
 
 	if (error == FSAL_STALE && can_move)
-		error = search_mounts(exports, volume, &probe);
-	return error ? error : connect_volume(exports, volume, volume_path(volume), &probe);
+		error = search_mounts(handles, volume, &probe);
+	return error ? error : connect_volume(handles, volume, volume_path(volume), &probe);
 }

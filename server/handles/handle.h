@@ -1,11 +1,22 @@
 /* Signed file handles. Clients keep them for years: docs/formats.md fixes the layout. */
 #pragma once
 
-#include "server/exports/exports.h"
+#include "fsal/fsal.h"
+#include "server/base/state_dir.h"
 
 enum {
-	HANDLE_KEY_SIZE = 16
+	HANDLE_MAX = 64,
+	HANDLE_PADDED = 32,
+	HANDLE_KEY_SIZE = 16,
 };
+
+struct handle {
+	uint32_t length;
+	uint8_t bytes[HANDLE_MAX];
+};
+
+/* Fills it up with zeros to NFSv2's length, which every protocol accepts. False if it is longer. */
+bool handle_pad(const struct handle *handle, uint8_t padded[HANDLE_PADDED]);
 
 struct handle_key {
 	uint8_t bytes[HANDLE_KEY_SIZE];

@@ -19,12 +19,12 @@ static void survey_files(const char *path, const struct fsal_volume *files)
 			    path);
 }
 
-static void survey_handles(const struct exports *exports, const char *path,
-			   const struct place *root, bool padded)
+static void survey_handles(const struct handles *handles, const char *path,
+			   const struct location *root, bool padded)
 {
 	struct handle handle;
 
-	exports_issue(exports, root, &handle);
+	handles_issue(handles, root, &handle);
 	if (padded && handle.length > HANDLE_PADDED)
 		log_warning("%s: its handles take %u bytes and NFSv2 has room for %d, so clients "
 			    "must use vers=3",
@@ -32,24 +32,24 @@ static void survey_handles(const struct exports *exports, const char *path,
 	survey_files(path, root->files);
 }
 
-bool exports_survey(struct exports *exports, const struct export_entry *entry, bool padded)
+bool handles_survey(struct handles *handles, const struct export_entry *entry, bool padded)
 {
 	const struct export_rule *rule = &entry->rules[0];
-	struct place root;
+	struct location root;
 
-	if (!mountpoint_holds(exports, rule)) {
+	if (!exports_mountpoint_is_mounted(handles->exports, rule)) {
 		log_warning("%s is not served while %s is not a mount point (%s)", entry->path,
 			    rule->mountpoint, rule->origin);
 		return true;
 	}
 
-	enum fsal_error error = attach_export(exports, entry->path, rule->options.fsid, &root);
+	enum fsal_error error = attach_export(handles, entry->path, rule->options.fsid, &root);
 
 	if (error)
 		log_error("cannot serve %s: %s: name a directory that the daemon may read, outside "
 			  "its state directory (%s)",
 			  entry->path, fsal_error_text(error), rule->origin);
 	else
-		survey_handles(exports, entry->path, &root, padded);
+		survey_handles(handles, entry->path, &root, padded);
 	return !error;
 }

@@ -17,15 +17,15 @@ enum {
 };
 
 /* Every path that a volume has had stays allocated, so that readers need no lock. */
-struct sighting {
-	struct sighting *former;
+struct mount_path {
+	struct mount_path *former;
 	char *path;
 };
 
 struct volumes {
 	const struct state_dir *state;
 	struct fsal_backend *backend;
-	pthread_mutex_t lock; /* guards the list, and adding a volume or a sighting */
+	pthread_mutex_t lock; /* guards the list, and adding a volume or a path */
 	struct volume **list;
 	size_t count;
 	struct volume *_Atomic latest; /* of those that are stored */
@@ -40,15 +40,15 @@ static uint64_t digest_of(const char *export_path, const char *filesystem)
 
 const char *volume_path(const struct volume *volume)
 {
-	return volume->sighting->path;
+	return volume->last_path->path;
 }
 
 static void note_path(struct volume *volume, const char *path)
 {
-	struct sighting *sighting = must_malloc(sizeof(*sighting));
+	struct mount_path *last_path = must_malloc(sizeof(*last_path));
 
-	*sighting = (struct sighting){ volume->sighting, must_strdup(path) };
-	volume->sighting = sighting;
+	*last_path = (struct mount_path){ volume->last_path, must_strdup(path) };
+	volume->last_path = last_path;
 }
 
 static void publish(struct volumes *volumes, struct volume *volume)
@@ -82,10 +82,11 @@ static void drop_last(struct volumes *volumes)
 
 	free(volume->export_path);
 	free(volume->filesystem);
-	for (struct sighting *sighting = volume->sighting, *former; sighting; sighting = former) {
-		former = sighting->former;
-		free(sighting->path);
-		free(sighting);
+	for (struct mount_path *last_path = volume->last_path, *former; last_path;
+	     last_path = former) {
+		former = last_path->former;
+		free(last_path->path);
+		free(last_path);
 	}
 	free(volume);
 }

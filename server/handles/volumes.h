@@ -17,8 +17,9 @@ struct volume {
 	uint64_t digest; /* of the two texts above */
 	struct fsal_volume *_Atomic files; /* NULL until it is first used */
 	struct traffic_row *_Atomic traffic; /* so is this */
-	struct sighting *_Atomic sighting; /* the table's own */
-	struct volume *earlier; /* so is this */
+	_Atomic bool async; /* whether the last caller's rule was, for handles_hint() */
+	struct mount_path *_Atomic last_path; /* private to volumes.c */
+	struct volume *earlier; /* private too */
 };
 
 /* Where it was last seen. The text lasts as long as the table. */

@@ -1,19 +1,21 @@
 /*
- * Deciding when to add workers. More of them help only while those that there are wait for a disk:
- * on cached work they would just take turns on the processors. The kernel knows which it is.
+ * What the pool does while jobs wait for a slot: it looks for stalled filesystems, and under
+ * `-n auto` it adds slots. More slots help only while the running jobs wait for a disk. On cached
+ * work they would just take turns on the processors, so the kernel is asked which it is.
  */
 #include <unistd.h>
 
 #include "server/base/clock.h"
-#include "server/net/pool_internal.h"
 #include "server/net/threads.h"
+#include "server/net/workers.h"
 
 enum {
 	SECOND_LOOK_US = 200,
-	REST_US = 4000,
+	PAUSE_US = 4000,
+	PAUSE_AT_LIMIT_US = 20000,
 };
 
-/* Workers that compute for so long without taking a job hold calls up just as blocked ones do. */
+/* Workers that compute for this long without taking a job delay calls just as blocked ones do. */
 #define STANDSTILL (50 * NS_PER_MS)
 
 static void pause_for(struct pool *pool, unsigned microseconds)
@@ -23,19 +25,20 @@ static void pause_for(struct pool *pool, unsigned microseconds)
 	pthread_mutex_lock(&pool->lock.mutex);
 }
 
-/* On a large machine, "all" means all but those that leave half its processors idle. */
-static bool all_are_blocked(struct pool *pool)
+/* True if the workers that are runnable would leave over half of the processors idle. */
+static bool workers_are_blocked(struct pool *pool)
 {
 	unsigned enough = pool->stats.least / 2;
 	pid_t threads[AUTO_MAX];
 	unsigned runnable = 0;
 	unsigned count = 0;
 
-	if (!is_short_of_workers(pool))
+	if (!is_short_of_slots(pool))
 		return false;
 	for (const struct worker *each = LIST_FIRST(&pool->workers); each && count < AUTO_MAX;
 	     each = LIST_NEXT(each, in_pool))
-		threads[count++] = each->thread;
+		if (!each->resident)
+			threads[count++] = each->thread;
 	pthread_mutex_unlock(&pool->lock.mutex);
 	for (unsigned i = 0; i < count && runnable < enough; i++)
 		runnable += thread_is_runnable(threads[i]);
@@ -43,75 +46,74 @@ static bool all_are_blocked(struct pool *pool)
 	return runnable < enough;
 }
 
-/* It looks twice, as for a moment all may be waiting for a mutex. */
+/* It looks twice, because for a moment they may all be waiting for a mutex. */
 static bool more_would_help(struct pool *pool)
 {
 	if (clock_now() - pool->last_start >= STANDSTILL)
 		return true;
-	if (!all_are_blocked(pool))
+	if (!workers_are_blocked(pool))
 		return false;
 	pause_for(pool, SECOND_LOOK_US);
-	return all_are_blocked(pool);
+	return workers_are_blocked(pool);
 }
 
-/* One for each waiting job, but at most as many again as there are. */
-static bool add_workers(struct pool *pool)
+/* Adds one for each waiting job, but at most doubles their number. */
+static bool add_slots(struct pool *pool)
 {
 	const struct pool_stats *stats = &pool->stats;
-	unsigned wanted =
-		stats->count + (stats->queued < stats->count ? stats->queued : stats->count);
+	unsigned wanted = pool->slots + (stats->queued < pool->slots ? stats->queued : pool->slots);
 
-	if (!is_short_of_workers(pool))
-		return false;
-	while (stats->count < wanted && stats->count < stats->most)
-		if (!start_worker(pool))
-			return false;
-	return true;
+	return is_short_of_slots(pool) &&
+	       workers_set_slots(pool, wanted < stats->most ? wanted : stats->most);
+}
+
+static void relieve(struct pool *pool)
+{
+	schedule_mark_stalled(pool);
+	workers_find_help(pool);
+	if (pool->slots >= pool->stats.most)
+		pause_for(pool, PAUSE_AT_LIMIT_US);
+	else if (!more_would_help(pool) || !add_slots(pool))
+		pause_for(pool, PAUSE_US);
+	workers_find_help(pool);
 }
 
 static void *run(void *argument)
 {
 	struct pool *pool = argument;
-	struct foreman *self = &pool->foreman;
+	struct autoscaler *self = &pool->autoscaler;
 
-	pthread_setname_np(pthread_self(), "foreman");
+	pthread_setname_np(pthread_self(), "autoscale");
 	pthread_mutex_lock(&pool->lock.mutex);
-	while (!self->dismissed) {
-		self->idle = !is_short_of_workers(pool);
+	while (!self->stopping) {
+		self->idle = !is_short_of_slots(pool);
 		if (self->idle)
 			pthread_cond_wait(&self->wake, &pool->lock.mutex);
-		else if (!more_would_help(pool) || !add_workers(pool))
-			pause_for(pool, REST_US);
+		else
+			relieve(pool);
 	}
 	pthread_mutex_unlock(&pool->lock.mutex);
 	return NULL;
 }
 
-bool foreman_start(struct pool *pool)
+bool autoscale_start(struct pool *pool)
 {
-	struct foreman *foreman = &pool->foreman;
+	struct autoscaler *autoscaler = &pool->autoscaler;
 
-	if (!foreman->started) {
-		pthread_cond_init(&foreman->wake, NULL);
-		foreman->started = pthread_create(&foreman->thread, NULL, run, pool) == 0;
+	if (!autoscaler->started) {
+		pthread_cond_init(&autoscaler->wake, NULL);
+		autoscaler->started = pthread_create(&autoscaler->thread, NULL, run, pool) == 0;
 	}
-	return foreman->started;
+	return autoscaler->started;
 }
 
-void foreman_call(struct pool *pool)
+void autoscale_stop(struct pool *pool)
 {
-	if (pool->foreman.idle)
-		pthread_cond_signal(&pool->foreman.wake);
-	pool->foreman.idle = false;
-}
-
-void foreman_dismiss(struct pool *pool)
-{
-	if (!pool->foreman.started)
+	if (!pool->autoscaler.started)
 		return;
 	pthread_mutex_lock(&pool->lock.mutex);
-	pool->foreman.dismissed = true;
-	foreman_call(pool);
+	pool->autoscaler.stopping = true;
+	pthread_cond_signal(&pool->autoscaler.wake);
 	pthread_mutex_unlock(&pool->lock.mutex);
-	pthread_join(pool->foreman.thread, NULL);
+	pthread_join(pool->autoscaler.thread, NULL);
 }

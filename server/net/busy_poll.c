@@ -2,39 +2,41 @@
 
 enum {
 	REST_FACTOR = 16,
-	CALLS_WORTH_A_VIGIL = 8,
+	CALLS_WORTH_POLLING = 8,
 };
 
 /*
- * The client has paused, or another program wants this processor, which may be the client itself.
- * So a wait in vain is followed by a much longer time with none, and more so if they never pay.
+ * Polling has found no call in time. Either the client has paused, or another program, perhaps the
+ * client itself, needs this processor. So the loop does not poll for much longer than it has
+ * wasted, and for longer still if polling has hardly ever found a call.
  */
-static void rest(struct busy_poll *busy_poll, uint64_t wasted, uint64_t now)
+static void rest(struct busy_poll *poll, uint64_t wasted, uint64_t now)
 {
 	uint64_t length = wasted * REST_FACTOR;
 
-	if (busy_poll->calls_awake < CALLS_WORTH_A_VIGIL)
-		length += 2 * busy_poll->rest_ns;
-	busy_poll->rest_ns = length < BUSY_POLL_REST_MAX_NS ? length : BUSY_POLL_REST_MAX_NS;
-	busy_poll->rest_until = now + busy_poll->rest_ns;
-	busy_poll->calls_awake = 0;
-	busy_poll->awake = false;
+	if (poll->calls_awake < CALLS_WORTH_POLLING)
+		length += 2 * poll->rest_ns;
+	poll->rest_ns = length < BUSY_POLL_REST_MAX_NS ? length : BUSY_POLL_REST_MAX_NS;
+	poll->rest_until = now + poll->rest_ns;
+	poll->calls_awake = 0;
+	poll->awake = false;
 }
 
-void busy_poll_after_turn(struct busy_poll *busy_poll, uint64_t now)
+void busy_poll_after_turn(struct busy_poll *poll, uint64_t limit_ns, uint64_t now)
 {
-	uint64_t waited = now - busy_poll->last_call;
-	bool prompt = waited < BUSY_POLL_NS;
+	uint64_t waited = now - poll->last_call;
+	bool prompt = waited < limit_ns;
 
-	if (busy_poll->awake && !prompt)
-		rest(busy_poll, waited, now);
-	if (busy_poll->answered || busy_poll->handed_over) {
-		/* Several calls share a wake-up, and a worker has more need of the processor. */
-		bool alone = busy_poll->answered == 1 && !busy_poll->handed_over;
+	if (poll->awake && !prompt)
+		rest(poll, waited, now);
+	if (poll->answered || poll->handed_over) {
+		/* Polling is not worth it for calls that share a wake-up, or while a worker runs.
+		 */
+		bool alone = poll->answered == 1 && !poll->handed_over;
 
-		busy_poll->calls_awake += busy_poll->awake;
-		busy_poll->awake = prompt && alone && now >= busy_poll->rest_until;
-		busy_poll->last_call = now;
-		busy_poll->answered = busy_poll->handed_over = 0;
+		poll->calls_awake += poll->awake;
+		poll->awake = prompt && alone && now >= poll->rest_until;
+		poll->last_call = now;
+		poll->answered = poll->handed_over = 0;
 	}
 }

@@ -1,6 +1,6 @@
 /*
  * A channel first asks the client's portmapper, and then connects to the port that it was told. It
- * stays a while, because some clients get every answer as a call.
+ * stays open for a while, because some clients get every answer as a call.
  *
  * Nothing is sent twice here but the question to the portmapper: whoever makes a call knows whether
  * a second one could do harm.
@@ -16,6 +16,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 #include "server/base/universal.h"
 #include "server/xdr/portmap.h"
 
@@ -24,13 +25,8 @@ enum {
 	OUTPUT_MAX = 256 * 1024,
 };
 
-#define PATIENCE (2 * NS_PER_SECOND)
+#define TIMEOUT (2 * NS_PER_SECOND)
 #define IDLE_LIFE (5 * NS_PER_SECOND)
-
-static struct errand *errand_of(struct job *job)
-{
-	return job ? CONTAINER_OF(job, struct errand, job) : NULL;
-}
 
 static void hang_up(struct channel *channel)
 {
@@ -48,24 +44,24 @@ void channel_free(struct channel *channel)
 {
 	LIST_REMOVE(channel, neighbours);
 	hang_up(channel);
-	errands_free(&channel->errands);
+	outgoing_call_free_all(&channel->calls);
 	free(channel->lookup);
 	event_free(channel->tick);
 	evbuffer_free(channel->output);
 	free(channel);
 }
 
-static void end(struct channel *channel, struct errand *errand, enum rpc_delivery delivery)
+static void end(struct channel *channel, struct outgoing_call *call, enum rpc_delivery delivery)
 {
-	STAILQ_REMOVE(&channel->errands, &errand->job, job, queue);
-	channel->errand_count--;
-	errand_end(errand, delivery);
+	STAILQ_REMOVE(&channel->calls, &call->job, job, queue);
+	channel->call_count--;
+	outgoing_call_end(call, delivery);
 }
 
 static void give_up(struct channel *channel)
 {
-	for (struct errand *errand; (errand = errand_of(STAILQ_FIRST(&channel->errands)));)
-		end(channel, errand, errand->sent ? RPC_UNANSWERED : RPC_UNDELIVERED);
+	for (struct outgoing_call *call; (call = call_of(STAILQ_FIRST(&channel->calls)));)
+		end(channel, call, call->sent ? RPC_UNANSWERED : RPC_UNDELIVERED);
 	channel_free(channel);
 }
 
@@ -84,34 +80,34 @@ static bool flush(struct channel *channel)
 	return !evbuffer_get_length(channel->output) || event_add(channel->writable, NULL) == 0;
 }
 
-static bool transmit(struct channel *channel, struct errand *errand)
+static bool transmit(struct channel *channel, struct outgoing_call *call)
 {
-	errand->sent = channel->route.stream
-			       ? evbuffer_add(channel->output, errand->record,
-					      RECORD_MARK_SIZE + (size_t)errand->length) == 0
-			       : send(channel->fd, errand->record + RECORD_MARK_SIZE,
-				      errand->length, 0) > 0;
-	return errand->sent && flush(channel);
+	call->sent =
+		channel->route.stream
+			? evbuffer_add(channel->output, call->record,
+				       RECORD_MARK_SIZE + (size_t)call->length) == 0
+			: send(channel->fd, call->record + RECORD_MARK_SIZE, call->length, 0) > 0;
+	return call->sent && flush(channel);
 }
 
-/* Sends what may be sent now. This and the like are false if the channel is of no more use. */
+/* Sends what may be sent now. Like the other steps here, it is false if the channel has failed. */
 static bool advance(struct channel *channel)
 {
 	if (!channel->connected)
 		return true;
 	if (channel->lookup)
 		return channel->lookup->sent || transmit(channel, channel->lookup);
-	for (struct job *job = STAILQ_FIRST(&channel->errands), *next; job; job = next) {
-		struct errand *errand = errand_of(job);
+	for (struct job *job = STAILQ_FIRST(&channel->calls), *next; job; job = next) {
+		struct outgoing_call *call = call_of(job);
 
 		next = STAILQ_NEXT(job, queue);
-		if (errand->sent)
+		if (call->sent)
 			continue;
-		errand->deadline = clock_now() + PATIENCE;
-		if (!transmit(channel, errand))
+		call->deadline = clock_now() + TIMEOUT;
+		if (!transmit(channel, call))
 			return false;
-		if (errand->call.one_way)
-			end(channel, errand, RPC_UNANSWERED);
+		if (call->request.one_way)
+			end(channel, call, RPC_UNANSWERED);
 	}
 	return true;
 }
@@ -130,7 +126,7 @@ static void on_writable(evutil_socket_t fd, short events, void *argument)
 
 static void on_readable(evutil_socket_t fd, short events, void *argument);
 
-/* Some clients believe only a reserved port. If our address has gone, any other has to do. */
+/* Some clients accept only a reserved port. If our address has gone, the kernel picks another. */
 static void bind_source(int fd, struct address source, bool reserved)
 {
 	union socket_address name;
@@ -173,7 +169,7 @@ static bool dial(struct channel *channel, uint16_t port)
 }
 
 /* Version 2 is the one that every client has, but it knows only IPv4. */
-static struct errand *lookup_for(struct pool *pool, const struct rpc_outgoing *route)
+static struct outgoing_call *lookup_for(struct pool *pool, const struct rpc_outgoing *route)
 {
 	struct mapping mapping = { route->program, route->version,
 				   route->stream ? IPPROTO_TCP : IPPROTO_UDP, 0 };
@@ -191,19 +187,21 @@ static struct errand *lookup_for(struct pool *pool, const struct rpc_outgoing *r
 		call.encode = (xdr_codec *)xdr_binding;
 		call.args = &binding;
 	}
-	return must(errand_new(pool, &call));
+	return outgoing_call_new(pool, &call);
 }
 
 /* Only the port is believed: the call goes to the client, whatever address that names. */
-static uint16_t port_told(const struct channel *channel, XDR *result)
+static uint16_t port_told(const struct channel *channel, struct span answer)
 {
 	struct universal_address told;
 	struct address address;
 	uint32_t port;
+	XDR xdr;
 
+	xdrmem_create(&xdr, (char *)answer.data, answer.length, XDR_DECODE);
 	if (address_is_v4(&channel->route.peer))
-		return xdr_uint32_t(result, &port) && port <= UINT16_MAX ? (uint16_t)port : 0;
-	return xdr_universal_address(result, &told) &&
+		return xdr_uint32_t(&xdr, &port) && port <= UINT16_MAX ? (uint16_t)port : 0;
+	return xdr_universal_address(&xdr, &told) &&
 			       universal_parse(told.text.data, told.text.length, &address)
 		       ? address.port
 		       : 0;
@@ -211,32 +209,18 @@ static uint16_t port_told(const struct channel *channel, XDR *result)
 
 static bool take_reply(struct channel *channel, uint8_t *message, size_t length)
 {
-	struct errand *errand = errand_of(STAILQ_FIRST(&channel->errands));
-	struct reply_header header;
-	XDR xdr;
+	struct outgoing_reply reply;
 
-	xdrmem_create(&xdr, (char *)message, (unsigned)length, XDR_DECODE);
-	if (!xdr_reply_header(&xdr, &header))
+	if (!outgoing_call_read_reply(message, length, &reply))
 		return true;
-
-	bool ran = header.reply_stat == MSG_ACCEPTED && header.stat == SUCCESS;
-
-	if (channel->lookup && header.xid == channel->lookup->xid) {
-		uint16_t port = ran ? port_told(channel, &xdr) : 0;
+	if (channel->lookup && reply.xid == channel->lookup->xid) {
+		uint16_t port = reply.has_run ? port_told(channel, reply.result) : 0;
 
 		free(channel->lookup);
 		channel->lookup = NULL;
 		return port && dial(channel, port);
 	}
-	while (errand && (errand->xid != header.xid || !errand->sent))
-		errand = errand_of(STAILQ_NEXT(&errand->job, queue));
-	if (errand && ran) {
-		errand->result_length = (uint32_t)length - xdr_getpos(&xdr);
-		errand->result = memcpy(must_malloc(errand->result_length + 1U),
-					message + xdr_getpos(&xdr), errand->result_length);
-	}
-	if (errand)
-		end(channel, errand, ran ? RPC_ANSWERED : RPC_UNDELIVERED);
+	channel->call_count -= outgoing_call_answer(&channel->calls, &reply);
 	return true;
 }
 
@@ -272,11 +256,11 @@ static void on_readable(evutil_socket_t fd, short events, void *argument)
 		give_up(channel);
 }
 
-/* One call that is overdue ends them all: the next asks the portmapper afresh. */
+/* An overdue call ends the whole channel, so that the next call asks the portmapper again. */
 static void on_tick(evutil_socket_t unused, short events, void *argument)
 {
 	struct channel *channel = argument;
-	const struct errand *oldest = errand_of(STAILQ_FIRST(&channel->errands));
+	const struct outgoing_call *oldest = call_of(STAILQ_FIRST(&channel->calls));
 	uint64_t end_at = oldest ? oldest->deadline : channel->last_use + IDLE_LIFE;
 
 	(void)unused;
@@ -288,40 +272,41 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 		give_up(channel);
 }
 
-bool channel_serves(const struct channel *channel, const struct rpc_outgoing *call)
+bool channel_serves(const struct channel *channel, const struct rpc_outgoing *request)
 {
 	const struct rpc_outgoing *route = &channel->route;
 
-	return route->program == call->program && route->version == call->version &&
-	       route->stream == call->stream && address_same_host(&route->peer, &call->peer) &&
-	       address_same_host(&route->source, &call->source);
+	return route->program == request->program && route->version == request->version &&
+	       route->stream == request->stream &&
+	       address_same_host(&route->peer, &request->peer) &&
+	       address_same_host(&route->source, &request->source);
 }
 
-void channel_add(struct channel *channel, struct errand *errand)
+void channel_add(struct channel *channel, struct outgoing_call *call)
 {
 	channel->last_use = clock_now();
-	errand->deadline = channel->last_use + PATIENCE;
-	STAILQ_INSERT_TAIL(&channel->errands, &errand->job, queue);
-	channel->errand_count++;
+	call->deadline = channel->last_use + TIMEOUT;
+	STAILQ_INSERT_TAIL(&channel->calls, &call->job, queue);
+	channel->call_count++;
 	if (channel->fd < 0 ? !dial(channel, PMAPPORT) : !advance(channel))
 		give_up(channel);
 }
 
-void channel_open(struct loop *loop, struct errand *first)
+void channel_open(struct loop *loop, struct outgoing_call *first)
 {
 	struct channel *channel = must_malloc(sizeof(*channel));
-	struct timeval period = milliseconds(CHECK_MS);
+	struct timeval period = timeval_for_library(CHECK_MS);
 
 	*channel = (struct channel){
 		.loop = loop,
-		.route = first->call,
-		.lookup = lookup_for(first->pool, &first->call),
+		.route = first->request,
+		.lookup = lookup_for(first->pool, &first->request),
 		.fd = -1,
 		.tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, channel)),
 		.output = must(evbuffer_new()),
 		.reader.limit = RPC_OUTGOING_MAX,
 	};
-	STAILQ_INIT(&channel->errands);
+	STAILQ_INIT(&channel->calls);
 	LIST_INSERT_HEAD(&loop->channels, channel, neighbours);
 	event_add(channel->tick, &period);
 	channel_add(channel, first);

@@ -8,31 +8,68 @@
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 
 enum {
 	CLOSING_POLL_MS = 10
 };
 
 /* How long a client may leave replies unread once the daemon is stopping. */
-#define STOP_PATIENCE (2 * NS_PER_SECOND)
+#define STOP_TIMEOUT (2 * NS_PER_SECOND)
 
-static void free_link_and_memory(struct job *job)
+static struct connection *connection_of(void *source)
 {
-	struct connection *connection = CONTAINER_OF(job, struct connection, farewell);
+	return CONTAINER_OF(source, struct connection, source);
+}
 
-	drc_link_free(connection->service->drc, connection->link, clock_now());
-	free(connection);
+static void free_connection(struct rpc_transport *transport)
+{
+	free(connection_of(transport));
+}
+
+static void send_call(struct rpc_transport *transport, const struct rpc_outgoing *call)
+{
+	backchannel_send(&connection_of(transport)->backchannel, call);
+}
+
+static void free_call(struct outbox_message *reply)
+{
+	incoming_free(CONTAINER_OF(reply, struct incoming, reply));
+}
+
+static void send_reply(struct incoming *incoming, bool flush_later)
+{
+	struct outbox_message *reply = &incoming->reply;
+
+	reply->data = incoming->call.reply;
+	reply->length = incoming->call.reply_length;
+	reply->call = &incoming->call;
+	reply->free = free_call;
+	outbox_add(&connection_of(source_of(incoming))->outbox, reply, !flush_later);
+}
+
+static void flush_replies(struct source *source)
+{
+	outbox_flush(&connection_of(source)->outbox);
+}
+
+static void free_link(struct job *job)
+{
+	struct connection *connection = CONTAINER_OF(job, struct connection, cleanup);
+
+	drc_link_free(connection->service->drc, connection->source.transport.link, clock_now());
+	rpc_transport_release(&connection->source.transport);
 }
 
 static void destroy(struct connection *connection)
 {
 	struct loop *loop = connection->loop;
 
-	/* A client whose connection we end has every reason to retry. */
+	/* If we end the connection, its client may retry any call, so the cache must keep them. */
 	if (!connection->closed_by_client)
 		connection->outbox.broken = true;
 
-	bool may_block = drc_link_end(connection->link);
+	bool may_block = drc_link_end(connection->source.transport.link);
 
 	TAILQ_REMOVE(&loop->connections, connection, neighbours);
 	connection->quota.own->connections--;
@@ -44,44 +81,20 @@ static void destroy(struct connection *connection)
 	traffic_release(connection->traffic);
 	counter_add(COUNT_CONNECTIONS_CLOSED);
 
-	connection->farewell.run = free_link_and_memory;
+	rpc_transport_hold(&connection->source.transport);
+	rpc_transport_close(&connection->source.transport);
+	connection->cleanup.run = free_link;
 	if (may_block)
-		pool_submit(loop->net->pool, &connection->farewell);
+		pool_submit(loop->net->pool, &connection->cleanup);
 	else
-		free_link_and_memory(&connection->farewell);
-	loop_end_if_done(loop);
+		free_link(&connection->cleanup);
 }
 
-void connection_stop_reading(struct connection *connection)
-{
-	if (connection->phase >= DRAINING)
-		return;
-	intake_end(connection);
-	connection->phase = DRAINING;
-	event_active(connection->attention, 0, 0);
-}
-
-void connection_close_for(struct connection *connection, const char *reason)
-{
-	log_limited("closing a connection from %s: %s", address_show(&connection->peer).text,
-		    reason);
-	connection_stop_reading(connection);
-}
-
-void connection_reset_for(struct connection *connection, const char *reason)
-{
-	const struct linger at_once = { .l_onoff = true };
-
-	setsockopt(connection->outbox.fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
-	connection_close_for(connection, reason);
-	outbox_break(&connection->outbox);
-}
-
-/* Closing at once would lose the acknowledgement, and with unread input even the replies. */
+/* Closing at once would hide the client's acknowledgement. With unread input, it drops replies. */
 static void linger(struct connection *connection)
 {
 	struct drc_link_report report = outbox_probe(&connection->outbox);
-	struct timeval soon = milliseconds(CLOSING_POLL_MS);
+	struct timeval soon = timeval_for_library(CLOSING_POLL_MS);
 
 	if (report.broken || report.acknowledged == connection->outbox.sent ||
 	    clock_now() >= connection->deadline)
@@ -97,12 +110,12 @@ static void on_attention(evutil_socket_t unused, short events, void *argument)
 	(void)unused;
 	(void)events;
 	if (connection->outbox.broken && connection->phase < DRAINING)
-		connection_stop_reading(connection);
-	if (connection->phase == PAUSED && outbox_wish(&connection->outbox, WISH_ROOM))
+		intake_stop(connection);
+	if (connection->phase == PAUSED && outbox_await(&connection->outbox, OUTBOX_HAS_ROOM))
 		intake_resume(connection);
-	if (connection->phase == DRAINING && outbox_wish(&connection->outbox, WISH_EMPTY)) {
+	if (connection->phase == DRAINING && outbox_await(&connection->outbox, OUTBOX_IS_EMPTY)) {
 		connection->phase = LINGERING;
-		connection->deadline = clock_now() + DRC_ACK_PATIENCE;
+		connection->deadline = clock_now() + DRC_ACK_TIMEOUT;
 	}
 	if (connection->phase == LINGERING)
 		linger(connection);
@@ -141,7 +154,7 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 
 	struct quota quota = quota_of(&loop->net->quotas, &peer);
 
-	if (!patience_make_room(loop, quota)) {
+	if (!timeouts_make_room(loop, quota)) {
 		counter_add(COUNT_CONNECTIONS_REFUSED);
 		log_limited("refusing a connection from %s: see --max-connections",
 			    address_show(&peer).text);
@@ -157,12 +170,23 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.peer = peer,
 		.local = local,
 		.quota = quota,
-		.link = must(drc_link_new(service->drc, outbox_probe, &connection->outbox)),
 		.traffic = traffic_hold(BY_CLIENT, &peer.ip, sizeof(peer.ip)),
 		.attention = must(evtimer_new(loop->base, on_attention, connection)),
 	};
+	connection->source = (struct source){
+		.transport = { .link = must(drc_link_new(service->drc, outbox_probe,
+							 &connection->outbox)),
+			       .free = free_connection,
+			       .send = send_call },
+		.fd = fd,
+		.unanswered = &connection->outbox.calls,
+		.send_reply = send_reply,
+		.flush = flush_replies,
+	};
+	rpc_transport_init(&connection->source.transport);
 	connection->last_active = connection->last_unstalled = clock_now();
 	outbox_init(&connection->outbox, fd, connection->attention, quota);
+	backchannel_init(&connection->backchannel, &connection->outbox, loop->net->pool);
 	intake_init(connection, fd);
 	TAILQ_INSERT_TAIL(&loop->connections, connection, neighbours);
 	quota.own->connections++;
@@ -177,7 +201,7 @@ static void tick(struct connection *connection, uint64_t now)
 	/* Tells the cache what a connection that has gone quiet has acknowledged since. */
 	if (connection->acknowledged != outbox->sent) {
 		connection->acknowledged = outbox_probe(outbox).acknowledged;
-		drc_link_refresh(connection->link);
+		drc_link_refresh(connection->source.transport.link);
 	}
 	if (connection->loop->stopping && connection->phase == DRAINING &&
 	    now >= connection->deadline && outbox_is_blocked(outbox))
@@ -185,10 +209,11 @@ static void tick(struct connection *connection, uint64_t now)
 	/* Other connections may have made room. */
 	if (connection->phase == PAUSED)
 		event_active(connection->attention, 0, 0);
-	patience_tick(connection, now);
+	backchannel_expire(&connection->backchannel, now);
+	timeouts_check(connection, now);
 }
 
-void connections_tick(struct loop *loop)
+void connection_tick_all(struct loop *loop)
 {
 	uint64_t now = clock_now();
 
@@ -197,12 +222,12 @@ void connections_tick(struct loop *loop)
 		tick(each, now);
 }
 
-void connections_stop(struct loop *loop)
+void connection_stop_all(struct loop *loop)
 {
 	for (struct connection *each = TAILQ_FIRST(&loop->connections); each;
 	     each = TAILQ_NEXT(each, neighbours)) {
 		if (each->phase != LINGERING)
-			each->deadline = clock_now() + STOP_PATIENCE;
-		connection_stop_reading(each);
+			each->deadline = clock_now() + STOP_TIMEOUT;
+		intake_stop(each);
 	}
 }

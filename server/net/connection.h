@@ -1,7 +1,8 @@
 /* A TCP connection. All of this runs on the connection's loop. */
 #pragma once
 
-#include "server/net/outbox.h"
+#include "server/net/backchannel.h"
+#include "server/net/internal.h"
 #include "server/rpc/record.h"
 
 enum phase {
@@ -13,59 +14,57 @@ enum phase {
 };
 
 struct connection {
+	struct source source; /* the connection is freed with its transport's last reference */
 	TAILQ_ENTRY(connection) neighbours;
 	struct loop *loop;
 	const struct rpc_service *service;
 	struct address peer;
 	struct address local;
 	struct quota quota;
-	struct drc_link *link;
 	struct traffic_row *traffic;
 	struct event *readable;
-	struct event *attention;
+	struct event *attention; /* activated whenever the phase may have to change */
 	enum phase phase;
 	bool closed_by_client;
 	uint64_t deadline;
 	uint64_t acknowledged;
 	struct outbox outbox;
-	struct job farewell;
+	struct backchannel backchannel;
+	struct job cleanup;
 
 	/* intake.c */
-	TAILQ_ENTRY(connection) fellow_waiters;
+	TAILQ_ENTRY(connection) in_readable;
+	bool is_readable;
+	TAILQ_ENTRY(connection) in_waiters;
 	struct record_reader reader;
 	size_t reserved; /* of the quota, for the record that is being read or is held */
 	struct incoming *held; /* until there is memory for its reply */
-	enum rpc_step held_step;
 	bool reply_is_reserved; /* for that call */
-	bool proven; /* as of when it began to wait */
+	bool proven; /* when it began to wait, it had made calls and all were answered */
 	struct iovec unread; /* received before a pause, within `unread_memory` */
 	struct iovec unread_memory;
 	unsigned calls_since_probe;
 	uint64_t calls_taken;
 
-	/* patience.c */
+	/* timeouts.c */
 	uint64_t progress; /* calls and replies, as of the last tick */
-	uint64_t milestone; /* bytes, when it last went on */
+	uint64_t milestone; /* bytes, when it last made progress */
 	uint64_t last_active;
 	uint64_t last_unstalled;
 };
 
-/* connection.c. It goes on from an event, so that no caller is left with a freed connection. */
-void connection_stop_reading(struct connection *connection);
-
-/* Logs why. Calls that were taken before are still answered. */
-void connection_close_for(struct connection *connection, const char *reason);
-
-/* The same, but drops their replies, here and in the kernel. */
-void connection_reset_for(struct connection *connection, const char *reason);
-
 /* intake.c */
 void intake_init(struct connection *connection, int fd);
 void intake_resume(struct connection *connection);
-void intake_end(struct connection *connection);
 
-/* patience.c */
-void patience_tick(struct connection *connection, uint64_t now);
+/* Takes no more calls. The connection is freed from a later event, so the caller may go on. */
+void intake_stop(struct connection *connection);
+
+/* The same, and logs why. It also drops the replies that wait, here and in the kernel. */
+void intake_reset_for(struct connection *connection, const char *reason);
+
+/* timeouts.c */
+void timeouts_check(struct connection *connection, uint64_t now);
 
 /* At a limit on connections, closes one to make room for a new one. False if none should go. */
-bool patience_make_room(struct loop *loop, struct quota newcomer);
+bool timeouts_make_room(struct loop *loop, struct quota newcomer);

@@ -1,33 +1,49 @@
-/* Which thread does what for a call, whatever transport brought it. */
+/*
+ * Which thread runs a call. Handing a call to a worker costs more than most calls do, so the thread
+ * that has read it runs it too, unless it is expected to wait for a disk while other calls could
+ * run. The watchdog covers the cases where that expectation is wrong.
+ */
 #include <stdlib.h>
+#include <sys/ioctl.h>
 
 #include "server/base/counters.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 #include "server/net/internal.h"
 
 enum {
 	RETRY_MS = 2,
 	LANES_FOR_ONE_ADDRESS = 7, /* odd, as kernels hand out every second port */
+	LONE_CALLS_MIN = 4,
 };
+
+static struct incoming *incoming_of(struct job *job)
+{
+	return CONTAINER_OF(job, struct incoming, job);
+}
+
+/*
+ * On a worker
+ */
 
 static void resume_joined(struct rpc_call *call);
 
 static void run_on_worker(struct job *job)
 {
-	struct incoming *incoming = CONTAINER_OF(job, struct incoming, job);
-	struct net *net = incoming->loop->net;
-	uint64_t order = rpc_order(&incoming->call);
+	struct incoming *incoming = incoming_of(job);
+	struct net *net = incoming->net;
+	uint64_t order = incoming->call.plan.order;
 
 	rpc_run(&incoming->call, false, resume_joined);
 
-	struct job *next = order ? strand_next(&net->strands, order) : NULL;
+	struct job *next = order ? ordered_queue_next(&net->running, order) : NULL;
 
 	if (next)
 		pool_submit(net->pool, next);
-	incoming->send(incoming, false);
+	source_of(incoming)->send_reply(incoming, false);
 }
 
-/* However many connections an address opens, it has only a few of the turns. */
+/* However many connections an address opens, it has only a few of the pool's turns. */
 static unsigned lane_of(const struct incoming *incoming)
 {
 	struct quota quota = incoming->quota;
@@ -38,82 +54,224 @@ static unsigned lane_of(const struct incoming *incoming)
 
 static void hand_to_worker(struct incoming *incoming)
 {
-	struct net *net = incoming->loop->net;
-	uint64_t order = rpc_order(&incoming->call);
+	struct net *net = incoming->net;
+	uint64_t order = incoming->call.plan.order;
 
 	incoming->job.run = run_on_worker;
 	incoming->job.lane = lane_of(incoming);
-	if (!order || strand_join(&net->strands, order, &incoming->job))
+	if (!order || ordered_queue_join(&net->running, order, &incoming->job))
 		pool_submit(net->pool, &incoming->job);
 }
 
-/* False if the call went to a worker. */
-static bool run_here(struct incoming *incoming, bool more_to_come, bool on_loop)
-{
-	if (!rpc_run(&incoming->call, true, resume_joined)) {
-		hand_to_worker(incoming);
-		return false;
-	}
-	if (on_loop)
-		counter_add(COUNT_CALLS_ON_LOOP);
-	incoming->send(incoming, more_to_come);
-	return true;
-}
-
+/* A retry that has waited for its first call. Sending the same reply again seldom blocks. */
 static void resume_joined(struct rpc_call *call)
 {
-	run_here(CONTAINER_OF(call, struct incoming, call), false, false);
+	struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
+
+	if (rpc_run(call, true, resume_joined))
+		source_of(incoming)->send_reply(incoming, false);
+	else
+		hand_to_worker(incoming);
 }
 
-static void enter(struct incoming *incoming, bool more_to_come)
+/*
+ * On the loop. A function here that returns a bool is false if this thread has lost the loop.
+ */
+
+static void flush(struct loop *loop)
 {
-	struct loop *loop = incoming->loop;
+	if (loop->unflushed)
+		loop->unflushed->flush(loop->unflushed);
+	loop->unflushed = NULL;
+}
+
+/* The replies to the calls that were read together leave with one system call. */
+static void reply_from_loop(struct loop *loop, struct incoming *incoming)
+{
+	struct source *source = source_of(incoming);
+
+	counter_add(COUNT_CALLS_ON_LOOP);
+	if (loop->unflushed != source)
+		flush(loop);
+	loop->unflushed = source->flush ? source : NULL;
+	source->send_reply(incoming, true);
+}
+
+static bool has_unread_input(const struct source *source)
+{
+	int bytes = 0;
+
+	return ioctl(source->fd, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+/* A client that sends one call at a time loses nothing if the loop waits for the disk. */
+static void count_lone_calls(struct loop *loop, const struct source *source)
+{
+	bool alone = source == loop->last_source && *source->unanswered == 1 &&
+		     STAILQ_EMPTY(&loop->ready) && TAILQ_EMPTY(&loop->readable);
+
+	loop->last_source = source;
+	loop->lone_calls = alone ? loop->lone_calls + (loop->lone_calls < LONE_CALLS_MIN) : 0;
+}
+
+enum attempt {
+	NOT_ANSWERED,
+	ANSWERED,
+	LOOP_LOST, /* the call has been answered or handed to a worker */
+};
+
+/* Without `nowait` the call has a slot in the pool, which this gives back. */
+static enum attempt run_watched(struct loop *loop, struct incoming *incoming, bool nowait)
+{
+	struct net *net = incoming->net;
+	struct watched_call watched =
+		watchdog_begin(&net->watchdog, &loop->watched, incoming->job.filesystem, nowait);
+	bool done = rpc_run(&incoming->call, nowait, resume_joined);
+	bool still_leading = watchdog_end(&watched);
+
+	if (!nowait)
+		pool_leave(net->pool, &incoming->job);
+	if (still_leading)
+		return done ? ANSWERED : NOT_ANSWERED;
+	if (done)
+		source_of(incoming)->send_reply(incoming, false);
+	else
+		hand_to_worker(incoming);
+	return LOOP_LOST;
+}
+
+static enum attempt try_from_memory(struct loop *loop, struct incoming *incoming)
+{
+	if (!rpc_may_try_nowait(&incoming->call) ||
+	    !watchdog_allows(&loop->net->watchdog, incoming->job.filesystem, true))
+		return NOT_ANSWERED;
+	return run_watched(loop, incoming, true);
+}
+
+static enum attempt try_blocking(struct loop *loop, struct incoming *incoming)
+{
+	bool brief = incoming->call.plan.brief && !incoming->call.replaying;
+	struct net *net = loop->net;
+
+	if ((!brief && loop->lone_calls < LONE_CALLS_MIN) ||
+	    !watchdog_allows(&net->watchdog, incoming->job.filesystem, false) ||
+	    !pool_try_enter(net->pool, &incoming->job))
+		return NOT_ANSWERED;
+
+	enum attempt attempt = run_watched(loop, incoming, false);
+
+	/* If the client has sent more meanwhile, its calls only seemed to come one at a time. */
+	if (attempt == ANSWERED && !brief && has_unread_input(source_of(incoming)))
+		loop->lone_calls = 0;
+	return attempt;
+}
+
+static bool run(struct loop *loop, struct incoming *incoming)
+{
+	count_lone_calls(loop, source_of(incoming));
+
+	enum attempt attempt = try_from_memory(loop, incoming);
+
+	if (attempt == NOT_ANSWERED)
+		attempt = try_blocking(loop, incoming);
+	if (attempt == ANSWERED) {
+		loop->busy_poll.answered++;
+		reply_from_loop(loop, incoming);
+	} else if (attempt == NOT_ANSWERED) {
+		loop->busy_poll.handed_over++;
+		hand_to_worker(incoming);
+	}
+	return attempt != LOOP_LOST;
+}
+
+static enum rpc_step enter_cache(struct loop *loop, struct incoming *incoming)
+{
+	struct timeval soon = timeval_for_library(RETRY_MS);
+
+	rpc_allocate_reply(&incoming->call);
+
 	enum rpc_step step = rpc_enter(&incoming->call);
 
-	if (step == RPC_STEP_RUN) {
-		if (run_here(incoming, more_to_come, true))
-			loop->busy_poll.answered++;
-		else
-			loop->busy_poll.handed_over++;
-	}
 	if (step == RPC_STEP_ENTER_LATER) {
-		struct timeval soon = milliseconds(RETRY_MS);
-
 		if (STAILQ_EMPTY(&loop->waiting))
 			evtimer_add(loop->retry, &soon);
 		STAILQ_INSERT_TAIL(&loop->waiting, &incoming->job, queue);
 	}
+	return step;
 }
 
-/* On the call's loop, with what rpc_accept() gave. The caller flushes the origin afterwards. */
-void incoming_dispatch(struct incoming *incoming, enum rpc_step step)
+/*
+ * A call that has to wait for the cache keeps later calls with its key out of the cache too. If
+ * they were let in, they would overtake it, or take the room that it waits for.
+ */
+static void enter_in_order(struct loop *loop, struct incoming *incoming)
 {
-	if (step == RPC_STEP_SEND) {
-		counter_add(COUNT_CALLS_ON_LOOP);
-		incoming->send(incoming, true);
-	} else {
-		rpc_allocate_reply(&incoming->call);
-		enter(incoming, true);
+	struct ordered_queues *entering = &loop->net->entering;
+	uint64_t order = incoming->call.plan.order;
+
+	if (!incoming->has_turn_to_enter && !ordered_queue_join(entering, order, &incoming->job))
+		return;
+	incoming->has_turn_to_enter = true;
+
+	enum rpc_step step = enter_cache(loop, incoming);
+
+	if (step == RPC_STEP_ENTER_LATER)
+		return;
+	if (step == RPC_STEP_RUN) {
+		loop->busy_poll.handed_over++;
+		hand_to_worker(incoming);
 	}
+
+	/* It may have come through another loop, but only a worker will send its reply. */
+	struct job *next = ordered_queue_next(entering, order);
+
+	if (next) {
+		incoming_of(next)->has_turn_to_enter = true;
+		STAILQ_INSERT_HEAD(&loop->ready, next, queue);
+	}
+}
+
+static bool dispatch(struct loop *loop, struct incoming *incoming)
+{
+	if (incoming->step == RPC_STEP_SEND)
+		reply_from_loop(loop, incoming);
+	else if (incoming->call.plan.order)
+		enter_in_order(loop, incoming);
+	else if (enter_cache(loop, incoming) == RPC_STEP_RUN)
+		return run(loop, incoming);
+	return true;
+}
+
+/* Calls run outside libevent's callbacks, so that another thread can take the loop meanwhile. */
+void incoming_add(struct loop *loop, struct incoming *incoming)
+{
+	incoming->job.filesystem = incoming->call.plan.filesystem;
+	STAILQ_INSERT_TAIL(&loop->ready, &incoming->job, queue);
+}
+
+bool incoming_run_ready(struct loop *loop)
+{
+	for (struct job *job; (job = STAILQ_FIRST(&loop->ready));) {
+		STAILQ_REMOVE_HEAD(&loop->ready, queue);
+		if (!dispatch(loop, incoming_of(job)))
+			return false;
+	}
+	flush(loop);
+	return true;
 }
 
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument)
 {
-	struct job_list waiting = STAILQ_HEAD_INITIALIZER(waiting);
 	struct loop *loop = argument;
 
 	(void)unused;
 	(void)events;
-	STAILQ_CONCAT(&waiting, &loop->waiting);
-	for (struct job *job = STAILQ_FIRST(&waiting), *next; job; job = next) {
-		next = STAILQ_NEXT(job, queue);
-		enter(CONTAINER_OF(job, struct incoming, job), false);
-	}
+	STAILQ_CONCAT(&loop->ready, &loop->waiting);
 }
 
 void incoming_free(struct incoming *incoming)
 {
-	quota_give(incoming->quota, incoming->charge);
+	quota_give(incoming->quota, incoming->reply.charge);
 	rpc_release(&incoming->call);
 	free(incoming);
 }

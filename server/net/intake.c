@@ -4,23 +4,102 @@
 #include <string.h>
 
 #include "server/base/counters.h"
+#include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 #include "server/net/connection.h"
 
 enum {
 	/* Clients keep their transfer size across a restart, so --max-xfer does not lower this. */
 	RECORD_MAX = 1024 * 1024 + 8192,
-	/* What is read past a large record: the next one's header, and little to be copied. */
+	/* How far to read past a large record. It covers the next header, and is little to copy. */
 	LOOKAHEAD = 2048,
 	CALLS_BETWEEN_PROBES = 16,
 	LOOK_AGAIN_MS = 5,
 };
 
-static void send_reply(struct incoming *incoming, bool more_to_come)
+static void keep_unread(struct connection *connection, struct iovec unread)
 {
-	struct connection *connection = incoming->origin;
+	void *memory = NULL;
 
-	outbox_add(&connection->outbox, incoming, !more_to_come);
+	if (unread.iov_len)
+		memory = memcpy(must_malloc(unread.iov_len), unread.iov_base, unread.iov_len);
+	quota_overdraw(connection->quota, unread.iov_len);
+	quota_give(connection->quota, connection->unread_memory.iov_len);
+	free(connection->unread_memory.iov_base);
+	connection->unread = connection->unread_memory = (struct iovec){ memory, unread.iov_len };
+}
+
+static void join_waiters(struct connection *connection)
+{
+	struct timeval soon = timeval_for_library(LOOK_AGAIN_MS);
+	struct loop *loop = connection->loop;
+
+	if (TAILQ_EMPTY(&loop->waiters))
+		evtimer_add(loop->look_again, &soon);
+	TAILQ_INSERT_TAIL(&loop->waiters, connection, in_waiters);
+	connection->proven = connection->calls_taken && !connection->outbox.calls;
+	connection->quota.own->proven_waiters += connection->proven;
+	connection->quota.own->waiters++;
+	connection->quota.quotas->all.waiters++;
+}
+
+static void leave_waiters(struct connection *connection)
+{
+	TAILQ_REMOVE(&connection->loop->waiters, connection, in_waiters);
+	connection->quota.own->proven_waiters -= connection->proven;
+	connection->quota.own->waiters--;
+	connection->quota.quotas->all.waiters--;
+}
+
+static void leave_readable(struct connection *connection)
+{
+	if (connection->is_readable)
+		TAILQ_REMOVE(&connection->loop->readable, connection, in_readable);
+	connection->is_readable = false;
+}
+
+static void give_back_reserved(struct connection *connection)
+{
+	quota_give(connection->quota, connection->reserved);
+	connection->reserved = 0;
+}
+
+/* A call that is held has not run, so its client may safely send it again. */
+void intake_stop(struct connection *connection)
+{
+	if (connection->phase >= DRAINING)
+		return;
+	if (connection->phase == WAITING)
+		leave_waiters(connection);
+	leave_readable(connection);
+	event_del(connection->readable);
+	if (connection->held)
+		incoming_free(connection->held);
+	connection->held = NULL;
+	record_discard(&connection->reader);
+	give_back_reserved(connection);
+	keep_unread(connection, (struct iovec){ 0 });
+	backchannel_close(&connection->backchannel);
+	connection->phase = DRAINING;
+	event_active(connection->attention, 0, 0);
+}
+
+/* Calls that were taken before are still answered. */
+static void close_for(struct connection *connection, const char *reason)
+{
+	log_limited("closing a connection from %s: %s", address_show(&connection->peer).text,
+		    reason);
+	intake_stop(connection);
+}
+
+void intake_reset_for(struct connection *connection, const char *reason)
+{
+	const struct linger at_once = { .l_onoff = true };
+
+	setsockopt(connection->outbox.fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));
+	close_for(connection, reason);
+	outbox_break(&connection->outbox);
 }
 
 static bool reserve(struct connection *connection, size_t bytes, bool regardless)
@@ -55,19 +134,24 @@ static void hold_record(struct connection *connection)
 	size_t length;
 	struct incoming *incoming = record_take(&connection->reader, &length);
 
+	if (backchannel_take_reply(&connection->backchannel, incoming->record, length)) {
+		free(incoming);
+		give_back_reserved(connection);
+		return;
+	}
 	*incoming = (struct incoming){
-		.loop = connection->loop,
-		.origin = connection,
+		.net = connection->loop->net,
 		.quota = connection->quota,
-		.send = send_reply,
 		.call = { connection->service, connection->peer, connection->local,
-			  connection->link, connection->traffic },
+			  &connection->source.transport, connection->traffic },
 	};
 	connection->held = incoming;
 	connection->reply_is_reserved = false;
-	connection->held_step = rpc_accept(&incoming->call, incoming->record, length);
-	if (connection->held_step == RPC_STEP_UNREADABLE)
-		connection_close_for(connection, "it sent a record that is not an RPC call");
+	incoming->step = rpc_accept(&incoming->call, incoming->record, length);
+	if (incoming->step == RPC_STEP_UNREADABLE) {
+		counter_add(COUNT_BAD_RECORDS);
+		close_for(connection, "it sent a record that is not an RPC call");
+	}
 }
 
 /* Returns the phase in which the connection goes on. */
@@ -78,51 +162,17 @@ static enum phase dispatch_held(struct connection *connection)
 
 	if (!reserve_for_reply(connection))
 		return WAITING;
-	incoming->charge = connection->reserved;
+	incoming->reply.charge = connection->reserved;
 	connection->reserved = 0;
 	connection->held = NULL;
 	connection->calls_taken++;
-	if (call->procedure && rpc_changes(call))
+	if (rpc_changes(call))
 		connection->calls_since_probe++;
 
-	bool room = outbox_expect(&connection->outbox, incoming);
+	bool room = outbox_expect(&connection->outbox, incoming->reply.charge);
 
-	incoming_dispatch(incoming, connection->held_step);
-	return room || outbox_wish(&connection->outbox, WISH_ROOM) ? READING : PAUSED;
-}
-
-static void keep_unread(struct connection *connection, struct iovec unread)
-{
-	void *memory = NULL;
-
-	if (unread.iov_len)
-		memory = memcpy(must_malloc(unread.iov_len), unread.iov_base, unread.iov_len);
-	quota_overdraw(connection->quota, unread.iov_len);
-	quota_give(connection->quota, connection->unread_memory.iov_len);
-	free(connection->unread_memory.iov_base);
-	connection->unread = connection->unread_memory = (struct iovec){ memory, unread.iov_len };
-}
-
-static void join_waiters(struct connection *connection)
-{
-	struct timeval soon = milliseconds(LOOK_AGAIN_MS);
-	struct loop *loop = connection->loop;
-
-	if (TAILQ_EMPTY(&loop->waiters))
-		evtimer_add(loop->look_again, &soon);
-	TAILQ_INSERT_TAIL(&loop->waiters, connection, fellow_waiters);
-	connection->proven = connection->calls_taken && !connection->outbox.calls;
-	connection->quota.own->proven_waiters += connection->proven;
-	connection->quota.own->waiters++;
-	connection->quota.quotas->all.waiters++;
-}
-
-static void leave_waiters(struct connection *connection)
-{
-	TAILQ_REMOVE(&connection->loop->waiters, connection, fellow_waiters);
-	connection->quota.own->proven_waiters -= connection->proven;
-	connection->quota.own->waiters--;
-	connection->quota.quotas->all.waiters--;
+	incoming_add(connection->loop, incoming);
+	return room || outbox_await(&connection->outbox, OUTBOX_HAS_ROOM) ? READING : PAUSED;
 }
 
 static void suspend(struct connection *connection, enum phase phase, struct iovec unread)
@@ -156,14 +206,12 @@ static void consume(struct connection *connection, struct iovec input)
 			suspend(connection, WAITING, input);
 		} else {
 			counter_add(COUNT_BAD_RECORDS);
-			connection_close_for(connection,
-					     "it announced a record longer than any call can be");
+			close_for(connection, "it announced a record longer than any call can be");
 		}
 	}
-	outbox_flush(&connection->outbox);
 	if (connection->calls_since_probe >= CALLS_BETWEEN_PROBES) {
 		connection->calls_since_probe = 0;
-		drc_link_refresh(connection->link);
+		drc_link_refresh(connection->source.transport.link);
 	}
 }
 
@@ -172,16 +220,15 @@ static void on_end_of_input(struct connection *connection, int error)
 	if (error)
 		outbox_break(&connection->outbox);
 	else if (record_is_begun(&connection->reader))
-		connection_close_for(connection, "it ended in the middle of a record");
+		close_for(connection, "it ended in the middle of a record");
 	else
 		connection->closed_by_client = true;
-	connection_stop_reading(connection);
+	intake_stop(connection);
 }
 
 /* One read for each turn, so that a busy connection does not starve its neighbours. */
-static void on_readable(evutil_socket_t fd, short events, void *argument)
+static void receive(struct connection *connection)
 {
-	struct connection *connection = argument;
 	struct iovec gap = record_gap(&connection->reader);
 	bool little = gap.iov_len > SCRATCH_SIZE || quota_is_tight(connection->quota);
 	struct iovec pieces[] = {
@@ -189,9 +236,8 @@ static void on_readable(evutil_socket_t fd, short events, void *argument)
 		{ connection->loop->scratch, little ? LOOKAHEAD : SCRATCH_SIZE },
 	};
 	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces) };
-	ssize_t got = recvmsg(fd, &message, 0);
+	ssize_t got = recvmsg(connection->source.fd, &message, 0);
 
-	(void)events;
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
 	if (got <= 0) {
@@ -203,6 +249,30 @@ static void on_readable(evutil_socket_t fd, short events, void *argument)
 
 	record_gap_filled(&connection->reader, in_gap);
 	consume(connection, (struct iovec){ connection->loop->scratch, (size_t)got - in_gap });
+}
+
+/* The loop reads one connection and runs its calls before it reads the next. */
+static void on_readable(evutil_socket_t fd, short events, void *argument)
+{
+	struct connection *connection = argument;
+
+	(void)fd;
+	(void)events;
+	if (!connection->is_readable)
+		TAILQ_INSERT_TAIL(&connection->loop->readable, connection, in_readable);
+	connection->is_readable = true;
+}
+
+/* False if no connection is left to read in this turn. */
+bool intake_read_next(struct loop *loop)
+{
+	struct connection *connection = TAILQ_FIRST(&loop->readable);
+
+	if (!connection)
+		return false;
+	leave_readable(connection);
+	receive(connection);
+	return true;
 }
 
 void intake_init(struct connection *connection, int fd)
@@ -223,7 +293,7 @@ void intake_resume(struct connection *connection)
 		keep_unread(connection, (struct iovec){ 0 });
 }
 
-/* In a crowd, one that has had its calls answered goes first, as those that only hoard have not. */
+/* When an address is over its buffer limit, prefer its connections that have completed a call. */
 static bool gives_way(const struct connection *connection)
 {
 	return !connection->proven && connection->quota.own->proven_waiters &&
@@ -240,17 +310,17 @@ static bool can_go_on(struct connection *connection)
 	return record_feed(&connection->reader, &(struct iovec){ 0 }) != RECORD_NO_ROOM;
 }
 
-/* Memory is freed often and by any thread, so those who wait look, and nobody has to tell them. */
+/* Any thread may free memory at any time, so waiting connections poll rather than being woken. */
 void intake_look_again(evutil_socket_t unused, short events, void *argument)
 {
-	struct timeval soon = milliseconds(LOOK_AGAIN_MS);
+	struct timeval soon = timeval_for_library(LOOK_AGAIN_MS);
 	struct loop *loop = argument;
 	const struct connection *last = TAILQ_LAST(&loop->waiters, connection_list);
 
 	(void)unused;
 	(void)events;
 	for (struct connection *each = TAILQ_FIRST(&loop->waiters), *next; each; each = next) {
-		next = each == last ? NULL : TAILQ_NEXT(each, fellow_waiters);
+		next = each == last ? NULL : TAILQ_NEXT(each, in_waiters);
 		if (can_go_on(each)) {
 			leave_waiters(each);
 			intake_resume(each);
@@ -258,19 +328,4 @@ void intake_look_again(evutil_socket_t unused, short events, void *argument)
 	}
 	if (!TAILQ_EMPTY(&loop->waiters))
 		evtimer_add(loop->look_again, &soon);
-}
-
-/* A call that is held has not run, so its client may safely send it again. */
-void intake_end(struct connection *connection)
-{
-	if (connection->phase == WAITING)
-		leave_waiters(connection);
-	event_del(connection->readable);
-	if (connection->held)
-		incoming_free(connection->held);
-	connection->held = NULL;
-	record_discard(&connection->reader);
-	quota_give(connection->quota, connection->reserved);
-	connection->reserved = 0;
-	keep_unread(connection, (struct iovec){ 0 });
 }

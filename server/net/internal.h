@@ -6,6 +6,8 @@
 #include "server/net/busy_poll.h"
 #include "server/net/net.h"
 #include "server/net/ordered_queues.h"
+#include "server/net/outbox.h"
+#include "server/net/watchdog.h"
 
 enum {
 	SCRATCH_SIZE = 64 * 1024,
@@ -14,88 +16,123 @@ enum {
 
 TAILQ_HEAD(connection_list, connection);
 
-/* One thread with its sockets. Only that thread touches a loop, but for the events' activation. */
+/*
+ * An event loop with its sockets. One thread of the pool leads it at a time, and only that thread
+ * touches it, except to activate its events.
+ */
 struct loop {
+	struct watched_loop watched;
 	struct net *net;
 	struct event_base *base;
-	pthread_t thread;
-	bool running;
 	bool stopping;
 	struct busy_poll busy_poll;
 	struct event *stop;
 	struct event *tick;
-	struct event *retry;
-	struct job_list waiting; /* calls that the cache could not take */
 	struct connection_list connections;
-	struct connection_list waiters; /* for memory */
-	struct event *look_again;
 	LIST_HEAD(, channel) channels;
 	uint8_t *scratch;
 	uint8_t *datagrams; /* allocated when the first one comes */
+
+	/* intake.c */
+	struct connection_list readable; /* in this turn, and not read yet */
+	struct connection_list waiters; /* for memory */
+	struct event *look_again;
+
+	/* incoming.c */
+	struct job_list ready; /* calls that have been read */
+	struct job_list waiting; /* calls that the cache could not take */
+	struct event *retry;
+	struct source *unflushed; /* has replies that wait to leave together */
+	const struct source *last_source; /* only to compare with: it may have been freed */
+	unsigned lone_calls; /* in a row from that source, each with no other under way */
+};
+
+struct incoming;
+
+/* A connection or a UDP socket, as the calls that come from it see it. */
+struct source {
+	struct rpc_transport transport;
+	int fd;
+	const _Atomic unsigned *unanswered;
+
+	/* Takes the call over. Any thread may call it, but only the loop's with `flush_later`. */
+	void (*send_reply)(struct incoming *incoming, bool flush_later);
+	void (*flush)(struct source *source); /* NULL if replies always leave at once */
 };
 
 struct listener {
+	struct source source; /* TCP uses only its descriptor */
 	struct listener *next;
 	struct loop *loop;
 	const struct rpc_service *service;
 	struct address address;
 	const char *path; /* of a socket file, in place of the address */
-	int fd;
 	struct event *readable;
 	struct event *rested; /* TCP: the end of a pause in accepting */
-
-	/* UDP */
-	_Atomic unsigned calls;
+	_Atomic unsigned calls; /* UDP: those that are unanswered */
 };
 
 /* Where any thread leaves a call to a client, for one loop to make. */
-struct post {
+struct outgoing_queue {
 	struct rpc_sender sender;
 	struct loop *loop;
-	struct event *posted;
+	struct event *queued;
 	pthread_mutex_t lock; /* a leaf: guards the two below */
-	struct job_list errands;
+	struct job_list calls;
 	unsigned count;
 };
 
 struct net {
-	struct post post;
-	struct strands strands;
 	struct pool *pool;
 	struct loop *loops;
 	unsigned loop_count;
+	unsigned loops_started;
+	sem_t loop_ended;
 	_Atomic unsigned next_loop;
+	_Atomic unsigned busy_poll_us;
 	struct listener *listeners;
+	struct watchdog watchdog;
+	struct outgoing_queue outgoing;
+
+	/* A call with an order key waits for its turn twice: to enter the cache, and to run. */
+	struct ordered_queues entering;
+	struct ordered_queues running;
+
 	struct quotas quotas;
 };
 
 /* A call on its way through the server, with its record. */
 struct incoming {
-	struct job job; /* also its place in a list of waiting calls or of replies */
-	struct loop *loop;
-	void *origin; /* a connection or a listener */
+	struct job job; /* also its place in a loop's lists */
+	struct net *net;
 	struct quota quota;
-	size_t charge; /* what freeing it gives back to that */
-
-	/* Takes the call over. With `more_to_come`, the caller flushes the origin later. */
-	void (*send)(struct incoming *incoming, bool more_to_come);
+	enum rpc_step step; /* as rpc_accept() gave it */
+	bool has_turn_to_enter;
+	struct outbox_message reply; /* its `charge` is what the whole call takes of the quota */
 	struct rpc_call call;
 	alignas(uint64_t) uint8_t record[];
 };
 
 #define SMALL_RECORD (sizeof(struct incoming) + SMALL_SIZE)
 
+static inline struct source *source_of(const struct incoming *incoming)
+{
+	return (struct source *)incoming->call.transport;
+}
+
 /* incoming.c */
-void incoming_dispatch(struct incoming *incoming, enum rpc_step step);
+void incoming_add(struct loop *loop, struct incoming *incoming);
+bool incoming_run_ready(struct loop *loop);
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument);
 void incoming_free(struct incoming *incoming);
 
 /* connection.c */
 void connection_open(struct loop *loop, const struct rpc_service *service, int fd);
-void connections_tick(struct loop *loop);
-void connections_stop(struct loop *loop);
+void connection_tick_all(struct loop *loop);
+void connection_stop_all(struct loop *loop);
 
 /* intake.c */
+bool intake_read_next(struct loop *loop);
 void intake_look_again(evutil_socket_t unused, short events, void *argument);
 
 /* tcp.c */
@@ -104,18 +141,15 @@ void tcp_resume_accepting(evutil_socket_t unused, short events, void *argument);
 
 /* udp.c */
 void udp_receive(evutil_socket_t fd, short events, void *argument);
+void udp_send_reply(struct incoming *incoming, bool flush_later);
 
-/* outgoing.c */
-void post_init(struct post *post, struct loop *loop);
-void post_destroy(struct post *post);
+/* outgoing_queue.c */
+void outgoing_queue_init(struct outgoing_queue *queue, struct loop *loop);
+void outgoing_queue_destroy(struct outgoing_queue *queue);
 
 /* loop.c */
-void loop_end_if_done(struct loop *loop);
+void loop_init(struct loop *loop, struct net *net);
+void loop_destroy(struct loop *loop);
 
 /* listen.c */
-void listeners_free(struct listener *first, const struct listener *end);
-
-static inline struct timeval milliseconds(long count)
-{
-	return (struct timeval){ count / 1000, count % 1000 * 1000 };
-}
+void listen_close(struct listener *first, const struct listener *end);

@@ -29,8 +29,7 @@ static void set_options(int fd, bool v4, int type)
 	}
 	set_option(fd, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_PKTINFO : IPV6_RECVPKTINFO, true);
 
-	/* The usual buffers hold six WRITEs. The forced form needs privilege, and has no ceiling.
-	 */
+	/* The default holds only six WRITEs. The forced form needs privilege but has no cap. */
 	set_option(fd, SOL_SOCKET, SO_RCVBUF, DATAGRAM_BUFFER);
 	set_option(fd, SOL_SOCKET, SO_SNDBUF, DATAGRAM_BUFFER);
 	set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, DATAGRAM_BUFFER);
@@ -59,11 +58,15 @@ static int open_socket(struct address *address, int type)
 	return fd;
 }
 
+static void free_listener(struct rpc_transport *transport)
+{
+	free(CONTAINER_OF(transport, struct listener, source.transport));
+}
+
 static struct listener *watch_socket(struct net *net, int fd, int type,
 				     const struct rpc_service *service)
 {
-	/* The first loop accepts: it is stopped first, so no other is dealt a connection too late.
-	 */
+	/* The first loop accepts. It stops first, so no stopped loop is given a connection. */
 	struct loop *loop = &net->loops[type == SOCK_STREAM ? 0 : net->loop_count - 1];
 	struct listener *listener = must_malloc(sizeof(*listener));
 
@@ -71,12 +74,16 @@ static struct listener *watch_socket(struct net *net, int fd, int type,
 		.next = net->listeners,
 		.loop = loop,
 		.service = service,
-		.fd = fd,
+		.source = { .transport.free = free_listener,
+			    .fd = fd,
+			    .unanswered = &listener->calls,
+			    .send_reply = udp_send_reply },
 		.readable =
 			must(event_new(loop->base, fd, EV_READ | EV_PERSIST,
 				       type == SOCK_STREAM ? tcp_accept : udp_receive, listener)),
 		.rested = must(evtimer_new(loop->base, tcp_resume_accepting, listener)),
 	};
+	rpc_transport_init(&listener->source.transport);
 	event_add(listener->readable, NULL);
 	net->listeners = listener;
 	return listener;
@@ -114,7 +121,7 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 	return 0;
 }
 
-void listeners_free(struct listener *first, const struct listener *end)
+void listen_close(struct listener *first, const struct listener *end)
 {
 	for (struct listener *listener = first, *next; listener != end; listener = next) {
 		next = listener->next;
@@ -122,8 +129,8 @@ void listeners_free(struct listener *first, const struct listener *end)
 		event_free(listener->rested);
 		if (listener->path)
 			unlink(listener->path);
-		close(listener->fd);
-		free(listener);
+		close(listener->source.fd);
+		rpc_transport_close(&listener->source.transport);
 	}
 }
 
@@ -161,7 +168,7 @@ int net_listen(struct net *net, struct net_port *port, const struct rpc_service 
 
 		if (!error)
 			return 0;
-		listeners_free(net->listeners, before);
+		listen_close(net->listeners, before);
 		net->listeners = before;
 		port->number = wanted;
 		if (wanted || error != EADDRINUSE || pick == PICKS_MAX)

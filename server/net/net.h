@@ -3,8 +3,8 @@
 
 #include "server/net/pool.h"
 #include "server/net/quota.h"
+#include "server/rpc/call.h"
 #include "server/rpc/outgoing.h"
-#include "server/rpc/program.h"
 
 struct net;
 
@@ -22,6 +22,7 @@ struct net_port {
 	struct address failed;
 };
 
+/* The program must have called evthread_use_pthreads(). */
 struct net *net_new(struct pool *pool, struct net_limits limits);
 
 /* Before net_start(). Returns 0, or an errno value with nothing of this port left open. */
@@ -36,6 +37,10 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 /* Usable until net_free(). Its calls leave between net_start() and net_stop(). */
 struct rpc_sender *net_sender(struct net *net);
 
+/* How long a loop may poll for a prompt client's next call. It is 0, for never, until this. */
+void net_set_busy_poll(struct net *net, unsigned microseconds);
+
+/* The loops run on the pool's threads, so the pool must have been given its size. */
 bool net_start(struct net *net);
 
 /* Bytes that calls and replies hold now. */

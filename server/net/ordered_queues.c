@@ -5,51 +5,51 @@
 #include "server/base/memory.h"
 
 /* There is one for each key that has a job running. */
-struct strand {
-	LIST_ENTRY(strand) neighbours;
+struct ordered_queue {
+	LIST_ENTRY(ordered_queue) neighbours;
 	uint64_t key;
 	struct job_list waiting;
 };
 
-static struct strand *find(const struct strands *strands, uint64_t key)
+static struct ordered_queue *find(const struct ordered_queues *queues, uint64_t key)
 {
-	struct strand *strand = LIST_FIRST(&strands->buckets[key % STRAND_BUCKETS]);
+	struct ordered_queue *queue = LIST_FIRST(&queues->buckets[key % ORDERED_QUEUE_BUCKETS]);
 
-	while (strand && strand->key != key)
-		strand = LIST_NEXT(strand, neighbours);
-	return strand;
+	while (queue && queue->key != key)
+		queue = LIST_NEXT(queue, neighbours);
+	return queue;
 }
 
-bool strand_join(struct strands *strands, uint64_t key, struct job *job)
+bool ordered_queue_join(struct ordered_queues *queues, uint64_t key, struct job *job)
 {
-	pthread_mutex_lock(&strands->lock);
-	struct strand *strand = find(strands, key);
-	bool first = !strand;
+	pthread_mutex_lock(&queues->lock);
+	struct ordered_queue *queue = find(queues, key);
+	bool first = !queue;
 
 	if (first) {
-		strand = must_malloc(sizeof(*strand));
-		strand->key = key;
-		STAILQ_INIT(&strand->waiting);
-		LIST_INSERT_HEAD(&strands->buckets[key % STRAND_BUCKETS], strand, neighbours);
+		queue = must_malloc(sizeof(*queue));
+		queue->key = key;
+		STAILQ_INIT(&queue->waiting);
+		LIST_INSERT_HEAD(&queues->buckets[key % ORDERED_QUEUE_BUCKETS], queue, neighbours);
 	} else {
-		STAILQ_INSERT_TAIL(&strand->waiting, job, queue);
+		STAILQ_INSERT_TAIL(&queue->waiting, job, queue);
 	}
-	pthread_mutex_unlock(&strands->lock);
+	pthread_mutex_unlock(&queues->lock);
 	return first;
 }
 
-struct job *strand_next(struct strands *strands, uint64_t key)
+struct job *ordered_queue_next(struct ordered_queues *queues, uint64_t key)
 {
-	pthread_mutex_lock(&strands->lock);
-	struct strand *strand = find(strands, key);
-	struct job *next = STAILQ_FIRST(&strand->waiting);
+	pthread_mutex_lock(&queues->lock);
+	struct ordered_queue *queue = find(queues, key);
+	struct job *next = STAILQ_FIRST(&queue->waiting);
 
 	if (next) {
-		STAILQ_REMOVE_HEAD(&strand->waiting, queue);
+		STAILQ_REMOVE_HEAD(&queue->waiting, queue);
 	} else {
-		LIST_REMOVE(strand, neighbours);
-		free(strand);
+		LIST_REMOVE(queue, neighbours);
+		free(queue);
 	}
-	pthread_mutex_unlock(&strands->lock);
+	pthread_mutex_unlock(&queues->lock);
 	return next;
 }

@@ -1,20 +1,20 @@
-/* Jobs that share a key run one after another, in the order of their coming. For any thread. */
+/* Jobs that share a key run one after another, in order of arrival. Any thread may use this. */
 #pragma once
 
 #include "server/net/pool.h"
 
 enum {
-	STRAND_BUCKETS = 64
+	ORDERED_QUEUE_BUCKETS = 64
 };
 
 /* All zeros is empty. */
-struct strands {
+struct ordered_queues {
 	pthread_mutex_t lock; /* a leaf */
-	LIST_HEAD(, strand) buckets[STRAND_BUCKETS];
+	LIST_HEAD(, ordered_queue) buckets[ORDERED_QUEUE_BUCKETS];
 };
 
-/* True if the job may run now. Else strand_next() will give it, in its turn. */
-bool strand_join(struct strands *strands, uint64_t key, struct job *job);
+/* True if the job may run now. Else ordered_queue_next() will give it, in its turn. */
+bool ordered_queue_join(struct ordered_queues *queues, uint64_t key, struct job *job);
 
 /* When a job has run. NULL if no other is waiting. */
-struct job *strand_next(struct strands *strands, uint64_t key);
+struct job *ordered_queue_next(struct ordered_queues *queues, uint64_t key);

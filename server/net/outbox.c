@@ -7,24 +7,20 @@
 #include <sys/ioctl.h>
 
 #include "server/base/memory.h"
+#include "server/net/pool.h"
 #include "server/rpc/record.h"
 
 enum {
 	CALLS_MAX = 2 * POOL_THREADS_MAX,
 	BYTES_WHEN_TIGHT = 8 * 1024,
-	REPLIES_AT_ONCE = 64,
+	MESSAGES_AT_ONCE = 64,
 	SHORT_REPLY = 1024,
 	BUSY_CALLS = 4,
 };
 
-static struct incoming *incoming_of(struct job *job)
+static size_t wire_length(const struct outbox_message *message)
 {
-	return CONTAINER_OF(job, struct incoming, job);
-}
-
-static size_t wire_length(const struct incoming *incoming)
-{
-	return RECORD_MARK_SIZE + (size_t)incoming->call.reply_length;
+	return RECORD_MARK_SIZE + (size_t)message->length;
 }
 
 static bool has_room(const struct outbox *outbox)
@@ -33,35 +29,35 @@ static bool has_room(const struct outbox *outbox)
 	       (outbox->bytes < BYTES_WHEN_TIGHT || !quota_is_tight(outbox->quota));
 }
 
-static bool wish_holds(const struct outbox *outbox)
+static bool awaited_holds(const struct outbox *outbox)
 {
-	if (outbox->wish == WISH_ROOM)
+	if (outbox->awaited == OUTBOX_HAS_ROOM)
 		return outbox->broken || has_room(outbox);
-	return outbox->wish == WISH_EMPTY && !outbox->calls && !outbox->sending;
+	return outbox->awaited == OUTBOX_IS_EMPTY && !outbox->calls && !outbox->sending;
 }
 
 /* The loop may free the outbox as soon as this has unlocked it. */
 static void unlock_and_tell(struct outbox *outbox)
 {
-	if (wish_holds(outbox)) {
-		outbox->wish = WISH_NOTHING;
+	if (awaited_holds(outbox)) {
+		outbox->awaited = OUTBOX_NOTHING;
 		event_active(outbox->attention, 0, 0);
 	}
 	pthread_mutex_unlock(&outbox->lock);
 }
 
-static void retire(struct outbox *outbox, struct incoming *incoming)
+static void retire(struct outbox *outbox, struct outbox_message *message)
 {
 	outbox->calls--;
-	outbox->bytes -= incoming->charge;
-	incoming_free(incoming);
+	outbox->bytes -= message->charge;
+	message->free(message);
 }
 
 /* Everything, if `bytes` is SIZE_MAX. */
 static void retire_sent(struct outbox *outbox, size_t bytes)
 {
-	while (!STAILQ_EMPTY(&outbox->replies)) {
-		struct incoming *first = incoming_of(STAILQ_FIRST(&outbox->replies));
+	while (!STAILQ_EMPTY(&outbox->messages)) {
+		struct outbox_message *first = STAILQ_FIRST(&outbox->messages);
 		size_t left = wire_length(first) - outbox->first_sent;
 
 		if (bytes < left) {
@@ -70,73 +66,76 @@ static void retire_sent(struct outbox *outbox, size_t bytes)
 		}
 		bytes -= left;
 		outbox->first_sent = 0;
-		STAILQ_REMOVE_HEAD(&outbox->replies, queue);
+		STAILQ_REMOVE_HEAD(&outbox->messages, queue);
 		retire(outbox, first);
 	}
 }
 
-/* Where a reply's bypass begins on the wire, unless there is none beyond `sent`. */
-static size_t end_of_memory(const struct incoming *incoming, size_t sent)
+/* Where the message's spliced part begins. If that has been sent or there is none, its end. */
+static size_t end_of_memory(const struct outbox_message *message, size_t sent)
 {
-	const struct bypass *bypass = &incoming->call.bypass;
-	size_t start = RECORD_MARK_SIZE + (size_t)bypass->start;
+	const struct rpc_splice *splice = message->call ? &message->call->splice : NULL;
 
-	return bypass->length && sent < start + bypass->length ? start : wire_length(incoming);
+	if (!splice || !splice->length)
+		return wire_length(message);
+
+	size_t start = RECORD_MARK_SIZE + (size_t)splice->start;
+
+	return sent < start + splice->length ? start : wire_length(message);
 }
 
-/* What one system call can send: memory, up to the first bypass, or else what is left of that. */
-struct load {
-	struct iovec pieces[REPLIES_AT_ONCE];
+/* What one system call can send: memory up to the first spliced part, or the rest of that part. */
+struct batch {
+	struct iovec pieces[MESSAGES_AT_ONCE];
 	size_t count;
 	bool more_follows;
 	int pipe;
 	size_t piped;
 };
 
-static void gather(const struct outbox *outbox, struct load *load)
+static void gather(const struct outbox *outbox, struct batch *batch)
 {
 	size_t skip = outbox->first_sent;
 
-	load->count = load->piped = 0;
-	load->more_follows = false;
-	for (struct job *job = STAILQ_FIRST(&outbox->replies);
-	     job && load->count < REPLIES_AT_ONCE && !load->more_follows;
-	     job = STAILQ_NEXT(job, queue)) {
-		const struct rpc_call *call = &incoming_of(job)->call;
-		size_t end = end_of_memory(incoming_of(job), skip);
+	batch->count = batch->piped = 0;
+	batch->more_follows = false;
+	for (const struct outbox_message *message = STAILQ_FIRST(&outbox->messages);
+	     message && batch->count < MESSAGES_AT_ONCE && !batch->more_follows;
+	     message = STAILQ_NEXT(message, queue)) {
+		size_t end = end_of_memory(message, skip);
 
-		if (skip >= end) {
-			load->pipe = call->bypass.from;
-			load->piped = end + call->bypass.length - skip;
+		if (message->call && skip >= end) {
+			batch->pipe = message->call->splice.from;
+			batch->piped = end + message->call->splice.length - skip;
 			return;
 		}
-		load->pieces[load->count++] =
-			(struct iovec){ call->reply - RECORD_MARK_SIZE + skip, end - skip };
-		load->more_follows = end < wire_length(incoming_of(job));
+		batch->pieces[batch->count++] =
+			(struct iovec){ message->data - RECORD_MARK_SIZE + skip, end - skip };
+		batch->more_follows = end < wire_length(message);
 		skip = 0;
 	}
 }
 
 /* splice() cannot be told to raise no SIGPIPE, so the daemon ignores that signal. */
-static ssize_t transmit(int fd, struct load *load)
+static ssize_t transmit(int fd, struct batch *batch)
 {
-	struct msghdr message = { .msg_iov = load->pieces, .msg_iovlen = load->count };
+	struct msghdr message = { .msg_iov = batch->pieces, .msg_iovlen = batch->count };
 
-	if (load->piped)
-		return splice(load->pipe, NULL, fd, NULL, load->piped, SPLICE_F_NONBLOCK);
-	return sendmsg(fd, &message, MSG_NOSIGNAL | (load->more_follows ? MSG_MORE : 0));
+	if (batch->piped)
+		return splice(batch->pipe, NULL, fd, NULL, batch->piped, SPLICE_F_NONBLOCK);
+	return sendmsg(fd, &message, MSG_NOSIGNAL | (batch->more_follows ? MSG_MORE : 0));
 }
 
 /* Called and returns with the lock held. */
 static void send_some(struct outbox *outbox)
 {
-	struct load load;
+	struct batch batch;
 
-	gather(outbox, &load);
+	gather(outbox, &batch);
 	outbox->sending = true;
 	pthread_mutex_unlock(&outbox->lock);
 
-	ssize_t sent = transmit(outbox->fd, &load);
+	ssize_t sent = transmit(outbox->fd, &batch);
 	int error = errno;
 
 	if (sent > 0)
@@ -158,7 +157,7 @@ static void send_some(struct outbox *outbox)
 static void flush_and_unlock(struct outbox *outbox)
 {
 	if (!outbox->sending) {
-		while (!outbox->broken && !outbox->blocked && !STAILQ_EMPTY(&outbox->replies))
+		while (!outbox->broken && !outbox->blocked && !STAILQ_EMPTY(&outbox->messages))
 			send_some(outbox);
 		if (outbox->broken)
 			retire_sent(outbox, SIZE_MAX);
@@ -184,28 +183,27 @@ static void on_writable(evutil_socket_t fd, short events, void *argument)
 }
 
 /* Sending costs more than most calls, so when many are running the loop sends several at once. */
-static bool leave_to_loop(struct outbox *outbox, const struct incoming *added)
+static bool leave_to_loop(struct outbox *outbox, const struct outbox_message *added)
 {
-	if (outbox->calls < BUSY_CALLS || added->call.reply_length > SHORT_REPLY)
+	if (outbox->calls < BUSY_CALLS || added->length > SHORT_REPLY)
 		return false;
-	if (STAILQ_FIRST(&outbox->replies) == &added->job)
+	if (STAILQ_FIRST(&outbox->messages) == added)
 		event_active(outbox->writable, EV_WRITE, 0);
 	return true;
 }
 
-void outbox_add(struct outbox *outbox, struct incoming *incoming, bool flush)
+void outbox_add(struct outbox *outbox, struct outbox_message *message, bool flush)
 {
-	struct rpc_call *call = &incoming->call;
-
-	record_mark(call->reply - RECORD_MARK_SIZE, call->reply_length);
+	record_mark(message->data - RECORD_MARK_SIZE, message->length);
 	pthread_mutex_lock(&outbox->lock);
-	if (call->reply_length) {
-		outbox->queued += wire_length(incoming);
-		rpc_sending(call, outbox->queued);
-		STAILQ_INSERT_TAIL(&outbox->replies, &incoming->job, queue);
-		flush = flush && !leave_to_loop(outbox, incoming);
+	if (message->length) {
+		outbox->queued += wire_length(message);
+		if (message->call)
+			rpc_sending(message->call, outbox->queued);
+		STAILQ_INSERT_TAIL(&outbox->messages, message, queue);
+		flush = flush && !leave_to_loop(outbox, message);
 	} else {
-		retire(outbox, incoming);
+		retire(outbox, message);
 	}
 	if (flush)
 		flush_and_unlock(outbox);
@@ -213,11 +211,11 @@ void outbox_add(struct outbox *outbox, struct incoming *incoming, bool flush)
 		pthread_mutex_unlock(&outbox->lock);
 }
 
-bool outbox_expect(struct outbox *outbox, const struct incoming *incoming)
+bool outbox_expect(struct outbox *outbox, size_t charge)
 {
 	pthread_mutex_lock(&outbox->lock);
 	outbox->calls++;
-	outbox->bytes += incoming->charge;
+	outbox->bytes += charge;
 
 	bool room = has_room(outbox);
 
@@ -225,15 +223,15 @@ bool outbox_expect(struct outbox *outbox, const struct incoming *incoming)
 	return room;
 }
 
-bool outbox_wish(struct outbox *outbox, enum outbox_wish wish)
+bool outbox_await(struct outbox *outbox, enum outbox_condition condition)
 {
 	pthread_mutex_lock(&outbox->lock);
-	outbox->wish = wish;
+	outbox->awaited = condition;
 
-	bool holds = wish_holds(outbox);
+	bool holds = awaited_holds(outbox);
 
 	if (holds)
-		outbox->wish = WISH_NOTHING;
+		outbox->awaited = OUTBOX_NOTHING;
 	pthread_mutex_unlock(&outbox->lock);
 	return holds;
 }
@@ -281,7 +279,7 @@ void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct 
 		.quota = quota,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	STAILQ_INIT(&outbox->replies);
+	STAILQ_INIT(&outbox->messages);
 }
 
 void outbox_destroy(struct outbox *outbox)

@@ -5,42 +5,55 @@
  */
 #pragma once
 
-#include "server/net/internal.h"
+#include <event2/event.h>
+
+#include "server/net/quota.h"
+#include "server/rpc/call.h"
+
+/* A record on its way out: a reply, or a call to the client. */
+struct outbox_message {
+	STAILQ_ENTRY(outbox_message) queue;
+	uint8_t *data; /* with room for a record mark before it */
+	uint32_t length; /* 0 if there turns out to be nothing to send */
+	size_t charge; /* the memory that is freed with it */
+	const struct rpc_call *call; /* of a reply, or NULL */
+	void (*free)(struct outbox_message *message); /* runs under the outbox's lock */
+};
 
 struct outbox {
 	int fd;
 	struct event *writable;
-	struct event *attention; /* activated when the loop's wish has come true */
+	struct event *attention; /* activated when what the loop awaits has happened */
 	struct quota quota;
 	_Atomic uint64_t sent; /* bytes handed to the kernel */
 	_Atomic bool broken;
 
 	pthread_mutex_t lock; /* guards all below; the cache is called under it */
-	struct job_list replies;
-	size_t first_sent; /* bytes of the first reply */
+	STAILQ_HEAD(, outbox_message) messages;
+	size_t first_sent; /* bytes of the first message */
 	uint64_t queued; /* bytes, since the connection began */
 	bool sending;
 	bool blocked; /* until the socket is writable */
 	_Atomic unsigned calls; /* taken, and not yet wholly sent; the loop reads it unlocked */
 	size_t bytes;
-	enum outbox_wish {
-		WISH_NOTHING,
-		WISH_ROOM,
-		WISH_EMPTY,
-	} wish;
+	enum outbox_condition {
+		OUTBOX_NOTHING,
+		OUTBOX_HAS_ROOM,
+		OUTBOX_IS_EMPTY,
+	} awaited;
 };
 
 void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct quota quota);
 void outbox_destroy(struct outbox *outbox);
 
-/* For the loop. Counts a call, and tells whether there is room for another. */
-bool outbox_expect(struct outbox *outbox, const struct incoming *incoming);
+/* Counts a message that will be added, and tells whether there is room for another. */
+bool outbox_expect(struct outbox *outbox, size_t charge);
 
-/* For the loop. True if the wish holds now; else `attention` is activated when it does. */
-bool outbox_wish(struct outbox *outbox, enum outbox_wish wish);
+/* For the loop. True if the condition holds now; else `attention` is activated when it does. */
+bool outbox_await(struct outbox *outbox, enum outbox_condition condition);
 
-/* Takes the call over. Unless it holds another call, a thread may not touch the outbox after. */
-void outbox_add(struct outbox *outbox, struct incoming *incoming, bool flush);
+/* Takes the message over. The outbox may be freed as soon as no more are expected. */
+void outbox_add(struct outbox *outbox, struct outbox_message *message, bool flush);
 
 /* For the loop. */
 void outbox_flush(struct outbox *outbox);

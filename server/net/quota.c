@@ -3,7 +3,7 @@
 #include <xxhash.h>
 
 enum {
-	LARGEST_TAKING = 2 * 1024 * 1024
+	LARGEST_REQUEST = 2 * 1024 * 1024
 };
 
 struct quota quota_of(struct quotas *quotas, const struct address *address)
@@ -13,10 +13,10 @@ struct quota quota_of(struct quotas *quotas, const struct address *address)
 	return (struct quota){ quotas, &quotas->by_address[hash % QUOTAS] };
 }
 
-/* The last of it is kept for those who wait, or whoever frees memory would always get it back. */
+/* While connections wait, some memory is kept for them. Otherwise busy ones would always get it. */
 static bool fits(const struct holdings *holdings, size_t bytes, size_t most, bool has_waited)
 {
-	size_t kept = holdings->waiters && !has_waited ? LARGEST_TAKING : 0;
+	size_t kept = holdings->waiters && !has_waited ? LARGEST_REQUEST : 0;
 
 	return holdings->bytes + bytes + kept <= most;
 }
@@ -62,5 +62,5 @@ bool quota_is_in_the_way(struct quota quota)
 	size_t most = quota.quotas->limits.buffered;
 
 	return quota_holds_much(quota) &&
-	       (quota.own->waiters || (all->waiters && all->bytes + LARGEST_TAKING > most));
+	       (quota.own->waiters || (all->waiters && all->bytes + LARGEST_REQUEST > most));
 }

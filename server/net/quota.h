@@ -51,7 +51,7 @@ void quota_give(struct quota quota, size_t bytes);
 
 bool quota_holds_much(struct quota quota);
 
-/* Then each connection gets by with one large call at a time, which leaves room for others. */
+/* While this is true, a connection gets one large call at a time, which leaves room for others. */
 bool quota_is_tight(struct quota quota);
 
 /* Whether the address holds much, while connections wait for memory that it could free. */

@@ -8,6 +8,7 @@
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 #include "server/net/internal.h"
 
 enum {
@@ -50,7 +51,7 @@ static void hand_over(const struct listener *listener, int fd)
 /* The socket stays readable while the cause lasts, so the loop would spin. */
 static void rest(struct listener *listener, int error)
 {
-	struct timeval pause = milliseconds(REST_MS);
+	struct timeval pause = timeval_for_library(REST_MS);
 
 	counter_add(COUNT_ACCEPT_FAILURES);
 	log_limited("cannot accept a connection: %s%s", strerror(error),

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-unsigned processor_count(void)
+unsigned threads_processor_count(void)
 {
 	cpu_set_t allowed;
 

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 /* How many it may run on. */
-unsigned processor_count(void);
+unsigned threads_processor_count(void);
 
 /* Whether it has a processor or waits for one, rather than for a disk or a lock. */
 bool thread_is_runnable(pid_t thread);

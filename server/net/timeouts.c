@@ -6,8 +6,8 @@
 #include "server/base/counters.h"
 #include "server/net/connection.h"
 
-/* For one that holds memory for which others wait: two ticks without progress. */
-#define SHORT_PATIENCE (TICK_MS * NS_PER_MS * 3 / 2)
+/* Two ticks without progress, for a connection that holds memory for which others are waiting. */
+#define SHORT_TIMEOUT (TICK_MS * NS_PER_MS * 3 / 2)
 
 enum {
 	CANDIDATES = 64,
@@ -15,8 +15,8 @@ enum {
 };
 
 /*
- * The daemon holds memory for it that no worker will free. Waiting is not the client's fault, but
- * those that wait with a part of what they need could wait for each other for ever.
+ * True if it has a partly received call or an unread reply. One that waits for memory counts too if
+ * it holds a large part of a call, since two such connections could wait for each other for ever.
  */
 static bool is_stalled(struct connection *connection)
 {
@@ -24,8 +24,8 @@ static bool is_stalled(struct connection *connection)
 	       (connection->outbox.calls && outbox_is_blocked(&connection->outbox));
 }
 
-/* By a whole call or reply, or by a stride of one: a slow link gets on, and a trickle does not. */
-static bool has_gone_on(struct connection *connection, unsigned unanswered)
+/* Progress is a whole call or reply, or STRIDE bytes of one. A byte now and then is not enough. */
+static bool has_progressed(struct connection *connection, unsigned unanswered)
 {
 	uint64_t progress = 2 * connection->calls_taken - unanswered;
 	uint64_t bytes = connection->acknowledged + connection->reader.length;
@@ -40,19 +40,19 @@ static bool has_gone_on(struct connection *connection, unsigned unanswered)
 static void give_up(struct connection *connection, enum counter counter, const char *reason)
 {
 	counter_add(counter);
-	connection_reset_for(connection, reason);
+	intake_reset_for(connection, reason);
 }
 
-void patience_tick(struct connection *connection, uint64_t now)
+void timeouts_check(struct connection *connection, uint64_t now)
 {
 	const struct net_limits *limits = &connection->quota.quotas->limits;
 	unsigned unanswered = connection->outbox.calls;
-	bool went_on = has_gone_on(connection, unanswered);
+	bool progressed = has_progressed(connection, unanswered);
 	bool stalled = is_stalled(connection);
 
-	if (went_on || unanswered || connection->reserved || connection->phase == WAITING)
+	if (progressed || unanswered || connection->reserved || connection->phase == WAITING)
 		connection->last_active = now;
-	if (went_on || !stalled)
+	if (progressed || !stalled)
 		connection->last_unstalled = now;
 	if (connection->outbox.broken)
 		return;
@@ -62,7 +62,7 @@ void patience_tick(struct connection *connection, uint64_t now)
 	if (stalled_for >= limits->stall_seconds * NS_PER_SECOND) {
 		give_up(connection, COUNT_CLOSED_STALLED,
 			"it has been stuck in a call or a reply for --stall-seconds");
-	} else if (stalled && stalled_for >= SHORT_PATIENCE &&
+	} else if (stalled && stalled_for >= SHORT_TIMEOUT &&
 		   quota_is_in_the_way(connection->quota)) {
 		give_up(connection, COUNT_CLOSED_FOR_MEMORY,
 			"it holds memory for which others wait, and does not go on: see "
@@ -70,11 +70,12 @@ void patience_tick(struct connection *connection, uint64_t now)
 	} else if (connection->phase == READING &&
 		   now - connection->last_active >= limits->idle_seconds * NS_PER_SECOND) {
 		counter_add(COUNT_CLOSED_IDLE);
-		connection_stop_reading(connection);
+		intake_stop(connection);
 	}
 }
 
-/* The address with more connections first, then one that has never called, then the longer idle. */
+/* Prefers the address with more connections, then one that has never called, then the longer idle.
+ */
 static bool goes_before(const struct connection *one, const struct connection *other)
 {
 	unsigned crowd = one->quota.own->connections;
@@ -100,7 +101,7 @@ static struct connection *find_victim(struct loop *loop, struct quota newcomer, 
 
 		TAILQ_REMOVE(&loop->connections, each, neighbours);
 		TAILQ_INSERT_TAIL(&loop->connections, each, neighbours);
-		/* One with calls at a disk would keep its descriptor until they end. */
+		/* One with calls still running would keep its descriptor until they end. */
 		if (liable && each->phase < DRAINING && (!victim || goes_before(each, victim)) &&
 		    (!each->outbox.calls || outbox_is_blocked(&each->outbox)))
 			victim = each;
@@ -108,7 +109,7 @@ static struct connection *find_victim(struct loop *loop, struct quota newcomer, 
 	return victim;
 }
 
-bool patience_make_room(struct loop *loop, struct quota newcomer)
+bool timeouts_make_room(struct loop *loop, struct quota newcomer)
 {
 	const struct quotas *quotas = newcomer.quotas;
 	bool own_is_full =

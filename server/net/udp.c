@@ -66,9 +66,9 @@ static void set_source(struct msghdr *message, const struct address *local)
 	}
 }
 
-static void send_reply(struct incoming *incoming, bool more_to_come)
+void udp_send_reply(struct incoming *incoming, bool flush_later)
 {
-	struct listener *listener = incoming->origin;
+	struct listener *listener = CONTAINER_OF(source_of(incoming), struct listener, source);
 	const struct rpc_call *call = &incoming->call;
 	struct iovec reply = { call->reply, call->reply_length };
 	union socket_address peer;
@@ -82,9 +82,9 @@ static void send_reply(struct incoming *incoming, bool more_to_come)
 		.msg_controllen = sizeof(control),
 	};
 
-	(void)more_to_come;
+	(void)flush_later;
 	set_source(&message, &call->local);
-	if (call->reply_length && sendmsg(listener->fd, &message, 0) < 0)
+	if (call->reply_length && sendmsg(listener->source.fd, &message, 0) < 0)
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 	incoming->quota.own->datagram_calls--;
 	listener->calls--;
@@ -112,7 +112,7 @@ static bool reserve(struct incoming *incoming, size_t length)
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 		return false;
 	}
-	incoming->charge = bytes;
+	incoming->reply.charge = bytes;
 	return true;
 }
 
@@ -131,29 +131,29 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 	struct incoming *incoming = must_malloc(sizeof(*incoming) + received->msg_len);
 
 	*incoming = (struct incoming){
-		.loop = listener->loop,
-		.origin = listener,
+		.net = listener->loop->net,
 		.quota = quota,
-		.send = send_reply,
-		.call = { listener->service, peer, address_asked(listener, message) },
+		.call = { listener->service, peer, address_asked(listener, message),
+			  &listener->source.transport },
 	};
 	incoming->call.client_traffic =
 		traffic_hold(BY_CLIENT, &incoming->call.peer.ip, sizeof(incoming->call.peer.ip));
 	memcpy(incoming->record, message->msg_iov->iov_base, received->msg_len);
+	incoming->step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
 
-	enum rpc_step step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
-
-	if (step == RPC_STEP_UNREADABLE)
+	if (incoming->step == RPC_STEP_UNREADABLE) {
+		counter_add(COUNT_BAD_RECORDS);
 		log_limited("ignoring a datagram from %s: it is not an RPC call",
 			    address_show(&incoming->call.peer).text);
-	if (step == RPC_STEP_UNREADABLE || !reserve(incoming, received->msg_len)) {
+	}
+	if (incoming->step == RPC_STEP_UNREADABLE || !reserve(incoming, received->msg_len)) {
 		traffic_release(incoming->call.client_traffic);
 		incoming_free(incoming);
 		return;
 	}
 	quota.own->datagram_calls++;
 	listener->calls++;
-	incoming_dispatch(incoming, step);
+	incoming_add(listener->loop, incoming);
 }
 
 void udp_receive(evutil_socket_t fd, short events, void *argument)
@@ -194,7 +194,7 @@ uint64_t net_datagram_overflows(const struct net *net)
 		uint32_t figures[SK_MEMINFO_VARS] = { 0 };
 
 		if (event_get_callback(each->readable) == udp_receive &&
-		    getsockopt(each->fd, SOL_SOCKET, SO_MEMINFO, figures,
+		    getsockopt(each->source.fd, SOL_SOCKET, SO_MEMINFO, figures,
 			       &(socklen_t){ sizeof(figures) }) == 0)
 			sum += figures[SK_MEMINFO_DROPS];
 	}

@@ -9,87 +9,79 @@ static bool is_stored_here(const struct fsal_attr *attr)
 	       attr->type == FSAL_SYMLINK;
 }
 
-enum fsal_error ops_access(struct ops_request *request, struct ops_rights *rights)
+enum fsal_error ops_access(const struct ops_request *request, struct ops_object *object,
+			   struct ops_rights *rights)
 {
-	struct ops_object *object = &request->object;
+	struct fsal_context context = context_for(request, object);
 
 	if (!object->grant.writable && is_stored_here(&object->file.attr))
 		rights->write = false;
-	if (object->grant.place.veiled)
+	if (object->location.hidden)
 		return FSAL_OK;
 
 	unsigned granted = (rights->read ? FSAL_MAY_READ : 0) |
 			   (rights->write ? FSAL_MAY_WRITE : 0) |
 			   (rights->execute ? FSAL_MAY_EXECUTE : 0);
-	enum fsal_error error = fsal_access(context_of(request), &object->file, &granted);
+	enum fsal_error error = fsal_access(&context, &object->file, &granted);
 
 	*rights = (struct ops_rights){ granted & FSAL_MAY_READ, granted & FSAL_MAY_WRITE,
 				       granted & FSAL_MAY_EXECUTE };
 	return error;
 }
 
-static enum fsal_error read_into(struct ops_request *request, uint64_t offset, void *data, int pipe,
-				 size_t *length, bool *at_end)
+static enum fsal_error read_data(const struct fsal_context *context, struct fsal_file *file,
+				 struct ops_reading *reading)
 {
-	struct fsal_file *file = &request->object.file;
-	uint64_t left = offset < file->attr.size ? file->attr.size - offset : 0;
-	size_t wanted = *length < left ? *length : (size_t)left;
-	struct fsal_open_file *opened = NULL;
-	enum fsal_error error = wanted ? fsal_open(context_of(request), file, FSAL_READING, &opened)
-				       : fsal_may_open(context_of(request), file, FSAL_READING);
+	struct fsal_open_file *opened;
 
-	*length = wanted;
-	if (!error && wanted)
-		error = data ? fsal_read(context_of(request), opened, offset, data, length)
-			     : fsal_read_to_pipe(opened, offset, pipe, length);
+	if (!reading->length)
+		return fsal_may_open(context, file, FSAL_READING);
+
+	enum fsal_error error = fsal_open(context, file, FSAL_READING, &opened);
+
+	if (error)
+		return error;
+	if (reading->data)
+		error = fsal_read(context, opened, reading->offset, reading->data,
+				  &reading->length);
+	else
+		error = fsal_read_to_pipe(opened, reading->offset, reading->pipe, &reading->length);
 	fsal_close(opened);
-	*at_end = *length < wanted || wanted == left;
-	return !error && *length < wanted ? fsal_refresh(file) : error;
-}
-
-enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *data, size_t *length,
-			 bool *at_end)
-{
-	return read_into(request, offset, data, -1, length, at_end);
-}
-
-enum fsal_error ops_read_to_pipe(struct ops_request *request, uint64_t offset, int pipe,
-				 size_t *length, bool *at_end)
-{
-	return read_into(request, offset, NULL, pipe, length, at_end);
-}
-
-enum fsal_error ops_write(struct ops_request *request, uint64_t offset, const void *data,
-			  size_t *length, bool stable, struct ops_change *change)
-{
-	struct fsal_file *file = &request->object.file;
-	struct watch watch = watch_begin(request, file, change);
-	enum fsal_error error =
-		fsal_open(context_of(request), file, FSAL_WRITING, &request->object.opened);
-
-	if (!error)
-		error = fsal_write(context_of(request), request->object.opened, offset, data,
-				   length);
-
-	watch_end(&watch);
-	if (!error && stable)
-		sync_later(request, file);
 	return error;
 }
 
-enum fsal_error ops_commit(struct ops_request *request, struct ops_change *change)
+enum fsal_error ops_read(const struct ops_request *request, struct ops_object *file,
+			 struct ops_reading *reading)
 {
-	struct fsal_file *file = &request->object.file;
+	struct fsal_context context = context_for(request, file);
+	uint64_t size = file->file.attr.size;
+	uint64_t left = reading->offset < size ? size - reading->offset : 0;
+	size_t expected = reading->length < left ? reading->length : (size_t)left;
 
-	*change = (struct ops_change){ .has_after = true, .after = file->attr };
-	if (file->attr.type != FSAL_REGULAR)
-		return file->attr.type == FSAL_DIRECTORY ? FSAL_ISDIR : FSAL_INVAL;
-	sync_later(request, file);
+	reading->length = expected;
 
-	enum fsal_error error = ops_settle(request);
+	enum fsal_error error = read_data(&context, &file->file, reading);
+	bool has_shrunk = reading->length < expected;
 
-	change->has_after = fsal_refresh(file) == FSAL_OK;
-	change->after = file->attr;
+	reading->at_end = has_shrunk || expected == left;
+	return !error && has_shrunk ? fsal_refresh(&file->file) : error;
+}
+
+enum fsal_error ops_write(const struct ops_request *request, struct ops_object *file,
+			  uint64_t offset, const void *data, size_t *length,
+			  struct ops_change *change)
+{
+	struct fsal_context context = context_for(request, file);
+	struct pending_change pending = ops_begin_change(request, file, change);
+	enum fsal_error error = FSAL_OK;
+
+	if (!file->written)
+		error = fsal_open(&context, &file->file, FSAL_WRITING, &file->written);
+	if (!error)
+		error = fsal_write(&context, file->written, offset, data, length);
+	ops_end_change(&pending);
+	if (!error)
+		mark_changed(file);
 	return error;
 }
 
@@ -99,7 +91,7 @@ static bool is_time(struct timespec time)
 }
 
 /* The kernel would take these values for "now" or "leave it as it is". */
-enum fsal_error check_new_attr(const struct fsal_new_attr *attr)
+enum fsal_error ops_check_new_attr(const struct fsal_new_attr *attr)
 {
 	bool invalid = (attr->fields & FSAL_SET_UID && attr->uid == UINT32_MAX) ||
 		       (attr->fields & FSAL_SET_GID && attr->gid == UINT32_MAX) ||
@@ -109,17 +101,17 @@ enum fsal_error check_new_attr(const struct fsal_new_attr *attr)
 	return invalid ? FSAL_INVAL : FSAL_OK;
 }
 
-enum fsal_error ops_setattr(struct ops_request *request, const struct fsal_new_attr *attr,
-			    struct ops_change *change)
+enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object *object,
+			    const struct fsal_new_attr *attr, struct ops_change *change)
 {
-	struct fsal_file *file = &request->object.file;
-	struct watch watch = watch_begin(request, file, change);
-	enum fsal_error error = check_new_attr(attr);
+	struct fsal_context context = context_for(request, object);
+	struct pending_change pending = ops_begin_change(request, object, change);
+	enum fsal_error error = ops_check_new_attr(attr);
 
 	if (!error)
-		error = fsal_setattr(context_of(request), file, attr);
-	watch_end(&watch);
+		error = fsal_setattr(&context, &object->file, attr);
+	ops_end_change(&pending);
 	if (!error && attr->fields)
-		sync_later(request, file);
+		mark_changed(object);
 	return error;
 }

@@ -3,44 +3,62 @@
 #include "server/base/log.h"
 #include "server/ops/internal.h"
 
-enum fsal_error ops_admit_lock(struct ops_request *request, struct ops_bytes handle,
+enum fsal_error ops_check_lock(const struct ops_request *request, struct ops_object *object,
 			       enum ops_lock_use use)
 {
-	struct exports *exports = request->ops->exports;
-	struct grant *grant = &request->object.grant;
-	struct caller *caller = &request->caller;
-	enum fsal_error error =
-		exports_admit(exports, caller, handle.data, handle.length, TO_PROBE, grant);
+	enum fsal_error error = ops_check(request, object, EXPORT_TO_PROBE);
+	struct ops_request asker = *request;
 
-	if (error || use == OPS_TO_LET_GO)
+	if (error || use == OPS_TO_UNLOCK)
 		return error;
-	if (caller->flavor == EXPORT_AUTH_NONE && !grant->options.rights[caller->flavor].allowed) {
-		if (!grant->options.insecure_locks) {
+	if (asker.caller.flavor == EXPORT_AUTH_NONE && !object->grant.readable) {
+		if (!object->grant.options.insecure_locks) {
 			counter_add(COUNT_REFUSALS);
 			log_limited("refused %s at %s: its lock calls name no user: add "
 				    "`insecure_locks`",
-				    address_show(caller->address).text, place_path(&grant->place));
+				    address_show(asker.caller.address).text,
+				    handles_path_of(&object->location));
 			return FSAL_ACCES;
 		}
-		caller->flavor =
-			EXPORT_AUTH_SYS; /* for `ro` and `rw`: no file's rights are asked */
+
+		/* This only selects `ro` or `rw`, since `insecure_locks` skips the file's rights.
+		 */
+		asker.caller.flavor = EXPORT_AUTH_SYS;
 	}
-	grant_release(grant);
-	return exports_admit(exports, caller, handle.data, handle.length,
-			     use == OPS_TO_LOCK_EXCLUSIVE ? TO_CHANGE : TO_READ, grant);
+	return ops_check(&asker, object,
+			 use == OPS_TO_LOCK_EXCLUSIVE ? EXPORT_TO_CHANGE : EXPORT_TO_READ);
 }
 
-enum fsal_error ops_open_to_lock(struct ops_request *request, enum ops_lock_use use)
+/* An exclusive lock takes the right to write. A shared one takes that or the right to read. */
+static enum fsal_error check_file_rights(const struct ops_request *request,
+					 struct ops_object *object, enum ops_lock_use use)
 {
-	struct ops_object *object = &request->object;
-	enum fsal_error error = open_admitted(request, object);
+	struct fsal_context context = context_for(request, object);
 
-	if (!error && object->file.attr.type != FSAL_REGULAR)
-		error = FSAL_INVAL;
-	if (error || object->grant.options.insecure_locks)
-		return error;
-	if (use != OPS_TO_LOCK_EXCLUSIVE &&
-	    fsal_may_open(context_of(request), &object->file, FSAL_READING) == FSAL_OK)
+	if (object->file.attr.type != FSAL_REGULAR)
+		return FSAL_INVAL;
+	if (object->grant.options.insecure_locks ||
+	    (use == OPS_TO_LOCK_SHARED && !fsal_may_open(&context, &object->file, FSAL_READING)))
 		return FSAL_OK;
-	return fsal_may_open(context_of(request), &object->file, FSAL_WRITING);
+	return fsal_may_open(&context, &object->file, FSAL_WRITING);
+}
+
+enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_object *object,
+				 enum ops_lock_use use, struct lock_request *lock)
+{
+	const struct location *location = &object->location;
+	enum fsal_error error = FSAL_OK;
+
+	if (use != OPS_TO_UNLOCK) {
+		error = ops_find_file(request, object);
+		if (!error)
+			error = check_file_rights(request, object, use);
+		lock->file = &object->file;
+	}
+
+	/* Nothing is locked through a volume that is not attached, and no file has inode 0. */
+	lock->inode = location->files ? fsal_inode_of(location->files, &location->id)
+				      : (struct fsal_inode){ 0 };
+	lock->export_path = handles_path_of(location);
+	return error;
 }

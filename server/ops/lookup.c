@@ -6,10 +6,10 @@
 #include "server/base/path.h"
 #include "server/ops/internal.h"
 
-/* As with Linux's mountd, the way to a directory that is being mounted is walked as root. */
-static const struct fsal_context pathfinder = { .uid = 0, .gid = 0 };
+/* As with Linux's mountd, the path to a directory that is being mounted is followed as root. */
+static const struct fsal_context as_root = { .uid = 0, .gid = 0 };
 
-enum fsal_error read_name(struct ops_bytes bytes, struct name *name)
+enum fsal_error ops_read_name(struct ops_bytes bytes, struct name *name)
 {
 	if (bytes.length > FSAL_NAME_MAX)
 		return FSAL_NAMETOOLONG;
@@ -22,23 +22,14 @@ enum fsal_error read_name(struct ops_bytes bytes, struct name *name)
 	return FSAL_OK;
 }
 
-bool is_dots(const struct name *name)
+bool ops_name_is_dots(const struct name *name)
 {
 	return strcmp(name->text, ".") == 0 || strcmp(name->text, "..") == 0;
 }
 
-/* For an entry on the same volume as the request's object. */
-void issue_beside(const struct ops_request *request, const struct fsal_entry *entry,
-		  struct ops_found *found)
-{
-	struct place place = { .volume = request->object.grant.place.volume, .id = entry->id };
-
-	exports_issue(request->ops->exports, &place, &found->handle);
-	found->attr = entry->attr;
-}
-
-static enum fsal_error cross_down(const struct ops_request *request, const struct place *from,
-				  struct fsal_file *directory, const char *name, struct place *to)
+static enum fsal_error cross_down(const struct ops_request *request, const struct location *from,
+				  struct fsal_file *directory, const char *name,
+				  struct location *to)
 {
 	char path[FSAL_PATH_MAX + 1 + FSAL_NAME_MAX];
 	enum fsal_error error = fsal_path(directory, path);
@@ -50,59 +41,60 @@ static enum fsal_error cross_down(const struct ops_request *request, const struc
 
 	snprintf(path + length, sizeof(path) - length, "/%s", name);
 	path_tidy(path);
-	return exports_cross(request->ops->exports, &request->caller, from, path, to);
+	return handles_cross(request->ops->handles, &request->caller, from, path, to);
 }
 
-static enum fsal_error step(const struct ops_request *request, struct place *place,
+static enum fsal_error step(const struct ops_request *request, struct location *location,
 			    const char *name)
 {
 	struct fsal_file directory;
 	struct fsal_entry entry = { 0 };
-	struct place beyond;
-	enum fsal_error error = fsal_find(&pathfinder, place->files, &place->id, &directory);
+	struct location beyond;
+	enum fsal_error error = fsal_find(&as_root, location->files, &location->id, &directory);
 
 	if (!error)
-		error = fsal_lookup(&pathfinder, &directory, name, &entry);
+		error = fsal_lookup(&as_root, &directory, name, &entry);
 	if (error == FSAL_OTHER_VOLUME) {
-		error = cross_down(request, place, &directory, name, &beyond);
+		error = cross_down(request, location, &directory, name, &beyond);
 		if (!error)
-			*place = beyond;
+			*location = beyond;
 	} else if (!error) {
-		place->id = entry.id;
+		location->id = entry.id;
 		error = entry.attr.type == FSAL_DIRECTORY ? FSAL_OK : FSAL_NOTDIR;
 	}
 	fsal_release(&directory);
-	if (!error && place->veiled)
-		return exports_refuse_veiled(request->ops->exports, &request->caller, place);
+	if (!error && location->hidden)
+		return handles_refuse_hidden(request->ops->handles, &request->caller, location);
 	return error;
 }
 
-/* `path` is tidy and relative, and is cut to pieces. */
-static enum fsal_error walk(const struct ops_request *request, struct place *place, char *path)
+/* `path` is relative, has no "." or "..", and is overwritten. */
+static enum fsal_error walk(const struct ops_request *request, struct location *location,
+			    char *path)
 {
 	enum fsal_error error = FSAL_OK;
 
 	while (!error && path && path[0])
-		error = step(request, place, strsep(&path, "/"));
+		error = step(request, location, strsep(&path, "/"));
 	return error;
 }
 
-/* Above an export's root is that root again; above a mount in it, the mount point's directory. */
-static enum fsal_error cross_up(struct ops_request *request, struct place *to)
+/* The parent of an export's root is itself. That of a mount's root has the mount point in it. */
+static enum fsal_error cross_up(const struct ops_request *request, struct ops_object *from,
+				struct location *to)
 {
-	const struct place *from = &request->object.grant.place;
 	char path[FSAL_PATH_MAX + sizeof("/..")];
 	const char *export_path;
 
-	*to = *from;
-	if (!place_is_on_submount(from))
+	*to = from->location;
+	if (!handles_is_submount(&from->location))
 		return FSAL_OK;
 
-	enum fsal_error error = fsal_path(&request->object.file, path);
+	enum fsal_error error = fsal_path(&from->file, path);
 
 	if (!error)
-		error = exports_top(request->ops->exports, &request->caller, from, to,
-				    &export_path);
+		error = handles_export_root(request->ops->handles, &request->caller,
+					    &from->location, to, &export_path);
 	if (error)
 		return error;
 	memcpy(path + strlen(path), "/..", sizeof("/.."));
@@ -113,89 +105,103 @@ static enum fsal_error cross_up(struct ops_request *request, struct place *to)
 	return rest ? walk(request, to, path + (rest - path)) : FSAL_STALE;
 }
 
-static enum fsal_error cross(struct ops_request *request, const char *name, struct ops_found *found)
+/* The object has no grant, as it may be in another export. ops_verify() will check that. */
+static void object_at(const struct ops_request *request, const struct location *location,
+		      struct ops_object *object)
 {
-	struct fsal_file file;
-	struct place place;
+	object->location = *location;
+	handles_issue(request->ops->handles, location, &object->handle);
+}
+
+static enum fsal_error cross(const struct ops_request *request, struct ops_object *directory,
+			     const char *name, struct ops_object *found)
+{
+	struct location location;
 
 	if (request->caller.nowait)
 		return FSAL_WOULD_BLOCK;
 
 	enum fsal_error error = strcmp(name, "..") == 0
-					? cross_up(request, &place)
-					: cross_down(request, &request->object.grant.place,
-						     &request->object.file, name, &place);
+					? cross_up(request, directory, &location)
+					: cross_down(request, &directory->location,
+						     &directory->file, name, &location);
 
 	if (!error)
-		error = fsal_find(&pathfinder, place.files, &place.id, &file);
+		error = fsal_find(&as_root, location.files, &location.id, &found->file);
 	if (error)
 		return error;
-	exports_issue(request->ops->exports, &place, &found->handle);
-	found->attr = file.attr;
-	if (place.veiled)
-		veil(&found->attr);
-	fsal_release(&file);
+	fsal_release(&found->file);
+	object_at(request, &location, found);
+	found->has_attr = true;
+	if (location.hidden)
+		ops_hide_attr(&found->file.attr);
 	return FSAL_OK;
 }
 
-static enum fsal_error look_within_volume(struct ops_request *request, const char *name,
-					  struct ops_found *found)
+static enum fsal_error look_within_volume(const struct ops_request *request,
+					  struct ops_object *directory, const char *name,
+					  struct ops_object *found)
 {
-	struct fsal_file *directory = &request->object.file;
-	struct fsal_entry entry = { directory->id, directory->attr };
+	struct fsal_context context = context_for(request, directory);
+	struct fsal_entry entry = { directory->file.id, directory->file.attr };
 	enum fsal_error error = FSAL_OK;
 
-	if (!request->object.grant.place.veiled)
-		error = fsal_lookup(context_of(request), directory, name, &entry);
+	if (!directory->location.hidden)
+		error = fsal_lookup(&context, &directory->file, name, &entry);
 	else if (strcmp(name, ".") != 0)
 		error = strcmp(name, "..") == 0 ? FSAL_OTHER_VOLUME : FSAL_NOENT;
 	if (!error)
-		issue_beside(request, &entry, found);
+		ops_object_for_entry(request, directory, &entry, found);
 	return error;
 }
 
-enum fsal_error ops_lookup(struct ops_request *request, struct ops_bytes name,
-			   struct ops_found *found)
+enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object *directory,
+			   struct ops_bytes name, struct ops_object *found)
 {
 	struct name clean;
-	enum fsal_error error = read_name(name, &clean);
+	enum fsal_error error = ops_read_name(name, &clean);
 
 	if (!error)
-		error = look_within_volume(request, clean.text, found);
-	return error == FSAL_OTHER_VOLUME ? cross(request, clean.text, found) : error;
+		error = look_within_volume(request, directory, clean.text, found);
+	return error == FSAL_OTHER_VOLUME ? cross(request, directory, clean.text, found) : error;
 }
 
-bool ops_peek(struct ops_request *request, const char *name, struct ops_found *found)
+bool ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
+		       const char *name, struct ops_object *found)
 {
-	return look_within_volume(request, name, found) == FSAL_OK;
+	return look_within_volume(request, directory, name, found) == FSAL_OK;
 }
 
-static void list_veiled(struct ops_request *request, struct fsal_listing *listing)
+/* The listing succeeds, but the log says why it is empty. */
+static void list_hidden(const struct ops_request *request, const struct ops_object *directory,
+			struct fsal_listing *listing)
 {
 	static const char *const names[] = { ".", ".." };
 
-	exports_refuse_veiled(request->ops->exports, &request->caller,
-			      &request->object.grant.place);
+	handles_refuse_hidden(request->ops->handles, &request->caller, &directory->location);
 	listing->at_end = true;
 	for (uint64_t i = listing->cookie; i < 2 && listing->at_end; i++)
 		listing->at_end = listing->take(
 			listing->taker,
-			&(struct fsal_listed){ names[i], request->object.file.attr.fileid, i + 1 });
+			&(struct fsal_listed){ names[i], directory->file.attr.fileid, i + 1 });
 }
 
-enum fsal_error ops_list(struct ops_request *request, struct fsal_listing *listing)
+enum fsal_error ops_list(const struct ops_request *request, struct ops_object *directory,
+			 struct fsal_listing *listing)
 {
-	if (!request->object.grant.place.veiled)
-		return fsal_list(context_of(request), &request->object.file, listing);
-	list_veiled(request, listing);
+	struct fsal_context context = context_for(request, directory);
+
+	if (!directory->location.hidden)
+		return fsal_list(&context, &directory->file, listing);
+	list_hidden(request, directory, listing);
 	return FSAL_OK;
 }
 
-enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes path, struct handle *handle)
+enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes path,
+			  struct ops_object *found)
 {
-	struct exports *exports = request->ops->exports;
 	char text[FSAL_PATH_MAX] = "";
-	struct place place;
+	struct location location;
 	char *rest;
 
 	if (path.length >= sizeof(text))
@@ -204,16 +210,17 @@ enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes path, st
 		return FSAL_INVAL;
 	memcpy(text, path.data, path.length);
 
-	enum fsal_error error = exports_enter(exports, &request->caller, text, &place, &rest);
+	enum fsal_error error =
+		handles_enter(request->ops->handles, &request->caller, text, &location, &rest);
 
 	if (error)
 		return error;
-	error = walk(request, &place, rest);
+	error = walk(request, &location, rest);
 	free(rest);
-	if (error && !place.veiled)
+	if (error && !location.hidden)
 		exports_log_obstacle(&request->caller, text, error);
 	if (error)
 		return error;
-	exports_issue(exports, &place, handle);
-	return ops_open(request, (struct ops_bytes){ handle->bytes, handle->length }, TO_PROBE);
+	object_at(request, &location, found);
+	return ops_verify(request, found, EXPORT_TO_PROBE);
 }

@@ -50,9 +50,9 @@ static enum fsal_error read_target(struct ops_bytes bytes, char target[FSAL_PATH
 static enum fsal_error make_plan(struct ops_bytes name, const struct ops_new_file *what,
 				 struct plan *plan)
 {
-	enum fsal_error error = read_name(name, &plan->name);
+	enum fsal_error error = ops_read_name(name, &plan->name);
 
-	if (error || is_dots(&plan->name))
+	if (error || ops_name_is_dots(&plan->name))
 		return error ? error : FSAL_EXIST;
 	plan->file = (struct fsal_new_file){
 		.type = what->type,
@@ -68,17 +68,16 @@ static enum fsal_error make_plan(struct ops_bytes name, const struct ops_new_fil
 		plan->file.times = plan->times;
 		plan->file.mode = EXCLUSIVE_MODE;
 	}
-	error = check_new_attr(&what->attr);
+	error = ops_check_new_attr(&what->attr);
 	return !error && what->type == FSAL_SYMLINK ? read_target(what->target, plan->target)
 						    : error;
 }
 
-static enum fsal_error reuse(struct ops_request *request, const struct plan *plan,
-			     struct fsal_entry *entry)
+static enum fsal_error reuse(const struct fsal_context *context, struct fsal_file *directory,
+			     const struct plan *plan, struct fsal_entry *entry)
 {
 	const struct fsal_attr *attr = &entry->attr;
-	enum fsal_error error =
-		fsal_lookup(context_of(request), &request->object.file, plan->name.text, entry);
+	enum fsal_error error = fsal_lookup(context, directory, plan->name.text, entry);
 
 	if (error)
 		return error == FSAL_OTHER_VOLUME ? FSAL_EXIST : error;
@@ -90,26 +89,27 @@ static enum fsal_error reuse(struct ops_request *request, const struct plan *pla
 	return FSAL_OK;
 }
 
-static enum fsal_error make_or_reuse(struct ops_request *request, const struct plan *plan,
+static enum fsal_error make_or_reuse(const struct fsal_context *context,
+				     struct fsal_file *directory, const struct plan *plan,
 				     bool may_reuse, struct fsal_entry *entry, bool *is_new)
 {
 	/* The name may be removed between the two steps. */
 	for (int race = 0; race < RACES_MAX; race++) {
-		enum fsal_error error = fsal_make(context_of(request), &request->object.file,
-						  plan->name.text, &plan->file, entry);
+		enum fsal_error error =
+			fsal_make(context, directory, plan->name.text, &plan->file, entry);
 
 		*is_new = !error;
 		if (error != FSAL_EXIST || !may_reuse)
 			return error;
-		error = reuse(request, plan, entry);
+		error = reuse(context, directory, plan, entry);
 		if (error != FSAL_NOENT)
 			return error;
 	}
 	return FSAL_TRY_LATER;
 }
 
-/* Which of the attributes that were asked for the file does not have by birth. */
-static unsigned fields_left(const struct ops_request *request, const struct fsal_new_attr *wanted,
+/* The attributes that were asked for, and that creating the file has not set. */
+static unsigned fields_left(const struct fsal_context *context, const struct fsal_new_attr *wanted,
 			    const struct fsal_attr *attr, bool is_new)
 {
 	unsigned fields = wanted->fields & (FSAL_SET_ATIME | FSAL_SET_MTIME);
@@ -119,8 +119,9 @@ static unsigned fields_left(const struct ops_request *request, const struct fsal
 	if (attr->type == FSAL_REGULAR && wanted->size)
 		fields |= wanted->fields & FSAL_SET_SIZE;
 
-	/* Some clients always name an owner. As on Linux, only root's word counts. */
-	if (context_of(request)->uid == 0 && attr->uid == 0) {
+	/* Some clients always name an owner. As on Linux, that is ignored unless the caller is
+	 * root. */
+	if (context->uid == 0 && attr->uid == 0) {
 		fields |= wanted->fields & (FSAL_SET_UID | FSAL_SET_GID);
 		if (attr->type == FSAL_REGULAR && wanted->mode & (S_ISUID | S_ISGID))
 			fields |= wanted->fields & FSAL_SET_MODE;
@@ -128,59 +129,60 @@ static unsigned fields_left(const struct ops_request *request, const struct fsal
 	return fields;
 }
 
-static enum fsal_error complete(struct ops_request *request, const struct ops_new_file *what,
-				struct fsal_entry *entry, bool is_new)
+/* Sets the remaining attributes, and notes whether the file needs a sync of its own. */
+static enum fsal_error complete(const struct ops_request *request, const struct ops_new_file *what,
+				struct ops_object *made, bool is_new)
 {
-	struct fsal_file *directory = &request->object.file;
-	struct fsal_file *file = &request->other.file;
+	struct fsal_context context = context_for(request, made);
+	const struct fsal_attr attr = made->file.attr;
 	struct fsal_new_attr rest = what->attr;
 	struct ops_change unused;
 
-	/* A link, device or FIFO is born in the same transaction as its name. */
-	bool syncs_itself = entry->attr.type == FSAL_REGULAR || entry->attr.type == FSAL_DIRECTORY;
+	/* A symbolic link, device or FIFO is stored in the same transaction as its name. */
+	bool needs_sync = !made->grant.options.async &&
+			  (attr.type == FSAL_REGULAR || attr.type == FSAL_DIRECTORY);
 
-	rest.fields = fields_left(request, &what->attr, &entry->attr, is_new);
-	sync_later(request, directory);
-	if (!rest.fields && !(syncs_itself && ops_is_unsettled(request)))
+	rest.fields = fields_left(&context, &what->attr, &attr, is_new);
+	if (!rest.fields && !needs_sync)
 		return FSAL_OK;
 
-	enum fsal_error error = fsal_find(context_of(request), directory->volume, &entry->id, file);
+	enum fsal_error error =
+		fsal_find(&context, made->location.files, &made->location.id, &made->file);
 
-	/* Another client has removed it already. */
-	if (error == FSAL_STALE)
-		return FSAL_OK;
-	if (error)
-		return error;
-	sync_later(request, file);
-	if (rest.fields) {
-		struct watch watch = watch_begin(request, file, &unused);
+	if (error) {
+		made->file.attr = attr;
 
-		error = fsal_setattr(context_of(request), file, &rest);
-		watch_end(&watch);
-		entry->attr = file->attr;
+		/* Another client may have removed it already, but it was made. */
+		return error == FSAL_STALE ? FSAL_OK : error;
 	}
-	return error;
+	mark_changed(made);
+	return rest.fields ? ops_setattr(request, made, &rest, &unused) : FSAL_OK;
 }
 
-enum fsal_error ops_make(struct ops_request *request, struct ops_bytes name,
-			 const struct ops_new_file *what, struct ops_found *made,
-			 struct ops_change *change)
+enum fsal_error ops_make(const struct ops_request *request, struct ops_object *directory,
+			 struct ops_bytes name, const struct ops_new_file *what,
+			 struct ops_object *made, struct ops_change *change)
 {
-	struct watch watch = watch_begin(request, &request->object.file, change);
+	struct fsal_context context = context_for(request, directory);
+	struct pending_change pending = ops_begin_change(request, directory, change);
 	struct fsal_entry entry;
 	struct plan plan;
 	bool is_new = false;
 	enum fsal_error error = make_plan(name, what, &plan);
 
 	if (!error)
-		error = make_or_reuse(request, &plan, what->if_exists != OPS_FAIL, &entry, &is_new);
-	watch_end(&watch);
-	if (!error)
-		error = complete(request, what, &entry, is_new);
-	else if (error == FSAL_IO)
-		sync_later(request, &request->object.file); /* the name may be there all the same */
-	if (!error)
-		issue_beside(request, &entry, made);
+		error = make_or_reuse(&context, &directory->file, &plan,
+				      what->if_exists != OPS_FAIL, &entry, &is_new);
+	ops_end_change(&pending);
+
+	/* After an I/O error, the name may be there all the same. */
+	if (!error || error == FSAL_IO)
+		mark_changed(directory);
+	if (error)
+		return error;
+	ops_object_for_entry(request, directory, &entry, made);
+	error = complete(request, what, made, is_new);
+
 	/* Trying again would find the name taken. */
 	return error == FSAL_TRY_LATER && is_new ? FSAL_IO : error;
 }

@@ -6,9 +6,9 @@
 static enum fsal_error read_name_to_remove(struct ops_bytes bytes, bool is_directory,
 					   struct name *name)
 {
-	enum fsal_error error = read_name(bytes, name);
+	enum fsal_error error = ops_read_name(bytes, name);
 
-	if (error || !is_dots(name))
+	if (error || !ops_name_is_dots(name))
 		return error;
 	if (!is_directory)
 		return FSAL_ISDIR;
@@ -16,106 +16,97 @@ static enum fsal_error read_name_to_remove(struct ops_bytes bytes, bool is_direc
 	return strcmp(name->text, ".") == 0 ? FSAL_INVAL : FSAL_EXIST;
 }
 
-enum fsal_error ops_remove(struct ops_request *request, struct ops_bytes name, bool is_directory,
-			   struct ops_change *change)
+enum fsal_error ops_remove(const struct ops_request *request, struct ops_object *directory,
+			   struct ops_bytes name, bool is_directory, struct ops_change *change)
 {
-	struct fsal_file *directory = &request->object.file;
-	struct watch watch = watch_begin(request, directory, change);
+	struct fsal_context context = context_for(request, directory);
+	struct pending_change pending = ops_begin_change(request, directory, change);
 	struct name clean;
 	enum fsal_error error = read_name_to_remove(name, is_directory, &clean);
 
 	if (!error)
-		error = fsal_remove(context_of(request), directory, clean.text, is_directory);
-	watch_end(&watch);
+		error = fsal_remove(&context, &directory->file, clean.text, is_directory);
+	ops_end_change(&pending);
 	if (!error)
-		sync_later(request, directory);
+		mark_changed(directory);
 	return error;
 }
 
-/* Two exports of one filesystem are two volumes, so nothing moves past an export's options. */
-static enum fsal_error open_other(struct ops_request *request, struct ops_bytes handle)
+/* Two exports of one filesystem are two volumes, so no file can escape its export's options. */
+static bool on_one_volume(const struct ops_object *a, const struct ops_object *b)
 {
-	enum fsal_error error = open_object(request, &request->other, handle, TO_CHANGE);
-
-	if (!error && request->other.file.volume != request->object.file.volume)
-		return FSAL_XDEV;
-	return error;
+	return a->file.volume == b->file.volume;
 }
 
-static enum fsal_error rename_names(struct ops_request *request, struct ops_bytes from_bytes,
+static enum fsal_error rename_names(const struct ops_request *request, struct ops_object *from,
+				    struct ops_bytes from_bytes, struct ops_object *to,
 				    struct ops_bytes to_bytes)
 {
-	struct name from;
-	struct name to;
-	enum fsal_error error = read_name(from_bytes, &from);
+	struct fsal_context context = context_for(request, from);
+	struct name from_name;
+	struct name to_name;
+	enum fsal_error error = ops_read_name(from_bytes, &from_name);
 
 	if (!error)
-		error = read_name(to_bytes, &to);
+		error = ops_read_name(to_bytes, &to_name);
 	if (error)
 		return error;
-	if (is_dots(&from) || is_dots(&to))
+	if (ops_name_is_dots(&from_name) || ops_name_is_dots(&to_name))
 		return FSAL_INVAL;
-	return fsal_rename(context_of(request), &request->object.file, from.text,
-			   &request->other.file, to.text);
+	return fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
 }
 
-enum fsal_error ops_rename(struct ops_request *request, struct ops_bytes from_name,
-			   struct ops_bytes to_directory, struct ops_bytes to_name,
-			   struct ops_change changes[2])
+enum fsal_error ops_rename(const struct ops_request *request, struct ops_object *from,
+			   struct ops_bytes from_name, struct ops_object *to,
+			   struct ops_bytes to_name, struct ops_change changes[2])
 {
-	struct fsal_file *from = &request->object.file;
-	struct fsal_file *to = &request->other.file;
-	enum fsal_error error = open_other(request, to_directory);
+	if (!on_one_volume(from, to))
+		return FSAL_XDEV;
 
-	if (error)
-		return error;
+	bool one_directory = fsal_same_id(&from->file.id, &to->file.id);
+	struct pending_change in_from = ops_begin_change(request, from, &changes[0]);
+	struct pending_change in_to =
+		one_directory ? in_from : ops_begin_change(request, to, &changes[1]);
+	enum fsal_error error = rename_names(request, from, from_name, to, to_name);
 
-	bool one_directory = fsal_same_id(&from->id, &to->id);
-	struct watch from_watch = watch_begin(request, from, &changes[0]);
-	struct watch to_watch = one_directory ? from_watch : watch_begin(request, to, &changes[1]);
-
-	error = rename_names(request, from_name, to_name);
-	watch_end(&from_watch);
+	ops_end_change(&in_from);
 	if (one_directory)
 		changes[1] = changes[0];
 	else
-		watch_end(&to_watch);
+		ops_end_change(&in_to);
 	if (error)
 		return error;
-
-	/* The new name first: without a journal, a crash must not leave the file with neither. */
-	sync_later(request, to);
+	mark_changed(to);
 	if (!one_directory)
-		sync_later(request, from);
+		mark_changed(from);
 	return FSAL_OK;
 }
 
-enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
-			 struct ops_bytes name, struct ops_change *change)
+enum fsal_error ops_link(const struct ops_request *request, struct ops_object *file,
+			 struct ops_object *directory, struct ops_bytes name,
+			 struct ops_change *change)
 {
-	struct fsal_file *file = &request->object.file;
-	struct fsal_file *directory = &request->other.file;
-	enum fsal_error error = open_other(request, handle);
+	struct fsal_context context = context_for(request, file);
 	struct ops_change unused;
 	struct name clean;
 
-	if (error)
-		return error;
+	if (!on_one_volume(file, directory))
+		return FSAL_XDEV;
 
-	struct watch directory_watch = watch_begin(request, directory, change);
-	struct watch file_watch = watch_begin(request, file, &unused);
+	struct pending_change in_directory = ops_begin_change(request, directory, change);
+	struct pending_change in_file = ops_begin_change(request, file, &unused);
+	enum fsal_error error = ops_read_name(name, &clean);
 
-	error = read_name(name, &clean);
+	if (!error && ops_name_is_dots(&clean))
+		error = FSAL_EXIST;
 	if (!error)
-		error = is_dots(&clean)
-				? FSAL_EXIST
-				: fsal_link(context_of(request), file, directory, clean.text);
-	watch_end(&file_watch);
-	watch_end(&directory_watch);
+		error = fsal_link(&context, &file->file, &directory->file, clean.text);
+	ops_end_change(&in_file);
+	ops_end_change(&in_directory);
 	if (error)
 		return error;
-	if (file->attr.type == FSAL_REGULAR)
-		sync_later(request, file);
-	sync_later(request, directory);
+	if (file->file.attr.type == FSAL_REGULAR)
+		mark_changed(file);
+	mark_changed(directory);
 	return FSAL_OK;
 }

@@ -1,14 +1,24 @@
 /*
- * What the NFS versions share. A protocol begins a request, opens the call's first handle, runs one
- * operation on it, settles, and ends it. FSAL_WOULD_BLOCK comes only if the caller says `nowait`.
+ * The file operations that all versions of NFS share. They work on objects, like this:
+ *
+ *	ops_object_init(&file, handle);
+ *	ops_verify(request, &file, EXPORT_TO_CHANGE);	the access check
+ *	ops_write(request, &file, ...);			any number of operations
+ *	ops_sync(request, &file);			only now is the change on stable storage
+ *	ops_object_release(&file);
+ *
+ * A request and its objects belong to one thread at a time. FSAL_WOULD_BLOCK comes only if the
+ * caller says `nowait`. Nothing has happened then, and the same step can be repeated without it.
  */
 #pragma once
 
-#include "server/exports/exports.h"
+#include "server/handles/handles.h"
+#include "server/state/locks.h"
 
 struct ops;
 
-struct ops *ops_new(struct exports *exports, struct fsal_backend *backend);
+struct ops *ops_new(struct exports *exports, struct handles *handles, struct state *state,
+		    struct fsal_backend *backend);
 void ops_free(struct ops *ops);
 
 /* A name, path or handle as a client sent it: any bytes. */
@@ -17,23 +27,100 @@ struct ops_bytes {
 	size_t length;
 };
 
-struct ops_object {
-	struct grant grant;
-	struct fsal_file file; /* its attributes are current after each operation */
-	struct fsal_open_file *opened;
-};
-
-enum {
-	OPS_SYNCS_MAX = 2
-};
-
+/* Who is asking. */
 struct ops_request {
 	struct ops *ops;
-	struct caller caller;
-	struct ops_object object;
-	struct ops_object other; /* RENAME's and LINK's second handle, or what was created */
-	struct fsal_file *unsynced[OPS_SYNCS_MAX];
+	struct export_caller caller;
 };
+
+/*
+ * Objects (object.c)
+ */
+
+/*
+ * A file handle and what has been learned about it, like Linux's svc_fh. Each part is filled in
+ * when it is first needed, and only once. It may be moved with memcpy().
+ */
+struct ops_object {
+	struct handle handle;
+	struct location location; /* has no volume until the signature has been checked */
+	struct export_grant grant; /* what the export allows this caller */
+	struct fsal_file file; /* has no volume unless it is held */
+	bool has_attr; /* file.attr is as of the last operation, even if the file is not held */
+	bool needs_sync; /* it has been changed on a `sync` export */
+	struct fsal_open_file *written; /* through which this request has written */
+};
+
+/* An empty `handle` makes an object for an operation to put its result in. */
+void ops_object_init(struct ops_object *object, struct ops_bytes handle);
+void ops_object_release(struct ops_object *object);
+
+/* `to` must hold nothing. It needs no second check, but does not inherit the duty to sync. */
+void ops_object_copy(struct ops_object *to, const struct ops_object *from);
+
+/* Gives up its descriptors while its call waits for a thread. It must have no change to sync. */
+void ops_object_suspend(struct ops_object *object);
+
+/*
+ * Checks the handle's signature, and the caller against the export. An object that has passed is
+ * checked again only after a reload, or for a purpose that its grant does not cover.
+ */
+enum fsal_error ops_check(const struct ops_request *request, struct ops_object *object,
+			  enum export_purpose purpose);
+
+/* The same, and finds the file. Every object that an operation below is given must have passed. */
+enum fsal_error ops_verify(const struct ops_request *request, struct ops_object *object,
+			   enum export_purpose purpose);
+
+/* The counters of the object's export, or NULL if it belongs to none. */
+struct traffic_row *ops_traffic(const struct ops_object *object);
+
+/* Never blocks. */
+struct handle_hint ops_hint(const struct ops *ops, struct ops_bytes handle);
+
+/*
+ * Reading (data.c, lookup.c)
+ */
+
+struct ops_rights {
+	bool read;
+	bool write;
+	bool execute;
+};
+
+/* Clears those of *rights that the caller lacks. */
+enum fsal_error ops_access(const struct ops_request *request, struct ops_object *object,
+			   struct ops_rights *rights);
+
+/* Set `offset`, `length`, and either `data` or `pipe`, for which see fsal_read_to_pipe(). */
+struct ops_reading {
+	uint64_t offset;
+	size_t length; /* becomes the number of bytes that were read */
+	void *data;
+	int pipe;
+	bool at_end;
+};
+
+enum fsal_error ops_read(const struct ops_request *request, struct ops_object *file,
+			 struct ops_reading *reading);
+
+/* `found` must hold nothing. It gets a handle and attributes, and its file is not held yet. */
+enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object *directory,
+			   struct ops_bytes name, struct ops_object *found);
+
+/* The same from within a listing. It does not cross a mount point, whose disk may be asleep. */
+bool ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
+		       const char *name, struct ops_object *found);
+enum fsal_error ops_list(const struct ops_request *request, struct ops_object *directory,
+			 struct fsal_listing *listing);
+
+/* Follows a path as MOUNT does. `found` must hold nothing, and has been verified on FSAL_OK. */
+enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes path,
+			  struct ops_object *found);
+
+/*
+ * Changing (data.c, make.c, names.c). None of it may be done under `nowait`.
+ */
 
 /* Attributes around a change. `before` is given only if no other call's change came between. */
 struct ops_change {
@@ -43,71 +130,11 @@ struct ops_change {
 	struct fsal_attr after;
 };
 
-struct ops_found {
-	struct handle handle;
-	struct fsal_attr attr;
-};
-
-/* The life of a request */
-
-void ops_begin(struct ops_request *request, struct ops *ops, const struct caller *caller);
-enum fsal_error ops_open(struct ops_request *request, struct ops_bytes handle,
-			 enum purpose_of_call purpose);
-
-/*
- * In place of ops_open() for a call whose reply is known: checks only that the exports still allow
- * it. A reply from before a restart may not have waited for the disk, and then this does.
- */
-enum fsal_error ops_allow_replay(struct ops_request *request, struct ops_bytes handle,
-				 enum purpose_of_call purpose, bool from_before_restart);
-
-/* Whether ops_settle() has anything to wait for. */
-bool ops_is_unsettled(const struct ops_request *request);
-
-/* Puts the request's changes on stable storage, as far as the export and the caller ask. */
-enum fsal_error ops_settle(struct ops_request *request);
-void ops_end(struct ops_request *request);
-
-/* That of the export to which the first handle belongs, or NULL if it belongs to none. */
-struct traffic_row *ops_traffic(const struct ops_request *request);
-
-/* Reading */
-
-struct ops_rights {
-	bool read;
-	bool write;
-	bool execute;
-};
-
-/* Clears those of *rights that the caller lacks. */
-enum fsal_error ops_access(struct ops_request *request, struct ops_rights *rights);
-enum fsal_error ops_read(struct ops_request *request, uint64_t offset, void *data, size_t *length,
-			 bool *at_end);
-enum fsal_error ops_read_to_pipe(struct ops_request *request, uint64_t offset, int pipe,
-				 size_t *length, bool *at_end);
-enum fsal_error ops_lookup(struct ops_request *request, struct ops_bytes name,
-			   struct ops_found *found);
-enum fsal_error ops_list(struct ops_request *request, struct fsal_listing *listing);
-
-/* A look-up from within a listing. It leaves out mount points, whose disks may be asleep. */
-bool ops_peek(struct ops_request *request, const char *name, struct ops_found *found);
-
-/* Needs no ops_open(). The export's options are then in request->object.grant. */
-enum fsal_error ops_mount(struct ops_request *request, struct ops_bytes path,
-			  struct handle *handle);
-
-/* Changing */
-
-enum fsal_error ops_setattr(struct ops_request *request, const struct fsal_new_attr *attr,
-			    struct ops_change *change);
-enum fsal_error ops_write(struct ops_request *request, uint64_t offset, const void *data,
-			  size_t *length, bool stable, struct ops_change *change);
-
-/* Has synced by the time it returns, so that the verifier read after it tells of any loss. */
-enum fsal_error ops_commit(struct ops_request *request, struct ops_change *change);
-
-/* Changes at a restart, and whenever unstable data may have been lost. Read it before a write. */
-uint64_t ops_write_verifier(const struct ops *ops);
+enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object *object,
+			    const struct fsal_new_attr *attr, struct ops_change *change);
+enum fsal_error ops_write(const struct ops_request *request, struct ops_object *file,
+			  uint64_t offset, const void *data, size_t *length,
+			  struct ops_change *change);
 
 enum ops_if_exists {
 	OPS_FAIL,
@@ -124,30 +151,57 @@ struct ops_new_file {
 	struct fsal_device device;
 };
 
-enum fsal_error ops_make(struct ops_request *request, struct ops_bytes name,
-			 const struct ops_new_file *what, struct ops_found *made,
+/* `made` must hold nothing. Sync the directory and then it, even after an error. */
+enum fsal_error ops_make(const struct ops_request *request, struct ops_object *directory,
+			 struct ops_bytes name, const struct ops_new_file *what,
+			 struct ops_object *made, struct ops_change *change);
+enum fsal_error ops_remove(const struct ops_request *request, struct ops_object *directory,
+			   struct ops_bytes name, bool is_directory, struct ops_change *change);
+
+/* Sync `to` first: without a journal, a crash must not leave the file with neither name. */
+enum fsal_error ops_rename(const struct ops_request *request, struct ops_object *from,
+			   struct ops_bytes from_name, struct ops_object *to,
+			   struct ops_bytes to_name, struct ops_change changes[2]);
+
+/* Sync the file first, so that its link count is never lower than the number of its names. */
+enum fsal_error ops_link(const struct ops_request *request, struct ops_object *file,
+			 struct ops_object *directory, struct ops_bytes name,
 			 struct ops_change *change);
-enum fsal_error ops_remove(struct ops_request *request, struct ops_bytes name, bool is_directory,
+
+/*
+ * Durability (change.c)
+ */
+
+/* Puts this request's changes to the object on stable storage, unless the export is `async`. */
+enum fsal_error ops_sync(const struct ops_request *request, struct ops_object *object);
+
+/* The same for all earlier writes to a file. Read the verifier afterwards, to learn of any loss. */
+enum fsal_error ops_commit(const struct ops_request *request, struct ops_object *file,
 			   struct ops_change *change);
-enum fsal_error ops_rename(struct ops_request *request, struct ops_bytes from_name,
-			   struct ops_bytes to_directory, struct ops_bytes to_name,
-			   struct ops_change changes[2]);
 
-/* Gives the request's object a name in the directory that `handle` stands for. */
-enum fsal_error ops_link(struct ops_request *request, struct ops_bytes handle,
-			 struct ops_bytes name, struct ops_change *change);
+/* Changes at a restart, and whenever unstable data may have been lost. Read it before a write. */
+uint64_t ops_write_verifier(const struct ops *ops);
 
-/* Locking. These two take the place of ops_open(), and may block. */
+/*
+ * Syncs the whole volume of an object that has passed ops_check(). A reply that was saved before a
+ * restart may not have waited for the disk, so this comes before it is replayed.
+ */
+enum fsal_error ops_sync_volume(const struct ops_request *request, struct ops_object *object);
+
+/*
+ * Locking (locking.c). These two take the place of ops_verify(), and may block.
+ */
 
 enum ops_lock_use {
-	OPS_TO_LET_GO, /* which an export that has become read-only must still allow */
+	OPS_TO_UNLOCK, /* which an export that has become read-only must still allow */
 	OPS_TO_LOCK_SHARED,
 	OPS_TO_LOCK_EXCLUSIVE,
 };
 
-/* Checks the handle and the exports, which is enough to let go or to replay. */
-enum fsal_error ops_admit_lock(struct ops_request *request, struct ops_bytes handle,
+/* Checks the handle and the exports, which is enough to unlock or to replay. */
+enum fsal_error ops_check_lock(const struct ops_request *request, struct ops_object *object,
 			       enum ops_lock_use use);
 
-/* Then opens the file, and checks the caller's right to it. */
-enum fsal_error ops_open_to_lock(struct ops_request *request, enum ops_lock_use use);
+/* Then says in `lock` which file it is. For taking a lock, it also checks the file's rights. */
+enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_object *object,
+				 enum ops_lock_use use, struct lock_request *lock);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "server/base/counters.h"
-#include "server/base/memory.h"
 #include "server/rpc/meter.h"
-#include "server/rpc/record.h"
+#include "server/rpc/reply.h"
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state)
 {
@@ -14,29 +13,19 @@ void rpc_offer(struct rpc_service *service, const struct rpc_program *program, v
 		assert(program->procedures[i].args_size <= RPC_ARGS_MAX &&
 		       program->procedures[i].result_size <= RPC_RESULT_MAX);
 	service->offers[service->offer_count++] =
-		(struct rpc_offer){ program, state, meters_new(program) };
+		(struct rpc_offer){ program, state, meter_new_for(program) };
+}
+
+void rpc_offer_flavor(struct rpc_service *service, const struct rpc_flavor *flavor)
+{
+	assert(service->flavor_count < RPC_FLAVORS_MAX);
+	service->flavors[service->flavor_count++] = flavor;
 }
 
 void rpc_withdraw_offers(struct rpc_service *service)
 {
 	while (service->offer_count)
 		free(service->offers[--service->offer_count].meters);
-}
-
-void rpc_allocate_reply(struct rpc_call *call)
-{
-	if (!call->reply)
-		call->reply =
-			(uint8_t *)must_malloc(RECORD_MARK_SIZE + (size_t)call->reply_capacity) +
-			RECORD_MARK_SIZE;
-}
-
-void rpc_release(struct rpc_call *call)
-{
-	if (call->reply)
-		free(call->reply - RECORD_MARK_SIZE);
-	call->reply = NULL;
-	bypass_close(&call->bypass);
 }
 
 static bool accepted_as(struct reply_header *answer, enum accept_stat stat)
@@ -64,21 +53,25 @@ static bool check_rpc_version(const struct rpc_call *call, struct reply_header *
 	return false;
 }
 
-static bool read_credentials(struct rpc_call *call, XDR *xdr, struct reply_header *answer)
+static const struct rpc_flavor *find_flavor(const struct rpc_service *service, uint32_t number)
 {
-	struct rpc_auth *credential = &call->header.credential;
-	XDR body;
+	for (size_t i = 0; i < service->flavor_count; i++)
+		if (service->flavors[i]->number == number)
+			return service->flavors[i];
+	return rpc_flavor_built_in(number);
+}
 
-	if (!xdr_rpc_auth(xdr, credential))
+static bool authenticate(struct rpc_call *call, XDR *xdr, struct reply_header *answer)
+{
+	if (!xdr_rpc_auth(xdr, &call->header.credential))
 		return denied_as(answer, AUTH_BADCRED);
 	if (!xdr_rpc_auth(xdr, &call->header.verifier))
 		return denied_as(answer, AUTH_BADVERF);
-	if (credential->flavor == AUTH_NONE)
-		return true;
-	if (credential->flavor != AUTH_SYS)
-		return denied_as(answer, AUTH_BADCRED);
-	xdrmem_create(&body, (char *)credential->body.data, credential->body.length, XDR_DECODE);
-	return xdr_authsys(&body, &call->caller) || denied_as(answer, AUTH_BADCRED);
+	call->flavor = find_flavor(call->service, call->header.credential.flavor);
+
+	enum auth_stat verdict = call->flavor ? call->flavor->accept(call) : AUTH_BADCRED;
+
+	return verdict == AUTH_OK || denied_as(answer, verdict);
 }
 
 static bool find_offer(struct rpc_call *call, struct reply_header *answer)
@@ -114,30 +107,50 @@ static bool find_procedure(struct rpc_call *call, struct reply_header *answer)
 	return true;
 }
 
-/* Surplus bytes after the arguments are no part of the call: U-Boot sends whatever it had there. */
-static bool read_arguments(struct rpc_call *call, XDR *xdr, const uint8_t *record,
-			   struct reply_header *answer)
+/* Surplus bytes after decoded arguments are ignored: U-Boot sends whatever it had there. */
+static bool read_arguments(struct rpc_call *call, struct span args, struct reply_header *answer)
 {
-	unsigned start = xdr_getpos(xdr);
+	XDR xdr;
 
-	if (!call->procedure->decode(xdr, call->args))
+	if (call->flavor->unwrap && !call->flavor->unwrap(call, &args))
 		return accepted_as(answer, GARBAGE_ARGS);
-	call->encoded_args = (struct drc_bytes){ record + start, xdr_getpos(xdr) - start };
+	call->encoded_args = args;
+	if (!call->procedure->decode)
+		return true;
+	xdrmem_create(&xdr, (char *)args.data, args.length, XDR_DECODE);
+	if (!call->procedure->decode(&xdr, call->args))
+		return accepted_as(answer, GARBAGE_ARGS);
+	call->encoded_args.length = xdr_getpos(&xdr);
+	return true;
+}
+
+static bool make_plan(struct rpc_call *call, struct reply_header *answer)
+{
+	const struct rpc_procedure *procedure = call->procedure;
+	const struct rpc_program *program = call->offer->program;
+	struct rpc_plan *plan = &call->plan;
+
+	*plan = (struct rpc_plan){ procedure->kind, .result_max = procedure->result_max };
+	if (procedure->plan && !procedure->plan(call))
+		return accepted_as(answer, GARBAGE_ARGS);
+	if (program->plan && procedure->handler != (rpc_handler *)rpc_null)
+		program->plan(call);
+	call->reply_capacity =
+		RPC_REPLY_HEADER_SIZE + plan->result_max + xdr_padded(plan->payload_size);
 	return true;
 }
 
 static enum rpc_step refuse(struct rpc_call *call, struct reply_header *answer)
 {
-	XDR xdr;
-
 	counter_add(COUNT_BAD_CALLS);
+	call->plan = (struct rpc_plan){ 0 };
 	call->reply_capacity = RPC_ERROR_REPLY_MAX;
 	rpc_allocate_reply(call);
-	xdrmem_create(&xdr, (char *)call->reply, call->reply_capacity, XDR_ENCODE);
-	xdr_reply_header(&xdr, answer);
-	call->reply_length = xdr_getpos(&xdr);
+	rpc_reply_encode(call, answer);
 	call->failed = true;
 	meter_finish(call);
+	if (answer->reply_stat == MSG_ACCEPTED)
+		rpc_reply_wrap(call);
 	return RPC_STEP_SEND;
 }
 
@@ -146,43 +159,21 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length)
 	XDR xdr;
 
 	xdrmem_create(&xdr, record, (unsigned)length, XDR_DECODE);
-	if (!xdr_call_start(&xdr, &call->header)) {
-		counter_add(COUNT_BAD_RECORDS);
+	if (!xdr_call_start(&xdr, &call->header))
 		return RPC_STEP_UNREADABLE;
-	}
 	counter_add(COUNT_CALLS);
 	meter_arrival(call, length);
 
 	struct reply_header answer = { .xid = call->header.xid };
 
-	if (!check_rpc_version(call, &answer) || !read_credentials(call, &xdr, &answer) ||
-	    !find_offer(call, &answer) || !find_procedure(call, &answer) ||
-	    !read_arguments(call, &xdr, record, &answer))
+	if (!check_rpc_version(call, &answer) || !authenticate(call, &xdr, &answer) ||
+	    !find_offer(call, &answer) || !find_procedure(call, &answer))
 		return refuse(call, &answer);
 
-	if (call->procedure->payload)
-		call->payload_size = call->procedure->payload(call);
-	call->reply_capacity =
-		RPC_REPLY_HEADER_SIZE + call->procedure->reply_max + xdr_padded(call->payload_size);
+	uint32_t start = xdr_getpos(&xdr);
+	struct span args = { (uint8_t *)record + start, (uint32_t)length - start };
+
+	if (!read_arguments(call, args, &answer) || !make_plan(call, &answer))
+		return refuse(call, &answer);
 	return RPC_STEP_ENTER;
-}
-
-uint32_t rpc_max_transfer(const struct rpc_call *call)
-{
-	uint32_t most = call->service->max_transfer;
-
-	return call->link || most < RPC_DATAGRAM_TRANSFER ? most : RPC_DATAGRAM_TRANSFER;
-}
-
-void *rpc_payload(const struct rpc_call *call, uint32_t offset)
-{
-	assert(offset <= call->procedure->reply_max);
-	return call->reply + RPC_REPLY_HEADER_SIZE + offset;
-}
-
-/* The cache hands a reply's memory to the calls that have joined it. */
-bool rpc_open_bypass(struct rpc_call *call, uint32_t offset)
-{
-	return call->link && !call->identified &&
-	       bypass_open(&call->bypass, RPC_REPLY_HEADER_SIZE + offset, call->payload_size);
 }

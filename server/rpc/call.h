@@ -1,19 +1,20 @@
 /*
- * One call, from its record to its reply. It belongs to one thread at a time.
+ * One call, from its record to its reply. It belongs to one thread at a time. The network takes it
+ * through these steps:
  *
- *	rpc_accept	reads the record
- *	rpc_enter	asks the cache
- *	rpc_run		on a loop if the call allows, else or after that on a worker
+ *	rpc_accept	checks the header, decodes the arguments and makes the plan
+ *	rpc_enter	asks the duplicate-request cache
+ *	rpc_run		runs the handler: with `nowait` first, and again if that was not enough
  */
 #pragma once
 
 #include <stdalign.h>
 
-#include "drc/drc.h"
 #include "server/base/address.h"
 #include "server/base/traffic.h"
+#include "server/rpc/program.h"
 #include "server/rpc/splice.h"
-#include "server/xdr/rpc.h"
+#include "server/rpc/transport.h"
 
 enum {
 	RPC_ARGS_MAX = 256,
@@ -22,34 +23,42 @@ enum {
 };
 
 struct rpc_call {
-	/* Set by the transport, with the rest zero. */
+	/* Set by the network, with the rest zero. */
 	const struct rpc_service *service;
 	struct address peer;
 	struct address local;
-	struct drc_link *link; /* NULL for a datagram */
+	struct rpc_transport *transport;
 	struct traffic_row *client_traffic;
 
-	/* For handlers. */
+	/* For plans and handlers to read. */
 	struct call_header header;
-	struct authsys caller; /* zeros unless the flavor is AUTH_SYS */
+	const struct rpc_flavor *flavor;
+	struct authsys caller; /* zeros for AUTH_NONE */
 	const struct rpc_offer *offer;
 	const struct rpc_procedure *procedure;
-	uint32_t payload_size;
+	struct rpc_plan plan;
+	struct span encoded_args;
+	alignas(uint64_t) uint8_t args[RPC_ARGS_MAX]; /* decoded, and pointing into the record */
+	void *input; /* while the handler runs, its two parameters: structures or streams */
+	void *result;
 	bool nowait;
 	bool replaying; /* `reply` holds the first call's reply */
-	void *result;
-	bool failed; /* for a handler to set, if its result is an error */
-	struct traffic_row *export_traffic; /* and this, if the call is for an export */
-	alignas(uint64_t) uint8_t args[RPC_ARGS_MAX]; /* decoded, and pointing into the record */
 
-	/* A record mark's room lies before the reply. A length of 0 means that none is to be sent.
-	 */
+	/* For handlers to set. */
+	bool failed; /* the result is an error */
+	struct traffic_row *export_traffic;
+	void *progress; /* after RPC_WOULD_BLOCK the call is always resumed, and must then free this
+			 */
+
+	/* There is room for a record mark before the reply. If its length is 0, none is sent. */
 	uint8_t *reply;
 	uint32_t reply_length;
 	uint32_t reply_capacity;
-	struct bypass bypass; /* only on a stream */
+	struct rpc_splice splice; /* only on a stream */
 
-	struct drc_bytes encoded_args;
+	/* The dispatcher's own. */
+	uint32_t args_position;
+	uint32_t result_position;
 	struct drc_call cached;
 	bool identified;
 	bool saved;
@@ -58,34 +67,71 @@ struct rpc_call {
 	uint64_t started;
 };
 
+/*
+ * For the network
+ */
+
 enum rpc_step {
 	RPC_STEP_SEND,
 	RPC_STEP_ENTER,
 	RPC_STEP_ENTER_LATER, /* the cache cannot take it for a moment */
 	RPC_STEP_RUN,
-	RPC_STEP_JOINED, /* the first call's rpc_run() will hand it over: do not touch it */
+	RPC_STEP_JOINED, /* it is a retry of a running call, which now owns it: do not touch it */
 	RPC_STEP_UNREADABLE, /* not a call at all */
 };
 
 /* The record is aligned, and outlasts the call. Gives SEND, ENTER or UNREADABLE. */
 enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length);
 
-/* A step of its own, so that the transport can first see whether it has room for reply_capacity. */
+/* A step of its own, so that the network can first see whether it has room for reply_capacity. */
 void rpc_allocate_reply(struct rpc_call *call);
 
 /* Never blocks. Gives RUN, ENTER_LATER or JOINED. */
 enum rpc_step rpc_enter(struct rpc_call *call);
 
 /*
- * True if the reply is ready, which it always is without `nowait`. Then each call that had joined
- * this one is passed to `resume`, to be run in its turn.
+ * True if the reply is ready, which it always is without `nowait`. Then each retry that had joined
+ * this call is passed to `resume`, to be run in its turn.
  */
 bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined));
 
-/* For a call that is to go to a worker: 0, or the key of those that it must not overtake. */
-uint64_t rpc_order(const struct rpc_call *call);
+static inline bool rpc_may_try_nowait(const struct rpc_call *call)
+{
+	return call->plan.kind == RPC_QUICK || call->replaying;
+}
 
 /* For a stream: the reply will end at byte `position`. */
 void rpc_sending(const struct rpc_call *call, uint64_t position);
-
 void rpc_release(struct rpc_call *call);
+
+/*
+ * For plans and handlers
+ */
+
+static inline bool rpc_is_stream(const struct rpc_call *call)
+{
+	return call->transport->link != NULL;
+}
+
+static inline bool rpc_changes(const struct rpc_call *call)
+{
+	return call->plan.kind >= RPC_CHANGES_DATA;
+}
+
+/* The most data that the call's transport carries in one READ or WRITE. */
+uint32_t rpc_max_transfer(const struct rpc_call *call);
+
+/* Memory for the payload, `offset` bytes into the result, so that encoding it copies nothing. */
+void *rpc_payload(const struct rpc_call *call, uint32_t offset);
+
+/*
+ * Lets that memory's bytes come through call->splice, whose length the handler then corrects. False
+ * if the reply is needed in memory, and when no pipe can be had.
+ */
+bool rpc_splice_payload(struct rpc_call *call, uint32_t offset);
+
+/*
+ * Saves the result as it stands, for a handler that has made its change and is about to wait for
+ * the disk. If it then alters the result, it calls this again.
+ */
+void rpc_save_result(struct rpc_call *call);

@@ -6,6 +6,11 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/rpc/meter.h"
+#include "server/rpc/reply.h"
+
+enum {
+	PROTECTION_SHIFT = 28
+};
 
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args, struct nothing *result)
 {
@@ -31,7 +36,7 @@ struct identity {
 	uint32_t payload_size; /* tells a read over UDP from the same over TCP */
 	uint32_t scope;
 	uint32_t reserved_port;
-	uint32_t flavor;
+	uint32_t flavor; /* with the transport's protection in its top bits */
 	uint32_t uid;
 	uint32_t gid;
 	uint32_t groups[RPC_GROUPS_MAX];
@@ -43,21 +48,23 @@ static void identify(struct rpc_call *call)
 		.program = call->header.program,
 		.version = call->header.version,
 		.procedure = call->header.procedure,
-		.payload_size = call->payload_size,
+		.payload_size = call->plan.payload_size,
 		.scope = call->peer.scope,
 		.reserved_port = address_is_reserved_port(&call->peer),
-		.flavor = call->header.credential.flavor,
+		.flavor = call->flavor->number | (uint32_t)call->transport->protection
+							 << PROTECTION_SHIFT,
 		.uid = call->caller.uid,
 		.gid = call->caller.gid,
 	};
 	size_t groups_size = call->caller.group_count * sizeof(uint32_t);
 	struct drc_bytes header = { &identity, offsetof(struct identity, groups) + groups_size };
+	struct drc_bytes args = { call->encoded_args.data, call->encoded_args.length };
 
 	memcpy(identity.groups, call->caller.groups, groups_size);
 	call->cached = (struct drc_call){
 		.key = drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid,
-				    header, call->encoded_args),
-		.link = call->link,
+				    header, args),
+		.link = call->transport->link,
 		.port = call->peer.port,
 		.reply_max = rpc_changes(call) ? call->reply_capacity : 0,
 	};
@@ -71,7 +78,7 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	if (!call->identified)
 		identify(call);
 
-	/* Before it may be handed to another thread. */
+	/* This comes first, because another thread may own the call once it has joined. */
 	meter_set_aside(call);
 	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
 	case DRC_JOINED:
@@ -90,23 +97,15 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 
 static bool encode_reply(struct rpc_call *call, enum accept_stat stat)
 {
-	struct reply_header header = { call->header.xid, MSG_ACCEPTED, .stat = stat };
-	XDR xdr;
-
-	xdrmem_create(&xdr, (char *)call->reply, call->reply_capacity, XDR_ENCODE);
-
-	bool fits = xdr_reply_header(&xdr, &header) &&
-		    (stat != SUCCESS || call->procedure->encode(&xdr, call->result));
-
-	call->reply_length = xdr_getpos(&xdr);
-	return fits;
+	return rpc_reply_encode(
+		call, &(struct reply_header){ call->header.xid, MSG_ACCEPTED, .stat = stat });
 }
 
 static void encode_system_error(struct rpc_call *call)
 {
 	counter_add(COUNT_BAD_CALLS);
 	call->failed = true;
-	bypass_close(&call->bypass);
+	rpc_splice_close(&call->splice);
 	encode_reply(call, SYSTEM_ERR);
 }
 
@@ -126,22 +125,21 @@ static struct drc_bytes reply_of(const struct rpc_call *call)
 
 void rpc_save_result(struct rpc_call *call)
 {
-	if (call->procedure->kind != RPC_CHANGES_NAMES)
+	if (call->plan.kind != RPC_CHANGES_NAMES)
 		return;
 	encode_result(call);
 	drc_save(call->service->drc, &call->cached, reply_of(call), clock_now());
 	call->saved = true;
 }
 
-static enum rpc_outcome run_handler(struct rpc_call *call)
+static enum rpc_outcome call_handler(struct rpc_call *call)
 {
 	const struct rpc_program *program = call->offer->program;
 
 	if (program->run && call->procedure->handler != (rpc_handler *)rpc_null)
 		return program->run(call);
-	if (call->replaying)
-		return RPC_REPLAY;
-	return call->procedure->handler(call, call->args, call->result);
+	return call->replaying ? RPC_REPLAY
+			       : call->procedure->handler(call, call->input, call->result);
 }
 
 static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
@@ -150,7 +148,7 @@ static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 		encode_system_error(call);
 	else if (outcome == RPC_SILENT)
 		call->reply_length = 0;
-	else if (outcome == RPC_DONE && call->procedure->kind == RPC_CHANGES_NAMES && !call->saved)
+	else if (outcome == RPC_DONE && call->plan.kind == RPC_CHANGES_NAMES && !call->saved)
 		rpc_save_result(call);
 	else if (outcome == RPC_DONE || outcome == RPC_TRY_AGAIN)
 		encode_result(call);
@@ -174,23 +172,60 @@ static void finish(struct rpc_call *call, void (*resume)(struct rpc_call *joined
 	}
 }
 
-bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined))
+static enum rpc_outcome run_on_structures(struct rpc_call *call)
 {
 	alignas(uint64_t) uint8_t result[RPC_RESULT_MAX];
 
-	if (nowait && call->procedure->kind != RPC_QUICK && !call->replaying) {
-		meter_set_aside(call);
-		return false;
-	}
-	meter_start(call);
 	memset(result, 0, call->procedure->result_size);
+	call->input = call->args;
 	call->result = result;
-	call->nowait = nowait;
 
-	enum rpc_outcome outcome = run_handler(call);
+	enum rpc_outcome outcome = call_handler(call);
 
 	conclude(call, outcome);
 	call->result = NULL;
+	return outcome;
+}
+
+static enum rpc_outcome run_on_streams(struct rpc_call *call)
+{
+	XDR args;
+	XDR result;
+
+	xdrmem_create(&args, (char *)call->encoded_args.data, call->encoded_args.length,
+		      XDR_DECODE);
+	xdrmem_create(&result, rpc_payload(call, 0), call->reply_capacity - RPC_REPLY_HEADER_SIZE,
+		      XDR_ENCODE);
+	xdr_setpos(&args, call->args_position);
+	xdr_setpos(&result, call->result_position);
+	call->input = &args;
+	call->result = &result;
+
+	enum rpc_outcome outcome = call_handler(call);
+
+	conclude(call, outcome);
+	call->args_position = xdr_getpos(&args);
+	call->result_position = xdr_getpos(&result);
+	call->input = call->result = NULL;
+	return outcome;
+}
+
+static void divert(struct rpc_call *call)
+{
+	call->procedure->divert(call, (struct span){ rpc_payload(call, 0),
+						     call->reply_length - RPC_REPLY_HEADER_SIZE });
+	call->reply_length = 0;
+}
+
+bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined))
+{
+	enum rpc_outcome outcome = RPC_WOULD_BLOCK;
+
+	call->nowait = nowait;
+	if (!nowait || rpc_may_try_nowait(call)) {
+		meter_start(call);
+		outcome = call->procedure->decode ? run_on_structures(call) : run_on_streams(call);
+	}
 	if (outcome == RPC_WOULD_BLOCK) {
 		meter_set_aside(call);
 		return false;
@@ -198,20 +233,10 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 	meter_finish(call);
 	if (call->identified)
 		finish(call, resume);
-	if (call->procedure->divert && call->reply_length) {
-		call->procedure->divert(
-			call, (struct span){ call->reply + RPC_REPLY_HEADER_SIZE,
-					     call->reply_length - RPC_REPLY_HEADER_SIZE });
-		call->reply_length = 0;
-	}
+	if (call->procedure->divert && call->reply_length)
+		divert(call);
+	rpc_reply_wrap(call);
 	return true;
-}
-
-uint64_t rpc_order(const struct rpc_call *call)
-{
-	const struct rpc_program *program = call->offer->program;
-
-	return program->order ? program->order(call) : 0;
 }
 
 void rpc_sending(const struct rpc_call *call, uint64_t position)

@@ -17,7 +17,7 @@ struct meter {
 	struct timer running;
 };
 
-struct meter *meters_new(const struct rpc_program *program)
+struct meter *meter_new_for(const struct rpc_program *program)
 {
 	return must_calloc((size_t)STRIPES * program->procedure_count, sizeof(struct meter));
 }
@@ -27,7 +27,7 @@ static struct meter *meter_of(const struct rpc_offer *offer, uint32_t procedure,
 	return &offer->meters[(size_t)stripe * offer->program->procedure_count + procedure];
 }
 
-/* One that is answered at once, on its loop, needs no second look at the clock to start. */
+/* A call that is answered at once starts when it arrives, which saves a look at the clock. */
 void meter_arrival(struct rpc_call *call, size_t length)
 {
 	call->length = (uint32_t)length;
@@ -61,8 +61,8 @@ void meter_finish(const struct rpc_call *call)
 		traffic_add(call->export_traffic, call->length, call->reply_length,
 			    call->replaying);
 	if (call->replaying)
-		counter_add(call->link ? COUNT_STREAM_RETRANSMISSIONS
-				       : COUNT_DATAGRAM_RETRANSMISSIONS);
+		counter_add(rpc_is_stream(call) ? COUNT_STREAM_RETRANSMISSIONS
+						: COUNT_DATAGRAM_RETRANSMISSIONS);
 	if (!call->procedure)
 		return;
 
@@ -74,7 +74,7 @@ void meter_finish(const struct rpc_call *call)
 		stripe_add(&meter->errors, 1);
 }
 
-static uint64_t tally(const struct timer *timer, struct latency *total)
+static uint64_t add_up(const struct timer *timer, struct latency *total)
 {
 	uint64_t count = 0;
 
@@ -96,8 +96,8 @@ struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t proced
 		const struct meter *meter = meter_of(offer, procedure, stripe);
 
 		stats.errors += meter->errors;
-		stats.calls += tally(&meter->running, &stats.running);
-		tally(&meter->queued, &stats.queued);
+		stats.calls += add_up(&meter->running, &stats.running);
+		add_up(&meter->queued, &stats.queued);
 	}
 	return stats;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/base/latency.h"
-#include "server/rpc/program.h"
+#include "server/rpc/call.h"
 
 /* The steps of one call. It may be set aside and started several times, or never started. */
 void meter_arrival(struct rpc_call *call, size_t length);
@@ -18,6 +18,6 @@ struct procedure_stats {
 };
 
 /* For rpc_offer(). The caller frees them. */
-struct meter *meters_new(const struct rpc_program *program);
+struct meter *meter_new_for(const struct rpc_program *program);
 
 struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure);

@@ -25,7 +25,7 @@ struct rpc_outgoing {
 	const void *args;
 	bool one_way; /* no reply will come, so it ends as RPC_UNANSWERED once it has been sent */
 
-	/* NULL, or run on a worker, unless the daemon stops first. `result` is empty if unanswered.
+	/* May be NULL. It runs on a worker, unless the daemon stops. Only an answer has a result.
 	 */
 	void (*ended)(void *context, uint64_t ticket, enum rpc_delivery delivery,
 		      struct span result);

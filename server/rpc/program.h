@@ -1,27 +1,50 @@
 /* What a protocol gives the dispatcher: a table with one row for each procedure. */
 #pragma once
 
-#include "server/rpc/call.h"
+#include <stdatomic.h>
+
+#include "drc/drc.h"
+#include "server/rpc/flavor.h"
 
 enum rpc_outcome {
 	RPC_DONE, /* the result is filled in */
-	RPC_TRY_AGAIN, /* so is this one, which says that nothing happened: it is not cached */
-	RPC_WOULD_BLOCK, /* only if call->nowait: run it again on a worker */
-	RPC_REPLAY, /* only if call->replaying: the first reply may go */
+	RPC_TRY_AGAIN, /* so is this one, but it says that nothing happened, and is not cached */
+	RPC_WOULD_BLOCK, /* only if call->nowait: the call resumes on a thread that may wait */
+	RPC_REPLAY, /* only if call->replaying: the first reply may be sent */
 	RPC_SYSTEM_ERROR, /* answer SYSTEM_ERR */
 	RPC_SILENT, /* answer nothing, and remember nothing */
 };
 
 enum rpc_kind {
 	RPC_MAY_BLOCK,
-	RPC_QUICK, /* tried first on a loop */
+	RPC_QUICK, /* it is first tried with `nowait` */
 	RPC_CHANGES_DATA, /* or locks: its reply is cached */
 	RPC_CHANGES_NAMES, /* or attributes: its reply is cached, and saved across a restart */
 };
 
 /*
+ * What the server must know of a call before it runs it. It starts from the procedure's row. The
+ * row's `plan` and then the program's may change it, by the arguments. Neither may block.
+ */
+struct rpc_plan {
+	enum rpc_kind kind;
+	uint32_t result_max; /* of the encoded result, without its payload */
+	uint32_t payload_size; /* how much data or list the result may carry */
+	bool brief; /* it may block, but is not expected to */
+	uint64_t
+		filesystem; /* 0, or the one that it will work on, so that a hung one is isolated */
+	uint64_t order; /* 0, or a key: calls with the same key run in the order of their arrival */
+};
+
+/*
  * A handler gets its rpc_call and returns an rpc_outcome, unless its program's `run` has another
- * convention. The result starts as zeros.
+ * convention. It works in one of two ways:
+ *
+ * - On structures. The arguments are decoded for it, and it fills in a result that starts as zeros.
+ * - On XDR streams, if its row has no codecs. It decodes and encodes as it goes. After
+ *   RPC_WOULD_BLOCK it gets both streams back at the positions where it left them.
+ *
+ * Either may keep its own state in call->progress until it resumes.
  */
 typedef unsigned rpc_handler(void *context, const void *args, void *result);
 
@@ -32,11 +55,11 @@ struct rpc_procedure {
 	xdr_codec *encode;
 	uint32_t args_size;
 	uint32_t result_size;
-	uint32_t reply_max; /* of the encoded result, without its payload */
+	uint32_t result_max;
 	enum rpc_kind kind;
 
-	/* NULL, or how much data or list the result may carry. */
-	uint32_t (*payload)(const struct rpc_call *call);
+	/* NULL, or what adjusts call->plan. False gives GARBAGE_ARGS. */
+	bool (*plan)(struct rpc_call *call);
 
 	/* NULL, or what takes the encoded result, or its replay, in place of a reply. */
 	void (*divert)(const struct rpc_call *call, struct span result);
@@ -51,8 +74,13 @@ struct rpc_procedure {
 	.name = (text), .decode = (xdr_codec *)xdr_##decoder, \
 	.handler = (rpc_handler *)(function), .encode = (xdr_codec *)xdr_##encoder, \
 	.args_size = sizeof(struct args), .result_size = sizeof(struct result), \
-	.reply_max = \
+	.result_max = \
 		(size) + 0 * (int)sizeof((function)(NULL, (struct args *)0, (struct result *)0))
+
+/* The same for a handler that works on XDR streams. */
+#define RPC_STREAM_PROCEDURE(text, function, size) \
+	.name = (text), .handler = (rpc_handler *)(function), \
+	.result_max = (size) + 0 * (int)sizeof((function)(NULL, (XDR *)0, (XDR *)0))
 
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args,
 			  struct nothing *result);
@@ -71,11 +99,10 @@ struct rpc_program {
 	const struct rpc_procedure *procedures;
 	uint32_t procedure_count;
 
-	/* NULL, or what runs around each handler but rpc_null(), and decides on each replay. */
-	enum rpc_outcome (*run)(struct rpc_call *call);
-
-	/* NULL, or a key: calls with the same one, unless that is 0, run in the order of coming. */
-	uint64_t (*order)(const struct rpc_call *call);
+	/* Both may be NULL, and neither is used for rpc_null(). */
+	enum rpc_outcome (*run)(
+		struct rpc_call *call); /* calls the handler, or decides on a replay */
+	void (*plan)(struct rpc_call *call);
 };
 
 /* A program with the state that it works on. */
@@ -86,40 +113,21 @@ struct rpc_offer {
 };
 
 enum {
-	RPC_OFFERS_MAX = 16
+	RPC_OFFERS_MAX = 16,
+	RPC_FLAVORS_MAX = 4,
 };
 
 /* What one port serves. */
 struct rpc_service {
 	struct rpc_offer offers[RPC_OFFERS_MAX];
 	size_t offer_count;
+	const struct rpc_flavor *flavors[RPC_FLAVORS_MAX]; /* beside the built-in ones */
+	size_t flavor_count;
 	struct drc *drc;
 	_Atomic bool cache_all; /* read-only calls are entered too, while they run */
 	uint32_t max_transfer;
 };
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state);
+void rpc_offer_flavor(struct rpc_service *service, const struct rpc_flavor *flavor);
 void rpc_withdraw_offers(struct rpc_service *service);
-
-static inline bool rpc_changes(const struct rpc_call *call)
-{
-	return call->procedure->kind >= RPC_CHANGES_DATA;
-}
-
-/* The most data that the call's transport carries in one READ or WRITE. */
-uint32_t rpc_max_transfer(const struct rpc_call *call);
-
-/* Memory of call->payload_size, `offset` bytes into the result, so that encoding copies nothing. */
-void *rpc_payload(const struct rpc_call *call, uint32_t offset);
-
-/*
- * Lets that memory's bytes come through call->bypass, whose length the handler then corrects. False
- * for a datagram, for a call in the cache, and when no pipe can be had.
- */
-bool rpc_open_bypass(struct rpc_call *call, uint32_t offset);
-
-/*
- * Saves the result as it stands, for a handler that has made its change and is about to wait for
- * the disk. If it then alters the result, it calls this again.
- */
-void rpc_save_result(struct rpc_call *call);

@@ -3,14 +3,14 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A user whose pipes hold 64 MiB together gets only tiny ones from then on, in any program. */
+/* Once one user's pipes hold 64 MiB together, Linux gives all of that user's programs tiny ones. */
 enum {
 	PIPES_MAX = 16
 };
 
 static _Atomic unsigned pipes;
 
-bool bypass_open(struct bypass *bypass, uint32_t start, uint32_t length)
+bool rpc_splice_open(struct rpc_splice *splice, uint32_t start, uint32_t length)
 {
 	int ends[2];
 
@@ -18,18 +18,18 @@ bool bypass_open(struct bypass *bypass, uint32_t start, uint32_t length)
 		pipes--;
 		return false;
 	}
-	*bypass = (struct bypass){ start, length, ends[0], ends[1] };
-	if (fcntl(bypass->into, F_SETPIPE_SZ, length) < 0)
-		bypass_close(bypass);
-	return bypass->length;
+	*splice = (struct rpc_splice){ start, length, ends[0], ends[1] };
+	if (fcntl(splice->into, F_SETPIPE_SZ, length) < 0)
+		rpc_splice_close(splice);
+	return splice->length;
 }
 
-void bypass_close(struct bypass *bypass)
+void rpc_splice_close(struct rpc_splice *splice)
 {
-	if (!bypass->start)
+	if (!splice->start)
 		return;
-	close(bypass->from);
-	close(bypass->into);
-	*bypass = (struct bypass){ 0 };
+	close(splice->from);
+	close(splice->into);
+	*splice = (struct rpc_splice){ 0 };
 	pipes--;
 }

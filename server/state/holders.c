@@ -5,25 +5,25 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/state/clients.h"
 #include "server/state/internal.h"
 
-enum lock_status at_limit(struct locks *locks, const struct lock_client *client, const char *what,
-			  unsigned limit)
+enum lock_status holder_refuse_at_limit(struct state *state, const struct state_client_id *client,
+					const char *what, unsigned limit)
 {
-	locks->refused_at_limit++;
+	state->refused_at_limit++;
 	log_limited("refused %s a lock, at the limit of %u %s: `shardnfsctl locks` shows who has "
 		    "them",
 		    address_show(&client->address).text, limit, what);
 	return LOCK_NO_ROOM;
 }
 
-struct holder *holder_find(const struct locked_file *file, const struct lock_client *client,
-			   uint64_t number, bool shares)
+struct holder *holder_find(const struct held_file *file, const struct lock_request *request)
 {
 	struct holder *holder = LIST_FIRST(&file->holders);
 
-	while (holder && (holder->owner.number != number || holder->owner.shares != shares ||
-			  !same_client(host_client(holder->owner.host), client)))
+	while (holder && !(same_name(&holder->owner.name, &request->owner) &&
+			   client_table_same_id(&holder->owner.client->id, &request->client)))
 		holder = LIST_NEXT(holder, neighbours);
 	return holder;
 }
@@ -35,73 +35,80 @@ static char *path_to_show(const struct lock_request *request)
 
 	if (fsal_path(request->file, path) == FSAL_OK && strcmp(path, "/") != 0)
 		return must_strdup(path);
-	return must_format("%s/(inode:%" PRIu64 ")", place_path(request->place),
+	return must_format("%s/(inode:%" PRIu64 ")", request->export_path,
 			   request->file->attr.fileid);
 }
 
-static void count_out(struct locks *locks, struct host *host, bool monitored)
+static void uncount(struct state *state, struct client *client, bool monitored)
 {
-	locks->holders--;
-	host_tally(host)->holders--;
-	hosts_release(locks->hosts, host, monitored);
+	state->holders--;
+	client->usage->holders--;
+	clients_release(&state->clients, client, monitored);
 }
 
-static enum lock_status holder_add(struct locks *locks, struct locked_file *file,
-				   const struct lock_request *request, struct owner owner,
-				   struct holder **holder)
+static enum lock_status holder_add(struct state *state, struct held_file *file,
+				   const struct lock_request *request, struct holder **holder)
 {
-	if (++locks->holders > locks->config.holder_limit) {
-		locks->holders--;
-		return at_limit(locks, &request->client, "holders", locks->config.holder_limit);
+	if (++state->holders > state->config.holder_limit) {
+		state->holders--;
+		return holder_refuse_at_limit(state, &request->client, "holders",
+					      state->config.holder_limit);
 	}
-	owner.host = hosts_hold(locks->hosts, &request->client);
-	if (!owner.host) {
-		locks->holders--;
-		locks->refused_at_limit++;
+
+	struct owner owner = { clients_hold(&state->clients, &request->client), request->owner };
+
+	if (!owner.client) {
+		state->holders--;
+		state->refused_at_limit++;
 		return LOCK_NO_ROOM;
 	}
 
-	unsigned most = for_one_address(locks->config.holder_limit);
+	unsigned most = for_one_address(state->config.holder_limit);
 
-	if (++host_tally(owner.host)->holders > most) {
-		count_out(locks, owner.host, false);
-		return at_limit(locks, &request->client, "holders at one address", most);
+	if (++owner.client->usage->holders > most) {
+		uncount(state, owner.client, false);
+		return holder_refuse_at_limit(state, &request->client, "holders at one address",
+					      most);
 	}
 	*holder = must_malloc(sizeof(**holder));
 	**holder = (struct holder){ .owner = owner };
+
+	char *path = file->path ? file->path : path_to_show(request);
+
+	pthread_mutex_lock(&state->lock);
+	file->path = path;
 	LIST_INSERT_HEAD(&file->holders, *holder, neighbours);
-	if (!file->path)
-		file->path = path_to_show(request);
+	pthread_mutex_unlock(&state->lock);
 	return LOCK_GRANTED;
 }
 
-/* Finds or adds it; `owner` needs no host. The caller drops it again if it stays idle. */
-enum lock_status holder_get(struct locks *locks, struct locked_file *file,
-			    const struct lock_request *request, struct owner owner,
-			    struct holder **holder)
+/* Finds or adds it. The caller frees it again if it stays idle. */
+enum lock_status holder_get(struct state *state, struct held_file *file,
+			    const struct lock_request *request, struct holder **holder)
 {
-	*holder = holder_find(file, &request->client, owner.number, owner.shares);
+	*holder = holder_find(file, request);
 
-	enum lock_status status =
-		*holder ? LOCK_GRANTED : holder_add(locks, file, request, owner, holder);
+	enum lock_status status = *holder ? LOCK_GRANTED : holder_add(state, file, request, holder);
 
 	if (status != LOCK_GRANTED)
 		return status;
-	if (request->state)
-		(*holder)->state = request->state;
+	if (request->boot)
+		(*holder)->boot = request->boot;
 	if (!request->monitored || (*holder)->monitored)
 		return LOCK_GRANTED;
-	(*holder)->monitored = hosts_monitor(locks->hosts, (*holder)->owner.host);
+	(*holder)->monitored = clients_monitor(&state->clients, (*holder)->owner.client);
 	return (*holder)->monitored ? LOCK_GRANTED : LOCK_NO_ROOM;
 }
 
-static enum lock_status status_of(enum fsal_error error)
+enum lock_status holder_status_of(enum fsal_error error)
 {
 	switch (error) {
 	case FSAL_OK:
 		return LOCK_GRANTED;
 	case FSAL_EXIST:
 		return LOCK_DENIED;
+	case FSAL_WOULD_BLOCK:
+		return LOCK_TRY_LATER;
 	case FSAL_TRY_LATER:
 		return LOCK_NO_ROOM;
 	case FSAL_ROFS:
@@ -112,79 +119,90 @@ static enum lock_status status_of(enum fsal_error error)
 }
 
 /*
- * A file is opened for writing only once an exclusive lock needs that, as a program that is open so
- * cannot be run. The shared locks move to the new locker before the old one lets them go.
+ * The file is opened for writing only once an exclusive lock needs that, because a program that is
+ * open for writing cannot be run. The shared locks move to the new open file before the old closes.
  */
-enum lock_status holder_equip(struct holder *holder, const struct lock_request *request)
+enum lock_status holder_open(struct holder *holder, const struct lock_request *request)
 {
-	struct fsal_open_file *locker = NULL;
+	unsigned modes = FSAL_READING | (request->lock.type == FSAL_EXCLUSIVE ? FSAL_WRITING : 0);
+	struct fsal_open_file *opened = NULL;
 
 	if (holder->strongest >= request->lock.type)
 		return LOCK_GRANTED;
 
-	enum fsal_error error = fsal_open_private(
-		request->file,
-		FSAL_READING | (request->lock.type == FSAL_EXCLUSIVE ? FSAL_WRITING : 0), &locker);
+	enum fsal_error error = fsal_open_private(request->file, modes, &opened);
 
 	for (size_t i = 0; !error && i < holder->ranges.count; i++)
-		error = fsal_lock(locker, &holder->ranges.items[i]);
-	fsal_close(error ? locker : holder->locker);
+		error = fsal_lock(opened, &holder->ranges.items[i]);
+	fsal_close(error ? opened : holder->opened);
 	if (error)
-		return status_of(error);
-	holder->locker = locker;
+		return holder_status_of(error);
+	holder->opened = opened;
 	holder->strongest = request->lock.type;
 	return LOCK_GRANTED;
 }
 
-static enum lock_status check_room(struct locks *locks, const struct holder *holder, size_t count)
+static enum lock_status check_room(struct state *state, const struct holder *holder, size_t count)
 {
-	const struct lock_client *client = host_client(holder->owner.host);
+	const struct state_client_id *client = &holder->owner.client->id;
 
 	if (count <= holder->ranges.count)
 		return LOCK_GRANTED;
 	if (count > LOCK_RANGES_PER_HOLDER)
-		return at_limit(locks, client, "ranges for one holder", LOCK_RANGES_PER_HOLDER);
+		return holder_refuse_at_limit(state, client, "ranges for one holder",
+					      LOCK_RANGES_PER_HOLDER);
 
 	size_t more = count - holder->ranges.count;
 	unsigned most = for_one_address(LOCK_RANGES_MAX);
 
-	if (locks->ranges + more > LOCK_RANGES_MAX)
-		return at_limit(locks, client, "ranges", LOCK_RANGES_MAX);
-	if (host_tally(holder->owner.host)->ranges + more > most)
-		return at_limit(locks, client, "ranges at one address", most);
+	if (state->ranges + more > LOCK_RANGES_MAX)
+		return holder_refuse_at_limit(state, client, "ranges", LOCK_RANGES_MAX);
+	if (holder->owner.client->usage->ranges + more > most)
+		return holder_refuse_at_limit(state, client, "ranges at one address", most);
 	return LOCK_GRANTED;
 }
 
-static void replace_ranges(struct locks *locks, struct holder *holder, struct ranges next)
+static void replace_ranges(struct state *state, struct holder *holder, struct ranges next)
 {
 	unsigned change = (unsigned)next.count - (unsigned)holder->ranges.count; /* it may wrap */
 
-	locks->ranges += change;
-	host_tally(holder->owner.host)->ranges += change;
+	state->ranges += change;
+	holder->owner.client->usage->ranges += change;
+	pthread_mutex_lock(&state->lock);
 	free(holder->ranges.items);
 	holder->ranges = next;
+	pthread_mutex_unlock(&state->lock);
+}
+
+/* NULL takes the share away. */
+void holder_set_share(struct state *state, struct holder *holder, const struct lock_share *share)
+{
+	pthread_mutex_lock(&state->lock);
+	holder->has_share = share != NULL;
+	holder->share = share ? *share : (struct lock_share){ 0 };
+	pthread_mutex_unlock(&state->lock);
 }
 
 /* Takes, changes or gives up a range. Anything but LOCK_GRANTED leaves all as it was. */
-enum lock_status holder_apply(struct locks *locks, struct holder *holder,
+enum lock_status holder_apply(struct state *state, struct holder *holder,
 			      const struct fsal_lock *lock)
 {
 	struct ranges next = ranges_with(&holder->ranges, lock);
-	enum lock_status status = check_room(locks, holder, next.count);
+	enum lock_status status = check_room(state, holder, next.count);
 
 	if (status == LOCK_GRANTED)
-		status = status_of(fsal_lock(holder->locker, lock));
+		status = holder_status_of(fsal_lock(holder->opened, lock));
 	if (status != LOCK_GRANTED) {
 		free(next.items);
 		return status;
 	}
-	replace_ranges(locks, holder, next);
+	replace_ranges(state, holder, next);
 	return LOCK_GRANTED;
 }
 
 /* A client's holder, other than `asker`, that is in the way of `lock`. NULL if there is none. */
-const struct holder *find_blocker(const struct locked_file *file, const struct holder *asker,
-				  const struct fsal_lock *lock)
+const struct holder *holder_blocking(const struct held_file *file, const struct holder *asker,
+				     const struct fsal_lock *lock)
 {
 	const struct holder *holder = LIST_FIRST(&file->holders);
 
@@ -193,28 +211,21 @@ const struct holder *find_blocker(const struct locked_file *file, const struct h
 	return holder;
 }
 
-static void holder_free(struct locks *locks, struct holder *holder)
+/* It must have no waiters. */
+void holder_free(struct state *state, struct holder *holder)
 {
+	pthread_mutex_lock(&state->lock);
 	LIST_REMOVE(holder, neighbours);
-	fsal_close(holder->locker);
-	replace_ranges(locks, holder, (struct ranges){ 0 });
-	count_out(locks, holder->owner.host, holder->monitored);
+	pthread_mutex_unlock(&state->lock);
+	fsal_close(holder->opened);
+	replace_ranges(state, holder, (struct ranges){ 0 });
+	uncount(state, holder->owner.client, holder->monitored);
 	free(holder);
 }
 
 /* Takes NULL. */
-void holder_drop_if_idle(struct locks *locks, struct holder *holder)
+void holder_free_if_idle(struct state *state, struct holder *holder)
 {
 	if (holder && !holder->ranges.count && !holder->waiters && !holder->has_share)
-		holder_free(locks, holder);
-}
-
-void holder_drop(struct locks *locks, struct locked_file *file, struct holder *holder)
-{
-	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
-		next = TAILQ_NEXT(waiter, in_file);
-		if (waiter->holder == holder)
-			waiter_drop(locks, waiter);
-	}
-	holder_free(locks, holder);
+		holder_free(state, holder);
 }

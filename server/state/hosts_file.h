@@ -1,11 +1,11 @@
-/* The files in the state directory that say who holds locks. One thread at a time. */
+/* The format of the stored list of monitored hosts: docs/formats.md. One thread at a time. */
 #pragma once
 
-#include "server/state/locks.h"
+#include "server/state/state.h"
 
-struct roster {
-	uint32_t state; /* of the server, as clients were last told */
-	struct lock_client *clients;
+struct hosts_file {
+	uint32_t nsm_number; /* of the server, as clients were last told */
+	struct state_client_id *clients;
 	size_t count;
 };
 
@@ -13,16 +13,16 @@ struct roster {
  * Those who may have held a lock when the last daemon ended. The caller frees the clients. False,
  * with the reason logged, if it is damaged or a newer release wrote it.
  */
-bool roster_read(const struct locks_config *config, struct roster *roster);
+bool hosts_file_read(const struct state_config *config, struct hosts_file *file);
 
-/* Odd, and one that no client has heard, even if `last` is not the last that was told. */
-uint32_t roster_next_state(uint32_t last);
+/* An odd number that no client has been told, even if later ones than `last` were not stored. */
+uint32_t hosts_file_next_nsm_number(uint32_t last);
 
 /* On stable storage. Logs why not. */
-bool roster_write(const struct locks_config *config, const struct roster *roster);
+bool hosts_file_write(const struct state_config *config, const struct hosts_file *file);
 
 /*
- * Says that nobody on the roster holds anything, or takes that back. It costs no sync, so it counts
+ * Says that nobody on the list holds anything, or takes that back. It costs no sync, so it counts
  * only until the machine restarts. Logs why it cannot be taken back.
  */
-bool roster_mark_idle(const struct locks_config *config, bool idle);
+bool hosts_file_mark_idle(const struct state_config *config, bool idle);

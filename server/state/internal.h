@@ -1,144 +1,156 @@
 /*
- * What the files of locks/ share.
+ * What the files of state/ share.
  *
- * Mutexes, outermost first: one file's, the hosts', the table's. The first two may be held while a
- * disk is asked, so one slow disk holds up only its own files.
+ * Mutexes, outermost first: one file's, the client table's, the state's own. The first two may be
+ * held while a disk is busy, so a slow disk delays only calls for its own files. The state's own is
+ * held only briefly.
+ *
+ * A field marked "shown" is written under both the file's mutex and the state's, and may be read
+ * under either. That lets locks_each() run while a disk hangs.
  */
 #pragma once
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <sys/queue.h>
 
-#include "server/state/hosts.h"
+#include "server/state/client_table.h"
+#include "server/state/locks.h"
 #include "server/state/ranges.h"
 
 enum {
-	FILE_BUCKETS = 1024
+	FILE_BUCKETS = 1024,
+	CHANGE_COUNTERS = 4096,
 };
 
 struct owner {
-	struct host *host;
-	uint64_t number; /* a process, or a share's owner */
-	bool shares;
+	struct client *client;
+	struct lock_owner name;
 };
 
 /* One owner's part in one file. It lasts while it has a range, a waiter or a share. */
 struct holder {
-	LIST_ENTRY(holder) neighbours;
+	LIST_ENTRY(holder) neighbours; /* shown */
 	struct owner owner;
-	uint32_t state;
+	uint32_t boot;
 	bool monitored;
-	struct fsal_open_file *locker;
-	enum fsal_lock_type strongest; /* that the locker can take */
-	struct ranges ranges;
+	struct fsal_open_file *opened; /* which has the real locks */
+	enum fsal_lock_type strongest; /* that it was opened for */
+	struct ranges ranges; /* shown */
 	unsigned waiters;
-	bool has_share;
-	struct lock_share share;
+	bool has_share; /* shown */
+	struct lock_share share; /* shown */
 };
 
-/* It stays after it has been given its lock, until the client is known to know. */
+/* It stays after it has been given its lock, until the client has said that it knows. */
 struct waiter {
-	TAILQ_ENTRY(waiter) in_file;
-	struct locked_file *file;
+	TAILQ_ENTRY(waiter) in_file; /* shown */
+	struct held_file *file;
 	struct holder *holder;
 	struct fsal_lock lock;
-	void *reminder;
-	size_t reminder_length;
+	void *notice;
+	size_t notice_length;
 
 	/* Once it has been given the lock. */
-	bool granted;
-	bool may_know;
+	_Atomic bool granted;
+	bool may_know; /* an earlier call to the client may have arrived */
 	unsigned calls;
 	uint64_t next_call;
-	struct ranges former; /* what the holder had there, for taking it back */
+	struct ranges former; /* what the holder had in that range, for undoing the grant */
 
-	/* Guarded by the table's mutex. */
+	/* Guarded by the state's mutex. */
 	LIST_ENTRY(waiter) in_table;
 	uint64_t ticket;
-	struct owner blocker; /* no host if it waits for no client */
+	struct owner blocker; /* has no client if the waiter waits for a local program */
 };
 
-struct locked_file {
-	/* Guarded by the table's mutex. */
-	LIST_ENTRY(locked_file) neighbours;
-	unsigned references; /* each visitor's, and one while it has holders */
+/* A file on which a client holds something, or which a call is working on. */
+struct held_file {
+	/* Guarded by the state's mutex. */
+	LIST_ENTRY(held_file) neighbours;
+	unsigned references; /* one for each thread that uses it, and one while it has holders */
+	struct fsal_inode inode;
 
-	const struct volume *volume;
-	struct fsal_id id;
 	_Atomic bool has_waiters;
 
 	pthread_mutex_t lock; /* guards all below, with the holders and waiters */
 	bool in_use;
-	char *path;
-	LIST_HEAD(, holder) holders;
-	TAILQ_HEAD(, waiter) waiters; /* the longest waiting first */
+	char *path; /* shown */
+	LIST_HEAD(, holder) holders; /* shown */
+	TAILQ_HEAD(, waiter) waiters; /* shown; the longest waiting first */
 };
 
-struct locks {
-	struct locks_config config;
-	struct hosts *hosts;
+struct state {
+	struct state_config config;
+	struct client_table clients;
 	_Atomic unsigned holders;
 	_Atomic unsigned ranges;
 	_Atomic unsigned waiter_count;
 	_Atomic uint64_t refused_at_limit;
 
-	pthread_mutex_t lock; /* the table's: guards all below */
-	LIST_HEAD(, locked_file) files[FILE_BUCKETS];
+	/* By inode number: changes that have begun, in the upper half, and that run, in the lower.
+	 */
+	_Atomic uint64_t changes[CHANGE_COUNTERS];
+
+	pthread_mutex_t lock; /* guards all below */
+	LIST_HEAD(, held_file) files[FILE_BUCKETS];
 	unsigned file_count;
 	LIST_HEAD(, waiter) waiters;
 	uint64_t last_ticket;
-	pthread_cond_t wake_keeper;
-	pthread_t keeper;
-	bool keeping;
+	pthread_cond_t wake_thread;
+	pthread_t thread;
+	bool running;
 };
+
+static inline bool same_name(const struct lock_owner *a, const struct lock_owner *b)
+{
+	return a->digest[0] == b->digest[0] && a->digest[1] == b->digest[1];
+}
 
 static inline bool same_owner(struct owner a, struct owner b)
 {
-	return a.host == b.host && a.number == b.number && a.shares == b.shares;
+	return a.client == b.client && same_name(&a.name, &b.name);
 }
 
-/* Of a limit, so that one address cannot leave the others with nothing. */
+/* The part of a limit that one address may use, so that it cannot leave the others nothing. */
 static inline unsigned for_one_address(unsigned limit)
 {
 	return limit - limit / 4;
 }
 
-/* files.c. A file is locked from its visit until it is left. */
-struct locked_file *file_visit(struct locks *locks, const struct place *place);
-struct locked_file *file_visit_by_ticket(struct locks *locks, uint64_t ticket);
-void file_leave(struct locks *locks, struct locked_file *file);
+/* file_table.c. Acquiring a file locks it, and adds it to the table if need be. */
+struct held_file *file_table_acquire(struct state *state, const struct fsal_inode *inode);
+struct held_file *file_table_acquire_by_ticket(struct state *state, uint64_t ticket);
+void file_table_release(struct state *state, struct held_file *file);
 
-typedef void file_visitor(struct locks *locks, struct locked_file *file, void *context);
-void files_each(struct locks *locks, file_visitor *visit, void *context);
+typedef void file_visitor(struct state *state, struct held_file *file, void *context);
+void file_table_each(struct state *state, file_visitor *visit, void *context);
 
-/* The same for those that have waiters, passing over any that is in use. */
-void files_each_awaited(struct locks *locks, file_visitor *visit);
+/* The same for the files that have waiters. It passes over any that another thread has locked. */
+void file_table_each_awaited(struct state *state, file_visitor *visit);
 
 /* holders.c */
-enum lock_status at_limit(struct locks *locks, const struct lock_client *client, const char *what,
-			  unsigned limit);
-struct holder *holder_find(const struct locked_file *file, const struct lock_client *client,
-			   uint64_t number, bool shares);
-enum lock_status holder_get(struct locks *locks, struct locked_file *file,
-			    const struct lock_request *request, struct owner owner,
-			    struct holder **holder);
-enum lock_status holder_equip(struct holder *holder, const struct lock_request *request);
-enum lock_status holder_apply(struct locks *locks, struct holder *holder,
+enum lock_status holder_refuse_at_limit(struct state *state, const struct state_client_id *client,
+					const char *what, unsigned limit);
+enum lock_status holder_status_of(enum fsal_error error);
+struct holder *holder_find(const struct held_file *file, const struct lock_request *request);
+enum lock_status holder_get(struct state *state, struct held_file *file,
+			    const struct lock_request *request, struct holder **holder);
+enum lock_status holder_open(struct holder *holder, const struct lock_request *request);
+enum lock_status holder_apply(struct state *state, struct holder *holder,
 			      const struct fsal_lock *lock);
-const struct holder *find_blocker(const struct locked_file *file, const struct holder *asker,
-				  const struct fsal_lock *lock);
-void holder_drop_if_idle(struct locks *locks, struct holder *holder);
-void holder_drop(struct locks *locks, struct locked_file *file, struct holder *holder);
+void holder_set_share(struct state *state, struct holder *holder, const struct lock_share *share);
+const struct holder *holder_blocking(const struct held_file *file, const struct holder *asker,
+				     const struct fsal_lock *lock);
+void holder_free(struct state *state, struct holder *holder);
+void holder_free_if_idle(struct state *state, struct holder *holder);
 
 /* waiters.c */
-struct waiter *waiter_find(const struct locked_file *file, const struct holder *holder,
+struct waiter *waiter_find(const struct held_file *file, const struct holder *holder,
 			   const struct fsal_lock *lock);
-enum lock_status waiter_add(struct locks *locks, struct locked_file *file, struct holder *holder,
-			    const struct fsal_lock *lock, const struct lock_reminder *reminder);
-void waiter_drop(struct locks *locks, struct waiter *waiter);
-void waiter_withdraw(struct locks *locks, struct waiter *waiter);
-void waiters_settle(struct locks *locks, struct locked_file *file, const struct holder *holder,
-		    const struct fsal_lock *lock);
-void waiters_serve(struct locks *locks, struct locked_file *file);
+enum lock_status waiter_add(struct state *state, struct held_file *file, struct holder *holder,
+			    const struct fsal_lock *lock, const struct lock_notice *notice);
+void waiter_withdraw(struct state *state, struct waiter *waiter);
+void waiters_drop_with_holder(struct state *state, struct held_file *file, struct holder *holder);
+void waiters_drop_superseded(struct state *state, struct held_file *file,
+			     const struct holder *holder, const struct fsal_lock *lock);
+void waiters_serve(struct state *state, struct held_file *file);
 file_visitor waiters_poll;

@@ -1,154 +1,153 @@
-/* What clients ask for. */
+/* Testing, taking and giving up locks and share reservations. */
 #include "server/base/log.h"
+#include "server/state/grace.h"
 #include "server/state/internal.h"
+#include <xxhash.h>
 
-static uint64_t number_of(const struct lock_request *request)
+struct lock_owner locks_owner_from(const void *bytes, size_t length, int32_t process)
 {
-	return (uint64_t)request->realm << 32 | (uint32_t)request->process;
+	XXH128_hash_t digest = XXH3_128bits(bytes, length);
+
+	return (struct lock_owner){ { digest.low64, digest.high64 }, process };
 }
 
-static struct holder *holder_of(const struct locked_file *file, const struct lock_request *request)
-{
-	return holder_find(file, &request->client, number_of(request), false);
-}
-
+/* Only the kernel knows of local programs' locks, and it takes an open file to ask it. */
 static enum lock_status test_locally(const struct holder *asker, const struct lock_request *request,
 				     struct lock_conflict *conflict)
 {
-	struct fsal_open_file *passing = NULL;
+	struct fsal_open_file *temporary = NULL;
 	enum fsal_error error =
-		asker ? FSAL_OK : fsal_open_private(request->file, FSAL_READING, &passing);
+		asker ? FSAL_OK : fsal_open_private(request->file, FSAL_READING, &temporary);
 
 	conflict->lock = request->lock;
 	if (!error)
-		error = fsal_find_conflict(asker ? asker->locker : passing, &conflict->lock,
+		error = fsal_find_conflict(asker ? asker->opened : temporary, &conflict->lock,
 					   &conflict->process);
-	fsal_close(passing);
+	fsal_close(temporary);
 	if (error)
-		return error == FSAL_TRY_LATER ? LOCK_NO_ROOM : LOCK_FAILED;
+		return holder_status_of(error);
 	return conflict->lock.type == FSAL_UNLOCKED ? LOCK_GRANTED : LOCK_DENIED;
 }
 
-enum lock_status locks_test(struct locks *locks, const struct lock_request *request,
+enum lock_status locks_test(struct state *state, const struct lock_request *request,
 			    struct lock_conflict *conflict)
 {
-	if (hosts_grace_left(locks->hosts))
+	if (grace_left(&state->clients))
 		return LOCK_IN_GRACE;
 
-	struct locked_file *file = file_visit(locks, request->place);
-	const struct holder *asker = holder_of(file, request);
-	const struct holder *blocker = find_blocker(file, asker, &request->lock);
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	const struct holder *asker = holder_find(file, request);
+	const struct holder *blocker = holder_blocking(file, asker, &request->lock);
 	enum lock_status status = blocker ? LOCK_DENIED : test_locally(asker, request, conflict);
 
 	if (blocker)
 		*conflict =
 			(struct lock_conflict){ *ranges_conflict(&blocker->ranges, &request->lock),
-						(int32_t)blocker->owner.number };
-	file_leave(locks, file);
+						blocker->owner.name.process };
+	file_table_release(state, file);
 	return status;
 }
 
 /* Giving up a range, or weakening one, may let a waiter in. */
-static enum lock_status set(struct locks *locks, struct locked_file *file, struct holder *holder,
+static enum lock_status set(struct state *state, struct held_file *file, struct holder *holder,
 			    const struct fsal_lock *lock)
 {
-	enum lock_status status = holder_apply(locks, holder, lock);
+	enum lock_status status = holder_apply(state, holder, lock);
 
 	if (status == LOCK_GRANTED) {
-		waiters_settle(locks, file, holder, lock);
-		waiters_serve(locks, file);
+		waiters_drop_superseded(state, file, holder, lock);
+		waiters_serve(state, file);
 	}
 	return status;
 }
 
-static enum lock_status take(struct locks *locks, struct locked_file *file,
-			     const struct lock_request *request,
-			     const struct lock_reminder *reminder)
+static enum lock_status take(struct state *state, struct held_file *file,
+			     const struct lock_request *request, const struct lock_notice *notice)
 {
-	struct holder *holder = holder_of(file, request);
+	struct holder *holder = holder_find(file, request);
 
 	/* The client has restarted, and a new process has an old one's number. */
-	if (holder && holder->state && request->state > holder->state) {
-		holder_drop(locks, file, holder);
-		waiters_serve(locks, file);
+	if (holder && holder->boot && request->boot > holder->boot) {
+		waiters_drop_with_holder(state, file, holder);
+		waiters_serve(state, file);
 	}
 
-	enum lock_status status = holder_get(
-		locks, file, request, (struct owner){ .number = number_of(request) }, &holder);
+	enum lock_status status = holder_get(state, file, request, &holder);
 
 	if (status == LOCK_GRANTED)
-		status = holder_equip(holder, request);
+		status = holder_open(holder, request);
 	if (status == LOCK_GRANTED)
-		status = set(locks, file, holder, &request->lock);
-	if (status == LOCK_DENIED && reminder)
-		status = waiter_add(locks, file, holder, &request->lock, reminder);
-	holder_drop_if_idle(locks, holder);
+		status = set(state, file, holder, &request->lock);
+	if (status == LOCK_DENIED && notice)
+		status = waiter_add(state, file, holder, &request->lock, notice);
+	holder_free_if_idle(state, holder);
 	return status;
 }
 
-/* Too late is LOCK_DENIED: told of a grace period, some clients would ask for ever. */
-static enum lock_status reclaim(struct locks *locks, struct locked_file *file,
+/* A late reclaim gets LOCK_DENIED, because some clients would repeat it for ever on LOCK_IN_GRACE.
+ */
+static enum lock_status reclaim(struct state *state, struct held_file *file,
 				const struct lock_request *request)
 {
-	const struct holder *holder = holder_of(file, request);
-	const struct lock_client *client = &request->client;
+	const struct holder *holder = holder_find(file, request);
+	const struct state_client_id *client = &request->client;
 
 	if (holder && ranges_hold(&holder->ranges, &request->lock))
 		return LOCK_GRANTED;
 
-	bool may = hosts_may_reclaim(locks->hosts, client, false);
-	enum lock_status status = may ? take(locks, file, request, NULL) : LOCK_DENIED;
+	bool may = grace_may_reclaim(&state->clients, client, false);
+	enum lock_status status = may ? take(state, file, request, NULL) : LOCK_DENIED;
 
-	if (status != LOCK_GRANTED)
+	if (status != LOCK_GRANTED && status != LOCK_TRY_LATER)
 		log_limited("%s (%s) has lost a lock in %s: %s", client->name,
-			    address_show(&client->address).text, place_path(request->place),
+			    address_show(&client->address).text, request->export_path,
 			    may ? "it cannot be had again" : "it was not reclaimed in time");
 	return status;
 }
 
-enum lock_status locks_lock(struct locks *locks, const struct lock_request *request,
-			    const struct lock_reminder *reminder)
+enum lock_status locks_lock(struct state *state, const struct lock_request *request,
+			    const struct lock_notice *notice)
 {
-	if (!request->reclaim && hosts_grace_left(locks->hosts))
+	if (!request->reclaim && grace_left(&state->clients))
 		return LOCK_IN_GRACE;
 
-	struct locked_file *file = file_visit(locks, request->place);
-	enum lock_status status = request->reclaim ? reclaim(locks, file, request)
-						   : take(locks, file, request, reminder);
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	enum lock_status status = request->reclaim ? reclaim(state, file, request)
+						   : take(state, file, request, notice);
 
-	file_leave(locks, file);
+	file_table_release(state, file);
 	return status;
 }
 
-enum lock_status locks_unlock(struct locks *locks, const struct lock_request *request)
+enum lock_status locks_unlock(struct state *state, const struct lock_request *request)
 {
 	struct fsal_lock unlock = { FSAL_UNLOCKED, request->lock.first, request->lock.last };
-	struct locked_file *file = file_visit(locks, request->place);
-	struct holder *holder = holder_of(file, request);
-	enum lock_status status = holder ? set(locks, file, holder, &unlock) : LOCK_GRANTED;
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	struct holder *holder = holder_find(file, request);
+	enum lock_status status = holder ? set(state, file, holder, &unlock) : LOCK_GRANTED;
 
-	holder_drop_if_idle(locks, holder);
-	file_leave(locks, file);
+	holder_free_if_idle(state, holder);
+	file_table_release(state, file);
 	return status;
 }
 
-enum lock_status locks_cancel(struct locks *locks, const struct lock_request *request)
+enum lock_status locks_cancel(struct state *state, const struct lock_request *request)
 {
-	struct locked_file *file = file_visit(locks, request->place);
-	struct holder *holder = holder_of(file, request);
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	struct holder *holder = holder_find(file, request);
 	struct waiter *waiter = waiter_find(file, holder, &request->lock);
 	bool too_late = holder && !waiter && ranges_hold(&holder->ranges, &request->lock);
 
 	if (waiter) {
-		waiter_withdraw(locks, waiter);
-		holder_drop_if_idle(locks, holder);
-		waiters_serve(locks, file);
+		waiter_withdraw(state, waiter);
+		holder_free_if_idle(state, holder);
+		waiters_serve(state, file);
 	}
-	file_leave(locks, file);
+	file_table_release(state, file);
 	return too_late ? LOCK_DENIED : LOCK_GRANTED;
 }
 
-static bool share_conflicts(const struct locked_file *file, const struct holder *asker,
+static bool share_conflicts(const struct held_file *file, const struct holder *asker,
 			    const struct lock_share *share)
 {
 	const struct holder *other = LIST_FIRST(&file->holders);
@@ -159,36 +158,33 @@ static bool share_conflicts(const struct locked_file *file, const struct holder 
 	return other != NULL;
 }
 
-enum lock_status locks_share(struct locks *locks, const struct lock_request *request,
+enum lock_status locks_share(struct state *state, const struct lock_request *request,
 			     const struct lock_share *share)
 {
-	if (request->reclaim != (hosts_grace_left(locks->hosts) > 0))
+	if (request->reclaim != (grace_left(&state->clients) > 0))
 		return request->reclaim ? LOCK_DENIED : LOCK_IN_GRACE;
 
-	struct locked_file *file = file_visit(locks, request->place);
-	struct owner owner = { .number = share->owner, .shares = true };
+	struct held_file *file = file_table_acquire(state, &request->inode);
 	struct holder *holder;
-	enum lock_status status = holder_get(locks, file, request, owner, &holder);
+	enum lock_status status = holder_get(state, file, request, &holder);
 
 	if (status == LOCK_GRANTED && share_conflicts(file, holder, share))
 		status = LOCK_DENIED;
-	if (status == LOCK_GRANTED) {
-		holder->has_share = true;
-		holder->share = *share;
-	}
-	holder_drop_if_idle(locks, holder);
-	file_leave(locks, file);
+	if (status == LOCK_GRANTED)
+		holder_set_share(state, holder, share);
+	holder_free_if_idle(state, holder);
+	file_table_release(state, file);
 	return status;
 }
 
-enum lock_status locks_unshare(struct locks *locks, const struct lock_request *request,
-			       uint64_t owner)
+enum lock_status locks_unshare(struct state *state, const struct lock_request *request)
 {
-	struct locked_file *file = file_visit(locks, request->place);
-	struct holder *holder = holder_find(file, &request->client, owner, true);
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	struct holder *holder = holder_find(file, request);
 
 	if (holder)
-		holder_drop(locks, file, holder);
-	file_leave(locks, file);
+		holder_set_share(state, holder, NULL);
+	holder_free_if_idle(state, holder);
+	file_table_release(state, file);
 	return LOCK_GRANTED;
 }

@@ -19,7 +19,7 @@ enum {
 
 #define CALL_AGAIN_AFTER (5 * NS_PER_SECOND)
 
-struct waiter *waiter_find(const struct locked_file *file, const struct holder *holder,
+struct waiter *waiter_find(const struct held_file *file, const struct holder *holder,
 			   const struct fsal_lock *lock)
 {
 	struct waiter *waiter = TAILQ_FIRST(&file->waiters);
@@ -35,115 +35,125 @@ static struct owner owner_of(const struct holder *holder)
 	return holder ? holder->owner : (struct owner){ 0 };
 }
 
-/* With the table's mutex. Whether `blocker` waits, through any others, for `asker`. */
-static bool would_deadlock(const struct locks *locks, struct owner asker, struct owner blocker)
+/* With the state's mutex. Whether `blocker` waits, through any others, for `asker`. */
+static bool would_deadlock(const struct state *state, struct owner asker, struct owner blocker)
 {
-	for (int length = 0; length < DEADLOCK_LENGTH_MAX && blocker.host; length++) {
-		const struct waiter *waiter = LIST_FIRST(&locks->waiters);
+	for (int length = 0; length < DEADLOCK_LENGTH_MAX && blocker.client; length++) {
+		const struct waiter *waiter = LIST_FIRST(&state->waiters);
 
 		if (same_owner(blocker, asker))
 			return true;
 		while (waiter &&
-		       !(waiter->blocker.host && same_owner(waiter->holder->owner, blocker)))
+		       !(waiter->blocker.client && same_owner(waiter->holder->owner, blocker)))
 			waiter = LIST_NEXT(waiter, in_table);
 		blocker = waiter ? waiter->blocker : owner_of(NULL);
 	}
 	return false;
 }
 
-static void remember(struct waiter *waiter, const struct lock_reminder *reminder)
+/* If it has been given its lock, its holder keeps that. */
+static void waiter_drop(struct state *state, struct waiter *waiter)
 {
-	free(waiter->reminder);
-	waiter->reminder = memcpy(must_malloc(reminder->length), reminder->data, reminder->length);
-	waiter->reminder_length = reminder->length;
+	pthread_mutex_lock(&state->lock);
+	LIST_REMOVE(waiter, in_table);
+	state->waiter_count--;
+	waiter->holder->owner.client->usage->waiters--;
+	TAILQ_REMOVE(&waiter->file->waiters, waiter, in_file);
+	pthread_mutex_unlock(&state->lock);
+	waiter->holder->waiters--;
+	free(waiter->former.items);
+	free(waiter->notice);
+	free(waiter);
 }
 
-static enum lock_status enlist(struct locks *locks, struct waiter *waiter)
+void waiters_drop_with_holder(struct state *state, struct held_file *file, struct holder *holder)
 {
-	const struct host *host = waiter->holder->owner.host;
+	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
+		next = TAILQ_NEXT(waiter, in_file);
+		if (waiter->holder == holder)
+			waiter_drop(state, waiter);
+	}
+	holder_free(state, holder);
+}
+static void remember(struct waiter *waiter, const struct lock_notice *notice)
+{
+	free(waiter->notice);
+	waiter->notice = memcpy(must_malloc(notice->length), notice->data, notice->length);
+	waiter->notice_length = notice->length;
+}
+
+static enum lock_status enqueue(struct state *state, struct waiter *waiter)
+{
+	const struct client *client = waiter->holder->owner.client;
 	unsigned most = for_one_address(LOCK_WAITERS_MAX);
 	enum lock_status status = LOCK_BLOCKED;
 
-	pthread_mutex_lock(&locks->lock);
+	pthread_mutex_lock(&state->lock);
 
-	bool all_are_taken = locks->waiter_count == LOCK_WAITERS_MAX;
+	bool all_are_taken = state->waiter_count == LOCK_WAITERS_MAX;
 
-	if (all_are_taken || host_tally(host)->waiters == most) {
+	if (all_are_taken || client->usage->waiters == most) {
 		status = LOCK_NO_ROOM;
-	} else if (would_deadlock(locks, waiter->holder->owner, waiter->blocker)) {
+	} else if (would_deadlock(state, waiter->holder->owner, waiter->blocker)) {
 		status = LOCK_DEADLOCK;
 	} else {
-		waiter->ticket = ++locks->last_ticket;
-		LIST_INSERT_HEAD(&locks->waiters, waiter, in_table);
-		host_tally(host)->waiters++;
-		if (locks->waiter_count++ == 0)
-			pthread_cond_signal(&locks->wake_keeper);
+		waiter->ticket = ++state->last_ticket;
+		LIST_INSERT_HEAD(&state->waiters, waiter, in_table);
+		TAILQ_INSERT_TAIL(&waiter->file->waiters, waiter, in_file);
+		client->usage->waiters++;
+		if (state->waiter_count++ == 0)
+			pthread_cond_signal(&state->wake_thread);
 	}
-	pthread_mutex_unlock(&locks->lock);
+	pthread_mutex_unlock(&state->lock);
 	if (status != LOCK_NO_ROOM)
 		return status;
-	return all_are_taken ? at_limit(locks, host_client(host), "waiters", LOCK_WAITERS_MAX)
-			     : at_limit(locks, host_client(host), "waiters at one address", most);
+	return all_are_taken
+		       ? holder_refuse_at_limit(state, &client->id, "waiters", LOCK_WAITERS_MAX)
+		       : holder_refuse_at_limit(state, &client->id, "waiters at one address", most);
 }
 
-/* Only one of several blockers is followed, so a circle may show only once the others have gone. */
-static enum lock_status wait_on(struct locks *locks, struct waiter *waiter,
-				const struct lock_reminder *reminder)
+/* Only one blocker of each waiter is followed, so a deadlock may first show when it asks again. */
+static enum lock_status wait_on(struct state *state, struct waiter *waiter,
+				const struct lock_notice *notice)
 {
-	pthread_mutex_lock(&locks->lock);
-	bool in_circle = would_deadlock(locks, waiter->holder->owner, waiter->blocker);
-	pthread_mutex_unlock(&locks->lock);
+	pthread_mutex_lock(&state->lock);
+	bool deadlocked = would_deadlock(state, waiter->holder->owner, waiter->blocker);
+	pthread_mutex_unlock(&state->lock);
 
-	if (in_circle)
-		waiter_drop(locks, waiter);
+	if (deadlocked)
+		waiter_drop(state, waiter);
 	else
-		remember(waiter, reminder);
-	return in_circle ? LOCK_DEADLOCK : LOCK_BLOCKED;
+		remember(waiter, notice);
+	return deadlocked ? LOCK_DEADLOCK : LOCK_BLOCKED;
 }
 
-/* One that asks again keeps its turn. */
-enum lock_status waiter_add(struct locks *locks, struct locked_file *file, struct holder *holder,
-			    const struct fsal_lock *lock, const struct lock_reminder *reminder)
+/* A waiter that asks again keeps its place in the queue. */
+enum lock_status waiter_add(struct state *state, struct held_file *file, struct holder *holder,
+			    const struct fsal_lock *lock, const struct lock_notice *notice)
 {
 	struct waiter *waiter = waiter_find(file, holder, lock);
 
 	if (waiter)
-		return wait_on(locks, waiter, reminder);
+		return wait_on(state, waiter, notice);
 	waiter = must_malloc(sizeof(*waiter));
 	*waiter = (struct waiter){ .file = file,
 				   .holder = holder,
 				   .lock = *lock,
-				   .blocker = owner_of(find_blocker(file, holder, lock)) };
+				   .blocker = owner_of(holder_blocking(file, holder, lock)) };
 
-	enum lock_status status = enlist(locks, waiter);
+	enum lock_status status = enqueue(state, waiter);
 
 	if (status != LOCK_BLOCKED) {
 		free(waiter);
 		return status;
 	}
-	remember(waiter, reminder);
-	TAILQ_INSERT_TAIL(&file->waiters, waiter, in_file);
+	remember(waiter, notice);
 	holder->waiters++;
 	return LOCK_BLOCKED;
 }
 
-/* If it has been given its lock, its holder keeps that. */
-void waiter_drop(struct locks *locks, struct waiter *waiter)
-{
-	pthread_mutex_lock(&locks->lock);
-	LIST_REMOVE(waiter, in_table);
-	locks->waiter_count--;
-	host_tally(waiter->holder->owner.host)->waiters--;
-	pthread_mutex_unlock(&locks->lock);
-	TAILQ_REMOVE(&waiter->file->waiters, waiter, in_file);
-	waiter->holder->waiters--;
-	free(waiter->former.items);
-	free(waiter->reminder);
-	free(waiter);
-}
-
 /* Cuts the waiter's range by what its holder had there, and sets each piece as `choose` says. */
-static bool set_pieces(struct locks *locks, struct waiter *waiter,
+static bool set_pieces(struct state *state, struct waiter *waiter,
 		       enum fsal_lock_type (*choose)(enum fsal_lock_type had,
 						     enum fsal_lock_type wanted))
 {
@@ -151,7 +161,7 @@ static bool set_pieces(struct locks *locks, struct waiter *waiter,
 		struct fsal_lock piece = ranges_piece(&waiter->former, &rest);
 
 		piece.type = choose(piece.type, waiter->lock.type);
-		if (holder_apply(locks, waiter->holder, &piece) != LOCK_GRANTED)
+		if (holder_apply(state, waiter->holder, &piece) != LOCK_GRANTED)
 			return false;
 		rest.first = piece.last + 1;
 	}
@@ -164,23 +174,23 @@ static enum fsal_lock_type as_before(enum fsal_lock_type had, enum fsal_lock_typ
 	return had;
 }
 
-/* What is weakened could not be had back, so that waits until the client has accepted. */
+/* A downgrade could not be undone, so it is put off until the client has accepted the grant. */
 static enum fsal_lock_type stronger(enum fsal_lock_type had, enum fsal_lock_type wanted)
 {
 	return had > wanted ? had : wanted;
 }
 
-/* As if it had never waited. */
-void waiter_withdraw(struct locks *locks, struct waiter *waiter)
+/* Undoes the grant, if there was one, and ends the wait. */
+void waiter_withdraw(struct state *state, struct waiter *waiter)
 {
 	if (waiter->granted)
-		set_pieces(locks, waiter, as_before);
-	waiter_drop(locks, waiter);
+		set_pieces(state, waiter, as_before);
+	waiter_drop(state, waiter);
 }
 
-/* The holder has just set `lock` itself, so what it was given there is no longer ours to undo. */
-void waiters_settle(struct locks *locks, struct locked_file *file, const struct holder *holder,
-		    const struct fsal_lock *lock)
+/* The holder has just set `lock` itself, so a grant in that range must no longer be undone. */
+void waiters_drop_superseded(struct state *state, struct held_file *file,
+			     const struct holder *holder, const struct fsal_lock *lock)
 {
 	const struct waiter *answered = waiter_find(file, holder, lock);
 
@@ -188,27 +198,27 @@ void waiters_settle(struct locks *locks, struct locked_file *file, const struct 
 		next = TAILQ_NEXT(waiter, in_file);
 		if (waiter == answered || (waiter->holder == holder && waiter->granted &&
 					   locks_overlap(&waiter->lock, lock)))
-			waiter_drop(locks, waiter);
+			waiter_drop(state, waiter);
 	}
 }
 
-static void call(struct locks *locks, struct waiter *waiter)
+static void call(struct state *state, struct waiter *waiter)
 {
-	const struct lock_callbacks *callbacks = &locks->config.callbacks;
+	const struct state_callbacks *callbacks = &state->config.callbacks;
 
 	/* An earlier call that has not been answered may have arrived. */
 	waiter->may_know = waiter->calls++ > 0;
 	waiter->next_call = clock_now() + CALL_AGAIN_AFTER;
-	callbacks->grant(callbacks->context, host_client(waiter->holder->owner.host),
-			 (struct lock_reminder){ waiter->reminder, waiter->reminder_length },
+	callbacks->grant(callbacks->context, &waiter->holder->owner.client->id,
+			 (struct lock_notice){ waiter->notice, waiter->notice_length },
 			 waiter->ticket);
 }
 
-static void note_blocker(struct locks *locks, struct waiter *waiter, const struct holder *blocker)
+static void note_blocker(struct state *state, struct waiter *waiter, const struct holder *blocker)
 {
-	pthread_mutex_lock(&locks->lock);
+	pthread_mutex_lock(&state->lock);
 	waiter->blocker = owner_of(blocker);
-	pthread_mutex_unlock(&locks->lock);
+	pthread_mutex_unlock(&state->lock);
 }
 
 /* Undoing one grant must not undo another, so an owner gets overlapping ones in turn. */
@@ -223,70 +233,70 @@ static bool awaits_own_answer(const struct waiter *waiter)
 	return other != NULL;
 }
 
-static void try_to_grant(struct locks *locks, struct waiter *waiter)
+static void try_to_grant(struct state *state, struct waiter *waiter)
 {
 	struct holder *holder = waiter->holder;
-	const struct holder *blocker = find_blocker(waiter->file, holder, &waiter->lock);
+	const struct holder *blocker = holder_blocking(waiter->file, holder, &waiter->lock);
 
-	note_blocker(locks, waiter, blocker);
+	note_blocker(state, waiter, blocker);
 	if (blocker || awaits_own_answer(waiter))
 		return;
 
 	waiter->former = ranges_within(&holder->ranges, &waiter->lock);
-	waiter->granted = set_pieces(locks, waiter, stronger);
+	waiter->granted = set_pieces(state, waiter, stronger);
 	if (waiter->granted) {
-		call(locks, waiter);
+		call(state, waiter);
 		return;
 	}
-	set_pieces(locks, waiter, as_before);
+	set_pieces(state, waiter, as_before);
 	free(waiter->former.items);
 	waiter->former = (struct ranges){ 0 };
 }
 
-static void remind(struct locks *locks, struct waiter *waiter)
+static void remind(struct state *state, struct waiter *waiter)
 {
-	const struct lock_client *client = host_client(waiter->holder->owner.host);
+	const struct state_client_id *client = &waiter->holder->owner.client->id;
 
 	if (clock_now() < waiter->next_call)
 		return;
 	if (waiter->calls < CALLS_MAX) {
-		call(locks, waiter);
+		call(state, waiter);
 		return;
 	}
 	log_limited("%s has not said whether it took its lock on %s, and keeps it: if it is dead, "
 		    "run `shardnfsctl locks clear %s`",
 		    client->name, waiter->file->path, address_show(&client->address).text);
-	waiter_drop(locks, waiter);
+	waiter_drop(state, waiter);
 }
 
 /* After any change to the file's locks. */
-void waiters_serve(struct locks *locks, struct locked_file *file)
+void waiters_serve(struct state *state, struct held_file *file)
 {
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters); waiter;
 	     waiter = TAILQ_NEXT(waiter, in_file))
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track in TAILQ_REMOVE */
 		if (!waiter->granted)
-			try_to_grant(locks, waiter);
+			try_to_grant(state, waiter);
 }
 
-/* Now and then, for those that wait for a local program or owe an answer. */
-void waiters_poll(struct locks *locks, struct locked_file *file, void *unused)
+/* Called periodically, for waiters that a local program blocks or whose client has not answered. */
+void waiters_poll(struct state *state, struct held_file *file, void *unused)
 {
 	(void)unused;
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
 		next = TAILQ_NEXT(waiter, in_file);
 		if (waiter->granted)
-			remind(locks, waiter);
-		else if (!waiter->blocker.host)
-			try_to_grant(locks, waiter);
+			remind(state, waiter);
+		else if (!waiter->blocker.client)
+			try_to_grant(state, waiter);
 	}
 }
 
-/* Each would hold the lock up for as long again. */
-static void drop_unreachable(struct locks *locks, const struct waiter *first)
+/* Drops the client's other waiters too, as each would block the file until its call timed out. */
+static void drop_unreachable(struct state *state, const struct waiter *first)
 {
 	const struct holder *own = first->holder;
-	const struct lock_client *client = host_client(own->owner.host);
+	const struct state_client_id *client = &own->owner.client->id;
 
 	log_limited("cannot tell %s (%s) that its lock is free, so it has to ask again: let this "
 		    "server reach its rpcbind and its lock manager",
@@ -296,36 +306,36 @@ static void drop_unreachable(struct locks *locks, const struct waiter *first)
 		struct holder *holder = waiter->holder;
 
 		next = TAILQ_NEXT(waiter, in_file);
-		if (!waiter->granted && holder->owner.host == own->owner.host) {
-			waiter_drop(locks, waiter);
-			holder_drop_if_idle(locks, holder);
+		if (!waiter->granted && holder->owner.client == own->owner.client) {
+			waiter_drop(state, waiter);
+			holder_free_if_idle(state, holder);
 		}
 	}
 }
 
-static void take_answer(struct locks *locks, struct waiter *waiter, enum lock_answer answer)
+static void take_answer(struct state *state, struct waiter *waiter, enum lock_answer answer)
 {
 	struct holder *holder = waiter->holder;
-	struct locked_file *file = waiter->file;
+	struct held_file *file = waiter->file;
 
 	if (answer == LOCK_ACCEPTED)
-		holder_apply(locks, holder, &waiter->lock);
+		holder_apply(state, holder, &waiter->lock);
 	/* A client that took the first call refuses a second, as it no longer waits. */
 	if (answer == LOCK_ACCEPTED || (answer == LOCK_REFUSED && waiter->may_know)) {
-		waiter_drop(locks, waiter);
+		waiter_drop(state, waiter);
 	} else if (answer != LOCK_UNANSWERED && !waiter->may_know) {
 		if (answer == LOCK_UNDELIVERED)
-			drop_unreachable(locks, waiter);
-		waiter_withdraw(locks, waiter);
+			drop_unreachable(state, waiter);
+		waiter_withdraw(state, waiter);
 	}
-	holder_drop_if_idle(locks, holder);
-	waiters_serve(locks, file);
+	holder_free_if_idle(state, holder);
+	waiters_serve(state, file);
 }
 
-void locks_grant_answered(struct locks *locks, uint64_t ticket, const struct address *from,
+void locks_grant_answered(struct state *state, uint64_t ticket, const struct address *from,
 			  enum lock_answer answer)
 {
-	struct locked_file *file = file_visit_by_ticket(locks, ticket);
+	struct held_file *file = file_table_acquire_by_ticket(state, ticket);
 
 	if (!file)
 		return;
@@ -335,7 +345,7 @@ void locks_grant_answered(struct locks *locks, uint64_t ticket, const struct add
 	while (waiter && waiter->ticket != ticket)
 		waiter = TAILQ_NEXT(waiter, in_file);
 	if (waiter && waiter->granted &&
-	    (!from || address_same_host(from, &host_client(waiter->holder->owner.host)->address)))
-		take_answer(locks, waiter, answer);
-	file_leave(locks, file);
+	    (!from || address_same_host(from, &waiter->holder->owner.client->id.address)))
+		take_answer(state, waiter, answer);
+	file_table_release(state, file);
 }

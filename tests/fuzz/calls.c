@@ -102,11 +102,9 @@ static void run_call(struct rpc_call *call)
 	rpc_allocate_reply(call);
 	if (rpc_enter(call) != RPC_STEP_RUN)
 		return;
-	rpc_order(call);
 	ensure(rpc_run(call, true, never_resumed) || rpc_run(call, false, never_resumed));
 
-	/* But from the portmapper, SYSTEM_ERR means that a result has outgrown its table's bound.
-	 */
+	/* Except from the portmapper, SYSTEM_ERR means that a result has outgrown its bound. */
 	ensure(!call->reply_length || reply_word(call, ACCEPT_STAT_WORD) == SUCCESS ||
 	       call->header.program == PMAPPROG);
 	succeeded[call->offer - server.service.offers][call->header.procedure] |= !call->failed;
@@ -117,7 +115,8 @@ static void run_call(struct rpc_call *call)
 /* Takes the record over. False if it is no call. */
 static bool serve(unsigned route, struct stream *stream, void *record, size_t length)
 {
-	struct rpc_call call = { .service = &server.service, .link = stream ? stream->link : NULL };
+	struct rpc_transport transport = { .link = stream ? stream->link : NULL };
+	struct rpc_call call = { .service = &server.service, .transport = &transport };
 
 	address_parse(addresses[(route >> PEER_SHIFT) % PEERS], &call.peer);
 	call.peer.port = route & FROM_HIGH_PORT ? 40000 : 700;
@@ -222,17 +221,18 @@ static void forget_clients(void)
 		struct address peer;
 
 		address_parse(addresses[i], &peer);
-		locks_release(server.lockd.locks, &peer, NULL, 0);
+		locks_release(server.state, &peer, NULL, 0);
 		mount_list_remove(server.mountd.mounts, &peer, NULL);
 	}
-	ensure(locks_stats(server.lockd.locks).holders == 0);
+	ensure(locks_stats(server.state).holders == 0);
 	sender_forget();
 	registry_copy(server.registry, &registered);
 	for (size_t i = 0; i < registered.count; i++)
 		if (registered.items[i].owner != BY_DAEMON)
 			registry_unset(server.registry, &registered.items[i]);
 	without_cache.drc = CHOOSE_OFF;
-	ensure(tune_cache(&server, &without_cache) && tune_cache(&server, &server.settings));
+	ensure(daemon_tune_cache(&server, &without_cache) &&
+	       daemon_tune_cache(&server, &server.settings));
 	ensure(drc_stats(server.drc).entries == 0);
 	fsal_act_as_self(server.backend);
 }

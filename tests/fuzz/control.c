@@ -66,7 +66,7 @@ static void check_answer(json_t *answer)
 static void give_it_clients(void)
 {
 	struct address client = address_loopback(true, 0);
-	struct ops_found found;
+	struct found_file found;
 
 	ensure(server_look_up((char[]){ "/disk/rw/file" }, &found));
 	ensure(server_lock(&found.handle) == LOCK_GRANTED);

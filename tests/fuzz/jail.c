@@ -93,6 +93,6 @@ void jail_enter(const char *kept)
 
 void jail_lock(void)
 {
-	ensure(drop_privileges());
+	ensure(daemon_drop_privileges());
 	ensure(chroot("/") != 0 && access("/usr", W_OK) != 0 && access("/etc", F_OK) != 0);
 }

@@ -14,7 +14,7 @@ static size_t count;
 static const uint8_t *handle_for(const uint8_t *placeholder)
 {
 	char path[HANDLE_PADDED] = "";
-	struct ops_found found;
+	struct found_file found;
 
 	for (size_t i = 0; i < count; i++)
 		if (memcmp(known[i].placeholder, placeholder, HANDLE_PADDED) == 0)

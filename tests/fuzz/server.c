@@ -1,6 +1,7 @@
 #include "tests/fuzz/server.h"
 
 #include <dirent.h>
+#include <event2/thread.h>
 #include <string.h>
 
 #include "fsal/posix/internal.h"
@@ -59,7 +60,7 @@ static bool start_cache_as(unsigned options)
 	if (!(options & SERVER_SAVES_REPLIES))
 		server.boot_id[0] = '\0';
 
-	bool started = start_cache(&server);
+	bool started = daemon_start_cache(&server);
 
 	server.boot_id[0] = first;
 	return started;
@@ -69,9 +70,9 @@ static bool start_cache_as(unsigned options)
 static void offer_portmapper(void)
 {
 	server.registry = registry_new();
-	rpc_offer(&server.service, &portmap4_program, server.registry);
-	rpc_offer(&server.service, &portmap3_program, server.registry);
-	rpc_offer(&server.service, &portmap2_program, server.registry);
+	rpc_offer(&server.service, &portmap_program_v4, server.registry);
+	rpc_offer(&server.service, &portmap_program_v3, server.registry);
+	rpc_offer(&server.service, &portmap_program_v2, server.registry);
 	for (const struct registry_transport *each = registry_transports;
 	     each < registry_transports + REGISTRY_TRANSPORTS; each++)
 		registry_set(server.registry,
@@ -82,9 +83,10 @@ static void serve_exports(void)
 {
 	struct loaded loaded;
 
-	ensure(load_exports(&server.settings, &loaded) == EXIT_DONE && !loaded.diagnostics.errors);
-	ensure(install_exports(&server, &loaded));
-	loaded_clear(&loaded);
+	ensure(daemon_load_exports(&server.settings, &loaded) == EXIT_DONE &&
+	       !loaded.diagnostics.errors);
+	ensure(daemon_install_exports(&server, &loaded));
+	daemon_clear_loaded(&loaded);
 }
 
 bool server_start(unsigned options)
@@ -94,18 +96,20 @@ bool server_start(unsigned options)
 	server = (struct daemon){ .started = clock_now(), .pool = pool_new() };
 	choose_settings(&server.settings, options);
 	log_set_level(LOG_LEVEL_ERROR);
+	evthread_use_pthreads();
 	server.net = net_new(server.pool, (struct net_limits){ 0 });
-	ensure(open_state(&server));
+	ensure(daemon_open_state_dir(&server));
 	if (options & SERVER_FEW_DESCRIPTORS)
 		server.open_files = FEW_DESCRIPTORS;
-	if (!start_files(&server) || !start_cache_as(options) || !prepare_locks(&server))
+	if (!daemon_start_files(&server) || !start_cache_as(options) ||
+	    !daemon_start_operations(&server))
 		return false;
 	((struct posix_backend *)server.backend)->always_map = options & SERVER_MAPS;
 	server.lockd.sender = &stub_sender;
-	ensure(offer_services(&server));
+	ensure(daemon_offer_services(&server));
 	offer_portmapper();
 	serve_exports();
-	ensure(locks_start(server.lockd.locks));
+	ensure(state_start(server.state));
 	return true;
 }
 
@@ -114,7 +118,7 @@ void server_stop(void)
 	if (!running)
 		return;
 	running = false;
-	stop_daemon(&server);
+	daemon_stop(&server);
 	sender_forget();
 	settings_clear(&server.settings);
 	act_as_self();
@@ -137,70 +141,72 @@ void server_keep_running(void)
 		ensure(server_start(SERVER_FEW_DESCRIPTORS));
 }
 
-static void begin(struct ops_request *request)
+static struct ops_request request_from_ash(void)
 {
 	static struct address ash;
 
 	address_parse("203.0.113.1", &ash);
-	ops_begin(request, server.ops, &(struct caller){ &ash, .flavor = EXPORT_AUTH_SYS });
+	return (struct ops_request){ server.ops, { &ash, .flavor = EXPORT_AUTH_SYS } };
 }
 
-static enum fsal_error begin_with(struct ops_request *request, const struct handle *handle)
+static enum fsal_error verify(const struct handle *handle, struct ops_object *object)
 {
-	begin(request);
-	return ops_open(request, (struct ops_bytes){ handle->bytes, handle->length }, TO_READ);
+	struct ops_request request = request_from_ash();
+
+	ops_object_init(object, (struct ops_bytes){ handle->bytes, handle->length });
+	return ops_verify(&request, object, EXPORT_TO_READ);
 }
 
-bool server_look_up(char *path, struct ops_found *found)
+bool server_look_up(char *path, struct found_file *found)
 {
+	struct ops_request request = request_from_ash();
 	char *name = strrchr(path, '/');
-	struct ops_request request;
-	struct handle directory;
+	struct ops_object directory;
+	struct ops_object file;
 
 	if (!name)
 		return false;
 	*name++ = '\0';
-	begin(&request);
+	ops_object_init(&directory, (struct ops_bytes){ 0 });
+	ops_object_init(&file, (struct ops_bytes){ 0 });
 
-	bool mounted = !ops_mount(&request, (struct ops_bytes){ path, strlen(path) }, &directory);
+	bool there =
+		!ops_mount(&request, (struct ops_bytes){ path, strlen(path) }, &directory) &&
+		!ops_verify(&request, &directory, EXPORT_TO_READ) &&
+		!ops_lookup(&request, &directory, (struct ops_bytes){ name, strlen(name) }, &file);
 
-	ops_end(&request);
-	if (!mounted)
-		return false;
-
-	bool there = !begin_with(&request, &directory) &&
-		     !ops_lookup(&request, (struct ops_bytes){ name, strlen(name) }, found);
-
-	ops_end(&request);
+	if (there)
+		*found = (struct found_file){ file.handle, file.file.attr };
+	ops_object_release(&file);
+	ops_object_release(&directory);
 	return there;
 }
 
 enum fsal_error server_open(const struct handle *handle, struct fsal_attr *attr)
 {
-	struct ops_request request;
-	enum fsal_error error = begin_with(&request, handle);
+	struct ops_object object;
+	enum fsal_error error = verify(handle, &object);
 
-	*attr = request.object.file.attr;
-	ops_end(&request);
+	if (!error)
+		*attr = object.file.attr;
+	ops_object_release(&object);
 	return error;
 }
 
 enum lock_status server_lock(const struct handle *handle)
 {
-	struct ops_request request;
+	struct ops_request request = request_from_ash();
+	struct lock_request lock = {
+		.client = { *request.caller.address, address_loopback(true, 0), "ash\033" },
+		.monitored = true,
+		.lock = { .type = FSAL_SHARED, .last = 9 },
+	};
 	enum lock_status status = LOCK_FAILED;
+	struct ops_object object;
 
-	if (!begin_with(&request, handle)) {
-		struct lock_request lock = {
-			.client = { *request.caller.address, address_loopback(true, 0), "ash\033" },
-			.monitored = true,
-			.place = &request.object.grant.place,
-			.file = &request.object.file,
-			.lock = { .type = FSAL_SHARED, .last = 9 },
-		};
-
-		status = locks_lock(server.lockd.locks, &lock, NULL);
-	}
-	ops_end(&request);
+	if (!verify(handle, &object) &&
+	    !ops_prepare_lock(&request, &object, OPS_TO_LOCK_SHARED, &lock))
+		status = locks_lock(server.state, &lock, NULL);
+	ops_object_release(&object);
 	return status;
 }

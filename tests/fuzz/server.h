@@ -27,8 +27,13 @@ void server_discard(void);
 /* Starts it only now and then, as a start takes as long as hundreds of calls. */
 void server_keep_running(void);
 
+struct found_file {
+	struct handle handle;
+	struct fsal_attr attr;
+};
+
 /* What root on ash.home.test finds at `path`, which is changed on the way. */
-bool server_look_up(char *path, struct ops_found *found);
+bool server_look_up(char *path, struct found_file *found);
 
 /* What the same caller finds behind a handle. */
 enum fsal_error server_open(const struct handle *handle, struct fsal_attr *attr);

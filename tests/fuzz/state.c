@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "server/admin/commands.h"
-#include "server/exports/internal.h"
+#include "server/handles/internal.h"
 #include "tests/fuzz/damage.h"
 #include "tests/fuzz/server.h"
 #include "tests/fuzz/tree.h"
@@ -18,8 +18,8 @@
 
 static const char *const paths[] = { "/disk/rw/dir/inner", "/disk/rw/dir", "/disk/rw/file" };
 
-static struct ops_found by_kernel[COUNT_OF(paths)];
-static struct ops_found by_map[COUNT_OF(paths)];
+static struct found_file by_kernel[COUNT_OF(paths)];
+static struct found_file by_map[COUNT_OF(paths)];
 static struct input sound_key;
 static struct input sound_volumes;
 static struct input sound_map;
@@ -29,7 +29,7 @@ static unsigned started_with; /* bits of enum damaged */
 static unsigned refused_with;
 static bool restored;
 
-static void look_up_all(unsigned options, struct ops_found *found)
+static void look_up_all(unsigned options, struct found_file *found)
 {
 	ensure(server_start(options));
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
@@ -67,7 +67,7 @@ static unsigned damage_all(struct input input)
 	return damaged;
 }
 
-static void open_all(const struct ops_found *found, bool must_open)
+static void open_all(const struct found_file *found, bool must_open)
 {
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		struct fsal_attr attr;
@@ -86,11 +86,11 @@ static void visit_volumes(void)
 
 	ensure(handle_decode(by_kernel->handle.bytes, by_kernel->handle.length, &content));
 	for (uint16_t number = 0; number < 10; number++) {
-		struct place place = { volumes_by_number(server.exports->volumes, number),
-				       .id = content.id };
+		struct location location = { volumes_by_number(server.handles->volumes, number),
+					     .id = content.id };
 
-		if (place.volume) {
-			exports_issue(server.exports, &place, &handle);
+		if (location.volume) {
+			handles_issue(server.handles, &location, &handle);
 			server_open(&handle, &attr);
 		}
 	}
@@ -106,13 +106,13 @@ static void use_server(unsigned damaged)
 	visit_volumes();
 	server_lock(&by_kernel->handle);
 	fsal_act_as_self(server.backend);
-	free(locks_text(server.lockd.locks));
+	free(locks_text(server.state));
 	if (damaged & DAMAGED_REPLIES) {
 		restored |= drc_stats(server.drc).entries > 0;
-		tend_cache(&server);
+		daemon_tend_cache(&server);
 		server.settings.drc_max_bytes = DRC_BYTES_MIN;
 		server.settings.drc_hash_size = 1;
-		ensure(tune_cache(&server, &server.settings));
+		ensure(daemon_tune_cache(&server, &server.settings));
 	}
 }
 

@@ -8,10 +8,8 @@ WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
 WATCH_TESTS = \
 	tests/watch/advise.test \
 	tests/watch/prometheus.test \
+	tests/watch/top.test \
 	tests/watch/watch.test
-if !SANITIZED
-WATCH_TESTS += tests/watch/top.test
-endif
 check_PROGRAMS += $(WATCH_TESTS)
 TESTS += $(WATCH_TESTS)
 

@@ -1,5 +1,6 @@
 /* `top`, as tmux shows it. */
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -142,6 +143,25 @@ START_TEST(it_gives_the_screen_back_and_says_why_when_the_daemon_goes)
 }
 END_TEST
 
+START_TEST(a_resize_while_it_waits_for_the_daemon_does_not_end_it)
+{
+	/* Longer than top's period, and than tmux delays a resize. */
+	const useconds_t pause_us = 500 * 1000;
+
+	daemon_start(&server, NULL);
+	start_top("screen");
+	await_on_screen("^calls   0/s ");
+	must(kill(server.pid, SIGSTOP));
+	usleep(pause_us);
+	resize(79, 24);
+	usleep(pause_us);
+	must(kill(server.pid, SIGCONT));
+	await_on_screen("^Needs 80x20");
+	tmux("send-keys", "q");
+	await_on_screen("^status 0$");
+}
+END_TEST
+
 START_TEST(an_unknown_terminal_is_refused)
 {
 	daemon_start(&server, NULL);
@@ -160,6 +180,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, the_view_is_whole_at_80x24_and_after_each_resize);
 	tcase_add_test(tests, keys_change_the_threads_the_hash_size_and_the_mode);
 	tcase_add_test(tests, it_gives_the_screen_back_and_says_why_when_the_daemon_goes);
+	tcase_add_test(tests, a_resize_while_it_waits_for_the_daemon_does_not_end_it);
 	tcase_add_loop_test(tests, an_unknown_terminal_is_refused, 0, 2);
 	return suite;
 }

@@ -39,6 +39,12 @@ static int connect_in(const char *state_dir)
 	return connected ? fd : -1;
 }
 
+/* A socket with a timeout fails with EINTR after any signal, such as top's SIGWINCH. */
+static size_t read_answer(void *buffer, size_t size, void *fd)
+{
+	return (size_t)TEMP_FAILURE_RETRY(read(*(int *)fd, buffer, size));
+}
+
 json_t *query_quietly(const char *state_dir, const char *const *words, size_t count)
 {
 	int fd = connect_in(state_dir);
@@ -50,10 +56,9 @@ json_t *query_quietly(const char *state_dir, const char *const *words, size_t co
 		send(fd, words[i], strlen(words[i]) + 1, MSG_NOSIGNAL);
 	shutdown(fd, SHUT_WR);
 
-	FILE *stream = must(fdopen(fd, "r"));
-	json_t *answer = json_loadf(stream, JSON_DISABLE_EOF_CHECK, NULL);
+	json_t *answer = json_load_callback(read_answer, &fd, JSON_DISABLE_EOF_CHECK, NULL);
 
-	fclose(stream);
+	close(fd);
 	errno = ENODATA;
 	return answer;
 }

@@ -38,7 +38,7 @@ void meter_finish(const struct rpc_call *call)
 	(void)call;
 }
 
-struct meter *meters_new(const struct rpc_program *program)
+struct meter *meter_new_for(const struct rpc_program *program)
 {
 	(void)program;
 	return NULL;

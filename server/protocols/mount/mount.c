@@ -5,7 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/protocols/common/call.h"
+#include "server/protocols/common/nfs.h"
 #include "server/protocols/mount/list.h"
 #include "server/xdr/mount.h"
 
@@ -49,20 +49,23 @@ struct mounted {
 
 static enum fsal_error follow(struct rpc_call *call, struct span path, struct mounted *mounted)
 {
-	struct caller caller = { .address = &call->peer, .flavor = EXPORT_AUTH_NONE };
-	struct ops_request request;
+	struct ops_request request = { mountd_of(call)->ops,
+				       { .address = &call->peer, .flavor = EXPORT_AUTH_NONE } };
+	struct ops_object directory;
 
-	ops_begin(&request, mountd_of(call)->ops, &caller);
+	ops_object_init(&directory, (struct ops_bytes){ 0 });
 
-	enum fsal_error error = ops_mount(&request, span_bytes(path), &mounted->handle);
+	enum fsal_error error = ops_mount(&request, span_bytes(path), &directory);
 
-	if (!error)
-		mounted->options = request.object.grant.options;
+	if (!error) {
+		mounted->handle = directory.handle;
+		mounted->options = directory.grant.options;
+	}
 	if (!error && call->header.procedure == MOUNT_PATHCONF)
-		error = fsal_space(&request.object.file, &mounted->space);
-	call->export_traffic = ops_traffic(&request);
+		error = fsal_space(&directory.file, &mounted->space);
+	call->export_traffic = ops_traffic(&directory);
 	call->failed = error != FSAL_OK;
-	ops_end(&request);
+	ops_object_release(&directory);
 	return error;
 }
 
@@ -141,44 +144,38 @@ static enum rpc_outcome mount_umntall(struct rpc_call *call, const struct nothin
 	return RPC_DONE;
 }
 
-static uint32_t list_payload(const struct rpc_call *call)
+static bool plan_list(struct rpc_call *call)
 {
-	return call->link ? STREAM_LIST_MAX : RPC_DATAGRAM_TRANSFER;
+	call->plan.payload_size = rpc_is_stream(call) ? STREAM_LIST_MAX : RPC_DATAGRAM_TRANSFER;
+	return true;
 }
 
-/* Half a list would pass for the whole. */
-static enum rpc_outcome list_outcome(const struct rpc_call *call, bool fits)
+/* A client would take part of a list for all of it, so a list that does not fit is an error. */
+static enum rpc_outcome end_list(const struct rpc_call *call, XDR *result, bool fits)
 {
-	if (!fits)
-		log_limited("the %s list for %s does not fit in %u bytes%s", call->procedure->name,
-			    address_show(&call->peer).text, call->payload_size,
-			    call->link ? "" : ": ask over TCP");
-	return fits ? RPC_DONE : RPC_SYSTEM_ERROR;
+	if (fits && xdr_flag(result, &(bool){ false }))
+		return RPC_DONE;
+	log_limited("the %s list for %s does not fit in %u bytes%s", call->procedure->name,
+		    address_show(&call->peer).text, call->plan.payload_size,
+		    rpc_is_stream(call) ? "" : ": ask over TCP");
+	return RPC_SYSTEM_ERROR;
 }
 
-static bool add_mount(void *writer, const struct address *client, struct span path)
+static bool add_mount(void *result, const struct address *client, struct span path)
 {
 	struct address_text name = address_show(client);
 	struct mountbody body = { span_of(name.text), path };
 
-	return xdr_list_add(writer, (xdr_codec *)xdr_mountbody, &body);
+	return xdr_flag(result, &(bool){ true }) && xdr_mountbody(result, &body);
 }
 
-static enum rpc_outcome mount_dump(struct rpc_call *call, const struct nothing *args,
-				   struct list *res)
+static enum rpc_outcome mount_dump(struct rpc_call *call, XDR *args, XDR *result)
 {
-	struct list_writer writer;
-
 	(void)args;
-	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
-
-	bool fits = mount_list_each(mountd_of(call)->mounts, add_mount, &writer);
-
-	*res = xdr_list_end(&writer);
-	return list_outcome(call, fits);
+	return end_list(call, result, mount_list_each(mountd_of(call)->mounts, add_mount, result));
 }
 
-static bool add_export(struct list_writer *writer, const struct export_entry *entry)
+static bool add_export(XDR *result, const struct export_entry *entry)
 {
 	uint32_t room = (uint32_t)entry->rule_count * (2 * XDR_UNIT + xdr_padded(MNTNAMLEN));
 	struct exportnode node = { .directory = span_of(entry->path) };
@@ -193,45 +190,40 @@ static bool add_export(struct list_writer *writer, const struct export_entry *en
 			     &(struct groupnode){ span_of(entry->rules[i].client_text) });
 	node.groups = xdr_list_end(&groups);
 
-	bool fits = xdr_list_add(writer, (xdr_codec *)xdr_exportnode, &node);
+	bool fits = xdr_flag(result, &(bool){ true }) && xdr_exportnode(result, &node);
 
 	free(groups.memory);
 	return fits;
 }
 
 /* From the table alone: some clients give up if this waits for a disk or a name. */
-static enum rpc_outcome mount_export(struct rpc_call *call, const struct nothing *args,
-				     struct list *res)
+static enum rpc_outcome mount_export(struct rpc_call *call, XDR *args, XDR *result)
 {
 	struct exports_view view = exports_view(mountd_of(call)->exports);
-	struct list_writer writer;
 	bool fits = true;
 
 	(void)args;
-	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
 	for (size_t i = 0; fits && i < view.table->count; i++)
-		fits = add_export(&writer, &view.table->exports[i]);
+		fits = add_export(result, &view.table->exports[i]);
 	exports_view_close(&view);
-	*res = xdr_list_end(&writer);
-	return list_outcome(call, fits);
+	return end_list(call, result, fits);
 }
 
+#define LIST_ROW(name, handler) RPC_STREAM_PROCEDURE(name, handler, XDR_UNIT), RPC_QUICK, plan_list
 #define ROW(name, args, result, size) RPC_PROCEDURE(#name, args, mount_##name, result, size)
 
 #define IN_EVERY_VERSION \
-	[MOUNT_NULL] = RPC_NULL_PROCEDURE, \
-	[MOUNT_DUMP] = { ROW(dump, nothing, list, XDR_UNIT), RPC_QUICK, list_payload }, \
+	[MOUNT_NULL] = RPC_NULL_PROCEDURE, [MOUNT_DUMP] = { LIST_ROW("dump", mount_dump) }, \
 	[MOUNT_UMNT] = { ROW(umnt, dirpath, nothing, 0), RPC_QUICK }, \
 	[MOUNT_UMNTALL] = { ROW(umntall, nothing, nothing, 0), RPC_QUICK }, \
-	[MOUNT_EXPORT] = { ROW(export, nothing, list, XDR_UNIT), RPC_QUICK, list_payload }
+	[MOUNT_EXPORT] = { LIST_ROW("export", mount_export) }
 
 /* Version 1 is the part of version 2 that comes before PATHCONF. */
 static const struct rpc_procedure version2[] = {
 	IN_EVERY_VERSION,
 	[MOUNT_MNT] = { RPC_PROCEDURE("mnt", dirpath, mount1_mnt, fhstatus, FHSTATUS_SIZE),
 			RPC_MAY_BLOCK },
-	[MOUNT_EXPORTALL] = { RPC_PROCEDURE("exportall", nothing, mount_export, list, XDR_UNIT),
-			      RPC_QUICK, list_payload },
+	[MOUNT_EXPORTALL] = { LIST_ROW("exportall", mount_export) },
 	[MOUNT_PATHCONF] = { ROW(pathconf, dirpath, ppathcnf, PPATHCNF_SIZE), RPC_MAY_BLOCK },
 };
 
@@ -242,7 +234,7 @@ static const struct rpc_procedure version3[] = {
 };
 
 /* clang-format off */
-const struct rpc_program mount1_program = { "mount1", MOUNT_PROGRAM, 1, version2, MOUNT_PATHCONF, .run = NULL };
-const struct rpc_program mount2_program = { "mount2", MOUNT_PROGRAM, 2, version2, COUNT_OF(version2), .run = NULL };
-const struct rpc_program mount3_program = { "mount3", MOUNT_PROGRAM, 3, version3, COUNT_OF(version3), .run = NULL };
+const struct rpc_program mount_program_v1 = { "mount1", MOUNT_PROGRAM, 1, version2, MOUNT_PATHCONF, .run = NULL };
+const struct rpc_program mount_program_v2 = { "mount2", MOUNT_PROGRAM, 2, version2, COUNT_OF(version2), .run = NULL };
+const struct rpc_program mount_program_v3 = { "mount3", MOUNT_PROGRAM, 3, version3, COUNT_OF(version3), .run = NULL };
 /* clang-format on */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/ops/ops.h"
-#include "server/rpc/program.h"
+#include "server/rpc/call.h"
 
 /* The program's state. */
 struct mountd {
@@ -11,6 +11,6 @@ struct mountd {
 	struct mount_list *mounts;
 };
 
-extern const struct rpc_program mount1_program;
-extern const struct rpc_program mount2_program;
-extern const struct rpc_program mount3_program;
+extern const struct rpc_program mount_program_v1;
+extern const struct rpc_program mount_program_v2;
+extern const struct rpc_program mount_program_v3;

@@ -7,25 +7,34 @@ uint32_t nfs2_setattr(struct nfs_call *call, const struct sattrargs2 *args, stru
 {
 	struct fsal_new_attr attr = nfs2_new_attr(&args->attributes);
 	struct ops_change change;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
 
+	if (error)
+		return nfs2_status(error);
 	if (object_attr(call)->size > UINT32_MAX && !(attr.fields & FSAL_SET_SIZE))
 		return NFS2ERR_FBIG;
-	return nfs2_attrstat(ops_setattr(&call->request, &attr, &change), object_attr(call),
-			     &res->attributes);
+	error = ops_setattr(&call->request, &call->object, &attr, &change);
+	return nfs_save_and_sync(call, nfs2_attrstat(error, object_attr(call), &res->attributes),
+				 &call->object, NULL);
 }
 
+/* In this version every write is stable. */
 uint32_t nfs2_write(struct nfs_call *call, const struct writeargs2 *args, struct attrstat2 *res)
 {
+	struct ops_object *file = &call->object;
 	size_t length = args->data.length;
 	struct ops_change change;
+	enum fsal_error error = ops_verify(&call->request, file, EXPORT_TO_CHANGE);
 
+	if (error)
+		return nfs2_status(error);
 	if (object_attr(call)->size > UINT32_MAX || length > UINT32_MAX - args->offset)
 		return NFS2ERR_FBIG;
+	error = ops_write(&call->request, file, args->offset, args->data.data, &length, &change);
+	if (!error)
+		error = ops_sync(&call->request, file);
 
-	enum fsal_error error =
-		ops_write(&call->request, args->offset, args->data.data, &length, true, &change);
-
-	/* The result has no count, so a part is a failure. */
+	/* The result has no count, so a partial write must be reported as a failure. */
 	if (!error && length < args->data.length)
 		error = FSAL_NOSPC;
 	return nfs2_attrstat(error, object_attr(call), &res->attributes);
@@ -57,13 +66,16 @@ static uint32_t make(struct nfs_call *call, enum fsal_type type, const struct cr
 		.if_exists = type == FSAL_REGULAR ? OPS_REUSE : OPS_FAIL,
 	};
 	struct ops_change change;
-	struct ops_found made;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
 
+	if (error)
+		return nfs2_status(error);
 	if (type == FSAL_BLOCK_DEVICE || type == FSAL_CHAR_DEVICE)
 		what.device = nfs2_device(args->attributes.size);
-	return nfs2_diropres(
-		ops_make(&call->request, span_bytes(args->where.name), &what, &made, &change),
-		&made, res);
+	error = ops_make(&call->request, &call->object, span_bytes(args->where.name), &what,
+			 &call->other, &change);
+	return nfs_save_and_sync(call, nfs2_diropres(error, &call->other, res), &call->object,
+				 &call->other);
 }
 
 uint32_t nfs2_create(struct nfs_call *call, const struct createargs2 *args, struct diropres2 *res)
@@ -84,40 +96,56 @@ uint32_t nfs2_symlink(struct nfs_call *call, const struct symlinkargs2 *args, st
 		.target = span_bytes(args->to),
 	};
 	struct ops_change change;
-	struct ops_found made;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
 
 	(void)res;
+	if (error)
+		return nfs2_status(error);
 	if (args->to.length > NFS2_MAXPATHLEN)
 		return NFS2ERR_NAMETOOLONG;
-	return nfs2_status(
-		ops_make(&call->request, span_bytes(args->from.name), &what, &made, &change));
+	error = ops_make(&call->request, &call->object, span_bytes(args->from.name), &what,
+			 &call->other, &change);
+	return nfs_save_and_sync(call, nfs2_status(error), &call->object, &call->other);
 }
 
 /* RMDIR too. */
 uint32_t nfs2_remove(struct nfs_call *call, const struct diropargs2 *args, struct word *res)
 {
+	bool is_directory = call->rpc->header.procedure == NFS2_RMDIR;
 	struct ops_change change;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
 
 	(void)res;
-	return nfs2_status(ops_remove(&call->request, span_bytes(args->name),
-				      call->rpc->header.procedure == NFS2_RMDIR, &change));
+	if (!error)
+		error = ops_remove(&call->request, &call->object, span_bytes(args->name),
+				   is_directory, &change);
+	return nfs_save_and_sync(call, nfs2_status(error), &call->object, NULL);
 }
 
 uint32_t nfs2_rename(struct nfs_call *call, const struct renameargs2 *args, struct word *res)
 {
+	struct ops_object *from = &call->object;
+	struct ops_object *to = &call->other;
 	struct ops_change changes[2];
+	enum fsal_error error = nfs_verify_both(call, handle_bytes(&args->to.dir));
 
 	(void)res;
-	return nfs2_status(ops_rename(&call->request, span_bytes(args->from.name),
-				      handle_bytes(&args->to.dir), span_bytes(args->to.name),
-				      changes));
+	if (!error)
+		error = ops_rename(&call->request, from, span_bytes(args->from.name), to,
+				   span_bytes(args->to.name), changes);
+	return nfs_save_and_sync(call, nfs2_status(error), to, from);
 }
 
 uint32_t nfs2_link(struct nfs_call *call, const struct linkargs2 *args, struct word *res)
 {
+	struct ops_object *file = &call->object;
+	struct ops_object *directory = &call->other;
 	struct ops_change change;
+	enum fsal_error error = nfs_verify_both(call, handle_bytes(&args->to.dir));
 
 	(void)res;
-	return nfs2_status(ops_link(&call->request, handle_bytes(&args->to.dir),
-				    span_bytes(args->to.name), &change));
+	if (!error)
+		error = ops_link(&call->request, file, directory, span_bytes(args->to.name),
+				 &change);
+	return nfs_save_and_sync(call, nfs2_status(error), file, directory);
 }

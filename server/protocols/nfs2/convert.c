@@ -54,7 +54,7 @@ uint32_t nfs2_fold(uint64_t id)
 
 static struct timeval2 time_of(struct timespec time)
 {
-	return (struct timeval2){ wire_seconds(time), (uint32_t)time.tv_nsec / NS_PER_US };
+	return (struct timeval2){ nfs_wire_seconds(time), (uint32_t)time.tv_nsec / NS_PER_US };
 }
 
 /* Linux's form, which for numbers below 256 is the traditional one. */
@@ -104,11 +104,11 @@ uint32_t nfs2_attrstat(enum fsal_error error, const struct fsal_attr *attr, stru
 	return NFS2_OK;
 }
 
-uint32_t nfs2_diropres(enum fsal_error error, const struct ops_found *found, struct diropres2 *res)
+uint32_t nfs2_diropres(enum fsal_error error, const struct ops_object *found, struct diropres2 *res)
 {
 	if (!error && !handle_pad(&found->handle, res->file.data))
 		error = FSAL_NOTSUPP;
-	return nfs2_attrstat(error, &found->attr, &res->attributes);
+	return nfs2_attrstat(error, &found->file.attr, &res->attributes);
 }
 
 static bool is_set(struct timeval2 time)
@@ -116,7 +116,7 @@ static bool is_set(struct timeval2 time)
 	return time.seconds != NFS2_UNSET && time.useconds != NFS2_UNSET;
 }
 
-/* Sun's way to ask for the server's own time is a whole second in microseconds. */
+/* By Sun's convention, a million microseconds ask for the server's own time. */
 static unsigned time_fields(const struct sattr2 *sattr)
 {
 	if (sattr->mtime.useconds == US_PER_SECOND)
@@ -127,7 +127,7 @@ static unsigned time_fields(const struct sattr2 *sattr)
 	return (is_set(sattr->atime) ? atime : 0) | (is_set(sattr->mtime) ? FSAL_SET_MTIME : 0);
 }
 
-/* Too many microseconds stay too many, for ops/ to refuse. */
+/* A million microseconds or more become an invalid time, which ops/ refuses. */
 static struct timespec timespec_of(struct timeval2 time)
 {
 	return (struct timespec){ time.seconds,
@@ -136,7 +136,7 @@ static struct timespec timespec_of(struct timeval2 time)
 
 struct fsal_new_attr nfs2_new_attr(const struct sattr2 *sattr)
 {
-	/* Old clients have modes of 16 bits, and so another -1. */
+	/* Old clients have modes of 16 bits, so their "not set" is 0xffff. */
 	bool has_mode = sattr->mode != NFS2_UNSET && sattr->mode != UINT16_MAX;
 
 	return (struct fsal_new_attr){

@@ -27,12 +27,12 @@ static uint32_t hash_of(uint64_t directory, uint64_t position)
 	return HASHED_MARK | XXH3_64bits_withSeed(&bytes, sizeof(bytes), directory) % HASHED_MARK;
 }
 
-bool cookie_is_hash_of(uint32_t cookie, uint64_t directory, uint64_t position)
+bool nfs2_cookie_is_hash_of(uint32_t cookie, uint64_t directory, uint64_t position)
 {
 	return cookie == hash_of(directory, position);
 }
 
-uint32_t cookie_for(uint64_t directory, uint64_t position, uint64_t previous, bool ordered)
+uint32_t nfs2_cookie_for(uint64_t directory, uint64_t position, uint64_t previous, bool ordered)
 {
 	uint64_t prefix = position >> PREFIX_SHIFT;
 
@@ -49,7 +49,7 @@ uint32_t cookie_for(uint64_t directory, uint64_t position, uint64_t previous, bo
 	return cookie;
 }
 
-bool cookie_position(uint64_t directory, uint32_t cookie, uint64_t *position)
+bool nfs2_cookie_position(uint64_t directory, uint32_t cookie, uint64_t *position)
 {
 	if (cookie < HASHED_MARK || cookie >= PREFIX_MARK) {
 		*position = cookie < HASHED_MARK ? cookie
@@ -60,7 +60,8 @@ bool cookie_position(uint64_t directory, uint32_t cookie, uint64_t *position)
 	struct slot slot = recent.slots[cookie % SLOTS];
 	pthread_mutex_unlock(&recent.lock);
 
-	if (slot.directory != directory || !cookie_is_hash_of(cookie, directory, slot.position))
+	if (slot.directory != directory ||
+	    !nfs2_cookie_is_hash_of(cookie, directory, slot.position))
 		return false;
 	*position = slot.position;
 	return true;

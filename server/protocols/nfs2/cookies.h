@@ -13,10 +13,10 @@
 #include <stdint.h>
 
 /* `directory` is any number that tells it from others. `previous` is the position listed before. */
-uint32_t cookie_for(uint64_t directory, uint64_t position, uint64_t previous, bool ordered);
+uint32_t nfs2_cookie_for(uint64_t directory, uint64_t position, uint64_t previous, bool ordered);
 
 /* False for a hashed cookie that the table has forgotten. */
-bool cookie_position(uint64_t directory, uint32_t cookie, uint64_t *position);
+bool nfs2_cookie_position(uint64_t directory, uint32_t cookie, uint64_t *position);
 
 /* For finding such a cookie's position again. */
-bool cookie_is_hash_of(uint32_t cookie, uint64_t directory, uint64_t position);
+bool nfs2_cookie_is_hash_of(uint32_t cookie, uint64_t directory, uint64_t position);

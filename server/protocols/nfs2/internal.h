@@ -1,7 +1,7 @@
 /* The handlers, and the conversions that they share. */
 #pragma once
 
-#include "server/protocols/common/call.h"
+#include "server/protocols/common/nfs.h"
 #include "server/protocols/nfs2/nfs2.h"
 #include "server/xdr/nfs2.h"
 
@@ -18,7 +18,8 @@ struct fsal_device nfs2_device(uint32_t rdev);
 
 /* These two return the status: that of `error`, or FBIG if the file is too large to describe. */
 uint32_t nfs2_attrstat(enum fsal_error error, const struct fsal_attr *attr, struct fattr2 *fattr);
-uint32_t nfs2_diropres(enum fsal_error error, const struct ops_found *found, struct diropres2 *res);
+uint32_t nfs2_diropres(enum fsal_error error, const struct ops_object *found,
+		       struct diropres2 *res);
 
 static inline struct ops_bytes handle_bytes(const struct fhandle2 *handle)
 {
@@ -27,7 +28,7 @@ static inline struct ops_bytes handle_bytes(const struct fhandle2 *handle)
 
 static inline const struct fsal_attr *object_attr(const struct nfs_call *call)
 {
-	return &call->request.object.file.attr;
+	return &call->object.file.attr;
 }
 
 /* Each returns the status, and fills in the rest of the result. */

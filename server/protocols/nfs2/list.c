@@ -25,7 +25,7 @@ static bool pass_until_found(void *taker, const struct fsal_listed *listed)
 {
 	struct search *search = taker;
 
-	if (cookie_is_hash_of(search->cookie, search->directory, listed->cookie))
+	if (nfs2_cookie_is_hash_of(search->cookie, search->directory, listed->cookie))
 		search->position = listed->cookie;
 	return !search->position;
 }
@@ -40,9 +40,9 @@ static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, str
 	struct fsal_listing whole = { .size_hint = UINT16_MAX,
 				      .take = pass_until_found,
 				      .taker = &search };
-	enum fsal_error error = cookie_position(page->directory, cookie, &search.position)
+	enum fsal_error error = nfs2_cookie_position(page->directory, cookie, &search.position)
 					? FSAL_OK
-					: ops_list(&call->request, &whole);
+					: ops_list(&call->request, &call->object, &whole);
 
 	page->previous = page->listing.cookie = search.position;
 	return error;
@@ -54,32 +54,40 @@ static bool take(void *taker, const struct fsal_listed *listed)
 	struct entry2 entry = {
 		nfs2_fold(listed->fileid),
 		span_of(listed->name),
-		cookie_for(page->directory, listed->cookie, page->previous, page->listing.ordered),
+		nfs2_cookie_for(page->directory, listed->cookie, page->previous,
+				page->listing.ordered),
 	};
 
 	page->previous = listed->cookie;
 	return xdr_list_add(&page->writer, (xdr_codec *)xdr_entry2, &entry);
 }
 
-uint32_t nfs2_readdir(struct nfs_call *call, const struct readdirargs2 *args,
-		      struct readdirres2 *res)
+static enum fsal_error list(struct nfs_call *call, uint32_t cookie, struct readdirres2 *res)
 {
-	uint32_t count = call->rpc->payload_size;
+	uint32_t count = call->rpc->plan.payload_size;
 	struct page page = {
 		.listing = { .size_hint = count, .take = take, .taker = &page },
 		.directory = object_attr(call)->fsid ^ object_attr(call)->fileid,
 	};
-	enum fsal_error error = find_position(call, args->cookie, &page);
+	enum fsal_error error = find_position(call, cookie, &page);
 
 	xdr_list_begin(&page.writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
 		       count > OVERHEAD ? count - OVERHEAD : 0);
 	if (!error)
-		error = ops_list(&call->request, &page.listing);
+		error = ops_list(&call->request, &call->object, &page.listing);
 	res->entries = xdr_list_end(&page.writer);
 	res->eof = page.listing.at_end;
 
 	/* There is no TOOSMALL, and an empty page would have the client ask for ever. */
 	if (!error && !res->entries.items.length && !res->eof)
 		error = FSAL_INVAL;
-	return nfs2_status(error);
+	return error;
+}
+
+uint32_t nfs2_readdir(struct nfs_call *call, const struct readdirargs2 *args,
+		      struct readdirres2 *res)
+{
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
+
+	return nfs2_status(error ? error : list(call, args->cookie, res));
 }

@@ -3,14 +3,18 @@
 #include "server/protocols/nfs2/internal.h"
 
 /* Clients take a short READ for the end of the file, so --max-xfer does not shorten these. */
-static uint32_t read_payload(const struct rpc_call *call)
+static bool plan_read(struct rpc_call *call)
 {
-	return at_most(((const struct readargs2 *)call->args)->count, NFS2_MAXDATA);
+	call->plan.payload_size =
+		at_most(((const struct readargs2 *)call->args)->count, NFS2_MAXDATA);
+	return true;
 }
 
-static uint32_t listing_payload(const struct rpc_call *call)
+static bool plan_listing(struct rpc_call *call)
 {
-	return at_most(((const struct readdirargs2 *)call->args)->count, NFS2_MAXDATA);
+	call->plan.payload_size =
+		at_most(((const struct readdirargs2 *)call->args)->count, NFS2_MAXDATA);
+	return true;
 }
 
 #define ROW(name, args, result, size) RPC_PROCEDURE(#name, args, nfs2_##name, result, size)
@@ -22,8 +26,8 @@ static const struct rpc_procedure procedures[] = {
 	[NFS2_ROOT] = RPC_EMPTY_PROCEDURE("root"),
 	[NFS2_LOOKUP] = { ROW(lookup, diropargs2, diropres2, DIROPRES2_SIZE), RPC_QUICK },
 	[NFS2_READLINK] = { ROW(readlink, fhandle2, readlinkres2, READLINKRES2_SIZE), RPC_MAY_BLOCK,
-			    link_payload },
-	[NFS2_READ] = { ROW(read, readargs2, readres2, READRES2_SIZE), RPC_QUICK, read_payload },
+			    nfs_plan_link },
+	[NFS2_READ] = { ROW(read, readargs2, readres2, READRES2_SIZE), RPC_QUICK, plan_read },
 	[NFS2_WRITECACHE] = RPC_EMPTY_PROCEDURE("writecache"),
 	[NFS2_WRITE] = { ROW(write, writeargs2, attrstat2, ATTRSTAT2_SIZE), RPC_CHANGES_DATA },
 	[NFS2_CREATE] = { ROW(create, createargs2, diropres2, DIROPRES2_SIZE), RPC_CHANGES_NAMES },
@@ -35,17 +39,26 @@ static const struct rpc_procedure procedures[] = {
 	[NFS2_RMDIR] = { RPC_PROCEDURE("rmdir", diropargs2, nfs2_remove, word, XDR_UNIT),
 			 RPC_CHANGES_NAMES },
 	[NFS2_READDIR] = { ROW(readdir, readdirargs2, readdirres2, READDIRRES2_SIZE), RPC_MAY_BLOCK,
-			   listing_payload },
+			   plan_listing },
 	[NFS2_STATFS] = { ROW(statfs, fhandle2, statfsres2, STATFSRES2_SIZE), RPC_MAY_BLOCK },
 };
+
+/* Every procedure's arguments begin with a handle. */
+static struct ops_bytes first_handle(const struct rpc_call *rpc)
+{
+	return handle_bytes((const struct fhandle2 *)rpc->args);
+}
+
+static void plan(struct rpc_call *rpc)
+{
+	nfs_plan(rpc, first_handle(rpc), true);
+}
 
 static enum rpc_outcome run(struct rpc_call *rpc)
 {
 	static const struct nfs_dialect dialect = { nfs2_status, .when_busy = RPC_SILENT };
-	uint32_t number = rpc->header.procedure;
 
-	return bridge_run(rpc, &dialect, handle_bytes((const struct fhandle2 *)rpc->args),
-			  number == NFS2_GETATTR || number == NFS2_STATFS);
+	return nfs_run(rpc, &dialect, first_handle(rpc));
 }
 
 const struct rpc_program nfs2_program = {
@@ -55,4 +68,5 @@ const struct rpc_program nfs2_program = {
 	.procedures = procedures,
 	.procedure_count = COUNT_OF(procedures),
 	.run = run,
+	.plan = plan,
 };

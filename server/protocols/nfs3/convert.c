@@ -64,7 +64,7 @@ uint32_t nfs3_status(enum fsal_error error)
 
 struct nfstime3 nfs3_time(struct timespec time)
 {
-	return (struct nfstime3){ wire_seconds(time), (uint32_t)time.tv_nsec };
+	return (struct nfstime3){ nfs_wire_seconds(time), (uint32_t)time.tv_nsec };
 }
 
 struct fattr3 nfs3_fattr(const struct fsal_attr *attr)
@@ -93,14 +93,11 @@ struct fattr3 nfs3_fattr(const struct fsal_attr *attr)
 	};
 }
 
-struct post_op_attr nfs3_post_op(const struct fsal_attr *attr)
+struct post_op_attr nfs3_post_op(const struct ops_object *object)
 {
-	return (struct post_op_attr){ true, nfs3_fattr(attr) };
-}
-
-struct post_op_attr nfs3_object_attr(const struct nfs_call *call)
-{
-	return nfs3_post_op(&call->request.object.file.attr);
+	if (!object->has_attr)
+		return (struct post_op_attr){ 0 };
+	return (struct post_op_attr){ true, nfs3_fattr(&object->file.attr) };
 }
 
 struct wcc_data nfs3_wcc(const struct ops_change *change)
@@ -112,7 +109,7 @@ struct wcc_data nfs3_wcc(const struct ops_change *change)
 		wcc.before = (struct pre_op_attr){ true, before->size, nfs3_time(before->mtime),
 						   nfs3_time(before->ctime) };
 	if (change->has_after)
-		wcc.after = nfs3_post_op(&change->after);
+		wcc.after = (struct post_op_attr){ true, nfs3_fattr(&change->after) };
 	return wcc;
 }
 

@@ -44,15 +44,16 @@ static bool take_plus(void *taker, const struct fsal_listed *listed)
 	struct page *page = taker;
 	struct entryplus3 plus = { .entry = entry_for(listed) };
 	uint32_t name_size = 5 * XDR_UNIT + xdr_padded(plus.entry.name.length);
-	struct ops_found found;
+	struct ops_object *found = &page->call->other;
 
-	/* Only a hint, so it never keeps out the first entry. */
+	/* dircount is only a hint, so it never keeps out the first entry. */
 	if (name_size > page->names_room && page->taken)
 		return false;
 	page->names_room -= name_size < page->names_room ? name_size : page->names_room;
-	if (ops_peek(&page->call->request, listed->name, &found)) {
-		plus.attributes = nfs3_post_op(&found.attr);
-		plus.handle = (struct post_op_fh3){ true, nfs3_handle(&found.handle) };
+	if (ops_lookup_listed(&page->call->request, &page->call->object, listed->name, found)) {
+		plus.attributes = nfs3_post_op(found);
+		plus.handle = (struct post_op_fh3){ true, nfs3_handle(&found->handle) };
+		ops_object_release(found);
 	}
 	return add(page, (xdr_codec *)xdr_entryplus3, &plus);
 }
@@ -60,16 +61,16 @@ static bool take_plus(void *taker, const struct fsal_listed *listed)
 static uint32_t list(struct page *page, struct fsal_listing *listing, struct readdir3res *res)
 {
 	struct nfs_call *call = page->call;
-	uint32_t count = call->rpc->payload_size;
+	uint32_t count = call->rpc->plan.payload_size;
 
 	xdr_list_begin(&page->writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
 		       count > OVERHEAD ? count - OVERHEAD : 0);
 	listing->taker = page;
 
-	/* Attributes from before the listing make a client look again, should the two disagree. */
-	res->attributes = nfs3_object_attr(call);
+	/* These are from before the listing, so a client notices any change made during it. */
+	res->attributes = nfs3_post_op(&call->object);
 
-	enum fsal_error error = ops_list(&call->request, listing);
+	enum fsal_error error = ops_list(&call->request, &call->object, listing);
 
 	res->entries = xdr_list_end(&page->writer);
 	res->eof = listing->at_end;
@@ -81,21 +82,27 @@ static uint32_t list(struct page *page, struct fsal_listing *listing, struct rea
 uint32_t nfs3_readdir(struct nfs_call *call, const struct readdir3args *args,
 		      struct readdir3res *res)
 {
-	struct fsal_listing listing = { args->cookie, call->rpc->payload_size, .take = take_name };
+	struct fsal_listing listing = { args->cookie, call->rpc->plan.payload_size,
+					.take = take_name };
 	struct page page = { .call = call };
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
-	return list(&page, &listing, res);
+	return error ? nfs3_status(error) : list(&page, &listing, res);
 }
 
 uint32_t nfs3_readdirplus(struct nfs_call *call, const struct readdirplus3args *args,
 			  struct readdir3res *res)
 {
-	struct fsal_listing listing = { args->names.cookie, call->rpc->payload_size / PLUS_FACTOR,
+	struct fsal_listing listing = { args->names.cookie,
+					call->rpc->plan.payload_size / PLUS_FACTOR,
 					.take = take_plus };
 	struct page page = { .call = call,
 			     .names_room = args->names.count ? args->names.count : UINT32_MAX };
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
-	if (call->request.object.grant.options.nordirplus)
+	if (error)
+		return nfs3_status(error);
+	if (call->object.grant.options.nordirplus)
 		return NFS3ERR_NOTSUPP;
 	return list(&page, &listing, res);
 }

@@ -12,21 +12,23 @@ enum {
 	LISTING_MIN = 4096
 };
 
-static uint32_t read_payload(const struct rpc_call *call)
+static bool plan_read(struct rpc_call *call)
 {
 	const struct read3args *args = (const void *)call->args;
 
-	return at_most(args->count, rpc_max_transfer(call));
+	call->plan.payload_size = at_most(args->count, rpc_max_transfer(call));
+	return true;
 }
 
-static uint32_t listing_payload(const struct rpc_call *call)
+static bool plan_listing(struct rpc_call *call)
 {
 	const struct readdirplus3args *args = (const void *)call->args;
 	uint32_t count =
 		call->header.procedure == NFS3_READDIR ? args->names.count : args->maxcount;
 	uint32_t most = rpc_max_transfer(call);
 
-	return at_most(count, most > LISTING_MIN ? most : LISTING_MIN);
+	call->plan.payload_size = at_most(count, most > LISTING_MIN ? most : LISTING_MIN);
+	return true;
 }
 
 #define ROW(name, args, result, size) RPC_PROCEDURE(#name, args, nfs3_##name, result, size)
@@ -38,8 +40,8 @@ static const struct rpc_procedure procedures[] = {
 	[NFS3_LOOKUP] = { ROW(lookup, diropargs3, lookup3res, LOOKUP3RES_SIZE), RPC_QUICK },
 	[NFS3_ACCESS] = { ROW(access, access3args, access3res, ACCESS3RES_SIZE), RPC_QUICK },
 	[NFS3_READLINK] = { ROW(readlink, nfs_fh3, readlink3res, READLINK3RES_SIZE), RPC_MAY_BLOCK,
-			    link_payload },
-	[NFS3_READ] = { ROW(read, read3args, read3res, READ3RES_SIZE), RPC_QUICK, read_payload },
+			    nfs_plan_link },
+	[NFS3_READ] = { ROW(read, read3args, read3res, READ3RES_SIZE), RPC_QUICK, plan_read },
 	[NFS3_WRITE] = { ROW(write, write3args, write3res, WRITE3RES_SIZE), RPC_CHANGES_DATA },
 	[NFS3_CREATE] = { ROW(create, create3args, create3res, CREATE3RES_SIZE),
 			  RPC_CHANGES_NAMES },
@@ -53,9 +55,9 @@ static const struct rpc_procedure procedures[] = {
 			  RPC_CHANGES_NAMES },
 	[NFS3_LINK] = { ROW(link, link3args, link3res, LINK3RES_SIZE), RPC_CHANGES_NAMES },
 	[NFS3_READDIR] = { ROW(readdir, readdir3args, readdir3res, READDIR3RES_SIZE), RPC_MAY_BLOCK,
-			   listing_payload },
+			   plan_listing },
 	[NFS3_READDIRPLUS] = { ROW(readdirplus, readdirplus3args, readdir3res, READDIR3RES_SIZE),
-			       RPC_MAY_BLOCK, listing_payload },
+			       RPC_MAY_BLOCK, plan_listing },
 	[NFS3_FSSTAT] = { ROW(fsstat, nfs_fh3, fsstat3res, FSSTAT3RES_SIZE), RPC_MAY_BLOCK },
 	[NFS3_FSINFO] = { ROW(fsinfo, nfs_fh3, fsinfo3res, FSINFO3RES_SIZE), RPC_QUICK },
 	[NFS3_PATHCONF] = { ROW(pathconf, nfs_fh3, pathconf3res, PATHCONF3RES_SIZE),
@@ -63,13 +65,25 @@ static const struct rpc_procedure procedures[] = {
 	[NFS3_COMMIT] = { ROW(commit, read3args, commit3res, COMMIT3RES_SIZE), RPC_MAY_BLOCK },
 };
 
+/* Every procedure's arguments begin with a handle. */
+static struct ops_bytes first_handle(const struct rpc_call *rpc)
+{
+	return handle_bytes((const struct nfs_fh3 *)rpc->args);
+}
+
+static void plan(struct rpc_call *rpc)
+{
+	bool unstable = rpc->header.procedure == NFS3_WRITE &&
+			((const struct write3args *)rpc->args)->stable == UNSTABLE;
+
+	nfs_plan(rpc, first_handle(rpc), !unstable);
+}
+
 static enum rpc_outcome run(struct rpc_call *rpc)
 {
 	static const struct nfs_dialect dialect = { nfs3_status, .when_busy = RPC_TRY_AGAIN };
-	uint32_t number = rpc->header.procedure;
 
-	return bridge_run(rpc, &dialect, handle_bytes((const struct nfs_fh3 *)rpc->args),
-			  number == NFS3_GETATTR || number == NFS3_FSINFO);
+	return nfs_run(rpc, &dialect, first_handle(rpc));
 }
 
 const struct rpc_program nfs3_program = {
@@ -79,4 +93,5 @@ const struct rpc_program nfs3_program = {
 	.procedures = procedures,
 	.procedure_count = COUNT_OF(procedures),
 	.run = run,
+	.plan = plan,
 };

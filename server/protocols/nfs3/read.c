@@ -1,4 +1,4 @@
-/* The procedures that change nothing, but for listing. */
+/* The procedures that change nothing, except READDIR and READDIRPLUS. */
 #include "server/protocols/nfs3/internal.h"
 
 enum {
@@ -10,27 +10,38 @@ enum {
 
 uint32_t nfs3_getattr(struct nfs_call *call, const struct nfs_fh3 *args, struct getattr3res *res)
 {
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
+
 	(void)args;
-	res->attributes = nfs3_fattr(&call->request.object.file.attr);
-	return NFS3_OK;
+	if (!error)
+		res->attributes = nfs3_fattr(&call->object.file.attr);
+	return nfs3_status(error);
 }
 
 uint32_t nfs3_lookup(struct nfs_call *call, const struct diropargs3 *args, struct lookup3res *res)
 {
-	struct ops_found found;
-	enum fsal_error error = ops_lookup(&call->request, span_bytes(args->name), &found);
+	struct ops_object *directory = &call->object;
+	struct ops_object *found = &call->other;
+	enum fsal_error error = ops_verify(&call->request, directory, EXPORT_TO_READ);
 
-	res->dir_attributes = nfs3_object_attr(call);
+	if (!error)
+		error = ops_lookup(&call->request, directory, span_bytes(args->name), found);
+	res->dir_attributes = nfs3_post_op(directory);
 	if (!error) {
-		res->object = nfs3_handle(&found.handle);
-		res->attributes = nfs3_post_op(&found.attr);
+		res->object = nfs3_handle(&found->handle);
+		res->attributes = nfs3_post_op(found);
 	}
 	return nfs3_status(error);
 }
 
 uint32_t nfs3_access(struct nfs_call *call, const struct access3args *args, struct access3res *res)
 {
-	bool directory = call->request.object.file.attr.type == FSAL_DIRECTORY;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
+
+	if (error)
+		return nfs3_status(error);
+
+	bool directory = call->object.file.attr.type == FSAL_DIRECTORY;
 	uint32_t writing = ACCESS3_MODIFY | ACCESS3_EXTEND | (directory ? ACCESS3_DELETE : 0);
 	uint32_t executing = directory ? ACCESS3_LOOKUP : ACCESS3_EXECUTE;
 	struct ops_rights rights = {
@@ -38,12 +49,13 @@ uint32_t nfs3_access(struct nfs_call *call, const struct access3args *args, stru
 		.write = args->access & writing,
 		.execute = args->access & (directory ? executing | writing : executing),
 	};
-	enum fsal_error error = ops_access(&call->request, &rights);
+
+	error = ops_access(&call->request, &call->object, &rights);
 
 	/* A directory cannot be changed without the right to search it. */
 	if (directory && !rights.execute)
 		rights.write = false;
-	res->attributes = nfs3_object_attr(call);
+	res->attributes = nfs3_post_op(&call->object);
 	res->access =
 		args->access & ((rights.read ? ACCESS3_READ : 0) | (rights.write ? writing : 0) |
 				(rights.execute ? executing : 0));
@@ -54,57 +66,69 @@ uint32_t nfs3_readlink(struct nfs_call *call, const struct nfs_fh3 *args, struct
 {
 	char *target = rpc_payload(call->rpc, READLINK3RES_SIZE);
 	size_t length = 0;
-	enum fsal_error error = fsal_readlink(&call->request.object.file, target, &length);
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
 	(void)args;
-	res->attributes = nfs3_object_attr(call);
+	if (!error)
+		error = fsal_readlink(&call->object.file, target, &length);
+	res->attributes = nfs3_post_op(&call->object);
 	res->target = (struct span){ target, (uint32_t)length };
 	return nfs3_status(error);
 }
 
-/* False if the data must be copied after all, which also finds the cause of any error. */
-static bool read_without_copy(struct nfs_call *call, uint64_t offset, size_t *length, bool *at_end)
+/* False if the data must be copied after all. Copying also finds the cause of any error. */
+static bool read_by_splice(struct nfs_call *call, struct ops_reading *reading)
 {
-	struct bypass *bypass = &call->rpc->bypass;
-	size_t moved = *length;
+	struct rpc_splice *splice = &call->rpc->splice;
 
-	if (!rpc_open_bypass(call->rpc, READ3RES_SIZE))
+	if (!rpc_splice_payload(call->rpc, READ3RES_SIZE))
 		return false;
-	if (ops_read_to_pipe(&call->request, offset, bypass->into, &moved, at_end) != FSAL_OK) {
-		bypass_close(bypass);
+
+	struct ops_reading piped = { reading->offset, reading->length, .pipe = splice->into };
+
+	if (ops_read(&call->request, &call->object, &piped) != FSAL_OK) {
+		rpc_splice_close(splice);
 		return false;
 	}
-	bypass->length = (uint32_t)moved;
-	*length = moved;
+	splice->length = (uint32_t)piped.length;
+	reading->length = piped.length;
+	reading->at_end = piped.at_end;
 	return true;
 }
 
 uint32_t nfs3_read(struct nfs_call *call, const struct read3args *args, struct read3res *res)
 {
-	void *data = rpc_payload(call->rpc, READ3RES_SIZE);
-	size_t length = call->rpc->payload_size;
-	bool is_long =
-		length > LOOP_READ_MAX && call->request.object.file.attr.size > LOOP_READ_MAX;
-	enum fsal_error error = FSAL_OK;
+	struct ops_object *file = &call->object;
+	struct ops_reading reading = { args->offset, call->rpc->plan.payload_size,
+				       .data = rpc_payload(call->rpc, READ3RES_SIZE) };
+	enum fsal_error error = ops_verify(&call->request, file, EXPORT_TO_READ);
+
+	if (error)
+		return nfs3_status(error);
+
+	bool is_long = reading.length > LOOP_READ_MAX && file->file.attr.size > LOOP_READ_MAX;
 
 	if (is_long && call->rpc->nowait)
 		return STATUS_WOULD_BLOCK;
-	if (!is_long || !read_without_copy(call, args->offset, &length, &res->eof))
-		error = ops_read(&call->request, args->offset, data, &length, &res->eof);
-	res->attributes = nfs3_object_attr(call);
-	res->count = (uint32_t)length;
-	res->data = (struct span){ data, res->count };
+	if (!is_long || !read_by_splice(call, &reading))
+		error = ops_read(&call->request, file, &reading);
+	res->attributes = nfs3_post_op(file);
+	res->count = (uint32_t)reading.length;
+	res->eof = reading.at_end;
+	res->data = (struct span){ reading.data, res->count };
 	return nfs3_status(error);
 }
 
 uint32_t nfs3_fsstat(struct nfs_call *call, const struct nfs_fh3 *args, struct fsstat3res *res)
 {
 	struct fsal_space space = { 0 };
-	enum fsal_error error = fsal_space(&call->request.object.file, &space);
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
 	(void)args;
+	if (!error)
+		error = fsal_space(&call->object.file, &space);
 	*res = (struct fsstat3res){
-		.attributes = nfs3_object_attr(call),
+		.attributes = nfs3_post_op(&call->object),
 		.tbytes = space.total_bytes,
 		.fbytes = space.free_bytes,
 		.abytes = space.available_bytes,
@@ -119,10 +143,11 @@ uint32_t nfs3_fsinfo(struct nfs_call *call, const struct nfs_fh3 *args, struct f
 {
 	uint32_t most = rpc_max_transfer(call->rpc);
 	uint32_t multiple = most < PREFERRED_MULTIPLE ? most : PREFERRED_MULTIPLE;
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
 
 	(void)args;
 	*res = (struct fsinfo3res){
-		.attributes = nfs3_object_attr(call),
+		.attributes = nfs3_post_op(&call->object),
 		.rtmax = most,
 		.rtpref = most,
 		.rtmult = multiple,
@@ -134,17 +159,19 @@ uint32_t nfs3_fsinfo(struct nfs_call *call, const struct nfs_fh3 *args, struct f
 		.time_delta = { .nseconds = 1 },
 		.properties = FSF3_LINK | FSF3_SYMLINK | FSF3_HOMOGENEOUS | FSF3_CANSETTIME,
 	};
-	return NFS3_OK;
+	return nfs3_status(error);
 }
 
 uint32_t nfs3_pathconf(struct nfs_call *call, const struct nfs_fh3 *args, struct pathconf3res *res)
 {
 	struct fsal_space space = { 0 };
-	enum fsal_error error = fsal_space(&call->request.object.file, &space);
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
 	(void)args;
+	if (!error)
+		error = fsal_space(&call->object.file, &space);
 	*res = (struct pathconf3res){
-		.attributes = nfs3_object_attr(call),
+		.attributes = nfs3_post_op(&call->object),
 		.linkmax = space.link_max,
 		.name_max = space.name_max,
 		.no_trunc = true,

@@ -4,8 +4,8 @@
 #include "server/base/memory.h"
 #include "server/protocols/nlm/internal.h"
 
-/* The waiter's own words, by which it will know the lock. The three spans' bytes follow. */
-struct reminder {
+/* A waiter's arguments, by which it will recognise the grant. The bytes of their spans follow. */
+struct grant_notice {
 	struct nlm_args args;
 	struct address asked;
 	uint32_t version;
@@ -13,28 +13,28 @@ struct reminder {
 	bool by_message;
 };
 
-struct lock_reminder reminder_for(const struct rpc_call *call, const struct nlm_args *args)
+struct lock_notice nlm_grant_notice_for(const struct rpc_call *call, const struct nlm_args *args)
 {
 	const struct nlm_subject *subject = &args->subject;
-	size_t length = sizeof(struct reminder) + subject->caller_name.length +
+	size_t length = sizeof(struct grant_notice) + subject->caller_name.length +
 			subject->handle.length + subject->owner.length;
-	struct reminder *reminder = must_malloc(length);
-	char *bytes = (char *)(reminder + 1);
+	struct grant_notice *notice = must_malloc(length);
+	char *bytes = (char *)(notice + 1);
 
-	*reminder = (struct reminder){ *args, call->local, call->header.version, call->link != NULL,
-				       is_message(call) };
+	*notice = (struct grant_notice){ *args, call->local, call->header.version,
+					 rpc_is_stream(call), is_message(call) };
 	bytes = mempcpy(bytes, subject->caller_name.data, subject->caller_name.length);
 	bytes = mempcpy(bytes, subject->handle.data, subject->handle.length);
 	memcpy(bytes, subject->owner.data, subject->owner.length);
-	return (struct lock_reminder){ reminder, length };
+	return (struct lock_notice){ notice, length };
 }
 
-static struct nlm_args args_in(const struct reminder *reminder)
+static struct nlm_args args_in(const struct grant_notice *notice)
 {
-	struct nlm_args args = reminder->args;
+	struct nlm_args args = notice->args;
 	struct nlm_subject *subject = &args.subject;
 
-	subject->caller_name.data = reminder + 1;
+	subject->caller_name.data = notice + 1;
 	subject->handle.data =
 		(const char *)subject->caller_name.data + subject->caller_name.length;
 	subject->owner.data = (const char *)subject->handle.data + subject->handle.length;
@@ -49,7 +49,7 @@ static enum lock_answer answer_in(const struct nlm_res *res)
 	return res->status == LCK_DENIED ? LOCK_REFUSED : LOCK_UNANSWERED;
 }
 
-static void on_grant_ended(void *locks, uint64_t ticket, enum rpc_delivery delivery,
+static void on_grant_ended(void *state, uint64_t ticket, enum rpc_delivery delivery,
 			   struct span result)
 {
 	struct nlm_res res;
@@ -57,16 +57,16 @@ static void on_grant_ended(void *locks, uint64_t ticket, enum rpc_delivery deliv
 
 	xdrmem_create(&xdr, (char *)result.data, result.length, XDR_DECODE);
 	if (delivery == RPC_UNDELIVERED)
-		locks_grant_answered(locks, ticket, NULL, LOCK_UNDELIVERED);
+		locks_grant_answered(state, ticket, NULL, LOCK_UNDELIVERED);
 	else if (delivery == RPC_ANSWERED && xdr_nlm_res(&xdr, &res))
-		locks_grant_answered(locks, ticket, NULL, answer_in(&res));
+		locks_grant_answered(state, ticket, NULL, answer_in(&res));
 }
 
 /* In the form and on the transport that the client chose itself. */
-void nlm_send_grant(struct lockd *lockd, const struct lock_client *client,
-		    struct lock_reminder reminder, uint64_t ticket)
+void nlm_send_grant(struct lockd *lockd, const struct state_client_id *client,
+		    struct lock_notice notice, uint64_t ticket)
 {
-	const struct reminder *asked = reminder.data;
+	const struct grant_notice *asked = notice.data;
 	struct nlm_args args = args_in(asked);
 
 	args.subject.cookie = (struct span){ &ticket, sizeof(ticket) };
@@ -83,7 +83,7 @@ void nlm_send_grant(struct lockd *lockd, const struct lock_client *client,
 				    .args = &args,
 				    .one_way = asked->by_message,
 				    .ended = on_grant_ended,
-				    .context = lockd->locks,
+				    .context = lockd->state,
 				    .ticket = ticket,
 			    });
 }
@@ -93,8 +93,9 @@ static bool xdr_encoded(XDR *xdr, const struct span *bytes)
 	return xdr_opaque(xdr, (char *)bytes->data, bytes->length);
 }
 
-/* A _MSG call's answer is the _RES call of its name. A stranger, or a forged one, gets none. */
-void send_result(const struct rpc_call *call, struct span result)
+/* A _MSG call is answered by a _RES call, but only to a listed client: its address may be forged.
+ */
+void nlm_send_result(const struct rpc_call *call, struct span result)
 {
 	struct rpc_sender *sender = lockd_of(call)->sender;
 
@@ -104,7 +105,7 @@ void send_result(const struct rpc_call *call, struct span result)
 		     &(struct rpc_outgoing){
 			     .peer = call->peer,
 			     .source = call->local,
-			     .stream = call->link != NULL,
+			     .stream = rpc_is_stream(call),
 			     .program = NLM_PROGRAM,
 			     .version = call->header.version,
 			     .procedure = call->header.procedure - NLM_TEST_MSG + NLM_TEST_RES,
@@ -131,7 +132,7 @@ enum rpc_outcome nlm_result(struct rpc_call *call, const struct nlm_res *args, s
 	(void)res;
 	if (call->header.procedure == NLM_GRANTED_RES && args->cookie.length == sizeof(ticket)) {
 		memcpy(&ticket, args->cookie.data, sizeof(ticket));
-		locks_grant_answered(lockd_of(call)->locks, ticket, &call->peer, answer_in(args));
+		locks_grant_answered(lockd_of(call)->state, ticket, &call->peer, answer_in(args));
 	}
 	return RPC_DONE;
 }

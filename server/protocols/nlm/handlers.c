@@ -1,7 +1,7 @@
-/* From a lock call to a request of locks/, past the exports and the file's rights. */
+/* From a lock call to a request to the state, after the checks of the exports and the file. */
 #include <assert.h>
 #include <stdlib.h>
-#include <xxhash.h>
+#include <string.h>
 
 #include "server/base/log.h"
 #include "server/protocols/nlm/internal.h"
@@ -11,7 +11,7 @@ static_assert((int)NLM_SHARE_READ == SHARE_READ && (int)NLM_SHARE_WRITE == SHARE
 struct lock_call {
 	struct rpc_call *rpc;
 	struct nlm_res *res;
-	struct ops_request file;
+	struct ops_object file;
 	struct lock_request request;
 	bool file_is_busy;
 };
@@ -41,6 +41,7 @@ static uint32_t status_of(enum lock_status status)
 		[LOCK_BLOCKED] = LCK_BLOCKED,
 		[LOCK_DEADLOCK] = NLM4_DEADLCK,
 		[LOCK_IN_GRACE] = LCK_DENIED_GRACE_PERIOD,
+		[LOCK_TRY_LATER] = LCK_DENIED_GRACE_PERIOD,
 		[LOCK_NO_ROOM] = LCK_DENIED_NOLOCKS,
 		[LOCK_READ_ONLY] = NLM4_ROFS,
 		[LOCK_FAILED] = NLM4_FAILED,
@@ -50,39 +51,51 @@ static uint32_t status_of(enum lock_status status)
 }
 
 static enum fsal_error read_client(const struct rpc_call *rpc, struct span name,
-				   struct lock_client *client)
+				   struct state_client_id *client)
 {
-	*client = (struct lock_client){ rpc->peer, rpc->local, "" };
+	*client = (struct state_client_id){ rpc->peer, rpc->local, "" };
 	if (span_to_text(name, client->name, sizeof(client->name)))
 		return FSAL_OK;
 	log_limited("refused %s a lock: its name holds a NUL, or has over %d bytes",
-		    address_show(&rpc->peer).text, LOCK_NAME_MAX);
+		    address_show(&rpc->peer).text, STATE_NAME_MAX);
 	return FSAL_INVAL;
 }
 
-/* False if the call has its answer, or is to get its first one again. */
+/* False if the call has been refused, or is to get its first reply again. */
 static bool begin(struct lock_call *call, const struct nlm_subject *subject, enum ops_lock_use use)
 {
 	struct rpc_call *rpc = call->rpc;
-	struct caller caller = caller_of(rpc);
-	struct ops_object *object = &call->file.object;
+	struct ops_request request = { lockd_of(rpc)->ops, nfs_caller_of(rpc) };
 
 	call->res->cookie = subject->cookie;
-	call->request = (struct lock_request){ .place = &object->grant.place };
-	ops_begin(&call->file, lockd_of(rpc)->ops, &caller);
+	ops_object_init(&call->file, span_bytes(subject->handle));
 
 	enum fsal_error error = read_client(rpc, subject->caller_name, &call->request.client);
 
 	if (!error)
-		error = ops_admit_lock(&call->file, span_bytes(subject->handle), use);
-	if (!error && !rpc->replaying && use != OPS_TO_LET_GO) {
-		error = ops_open_to_lock(&call->file, use);
-		call->request.file = &object->file;
-	}
+		error = ops_check_lock(&request, &call->file, use);
+	if (!error && !rpc->replaying)
+		error = ops_prepare_lock(&request, &call->file, use, &call->request);
 	call->file_is_busy = error == FSAL_TRY_LATER;
 	if (error)
 		call->res->status = status_for_error(error);
 	return !error && !rpc->replaying;
+}
+
+/* Linux numbers its processes afresh for each version and transport. */
+static struct lock_owner range_owner(const struct rpc_call *rpc, int32_t svid)
+{
+	const int32_t name[] = { NLM_LOCK, rpc->header.version == 4, rpc_is_stream(rpc), svid };
+
+	return locks_owner_from(name, sizeof(name), svid);
+}
+
+static struct lock_owner share_owner(struct span handle)
+{
+	uint8_t name[1 + NLM_NETOBJ_MAX] = { NLM_SHARE };
+
+	memcpy(name + 1, handle.data, handle.length);
+	return locks_owner_from(name, 1 + handle.length, 0);
 }
 
 static enum rpc_outcome end(struct lock_call *call)
@@ -91,7 +104,7 @@ static enum rpc_outcome end(struct lock_call *call)
 
 	call->rpc->export_traffic = ops_traffic(&call->file);
 	call->rpc->failed = *status == LCK_DENIED_NOLOCKS || *status > NLM4_DEADLCK;
-	ops_end(&call->file);
+	ops_object_release(&call->file);
 	if (call->rpc->replaying && *status == LCK_GRANTED)
 		return RPC_REPLAY;
 	if (call->rpc->header.version < 4 && *status >= NLM4_DEADLCK)
@@ -112,8 +125,7 @@ static bool begin_range(struct lock_call *call, const struct nlm_args *args, enu
 		call->res->status = NLM4_FBIG;
 		return false;
 	}
-	call->request.process = args->svid;
-	call->request.realm = (call->rpc->header.version == 4) | (call->rpc->link != NULL) << 1;
+	call->request.owner = range_owner(call->rpc, args->svid);
 	call->request.lock =
 		(struct fsal_lock){ args->exclusive ? FSAL_EXCLUSIVE : FSAL_SHARED, first,
 				    to_end ? FSAL_LAST_BYTE : first + args->range.length - 1 };
@@ -137,7 +149,7 @@ enum rpc_outcome nlm_test(struct rpc_call *rpc, const struct nlm_args *args, str
 	struct lock_conflict conflict = { 0 };
 
 	if (begin_range(&call, args, OPS_TO_LOCK_SHARED)) {
-		res->status = status_of(locks_test(lockd_of(rpc)->locks, &call.request, &conflict));
+		res->status = status_of(locks_test(lockd_of(rpc)->state, &call.request, &conflict));
 		describe_holder(&conflict, res);
 	}
 	return end(&call);
@@ -151,21 +163,25 @@ enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, str
 
 	if (begin_range(&call, args,
 			args->exclusive ? OPS_TO_LOCK_EXCLUSIVE : OPS_TO_LOCK_SHARED)) {
-		struct lock_reminder reminder = reminder_for(rpc, args);
+		struct lock_notice notice = nlm_grant_notice_for(rpc, args);
 
-		call.request.state = args->state;
+		call.request.boot = args->state;
 		call.request.monitored = monitored;
 		call.request.reclaim = args->reclaim;
-		res->status = status_of(locks_lock(lockd_of(rpc)->locks, &call.request,
-						   args->block && monitored ? &reminder : NULL));
-		free((void *)reminder.data);
+
+		enum lock_status status = locks_lock(lockd_of(rpc)->state, &call.request,
+						     args->block && monitored ? &notice : NULL);
+
+		res->status = status_of(status);
+		call.file_is_busy = status == LOCK_TRY_LATER;
+		free((void *)notice.data);
 	}
 
 	enum rpc_outcome outcome = end(&call);
 
-	/* Linux takes any answer to a reclaim as final, but sends one that has none again. */
+	/* Linux takes any answer to a reclaim as final, but repeats one that gets no answer. */
 	if (args->reclaim && call.file_is_busy &&
-	    locks_await_reclaim(lockd_of(rpc)->locks, &call.request.client))
+	    state_await_reclaim(lockd_of(rpc)->state, &call.request.client))
 		return RPC_SILENT;
 	return outcome;
 }
@@ -174,8 +190,8 @@ enum rpc_outcome nlm_cancel(struct rpc_call *rpc, const struct nlm_args *args, s
 {
 	struct lock_call call = { .rpc = rpc, .res = res };
 
-	if (begin_range(&call, args, OPS_TO_LET_GO))
-		res->status = status_of(locks_cancel(lockd_of(rpc)->locks, &call.request));
+	if (begin_range(&call, args, OPS_TO_UNLOCK))
+		res->status = status_of(locks_cancel(lockd_of(rpc)->state, &call.request));
 	return end(&call);
 }
 
@@ -183,8 +199,8 @@ enum rpc_outcome nlm_unlock(struct rpc_call *rpc, const struct nlm_args *args, s
 {
 	struct lock_call call = { .rpc = rpc, .res = res };
 
-	if (begin_range(&call, args, OPS_TO_LET_GO))
-		res->status = status_of(locks_unlock(lockd_of(rpc)->locks, &call.request));
+	if (begin_range(&call, args, OPS_TO_UNLOCK))
+		res->status = status_of(locks_unlock(lockd_of(rpc)->state, &call.request));
 	return end(&call);
 }
 
@@ -192,17 +208,16 @@ enum rpc_outcome nlm_unlock(struct rpc_call *rpc, const struct nlm_args *args, s
 enum rpc_outcome nlm_share(struct rpc_call *rpc, const struct nlm_shareargs *args,
 			   struct nlm_res *res)
 {
-	struct lock_share share = { XXH3_64bits(args->subject.owner.data,
-						args->subject.owner.length),
-				    args->access, args->deny };
+	struct lock_share share = { args->access, args->deny };
 	struct lock_call call = { .rpc = rpc, .res = res };
-	struct locks *locks = lockd_of(rpc)->locks;
+	struct state *state = lockd_of(rpc)->state;
 	bool taking = rpc->header.procedure == NLM_SHARE;
 
-	if (begin(&call, &args->subject, taking ? OPS_TO_LOCK_SHARED : OPS_TO_LET_GO)) {
+	if (begin(&call, &args->subject, taking ? OPS_TO_LOCK_SHARED : OPS_TO_UNLOCK)) {
+		call.request.owner = share_owner(args->subject.owner);
 		call.request.reclaim = args->reclaim;
-		res->status = status_of(taking ? locks_share(locks, &call.request, &share)
-					       : locks_unshare(locks, &call.request, share.owner));
+		res->status = status_of(taking ? locks_share(state, &call.request, &share)
+					       : locks_unshare(state, &call.request));
 	}
 	return end(&call);
 }
@@ -210,12 +225,12 @@ enum rpc_outcome nlm_share(struct rpc_call *rpc, const struct nlm_shareargs *arg
 enum rpc_outcome nlm_free_all(struct rpc_call *rpc, const struct stat_chge *args,
 			      struct nothing *res)
 {
-	struct lock_client client;
+	struct state_client_id client;
 
 	(void)res;
 	if (rpc->replaying)
 		return RPC_REPLAY;
 	if (read_client(rpc, args->name, &client) == FSAL_OK)
-		locks_release(lockd_of(rpc)->locks, &client.address, client.name, 0);
+		locks_release(lockd_of(rpc)->state, &client.address, client.name, 0);
 	return RPC_DONE;
 }

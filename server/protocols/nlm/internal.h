@@ -1,7 +1,7 @@
 /* What the files of nlm/ share. */
 #pragma once
 
-#include "server/protocols/common/call.h"
+#include "server/protocols/common/nfs.h"
 #include "server/protocols/nlm/nlm.h"
 #include "server/xdr/nlm.h"
 #include "server/xdr/nsm.h"
@@ -29,8 +29,8 @@ enum rpc_outcome nlm_free_all(struct rpc_call *rpc, const struct stat_chge *args
 /* callbacks.c */
 
 /* What is needed to tell the caller later that it has the lock. The caller frees the data. */
-struct lock_reminder reminder_for(const struct rpc_call *call, const struct nlm_args *args);
-void send_result(const struct rpc_call *call, struct span result);
+struct lock_notice nlm_grant_notice_for(const struct rpc_call *call, const struct nlm_args *args);
+void nlm_send_result(const struct rpc_call *call, struct span result);
 enum rpc_outcome nlm_granted(struct rpc_call *call, const struct nlm_args *args,
 			     struct nlm_res *res);
 enum rpc_outcome nlm_result(struct rpc_call *call, const struct nlm_res *args, struct nothing *res);

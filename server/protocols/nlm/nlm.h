@@ -2,21 +2,21 @@
 #pragma once
 
 #include "server/ops/ops.h"
+#include "server/rpc/call.h"
 #include "server/rpc/outgoing.h"
-#include "server/rpc/program.h"
 #include "server/state/locks.h"
 
 struct lockd {
 	struct ops *ops;
 	struct exports *exports;
-	struct locks *locks;
+	struct state *state;
 	struct rpc_sender *sender;
 };
 
-extern const struct rpc_program nlm1_program;
-extern const struct rpc_program nlm3_program;
-extern const struct rpc_program nlm4_program;
+extern const struct rpc_program nlm_program_v1;
+extern const struct rpc_program nlm_program_v3;
+extern const struct rpc_program nlm_program_v4;
 
-/* For lock_callbacks.grant. */
-void nlm_send_grant(struct lockd *lockd, const struct lock_client *client,
-		    struct lock_reminder reminder, uint64_t ticket);
+/* For state_callbacks.grant. */
+void nlm_send_grant(struct lockd *lockd, const struct state_client_id *client,
+		    struct lock_notice notice, uint64_t ticket);

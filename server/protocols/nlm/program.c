@@ -5,21 +5,23 @@
 #include <xxhash.h>
 
 #include "server/base/memory.h"
+#include "server/protocols/common/nfs.h"
 #include "server/protocols/nlm/internal.h"
 
 /* Every result repeats the cookie, with which all arguments begin. */
-static uint32_t cookie_payload(const struct rpc_call *call)
+static bool plan_cookie(struct rpc_call *call)
 {
-	return ((const struct nlm_subject *)call->args)->cookie.length;
+	call->plan.payload_size = ((const struct nlm_subject *)call->args)->cookie.length;
+	return true;
 }
 
 #define ROW(text, decoder, function, encoder, size, kind) \
 	RPC_CODED_PROCEDURE(text, nlm_args, decoder, function, nlm_res, encoder, size), kind, \
-		cookie_payload
+		plan_cookie
 
 #define AND_AS_MESSAGE(number, text, ...) \
 	[number] = { ROW(text, __VA_ARGS__) }, \
-	[number##_MSG] = { ROW(text "_msg", __VA_ARGS__), send_result }
+	[number##_MSG] = { ROW(text "_msg", __VA_ARGS__), nlm_send_result }
 
 #define RESULT(text, decoder) \
 	{ \
@@ -31,7 +33,7 @@ static uint32_t cookie_payload(const struct rpc_call *call)
 	{ \
 		RPC_CODED_PROCEDURE(text, nlm_shareargs, nlm_shareargs, nlm_share, nlm_res, \
 				    nlm_shareres, NLM_SHARERES_SIZE), \
-			RPC_CHANGES_DATA, cookie_payload \
+			RPC_CHANGES_DATA, plan_cookie \
 	}
 
 /* clang-format off */
@@ -66,18 +68,14 @@ static enum rpc_outcome run(struct rpc_call *call)
 }
 
 /*
- * A client that is interrupted sends UNLOCK or CANCEL without waiting for its LOCK, which has a
- * file to open. Were that overtaken, the lock would stay for ever.
+ * A client that is interrupted sends UNLOCK or CANCEL without waiting for the reply to its LOCK.
+ * If the UNLOCK ran first, the lock would stay for ever, so one owner's calls run in order.
  */
-static uint64_t order(const struct rpc_call *call)
+static uint64_t order_of(const struct rpc_call *call)
 {
 	const struct nlm_args *args = (const void *)call->args;
 	uint32_t number = call->header.procedure;
 	bool is_share = number == NLM_SHARE || number == NLM_UNSHARE;
-
-	if (!rpc_changes(call) || number == NLM_FREE_ALL)
-		return 0;
-
 	uint64_t owner = XXH3_64bits_withSeed(&call->peer.ip, sizeof(call->peer.ip),
 					      is_share ? 0 : (uint32_t)args->svid);
 
@@ -85,8 +83,21 @@ static uint64_t order(const struct rpc_call *call)
 	       1;
 }
 
+static void plan(struct rpc_call *call)
+{
+	const struct nlm_subject *subject = (const void *)call->args;
+
+	/* The other procedures' arguments name no file. */
+	if (call->procedure->plan != plan_cookie)
+		return;
+	call->plan.filesystem =
+		ops_hint(lockd_of(call)->ops, span_bytes(subject->handle)).filesystem;
+	if (rpc_changes(call))
+		call->plan.order = order_of(call);
+}
+
 /* clang-format off */
-const struct rpc_program nlm1_program = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run, order };
-const struct rpc_program nlm3_program = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run, order };
-const struct rpc_program nlm4_program = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run, order };
+const struct rpc_program nlm_program_v1 = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run, plan };
+const struct rpc_program nlm_program_v3 = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run, plan };
+const struct rpc_program nlm_program_v4 = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run, plan };
 /* clang-format on */

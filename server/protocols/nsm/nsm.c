@@ -7,7 +7,7 @@
 #include "server/base/memory.h"
 #include "server/xdr/nsm.h"
 
-static struct locks *locks_of(const struct rpc_call *call)
+static struct state *state_of(const struct rpc_call *call)
 {
 	return call->offer->state;
 }
@@ -16,7 +16,7 @@ static enum rpc_outcome nsm_stat(struct rpc_call *call, const struct sm_name *ar
 				 struct sm_stat_res *res)
 {
 	(void)args;
-	*res = (struct sm_stat_res){ STAT_SUCC, locks_state(locks_of(call)) };
+	*res = (struct sm_stat_res){ STAT_SUCC, state_nsm_number(state_of(call)) };
 	return RPC_DONE;
 }
 
@@ -28,7 +28,7 @@ static enum rpc_outcome nsm_mon(struct rpc_call *call, const struct sm_name *arg
 		log_limited("this machine cannot lock files on %.*s while shardnfsd is its status "
 			    "monitor: mount with vers=4 or nolock, or start rpc.statd first",
 			    (int)args->name.length, (const char *)args->name.data);
-	*res = (struct sm_stat_res){ STAT_FAIL, locks_state(locks_of(call)) };
+	*res = (struct sm_stat_res){ STAT_FAIL, state_nsm_number(state_of(call)) };
 	return RPC_DONE;
 }
 
@@ -36,7 +36,7 @@ static enum rpc_outcome nsm_unmon(struct rpc_call *call, const struct sm_name *a
 				  struct word *res)
 {
 	(void)args;
-	res->value = locks_state(locks_of(call));
+	res->value = state_nsm_number(state_of(call));
 	return RPC_DONE;
 }
 
@@ -44,11 +44,11 @@ static enum rpc_outcome nsm_unmon(struct rpc_call *call, const struct sm_name *a
 static enum rpc_outcome nsm_notify(struct rpc_call *call, const struct stat_chge *args,
 				   struct nothing *res)
 {
-	char name[LOCK_NAME_MAX + 1];
+	char name[STATE_NAME_MAX + 1];
 
 	(void)res;
 	if (span_to_text(args->name, name, sizeof(name)) &&
-	    locks_release(locks_of(call), &call->peer, name, args->state))
+	    locks_release(state_of(call), &call->peer, name, args->state))
 		log_info("%s (%s) has restarted, and its locks are freed", name,
 			 address_show(&call->peer).text);
 	return RPC_DONE;
@@ -76,21 +76,21 @@ const struct rpc_program nsm_program = {
 	.procedure_count = COUNT_OF(procedures),
 };
 
-static void on_notice_ended(void *locks, uint64_t ticket, enum rpc_delivery delivery,
+static void on_notice_ended(void *state, uint64_t ticket, enum rpc_delivery delivery,
 			    struct span result)
 {
 	(void)result;
 	if (delivery == RPC_ANSWERED)
-		locks_notice_answered(locks, ticket);
+		state_restart_acknowledged(state, ticket);
 }
 
-/* A client may know us by our address or by our name, and acts on one state only once. */
-void nsm_send_notice(struct rpc_sender *sender, struct locks *locks,
-		     const struct lock_client *client, uint32_t state, uint64_t ticket)
+/* A client may know us by our address or by our name, and ignores the second notice. */
+void nsm_send_notice(struct rpc_sender *sender, struct state *state,
+		     const struct state_client_id *client, uint32_t nsm_number, uint64_t ticket)
 {
 	struct address_text address = address_show(&client->asked);
 	char host[HOST_NAME_MAX + 1] = "";
-	struct stat_chge args = { span_of(address.text), state };
+	struct stat_chge args = { span_of(address.text), nsm_number };
 	struct rpc_outgoing call = {
 		.peer = client->address,
 		.source = client->asked,
@@ -100,7 +100,7 @@ void nsm_send_notice(struct rpc_sender *sender, struct locks *locks,
 		.encode = (xdr_codec *)xdr_stat_chge,
 		.args = &args,
 		.ended = on_notice_ended,
-		.context = locks,
+		.context = state,
 		.ticket = ticket,
 	};
 

@@ -1,12 +1,12 @@
-/* The status monitor: hearing of clients' restarts, and telling of ours. Its state is the locks. */
+/* The status monitor: clients' restarts, and notices of ours. It works on a struct state. */
 #pragma once
 
+#include "server/rpc/call.h"
 #include "server/rpc/outgoing.h"
-#include "server/rpc/program.h"
 #include "server/state/locks.h"
 
 extern const struct rpc_program nsm_program;
 
-/* For lock_callbacks.notify. */
-void nsm_send_notice(struct rpc_sender *sender, struct locks *locks,
-		     const struct lock_client *client, uint32_t state, uint64_t ticket);
+/* For state_callbacks.notify. */
+void nsm_send_notice(struct rpc_sender *sender, struct state *state,
+		     const struct state_client_id *client, uint32_t nsm_number, uint64_t ticket);

@@ -20,7 +20,7 @@ static struct registry *registry_of(const struct rpc_call *call)
 
 static const struct registry_transport *transport_used(const struct rpc_call *call)
 {
-	return registry_transport_of(call->link != NULL, address_is_v4(&call->peer));
+	return registry_transport_of(rpc_is_stream(call), address_is_v4(&call->peer));
 }
 
 static const struct registry_transport *transport_numbered(uint32_t protocol)
@@ -119,10 +119,10 @@ static enum rpc_outcome get_address(struct rpc_call *call, const struct binding 
 	return RPC_DONE;
 }
 
-static uint32_t dump_payload(const struct rpc_call *call)
+static bool plan_dump(struct rpc_call *call)
 {
-	(void)call;
-	return RPC_DATAGRAM_TRANSFER;
+	call->plan.payload_size = RPC_DATAGRAM_TRANSFER;
+	return true;
 }
 
 static void add_mapping(struct list_writer *writer, const struct registration *each)
@@ -152,7 +152,7 @@ static enum rpc_outcome dump(struct rpc_call *call, const struct nothing *args, 
 
 	(void)args;
 	registry_copy(registry_of(call), &all);
-	xdr_list_begin(&writer, rpc_payload(call, 0), call->payload_size);
+	xdr_list_begin(&writer, rpc_payload(call, 0), call->plan.payload_size);
 	for (size_t i = 0; i < all.count; i++)
 		(call->header.version == PMAPVERS ? add_mapping : add_binding)(&writer,
 									       &all.items[i]);
@@ -270,7 +270,7 @@ static const struct rpc_procedure version2[] = {
 	[PMAPPROC_SET] = { ROW("set", mapping, change_mapping, word, XDR_UNIT) },
 	[PMAPPROC_UNSET] = { ROW("unset", mapping, change_mapping, word, XDR_UNIT) },
 	[PMAPPROC_GETPORT] = { ROW("getport", mapping, get_port, word, XDR_UNIT) },
-	[PMAPPROC_DUMP] = { ROW("dump", nothing, dump, list, XDR_UNIT), dump_payload },
+	[PMAPPROC_DUMP] = { ROW("dump", nothing, dump, list, XDR_UNIT), plan_dump },
 	[PMAPPROC_CALLIT] = { ROW("callit", indirect_call, call_it2, indirect_result2,
 				  2 * XDR_UNIT) },
 };
@@ -282,7 +282,7 @@ static const struct rpc_procedure version4[] = {
 	[RPCBPROC_UNSET] = { ROW("unset", binding, change_binding, word, XDR_UNIT) },
 	[RPCBPROC_GETADDR] = { ROW("getaddr", binding, get_address, universal_address,
 				   ADDRESS_SIZE) },
-	[RPCBPROC_DUMP] = { ROW("dump", nothing, dump, list, XDR_UNIT), dump_payload },
+	[RPCBPROC_DUMP] = { ROW("dump", nothing, dump, list, XDR_UNIT), plan_dump },
 	[RPCBPROC_CALLIT] = { ROW("callit", indirect_call, call_it3, indirect_result3,
 				  ADDRESS_SIZE + XDR_UNIT) },
 	[RPCBPROC_GETTIME] = { ROW("gettime", nothing, get_time, word, XDR_UNIT) },
@@ -298,9 +298,10 @@ static const struct rpc_procedure version4[] = {
 				       2 * DETAIL_SIZE + XDR_UNIT) },
 };
 
-const struct rpc_program portmap2_program = { "portmap2", PMAPPROG,           PMAPVERS,
-					      version2,   COUNT_OF(version2), .run = NULL };
-const struct rpc_program portmap3_program = { "portmap3",           PMAPPROG,   RPCBVERS, version4,
-					      RPCBPROC_GETVERSADDR, .run = NULL };
-const struct rpc_program portmap4_program = { "portmap4", PMAPPROG,           RPCBVERS4,
-					      version4,   COUNT_OF(version4), .run = NULL };
+const struct rpc_program portmap_program_v2 = { "portmap2", PMAPPROG,           PMAPVERS,
+						version2,   COUNT_OF(version2), .run = NULL };
+const struct rpc_program portmap_program_v3 = {
+	"portmap3", PMAPPROG, RPCBVERS, version4, RPCBPROC_GETVERSADDR, .run = NULL
+};
+const struct rpc_program portmap_program_v4 = { "portmap4", PMAPPROG,           RPCBVERS4,
+						version4,   COUNT_OF(version4), .run = NULL };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "server/protocols/portmap/registry.h"
-#include "server/rpc/program.h"
+#include "server/rpc/call.h"
 
-extern const struct rpc_program portmap2_program;
-extern const struct rpc_program portmap3_program;
-extern const struct rpc_program portmap4_program;
+extern const struct rpc_program portmap_program_v2;
+extern const struct rpc_program portmap_program_v3;
+extern const struct rpc_program portmap_program_v4;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "server/base/memory.h"
+#include "server/base/timeval.h"
 #include "server/xdr/portmap.h"
 
 static const struct timeval timeout = { .tv_sec = 2 };
@@ -43,8 +44,9 @@ static bool call(const struct address *address, bool stream, uint32_t program, u
 	if (!client)
 		return false;
 
-	enum clnt_stat stat = clnt_call(client, procedure, (xdrproc_t)(void (*)(void))xdr_void,
-					NULL, decode, result, timeout);
+	enum clnt_stat stat =
+		clnt_call(client, procedure, (xdrproc_t)(void (*)(void))xdr_void, NULL, decode,
+			  result, timeval_for_library((uint32_t)timeout.tv_sec * 1000));
 
 	clnt_destroy(client);
 	return stat == RPC_SUCCESS;

@@ -16,7 +16,7 @@ enum {
 };
 
 /* The wait for an acknowledgement spans many steps, and no reply expires during a test. */
-#define STEP_TIME (DRC_ACK_PATIENCE / 100)
+#define STEP_TIME (DRC_ACK_TIMEOUT / 100)
 
 struct slot {
 	struct pending pending;

@@ -138,7 +138,7 @@ START_TEST(a_new_port_waits_for_an_acknowledgement_and_then_gets_the_reply)
 	struct pending again;
 
 	answer_once(_i);
-	now += DRC_ACK_PATIENCE - 10;
+	now += DRC_ACK_TIMEOUT - 10;
 	ck_assert_int_eq(begin(&again, from_new_link(OTHER_PORT)), DRC_WAIT);
 	now += 10;
 	ck_assert_uint_eq(ask(again.request), first_run);

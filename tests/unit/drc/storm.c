@@ -58,7 +58,7 @@ static void ask_at_random(int thread)
 		if (xid % 8 == 0)
 			request = with_long_bound(request, 3000);
 		tuner_tick();
-		now += DRC_ACK_PATIENCE / 20;
+		now += DRC_ACK_TIMEOUT / 20;
 
 		enum drc_verdict verdict = begin(pending, request);
 

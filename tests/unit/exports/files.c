@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "server/daemon/symlinks.h"
 #include "server/exports/file/file.h"
-#include "server/exports/links.h"
 #include "server/exports/render.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/exports/fixture.h"
@@ -161,7 +161,7 @@ START_TEST(links_are_followed_though_their_end_is_absent)
 	for (size_t i = 0; i < COUNT_OF(links); i++)
 		ck_assert_int_eq(symlink(links[i][1], links[i][0]), 0);
 
-	char *real = follow_links(written);
+	char *real = symlinks_follow(written);
 
 	ck_assert_pstr_eq(real, expected);
 	free(real);

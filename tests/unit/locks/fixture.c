@@ -2,28 +2,28 @@
 
 #include <stdio.h>
 
-struct locks *locks;
+struct state *locks;
 static struct state_dir state;
 
-void start_locks(void (*grant)(void *context, const struct lock_client *client,
-			       struct lock_reminder reminder, uint64_t ticket))
+void start_locks(void (*grant)(void *context, const struct state_client_id *client,
+			       struct lock_notice notice, uint64_t ticket))
 {
 	capture_log();
 	serve(FSAL_ID_KERNEL);
 	ck_assert(state_dir_open(&state, "../locks"));
-	locks = locks_new(&(struct locks_config){ &state,
+	locks = state_new(&(struct state_config){ &state,
 						  backend,
 						  "boot",
 						  .grace_seconds = 1,
 						  LOCK_HOLDERS_MAX,
 						  { .grant = grant } });
-	ck_assert(locks && locks_start(locks));
+	ck_assert(locks && state_start(locks));
 }
 
 static void stop_locks(void)
 {
-	locks_stop(locks);
-	locks_free(locks);
+	state_stop(locks);
+	state_free(locks);
 	state_dir_close(&state);
 	stop();
 }
@@ -32,15 +32,20 @@ void target_open(struct target *target, const char *name)
 {
 	if (!exists(name))
 		put(name, "", ALICE, 0666);
-	target->place = (struct place){ .files = volume, .id = id_at(name) };
-	succeeds(fsal_find(&superuser, volume, &target->place.id, &target->file));
+
+	struct fsal_id id = id_at(name);
+
+	target->inode = fsal_inode_of(volume, &id);
+	succeeds(fsal_find(&superuser, volume, &id, &target->file));
 }
 
 struct lock_request request_of(unsigned client, struct target *target, struct fsal_lock lock)
 {
-	struct lock_request request = {
-		.monitored = true, .place = &target->place, .file = &target->file, .lock = lock
-	};
+	struct lock_request request = { .monitored = true,
+					.inode = target->inode,
+					.export_path = served,
+					.file = &target->file,
+					.lock = lock };
 
 	request.client.address.ip.s6_addr32[3] = client;
 	snprintf(request.client.name, sizeof(request.client.name), "%u", client);

@@ -4,15 +4,15 @@
 #include "server/state/locks.h"
 #include "tests/support/fsal/fixture.h"
 
-extern struct locks *locks;
+extern struct state *locks;
 
 /* `grant` may be NULL if nobody waits. */
-void start_locks(void (*grant)(void *context, const struct lock_client *client,
-			       struct lock_reminder reminder, uint64_t ticket));
+void start_locks(void (*grant)(void *context, const struct state_client_id *client,
+			       struct lock_notice notice, uint64_t ticket));
 
 /* A file, with what a request needs of it. It belongs to one thread. */
 struct target {
-	struct place place;
+	struct fsal_inode inode;
 	struct fsal_file file;
 };
 

@@ -23,12 +23,12 @@ static struct player {
 static atomic_int users[FILES][BYTES];
 static atomic_uint faults, callbacks, playing;
 
-static void on_grant(void *context, const struct lock_client *client, struct lock_reminder reminder,
+static void on_grant(void *context, const struct state_client_id *client, struct lock_notice notice,
 		     uint64_t ticket)
 {
 	(void)context;
 	(void)client;
-	players[*(const unsigned *)reminder.data].ticket = ticket;
+	players[*(const unsigned *)notice.data].ticket = ticket;
 	callbacks++;
 }
 
@@ -65,13 +65,13 @@ static void play_round(struct player *player)
 	uint32_t file = random_below(&player->seed, FILES);
 	struct lock_request request = request_of(player->number, &player->targets[file],
 						 random_lock(&player->seed, BYTES));
-	struct lock_reminder reminder = { &player->number, sizeof(player->number) };
+	struct lock_notice notice = { &player->number, sizeof(player->number) };
 
 	if (!request.lock.type)
 		request.lock.type = FSAL_EXCLUSIVE;
 	player->ticket = 0;
 
-	enum lock_status status = locks_lock(locks, &request, &reminder);
+	enum lock_status status = locks_lock(locks, &request, &notice);
 
 	faults += status != LOCK_GRANTED && status != LOCK_BLOCKED;
 	if (status != LOCK_GRANTED &&

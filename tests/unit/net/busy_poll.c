@@ -2,9 +2,11 @@
 #include "server/net/busy_poll.h"
 #include "tests/support/unit/common.h"
 
+#define BUSY_POLL_NS (100 * NS_PER_US)
 #define SOON (BUSY_POLL_NS / 4)
 
 static struct busy_poll busy_poll;
+static uint64_t limit_ns = BUSY_POLL_NS;
 static uint64_t now = NS_PER_SECOND;
 
 static bool turn(uint64_t after, unsigned answered, unsigned handed_over)
@@ -12,7 +14,7 @@ static bool turn(uint64_t after, unsigned answered, unsigned handed_over)
 	now += after;
 	busy_poll.answered += answered;
 	busy_poll.handed_over += handed_over;
-	busy_poll_after_turn(&busy_poll, now);
+	busy_poll_after_turn(&busy_poll, limit_ns, now);
 	return busy_poll.awake;
 }
 
@@ -34,6 +36,19 @@ START_TEST(it_waits_for_a_prompt_client_and_not_for_long)
 	ck_assert(turn(BUSY_POLL_NS - SOON - 1, 0, 0));
 	ck_assert(!turn(1, 0, 0));
 	ck_assert(!turn(NS_PER_SECOND, 0, 0));
+}
+END_TEST
+
+START_TEST(the_limit_takes_effect_at_once_and_0_means_never)
+{
+	call_until_awake();
+	limit_ns = 0;
+	for (int call = 0; call < 1000; call++)
+		ck_assert(!turn(call % 2, 1, 0));
+	limit_ns = 10 * (uint64_t)BUSY_POLL_NS;
+	call_until_awake();
+	ck_assert(turn(limit_ns - 1, 0, 0));
+	ck_assert(!turn(1, 0, 0));
 }
 END_TEST
 
@@ -94,6 +109,7 @@ Suite *test_suite(void)
 	TCase *tests = test_case(suite, "busy_poll");
 
 	tcase_add_test(tests, it_waits_for_a_prompt_client_and_not_for_long);
+	tcase_add_test(tests, the_limit_takes_effect_at_once_and_0_means_never);
 	tcase_add_loop_test(tests, it_sleeps_between_other_calls, 0, 4);
 	tcase_add_loop_test(tests, waits_that_never_pay_become_rare, 0, 2);
 	tcase_add_loop_test(tests, a_rest_is_far_longer_than_the_loss_that_caused_it, 0, 3);

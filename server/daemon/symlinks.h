@@ -4,4 +4,4 @@
  * As realpath(), but the end of the way need not exist: a link may lead to a disk that is not
  * mounted yet. `path` is absolute. The caller frees the result, which is NULL for a loop of links.
  */
-char *follow_links(const char *path);
+char *symlinks_follow(const char *path);

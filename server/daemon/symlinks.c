@@ -1,4 +1,4 @@
-#include "server/exports/links.h"
+#include "server/daemon/symlinks.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static char *follow_first_link(const char *path)
 	return NULL;
 }
 
-char *follow_links(const char *path)
+char *symlinks_follow(const char *path)
 {
 	char *way = must_strdup(path);
 

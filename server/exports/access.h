@@ -1,0 +1,134 @@
+/*
+ * The access check: whether a caller may use an export, and as which user. Any thread may call
+ * anything here. Unless the caller says `nowait`, it may wait for the name service or a disk.
+ */
+#pragma once
+
+#include "server/base/address.h"
+#include "server/exports/exports.h"
+
+enum {
+	EXPORT_GROUPS_MAX = 16
+};
+
+/* Who a call says it is from. */
+struct export_caller {
+	const struct address *address;
+	enum export_flavor flavor;
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t group_count; /* at most EXPORT_GROUPS_MAX */
+	const uint32_t *groups;
+	bool nowait;
+};
+
+enum export_purpose {
+	EXPORT_TO_READ,
+	EXPORT_TO_CHANGE,
+	EXPORT_TO_PROBE, /* as a client does while it mounts, with any flavor: RFC 2623, 2.3.2 */
+};
+
+/*
+ * Deciding (decide.c). `entry` may be NULL, for a path that is not exported.
+ */
+
+enum export_verdict {
+	EXPORT_ADMITTED,
+	EXPORT_UNDECIDED, /* only under `nowait`: a name or a mount point must be looked up */
+	EXPORT_NOT_EXPORTED,
+	EXPORT_CLIENT_NOT_LISTED,
+	EXPORT_PORT_NOT_RESERVED,
+	EXPORT_PROTECTION_LACKING,
+	EXPORT_FLAVOR_NOT_ALLOWED,
+	EXPORT_READ_ONLY,
+	EXPORT_NOT_MOUNTED,
+	EXPORT_MOUNT_NOT_CROSSED,
+};
+
+/* It points into the table, so it is valid only while the view is open. */
+struct export_decision {
+	enum export_verdict verdict;
+	const struct export_entry *entry;
+	const struct export_rule *rule;
+};
+
+/* Finds the caller's rule, and applies all its options except `mountpoint`. */
+struct export_decision exports_decide(const struct exports *exports,
+				      const struct export_entry *entry,
+				      const struct export_caller *caller,
+				      enum export_purpose purpose);
+
+/* Applies `mountpoint`. It is meant for every call, so it believes a yes for up to a second. */
+enum export_verdict exports_check_mountpoint(struct exports *exports,
+					     const struct export_rule *rule, bool nowait);
+
+/* Looks now. True also if the rule has no `mountpoint`. */
+bool exports_mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule);
+
+/* For entering the export at its root. */
+struct export_decision exports_decide_root(const struct exports *exports,
+					   const struct export_entry *entry,
+					   const struct export_caller *caller);
+
+/* For mounting a real path. The innermost export that lists the client decides. */
+struct export_decision exports_decide_path(const struct exports *exports,
+					   const struct export_table *table,
+					   const struct export_caller *caller, const char *path);
+
+/* For a mount point in `from`'s export: by the mount's own export if that applies, or by `from`. */
+struct export_decision exports_decide_crossing(const struct exports *exports,
+					       const struct export_table *table,
+					       const struct export_caller *caller,
+					       const struct export_decision *from,
+					       const char *mount_point);
+
+/* Whether any export has a line for the address. */
+bool exports_list_client(struct exports *exports, const struct address *address);
+
+/*
+ * What an admitted caller may do (grant.c)
+ */
+
+/* It does not point into the table, so it outlasts a reload. All zeros grants nothing. */
+struct export_grant {
+	uint64_t serial; /* of the table that it came from */
+	struct export_options options;
+	bool readable;
+	bool writable;
+
+	/* The caller after squashing. */
+	uint32_t uid;
+	uint32_t gid;
+	uint32_t group_count;
+	uint32_t groups[EXPORT_GROUPS_MAX];
+	uint32_t *managed_groups; /* with --manage-gids, in place of `groups` */
+};
+
+/* Fills a grant that holds nothing. Fails only with FSAL_WOULD_BLOCK. */
+enum fsal_error export_grant_init(struct export_grant *grant, const struct exports *exports,
+				  const struct exports_view *view, const struct export_rule *rule,
+				  const struct export_caller *caller);
+void export_grant_copy(struct export_grant *to, const struct export_grant *from);
+void export_grant_release(struct export_grant *grant);
+
+/* False if the caller must be checked again, as after a reload or for another purpose. */
+bool export_grant_covers(const struct export_grant *grant, const struct exports *exports,
+			 enum export_purpose purpose);
+
+/* Points into the grant. */
+struct fsal_context export_grant_context(const struct export_grant *grant, bool nowait);
+
+/*
+ * Saying why (explain.c)
+ */
+
+/* Logs a refusal with its cause and cure, and returns the error that goes with the verdict. */
+enum fsal_error exports_refuse(const struct export_decision *decision,
+			       const struct export_caller *caller, const char *path);
+
+/* Logs why the walk from an export down to the directory `path` has failed, with the cure. */
+void exports_log_obstacle(const struct export_caller *caller, const char *path,
+			  enum fsal_error error);
+
+/* In a few lines, what `address` may do at `path` and why. The caller frees it. */
+char *exports_explain(struct exports *exports, const struct address *address, const char *path);

@@ -1,0 +1,143 @@
+/* Which rule applies to a caller, and what it says. */
+#include <string.h>
+#include <xxhash.h>
+
+#include "server/base/clock.h"
+#include "server/base/path.h"
+#include "server/exports/internal.h"
+
+static enum export_verdict apply_rule(const struct export_options *options,
+				      const struct export_caller *caller,
+				      enum export_purpose purpose)
+{
+	const struct export_rights *rights = &options->rights[caller->flavor];
+
+	if (options->unmet[0])
+		return EXPORT_PROTECTION_LACKING;
+	if (options->secure && !address_is_reserved_port(caller->address))
+		return EXPORT_PORT_NOT_RESERVED;
+	if (!rights->allowed && purpose != EXPORT_TO_PROBE)
+		return EXPORT_FLAVOR_NOT_ALLOWED;
+	return purpose == EXPORT_TO_CHANGE && !rights->writable ? EXPORT_READ_ONLY
+								: EXPORT_ADMITTED;
+}
+
+/* The thread may still have an earlier caller's identity, which must not reach the name service. */
+static enum export_match match_rule(const struct exports *exports, const struct export_entry *entry,
+				    const struct address *address, bool nowait,
+				    const struct export_rule **rule)
+{
+	enum export_match match = export_match(entry, address, false, rule);
+
+	if (match != EXPORT_MATCH_WOULD_BLOCK || nowait)
+		return match;
+	fsal_act_as_self(exports->backend);
+	return export_match(entry, address, true, rule);
+}
+
+struct export_decision exports_decide(const struct exports *exports,
+				      const struct export_entry *entry,
+				      const struct export_caller *caller,
+				      enum export_purpose purpose)
+{
+	struct export_decision decision = { EXPORT_NOT_EXPORTED, entry, NULL };
+
+	if (!entry)
+		return decision;
+
+	enum export_match match =
+		match_rule(exports, entry, caller->address, caller->nowait, &decision.rule);
+
+	if (match == EXPORT_MATCH)
+		decision.verdict = apply_rule(&decision.rule->options, caller, purpose);
+	else
+		decision.verdict =
+			match == EXPORT_NO_MATCH ? EXPORT_CLIENT_NOT_LISTED : EXPORT_UNDECIDED;
+	return decision;
+}
+
+bool exports_list_client(struct exports *exports, const struct address *address)
+{
+	struct exports_view view = exports_view(exports);
+	const struct export_rule *rule = NULL;
+
+	for (size_t i = 0; i < view.table->count && !rule; i++)
+		match_rule(exports, &view.table->exports[i], address, false, &rule);
+	exports_view_close(&view);
+	return rule != NULL;
+}
+
+bool exports_mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule)
+{
+	return !rule->mountpoint || fsal_is_mount_point(exports->backend, rule->mountpoint);
+}
+
+struct export_decision exports_decide_root(const struct exports *exports,
+					   const struct export_entry *entry,
+					   const struct export_caller *caller)
+{
+	struct export_decision decision = exports_decide(exports, entry, caller, EXPORT_TO_PROBE);
+
+	if (decision.verdict == EXPORT_ADMITTED &&
+	    !exports_mountpoint_is_mounted(exports, decision.rule))
+		decision.verdict = EXPORT_NOT_MOUNTED;
+	return decision;
+}
+
+enum export_verdict exports_check_mountpoint(struct exports *exports,
+					     const struct export_rule *rule, bool nowait)
+{
+	if (!rule->mountpoint)
+		return EXPORT_ADMITTED;
+
+	uint64_t digest = XXH3_64bits(rule->mountpoint, strlen(rule->mountpoint));
+	uint64_t this_second = digest + clock_now() / NS_PER_SECOND;
+	_Atomic uint64_t *slot = &exports->seen_mounted[digest % MOUNTPOINT_SLOTS];
+
+	if (*slot == this_second)
+		return EXPORT_ADMITTED;
+	if (nowait)
+		return EXPORT_UNDECIDED;
+	if (!exports_mountpoint_is_mounted(exports, rule))
+		return EXPORT_NOT_MOUNTED;
+	*slot = this_second;
+	return EXPORT_ADMITTED;
+}
+
+struct export_decision exports_decide_path(const struct exports *exports,
+					   const struct export_table *table,
+					   const struct export_caller *caller, const char *path)
+{
+	struct export_decision innermost = { .verdict = EXPORT_NOT_EXPORTED };
+
+	/* The table is sorted, so going backwards meets the innermost export first. */
+	for (size_t i = table->count; i-- > 0;) {
+		if (!path_under(table->exports[i].path, path))
+			continue;
+
+		struct export_decision decision =
+			exports_decide_root(exports, &table->exports[i], caller);
+
+		if (decision.verdict != EXPORT_CLIENT_NOT_LISTED)
+			return decision;
+		if (!innermost.entry)
+			innermost = decision;
+	}
+	return innermost;
+}
+
+struct export_decision exports_decide_crossing(const struct exports *exports,
+					       const struct export_table *table,
+					       const struct export_caller *caller,
+					       const struct export_decision *from,
+					       const char *mount_point)
+{
+	struct export_decision own =
+		exports_decide_root(exports, export_table_find(table, mount_point), caller);
+	bool crossmnt = from->rule->options.crossmnt;
+
+	if (own.rule && (crossmnt || own.rule->options.nohide))
+		return own;
+	return (struct export_decision){ crossmnt ? EXPORT_ADMITTED : EXPORT_MOUNT_NOT_CROSSED,
+					 from->entry, from->rule };
+}

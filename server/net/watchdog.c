@@ -1,0 +1,161 @@
+#include "server/net/watchdog.h"
+
+#include "server/base/counters.h"
+#include "server/base/wait.h"
+#include "server/net/threads.h"
+
+/*
+ * Each look costs a wake-up, so the watchdog looks often only while loops run calls that may block.
+ * A `nowait` call blocks only on a stalled disk. With no calls at all, it sleeps.
+ */
+#define FAST_TICK NS_PER_MS
+#define SLOW_TICK (10 * NS_PER_MS)
+
+/* How long a call may compute, or wait for a processor, before it counts as blocked. */
+#define RUNNABLE_MAX (20 * NS_PER_MS)
+#define AVOID_MAX (2 * NS_PER_SECOND)
+
+enum {
+	NOWAIT_CALL = 1,
+	BLOCKING_CALL = 2,
+	FAST_TICKS_AFTER_CALL = 8,
+
+	/* A filesystem is avoided for this many times as long as it has blocked a loop. */
+	AVOID_FACTOR = 32,
+};
+
+static struct suspect *suspect_for(struct watchdog *watchdog, uint64_t filesystem, bool nowait)
+{
+	return &(nowait ? watchdog->for_nowait : watchdog->for_blocking)[filesystem % SUSPECTS];
+}
+
+bool watchdog_allows(struct watchdog *watchdog, uint64_t filesystem, bool nowait)
+{
+	const struct suspect *suspect = suspect_for(watchdog, filesystem, nowait);
+
+	return suspect->blocked_calls <= 0 && (nowait || clock_now() >= suspect->avoid_until);
+}
+
+static void wake_if_awaited(struct watchdog *watchdog, unsigned kinds)
+{
+	if (watchdog->wake_for & kinds && atomic_exchange(&watchdog->wake_for, 0))
+		sem_post(&watchdog->wake);
+}
+
+struct watched_call watchdog_begin(struct watchdog *watchdog, struct watched_loop *loop,
+				   uint64_t filesystem, bool nowait)
+{
+	struct watched_call call = { loop, suspect_for(watchdog, filesystem, nowait),
+				     ++loop->calls };
+	unsigned kind = nowait ? NOWAIT_CALL : BLOCKING_CALL;
+
+	atomic_store_explicit(&loop->suspect, call.suspect, memory_order_release);
+	loop->running = call.number;
+	if (!(watchdog->kinds_begun & kind)) {
+		watchdog->kinds_begun |= kind;
+		wake_if_awaited(watchdog, kind);
+	}
+	return call;
+}
+
+/* The loop's thread and the watchdog both try to clear `running`, and the winner has the loop. */
+bool watchdog_end(const struct watched_call *call)
+{
+	struct suspect *suspect = call->suspect;
+	uint64_t number = call->number;
+
+	if (atomic_compare_exchange_strong(&call->loop->running, &number, 0))
+		return true;
+
+	uint64_t taken = suspect->last_takeover;
+	uint64_t now = clock_now();
+	uint64_t avoid = AVOID_FACTOR * (now - taken + FAST_TICK);
+
+	suspect->avoid_until = now + (avoid < AVOID_MAX ? avoid : AVOID_MAX);
+	suspect->blocked_calls--;
+	return false;
+}
+
+static void take_over(struct watchdog *watchdog, struct watched_loop *loop, uint64_t number)
+{
+	struct suspect *suspect = loop->suspect;
+
+	suspect->last_takeover = clock_now();
+	if (!atomic_compare_exchange_strong(&loop->running, &number, 0))
+		return;
+	suspect->blocked_calls++;
+	counter_add(COUNT_LOOP_TAKEOVERS);
+	pool_start_resident(watchdog->pool, &loop->job);
+}
+
+/* True if the loop is in a call. */
+static bool check(struct watchdog *watchdog, struct watched_loop *loop, uint64_t now)
+{
+	uint64_t running = loop->running;
+
+	if (running != loop->seen_running) {
+		loop->seen_running = running;
+		loop->seen_since = now;
+	} else if (running && now - loop->seen_since >= FAST_TICK &&
+		   (now - loop->seen_since >= RUNNABLE_MAX || !thread_is_runnable(loop->thread))) {
+		take_over(watchdog, loop, running);
+	}
+	return running;
+}
+
+/* Returns early when a call of one of the `kinds` begins. A `limit` of 0 means none. */
+static void pause_until(struct watchdog *watchdog, unsigned kinds, uint64_t limit)
+{
+	struct timespec until = wait_deadline(CLOCK_MONOTONIC, limit);
+
+	watchdog->wake_for = kinds;
+	wake_if_awaited(watchdog, watchdog->kinds_begun);
+	if (limit)
+		sem_clockwait(&watchdog->wake, CLOCK_MONOTONIC, &until);
+	else
+		sem_wait(&watchdog->wake);
+	watchdog->wake_for = 0;
+}
+
+static void *run(void *argument)
+{
+	struct watchdog *watchdog = argument;
+	unsigned fast_ticks_left = 0;
+
+	pthread_setname_np(pthread_self(), "watchdog");
+	while (!watchdog->stopping) {
+		unsigned begun = atomic_exchange(&watchdog->kinds_begun, 0);
+		uint64_t now = clock_now();
+		bool in_call = false;
+
+		for (unsigned i = 0; i < watchdog->loop_count; i++)
+			in_call |= check(watchdog, watchdog->loops[i], now);
+		if (begun & BLOCKING_CALL)
+			fast_ticks_left = FAST_TICKS_AFTER_CALL;
+		if (fast_ticks_left) {
+			fast_ticks_left--;
+			pause_until(watchdog, 0, FAST_TICK);
+		} else if (begun || in_call) {
+			pause_until(watchdog, BLOCKING_CALL, SLOW_TICK);
+		} else {
+			pause_until(watchdog, NOWAIT_CALL | BLOCKING_CALL, 0);
+		}
+	}
+	return NULL;
+}
+
+bool watchdog_start(struct watchdog *watchdog)
+{
+	sem_init(&watchdog->wake, 0, 0);
+	watchdog->started = pthread_create(&watchdog->thread, NULL, run, watchdog) == 0;
+	return watchdog->started;
+}
+
+void watchdog_stop(struct watchdog *watchdog)
+{
+	if (!watchdog->started)
+		return;
+	watchdog->stopping = true;
+	sem_post(&watchdog->wake);
+	pthread_join(watchdog->thread, NULL);
+}

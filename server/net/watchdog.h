@@ -1,0 +1,76 @@
+/*
+ * A loop's thread runs many calls itself, and any of them may block after all. The watchdog notices
+ * that, and gives the loop to another thread of the pool. The first thread finishes its call, and
+ * is then an ordinary worker.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <sys/types.h>
+
+#include "server/net/pool.h"
+
+enum {
+	LOOPS_MAX = 8,
+	SUSPECTS = 64,
+};
+
+/* A filesystem on which a call has blocked a loop. Several filesystems may share one of these. */
+struct suspect {
+	_Atomic int blocked_calls;
+	_Atomic uint64_t last_takeover;
+	_Atomic uint64_t avoid_until;
+};
+
+/* What the watchdog knows of one loop. */
+struct watched_loop {
+	struct job job; /* runs the loop */
+	_Atomic pid_t thread;
+	uint64_t calls; /* only for the loop's thread */
+	_Atomic uint64_t running; /* the number of the call that it is in, or 0 */
+	struct suspect *_Atomic suspect; /* for that call */
+
+	/* The watchdog's own. */
+	uint64_t seen_running;
+	uint64_t seen_since;
+};
+
+/* All zeros, but for the first three. */
+struct watchdog {
+	struct pool *pool;
+	struct watched_loop *loops[LOOPS_MAX];
+	unsigned loop_count;
+
+	pthread_t thread;
+	bool started;
+	sem_t wake;
+	_Atomic unsigned kinds_begun; /* of calls, since its last look */
+	_Atomic unsigned wake_for; /* the kinds for which a loop must wake it */
+	_Atomic bool stopping;
+
+	/* Apart, because a frozen filesystem blocks changes but still answers from memory. */
+	struct suspect for_nowait[SUSPECTS];
+	struct suspect for_blocking[SUSPECTS];
+};
+
+bool watchdog_start(struct watchdog *watchdog);
+void watchdog_stop(struct watchdog *watchdog);
+
+/* One call's time on a loop. */
+struct watched_call {
+	struct watched_loop *loop;
+	struct suspect *suspect;
+	uint64_t number;
+};
+
+/* False if such calls have lately blocked a loop, and this one should go to a worker. */
+bool watchdog_allows(struct watchdog *watchdog, uint64_t filesystem, bool nowait);
+
+/* Between these two, the thread must not touch the loop, which may be given away at any moment. */
+struct watched_call watchdog_begin(struct watchdog *watchdog, struct watched_loop *loop,
+				   uint64_t filesystem, bool nowait);
+
+/* False if the loop has been given away. */
+bool watchdog_end(const struct watched_call *call);

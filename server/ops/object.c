@@ -1,0 +1,155 @@
+/* From a handle to a checked export and a file. */
+#include <assert.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/ops/internal.h"
+
+enum {
+	HIDDEN_MODE = 0555
+};
+
+struct ops *ops_new(struct exports *exports, struct handles *handles, struct state *state,
+		    struct fsal_backend *backend)
+{
+	struct ops *ops = must_malloc(sizeof(*ops));
+
+	*ops = (struct ops){ exports, handles, state, backend, .first_verifier = 0 };
+	randombytes_buf(&ops->first_verifier, sizeof(ops->first_verifier));
+	return ops;
+}
+
+void ops_free(struct ops *ops)
+{
+	free(ops);
+}
+
+/* Most of an object is written before it is read, and clearing it all would slow every call. */
+void ops_object_init(struct ops_object *object, struct ops_bytes handle)
+{
+	object->handle.length = handle.length <= HANDLE_MAX ? (uint32_t)handle.length : 0;
+	if (object->handle.length)
+		memcpy(object->handle.bytes, handle.data, handle.length);
+	object->location.volume = NULL;
+	object->grant.serial = 0;
+	object->grant.managed_groups = NULL;
+	object->file.volume = NULL;
+	object->has_attr = object->needs_sync = false;
+	object->written = NULL;
+}
+
+void ops_object_release(struct ops_object *object)
+{
+	fsal_close(object->written);
+	fsal_release(&object->file);
+	export_grant_release(&object->grant);
+	ops_object_init(object, (struct ops_bytes){ 0 });
+}
+
+void ops_object_copy(struct ops_object *to, const struct ops_object *from)
+{
+	*to = *from;
+	export_grant_copy(&to->grant, &from->grant);
+	to->file.volume = NULL;
+	to->needs_sync = false;
+	to->written = NULL;
+}
+
+void ops_object_suspend(struct ops_object *object)
+{
+	assert(!object->needs_sync);
+	fsal_release(&object->file);
+	object->has_attr = false;
+}
+
+/* What lies in a directory, on the same volume, is in the same export and needs no new check. */
+void ops_object_for_entry(const struct ops_request *request, const struct ops_object *directory,
+			  const struct fsal_entry *entry, struct ops_object *object)
+{
+	ops_object_copy(object, directory);
+	object->location.id = entry->id;
+	object->file.attr = entry->attr;
+	handles_issue(request->ops->handles, &object->location, &object->handle);
+}
+
+enum fsal_error ops_check(const struct ops_request *request, struct ops_object *object,
+			  enum export_purpose purpose)
+{
+	struct handles *handles = request->ops->handles;
+	enum fsal_error error = FSAL_OK;
+
+	if (!object->location.volume)
+		error = handles_decode(handles, &request->caller, &object->handle,
+				       &object->location);
+	if (error || export_grant_covers(&object->grant, request->ops->exports, purpose))
+		return error;
+	export_grant_release(&object->grant);
+	return handles_check(handles, &request->caller, purpose, &object->location, &object->grant);
+}
+
+void ops_hide_attr(struct fsal_attr *attr)
+{
+	attr->mode = HIDDEN_MODE;
+	attr->nlink = 2;
+}
+
+/* Of a hidden mount, only the root exists. */
+static enum fsal_error check_hidden(struct ops_object *object)
+{
+	struct fsal_entry root;
+	enum fsal_error error = fsal_root(object->location.files, &root);
+
+	ops_hide_attr(&object->file.attr);
+	return error || fsal_same_id(&root.id, &object->file.id) ? error : FSAL_STALE;
+}
+
+static enum fsal_error find_on_volume(const struct ops_request *request, struct ops_object *object)
+{
+	const struct location *location = &object->location;
+	struct fsal_context context = context_for(request, object);
+
+	if (!location->files)
+		return FSAL_STALE;
+
+	enum fsal_error error = fsal_find(&context, location->files, &location->id, &object->file);
+
+	if (!error && location->hidden)
+		error = context.nowait ? FSAL_WOULD_BLOCK : check_hidden(object);
+	if (error)
+		fsal_release(&object->file);
+	object->has_attr = !error;
+	return error;
+}
+
+/* A file is stale only if it is still missing once its filesystem has been looked for again. */
+enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
+{
+	enum fsal_error error = object->file.volume ? FSAL_OK : find_on_volume(request, object);
+
+	if (error != FSAL_STALE)
+		return error;
+	if (request->caller.nowait)
+		return FSAL_WOULD_BLOCK;
+	error = handles_connect(request->ops->handles, &request->caller, &object->location);
+	return error ? error : find_on_volume(request, object);
+}
+
+enum fsal_error ops_verify(const struct ops_request *request, struct ops_object *object,
+			   enum export_purpose purpose)
+{
+	enum fsal_error error = ops_check(request, object, purpose);
+
+	return error ? error : ops_find_file(request, object);
+}
+
+struct traffic_row *ops_traffic(const struct ops_object *object)
+{
+	return object->location.volume ? handles_traffic_of(&object->location) : NULL;
+}
+
+struct handle_hint ops_hint(const struct ops *ops, struct ops_bytes handle)
+{
+	return handles_hint(ops->handles, handle.data, handle.length);
+}

@@ -1,0 +1,143 @@
+#include "server/protocols/common/nfs.h"
+#include "server/base/memory.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
+
+struct export_caller nfs_caller_of(const struct rpc_call *rpc)
+{
+	const struct authsys *sys = &rpc->caller;
+
+	return (struct export_caller){
+		.address = &rpc->peer,
+		.flavor = rpc->header.credential.flavor == AUTH_SYS ? EXPORT_AUTH_SYS
+								    : EXPORT_AUTH_NONE,
+		.uid = sys->uid,
+		.gid = sys->gid,
+		.group_count = sys->group_count,
+		.groups = sys->groups,
+		.nowait = rpc->nowait,
+	};
+}
+
+bool nfs_plan_link(struct rpc_call *rpc)
+{
+	rpc->plan.payload_size = FSAL_PATH_MAX;
+	return true;
+}
+
+uint32_t nfs_wire_seconds(struct timespec time)
+{
+	return time.tv_sec < 0 ? 0 : at_most((uint64_t)time.tv_sec, UINT32_MAX);
+}
+
+void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs)
+{
+	struct handle_hint hint = ops_hint(rpc->offer->state, handle);
+
+	rpc->plan.filesystem = hint.filesystem;
+	rpc->plan.brief = rpc_changes(rpc) && hint.local && (hint.async || !syncs);
+}
+
+enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second)
+{
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
+
+	ops_object_init(&call->other, second);
+	return error ? error : ops_verify(&call->request, &call->other, EXPORT_TO_CHANGE);
+}
+
+/* The reply is saved before the sync, because that is where a kill is most likely to fall. */
+uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_object *first,
+			   struct ops_object *second)
+{
+	uint32_t *status_in_result = call->rpc->result;
+
+	if (!first->needs_sync && !(second && second->needs_sync))
+		return status;
+	*status_in_result = status;
+	if (status != call->dialect->status(FSAL_TRY_LATER))
+		rpc_save_result(call->rpc);
+
+	enum fsal_error error = ops_sync(&call->request, first);
+
+	if (!error && second)
+		error = ops_sync(&call->request, second);
+	if (error) {
+		*status_in_result = call->dialect->status(error);
+		rpc_save_result(call->rpc);
+	}
+	return *status_in_result;
+}
+
+/* A retry gets its first reply only if the exports still admit the caller. */
+static enum fsal_error check_replay(struct nfs_call *call)
+{
+	enum export_purpose purpose = rpc_changes(call->rpc) ? EXPORT_TO_CHANGE : EXPORT_TO_PROBE;
+	enum fsal_error error = ops_check(&call->request, &call->object, purpose);
+
+	return error || !call->rpc->cached.restored
+		       ? error
+		       : ops_sync_volume(&call->request, &call->object);
+}
+
+static enum rpc_outcome serve(struct nfs_call *call)
+{
+	const struct nfs_dialect *dialect = call->dialect;
+	struct rpc_call *rpc = call->rpc;
+	uint32_t *status = rpc->result;
+
+	*status = rpc->replaying ? dialect->status(check_replay(call))
+				 : rpc->procedure->handler(call, rpc->args, rpc->result);
+	if (*status == STATUS_WOULD_BLOCK)
+		return RPC_WOULD_BLOCK;
+	rpc->failed = *status != dialect->status(FSAL_OK);
+
+	/* After "try later" a client uses a new xid, so a call that has run would run again. */
+	if (*status == dialect->status(FSAL_TRY_LATER))
+		return rpc->replaying ? RPC_SILENT : dialect->when_busy;
+	return rpc->replaying && !rpc->failed ? RPC_REPLAY : RPC_DONE;
+}
+
+/* A call that would block keeps its checked object, and goes on with it on another thread. */
+static void suspend(struct nfs_call *call)
+{
+	ops_object_suspend(&call->object);
+	call->rpc->progress =
+		memcpy(must_malloc(sizeof(call->object)), &call->object, sizeof(call->object));
+}
+
+static void resume(struct nfs_call *call)
+{
+	memcpy(&call->object, call->rpc->progress, sizeof(call->object));
+	free(call->rpc->progress);
+	call->rpc->progress = NULL;
+}
+
+enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect,
+			 struct ops_bytes handle)
+{
+	struct nfs_call call;
+
+	call.rpc = rpc;
+	call.dialect = dialect;
+	call.request = (struct ops_request){ rpc->offer->state, nfs_caller_of(rpc) };
+	ops_object_init(&call.other, (struct ops_bytes){ 0 });
+	if (rpc->progress)
+		resume(&call);
+	else
+		ops_object_init(&call.object, handle);
+
+	enum rpc_outcome outcome = serve(&call);
+
+	rpc->export_traffic = ops_traffic(&call.object);
+	ops_object_release(&call.other);
+	if (outcome == RPC_WOULD_BLOCK)
+		suspend(&call);
+	else
+		ops_object_release(&call.object);
+	return outcome;
+}

@@ -1,0 +1,62 @@
+/* What NFS versions 2 and 3 do around each handler, and what other protocols share of that. */
+#pragma once
+
+#include "server/ops/ops.h"
+#include "server/rpc/call.h"
+
+/* How a version of NFS differs. Its handlers return a status, with which its results begin. */
+struct nfs_dialect {
+	uint32_t (*status)(enum fsal_error error);
+	enum rpc_outcome when_busy; /* for FSAL_TRY_LATER */
+};
+
+/* For a dialect to give FSAL_WOULD_BLOCK. It never goes on the wire. */
+enum {
+	STATUS_WOULD_BLOCK = UINT16_MAX
+};
+
+/* What a handler gets. The objects are released for it. */
+struct nfs_call {
+	struct rpc_call *rpc;
+	const struct nfs_dialect *dialect;
+	struct ops_request request;
+	struct ops_object object; /* the first handle of the arguments, not checked yet */
+	struct ops_object other; /* empty: for a second handle, or for what is found or made */
+};
+
+/* For a program's `plan`. `syncs` is false for a change that never waits for the disk. */
+void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs);
+
+/* For a program's `run`: runs the handler, or decides on a replay. Its state is a struct ops. */
+enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect,
+			 struct ops_bytes handle);
+
+/* The access check of RENAME and LINK, which makes `second` the call's other object. */
+enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second);
+
+/*
+ * The last step of a handler that changes names or attributes, once the rest of its result is
+ * filled in. It saves the reply for a retry after a crash, and then syncs the objects in turn.
+ * `second` may be NULL. Returns `status`, or else that of a failed sync.
+ */
+uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_object *first,
+			   struct ops_object *second);
+
+/* READLINK's plan. */
+bool nfs_plan_link(struct rpc_call *rpc);
+
+/* Points into the call. */
+struct export_caller nfs_caller_of(const struct rpc_call *rpc);
+
+/* A time outside 1970 to 2106 becomes the nearest one inside, rather than wrapping round. */
+uint32_t nfs_wire_seconds(struct timespec time);
+
+static inline uint32_t at_most(uint64_t asked, uint32_t most)
+{
+	return asked < most ? (uint32_t)asked : most;
+}
+
+static inline struct ops_bytes span_bytes(struct span span)
+{
+	return (struct ops_bytes){ span.data, span.length };
+}

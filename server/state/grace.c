@@ -1,0 +1,117 @@
+#include "server/state/grace.h"
+
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/state/hosts_file.h"
+#include "server/state/monitored_hosts.h"
+
+#define NOTICE_PERIOD (3 * NS_PER_SECOND)
+#define NOTICE_PERIOD_AFTER_GRACE (30 * NS_PER_SECOND)
+#define NOTICE_TIMEOUT (900 * NS_PER_SECOND)
+#define RECLAIM_RETRY (70 * NS_PER_SECOND)
+#define STORE_RETRY NS_PER_SECOND
+
+void grace_begin(struct client_table *table)
+{
+	unsigned seconds = table->config->grace_seconds;
+
+	if (!table->count)
+		return;
+	pthread_mutex_lock(&table->lock);
+	table->nsm_number = hosts_file_next_nsm_number(table->nsm_number);
+	/* A failure is harmless here: the list is unchanged, and the number follows the clock. */
+	monitored_hosts_store(table, 0);
+	table->grace_end = clock_now() + seconds * NS_PER_SECOND;
+	table->notices_end = table->grace_end + NOTICE_TIMEOUT;
+	pthread_mutex_unlock(&table->lock);
+	log_info("locks were held before the restart: for %u s their %u %s may reclaim them, and "
+		 "new locks wait",
+		 seconds, table->count, table->count == 1 ? "client" : "clients");
+}
+
+uint64_t grace_left(const struct client_table *table)
+{
+	uint64_t end = table->grace_end;
+	uint64_t now = clock_now();
+
+	return !end ? 0 : now < end ? end - now : 1;
+}
+
+bool grace_may_reclaim(struct client_table *table, const struct state_client_id *id, bool prolong)
+{
+	pthread_mutex_lock(&table->lock);
+
+	const struct client *client = client_table_find(table, id);
+	bool may = client && client->may_reclaim && !client->revoked;
+	uint64_t wanted = clock_now() + RECLAIM_RETRY;
+
+	if (may && prolong && wanted > table->grace_end && wanted < table->notices_end)
+		table->grace_end = wanted;
+	pthread_mutex_unlock(&table->lock);
+	return may;
+}
+
+void grace_notice_answered(struct client_table *table, uint64_t ticket)
+{
+	pthread_mutex_lock(&table->lock);
+	for (struct client *client = table->first; client; client = client->next)
+		if (client->ticket == ticket)
+			client->ticket = 0;
+	pthread_mutex_unlock(&table->lock);
+}
+
+/* Even after the grace period, so that a client that comes back learns that its locks are gone. */
+static void send_notices(struct client_table *table, uint64_t now)
+{
+	const struct state_callbacks *callbacks = &table->config->callbacks;
+
+	for (struct client *client = table->first; client; client = client->next) {
+		if (now >= table->notices_end)
+			client->ticket = 0;
+		if (!client->ticket || now < client->next_notice)
+			continue;
+		client->next_notice =
+			now + (table->grace_end ? NOTICE_PERIOD : NOTICE_PERIOD_AFTER_GRACE);
+		callbacks->notify(callbacks->context, &client->id, table->nsm_number,
+				  client->ticket);
+	}
+}
+
+static void end_reclaiming(struct client *client)
+{
+	if (client->may_reclaim && client->ticket && !client->holders)
+		log_warning("%s (%s) has not answered the notice of the restart, and has lost its "
+			    "locks",
+			    client->id.name, address_show(&client->id.address).text);
+	client->may_reclaim = false;
+}
+
+/*
+ * Clients that have not come back must be off the stored list before anyone gets a new lock.
+ * Otherwise, after another restart, they could reclaim a lock that someone else has held between.
+ */
+static void end_grace(struct client_table *table, uint64_t now)
+{
+	for (struct client *client = table->first; client; client = client->next)
+		end_reclaiming(client);
+	if (!monitored_hosts_prune(table, UINT64_MAX)) {
+		log_limited("new locks wait until the state directory %s can be written",
+			    table->config->state_dir->path);
+		table->grace_end = now + STORE_RETRY;
+		return;
+	}
+	table->grace_end = 0;
+	monitored_hosts_mark_if_idle(table);
+	log_info("the grace period for locks is over");
+}
+
+void grace_tend(struct client_table *table)
+{
+	uint64_t now = clock_now();
+
+	pthread_mutex_lock(&table->lock);
+	send_notices(table, now);
+	if (table->grace_end && now >= table->grace_end)
+		end_grace(table, now);
+	pthread_mutex_unlock(&table->lock);
+}

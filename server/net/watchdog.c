@@ -13,15 +13,14 @@
 
 /* How long a call may compute, or wait for a processor, before it counts as blocked. */
 #define RUNNABLE_MAX (20 * NS_PER_MS)
-#define AVOID_MAX (2 * NS_PER_SECOND)
+
+/* A takeover stops a loop for up to two ticks, so a slow disk costs it at most 2% of its time. */
+#define AVOID_PERIOD (100 * NS_PER_MS)
 
 enum {
 	NOWAIT_CALL = 1,
 	BLOCKING_CALL = 2,
 	FAST_TICKS_AFTER_CALL = 8,
-
-	/* A filesystem is avoided for this many times as long as it has blocked a loop. */
-	AVOID_FACTOR = 32,
 };
 
 static struct suspect *suspect_for(struct watchdog *watchdog, uint64_t filesystem, bool nowait)
@@ -66,12 +65,7 @@ bool watchdog_end(const struct watched_call *call)
 
 	if (atomic_compare_exchange_strong(&call->loop->running, &number, 0))
 		return true;
-
-	uint64_t taken = suspect->last_takeover;
-	uint64_t now = clock_now();
-	uint64_t avoid = AVOID_FACTOR * (now - taken + FAST_TICK);
-
-	suspect->avoid_until = now + (avoid < AVOID_MAX ? avoid : AVOID_MAX);
+	suspect->avoid_until = clock_now() + AVOID_PERIOD;
 	suspect->blocked_calls--;
 	return false;
 }
@@ -80,7 +74,6 @@ static void take_over(struct watchdog *watchdog, struct watched_loop *loop, uint
 {
 	struct suspect *suspect = loop->suspect;
 
-	suspect->last_takeover = clock_now();
 	if (!atomic_compare_exchange_strong(&loop->running, &number, 0))
 		return;
 	suspect->blocked_calls++;

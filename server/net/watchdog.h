@@ -20,7 +20,6 @@ enum {
 /* A filesystem on which a call has blocked a loop. Several filesystems may share one of these. */
 struct suspect {
 	_Atomic int blocked_calls;
-	_Atomic uint64_t last_takeover;
 	_Atomic uint64_t avoid_until;
 };
 

@@ -10,7 +10,7 @@ enter_bench() {
 	test_needs_programs gnuplot jq setpriv
 	enter_sandbox "$@"
 	# The mounts below hide the machine's daemon and cgroups, and may hide the build too.
-	cp "$SHARDNFS_BUILD"/{Makefile,shardnfs-bench,shardnfsctl,shardnfsd,figures} "$SCRATCH"
+	cp "$SHARDNFS_BUILD"/{shardnfs-bench,shardnfsctl,shardnfsd,figures} "$SCRATCH"
 	cp "$harness/../../../tools/figures/with-ganesha" "$SCRATCH"
 	SHARDNFS_BUILD=$SCRATCH
 	mount -t tmpfs -o mode=755 tmpfs /var/lib
@@ -22,9 +22,13 @@ enter_bench() {
 	cd "$OUT" || return
 }
 
-# Like check, but left out under a sanitizer, to save time.
+# Like check, but reported as skipped under a sanitizer.
 check_plain() {
-	grep -q '^SANITIZER_FLAGS = -' "$SHARDNFS_BUILD/Makefile" || check "$@"
+	if [[ ${SHARDNFS_SANITIZER:-} ]]; then
+		skip "$1" "under a sanitizer, it would take too long"
+	else
+		check "$@"
+	fi
 }
 
 # serve [FLAG...]: starts a daemon that exports $EXPORT at $URL.

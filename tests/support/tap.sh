@@ -69,6 +69,12 @@ check() {
 	rm "$output"
 }
 
+# skip DESCRIPTION REASON: takes the place of a check that is left out, so that the totals show it.
+skip() {
+	tests_run=$((tests_run + 1))
+	echo "ok $tests_run - $1 # SKIP $2"
+}
+
 end_tests() {
 	echo "1..$tests_run"
 	exit $((tests_failed > 0))

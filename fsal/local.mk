@@ -5,30 +5,45 @@ fsal_libfsal_a_SOURCES = \
 
 noinst_LIBRARIES += fsal/posix/libposix.a
 fsal_posix_libposix_a_SOURCES = \
+	fsal/posix/access.c \
+	fsal/posix/attributes.c fsal/posix/attributes.h \
 	fsal/posix/backend.c \
-	fsal/posix/confine.c \
+	fsal/posix/confine.c fsal/posix/confine.h \
 	fsal/posix/data.c \
-	fsal/posix/descriptors.c fsal/posix/descriptors.h \
-	fsal/posix/file.c \
-	fsal/posix/filesystems.c \
+	fsal/posix/descriptor.c fsal/posix/descriptor.h \
+	fsal/posix/descriptor_cache.c fsal/posix/descriptor_cache.h \
+	fsal/posix/file.c fsal/posix/file.h \
+	fsal/posix/filesystems.c fsal/posix/filesystems.h \
 	fsal/posix/id_ranges.c fsal/posix/id_ranges.h \
-	fsal/posix/identity.c \
-	fsal/posix/ids.c \
-	fsal/posix/internal.h \
+	fsal/posix/identity.c fsal/posix/identity.h \
+	fsal/posix/ids.c fsal/posix/ids.h \
+	fsal/posix/kernel_handles.c fsal/posix/kernel_handles.h \
 	fsal/posix/locks.c \
-	fsal/posix/lookup.c \
-	fsal/posix/map/map.c fsal/posix/map/map.h \
-	fsal/posix/map/map_file.c fsal/posix/map/map_file.h \
-	fsal/posix/map/mapped.c fsal/posix/map/mapped.h \
-	fsal/posix/map/search.c \
-	fsal/posix/mergerfs.c \
+	fsal/posix/lookup.c fsal/posix/lookup.h \
+	fsal/posix/map/entry.h \
+	fsal/posix/map/lifecycle.c \
+	fsal/posix/map/lmdb_file.c fsal/posix/map/lmdb_file.h \
+	fsal/posix/map/map.h \
+	fsal/posix/map/open_by_id.c \
+	fsal/posix/map/search.c fsal/posix/map/search.h \
+	fsal/posix/map/search_thread.c fsal/posix/map/search_thread.h \
+	fsal/posix/map/state.h \
+	fsal/posix/map/store.c fsal/posix/map/store.h \
+	fsal/posix/map/tree.c fsal/posix/map/tree.h \
+	fsal/posix/map/updates.c \
+	fsal/posix/mergerfs.c fsal/posix/mergerfs.h \
+	fsal/posix/monotonic.h \
 	fsal/posix/mounts.c \
 	fsal/posix/names.c \
-	fsal/posix/open.c \
+	fsal/posix/node.h \
+	fsal/posix/objects.h \
+	fsal/posix/open.c fsal/posix/open.h \
+	fsal/posix/operations.h \
+	fsal/posix/periodic.c fsal/posix/periodic.h \
 	fsal/posix/posix.h \
 	fsal/posix/setattr.c \
-	fsal/posix/state_dir.c \
-	fsal/posix/sync.c \
-	fsal/posix/system.c \
-	fsal/posix/ticker.c fsal/posix/ticker.h \
-	fsal/posix/volume.c
+	fsal/posix/state_guard.c fsal/posix/state_guard.h \
+	fsal/posix/sync.c fsal/posix/sync.h \
+	fsal/posix/syscalls.c fsal/posix/syscalls.h \
+	fsal/posix/volume.c \
+	fsal/posix/volume_root.c fsal/posix/volume_root.h

@@ -3,18 +3,24 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/map/map.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/periodic.h"
 #include "fsal/posix/posix.h"
+#include "fsal/posix/state_guard.h"
+#include "fsal/posix/syscalls.h"
 
 enum {
 	MAP_COMMIT_MS = 1000
 };
 
-static void tend_maps(void *backend)
+static void maintain_maps(void *backend)
 {
 	for (struct posix_volume *volume = ((struct posix_backend *)backend)->volumes; volume;
 	     volume = volume->next)
-		mapping_tend(volume);
+		map_maintain(volume);
 }
 
 static void posix_free(struct fsal_backend *base)
@@ -22,27 +28,27 @@ static void posix_free(struct fsal_backend *base)
 	struct posix_backend *backend = (struct posix_backend *)base;
 	struct posix_volume *next;
 
-	ticker_stop(&backend->map_keeper);
+	periodic_stop(&backend->map_maintainer);
 	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
-		mapping_stop(volume->mapping);
-	descriptors_free(backend->descriptors);
+		map_stop_searching(volume->map);
+	descriptor_cache_free(backend->descriptors);
 	for (struct posix_volume *volume = backend->volumes; volume; volume = next) {
 		next = volume->next;
-		volume_free(volume);
+		posix_free_volume(volume);
 	}
 	if (backend->proc_fd >= 0)
 		close(backend->proc_fd);
-	free(backend->state_lineage);
+	free(backend->state_path);
 	free(backend);
 }
 
 static struct fsal_stats posix_stats(const struct fsal_backend *base)
 {
 	const struct posix_backend *backend = (const struct posix_backend *)base;
-	struct fsal_stats stats = descriptors_stats(backend->descriptors);
+	struct fsal_stats stats = descriptor_cache_stats(backend->descriptors);
 
 	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
-		stats.mapped_files += mapping_count(volume->mapping);
+		stats.mapped_files += map_count(volume->map);
 	return stats;
 }
 
@@ -55,7 +61,7 @@ static bool posix_can_act_as(const struct fsal_backend *backend, enum fsal_princ
 static void posix_act_as_self(struct fsal_backend *backend)
 {
 	(void)backend;
-	act_as_self();
+	identity_act_as_self();
 }
 
 static const struct fsal_operations operations = {
@@ -107,10 +113,11 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	backend->state_fd = config->state_fd;
 	backend->state_mark = config->state_mark;
 	backend->always_map = config->always_map;
-	backend->map_keeper =
-		(struct ticker){ .rest_ms = MAP_COMMIT_MS, .tick = tend_maps, .context = backend };
+	backend->map_maintainer = (struct periodic){ .interval_ms = MAP_COMMIT_MS,
+						     .task = maintain_maps,
+						     .context = backend };
 	backend->own_uid = geteuid();
-	backend->base.acts_as_callers = can_change_identity();
+	backend->base.acts_as_callers = identity_can_switch();
 	id_ranges_read(&backend->ids[FSAL_USER], "/proc/self/uid_map");
 	id_ranges_read(&backend->ids[FSAL_GROUP], "/proc/self/gid_map");
 	pthread_mutex_init(&backend->mode_lock, NULL);
@@ -119,15 +126,15 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	/* The one call also shows that the kernel has openat2(). */
 	int self = open("/proc/self", O_PATH | O_CLOEXEC);
 
-	backend->proc_fd = open_resolving(self, "fd", O_PATH | O_DIRECTORY, 0);
+	backend->proc_fd = syscall_open_no_symlinks(self, "fd", O_PATH | O_DIRECTORY, 0);
 	if (self >= 0)
 		close(self);
 
-	enum fsal_error error = backend->proc_fd < 0 ? FSAL_NOTSUPP : learn_state_lineage(backend);
+	enum fsal_error error = backend->proc_fd < 0 ? FSAL_NOTSUPP : state_guard_init(backend);
 
 	if (!error) {
-		backend->descriptors = descriptors_new(config->descriptor_limit);
-		if (!backend->descriptors || !ticker_start(&backend->map_keeper, "mapper"))
+		backend->descriptors = descriptor_cache_new(config->descriptor_limit);
+		if (!backend->descriptors || !periodic_start(&backend->map_maintainer, "mapper"))
 			error = FSAL_TRY_LATER;
 	}
 	if (error) {

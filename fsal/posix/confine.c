@@ -1,16 +1,14 @@
-/*
- * Keeping callers inside their volume.
- *
- * Ids are only issued for what is found in a directory, so it is enough to watch directories. The
- * kernel tells where one is now through /proc, with no right needed and no disk touched.
- */
+#include "fsal/posix/confine.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 /* How often a directory may be renamed under one check of it. */
 enum {
@@ -20,11 +18,11 @@ enum {
 static enum fsal_error read_path(const struct posix_volume *volume, int directory,
 				 char path[FSAL_PATH_MAX])
 {
-	ssize_t length = readlinkat(backend_of(volume)->proc_fd, name_in_proc(directory).text, path,
-				    FSAL_PATH_MAX);
+	ssize_t length = readlinkat(backend_of(volume)->proc_fd, syscall_proc_name(directory).text,
+				    path, FSAL_PATH_MAX);
 
 	if (length < 0)
-		return last_error();
+		return syscall_error();
 	if (length == FSAL_PATH_MAX)
 		return FSAL_NAMETOOLONG;
 	path[length] = '\0';
@@ -48,11 +46,11 @@ static enum fsal_error check_ancestors(const struct posix_volume *volume, int di
 	enum fsal_error error = FSAL_NAMETOOLONG;
 	int at = directory;
 
-	use_own_rights(backend_of(volume));
+	identity_use_own_rights(backend_of(volume));
 	while (error == FSAL_NAMETOOLONG) {
-		int parent = open_resolving(at, "..", O_PATH, 0);
+		int parent = syscall_open_no_symlinks(at, "..", O_PATH, 0);
 
-		error = parent < 0 ? last_error() : check(volume, parent);
+		error = parent < 0 ? syscall_error() : check(volume, parent);
 		if (at != directory)
 			close(at);
 		at = parent;
@@ -62,7 +60,7 @@ static enum fsal_error check_ancestors(const struct posix_volume *volume, int di
 	return error;
 }
 
-static enum fsal_error path_is_inside(const struct posix_volume *volume, int directory)
+static enum fsal_error check_path_prefix(const struct posix_volume *volume, int directory)
 {
 	char path[FSAL_PATH_MAX];
 	enum fsal_error error = read_path(volume, directory, path);
@@ -71,39 +69,39 @@ static enum fsal_error path_is_inside(const struct posix_volume *volume, int dir
 }
 
 /* Cheap enough for every call. */
-enum fsal_error check_inside(const struct posix_volume *volume, int directory, bool nowait)
+enum fsal_error confine_check_inside(const struct posix_volume *volume, int directory, bool nowait)
 {
-	enum fsal_error error = path_is_inside(volume, directory);
+	enum fsal_error error = check_path_prefix(volume, directory);
 
 	if (error != FSAL_NAMETOOLONG)
 		return error;
-	return nowait ? FSAL_WOULD_BLOCK : check_ancestors(volume, directory, path_is_inside);
+	return nowait ? FSAL_WOULD_BLOCK : check_ancestors(volume, directory, check_path_prefix);
 }
 
-static enum fsal_error path_leads_to(const struct posix_volume *volume, const char *path,
-				     const struct statx *expected)
+static enum fsal_error check_path_is_inode(const struct posix_volume *volume, const char *path,
+					   const struct statx *expected)
 {
 	const int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT;
 	struct statx found;
 	int result = statx(AT_FDCWD, path, flags, STATX_INO | STATX_MNT_ID, &found);
 
 	if (result != 0 && errno == EACCES) {
-		use_own_rights(backend_of(volume));
+		identity_use_own_rights(backend_of(volume));
 		result = statx(AT_FDCWD, path, flags, STATX_INO | STATX_MNT_ID, &found);
 	}
 	/* Without privilege, a closed ancestor leaves only the path's own word. */
 	if (result != 0 && errno == EACCES)
 		return FSAL_OK;
 	if (result != 0)
-		return errno == ENOENT || errno == ENOTDIR ? FSAL_STALE : last_error();
-	return same_inode(inode_of(&found), inode_of(expected)) ? FSAL_OK : FSAL_STALE;
+		return errno == ENOENT || errno == ENOTDIR ? FSAL_STALE : syscall_error();
+	return same_inode_key(inode_key_of(&found), inode_key_of(expected)) ? FSAL_OK : FSAL_STALE;
 }
 
-static enum fsal_error path_leads_back(const struct posix_volume *volume, int directory)
+static enum fsal_error check_path_resolves(const struct posix_volume *volume, int directory)
 {
 	char paths[2][FSAL_PATH_MAX];
 	struct statx status;
-	enum fsal_error error = stat_fd(directory, &status);
+	enum fsal_error error = syscall_statx(directory, &status);
 
 	for (int attempt = 0; !error && attempt < RENAMES_MAX; attempt++) {
 		char *path = paths[attempt % 2];
@@ -113,7 +111,7 @@ static enum fsal_error path_leads_back(const struct posix_volume *volume, int di
 			return error;
 		if (!is_under(volume, path) || !status.stx_nlink)
 			return FSAL_STALE;
-		error = path_leads_to(volume, path, &status);
+		error = check_path_is_inode(volume, path, &status);
 		if (error != FSAL_STALE)
 			return error;
 		/* One failure may be a rename there and back; several at one path are not. */
@@ -125,65 +123,65 @@ static enum fsal_error path_leads_back(const struct posix_volume *volume, int di
 }
 
 /* Also refuses a directory that a mount now hides. May change the thread's identity. */
-enum fsal_error check_reachable(const struct posix_volume *volume, int directory)
+enum fsal_error confine_check_reachable(const struct posix_volume *volume, int directory)
 {
-	enum fsal_error error = path_leads_back(volume, directory);
+	enum fsal_error error = check_path_resolves(volume, directory);
 
 	if (error == FSAL_NAMETOOLONG)
-		error = check_ancestors(volume, directory, path_leads_back);
+		error = check_ancestors(volume, directory, check_path_resolves);
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }
 
 /* A path that has led to a directory. */
-struct route {
-	struct inode inode;
+struct known_path {
+	struct inode_key inode;
 	char path[];
 };
 
-static void note_route(const struct fsal_file *directory)
+static void remember_path(const struct fsal_file *directory)
 {
 	struct descriptor *held = directory->held;
 	char path[FSAL_PATH_MAX];
 	struct statx status;
 
-	if (held->route || stat_fd(held->fd, &status) != FSAL_OK ||
+	if (held->known_path || syscall_statx(held->fd, &status) != FSAL_OK ||
 	    read_path(volume_of(directory), held->fd, path) != FSAL_OK ||
 	    !is_under(volume_of(directory), path))
 		return;
 
-	struct route *route = malloc(sizeof(*route) + strlen(path) + 1);
-	struct route *none = NULL;
+	struct known_path *known_path = malloc(sizeof(*known_path) + strlen(path) + 1);
+	struct known_path *none = NULL;
 
-	if (!route)
+	if (!known_path)
 		return;
-	route->inode = inode_of(&status);
-	memcpy(route->path, path, strlen(path) + 1);
-	if (!atomic_compare_exchange_strong(&held->route, &none, route))
-		free(route);
+	known_path->inode = inode_key_of(&status);
+	memcpy(known_path->path, path, strlen(path) + 1);
+	if (!atomic_compare_exchange_strong(&held->known_path, &none, known_path))
+		free(known_path);
 }
 
 /* Opening it has found it inside, so one look will do while it stays where it was. */
-enum fsal_error check_still_reachable(const struct fsal_file *directory)
+enum fsal_error confine_recheck_reachable(const struct fsal_file *directory)
 {
-	const struct route *route = ((struct descriptor *)directory->held)->route;
+	const struct known_path *known_path = ((struct descriptor *)directory->held)->known_path;
 	const struct posix_volume *volume = volume_of(directory);
 	struct statx found;
 
-	if (route &&
-	    statx(AT_FDCWD, route->path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_INO,
+	if (known_path &&
+	    statx(AT_FDCWD, known_path->path, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, STATX_INO,
 		  &found) == 0 &&
-	    same_inode(inode_of(&found), route->inode))
+	    same_inode_key(inode_key_of(&found), known_path->inode))
 		return FSAL_OK;
 
-	enum fsal_error error = check_reachable(volume, path_fd(directory));
+	enum fsal_error error = confine_check_reachable(volume, path_fd(directory));
 
 	if (!error)
-		note_route(directory);
+		remember_path(directory);
 	return error;
 }
 
 /* Overlayfs and FUSE may go on counting a link that has been removed. */
-bool has_lost_its_name(const struct fsal_file *file)
+bool confine_is_unlinked(const struct fsal_file *file)
 {
 	static const char mark[] = " (deleted)";
 	char path[FSAL_PATH_MAX];
@@ -193,7 +191,7 @@ bool has_lost_its_name(const struct fsal_file *file)
 	return strlen(path) > strlen(mark) && strcmp(path + strlen(path) - strlen(mark), mark) == 0;
 }
 
-bool is_volume_root(const struct fsal_file *directory)
+bool confine_is_volume_root(const struct fsal_file *directory)
 {
 	const struct posix_volume *volume = volume_of(directory);
 	char path[FSAL_PATH_MAX];

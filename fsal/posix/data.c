@@ -3,7 +3,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 /* The kernel refuses a range that reaches past the largest offset, where no file has data. */
 static size_t readable_length(uint64_t offset, size_t length)
@@ -25,7 +27,7 @@ static enum fsal_error read_fully(int fd, uint64_t offset, char *data, int pipe,
 		got = pipe < 0 ? pread(fd, data + done, wanted - done, at)
 			       : splice(fd, &at, pipe, NULL, wanted - done, SPLICE_F_NONBLOCK);
 		if (got < 0)
-			return last_error();
+			return syscall_error();
 	}
 	*length = done;
 	return FSAL_OK;
@@ -55,7 +57,8 @@ enum fsal_error posix_read_to_pipe(struct fsal_open_file *opened, uint64_t offse
 enum fsal_error posix_write(const struct fsal_context *context, struct fsal_open_file *opened,
 			    uint64_t offset, const void *data, size_t *length)
 {
-	enum fsal_error error = act_as((struct posix_backend *)opened->volume->backend, context);
+	enum fsal_error error =
+		identity_act_as_caller((struct posix_backend *)opened->volume->backend, context);
 	size_t done = 0;
 
 	if (error)
@@ -67,7 +70,7 @@ enum fsal_error posix_write(const struct fsal_context *context, struct fsal_open
 				     (off_t)(offset + done));
 
 		if (put <= 0 && done == 0)
-			return put < 0 ? last_error() : FSAL_IO;
+			return put < 0 ? syscall_error() : FSAL_IO;
 		if (put <= 0)
 			break;
 		done += (size_t)put;

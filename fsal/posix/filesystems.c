@@ -2,6 +2,8 @@
  * What differs between types of filesystem. An identity is stored in the state directory, so the
  * way in which a type's is read must never change, nor depend on the kernel's version.
  */
+#include "fsal/posix/filesystems.h"
+
 #include <endian.h>
 #include <linux/btrfs.h>
 #include <linux/magic.h>
@@ -9,8 +11,6 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
-
-#include "fsal/posix/internal.h"
 
 #define ZFS_MAGIC 0x2fc12fc1
 
@@ -93,7 +93,7 @@ static const struct filesystem known[] = {
 	{ TMPFS_MAGIC, .local = true, .inode_in_handle = tmpfs_inode, .read_uuid = read_fsid },
 	{ F2FS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode },
 	{ ZFS_MAGIC, .inode_in_handle = zfs_inode, .read_uuid = read_fsid },
-	{ OVERLAYFS_SUPER_MAGIC, .has_lasting_fids = true },
+	{ OVERLAYFS_SUPER_MAGIC, .has_stable_fids = true },
 	{ FUSE_SUPER_MAGIC, .is_fuse = true },
 };
 /* clang-format on */

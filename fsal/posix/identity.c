@@ -5,13 +5,13 @@
  * The kernel takes the capabilities that override permissions away from a thread while its fsuid is
  * not 0, and gives them back after.
  */
+#include "fsal/posix/identity.h"
+
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-#include "fsal/posix/internal.h"
 
 #define NO_ID UINT32_MAX
 
@@ -22,7 +22,7 @@ enum {
 
 /* A new thread inherits its parent's identity, so it starts as unknown. */
 static __thread struct {
-	bool limited;
+	bool obeys_quotas;
 	uint32_t uid;
 	uint32_t gid;
 	uint32_t group_count;
@@ -69,34 +69,35 @@ static bool switch_groups(uint32_t count, const uint32_t *groups)
 }
 
 /* Unlike the others, CAP_SYS_RESOURCE outlasts setfsuid(), and would lift every quota. */
-static bool submit_to_quotas(void)
+static bool drop_quota_override(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
 
-	if (!current.limited && syscall(SYS_capget, &header, sets) == 0) {
+	if (!current.obeys_quotas && syscall(SYS_capget, &header, sets) == 0) {
 		sets[CAP_TO_INDEX(CAP_SYS_RESOURCE)].effective &= ~CAP_TO_MASK(CAP_SYS_RESOURCE);
-		current.limited = syscall(SYS_capset, &header, sets) == 0;
+		current.obeys_quotas = syscall(SYS_capset, &header, sets) == 0;
 	}
-	return current.limited;
+	return current.obeys_quotas;
 }
 
 /* Root in a user namespace may have no other id to change to. */
-bool can_change_identity(void)
+bool identity_can_switch(void)
 {
 	bool can = geteuid() == 0 && switch_groups(0, NULL) &&
 		   switch_id(setfsuid, &current.uid, 1) && switch_id(setfsgid, &current.gid, 1);
 
-	act_as_self();
+	identity_act_as_self();
 	return can;
 }
 
-enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_context *context)
+enum fsal_error identity_act_as_caller(const struct posix_backend *backend,
+				       const struct fsal_context *context)
 {
 	if (!backend->base.acts_as_callers)
 		return FSAL_OK;
 
-	bool switched = submit_to_quotas() &&
+	bool switched = drop_quota_override() &&
 			switch_groups(context->group_count, context->groups) &&
 			switch_id(setfsgid, &current.gid, context->gid) &&
 			switch_id(setfsuid, &current.uid, context->uid);
@@ -104,19 +105,20 @@ enum fsal_error act_as(const struct posix_backend *backend, const struct fsal_co
 	return switched ? FSAL_OK : FSAL_ACCES;
 }
 
-uint32_t acting_uid(const struct posix_backend *backend, const struct fsal_context *context)
+uint32_t identity_acting_uid(const struct posix_backend *backend,
+			     const struct fsal_context *context)
 {
 	return backend->base.acts_as_callers ? context->uid : backend->own_uid;
 }
 
 /* Enough for opening what exists; the groups matter only to what is created. */
-void use_own_rights(const struct posix_backend *backend)
+void identity_use_own_rights(const struct posix_backend *backend)
 {
 	if (backend->base.acts_as_callers)
 		switch_id(setfsuid, &current.uid, 0);
 }
 
-void act_as_self(void)
+void identity_act_as_self(void)
 {
 	switch_id(setfsuid, &current.uid, geteuid());
 	switch_id(setfsgid, &current.gid, getegid());

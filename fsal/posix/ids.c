@@ -3,6 +3,8 @@
  * Elsewhere an id is a node, which the volume's map leads to, and a generation that tells apart the
  * files that have had that inode number. Either kind can be opened on either kind of volume.
  */
+#include "fsal/posix/ids.h"
+
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,21 +14,20 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/map/mapped.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/kernel_handles.h"
+#include "fsal/posix/mergerfs.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 /* Since Linux 6.6 overlayfs gives such handles: they cannot be opened, but outlast a copy-up. */
 #ifndef AT_HANDLE_FID
 #define AT_HANDLE_FID 0x200
 #endif
 
-/* Where a btrfs handle has the id of its subvolume. */
-enum {
-	BTRFS_ROOT_OFFSET = 8
-};
-
 /* A mapped id's `type`, best first. Clients hold these numbers. */
 enum generation_source {
-	FROM_POOL = 0,
+	FROM_BRANCH = 0,
 	FROM_HANDLE = 1,
 	FROM_VERSION = 2,
 	FROM_BIRTH = 3,
@@ -38,84 +39,20 @@ struct mapped_id {
 	uint8_t generation[8];
 };
 
-static enum fsal_error read_handle(int fd, int flags, union kernel_handle *handle)
-{
-	int mount_id;
-
-	handle->head.handle_bytes = MAX_HANDLE_SZ;
-	return checked(name_to_handle_at(fd, "", &handle->head, &mount_id, AT_EMPTY_PATH | flags));
-}
-
-static enum fsal_error kernel_id(int fd, struct fsal_id *id)
-{
-	union kernel_handle handle;
-	enum fsal_error error = read_handle(fd, 0, &handle);
-
-	if (error)
-		return error;
-	if (handle.head.handle_bytes > FSAL_ID_MAX || handle.head.handle_bytes % 4)
-		return FSAL_NOTSUPP;
-	*id = (struct fsal_id){ FSAL_ID_KERNEL,
-				(uint8_t)handle.head.handle_type,
-				(uint8_t)handle.head.handle_bytes,
-				{ 0 } };
-	memcpy(id->bytes, handle.head.f_handle, id->length);
-	return FSAL_OK;
-}
-
-static enum fsal_error kernel_open(int root_fd, const struct fsal_id *id, int *fd)
-{
-	union kernel_handle handle = { .head = { .handle_bytes = id->length,
-						 .handle_type = id->type } };
-
-	memcpy(handle.head.f_handle, id->bytes, id->length);
-	*fd = open_by_handle_at(root_fd, &handle.head, O_PATH | O_CLOEXEC);
-	if (*fd >= 0)
-		return FSAL_OK;
-	return errno == ENOENT || errno == EINVAL ? FSAL_STALE : last_error();
-}
-
-static uint32_t btrfs_subvolume(const struct fsal_id *id)
-{
-	uint64_t subvolume;
-
-	memcpy(&subvolume, id->bytes + BTRFS_ROOT_OFFSET, sizeof(subvolume));
-	return (uint32_t)subvolume;
-}
-
-uint32_t subvolume_of(const struct filesystem *filesystem, int fd)
-{
-	struct fsal_id id;
-
-	return filesystem->has_subvolumes && kernel_id(fd, &id) == FSAL_OK ? btrfs_subvolume(&id)
-									   : 0;
-}
-
 uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id)
 {
 	uint32_t subvolume;
 
 	if (id->kind == FSAL_ID_KERNEL)
-		return volume->filesystem->has_subvolumes ? btrfs_subvolume(id) : 0;
+		return volume->filesystem->has_subvolumes ? kernel_handle_btrfs_subvolume(id) : 0;
 	memcpy(&subvolume, id->bytes, sizeof(subvolume));
 	return be32toh(subvolume);
 }
 
-struct node node_from(uint32_t subvolume, uint64_t inode)
-{
-	struct node node;
-
-	subvolume = htobe32(subvolume);
-	inode = htobe64(inode);
-	memcpy(node.bytes, &subvolume, sizeof(subvolume));
-	memcpy(node.bytes + sizeof(subvolume), &inode, sizeof(inode));
-	return node;
-}
-
 /* Overlayfs layers on different filesystems number their inodes apart, as subvolumes do. */
-uint32_t subvolume_at(const struct posix_volume *volume, int fd, const struct statx *status)
+uint32_t id_subvolume_of_file(const struct posix_volume *volume, int fd, const struct statx *status)
 {
-	uint32_t subvolume = subvolume_of(volume->filesystem, fd);
+	uint32_t subvolume = kernel_handle_subvolume_of_file(volume->filesystem, fd);
 
 	return subvolume ? subvolume : status->stx_dev_minor - volume->device_minor;
 }
@@ -152,11 +89,11 @@ static enum fsal_error handle_generation(const struct filesystem *filesystem, in
 {
 	union kernel_handle handle;
 
-	if (!filesystem->inode_in_handle && !filesystem->has_lasting_fids)
+	if (!filesystem->inode_in_handle && !filesystem->has_stable_fids)
 		return FSAL_NOTSUPP;
 
 	enum fsal_error error =
-		read_handle(fd, filesystem->has_lasting_fids ? AT_HANDLE_FID : 0, &handle);
+		kernel_handle_read(fd, filesystem->has_stable_fids ? AT_HANDLE_FID : 0, &handle);
 
 	if (!error)
 		*generation = XXH3_64bits(handle.head.f_handle, handle.head.handle_bytes);
@@ -171,13 +108,13 @@ static enum fsal_error version_generation(const struct posix_backend *backend, i
 
 	if (!S_ISREG(status->stx_mode) && !S_ISDIR(status->stx_mode))
 		return FSAL_NOTSUPP;
-	use_own_rights(backend);
+	identity_use_own_rights(backend);
 
-	int opened =
-		openat(backend->proc_fd, name_in_proc(fd).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int opened = openat(backend->proc_fd, syscall_proc_name(fd).text,
+			    O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
 	if (opened < 0)
-		return errno == EACCES ? FSAL_NOTSUPP : last_error();
+		return errno == EACCES ? FSAL_NOTSUPP : syscall_error();
 
 	int result = ioctl(opened, FS_IOC_GETVERSION, version);
 
@@ -192,10 +129,11 @@ static enum fsal_error read_generation(const struct posix_volume *volume, int fd
 				       const uint64_t *wanted, uint64_t *generation)
 {
 	switch (source) {
-	case FROM_POOL:
-		use_own_rights(backend_of(volume));
-		return S_ISDIR(status->stx_mode) ? pool_generation(fd, wanted, generation)
-						 : FSAL_NOTSUPP;
+	case FROM_BRANCH:
+		identity_use_own_rights(backend_of(volume));
+		return S_ISDIR(status->stx_mode)
+			       ? mergerfs_directory_generation(fd, wanted, generation)
+			       : FSAL_NOTSUPP;
 	case FROM_HANDLE:
 		return handle_generation(volume->filesystem, fd, generation);
 	case FROM_VERSION:
@@ -214,8 +152,9 @@ static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 				 const struct statx *status, enum generation_source first,
 				 const uint64_t *wanted, struct fsal_id *id)
 {
-	struct mapped_id mapped = { node_from(subvolume_at(volume, fd, status), status->stx_ino),
-				    { 0 } };
+	struct mapped_id mapped = {
+		node_from(id_subvolume_of_file(volume, fd, status), status->stx_ino), { 0 }
+	};
 	enum generation_source source = first;
 	uint64_t generation = 0;
 	enum fsal_error error;
@@ -230,19 +169,19 @@ static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 	return error;
 }
 
-enum fsal_error id_of(const struct posix_volume *volume, int fd, const struct statx *status,
-		      struct fsal_id *id)
+enum fsal_error id_of_file(const struct posix_volume *volume, int fd, const struct statx *status,
+			   struct fsal_id *id)
 {
 	if (volume->base.id_kind == FSAL_ID_KERNEL)
-		return kernel_id(fd, id);
+		return kernel_handle_id(fd, id);
 
 	/* A pool's root takes its generation from whichever disk comes first, and a mount needs it.
 	 */
-	bool is_pool_root = !volume->filesystem->inode_in_handle &&
-			    status->stx_attributes & STATX_ATTR_MOUNT_ROOT;
+	bool is_mount_root = !volume->filesystem->inode_in_handle &&
+			     status->stx_attributes & STATX_ATTR_MOUNT_ROOT;
 
 	return mapped_id(volume, fd, status,
-			 is_pool_root ? FROM_NOTHING : volume->generation_source, NULL, id);
+			 is_mount_root ? FROM_NOTHING : volume->generation_source, NULL, id);
 }
 
 enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struct statx *status,
@@ -255,62 +194,47 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 	wanted = be64toh(wanted);
 
 	enum fsal_error error = id->kind == FSAL_ID_KERNEL
-					? kernel_id(fd, &found)
+					? kernel_handle_id(fd, &found)
 					: mapped_id(volume, fd, status, id->type, &wanted, &found);
 
 	if (error)
 		return error;
 	/* Its owner must be able to undo a mode that keeps us from reading the version. */
-	if (id->kind == FSAL_ID_MAPPED && (id->type == FROM_POOL || id->type == FROM_VERSION) &&
+	if (id->kind == FSAL_ID_MAPPED && (id->type == FROM_BRANCH || id->type == FROM_VERSION) &&
 	    found.type != id->type && !(status->stx_mode & S_IRUSR))
 		return FSAL_OK;
 	return fsal_same_id(&found, id) ? FSAL_OK : FSAL_STALE;
 }
 
-bool ids_tell_reuse(const struct posix_volume *volume)
+bool ids_detect_reuse(const struct posix_volume *volume)
 {
 	return volume->generation_source != FROM_NOTHING;
 }
 
-enum fsal_error ids_choose(struct posix_volume *volume, int root_fd)
+enum fsal_error ids_choose_kind(struct posix_volume *volume, int root_fd)
 {
 	struct statx status;
 	struct fsal_id id;
 	int fd;
 
 	if (volume->filesystem->inode_in_handle && !backend_of(volume)->always_map &&
-	    kernel_id(root_fd, &id) == FSAL_OK && kernel_open(root_fd, &id, &fd) == FSAL_OK) {
+	    kernel_handle_id(root_fd, &id) == FSAL_OK &&
+	    kernel_handle_open(root_fd, &id, &fd) == FSAL_OK) {
 		close(fd);
 		volume->base.id_kind = FSAL_ID_KERNEL;
 		return FSAL_OK;
 	}
 	volume->base.id_kind = FSAL_ID_MAPPED;
-	if (!volume->filesystem->local && is_in_pool(root_fd)) {
-		volume->generation_source = FROM_POOL;
+	if (!volume->filesystem->local && mergerfs_detect(root_fd)) {
+		volume->generation_source = FROM_BRANCH;
 		return FSAL_OK;
 	}
 
-	enum fsal_error error = stat_fd(root_fd, &status);
+	enum fsal_error error = syscall_statx(root_fd, &status);
 
 	if (!error)
 		error = mapped_id(volume, root_fd, &status, FROM_HANDLE, NULL, &id);
 	if (!error)
 		volume->generation_source = id.type;
-	return error;
-}
-
-enum fsal_error id_open(struct posix_volume *volume, const struct fsal_id *id, int *fd)
-{
-	struct descriptor *root;
-	enum fsal_error error = volume_hold_root(volume, &root);
-
-	if (error)
-		return error;
-	use_own_rights(backend_of(volume));
-	if (id->kind == FSAL_ID_KERNEL && volume->base.id_kind == FSAL_ID_KERNEL)
-		error = kernel_open(root->fd, id, fd);
-	else
-		error = mapped_open(volume, root->fd, id, fd);
-	descriptor_release(root);
 	return error;
 }

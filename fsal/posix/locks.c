@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 static struct flock flock_of(const struct fsal_lock *lock)
 {
@@ -27,7 +28,7 @@ enum fsal_error posix_lock(struct fsal_open_file *owner, const struct fsal_lock 
 
 	if (fcntl(open_fd(owner), F_OFD_SETLK, &request) == 0)
 		return FSAL_OK;
-	return errno == EAGAIN || errno == EACCES ? FSAL_EXIST : last_error();
+	return errno == EAGAIN || errno == EACCES ? FSAL_EXIST : syscall_error();
 }
 
 enum fsal_error posix_find_conflict(struct fsal_open_file *owner, struct fsal_lock *lock,
@@ -36,7 +37,7 @@ enum fsal_error posix_find_conflict(struct fsal_open_file *owner, struct fsal_lo
 	struct flock found = flock_of(lock);
 
 	if (fcntl(open_fd(owner), F_OFD_GETLK, &found) != 0)
-		return last_error();
+		return syscall_error();
 	*lock = (struct fsal_lock){
 		.type = found.l_type == F_UNLCK   ? FSAL_UNLOCKED
 			: found.l_type == F_RDLCK ? FSAL_SHARED

@@ -1,4 +1,6 @@
 /* Finding names in a directory, and listing them. */
+#include "fsal/posix/lookup.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -7,7 +9,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/attributes.h"
+#include "fsal/posix/confine.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/map/map.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/state_guard.h"
+#include "fsal/posix/syscalls.h"
 
 enum {
 	LIST_BUFFER_MIN = 1024,
@@ -25,21 +33,21 @@ static bool is_placeholder(const struct posix_volume *volume, const struct statx
 }
 
 /* Looks with the rights that the thread has, but may then change its identity. */
-enum fsal_error find_name(const struct fsal_file *directory, const char *name, bool nowait,
-			  struct statx *status, struct fsal_entry *entry)
+enum fsal_error lookup_name(const struct fsal_file *directory, const char *name, bool nowait,
+			    struct statx *status, struct fsal_entry *entry)
 {
 	const struct posix_volume *volume = volume_of(directory);
-	int fd = open_resolving(path_fd(directory), name, O_PATH,
-				RESOLVE_NO_XDEV | (nowait ? RESOLVE_CACHED : 0));
+	int fd = syscall_open_no_symlinks(path_fd(directory), name, O_PATH,
+					  RESOLVE_NO_XDEV | (nowait ? RESOLVE_CACHED : 0));
 
 	if (fd < 0 && nowait && errno != ENOENT)
 		return FSAL_WOULD_BLOCK;
 	if (fd < 0)
-		return errno == EXDEV ? FSAL_OTHER_VOLUME : last_error();
+		return errno == EXDEV ? FSAL_OTHER_VOLUME : syscall_error();
 
-	enum fsal_error error = describe(volume, fd, status, entry);
+	enum fsal_error error = attributes_read_entry(volume, fd, status, entry);
 
-	if (!error && is_state_dir(volume, fd, status))
+	if (!error && state_guard_is_state_dir(volume, fd, status))
 		error = FSAL_ACCES;
 	close(fd);
 	return !error && is_placeholder(volume, status) ? FSAL_NOENT : error;
@@ -51,44 +59,46 @@ enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_fil
 	const struct posix_volume *volume = volume_of(directory);
 	bool upward = strcmp(name, "..") == 0;
 	struct statx status;
-	enum fsal_error error = act_as(backend_of(volume), context);
+	enum fsal_error error = identity_act_as_caller(backend_of(volume), context);
 
 	if (error)
 		return error;
-	if (upward && is_volume_root(directory))
+	if (upward && confine_is_volume_root(directory))
 		return FSAL_OTHER_VOLUME;
-	error = find_name(directory, name, context->nowait, &status, entry);
+	error = lookup_name(directory, name, context->nowait, &status, entry);
 	if (!error)
-		error = mapping_note(directory, name, &entry->id, context->nowait);
+		error = map_record_name(directory, name, &entry->id, context->nowait);
 
 	/* Had the directory just been moved out, that would be a parent outside. */
 	if (upward && !error)
-		error = check_inside(volume, path_fd(directory), context->nowait);
+		error = confine_check_inside(volume, path_fd(directory), context->nowait);
 	return error;
 }
 
-static bool is_left_out(const struct fsal_file *directory, const struct dirent64 *entry)
+static bool is_hidden(const struct fsal_file *directory, const struct dirent64 *entry)
 {
 	const struct posix_volume *volume = volume_of(directory);
 	struct statx status;
 
 	if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
 	    (volume->filesystem->local && !volume->filesystem->has_subvolumes &&
-	     entry->d_ino != backend_of(volume)->state_lineage[0].number))
+	     entry->d_ino != backend_of(volume)->state_path[0].number))
 		return false;
 
-	int fd = open_resolving(path_fd(directory), entry->d_name, O_PATH, RESOLVE_NO_XDEV);
-	bool left_out = fd >= 0 && stat_fd(fd, &status) == FSAL_OK &&
-			(is_state_dir(volume, fd, &status) || is_placeholder(volume, &status));
+	int fd = syscall_open_no_symlinks(path_fd(directory), entry->d_name, O_PATH,
+					  RESOLVE_NO_XDEV);
+	bool hidden =
+		fd >= 0 && syscall_statx(fd, &status) == FSAL_OK &&
+		(state_guard_is_state_dir(volume, fd, &status) || is_placeholder(volume, &status));
 
 	if (fd >= 0)
 		close(fd);
-	return left_out;
+	return hidden;
 }
 
 /* False if the taker stopped. */
-static bool offer(const struct fsal_file *directory, const struct fsal_listing *listing,
-		  const char *entries, size_t size)
+static bool pass_on_entries(const struct fsal_file *directory, const struct fsal_listing *listing,
+			    const char *entries, size_t size)
 {
 	const struct dirent64 *entry;
 
@@ -97,9 +107,9 @@ static bool offer(const struct fsal_file *directory, const struct fsal_listing *
 
 		struct fsal_listed listed = { entry->d_name, entry->d_ino, (uint64_t)entry->d_off };
 
-		if (is_left_out(directory, entry))
+		if (is_hidden(directory, entry))
 			continue;
-		if (strcmp(entry->d_name, "..") == 0 && is_volume_root(directory))
+		if (strcmp(entry->d_name, "..") == 0 && confine_is_volume_root(directory))
 			listed.fileid = directory->attr.fileid;
 		if (!listing->take(listing->taker, &listed))
 			return false;
@@ -120,9 +130,9 @@ static enum fsal_error list_from(int fd, const struct fsal_file *directory,
 			getdents64(fd, entries, size < sizeof(entries) ? size : sizeof(entries));
 
 		if (got < 0)
-			return errno == ENOENT ? FSAL_STALE : last_error();
+			return errno == ENOENT ? FSAL_STALE : syscall_error();
 		listing->at_end = got == 0;
-		if (listing->at_end || !offer(directory, listing, entries, (size_t)got))
+		if (listing->at_end || !pass_on_entries(directory, listing, entries, (size_t)got))
 			return FSAL_OK;
 	}
 }
@@ -131,18 +141,18 @@ enum fsal_error posix_list(const struct fsal_context *context, struct fsal_file 
 			   struct fsal_listing *listing)
 {
 	const struct posix_backend *backend = backend_of(volume_of(directory));
-	enum fsal_error error = act_as(backend, context);
+	enum fsal_error error = identity_act_as_caller(backend, context);
 
 	if (error)
 		return error;
 
 	/* A descriptor of its own has its own position, and opening it checks the caller's right.
 	 */
-	int fd = openat(backend->proc_fd, name_in_proc(path_fd(directory)).text,
+	int fd = openat(backend->proc_fd, syscall_proc_name(path_fd(directory)).text,
 			O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return last_error();
+		return syscall_error();
 	listing->ordered = volume_of(directory)->filesystem->has_ordered_cookies;
 	error = list_from(fd, directory, listing);
 	close(fd);

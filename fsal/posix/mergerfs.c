@@ -1,7 +1,5 @@
-/*
- * mergerfs, which FUSE gives no type of its own. A directory in such a pool is a copy on each of
- * several disks, and any new file may add one. The pool answers questions as extended attributes.
- */
+#include "fsal/posix/mergerfs.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,23 +8,24 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/kernel_handles.h"
+#include "fsal/posix/syscalls.h"
 
 enum {
 	PATHS_SIZE = 16 * 1024
 };
 
-bool is_in_pool(int directory)
+bool mergerfs_detect(int directory)
 {
 	return fgetxattr(directory, "user.mergerfs.relpath", NULL, 0) > 0;
 }
 
 /* Each path ends in a NUL. Returns their length, or -1 with errno set. */
-static ssize_t list_copies(int directory, char paths[PATHS_SIZE])
+static ssize_t list_branch_paths(int directory, char paths[PATHS_SIZE])
 {
-	char path[sizeof("/proc/self/fd/") + sizeof(struct fd_name)];
+	char path[sizeof("/proc/self/fd/") + sizeof(struct proc_name)];
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%s", name_in_proc(directory).text);
+	snprintf(path, sizeof(path), "/proc/self/fd/%s", syscall_proc_name(directory).text);
 
 	ssize_t length = getxattr(path, "user.mergerfs.allpaths", paths, PATHS_SIZE - 1);
 
@@ -36,10 +35,10 @@ static ssize_t list_copies(int directory, char paths[PATHS_SIZE])
 
 /* mergerfs passes on neither syncfs() nor a directory's fsync(). FSAL_NOENT if no copy can be seen.
  */
-enum fsal_error pool_sync(int directory, int (*sync)(int))
+enum fsal_error mergerfs_sync_branches(int directory, int (*sync)(int))
 {
 	char paths[PATHS_SIZE];
-	ssize_t length = list_copies(directory, paths);
+	ssize_t length = list_branch_paths(directory, paths);
 	bool failed = length < 0 && errno != ENOENT;
 	bool seen = false;
 
@@ -72,11 +71,12 @@ static bool examine_copy(const char *path, uint64_t *generation, uint64_t *birth
  * The generation of the copy that has `*wanted`, or else of the oldest. FSAL_NOTSUPP if the disks
  * cannot be seen, as in a container that was given only the pool.
  */
-enum fsal_error pool_generation(int directory, const uint64_t *wanted, uint64_t *generation)
+enum fsal_error mergerfs_directory_generation(int directory, const uint64_t *wanted,
+					      uint64_t *generation)
 {
 	char paths[PATHS_SIZE];
 	uint64_t oldest = UINT64_MAX;
-	ssize_t length = list_copies(directory, paths);
+	ssize_t length = list_branch_paths(directory, paths);
 
 	for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
 		uint64_t found;

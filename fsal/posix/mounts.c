@@ -2,13 +2,14 @@
 #include <fcntl.h>
 #include <mntent.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/operations.h"
 
 bool posix_is_mount_point(struct fsal_backend *backend, const char *path)
 {
 	struct statx status;
 
-	use_own_rights((struct posix_backend *)backend);
+	identity_use_own_rights((struct posix_backend *)backend);
 	return statx(AT_FDCWD, path, 0, 0, &status) == 0 &&
 	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 }

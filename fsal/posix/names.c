@@ -4,14 +4,24 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/attributes.h"
+#include "fsal/posix/confine.h"
+#include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/file.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/lookup.h"
+#include "fsal/posix/map/map.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/state_guard.h"
+#include "fsal/posix/sync.h"
+#include "fsal/posix/syscalls.h"
 
 static enum fsal_error prepare_to_change(const struct fsal_context *context,
 					 const struct fsal_file *directory)
 {
-	enum fsal_error error = check_still_reachable(directory);
+	enum fsal_error error = confine_recheck_reachable(directory);
 
-	return error ? error : act_as(backend_of(volume_of(directory)), context);
+	return error ? error : identity_act_as_caller(backend_of(volume_of(directory)), context);
 }
 
 /* "Try later" says that nothing has happened, and would have the change made twice. */
@@ -22,7 +32,7 @@ static enum fsal_error after_change(enum fsal_error error)
 
 static int link_fd(int fd, const struct fsal_file *directory, const char *name)
 {
-	return linkat(backend_of(volume_of(directory))->proc_fd, name_in_proc(fd).text,
+	return linkat(backend_of(volume_of(directory))->proc_fd, syscall_proc_name(fd).text,
 		      path_fd(directory), name, AT_SYMLINK_FOLLOW);
 }
 
@@ -51,15 +61,15 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 		fd = openat(path_fd(directory), name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
 			    what->mode);
 		if (fd < 0)
-			return last_error();
+			return syscall_error();
 		if (what->times)
-			error = checked(futimens(fd, what->times));
+			error = syscall_result(futimens(fd, what->times));
 	}
 	if (!error)
-		error = describe(volume_of(directory), fd, &status, entry);
+		error = attributes_read_entry(volume_of(directory), fd, &status, entry);
 	close(fd);
 	if (!error)
-		mapping_note(directory, name, &entry->id, false);
+		map_record_name(directory, name, &entry->id, false);
 	return after_change(error);
 }
 
@@ -85,7 +95,8 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 			   struct fsal_entry *entry)
 {
 	/* What is not a regular file has to be opened once it is made, to learn its id. */
-	if (what->type != FSAL_REGULAR && !find_spare_descriptor(backend_of(volume_of(directory))))
+	if (what->type != FSAL_REGULAR &&
+	    !file_ensure_spare_descriptors(backend_of(volume_of(directory))))
 		return FSAL_TRY_LATER;
 
 	enum fsal_error error = prepare_to_change(context, directory);
@@ -96,10 +107,10 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 	if (what->type == FSAL_REGULAR)
 		return make_regular(directory, name, what, entry);
 	if (make_other(path_fd(directory), name, what) != 0)
-		return last_error();
-	error = find_name(directory, name, false, &status, entry);
+		return syscall_error();
+	error = lookup_name(directory, name, false, &status, entry);
 	if (!error)
-		mapping_note(directory, name, &entry->id, false);
+		map_record_name(directory, name, &entry->id, false);
 	return after_change(error);
 }
 
@@ -114,13 +125,14 @@ struct target {
 static enum fsal_error find_target(const struct fsal_context *context, struct target *target)
 {
 	const struct posix_backend *backend = backend_of(volume_of(target->directory));
-	enum fsal_error error = act_as(backend, context);
+	enum fsal_error error = identity_act_as_caller(backend, context);
 	struct statx status;
 
 	if (!error)
-		error = find_name(target->directory, target->name, false, &status, &target->entry);
+		error = lookup_name(target->directory, target->name, false, &status,
+				    &target->entry);
 	target->found = !error;
-	if (error == FSAL_OTHER_VOLUME || (!error && holds_state_dir(backend, &status)))
+	if (error == FSAL_OTHER_VOLUME || (!error && state_guard_is_on_its_path(backend, &status)))
 		return FSAL_ACCES;
 	return error == FSAL_NOENT ? FSAL_OK : error;
 }
@@ -135,15 +147,15 @@ static void close_target(const struct target *target, bool with_writes)
 {
 	const struct fsal_file *directory = target->directory;
 
-	descriptors_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
-			   &target->entry.id, with_writes);
+	descriptor_cache_forget(backend_of(volume_of(directory))->descriptors, directory->volume,
+				&target->entry.id, with_writes);
 }
 
 /*
  * Before its removal, as afterwards its inode number may be another file's at once. The removal may
  * yet fail, so a written descriptor is kept; but on FUSE it would leave a hidden name behind.
  */
-static void let_go_of(const struct target *target)
+static void prepare_to_unlink(const struct target *target)
 {
 	struct posix_volume *volume = volume_of(target->directory);
 	bool with_writes = is_last_name(target) && !volume->filesystem->local;
@@ -153,7 +165,7 @@ static void let_go_of(const struct target *target)
 	if (target->found)
 		close_target(target, with_writes);
 	if (is_last_name(target))
-		mapping_forget(target->directory, &target->entry.id);
+		map_record_removal(target->directory, &target->entry.id);
 }
 
 /* An open file would keep its space. */
@@ -164,10 +176,10 @@ static void close_removed(const struct target *target)
 }
 
 /* The target's name now leads to what `named` found. */
-static void note_name(const struct target *target, const struct target *named)
+static void record_name(const struct target *target, const struct target *named)
 {
 	if (named->found)
-		mapping_note(target->directory, target->name, &named->entry.id, false);
+		map_record_name(target->directory, target->name, &named->entry.id, false);
 }
 
 enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_file *directory,
@@ -175,42 +187,43 @@ enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_fil
 {
 	const struct posix_volume *volume = volume_of(directory);
 	struct target target = { .directory = directory, .name = name };
-	enum fsal_error error = check_still_reachable(directory);
+	enum fsal_error error = confine_recheck_reachable(directory);
 
 	if (!error)
 		error = find_target(context, &target);
 	if (error)
 		return error;
 
-	mapping_begin_change(directory);
-	let_go_of(&target);
-	error = act_as(backend_of(volume), context);
+	map_begin_change(directory);
+	prepare_to_unlink(&target);
+	error = identity_act_as_caller(backend_of(volume), context);
 	if (!error)
-		error = checked(
+		error = syscall_result(
 			unlinkat(path_fd(directory), name, is_directory ? AT_REMOVEDIR : 0));
 	if (error)
-		note_name(&target, &target);
+		record_name(&target, &target);
 	else
 		close_removed(&target);
-	mapping_end_change(directory);
+	map_end_change(directory);
 	return error == FSAL_EXIST ? FSAL_NOTEMPTY : error;
 }
 
 static enum fsal_error move(const struct fsal_context *context, const struct target *from,
 			    const struct target *to)
 {
-	mapping_begin_change(to->directory);
-	let_go_of(to);
+	map_begin_change(to->directory);
+	prepare_to_unlink(to);
 
-	enum fsal_error error = act_as(backend_of(volume_of(to->directory)), context);
+	enum fsal_error error =
+		identity_act_as_caller(backend_of(volume_of(to->directory)), context);
 
 	if (!error)
-		error = checked(renameat(path_fd(from->directory), from->name,
-					 path_fd(to->directory), to->name));
-	note_name(to, error ? to : from);
+		error = syscall_result(renameat(path_fd(from->directory), from->name,
+						path_fd(to->directory), to->name));
+	record_name(to, error ? to : from);
 	if (!error && !(from->found && fsal_same_id(&from->entry.id, &to->entry.id)))
 		close_removed(to);
-	mapping_end_change(to->directory);
+	map_end_change(to->directory);
 	return error;
 }
 
@@ -219,10 +232,10 @@ enum fsal_error posix_rename(const struct fsal_context *context, struct fsal_fil
 {
 	struct target moved = { .directory = from, .name = from_name };
 	struct target replaced = { .directory = to, .name = to_name };
-	enum fsal_error error = check_still_reachable(to);
+	enum fsal_error error = confine_recheck_reachable(to);
 
 	if (!error && path_fd(from) != path_fd(to))
-		error = check_still_reachable(from);
+		error = confine_recheck_reachable(from);
 	if (!error)
 		error = find_target(context, &moved);
 	if (!error)
@@ -236,9 +249,9 @@ enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file 
 	enum fsal_error error = prepare_to_change(context, directory);
 
 	if (!error)
-		error = checked(link_fd(path_fd(file), directory, name));
+		error = syscall_result(link_fd(path_fd(file), directory, name));
 	/* The new name is the likelier to stay: programs link a draft, and then remove it. */
 	if (!error)
-		mapping_note(directory, name, &file->id, false);
+		map_record_name(directory, name, &file->id, false);
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }

@@ -1,10 +1,15 @@
 /* Opening a file for its data, and the rights that this takes. */
+#include "fsal/posix/open.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/descriptor.h"
+#include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 enum {
 	SECONDS_PER_DAY = 24 * 60 * 60
@@ -16,15 +21,15 @@ enum {
  */
 static int reopen(const struct fsal_file *file, int access)
 {
-	return openat(backend_of(volume_of(file))->proc_fd, name_in_proc(path_fd(file)).text,
+	return openat(backend_of(volume_of(file))->proc_fd, syscall_proc_name(path_fd(file)).text,
 		      access | O_NONBLOCK | O_CLOEXEC);
 }
 
 /* Without privilege, the only way past the owner's own mode bits is to change them for a moment. */
-static int reopen_borrowing_mode(const struct fsal_file *file, int access)
+static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 {
 	struct posix_backend *backend = backend_of(volume_of(file));
-	struct fd_name name = name_in_proc(path_fd(file));
+	struct proc_name name = syscall_proc_name(path_fd(file));
 	mode_t needed = (access == O_WRONLY ? 0 : S_IRUSR) | (access == O_RDONLY ? 0 : S_IWUSR);
 	int error = EACCES;
 	struct stat status;
@@ -48,69 +53,38 @@ static int open_data(const struct fsal_file *file, int access)
 {
 	const struct posix_backend *backend = backend_of(volume_of(file));
 
-	use_own_rights(backend);
+	identity_use_own_rights(backend);
 
 	int fd = reopen(file, access);
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-		descriptors_close_idle(backend->descriptors);
+		descriptor_cache_close_idle(backend->descriptors);
 		fd = reopen(file, access);
 	}
 	if (fd < 0 && errno == EACCES && !backend->base.acts_as_callers &&
 	    file->attr.type == FSAL_REGULAR)
-		fd = reopen_borrowing_mode(file, access);
+		fd = reopen_with_temporary_mode(file, access);
 	return fd;
 }
 
 /* For a regular file or a directory. Checks no right, and may change the thread's identity. */
-enum fsal_error posix_hold_data(const struct fsal_file *file, enum purpose purpose, bool nowait,
-				struct descriptor **held)
+enum fsal_error open_cached_descriptor(const struct fsal_file *file,
+				       enum descriptor_purpose purpose, bool nowait,
+				       struct descriptor **held)
 {
 	struct descriptor_cache *cache = backend_of(volume_of(file))->descriptors;
 	struct descriptor_key key = { file->volume, &file->id, purpose };
 
-	*held = descriptor_find(cache, key);
+	*held = descriptor_cache_find(cache, key);
 	if (*held || nowait)
 		return *held ? FSAL_OK : FSAL_WOULD_BLOCK;
 
 	int fd = open_data(file, purpose == FOR_WRITE ? O_WRONLY : O_RDONLY);
 
 	if (fd < 0)
-		return last_error();
-	*held = descriptor_add(cache, key, fd, true);
+		return syscall_error();
+	*held = descriptor_cache_add(cache, key, fd, true);
 	return *held ? FSAL_OK : FSAL_TRY_LATER;
-}
-
-/* A btrfs snapshot may be read-only though its mount is not. */
-static bool is_on_read_only_disk(const struct fsal_file *file)
-{
-	return syscall(SYS_faccessat2, path_fd(file), "", W_OK, AT_EMPTY_PATH | AT_EACCESS) != 0 &&
-	       errno == EROFS;
-}
-
-static enum fsal_error need_right(const struct fsal_context *context, struct fsal_file *file,
-				  unsigned right)
-{
-	if (file->attr.uid == acting_uid(backend_of(volume_of(file)), context))
-		return FSAL_OK;
-
-	unsigned granted = right;
-	enum fsal_error error = posix_access(context, file, &granted);
-
-	if (error || granted)
-		return error;
-	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS : FSAL_ACCES;
-}
-
-enum fsal_error posix_may_open(const struct fsal_context *context, struct fsal_file *file,
-			       enum fsal_open_mode mode)
-{
-	if (mode == FSAL_WRITING)
-		return need_right(context, file, FSAL_MAY_WRITE);
-
-	enum fsal_error error = need_right(context, file, FSAL_MAY_READ);
-
-	return error == FSAL_ACCES ? need_right(context, file, FSAL_MAY_EXECUTE) : error;
 }
 
 static bool is_after(struct timespec a, struct timespec b)
@@ -123,7 +97,7 @@ static bool read_would_set_atime(const struct fsal_file *file)
 {
 	const struct fsal_attr *attr = &file->attr;
 
-	return volume_of(file)->keeps_atime &&
+	return volume_of(file)->updates_atime &&
 	       (!is_after(attr->atime, attr->mtime) || !is_after(attr->atime, attr->ctime) ||
 		time(NULL) - attr->atime.tv_sec >= SECONDS_PER_DAY);
 }
@@ -136,8 +110,8 @@ enum fsal_error posix_open(const struct fsal_context *context, struct fsal_file 
 	if (context->nowait && read_would_set_atime(file))
 		return FSAL_WOULD_BLOCK;
 
-	enum fsal_error error = posix_hold_data(file, mode == FSAL_WRITING ? FOR_WRITE : FOR_READ,
-						context->nowait, &held);
+	enum fsal_error error = open_cached_descriptor(
+		file, mode == FSAL_WRITING ? FOR_WRITE : FOR_READ, context->nowait, &held);
 
 	if (!error)
 		*opened = &held->base;
@@ -152,10 +126,10 @@ enum fsal_error posix_open_private(struct fsal_file *file, unsigned modes,
 							 : O_RDWR);
 
 	if (fd < 0)
-		return errno == EAGAIN ? FSAL_WOULD_BLOCK : last_error();
+		return errno == EAGAIN ? FSAL_WOULD_BLOCK : syscall_error();
 
 	struct descriptor *own =
-		descriptor_new((struct descriptor_key){ file->volume, &file->id, FOR_OWNER }, fd);
+		descriptor_new((struct descriptor_key){ file->volume, &file->id, FOR_PRIVATE }, fd);
 
 	if (!own)
 		return FSAL_TRY_LATER;
@@ -167,7 +141,7 @@ void posix_close(struct fsal_open_file *opened)
 {
 	struct descriptor *descriptor = (struct descriptor *)opened;
 
-	if (descriptor->purpose != FOR_OWNER) {
+	if (descriptor->purpose != FOR_PRIVATE) {
 		descriptor_release(descriptor);
 		return;
 	}

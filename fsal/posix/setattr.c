@@ -3,7 +3,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/confine.h"
+#include "fsal/posix/descriptor.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/open.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/syscalls.h"
 
 /* As the caller, so that quotas hold and set-user-ID is cleared. */
 static enum fsal_error set_size(const struct fsal_context *context, struct fsal_file *file,
@@ -13,11 +18,12 @@ static enum fsal_error set_size(const struct fsal_context *context, struct fsal_
 	enum fsal_error error = posix_may_open(context, file, FSAL_WRITING);
 
 	if (!error)
-		error = posix_hold_data(file, FOR_WRITE, false, &held);
+		error = open_cached_descriptor(file, FOR_WRITE, false, &held);
 	if (!error)
-		error = act_as(backend_of(volume_of(file)), context);
+		error = identity_act_as_caller(backend_of(volume_of(file)), context);
 	if (!error)
-		error = size > INT64_MAX ? FSAL_FBIG : checked(ftruncate(held->fd, (off_t)size));
+		error = size > INT64_MAX ? FSAL_FBIG
+					 : syscall_result(ftruncate(held->fd, (off_t)size));
 	descriptor_release(held);
 	return error;
 }
@@ -27,7 +33,7 @@ static enum fsal_error set_owner(const struct fsal_file *file, const struct fsal
 	uid_t uid = attr->fields & FSAL_SET_UID ? attr->uid : (uid_t)-1;
 	gid_t gid = attr->fields & FSAL_SET_GID ? attr->gid : (gid_t)-1;
 
-	return checked(fchownat(path_fd(file), "", uid, gid, AT_EMPTY_PATH));
+	return syscall_result(fchownat(path_fd(file), "", uid, gid, AT_EMPTY_PATH));
 }
 
 static enum fsal_error set_mode(const struct fsal_file *file, uint32_t mode)
@@ -40,8 +46,8 @@ static enum fsal_error set_mode(const struct fsal_file *file, uint32_t mode)
 	if (!backend->base.acts_as_callers)
 		pthread_mutex_lock(&backend->mode_lock);
 
-	enum fsal_error error = checked(
-		fchmodat(backend->proc_fd, name_in_proc(path_fd(file)).text, mode & ALLPERMS, 0));
+	enum fsal_error error = syscall_result(fchmodat(
+		backend->proc_fd, syscall_proc_name(path_fd(file)).text, mode & ALLPERMS, 0));
 
 	if (!backend->base.acts_as_callers)
 		pthread_mutex_unlock(&backend->mode_lock);
@@ -57,7 +63,7 @@ static enum fsal_error set_times(const struct fsal_file *file, const struct fsal
 				 unsigned fields)
 {
 	int proc_fd = backend_of(volume_of(file))->proc_fd;
-	struct fd_name name = name_in_proc(path_fd(file));
+	struct proc_name name = syscall_proc_name(path_fd(file));
 	struct timespec times[] = {
 		time_to_set(fields & FSAL_SET_ATIME, fields & FSAL_TOUCH_ATIME, attr->atime),
 		time_to_set(fields & FSAL_SET_MTIME, fields & FSAL_TOUCH_MTIME, attr->mtime),
@@ -67,8 +73,8 @@ static enum fsal_error set_times(const struct fsal_file *file, const struct fsal
 		return FSAL_OK;
 	/* Whoever may write may touch, but Linux lets them only if they touch both times. */
 	if (errno == EPERM && !(fields & (FSAL_SET_ATIME | FSAL_SET_MTIME)))
-		return checked(utimensat(proc_fd, name.text, NULL, 0));
-	return last_error();
+		return syscall_result(utimensat(proc_fd, name.text, NULL, 0));
+	return syscall_error();
 }
 
 /* In this order since truncating sets the mtime, and a new owner clears set-user-ID. */
@@ -82,13 +88,13 @@ enum fsal_error posix_setattr(const struct fsal_context *context, struct fsal_fi
 	enum fsal_error error = FSAL_OK;
 
 	if (file->attr.type == FSAL_DIRECTORY)
-		error = check_still_reachable(file);
+		error = confine_recheck_reachable(file);
 	if (!error && fields & FSAL_SET_SIZE) {
 		error = set_size(context, file, attr->size);
 		fields &= ~(unsigned)FSAL_TOUCH_MTIME;
 	}
 	if (!error)
-		error = act_as(backend_of(volume), context);
+		error = identity_act_as_caller(backend_of(volume), context);
 	if (!error && fields & (FSAL_SET_UID | FSAL_SET_GID))
 		error = set_owner(file, attr);
 	if (!error && fields & FSAL_SET_MODE)

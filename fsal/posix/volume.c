@@ -5,88 +5,31 @@
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#include "fsal/posix/internal.h"
-
-struct root {
-	int fd;
-	struct statx status;
-	const struct filesystem *filesystem;
-	char identity[FSAL_IDENTITY_MAX];
-};
-
-/* Readable, since open_by_handle_at(), syncfs() and ioctl() refuse O_PATH. */
-static enum fsal_error open_root(const struct posix_backend *backend, const char *path,
-				 struct root *root)
-{
-	use_own_rights(backend);
-	*root = (struct root){ .fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_DIRECTORY, 0) };
-	if (root->fd < 0)
-		return last_error();
-	root->filesystem = filesystem_identify(root->fd, root->identity);
-	if (root->filesystem && stat_fd(root->fd, &root->status) == FSAL_OK)
-		return FSAL_OK;
-	close(root->fd);
-	return FSAL_IO;
-}
-
-/* A disk's clone has its UUID but another device. Each btrfs subvolume has a device of its own. */
-static uint64_t filesystem_number(const struct root *root)
-{
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
-	uint64_t device = root->filesystem->has_subvolumes ? 0 : inode_of(&root->status).device;
-
-	return XXH3_64bits_withSeed(root->identity, strlen(root->identity), device);
-}
-
-static enum fsal_error open_same_root(struct posix_volume *volume, struct root *root)
-{
-	enum fsal_error error = open_root(backend_of(volume), volume->path->text, root);
-
-	if (error)
-		return error == FSAL_NOENT || error == FSAL_NOTDIR ? FSAL_STALE : error;
-	if (strcmp(root->identity, volume->identity) != 0) {
-		close(root->fd);
-		return FSAL_STALE;
-	}
-	volume->device_minor = root->status.stx_dev_minor;
-	volume->base.filesystem = filesystem_number(root);
-	return FSAL_OK;
-}
-
-enum fsal_error volume_hold_root(struct posix_volume *volume, struct descriptor **held)
-{
-	struct descriptor_cache *cache = backend_of(volume)->descriptors;
-	struct descriptor_key key = { &volume->base, &volume->mount_key, FOR_MOUNT };
-	struct root root;
-
-	*held = descriptor_find(cache, key);
-	if (*held)
-		return FSAL_OK;
-
-	enum fsal_error error = open_same_root(volume, &root);
-
-	if (error)
-		return error;
-	*held = descriptor_add(cache, key, root.fd, false);
-	return *held ? FSAL_OK : FSAL_TRY_LATER;
-}
+#include "fsal/posix/attributes.h"
+#include "fsal/posix/ids.h"
+#include "fsal/posix/kernel_handles.h"
+#include "fsal/posix/map/map.h"
+#include "fsal/posix/mergerfs.h"
+#include "fsal/posix/operations.h"
+#include "fsal/posix/state_guard.h"
+#include "fsal/posix/syscalls.h"
+#include "fsal/posix/volume_root.h"
 
 enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct fsal_probe *probe)
 {
 	const struct posix_backend *backend = (struct posix_backend *)base;
-	struct root root;
-	enum fsal_error error = open_root(backend, path, &root);
+	struct volume_root root;
+	enum fsal_error error = volume_root_open(backend, path, &root);
 
 	if (error)
 		return error;
-	probe->root_subvolume = subvolume_of(root.filesystem, root.fd);
+	probe->root_subvolume = kernel_handle_subvolume_of_file(root.filesystem, root.fd);
 	close(root.fd);
-	if (path_is_in_state_dir(backend, path))
+	if (state_guard_covers_path(backend, path))
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
 	probe->root_fileid = root.status.stx_ino;
 	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
@@ -114,29 +57,29 @@ static unsigned capabilities_of(const struct posix_volume *volume)
 	const struct filesystem *filesystem = volume->filesystem;
 
 	return (filesystem->local ? FSAL_CAN_NOWAIT | FSAL_CAN_SPLICE : 0) |
-	       (!filesystem->is_fuse || volume->is_pool ? FSAL_SYNCS_DIRECTORIES : 0) |
-	       (ids_tell_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
+	       (!filesystem->is_fuse || volume->syncs_branches ? FSAL_SYNCS_DIRECTORIES : 0) |
+	       (ids_detect_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
 }
 
 static enum fsal_error examine(struct posix_volume *volume)
 {
 	struct statvfs mount;
-	struct root root;
-	enum fsal_error error = open_same_root(volume, &root);
+	struct volume_root root;
+	enum fsal_error error = volume_root_reopen(volume, &root);
 
 	if (error)
 		return error;
 	volume->filesystem = root.filesystem;
-	volume->keeps_atime =
+	volume->updates_atime =
 		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
-	volume->root_subvolume = subvolume_of(root.filesystem, root.fd);
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): last_error() is never FSAL_OK */
-	volume->is_pool = root.filesystem->is_fuse && is_in_pool(root.fd) &&
-			  pool_sync(root.fd, fsync) == FSAL_OK;
-	error = ids_choose(volume, root.fd);
+	volume->root_subvolume = kernel_handle_subvolume_of_file(root.filesystem, root.fd);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
+	volume->syncs_branches = root.filesystem->is_fuse && mergerfs_detect(root.fd) &&
+				 mergerfs_sync_branches(root.fd, fsync) == FSAL_OK;
+	error = ids_choose_kind(volume, root.fd);
 	volume->base.capabilities = capabilities_of(volume);
 	close(root.fd);
-	return error || mapping_new(volume) ? error : FSAL_TRY_LATER;
+	return error || map_new(volume) ? error : FSAL_TRY_LATER;
 }
 
 static struct posix_volume *find_volume(const struct posix_backend *backend,
@@ -160,8 +103,8 @@ static enum fsal_error add_volume(struct posix_backend *backend,
 	volume->base.backend = &backend->base;
 	volume->number = config->number;
 	volume->fsid = config->fsid;
-	volume->mount_key.length = sizeof(volume->number);
-	memcpy(volume->mount_key.bytes, &volume->number, sizeof(volume->number));
+	volume->root_key.length = sizeof(volume->number);
+	memcpy(volume->root_key.bytes, &volume->number, sizeof(volume->number));
 	snprintf(volume->identity, sizeof(volume->identity), "%s", config->identity);
 
 	enum fsal_error error = set_path(volume, config->path) ? examine(volume) : FSAL_TRY_LATER;
@@ -176,7 +119,7 @@ static enum fsal_error add_volume(struct posix_backend *backend,
 	}
 	pthread_mutex_unlock(&backend->volumes_lock);
 	if (!wanted)
-		volume_free(volume);
+		posix_free_volume(volume);
 	return error;
 }
 
@@ -198,7 +141,7 @@ enum fsal_error posix_attach(struct fsal_backend *base, const struct fsal_volume
 	return FSAL_OK;
 }
 
-void volume_free(struct posix_volume *volume)
+void posix_free_volume(struct posix_volume *volume)
 {
 	struct volume_path *former;
 
@@ -206,19 +149,19 @@ void volume_free(struct posix_volume *volume)
 		former = path->former;
 		free(path);
 	}
-	mapping_free(volume->mapping);
+	map_free(volume->map);
 	free(volume);
 }
 
 enum fsal_error posix_root(struct fsal_volume *base, struct fsal_entry *entry)
 {
 	struct posix_volume *volume = (struct posix_volume *)base;
-	struct root root;
-	enum fsal_error error = open_same_root(volume, &root);
+	struct volume_root root;
+	enum fsal_error error = volume_root_reopen(volume, &root);
 
 	if (error)
 		return error;
-	error = describe(volume, root.fd, &root.status, entry);
+	error = attributes_read_entry(volume, root.fd, &root.status, entry);
 	close(root.fd);
 	return error;
 }
@@ -228,7 +171,7 @@ enum fsal_error posix_space(struct fsal_file *file, struct fsal_space *space)
 	struct statvfs status;
 
 	if (fstatvfs(path_fd(file), &status) != 0)
-		return last_error();
+		return syscall_error();
 
 	long link_max = fpathconf(path_fd(file), _PC_LINK_MAX);
 

@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 #include "drc/journal_format.h"
-#include "fsal/posix/map/map.h"
+#include "fsal/posix/map/entry.h"
 #include "server/base/clock.h"
 #include "server/base/state_file.h"
 #include "tests/fuzz/tree.h"

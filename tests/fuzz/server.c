@@ -4,7 +4,7 @@
 #include <event2/thread.h>
 #include <string.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/identity.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/protocols/portmap/portmap.h"
@@ -121,7 +121,7 @@ void server_stop(void)
 	daemon_stop(&server);
 	sender_forget();
 	settings_clear(&server.settings);
-	act_as_self();
+	identity_act_as_self();
 	ensure(open_descriptors() <= descriptors_before);
 }
 

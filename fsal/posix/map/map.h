@@ -1,50 +1,49 @@
 /*
- * Where each file of a volume was last seen: its directory and its name, in a file of the state
- * directory. It is only a hint, and what is damaged in it is dropped. Any thread may call anything
- * here. All but map_knows() may block, and may give the thread the daemon's own identity.
+ * The handle map opens files by inode number where the kernel will not open them by handle. It
+ * records the directory and the name under which each inode was last seen. When that is out of
+ * date, a thread searches the volume.
+ *
+ * This is the only header that the rest of the back end includes. Any thread may call these
+ * functions. Unless one says otherwise, it may block, and may change the thread's identity.
  */
 #pragma once
 
-#include "fsal/fsal.h"
+#include "fsal/posix/objects.h"
 
-/* A subvolume and an inode number, big-endian, so that files made together are stored together. */
-struct node {
-	uint8_t bytes[12];
-};
+/* Sets volume->map. Returns false if memory runs out, and the map must be freed even then. */
+bool map_new(struct posix_volume *volume);
 
-struct sighting {
-	struct node parent;
-	bool doubted; /* a search has missed it once */
-	char name[FSAL_NAME_MAX + 1];
-};
-
-struct map;
-
-/* The file is opened when it is first needed. NULL without memory. */
-struct map *map_new(int state_fd, const char *file_name);
+/* Call map_stop_searching() first. Accepts NULL. */
 void map_free(struct map *map);
 
-bool map_get(struct map *map, struct node node, struct sighting *sighting);
-void map_put(struct map *map, struct node node, struct node parent, const char *name);
+/* Ends a running search early, and waits for its thread. */
+void map_stop_searching(struct map *map);
 
-/* Like map_put(), but does nothing and is false if the map has the node elsewhere. */
-bool map_offer(struct map *map, struct node node, struct node parent, const char *name);
+/* Commits recent changes to the map's file, and starts pruning if it is due. Call it regularly. */
+void map_maintain(struct posix_volume *volume);
 
-/* True only if map_put() would change nothing. */
-bool map_knows(const struct map *map, struct node node, struct node parent, const char *name);
-
-/* Both do nothing unless the node is still where `sighting` says. */
-void map_doubt(struct map *map, struct node node, const struct sighting *sighting);
-void map_delete(struct map *map, struct node node, const struct sighting *sighting);
-
-/* Replaces *node by the one after it, or by the first if `from_start`. False at the end. */
-bool map_next(struct map *map, struct node *node, bool from_start);
-
-/* Makes the changes so far outlast the process. */
-void map_commit(struct map *map);
-
+/* The number of files in the map. Never blocks. */
 uint64_t map_count(const struct map *map);
-uint64_t map_count_when_opened(const struct map *map);
 
-/* How often changes may have been lost, as to a full disk. */
-uint64_t map_losses(const struct map *map);
+/*
+ * Opens an id of either kind as O_PATH. Gives FSAL_STALE only if the file is known to be gone, and
+ * FSAL_WOULD_BLOCK if a search is still running when the wait for it times out.
+ */
+enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const struct fsal_id *id,
+			    int *fd);
+
+/* Whether a client has recently removed the file's last name. Never blocks. */
+bool map_was_removed(struct map *map, const struct fsal_id *id);
+
+/* The functions below do nothing on a volume that issues kernel ids. */
+
+/* With `nowait`, gives FSAL_WOULD_BLOCK unless the name is known to be recorded already. */
+enum fsal_error map_record_name(const struct fsal_file *directory, const char *name,
+				const struct fsal_id *id, bool nowait);
+
+/* Call this before a file's last name is removed, and map_record_name() if the removal fails. */
+void map_record_removal(const struct fsal_file *directory, const struct fsal_id *id);
+
+/* Put these around a removal or rename and its recording, so that no search comes in between. */
+void map_begin_change(const struct fsal_file *directory);
+void map_end_change(const struct fsal_file *directory);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mount.h>
 
-#include "fsal/posix/map/mapped.h"
+#include "fsal/posix/map/state.h"
 #include "tests/support/fsal/fixture.h"
 
 static void use_private_mounts(void)
@@ -152,9 +152,9 @@ START_TEST(a_read_only_disk_takes_no_change)
 }
 END_TEST
 
-static struct mapping *mapping(void)
+static struct map *map(void)
 {
-	return ((struct posix_volume *)volume)->mapping;
+	return ((struct posix_volume *)volume)->map;
 }
 
 static void fill_state_disk(void)
@@ -175,26 +175,26 @@ START_TEST(the_map_of_a_full_state_disk_lives_in_memory_until_there_is_room)
 	lay_out_directories();
 	locally(mount("scratch", "../state", "tmpfs", 0, "size=2m"));
 	put_directory("a", 0, 0755);
-	put("a/doomed", "", 0, 0644);
+	put("a/removed", "", 0, 0644);
 	if (!_i)
 		fill_state_disk();
 	start(FSAL_ID_MAPPED, "../state");
-	id_at("a/doomed");
+	id_at("a/removed");
 	if (_i)
 		fill_state_disk();
 	succeeds(make(&superuser, opened("a"), "file", FSAL_REGULAR, 0644));
 
 	struct fsal_id id = found.id;
 
-	map_commit(mapping()->map);
+	map_store_commit(map()->store);
 	succeeds(try_open(id));
-	succeeds(fsal_remove(&superuser, opened("a"), "doomed", false));
+	succeeds(fsal_remove(&superuser, opened("a"), "removed", false));
 
 	locally(unlink("../state/filler"));
-	map_commit(mapping()->map);
+	map_store_commit(map()->store);
 	restart();
 	assert_leads_to(id, "a/file");
-	ck_assert_uint_eq(mapping()->searches_wanted, 0);
+	ck_assert_uint_eq(map()->searches_wanted, 0);
 }
 END_TEST
 

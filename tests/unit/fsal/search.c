@@ -7,12 +7,12 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "fsal/posix/map/mapped.h"
+#include "fsal/posix/map/state.h"
 #include "tests/support/fsal/fixture.h"
 
 enum {
 	/* Over what makes a search count as slow. */
-	SHORT_PATIENCE_MS = 150,
+	SHORT_TIMEOUT_MS = 150,
 	SEARCHES_MAX = 6,
 };
 
@@ -41,9 +41,9 @@ struct dirent *__wrap_readdir64(DIR *listing)
 	return entry;
 }
 
-static struct mapping *mapping(void)
+static struct map *map(void)
 {
-	return ((struct posix_volume *)volume)->mapping;
+	return ((struct posix_volume *)volume)->map;
 }
 
 /* Only the test commits the map. */
@@ -51,13 +51,13 @@ static void serve_by_hand(void)
 {
 	test_thread = pthread_self();
 	serve(FSAL_ID_MAPPED);
-	ticker_stop(&((struct posix_backend *)backend)->map_keeper);
+	periodic_stop(&((struct posix_backend *)backend)->map_maintainer);
 }
 
 static void close_descriptors(void)
 {
 	close_opened();
-	descriptors_close_idle(((struct posix_backend *)backend)->descriptors);
+	descriptor_cache_close_idle(((struct posix_backend *)backend)->descriptors);
 }
 
 /* As a full disk would. Check writes to a file too, so nothing is asserted meanwhile. */
@@ -68,7 +68,7 @@ static void lose_changes(void)
 	signal(SIGXFSZ, SIG_IGN);
 	locally(getrlimit(RLIMIT_FSIZE, &usual));
 	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 0, usual.rlim_max });
-	map_commit(mapping()->map);
+	map_store_commit(map()->store);
 	setrlimit(RLIMIT_FSIZE, &usual);
 	close_descriptors();
 }
@@ -130,9 +130,9 @@ static void hold_search(const char *name)
 
 static uint64_t under_lock(const uint64_t *figure)
 {
-	pthread_mutex_lock(&mapping()->lock);
+	pthread_mutex_lock(&map()->lock);
 	uint64_t value = *figure;
-	pthread_mutex_unlock(&mapping()->lock);
+	pthread_mutex_unlock(&map()->lock);
 	return value;
 }
 
@@ -149,7 +149,7 @@ static void make_searches_slow(void)
 {
 	sem_init(&search_held, 0, 0);
 	sem_init(&search_may_end, 0, 0);
-	mapping()->patience_ms = SHORT_PATIENCE_MS;
+	map()->search_timeout_ms = SHORT_TIMEOUT_MS;
 	after_reading = hold_search;
 }
 
@@ -168,11 +168,11 @@ static void retry_until_stale(struct fsal_id id)
 		sem_wait(&search_held);
 		expect(FSAL_TRY_LATER, open_once(id));
 		sem_post(&search_may_end);
-		wait_until(under_lock(&mapping()->searches_ended) == searches);
+		wait_until(under_lock(&map()->searches_ended) == searches);
 	}
 	let_searches_run();
-	wait_until(under_lock(&mapping()->searches_ended) ==
-		   under_lock(&mapping()->searches_wanted));
+	wait_until(under_lock(&map()->searches_ended) ==
+		   under_lock(&map()->searches_wanted));
 }
 
 START_TEST(retries_during_slow_searches_come_to_an_end)
@@ -187,7 +187,7 @@ START_TEST(a_call_waits_for_one_search_only)
 
 	make_searches_slow();
 	expect(FSAL_TRY_LATER, open_once(id));
-	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 1);
+	ck_assert_uint_eq(under_lock(&map()->searches_wanted), 1);
 	let_searches_run();
 }
 END_TEST
@@ -201,7 +201,7 @@ START_TEST(a_search_proves_nothing_once_changes_have_been_lost)
 
 	lose_changes();
 	succeeds(make(&alice, opened(""), "kept", FSAL_REGULAR, 0644));
-	map_commit(mapping()->map);
+	map_store_commit(map()->store);
 	assert_leads_to(id, "lost");
 }
 END_TEST
@@ -247,7 +247,7 @@ START_TEST(what_callers_change_costs_no_search)
 	expect(FSAL_STALE, try_open(removed));
 	assert_leads_to(renamed, "a/new");
 	assert_leads_to(moved, "moved");
-	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 0);
+	ck_assert_uint_eq(under_lock(&map()->searches_wanted), 0);
 }
 END_TEST
 
@@ -262,7 +262,7 @@ START_TEST(a_restart_costs_no_search)
 	succeeds(try_open(id));
 	restart();
 	succeeds(try_open(id));
-	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 0);
+	ck_assert_uint_eq(under_lock(&map()->searches_wanted), 0);
 }
 END_TEST
 
@@ -294,7 +294,7 @@ START_TEST(linking_a_draft_and_removing_it_costs_no_search)
 	succeeds(fsal_remove(&superuser, opened("drafts"), "mail", false));
 	close_descriptors();
 	assert_leads_to(id, "new/mail");
-	ck_assert_uint_eq(under_lock(&mapping()->searches_wanted), 0);
+	ck_assert_uint_eq(under_lock(&map()->searches_wanted), 0);
 }
 END_TEST
 

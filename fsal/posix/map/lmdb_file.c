@@ -1,4 +1,4 @@
-#include "fsal/posix/map/map_file.h"
+#include "fsal/posix/map/lmdb_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/identity.h"
+#include "fsal/posix/syscalls.h"
 
 /* Address space only: enough for some 200 million names. */
 #define MAP_SIZE_MAX ((size_t)1 << (sizeof(size_t) > 4 ? 34 : 28))
@@ -23,21 +24,21 @@ enum {
 	ROOM_TO_GROW = 1024 * 1024,
 };
 
-bool map_file_read_value(const MDB_val *value, struct sighting *sighting)
+bool lmdb_file_read_value(const MDB_val *value, struct map_entry *entry)
 {
-	const size_t name_offset = offsetof(struct sighting, name);
+	const size_t name_offset = offsetof(struct map_entry, name);
 
-	if (value->mv_size <= name_offset || value->mv_size >= sizeof(*sighting))
+	if (value->mv_size <= name_offset || value->mv_size >= sizeof(*entry))
 		return false;
 
 	const char *bytes = value->mv_data;
 	size_t length = value->mv_size - name_offset;
 
-	memcpy(&sighting->parent, bytes, sizeof(sighting->parent));
-	sighting->doubted = bytes[offsetof(struct sighting, doubted)] != 0;
-	memcpy(sighting->name, bytes + name_offset, length);
-	sighting->name[length] = '\0';
-	return strcspn(sighting->name, "/") == length && !is_dot_or_dots(sighting->name);
+	memcpy(&entry->parent, bytes, sizeof(entry->parent));
+	entry->missed_once = bytes[offsetof(struct map_entry, missed_once)] != 0;
+	memcpy(entry->name, bytes + name_offset, length);
+	entry->name[length] = '\0';
+	return strcspn(entry->name, "/") == length && !is_dot_or_dot_dot(entry->name);
 }
 
 static MDB_env *open_env(const char *path, unsigned flags)
@@ -61,12 +62,12 @@ static bool begin(MDB_env *env, unsigned flags, MDB_txn **txn, MDB_dbi *table)
 /* False at the end, or at the first sign of damage, such as keys out of order. */
 static bool copy_entry(MDB_cursor *from, MDB_txn *to, MDB_dbi table)
 {
-	struct sighting sighting;
+	struct map_entry entry;
 	MDB_val key;
 	MDB_val value;
 
 	return mdb_cursor_get(from, &key, &value, MDB_NEXT) == 0 &&
-	       key.mv_size == sizeof(struct node) && map_file_read_value(&value, &sighting) &&
+	       key.mv_size == sizeof(struct node) && lmdb_file_read_value(&value, &entry) &&
 	       mdb_put(to, table, &key, &value, MDB_APPEND) == 0;
 }
 
@@ -135,7 +136,7 @@ static bool has_entries(int state_fd, const char *name)
  * LMDB trusts its pages, and crashes on damaged ones, some only when it comes to change them. So
  * the daemon never opens an old file: a child process copies what it can into a new one.
  */
-static void renew(int state_fd, const char *name)
+static void rewrite(int state_fd, const char *name)
 {
 	char former[FSAL_NAME_MAX];
 
@@ -153,22 +154,22 @@ static void renew(int state_fd, const char *name)
 	unlinkat(state_fd, former, 0);
 }
 
-MDB_env *map_file_open(int state_fd, const char *name)
+MDB_env *lmdb_file_open(int state_fd, const char *name)
 {
 	char path[FSAL_NAME_MAX];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", state_fd, name);
-	act_as_self();
-	renew(state_fd, name);
+	identity_act_as_self();
+	rewrite(state_fd, name);
 	/* With one sync for each commit, a power cut loses the last one but breaks nothing. */
 	return open_env(path, MDB_NOMETASYNC | MDB_NORDAHEAD);
 }
 
-MDB_env *map_file_open_in_memory(void)
+MDB_env *lmdb_file_open_in_memory(void)
 {
 	char path[FSAL_NAME_MAX];
 
-	act_as_self();
+	identity_act_as_self();
 
 	int fd = memfd_create("map", MFD_CLOEXEC);
 
@@ -182,14 +183,14 @@ MDB_env *map_file_open_in_memory(void)
 	return env;
 }
 
-bool map_file_store(MDB_env *env, int state_fd, const char *name)
+bool lmdb_file_save(MDB_env *env, int state_fd, const char *name)
 {
 	struct stat status;
 	int source;
 
 	if (mdb_env_get_fd(env, &source) != 0 || fstat(source, &status) != 0)
 		return false;
-	act_as_self();
+	identity_act_as_self();
 
 	int fd = openat(state_fd, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
 			S_IRUSR | S_IWUSR);

@@ -1,14 +1,11 @@
-/* Thin covers for system calls. errno goes no further than this back end. */
+#include "fsal/posix/syscalls.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
-
-#include "fsal/posix/internal.h"
 
 static enum fsal_error error_from(int number)
 {
@@ -48,26 +45,26 @@ static enum fsal_error error_from(int number)
 	return known ? errors[number] : FSAL_IO;
 }
 
-enum fsal_error last_error(void)
+enum fsal_error syscall_error(void)
 {
 	return error_from(errno);
 }
 
-enum fsal_error checked(long result)
+enum fsal_error syscall_result(long result)
 {
-	return result < 0 ? last_error() : FSAL_OK;
+	return result < 0 ? syscall_error() : FSAL_OK;
 }
 
-struct fd_name name_in_proc(int fd)
+struct proc_name syscall_proc_name(int fd)
 {
-	struct fd_name name;
+	struct proc_name name;
 
 	snprintf(name.text, sizeof(name.text), "%d", fd);
 	return name;
 }
 
 /* Follows no symbolic link; with O_PATH, one at the end is itself opened. */
-int open_resolving(int directory, const char *path, int flags, unsigned resolve)
+int syscall_open_no_symlinks(int directory, const char *path, int flags, unsigned resolve)
 {
 	struct open_how how = { .flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,
 				.resolve = resolve | RESOLVE_NO_SYMLINKS };
@@ -75,24 +72,8 @@ int open_resolving(int directory, const char *path, int flags, unsigned resolve)
 	return (int)syscall(SYS_openat2, directory, path, &how, sizeof(how));
 }
 
-enum fsal_error stat_fd(int fd, struct statx *status)
+enum fsal_error syscall_statx(int fd, struct statx *status)
 {
-	return checked(statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID,
-			     status));
-}
-
-struct inode inode_of(const struct statx *status)
-{
-	return (struct inode){ makedev(status->stx_dev_major, status->stx_dev_minor),
-			       status->stx_ino };
-}
-
-bool same_inode(struct inode a, struct inode b)
-{
-	return a.device == b.device && a.number == b.number;
-}
-
-bool is_dot_or_dots(const char *name)
-{
-	return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+	return syscall_result(statx(fd, "", AT_EMPTY_PATH,
+				    STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID, status));
 }

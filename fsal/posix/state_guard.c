@@ -1,29 +1,30 @@
-/* Knowing the state directory and those above it, by whatever way a caller comes to them. */
+#include "fsal/posix/state_guard.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "fsal/posix/internal.h"
+#include "fsal/posix/syscalls.h"
 
-enum fsal_error learn_state_lineage(struct posix_backend *backend)
+enum fsal_error state_guard_init(struct posix_backend *backend)
 {
 	char up[FSAL_PATH_MAX] = ".";
 	struct statx status;
 
 	for (size_t depth = 0; 3 * depth + sizeof("./..") <= sizeof(up); depth++) {
 		if (statx(backend->state_fd, up, 0, STATX_INO, &status) != 0)
-			return depth ? FSAL_OK : last_error();
-		if (depth && same_inode(inode_of(&status), backend->state_lineage[depth - 1]))
+			return depth ? FSAL_OK : syscall_error();
+		if (depth && same_inode_key(inode_key_of(&status), backend->state_path[depth - 1]))
 			break;
 
-		struct inode *longer =
-			reallocarray(backend->state_lineage, depth + 1, sizeof(*longer));
+		struct inode_key *longer =
+			reallocarray(backend->state_path, depth + 1, sizeof(*longer));
 
 		if (!longer)
 			return FSAL_TRY_LATER;
-		longer[depth] = inode_of(&status);
-		backend->state_lineage = longer;
-		backend->state_lineage_length = depth + 1;
+		longer[depth] = inode_key_of(&status);
+		backend->state_path = longer;
+		backend->state_path_length = depth + 1;
 		memcpy(up + 1 + 3 * depth, "/..", sizeof("/.."));
 	}
 	return FSAL_OK;
@@ -31,11 +32,11 @@ enum fsal_error learn_state_lineage(struct posix_backend *backend)
 
 static bool is_state_inode(const struct posix_backend *backend, const struct statx *status)
 {
-	return same_inode(inode_of(status), backend->state_lineage[0]);
+	return same_inode_key(inode_key_of(status), backend->state_path[0]);
 }
 
 /* FUSE and overlayfs show a directory under numbers of their own, but pass its files' times on. */
-static bool shows_state_dir(const struct posix_backend *backend, int fd)
+static bool has_state_mark(const struct posix_backend *backend, int fd)
 {
 	struct stat theirs;
 	struct stat ours;
@@ -48,23 +49,23 @@ static bool shows_state_dir(const struct posix_backend *backend, int fd)
 	       theirs.st_mtim.tv_nsec == ours.st_mtim.tv_nsec;
 }
 
-bool is_state_dir(const struct posix_volume *volume, int fd, const struct statx *status)
+bool state_guard_is_state_dir(const struct posix_volume *volume, int fd, const struct statx *status)
 {
 	return is_state_inode(backend_of(volume), status) ||
 	       (!volume->filesystem->local && S_ISDIR(status->stx_mode) &&
-		shows_state_dir(backend_of(volume), fd));
+		has_state_mark(backend_of(volume), fd));
 }
 
 /* Moving such a directory would let a client put a state directory of its own in our place. */
-bool holds_state_dir(const struct posix_backend *backend, const struct statx *status)
+bool state_guard_is_on_its_path(const struct posix_backend *backend, const struct statx *status)
 {
-	for (size_t i = 0; i < backend->state_lineage_length; i++)
-		if (same_inode(inode_of(status), backend->state_lineage[i]))
+	for (size_t i = 0; i < backend->state_path_length; i++)
+		if (same_inode_key(inode_key_of(status), backend->state_path[i]))
 			return true;
 	return false;
 }
 
-bool path_is_in_state_dir(const struct posix_backend *backend, const char *path)
+bool state_guard_covers_path(const struct posix_backend *backend, const char *path)
 {
 	char ancestor[FSAL_PATH_MAX];
 	char *end = memccpy(ancestor, path, '\0', sizeof(ancestor));

@@ -1,10 +1,12 @@
-#include "fsal/posix/descriptors.h"
+#include "fsal/posix/descriptor_cache.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "fsal/posix/ticker.h"
+#include "fsal/posix/descriptor.h"
+#include "fsal/posix/monotonic.h"
+#include "fsal/posix/periodic.h"
 
 enum {
 	IDLE_MS = 1000,
@@ -23,39 +25,11 @@ struct set {
 };
 
 struct descriptor_cache {
-	struct ticker closer;
-	struct ticker syncer; /* apart, so that one slow disk holds up no other's descriptors */
+	struct periodic closer;
+	struct periodic syncer; /* apart, so that one slow disk holds up no other's descriptors */
 	unsigned set_count;
 	struct set sets[];
 };
-
-struct descriptor *descriptor_new(struct descriptor_key key, int fd)
-{
-	struct descriptor *descriptor = malloc(sizeof(*descriptor));
-
-	if (!descriptor) {
-		close(fd);
-		return NULL;
-	}
-	*descriptor = (struct descriptor){
-		.base = { key.volume, *key.id },
-		.fd = fd,
-		.sync = { .lock = PTHREAD_MUTEX_INITIALIZER,
-			  .finished_one = PTHREAD_COND_INITIALIZER },
-		.purpose = key.purpose,
-		.users = 1,
-	};
-	return descriptor;
-}
-
-void descriptor_free(struct descriptor *descriptor)
-{
-	close(descriptor->fd);
-	pthread_mutex_destroy(&descriptor->sync.lock);
-	pthread_cond_destroy(&descriptor->sync.finished_one);
-	free(descriptor->route);
-	free(descriptor);
-}
 
 static struct set *set_of(struct descriptor_cache *cache, const struct fsal_id *id)
 {
@@ -72,8 +46,8 @@ static struct descriptor *use_member(struct set *set, struct descriptor_key key,
 {
 	struct descriptor *member;
 
-	LIST_FOREACH (member, &set->members, neighbours) {
-		if (member->purpose != key.purpose || member->doomed ||
+	LIST_FOREACH (member, &set->members, link) {
+		if (member->purpose != key.purpose || member->invalid ||
 		    !is_of_file(member, key.volume, key.id))
 			continue;
 		if (member->renewable)
@@ -86,22 +60,22 @@ static struct descriptor *use_member(struct set *set, struct descriptor_key key,
 	return NULL;
 }
 
-static void take_out(struct set *set, struct descriptor *member, struct descriptor_list *out)
+static void evict(struct set *set, struct descriptor *member, struct descriptor_list *out)
 {
-	LIST_REMOVE(member, neighbours);
-	LIST_INSERT_HEAD(out, member, neighbours);
+	LIST_REMOVE(member, link);
+	LIST_INSERT_HEAD(out, member, link);
 	set->count--;
 }
 
-static void take_out_expired(struct set *set, uint64_t now, struct descriptor_list *out)
+static void evict_expired(struct set *set, uint64_t now, struct descriptor_list *out)
 {
 	struct descriptor *next;
 
 	for (struct descriptor *member = LIST_FIRST(&set->members); member; member = next) {
-		next = LIST_NEXT(member, neighbours);
+		next = LIST_NEXT(member, link);
 		if (!member->users &&
-		    (member->doomed || (member->expiry <= now && !member->unsynced)))
-			take_out(set, member, out);
+		    (member->invalid || (member->expiry <= now && !member->unsynced)))
+			evict(set, member, out);
 	}
 }
 
@@ -110,7 +84,7 @@ static struct descriptor *oldest_idle(struct set *set, bool unsynced)
 	struct descriptor *oldest = NULL;
 	struct descriptor *member;
 
-	LIST_FOREACH (member, &set->members, neighbours)
+	LIST_FOREACH (member, &set->members, link)
 		if (!member->users && member->unsynced == unsynced &&
 		    (!oldest || member->expiry <= oldest->expiry))
 			oldest = member;
@@ -132,13 +106,13 @@ static bool sync_oldest(struct set *set, uint64_t now)
 	return true;
 }
 
-static void take_out_surplus(struct set *set, struct descriptor_list *out)
+static void evict_surplus(struct set *set, struct descriptor_list *out)
 {
 	while (set->count > SET_SIZE) {
 		struct descriptor *oldest = oldest_idle(set, false);
 
 		if (oldest)
-			take_out(set, oldest, out);
+			evict(set, oldest, out);
 		else if (!sync_oldest(set, UINT64_MAX))
 			return;
 	}
@@ -149,15 +123,15 @@ static void close_all(struct descriptor_list *list)
 	struct descriptor *next;
 
 	for (struct descriptor *member = LIST_FIRST(list); member; member = next) {
-		next = LIST_NEXT(member, neighbours);
+		next = LIST_NEXT(member, link);
 		descriptor_free(member);
 	}
 }
 
-struct descriptor *descriptor_find(struct descriptor_cache *cache, struct descriptor_key key)
+struct descriptor *descriptor_cache_find(struct descriptor_cache *cache, struct descriptor_key key)
 {
 	struct set *set = set_of(cache, key.id);
-	uint64_t now = now_ms();
+	uint64_t now = monotonic_ms();
 
 	counted_mutex_lock(&set->lock);
 	struct descriptor *found = use_member(set, key, now);
@@ -165,13 +139,13 @@ struct descriptor *descriptor_find(struct descriptor_cache *cache, struct descri
 	return found;
 }
 
-struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descriptor_key key, int fd,
-				  bool renewable)
+struct descriptor *descriptor_cache_add(struct descriptor_cache *cache, struct descriptor_key key,
+					int fd, bool renewable)
 {
 	struct descriptor *added = descriptor_new(key, fd);
 	struct descriptor_list unwanted = { 0 };
 	struct set *set = set_of(cache, key.id);
-	uint64_t now = now_ms();
+	uint64_t now = monotonic_ms();
 
 	if (!added)
 		return NULL;
@@ -180,39 +154,28 @@ struct descriptor *descriptor_add(struct descriptor_cache *cache, struct descrip
 	counted_mutex_lock(&set->lock);
 	struct descriptor *earlier = use_member(set, key, now);
 
-	LIST_INSERT_HEAD(earlier ? &unwanted : &set->members, added, neighbours);
+	LIST_INSERT_HEAD(earlier ? &unwanted : &set->members, added, link);
 	set->count += !earlier;
-	take_out_expired(set, now, &unwanted);
-	take_out_surplus(set, &unwanted);
+	evict_expired(set, now, &unwanted);
+	evict_surplus(set, &unwanted);
 	counted_mutex_unlock(&set->lock);
 
 	close_all(&unwanted);
 	return earlier ? earlier : added;
 }
 
-void descriptor_release(struct descriptor *descriptor)
-{
-	if (descriptor)
-		descriptor->users--;
-}
-
-void descriptor_doom(struct descriptor *descriptor)
-{
-	descriptor->doomed = true;
-}
-
-void descriptors_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
-			const struct fsal_id *id, bool dying)
+void descriptor_cache_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
+			     const struct fsal_id *id, bool with_writes)
 {
 	struct descriptor_list unwanted = { 0 };
 	struct set *set = set_of(cache, id);
 	struct descriptor *member;
 
 	counted_mutex_lock(&set->lock);
-	LIST_FOREACH (member, &set->members, neighbours)
-		if (is_of_file(member, volume, id) && (dying || member->purpose != FOR_WRITE))
-			member->doomed = true;
-	take_out_expired(set, 0, &unwanted);
+	LIST_FOREACH (member, &set->members, link)
+		if (is_of_file(member, volume, id) && (with_writes || member->purpose != FOR_WRITE))
+			member->invalid = true;
+	evict_expired(set, 0, &unwanted);
 	counted_mutex_unlock(&set->lock);
 	close_all(&unwanted);
 }
@@ -228,28 +191,28 @@ static void sweep(struct descriptor_cache *cache, uint64_t now, bool may_sync)
 		pthread_mutex_lock(&set->lock.mutex);
 		while (may_sync && sync_oldest(set, now))
 			continue;
-		take_out_expired(set, now, &unwanted);
+		evict_expired(set, now, &unwanted);
 		pthread_mutex_unlock(&set->lock.mutex);
 		close_all(&unwanted);
 	}
 }
 
-void descriptors_close_idle(struct descriptor_cache *cache)
+void descriptor_cache_close_idle(struct descriptor_cache *cache)
 {
 	sweep(cache, UINT64_MAX, true);
 }
 
 static void close_expired(void *cache)
 {
-	sweep(cache, now_ms(), false);
+	sweep(cache, monotonic_ms(), false);
 }
 
 static void sync_expired(void *cache)
 {
-	sweep(cache, now_ms(), true);
+	sweep(cache, monotonic_ms(), true);
 }
 
-struct descriptor_cache *descriptors_new(unsigned limit)
+struct descriptor_cache *descriptor_cache_new(unsigned limit)
 {
 	unsigned set_count = limit / SET_SIZE < SETS_MAX ? limit / SET_SIZE : SETS_MAX;
 
@@ -261,28 +224,31 @@ struct descriptor_cache *descriptors_new(unsigned limit)
 	if (!cache)
 		return NULL;
 	cache->set_count = set_count;
-	cache->closer =
-		(struct ticker){ .rest_ms = SWEEP_MS, .tick = close_expired, .context = cache };
-	cache->syncer =
-		(struct ticker){ .rest_ms = SWEEP_MS, .tick = sync_expired, .context = cache };
-	if (!ticker_start(&cache->closer, "closer") || !ticker_start(&cache->syncer, "syncer")) {
-		descriptors_free(cache);
+	cache->closer = (struct periodic){ .interval_ms = SWEEP_MS,
+					   .task = close_expired,
+					   .context = cache };
+	cache->syncer = (struct periodic){ .interval_ms = SWEEP_MS,
+					   .task = sync_expired,
+					   .context = cache };
+	if (!periodic_start(&cache->closer, "closer") ||
+	    !periodic_start(&cache->syncer, "syncer")) {
+		descriptor_cache_free(cache);
 		return NULL;
 	}
 	return cache;
 }
 
-void descriptors_free(struct descriptor_cache *cache)
+void descriptor_cache_free(struct descriptor_cache *cache)
 {
 	if (!cache)
 		return;
-	ticker_stop(&cache->closer);
-	ticker_stop(&cache->syncer);
-	descriptors_close_idle(cache);
+	periodic_stop(&cache->closer);
+	periodic_stop(&cache->syncer);
+	descriptor_cache_close_idle(cache);
 	free(cache);
 }
 
-struct fsal_stats descriptors_stats(const struct descriptor_cache *cache)
+struct fsal_stats descriptor_cache_stats(const struct descriptor_cache *cache)
 {
 	struct fsal_stats stats = { 0 };
 

@@ -1,0 +1,89 @@
+#include "fsal/posix/descriptor.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "fsal/posix/syscalls.h"
+
+struct descriptor *descriptor_new(struct descriptor_key key, int fd)
+{
+	struct descriptor *descriptor = malloc(sizeof(*descriptor));
+
+	if (!descriptor) {
+		close(fd);
+		return NULL;
+	}
+	*descriptor = (struct descriptor){
+		.base = { key.volume, *key.id },
+		.fd = fd,
+		.sync = { .lock = PTHREAD_MUTEX_INITIALIZER,
+			  .finished_one = PTHREAD_COND_INITIALIZER },
+		.purpose = key.purpose,
+		.users = 1,
+	};
+	return descriptor;
+}
+
+void descriptor_free(struct descriptor *descriptor)
+{
+	close(descriptor->fd);
+	pthread_mutex_destroy(&descriptor->sync.lock);
+	pthread_cond_destroy(&descriptor->sync.finished_one);
+	free(descriptor->known_path);
+	free(descriptor);
+}
+
+void descriptor_release(struct descriptor *descriptor)
+{
+	if (descriptor)
+		descriptor->users--;
+}
+
+void descriptor_invalidate(struct descriptor *descriptor)
+{
+	descriptor->invalid = true;
+}
+
+/* Called and returns with the lock held. */
+static void run_fsync(struct descriptor *descriptor)
+{
+	struct shared_sync *sync = &descriptor->sync;
+
+	sync->started++;
+	descriptor->unsynced = false;
+	pthread_mutex_unlock(&sync->lock);
+
+	enum fsal_error error = syscall_result(fsync(descriptor->fd));
+
+	pthread_mutex_lock(&sync->lock);
+	/* EINVAL: this filesystem has nothing to sync for a file of this type. */
+	if (error && error != FSAL_INVAL) {
+		/* The pages are clean now, so trying later would falsely succeed. */
+		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
+		sync->failure_number = ++descriptor->base.volume->backend->sync_failures;
+	}
+	sync->finished++;
+	pthread_cond_broadcast(&sync->finished_one);
+}
+
+/*
+ * Only an fsync that begins after a change covers it. The kernel reports a loss to one fsync alone,
+ * so any failure since the caller opened the file may have been the caller's data.
+ */
+enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures)
+{
+	struct shared_sync *sync = &descriptor->sync;
+
+	pthread_mutex_lock(&sync->lock);
+	for (uint64_t needed = sync->started + 1; sync->finished < needed;) {
+		if (sync->started == sync->finished)
+			run_fsync(descriptor);
+		else
+			pthread_cond_wait(&sync->finished_one, &sync->lock);
+	}
+
+	enum fsal_error error = sync->failure_number > earlier_failures ? sync->failure : FSAL_OK;
+
+	pthread_mutex_unlock(&sync->lock);
+	return error;
+}

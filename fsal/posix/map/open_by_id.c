@@ -1,0 +1,123 @@
+/* Opening a file by its id through the map, with a search if the map is out of date. */
+#include <unistd.h>
+
+#include "fsal/posix/ids.h"
+#include "fsal/posix/map/search.h"
+#include "fsal/posix/map/search_thread.h"
+#include "fsal/posix/map/state.h"
+#include "fsal/posix/map/tree.h"
+#include "fsal/posix/monotonic.h"
+
+enum {
+	RETRY_MS = 50
+};
+
+struct wanted_file {
+	struct tree tree;
+	const struct fsal_id *id;
+	struct node node;
+	int *fd;
+};
+
+/* FSAL_NOENT leaves it open whether the file exists. */
+static enum fsal_error try_open(const struct wanted_file *wanted)
+{
+	struct statx status;
+	enum fsal_error error = tree_open_node(&wanted->tree, wanted->node, wanted->fd, &status);
+
+	if (error)
+		return error;
+	error = id_verify(wanted->tree.volume, *wanted->fd, &status, wanted->id);
+	if (error)
+		close(*wanted->fd);
+	return error;
+}
+
+static enum fsal_error try_open_between_changes(const struct wanted_file *wanted)
+{
+	pthread_rwlock_t *change_lock = &wanted->tree.volume->map->change_lock;
+
+	pthread_rwlock_wrlock(change_lock);
+	enum fsal_error error = try_open(wanted);
+	pthread_rwlock_unlock(change_lock);
+	return error;
+}
+
+/* With the map's lock. A map that has lost changes since a search began proves nothing. */
+static bool is_intact(const struct map *map)
+{
+	return map_store_losses(map->store) == map->losses_before_search;
+}
+
+static enum fsal_error declare_stale(const struct wanted_file *wanted)
+{
+	struct map_store *store = wanted->tree.volume->map->store;
+	struct map_entry entry;
+
+	if (map_store_get(store, wanted->node, &entry))
+		map_store_delete(store, wanted->node, &entry);
+	return FSAL_STALE;
+}
+
+/*
+ * Only a search that begins after now can show that the file is gone. One that takes longer than a
+ * call should goes on, and the call's retry finds its result.
+ */
+static enum fsal_error await_search(const struct wanted_file *wanted, bool in_map)
+{
+	struct posix_volume *volume = wanted->tree.volume;
+	struct map *map = volume->map;
+	uint64_t deadline = monotonic_ms() + map->search_timeout_ms;
+	enum fsal_error error = FSAL_NOENT;
+
+	pthread_mutex_lock(&map->lock);
+	uint64_t needed = map->searches_begun + 1;
+	bool searched = !in_map && monotonic_ms() < map->complete_until && is_intact(map);
+
+	while (error == FSAL_NOENT && !searched && search_thread_request(volume, needed)) {
+		if (map->searches_ended < needed)
+			monotonic_wait_until(&map->search_ended, &map->lock,
+					     monotonic_ms() + RETRY_MS);
+		if (map->searches_ended >= needed && !map->last_search_complete)
+			break;
+		searched = map->searches_ended >= needed;
+		pthread_mutex_unlock(&map->lock);
+		error = try_open_between_changes(wanted);
+		if (error == FSAL_NOENT && !searched && monotonic_ms() >= deadline)
+			error = FSAL_WOULD_BLOCK;
+		pthread_mutex_lock(&map->lock);
+	}
+	if (error == FSAL_NOENT && searched && !is_intact(map))
+		error = FSAL_IO;
+	pthread_mutex_unlock(&map->lock);
+	if (error != FSAL_NOENT)
+		return error;
+	return searched ? declare_stale(wanted) : FSAL_TRY_LATER;
+}
+
+enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const struct fsal_id *id,
+			    int *fd)
+{
+	struct wanted_file wanted = { .id = id, .node = id_node(volume, id), .fd = fd };
+	enum fsal_error error = tree_init(volume, root_fd, &wanted.tree);
+	struct map_entry entry;
+
+	if (error)
+		return error;
+	error = try_open(&wanted);
+	if (error == FSAL_NOENT)
+		error = try_open_between_changes(&wanted);
+	if (error != FSAL_NOENT)
+		return error;
+
+	bool in_map = map_store_get(volume->map->store, wanted.node, &entry);
+
+	if (!in_map && map_was_removed(volume->map, id))
+		return FSAL_STALE;
+	/* Most renames stay within one directory. */
+	if (in_map) {
+		search_directory(&wanted.tree, entry.parent);
+		error = try_open(&wanted);
+	}
+	return error == FSAL_NOENT ? await_search(&wanted, in_map) : error;
+}

@@ -1,0 +1,118 @@
+#include "fsal/posix/map/tree.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fsal/posix/ids.h"
+#include "fsal/posix/map/state.h"
+#include "fsal/posix/syscalls.h"
+
+enum {
+	DEPTH_MAX = 16384 /* an outdated map may contain a cycle */
+};
+
+static enum fsal_error node_at(const struct posix_volume *volume, int fd, struct statx *status,
+			       struct node *node)
+{
+	enum fsal_error error = syscall_statx(fd, status);
+
+	if (!error)
+		*node = node_from(id_subvolume_of_file(volume, fd, status), status->stx_ino);
+	return error;
+}
+
+enum fsal_error tree_init(struct posix_volume *volume, int root_fd, struct tree *tree)
+{
+	struct statx status;
+
+	*tree = (struct tree){ .volume = volume, .fd = root_fd };
+	return node_at(volume, root_fd, &status, &tree->node);
+}
+
+/* A path of any length, built from its end. */
+struct path_buffer {
+	char *memory;
+	size_t size;
+	size_t length; /* with the NUL */
+};
+
+static bool prepend(struct path_buffer *buffer, const char *name)
+{
+	size_t length = strlen(name) + 1;
+
+	if (buffer->length + length > buffer->size) {
+		size_t size = 2 * buffer->size + length + FSAL_NAME_MAX;
+		char *memory = realloc(buffer->memory, size);
+
+		if (!memory)
+			return false;
+		memmove(memory + size - buffer->length, memory + buffer->size - buffer->length,
+			buffer->length);
+		buffer->memory = memory;
+		buffer->size = size;
+	}
+
+	char *start = buffer->memory + buffer->size - buffer->length - length;
+
+	memcpy(start, name, length - 1);
+	start[length - 1] = buffer->length ? '/' : '\0';
+	buffer->length += length;
+	return true;
+}
+
+static enum fsal_error build_path(const struct tree *tree, struct node node,
+				  struct path_buffer *buffer)
+{
+	struct map_entry entry;
+
+	for (unsigned depth = 0; !same_node(node, tree->node); depth++, node = entry.parent) {
+		if (depth == DEPTH_MAX || !map_store_get(tree->volume->map->store, node, &entry))
+			return FSAL_NOENT;
+		if (!prepend(buffer, entry.name))
+			return FSAL_TRY_LATER;
+	}
+	return buffer->length || prepend(buffer, ".") ? FSAL_OK : FSAL_TRY_LATER;
+}
+
+static enum fsal_error open_long_path(int root_fd, char *path, int *fd)
+{
+	enum fsal_error error = FSAL_OK;
+
+	*fd = root_fd;
+	for (char *rest; path && !error; path = rest) {
+		int from = *fd;
+
+		rest = strlen(path) < FSAL_PATH_MAX ? NULL : memrchr(path, '/', FSAL_PATH_MAX);
+		if (rest)
+			*rest++ = '\0';
+		*fd = syscall_open_no_symlinks(from, path, O_PATH, RESOLVE_NO_XDEV);
+		error = syscall_result(*fd);
+		if (from != root_fd)
+			close(from);
+	}
+	return error == FSAL_NOTDIR || error == FSAL_XDEV || error == FSAL_STALE ? FSAL_NOENT
+										 : error;
+}
+
+enum fsal_error tree_open_node(const struct tree *tree, struct node node, int *fd,
+			       struct statx *status)
+{
+	struct path_buffer buffer = { 0 };
+	enum fsal_error error = build_path(tree, node, &buffer);
+	struct node found;
+
+	if (!error)
+		error = open_long_path(tree->fd, buffer.memory + buffer.size - buffer.length, fd);
+	free(buffer.memory);
+	if (error)
+		return error;
+	error = node_at(tree->volume, *fd, status, &found);
+	if (!error && !same_node(found, node))
+		error = FSAL_NOENT;
+	if (error)
+		close(*fd);
+	return error;
+}

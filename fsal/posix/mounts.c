@@ -1,6 +1,7 @@
 /* What is mounted where. */
 #include <fcntl.h>
 #include <mntent.h>
+#include <sys/stat.h>
 
 #include "fsal/posix/identity.h"
 #include "fsal/posix/operations.h"

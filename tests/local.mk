@@ -44,7 +44,7 @@ endif
 EXTRA_DIST += tests/missing-libraries.sh tests/support/shell tests/support/tap.sh
 
 # These check the source and the manual pages, which are the same in every build.
-SOURCE_TESTS = tests/layers.sh tests/manuals.sh
+SOURCE_TESTS = tests/circles.sh tests/layers.sh tests/manuals.sh
 EXTRA_DIST += $(SOURCE_TESTS)
 if !SANITIZED
 TESTS += $(SOURCE_TESTS)

@@ -4,8 +4,10 @@ TESTS += tests/faults/faults.test
 tests_faults_faults_test_SOURCES = \
 	tests/faults/errors.c \
 	tests/faults/kills.c \
+	tests/faults/leases.c \
 	tests/faults/optional.c \
 	tests/faults/rules.c \
+	tests/faults/stalls.c \
 	tests/faults/suite.c tests/faults/suite.h \
 	tests/faults/truncation.c
 tests_faults_faults_test_LDADD = $(FAULTY_LIBS)

@@ -21,8 +21,10 @@ Suite *test_suite(void)
 	tcase_add_checked_fixture(tests, use_faulty_daemon, NULL);
 	add_error_tests(tests);
 	add_kill_tests(tests);
+	add_lease_tests(tests);
 	add_optional_tests(tests);
 	add_rule_tests(tests);
+	add_stall_tests(tests);
 	add_truncation_tests(tests);
 	return suite;
 }

@@ -10,6 +10,8 @@ struct result result_of(struct call call);
 /* Each file's tests. */
 void add_error_tests(TCase *tests);
 void add_kill_tests(TCase *tests);
+void add_lease_tests(TCase *tests);
 void add_optional_tests(TCase *tests);
 void add_rule_tests(TCase *tests);
+void add_stall_tests(TCase *tests);
 void add_truncation_tests(TCase *tests);

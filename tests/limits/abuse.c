@@ -179,7 +179,7 @@ static void *flood(void *argument)
 	const struct xdr *messages = argument;
 	time_t began = time(NULL);
 
-	for (uint32_t xid = 0; flooding && xid < FLOOD_MAX && time(NULL) - began < PATIENCE_SECONDS;
+	for (uint32_t xid = 0; flooding && xid < FLOOD_MAX && time(NULL) - began < TIMEOUT_SECONDS;
 	     xid++) {
 		const struct xdr *message = &messages[xid % 2];
 

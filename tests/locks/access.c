@@ -144,6 +144,28 @@ START_TEST(only_a_regular_file_with_a_true_handle_is_locked)
 }
 END_TEST
 
+/* The kernel alone would deny Ben too, but could not say who holds the lock, or deny a share. */
+START_TEST(a_file_is_the_same_through_any_export)
+{
+	make_directories(WORDS("inner"));
+	serve_locks(SRV TO_ALL SRV "/inner" TO_ALL, NULL);
+	must(link("file", "inner/link"));
+
+	struct handle outer = file;
+
+	asks(GRANTED, LOCK, ann, 0, 2, .process = 7);
+	asks(GRANTED, SHARE, ann, 0, .access = READING, .deny = WRITING);
+	enter(SRV "/inner");
+	file = handle_of("link");
+	ck_assert(!same_handle(file, outer));
+	ck_assert_int_eq(asks(DENIED, TEST, ben, 0, 0).holder.process, 7);
+	asks(DENIED, SHARE, ben, 0, .access = WRITING);
+	asks(GRANTED, LOCK, ann, 1, 2, .process = 7);
+	asks(GRANTED, UNLOCK, ann, 0, 0, .process = 7);
+	ck_assert_str_eq(local_view(), "............");
+}
+END_TEST
+
 START_TEST(a_daemon_without_privilege_locks_and_calls_back)
 {
 	run_daemon(AS_USER);
@@ -218,6 +240,7 @@ void add_access_tests(TCase *tests)
 	tcase_add_test(tests, a_lock_takes_the_right_to_the_file);
 	tcase_add_test(tests, a_call_that_names_no_user_needs_an_option);
 	tcase_add_test(tests, only_a_regular_file_with_a_true_handle_is_locked);
+	tcase_add_test(tests, a_file_is_the_same_through_any_export);
 	tcase_add_test(tests, a_daemon_without_privilege_locks_and_calls_back);
 	tcase_add_test(tests, the_owner_lists_locks_and_clears_a_clients);
 	tcase_add_test(tests, a_clients_text_stays_text);

@@ -244,20 +244,77 @@ START_TEST(a_damaged_list_of_hosts_stops_the_start)
 }
 END_TEST
 
+/* Uses up its inodes. Returns the number of directories that this took. */
+static int fill_state_directory(void)
+{
+	int ballast = 0;
+
+	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
+	while (mkdir(keep_text("%s/%d", server.state, ballast), 0700) == 0)
+		ballast++;
+	return ballast;
+}
+
+static void make_room(int ballast)
+{
+	while (ballast > 0)
+		must(rmdir(keep_text("%s/%d", server.state, --ballast)));
+}
+
 START_TEST(no_lock_is_granted_whose_holder_cannot_be_stored)
 {
 	serve_locks(NULL, NULL);
-	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
 
-	int ballast = 0;
+	int ballast = fill_state_directory();
 
-	while (mkdir(keep_text("%s/%d", server.state, ballast), 0700) == 0)
-		ballast++;
 	asks(DENIED_NOLOCKS, LOCK, ann, 0, 0);
 	ck_assert_str_eq(local_view(), "............");
-	while (ballast > 0)
-		must(rmdir(keep_text("%s/%d", server.state, --ballast)));
+	make_room(ballast);
 	asks(GRANTED, LOCK, ann, 0, 0);
+}
+END_TEST
+
+/* Ben is on the stored list already, so a new lock of his would need no write. */
+START_TEST(the_grace_period_lasts_until_those_who_missed_it_are_off_the_list)
+{
+	int ballast = 0;
+
+	serve_locks(NULL, NULL);
+	do { /* again if the machine was too busy to do this within the grace period */
+		make_room(ballast);
+		await_end_of_grace();
+		asks(GRANTED, LOCK, ann, 0, 2);
+		asks(GRANTED, LOCK, ben, 4, 2);
+		restart(true, SHORT_GRACE);
+		ballast = fill_state_directory();
+	} while (nlm_ask(ben, LOCK(ben, 4, 2, .reclaim = true)).status != NLM4_GRANTED);
+
+	wait_until(times_logged("new locks wait until") || times_logged("locks is over"));
+	asks(DENIED_GRACE_PERIOD, LOCK, ben, 0, 2);
+	make_room(ballast);
+	await_end_of_grace();
+	asks(GRANTED, LOCK, ben, 0, 2);
+	restart(true, LONG_GRACE);
+	asks(DENIED, LOCK, ann, 0, 2, .reclaim = true);
+	asks(GRANTED, LOCK, ben, 0, 2, .reclaim = true);
+}
+END_TEST
+
+START_TEST(locks_are_not_cleared_while_their_holder_stays_on_the_list)
+{
+	serve_locks(NULL, NULL);
+	asks(GRANTED, LOCK, ann, 0, 2);
+	asks(GRANTED, LOCK, ben, 4, 2);
+
+	int ballast = fill_state_directory();
+	struct outcome refused = daemon_control(&server, WORDS("locks", "clear", ANN));
+
+	ck_assert_int_eq(refused.status, 1);
+	expect_in(refused.errors, server.state);
+	asks(DENIED, LOCK, ben, 0, 2);
+	make_room(ballast);
+	restart(true, LONG_GRACE);
+	asks(GRANTED, LOCK, ann, 0, 2, .reclaim = true);
 }
 END_TEST
 
@@ -273,4 +330,6 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, a_client_that_was_cleared_cannot_reclaim);
 	tcase_add_test(tests, a_damaged_list_of_hosts_stops_the_start);
 	tcase_add_test(tests, no_lock_is_granted_whose_holder_cannot_be_stored);
+	tcase_add_test(tests, the_grace_period_lasts_until_those_who_missed_it_are_off_the_list);
+	tcase_add_test(tests, locks_are_not_cleared_while_their_holder_stays_on_the_list);
 }

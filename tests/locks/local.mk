@@ -8,6 +8,7 @@ tests_locks_locks_test_SOURCES = \
 	tests/locks/notices.c \
 	tests/locks/ranges.c \
 	tests/locks/shares.c \
+	tests/locks/stalls.c \
 	tests/locks/suite.c tests/locks/suite.h \
 	tests/locks/waiting.c
-tests_locks_locks_test_LDADD = $(BOX_LIBS)
+tests_locks_locks_test_LDADD = $(FAULTY_LIBS)

@@ -123,5 +123,6 @@ Suite *test_suite(void)
 	add_limit_tests(tests);
 	add_notice_tests(tests);
 	add_grace_tests(tests);
+	add_stall_tests(tests);
 	return suite;
 }

@@ -64,3 +64,4 @@ void add_access_tests(TCase *tests);
 void add_limit_tests(TCase *tests);
 void add_notice_tests(TCase *tests);
 void add_grace_tests(TCase *tests);
+void add_stall_tests(TCase *tests);

@@ -80,7 +80,7 @@ static void transmit(struct xdr message, bool whole)
 static bool await_input(void)
 {
 	struct pollfd input = { .fd = wire.socket, .events = POLLIN };
-	bool came = poll(&input, 1, own_route.udp ? UDP_TIMEOUT_MS : PATIENCE_SECONDS * 1000) > 0;
+	bool came = poll(&input, 1, own_route.udp ? UDP_TIMEOUT_MS : TIMEOUT_SECONDS * 1000) > 0;
 
 	require(came || own_route.udp, "a call over TCP got no reply");
 	return came;
@@ -211,7 +211,7 @@ struct answer line_ask(struct call call, enum effect effect)
 	time_t began = time(NULL);
 
 	while (!attempt(call.xid, message, &answer.reply)) {
-		require(time(NULL) - began < PATIENCE_SECONDS, "a call's retries got no reply");
+		require(time(NULL) - began < TIMEOUT_SECONDS, "a call's retries got no reply");
 		wait_until(try_to_connect());
 	}
 	board->tallies[CALLS]++;

@@ -8,7 +8,10 @@ UNIT_TESTS = \
 	tests/unit/fsal/unprivileged.test \
 	tests/unit/net/pool.test \
 	tests/unit/net/quota.test \
-	tests/unit/net/busy_poll.test
+	tests/unit/net/busy_poll.test \
+	tests/unit/net/transport.test \
+	tests/unit/ops/objects.test \
+	tests/unit/rpc/dispatch.test
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
 
@@ -49,6 +52,7 @@ tests_unit_fsal_posix_test_SOURCES = \
 	tests/unit/fsal/lockers.c \
 	tests/unit/fsal/map.c \
 	tests/unit/fsal/names.c \
+	tests/unit/fsal/open_files.c \
 	tests/unit/fsal/operations.c \
 	tests/unit/fsal/posix.c \
 	tests/unit/fsal/random.c \
@@ -71,6 +75,17 @@ tests_unit_net_quota_test_SOURCES = tests/unit/net/quota.c
 
 tests_unit_net_busy_poll_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_busy_poll_test_SOURCES = tests/unit/net/busy_poll.c
+
+tests_unit_net_transport_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_net_transport_test_LDFLAGS = -Wl,--wrap=clock_gettime
+tests_unit_net_transport_test_SOURCES = tests/unit/net/transport.c
+
+tests_unit_ops_objects_test_LDADD = $(UNIT_TEST_LIBS) $(JEMALLOC_LIBS)
+tests_unit_ops_objects_test_LDFLAGS = -Wl,--wrap=handles_check,--wrap=fsal_find,--wrap=fsal_sync
+tests_unit_ops_objects_test_SOURCES = tests/unit/ops/objects.c
+
+tests_unit_rpc_dispatch_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_rpc_dispatch_test_SOURCES = tests/unit/rpc/dispatch.c
 
 # A benchmark, which is here because tools/ may not use the file layer.
 check_PROGRAMS += map-memory

@@ -35,7 +35,7 @@ static const char *await_on_screen(const char *pattern)
 
 		if (matches(screen, pattern))
 			return screen;
-		if (time(NULL) - began >= PATIENCE_SECONDS)
+		if (time(NULL) - began >= TIMEOUT_SECONDS)
 			expect_match(screen, pattern);
 		usleep(20000);
 	}

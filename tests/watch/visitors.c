@@ -42,13 +42,13 @@ static const char *control_path(void)
 
 static int visit_control(void)
 {
-	struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	int own = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	must(own);
 	snprintf(address.sun_path, sizeof(address.sun_path), "%s", control_path());
-	must(setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
+	must(setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)));
 	must(connect(own, (struct sockaddr *)&address, sizeof(address)));
 	return own;
 }

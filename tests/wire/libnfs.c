@@ -190,7 +190,7 @@ START_TEST(limits_and_plain_listings_are_understood)
 	while (pending) {
 		struct pollfd wanted = { nfs_get_fd(nfs), (short)nfs_which_events(nfs), 0 };
 
-		ck_assert_int_eq(poll(&wanted, 1, PATIENCE_SECONDS * 1000), 1);
+		ck_assert_int_eq(poll(&wanted, 1, TIMEOUT_SECONDS * 1000), 1);
 		works(nfs_service(nfs, wanted.revents));
 	}
 }

@@ -70,21 +70,21 @@ START_TEST(without_crossmnt_a_mount_is_an_empty_directory_that_takes_no_change)
 
 	reload_with(SRV OPEN);
 
-	struct handle veiled = handle_of("disk");
+	struct handle hidden_mount = handle_of("disk");
 
-	ck_assert_str_eq(names_in(veiled), "");
-	fails(nfs3_lookup(veiled, "file"), NFS3ERR_NOENT);
-	fails(nfs3_lookup(veiled, "hidden"), NFS3ERR_NOENT);
+	ck_assert_str_eq(names_in(hidden_mount), "");
+	fails(nfs3_lookup(hidden_mount, "file"), NFS3ERR_NOENT);
+	fails(nfs3_lookup(hidden_mount, "hidden"), NFS3ERR_NOENT);
 	fails(nfs3_read(file, 0, 10), NFS3ERR_STALE);
-	expect_no_change_in(veiled, NFS3ERR_ACCES);
+	expect_no_change_in(hidden_mount, NFS3ERR_ACCES);
 	fails(nfs3_rmdir(root, "disk"), NFS3ERR_ACCES);
 	fails(nfs3_rename(root, "disk", root, "moved"), NFS3ERR_ACCES);
-	ck_assert(same_handle(succeeds(nfs3_lookup(veiled, "..")).handle, root));
+	ck_assert(same_handle(succeeds(nfs3_lookup(hidden_mount, "..")).handle, root));
 	ck_assert_str_eq(local_snapshot("."), before);
 	expect_logged_once("add `crossmnt` (/etc/exports:1)");
 
 	reload_with(SRV CROSSING);
-	ck_assert_str_eq(names_in(veiled), "file ");
+	ck_assert_str_eq(names_in(hidden_mount), "file ");
 	ck_assert_str_eq(text_of(file), DISK);
 }
 END_TEST

@@ -192,6 +192,33 @@ START_TEST(a_name_is_remembered_until_a_reload)
 }
 END_TEST
 
+/* As a socket of sssd or winbind may be, these files are closed to every user but root. */
+START_TEST(the_name_service_is_asked_with_the_daemons_own_identity)
+{
+	put_alice_in_groups(1);
+	local_file("/etc/hosts", hosts, 0600);
+	local_file("/etc/netgroup", "screens (tv.media.test,,)\n", 0600);
+	local_give("/etc/passwd", 0, 0, 0600);
+	local_give("/etc/group", 0, 0, 0600);
+	serve_exports(SRV " -rw,insecure 127.0.0.1 *.lab.test @screens\n",
+		      WORDS("-n", "1", "--manage-gids"));
+	enter(SRV);
+
+	struct handle file = file_for_group("file", FIRST_GROUP);
+	const char *const from[] = { "127.0.0.1", "127.0.0.3", "127.0.0.4" };
+
+	/* Leaves Bob's identity on whichever thread serves the next call. */
+	for (int i = 0; i < 4 * LOOPS_MAX; i++) {
+		call_from("127.0.0.1");
+		become(BOB, BOB);
+		names_in(root);
+	}
+	call_from(from[_i]);
+	become(ALICE, ALICE);
+	succeeds(nfs3_read(file, 0, 4));
+}
+END_TEST
+
 START_TEST(a_look_up_that_hangs_delays_only_its_own_call)
 {
 	local_file("/etc/hosts", hosts, 0644);
@@ -223,5 +250,6 @@ void add_caller_tests(TCase *tests)
 	tcase_add_loop_test(tests, managed_groups_replace_those_that_a_call_claims, 0, 2);
 	tcase_add_test(tests, a_client_is_known_by_a_name_that_leads_back_to_it);
 	tcase_add_test(tests, a_name_is_remembered_until_a_reload);
+	tcase_add_loop_test(tests, the_name_service_is_asked_with_the_daemons_own_identity, 0, 3);
 	tcase_add_loop_test(tests, a_look_up_that_hangs_delays_only_its_own_call, 0, 2);
 }

@@ -120,4 +120,5 @@ void add_confinement_tests(Suite *suite);
 void add_descriptor_tests(Suite *suite);
 void add_sync_tests(Suite *suite);
 void add_locker_tests(Suite *suite);
+void add_open_file_tests(Suite *suite);
 void add_random_tests(Suite *suite);

@@ -17,7 +17,7 @@ static struct block {
 
 void keep_waiting(time_t began, const char *condition)
 {
-	require(time(NULL) - began < PATIENCE_SECONDS, "waited in vain for %s", condition);
+	require(time(NULL) - began < TIMEOUT_SECONDS, "waited in vain for %s", condition);
 	/* A long wait polls less often, to leave the processors to other tests. */
 	usleep(time(NULL) - began < 2 ? 2000 : 20000);
 }

@@ -28,7 +28,7 @@
 #define must(call) require((call) >= 0, "%s: %s", #call, last_error())
 
 enum {
-	PATIENCE_SECONDS = 30 /* the timeout of every wait */
+	TIMEOUT_SECONDS = 30 /* the timeout of every wait */
 };
 
 #define wait_until(condition) \

@@ -16,7 +16,7 @@ struct nfs_context *libnfs_mount(const char *directory, uint16_t port)
 		nfs_destroy_url(url);
 	}
 	nfs_set_dircache(nfs, 0);
-	nfs_set_timeout(nfs, PATIENCE_SECONDS * 1000);
+	nfs_set_timeout(nfs, TIMEOUT_SECONDS * 1000);
 	require(nfs_mount(nfs, "127.0.0.1", directory) == 0, "libnfs cannot mount %s: %s",
 		directory, nfs_get_error(nfs));
 	return nfs;

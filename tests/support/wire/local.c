@@ -79,16 +79,22 @@ char *local_snapshot(const char *directory)
 	return program_run(WORDS("sh", "-c", script, "sh", path));
 }
 
-int local_stall(const char *path)
+/* The kernel grants it only once the daemon has closed any descriptor that it has cached. */
+int local_lease(const char *path)
 {
 	int file = open_file(path, O_RDONLY, 0);
+
+	signal(SIGIO, SIG_IGN);
+	wait_until(fcntl(file, F_SETLEASE, F_WRLCK) == 0);
+	return file;
+}
+
+int local_stall(const char *path)
+{
+	int file = local_lease(path); /* so that the daemon has to open it anew */
 	int stall = fanotify_init(FAN_CLASS_CONTENT | FAN_CLOEXEC, O_RDONLY);
 
 	must(stall);
-	/* A write lease is granted only once the daemon has closed any descriptor that it cached.
-	 */
-	signal(SIGIO, SIG_IGN);
-	wait_until(fcntl(file, F_SETLEASE, F_WRLCK) == 0);
 	must(fanotify_mark(stall, FAN_MARK_ADD, FAN_OPEN_PERM, file, NULL));
 	close(file);
 	return stall;

@@ -24,6 +24,12 @@ bool local_exists(const char *path);
 char *local_snapshot(const char *directory);
 
 /*
+ * Takes a write lease, as Samba does for an oplock. It is not given up when another program asks,
+ * but only when the descriptor returned is closed.
+ */
+int local_lease(const char *path);
+
+/*
  * Makes every open() of the file block, as on a stalled disk, until the descriptor returned is
  * closed. It uses fanotify's permission events, which O_NONBLOCK does not get past.
  */

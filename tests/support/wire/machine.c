@@ -197,7 +197,7 @@ struct callback machine_await(struct machine *machine, uint32_t program, uint32_
 	for (bool found = false; !found;) {
 		int index = 0;
 
-		require(poll(machine->sockets, machine->socket_count, PATIENCE_SECONDS * 1000) > 0,
+		require(poll(machine->sockets, machine->socket_count, TIMEOUT_SECONDS * 1000) > 0,
 			"%s was not called", machine->name);
 		while (!machine->sockets[index].revents)
 			index++;

@@ -36,7 +36,7 @@ struct call nlm_call(const struct machine *machine, uint32_t procedure, struct h
 	struct xdr *xdr = &call.arguments;
 	uint32_t kind = plain(procedure);
 
-	put_text(xdr, keep_text("c%x", call.xid));
+	put_text(xdr, lock.cookie ? lock.cookie : keep_text("c%x", call.xid));
 	if (kind == NLM4_LOCK || kind == NLM4_CANCEL)
 		put_u32(xdr, lock.wait);
 	if (kind < NLM4_SHARE && kind != NLM4_UNLOCK)

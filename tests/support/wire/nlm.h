@@ -36,6 +36,7 @@ struct lock {
 	bool reclaim;
 	uint32_t access; /* these two for SHARE */
 	uint32_t deny;
+	const char *cookie; /* NULL for one that is made from the call's xid */
 };
 
 struct answer {
@@ -43,7 +44,7 @@ struct answer {
 	struct lock holder; /* if TEST is denied */
 };
 
-/* Any call that names a file. Its cookie is made from its xid. */
+/* Any call that names a file. */
 struct call nlm_call(const struct machine *machine, uint32_t procedure, struct handle file,
 		     struct lock lock);
 

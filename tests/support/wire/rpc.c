@@ -43,7 +43,7 @@ static uint16_t source_port(int socket)
 
 static struct client open_client(struct route route)
 {
-	struct timeval patience = { .tv_sec = PATIENCE_SECONDS };
+	struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
 	int on = 1;
 
 	if (!route.to)
@@ -55,8 +55,8 @@ static struct client open_client(struct route route)
 			 (route.udp ? SOCK_DGRAM : SOCK_STREAM) | SOCK_CLOEXEC, 0);
 
 	must(own);
-	must(setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)));
-	must(setsockopt(own, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)));
+	must(setsockopt(own, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)));
+	must(setsockopt(own, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)));
 	if (!route.udp)
 		must(setsockopt(own, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)));
 	if (route.from_port)

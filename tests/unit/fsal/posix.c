@@ -17,6 +17,7 @@ Suite *test_suite(void)
 	add_descriptor_tests(suite);
 	add_sync_tests(suite);
 	add_locker_tests(suite);
+	add_open_file_tests(suite);
 	add_random_tests(suite);
 	return suite;
 }

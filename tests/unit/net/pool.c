@@ -202,7 +202,7 @@ START_TEST(auto_adds_none_to_workers_that_compute_until_calls_stand_still)
 	}
 	set_clock(START + 49 * NS_PER_MS);
 	submit_all(jobs[0]);
-	usleep(100 * 1000); /* for the foreman to look many times */
+	usleep(100 * 1000); /* for the autoscaler to look many times */
 	ck_assert_uint_eq(pool_stats(pool).count, least);
 	ck_assert_uint_eq(finished, 0);
 	set_clock(START + 50 * NS_PER_MS);

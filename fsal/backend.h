@@ -1,6 +1,6 @@
 /*
- * Files and directories, for implementers. Each operation has the contract of its namesake in
- * fsal.h, and may take it that a file is of the type that the operation is for.
+ * The interface that a back end implements. Each operation has the contract of its namesake in
+ * fsal.h, and may assume that the file's type has already been checked.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "fsal/fsal.h"
 
-/* A back end puts these three first in structures of its own. */
+/* A back end embeds each of these three as the first member of a structure of its own. */
 struct fsal_backend {
 	const struct fsal_operations *operations;
 	bool acts_as_callers;
@@ -40,7 +40,7 @@ struct fsal_operations {
 	__typeof__(fsal_root) *root;
 	__typeof__(fsal_sync_volume) *sync_volume;
 
-	/* For these two, `file` has its volume and its id already. */
+	/* When these two are called, the volume and the id of `file` are already set. */
 	enum fsal_error (*find)(const struct fsal_context *context, struct fsal_file *file);
 	__typeof__(fsal_find_opened) *find_opened;
 	__typeof__(fsal_release) *release;

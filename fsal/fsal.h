@@ -48,7 +48,7 @@ enum fsal_error {
 	FSAL_XDEV,
 };
 
-/* A few words for a message. */
+/* Returns a short description of the error, for messages. */
 const char *fsal_error_text(enum fsal_error error);
 
 enum {
@@ -66,7 +66,7 @@ enum fsal_id_kind {
 /* Names one file of a volume for as long as the file exists, and no other file afterwards. */
 struct fsal_id {
 	uint8_t kind;
-	uint8_t type; /* the back end's own */
+	uint8_t type; /* defined by the back end */
 	uint8_t length; /* a multiple of 4 */
 	uint8_t bytes[FSAL_ID_MAX];
 };
@@ -125,7 +125,7 @@ struct fsal_new_attr {
 	struct timespec mtime;
 };
 
-/* On whose behalf, and whether the thread may wait for a disk. */
+/* The user on whose behalf an operation runs, and whether the thread may wait for a disk. */
 struct fsal_context {
 	uint32_t uid;
 	uint32_t gid;
@@ -151,7 +151,7 @@ enum fsal_principal {
 	FSAL_GROUP,
 };
 
-/* Whether a context may have this id. A container has only some ids, and -1 is never one. */
+/* Whether the back end can act as this uid or gid. A container maps only some, and never -1. */
 bool fsal_can_act_as(const struct fsal_backend *backend, enum fsal_principal kind, uint32_t id);
 
 /*
@@ -160,7 +160,7 @@ bool fsal_can_act_as(const struct fsal_backend *backend, enum fsal_principal kin
  */
 void fsal_act_as_self(struct fsal_backend *backend);
 
-/* How often data may have been lost on its way to a disk, on any volume. */
+/* Counts the failed syncs on all volumes. Each one may have lost written data. */
 uint64_t fsal_sync_failures(const struct fsal_backend *backend);
 
 struct fsal_stats {
@@ -189,7 +189,7 @@ enum fsal_error fsal_each_mount(struct fsal_backend *backend,
 struct fsal_volume;
 
 struct fsal_probe {
-	char identity[FSAL_IDENTITY_MAX]; /* of the filesystem: lasts, and has no blank in it */
+	char identity[FSAL_IDENTITY_MAX]; /* the filesystem's; persistent, with no spaces */
 	bool has_uuid; /* else `identity` tells only the type */
 	uint64_t root_subvolume;
 	uint64_t root_fileid;
@@ -203,7 +203,7 @@ enum fsal_error fsal_probe(struct fsal_backend *backend, const char *path,
 struct fsal_volume_config {
 	const char *path;
 	const char *identity; /* as probed */
-	uint32_t number; /* lasting and unique, for what the back end stores */
+	uint32_t number; /* persistent and unique; names what the back end stores */
 	uint64_t fsid;
 };
 
@@ -221,7 +221,7 @@ enum fsal_capability {
 	FSAL_CAN_NOWAIT = 1 << 0, /* it can tell whether an answer is in memory */
 	FSAL_CAN_SPLICE = 1 << 1, /* fsal_read_to_pipe() */
 	FSAL_SYNCS_DIRECTORIES = 1 << 2, /* else fsal_sync() of a directory may do nothing */
-	FSAL_DETECTS_REUSE = 1 << 3, /* else an id may come to name a later file with its inode */
+	FSAL_DETECTS_REUSE = 1 << 3, /* else an id may name a later file that reuses the inode */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
@@ -229,7 +229,7 @@ bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability)
 /* A number that all volumes on one mounted filesystem share. It does not outlast the mount. */
 uint64_t fsal_filesystem(const struct fsal_volume *volume);
 
-/* A file, by whichever volume it is reached. Compare two with fsal_same_inode(). */
+/* Identifies a file regardless of the volume that leads to it. Compare with fsal_same_inode(). */
 struct fsal_inode {
 	uint64_t filesystem;
 	uint64_t number;
@@ -246,7 +246,7 @@ bool fsal_same_inode(const struct fsal_inode *a, const struct fsal_inode *b);
  * Files
  */
 
-/* A file as a name leads to it. */
+/* The result of looking up or creating a name. */
 struct fsal_entry {
 	struct fsal_id id;
 	struct fsal_attr attr;
@@ -257,7 +257,7 @@ struct fsal_file {
 	struct fsal_volume *volume;
 	struct fsal_id id;
 	struct fsal_attr attr; /* as of fsal_find() or the last fsal_refresh() */
-	void *held; /* the back end's own */
+	void *held; /* private to the back end */
 	uint64_t earlier_sync_failures;
 };
 
@@ -311,7 +311,10 @@ enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space);
 enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,
 			    const char *name, struct fsal_entry *entry);
 
-/* Where it is now, for following FSAL_OTHER_VOLUME. Of anything but a directory, only a hint. */
+/*
+ * Gives the file's current path, for crossing a mount point after FSAL_OTHER_VOLUME. For anything
+ * but a directory, the path is only a hint.
+ */
 enum fsal_error fsal_path(struct fsal_file *file, char path[FSAL_PATH_MAX]);
 
 struct fsal_new_file {
@@ -319,7 +322,7 @@ struct fsal_new_file {
 	uint32_t mode;
 	const char *target; /* of a symbolic link */
 	struct fsal_device device;
-	const struct timespec *times; /* NULL, or the atime and mtime a regular file is born with */
+	const struct timespec *times; /* NULL, or a new regular file's atime and mtime */
 };
 
 /* FSAL_EXIST if the name is taken. */
@@ -330,18 +333,18 @@ enum fsal_error fsal_make(const struct fsal_context *context, struct fsal_file *
 enum fsal_error fsal_remove(const struct fsal_context *context, struct fsal_file *directory,
 			    const char *name, bool is_directory);
 
-/* Both directories are of one volume. */
+/* Both directories must be on the same volume. */
 enum fsal_error fsal_rename(const struct fsal_context *context, struct fsal_file *from,
 			    const char *from_name, struct fsal_file *to, const char *to_name);
 
-/* So are the file and the directory. */
+/* The file and the directory must be on the same volume. */
 enum fsal_error fsal_link(const struct fsal_context *context, struct fsal_file *file,
 			  struct fsal_file *directory, const char *name);
 
 struct fsal_listed {
 	const char *name;
 	uint64_t fileid;
-	uint64_t cookie; /* resumes after this name, for ever; never 0 */
+	uint64_t cookie; /* resumes after this name; never expires, and is never 0 */
 };
 
 struct fsal_listing {
@@ -350,8 +353,11 @@ struct fsal_listing {
 	bool (*take)(void *taker, const struct fsal_listed *listed); /* false to stop before it */
 	void *taker;
 
-	/* Set by fsal_list(). */
-	bool ordered; /* before the first name: cookies grow, and any number between two will do */
+	/*
+	 * fsal_list() sets these two. `ordered` is set before the first name is passed to `take`.
+	 * It means that cookies increase, so any number between two cookies is a valid position.
+	 */
+	bool ordered;
 	bool at_end;
 };
 
@@ -373,33 +379,39 @@ enum fsal_open_mode {
 };
 
 /*
- * A client that opened a file earlier must not be stopped by its mode now, so the owner may always
- * read and write (RFC 1813, 4.4); and whoever may execute a file may read it.
+ * Checks the caller's right to read or write. NFS has no open, and a later chmod must not stop a
+ * client that has the file open, so the owner may always read and write (RFC 1813, 4.4). A caller
+ * who may execute a file may also read it.
  */
 enum fsal_error fsal_may_open(const struct fsal_context *context, struct fsal_file *file,
 			      enum fsal_open_mode mode);
 
 /*
- * For one call's I/O. Checks fsal_may_open(), and may give an open file that other calls share.
- * FSAL_TRY_LATER while another program gives up its lease on the file, as for a Samba oplock.
+ * Opens the file for one call's I/O, after checking fsal_may_open(). Other calls may share the open
+ * file. Gives FSAL_TRY_LATER while another program's lease, such as a Samba oplock, is being
+ * broken.
  */
 enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_file *file,
 			  enum fsal_open_mode mode, struct fsal_open_file **opened);
 
 /*
- * For a client to keep, and to own locks. `modes` has one or both of them. It needs no rights, so
- * ask fsal_may_open() first. Another program's lease gives FSAL_WOULD_BLOCK.
+ * Opens the file for a client to keep, so that it can own locks. `modes` is a mask of enum
+ * fsal_open_mode. No rights are checked, so call fsal_may_open() first. Gives FSAL_WOULD_BLOCK if
+ * another program has a lease on the file.
  */
 enum fsal_error fsal_open_private(struct fsal_file *file, unsigned modes,
 				  struct fsal_open_file **opened);
 
-/* Takes NULL. Blocks only for a private one, whose locks it frees and whose writes it syncs. */
+/* Accepts NULL. Blocks only for a private open file, to sync its writes and free its locks. */
 void fsal_close(struct fsal_open_file *opened);
 
 /* As fsal_find(), but it also works after the file's removal. Release it before closing. */
 enum fsal_error fsal_find_opened(struct fsal_open_file *opened, struct fsal_file *file);
 
-/* *length is the bytes wanted, and comes out lower only at the file's end, or as the disk fills. */
+/*
+ * *length is the number of bytes wanted, and becomes the number transferred. That is lower only at
+ * the end of the file, or when the disk fills.
+ */
 enum fsal_error fsal_read(const struct fsal_context *context, struct fsal_open_file *opened,
 			  uint64_t offset, void *data, size_t *length);
 enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_open_file *opened,
@@ -446,6 +458,9 @@ struct fsal_lock {
 /* Never waits: FSAL_EXIST if someone else's lock is in the way. */
 enum fsal_error fsal_lock(struct fsal_open_file *owner, const struct fsal_lock *lock);
 
-/* Replaces *lock by one that is in its way, or makes it FSAL_UNLOCKED. *process is 0 if unknown. */
+/*
+ * Replaces *lock by a conflicting lock, or sets its type to FSAL_UNLOCKED if there is none.
+ * *process becomes the pid of that lock's holder, or 0 if it is unknown.
+ */
 enum fsal_error fsal_find_conflict(struct fsal_open_file *owner, struct fsal_lock *lock,
 				   int32_t *process);

@@ -1,4 +1,4 @@
-/* The POSIX back end's table, and its making and freeing. */
+/* Creating and freeing the POSIX back end, and its table of operations. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -123,7 +123,7 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	pthread_mutex_init(&backend->mode_lock, NULL);
 	pthread_mutex_init(&backend->volumes_lock, NULL);
 
-	/* The one call also shows that the kernel has openat2(). */
+	/* Opening it with openat2() also tests that the kernel has that system call. */
 	int self = open("/proc/self", O_PATH | O_CLOEXEC);
 
 	backend->proc_fd = syscall_open_no_symlinks(self, "fd", O_PATH | O_DIRECTORY, 0);
@@ -141,7 +141,7 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 		posix_free(&backend->base);
 		return error;
 	}
-	/* Clients have applied their own. */
+	/* Clients apply their own umask to the modes that they send. */
 	umask(0);
 	*made = &backend->base;
 	return FSAL_OK;

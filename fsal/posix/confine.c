@@ -10,7 +10,7 @@
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
 
-/* How often a directory may be renamed under one check of it. */
+/* The most attempts to check a directory that is being renamed at the same time. */
 enum {
 	RENAMES_MAX = 100
 };
@@ -39,7 +39,7 @@ static bool is_under(const struct posix_volume *volume, const char *path)
 
 typedef enum fsal_error directory_check(const struct posix_volume *volume, int directory);
 
-/* A directory too deep to have a path is judged by the nearest ancestor that has one. */
+/* If a directory's path is too long to read, its nearest ancestor with a path is checked. */
 static enum fsal_error check_ancestors(const struct posix_volume *volume, int directory,
 				       directory_check *check)
 {
@@ -68,7 +68,6 @@ static enum fsal_error check_path_prefix(const struct posix_volume *volume, int 
 	return error ? error : is_under(volume, path) ? FSAL_OK : FSAL_STALE;
 }
 
-/* Cheap enough for every call. */
 enum fsal_error confine_check_inside(const struct posix_volume *volume, int directory, bool nowait)
 {
 	enum fsal_error error = check_path_prefix(volume, directory);
@@ -89,7 +88,7 @@ static enum fsal_error check_path_is_inode(const struct posix_volume *volume, co
 		identity_use_own_rights(backend_of(volume));
 		result = statx(AT_FDCWD, path, flags, STATX_INO | STATX_MNT_ID, &found);
 	}
-	/* Without privilege, a closed ancestor leaves only the path's own word. */
+	/* Without privilege an ancestor may be unsearchable, so the path has to be trusted. */
 	if (result != 0 && errno == EACCES)
 		return FSAL_OK;
 	if (result != 0)
@@ -114,7 +113,7 @@ static enum fsal_error check_path_resolves(const struct posix_volume *volume, in
 		error = check_path_is_inode(volume, path, &status);
 		if (error != FSAL_STALE)
 			return error;
-		/* One failure may be a rename there and back; several at one path are not. */
+		/* One failure may be a race with a rename, but many at the same path are not. */
 		if (attempt >= RENAMES_MAX / 10 && strcmp(paths[0], paths[1]) == 0)
 			return FSAL_STALE;
 		error = FSAL_OK;
@@ -122,7 +121,6 @@ static enum fsal_error check_path_resolves(const struct posix_volume *volume, in
 	return error ? error : FSAL_TRY_LATER;
 }
 
-/* Also refuses a directory that a mount now hides. May change the thread's identity. */
 enum fsal_error confine_check_reachable(const struct posix_volume *volume, int directory)
 {
 	enum fsal_error error = check_path_resolves(volume, directory);
@@ -132,7 +130,7 @@ enum fsal_error confine_check_reachable(const struct posix_volume *volume, int d
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }
 
-/* A path that has led to a directory. */
+/* A path at which a directory has been found, with the inode that it led to. */
 struct known_path {
 	struct inode_key inode;
 	char path[];
@@ -160,7 +158,7 @@ static void remember_path(const struct fsal_file *directory)
 		free(known_path);
 }
 
-/* Opening it has found it inside, so one look will do while it stays where it was. */
+/* The directory was inside the volume when opened, so one statx() suffices unless it has moved. */
 enum fsal_error confine_recheck_reachable(const struct fsal_file *directory)
 {
 	const struct known_path *known_path = ((struct descriptor *)directory->held)->known_path;
@@ -180,7 +178,6 @@ enum fsal_error confine_recheck_reachable(const struct fsal_file *directory)
 	return error;
 }
 
-/* Overlayfs and FUSE may go on counting a link that has been removed. */
 bool confine_is_unlinked(const struct fsal_file *file)
 {
 	static const char mark[] = " (deleted)";

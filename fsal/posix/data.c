@@ -15,7 +15,7 @@ static size_t readable_length(uint64_t offset, size_t length)
 	return length < left ? length : (size_t)left;
 }
 
-/* Into the pipe, or if that is -1 into `data`. */
+/* Reads into `pipe`, or into `data` if `pipe` is -1. */
 static enum fsal_error read_fully(int fd, uint64_t offset, char *data, int pipe, size_t *length)
 {
 	size_t wanted = readable_length(offset, *length);

@@ -67,8 +67,8 @@ static void run_fsync(struct descriptor *descriptor)
 }
 
 /*
- * Only an fsync that begins after a change covers it. The kernel reports a loss to one fsync alone,
- * so any failure since the caller opened the file may have been the caller's data.
+ * Only an fsync that begins after a change covers it. The kernel reports a write-back error to just
+ * one fsync, so any failure since the caller found the file may have lost the caller's data.
  */
 enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures)
 {

@@ -26,7 +26,7 @@ struct set {
 
 struct descriptor_cache {
 	struct periodic closer;
-	struct periodic syncer; /* apart, so that one slow disk holds up no other's descriptors */
+	struct periodic syncer; /* separate, so that a slow sync does not delay closing */
 	unsigned set_count;
 	struct set sets[];
 };
@@ -91,7 +91,10 @@ static struct descriptor *oldest_idle(struct set *set, bool unsynced)
 	return oldest;
 }
 
-/* Called and returns with the set's lock held. False if none is idle and expired by `now`. */
+/*
+ * Syncs the oldest idle descriptor that has unsynced writes, or returns false if none has expired
+ * by `now`. The caller holds the set's lock, which is dropped during the sync.
+ */
 static bool sync_oldest(struct set *set, uint64_t now)
 {
 	struct descriptor *oldest = oldest_idle(set, true);

@@ -17,7 +17,7 @@
 #include "fsal/posix/syscalls.h"
 #include "fsal/posix/volume_root.h"
 
-/* FUSE may look a descriptor's file up by its path, and find what has taken its place. */
+/* FUSE may resolve a descriptor by its path, and so find a file that has replaced the original. */
 static bool is_another_file(const struct fsal_file *file)
 {
 	const struct posix_volume *volume = volume_of(file);
@@ -27,7 +27,7 @@ static bool is_another_file(const struct fsal_file *file)
 	       (file->id.kind == FSAL_ID_MAPPED && !same_node(node, id_node(volume, &file->id)));
 }
 
-/* A descriptor keeps a removed file alive, and follows a directory out of the volume. */
+/* Revalidates a cached descriptor: its file may have been removed, or moved out of the volume. */
 static enum fsal_error check_held(struct fsal_file *file, bool nowait)
 {
 	enum fsal_error error = posix_refresh(file);
@@ -52,7 +52,7 @@ static enum fsal_error check_new(const struct posix_volume *volume, int fd, stru
 	return S_ISDIR(status->stx_mode) ? confine_check_reachable(volume, fd) : FSAL_OK;
 }
 
-/* Two, as finding a file takes one for the volume's root as well. */
+/* Tests for two, because finding a file also needs a descriptor for the volume's root. */
 static bool has_spare_descriptors(const struct posix_backend *backend)
 {
 	int first = fcntl(backend->proc_fd, F_DUPFD_CLOEXEC, 0);
@@ -111,8 +111,7 @@ static enum fsal_error open_and_cache(struct fsal_file *file, struct descriptor_
 	}
 	file->attr = attributes_from_statx(volume, &file->id, &status);
 
-	/* Opening anew every second notices a mount on a directory, and changes behind FUSE's back.
-	 */
+	/* Reopening each second detects a mount on a directory, and changes underneath FUSE. */
 	bool renewable = !S_ISDIR(status.stx_mode) && volume->filesystem->local;
 
 	file->held = descriptor_cache_add(cache, key, fd, renewable);

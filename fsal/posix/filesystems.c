@@ -65,7 +65,7 @@ static uint64_t number_in(const struct fsal_id *id, size_t offset, size_t size)
 	return size == sizeof(wide) ? wide : narrow;
 }
 
-/* The inode number comes first: in 32 bits if the whole handle has only 64. */
+/* The handle begins with the inode number, which has 32 bits in an 8-byte handle and else 64. */
 static uint64_t usual_inode(const struct fsal_id *id)
 {
 	return number_in(id, 0,
@@ -77,7 +77,7 @@ static uint64_t tmpfs_inode(const struct fsal_id *id)
 	return number_in(id, 4, sizeof(uint32_t)) | number_in(id, 8, sizeof(uint32_t)) << 32;
 }
 
-/* Six bytes, the lowest first, after two of length. */
+/* A ZFS handle has a 2-byte length, and then the inode number as 6 little-endian bytes. */
 static uint64_t zfs_inode(const struct fsal_id *id)
 {
 	return le64toh(number_in(id, 0, sizeof(uint64_t))) >> 16;
@@ -98,10 +98,9 @@ static const struct filesystem known[] = {
 };
 /* clang-format on */
 
-/* Network filesystems among them. */
+/* Used for every other type, including network filesystems. */
 static const struct filesystem unknown = { 0 };
 
-/* NULL, with errno set, if the filesystem does not answer. */
 const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX])
 {
 	const struct filesystem *found = &unknown;

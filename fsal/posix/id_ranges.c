@@ -16,7 +16,7 @@ void id_ranges_read(struct id_ranges *ranges, const char *path)
 		char *rest;
 
 		range->first = (uint32_t)strtoul(line, &rest, 10);
-		strtoul(rest, &rest, 10); /* what the host calls it */
+		strtoul(rest, &rest, 10); /* skips the id outside the namespace */
 		range->count = (uint32_t)strtoul(rest, NULL, 10);
 	}
 	fclose(map);

@@ -16,8 +16,8 @@ struct id_ranges {
 	unsigned count;
 };
 
-/* From a file like /proc/self/uid_map. A kernel without user namespaces has none, and every id. */
+/* Reads a file like /proc/self/uid_map. If the kernel has no such file, every id is valid. */
 void id_ranges_read(struct id_ranges *ranges, const char *path);
 
-/* Never true of -1, which to the kernel means "leave it as it is", and would leave us root. */
+/* Always false for -1, which the kernel takes as "no change", so that the thread stays root. */
 bool id_ranges_hold(const struct id_ranges *ranges, uint32_t id);

@@ -39,7 +39,7 @@ static bool set_thread_groups(size_t count, const uint32_t *groups)
 #endif
 }
 
-/* Both calls report no error, but return the id in force, which NO_ID leaves as it is. */
+/* setfsuid() and setfsgid() report no errors, so a second call with NO_ID reads the id back. */
 static bool switch_id(int (*set)(uid_t), uint32_t *now, uint32_t wanted)
 {
 	if (wanted == NO_ID)
@@ -68,7 +68,7 @@ static bool switch_groups(uint32_t count, const uint32_t *groups)
 	return true;
 }
 
-/* Unlike the others, CAP_SYS_RESOURCE outlasts setfsuid(), and would lift every quota. */
+/* Unlike the filesystem capabilities, CAP_SYS_RESOURCE survives setfsuid(). It overrides quotas. */
 static bool drop_quota_override(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

@@ -1,8 +1,4 @@
-/*
- * Lasting ids for files. Where the kernel's own handles last and may be opened, they are the ids.
- * Elsewhere an id is a node, which the volume's map leads to, and a generation that tells apart the
- * files that have had that inode number. Either kind can be opened on either kind of volume.
- */
+/* Persistent ids for files. ids.h describes the two kinds. */
 #include "fsal/posix/ids.h"
 
 #include <endian.h>
@@ -25,7 +21,10 @@
 #define AT_HANDLE_FID 0x200
 #endif
 
-/* A mapped id's `type`, best first. Clients hold these numbers. */
+/*
+ * Where a mapped id's generation comes from, best first. This is the id's `type`, and so is part of
+ * the file handles that clients hold: do not renumber it.
+ */
 enum generation_source {
 	FROM_BRANCH = 0,
 	FROM_HANDLE = 1,
@@ -49,7 +48,7 @@ uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *i
 	return be32toh(subvolume);
 }
 
-/* Overlayfs layers on different filesystems number their inodes apart, as subvolumes do. */
+/* Overlayfs layers on different filesystems may repeat inode numbers, as subvolumes do. */
 uint32_t id_subvolume_of_file(const struct posix_volume *volume, int fd, const struct statx *status)
 {
 	uint32_t subvolume = kernel_handle_subvolume_of_file(volume->filesystem, fd);
@@ -100,7 +99,7 @@ static enum fsal_error handle_generation(const struct filesystem *filesystem, in
 	return error == FSAL_INVAL || error == FSAL_PERM ? FSAL_NOTSUPP : error;
 }
 
-/* mergerfs passes this on to the disk beneath. */
+/* Reads the generation with FS_IOC_GETVERSION, which mergerfs forwards to the underlying disk. */
 static enum fsal_error version_generation(const struct posix_backend *backend, int fd,
 					  const struct statx *status, uint64_t *generation)
 {
@@ -123,7 +122,7 @@ static enum fsal_error version_generation(const struct posix_backend *backend, i
 	return result == 0 ? FSAL_OK : FSAL_NOTSUPP;
 }
 
-/* FSAL_NOTSUPP if this source has nothing to say of this file. `wanted` may be NULL. */
+/* Gives FSAL_NOTSUPP if this source has no generation for the file. `wanted` may be NULL. */
 static enum fsal_error read_generation(const struct posix_volume *volume, int fd,
 				       const struct statx *status, enum generation_source source,
 				       const uint64_t *wanted, uint64_t *generation)
@@ -147,7 +146,7 @@ static enum fsal_error read_generation(const struct posix_volume *volume, int fd
 	}
 }
 
-/* From the best source, `first` or later, that has something to say. */
+/* Makes the id from the best source, starting at `first`, that has a generation for the file. */
 static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 				 const struct statx *status, enum generation_source first,
 				 const uint64_t *wanted, struct fsal_id *id)
@@ -175,7 +174,9 @@ enum fsal_error id_of_file(const struct posix_volume *volume, int fd, const stru
 	if (volume->base.id_kind == FSAL_ID_KERNEL)
 		return kernel_handle_id(fd, id);
 
-	/* A pool's root takes its generation from whichever disk comes first, and a mount needs it.
+	/*
+	 * The root of a mergerfs mount would take its generation from whichever branch comes first.
+	 * Clients' mounts depend on the root's id, so it gets no generation.
 	 */
 	bool is_mount_root = !volume->filesystem->inode_in_handle &&
 			     status->stx_attributes & STATX_ATTR_MOUNT_ROOT;
@@ -199,7 +200,10 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 
 	if (error)
 		return error;
-	/* Its owner must be able to undo a mode that keeps us from reading the version. */
+	/*
+	 * If the file's mode keeps us from reading its generation, the id is accepted. Otherwise
+	 * the owner could not change the mode back.
+	 */
 	if (id->kind == FSAL_ID_MAPPED && (id->type == FROM_BRANCH || id->type == FROM_VERSION) &&
 	    found.type != id->type && !(status->stx_mode & S_IRUSR))
 		return FSAL_OK;

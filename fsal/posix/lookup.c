@@ -24,15 +24,14 @@ enum {
 };
 
 /*
- * Where its source had a subvolume, a btrfs snapshot has an empty directory that is on no disk.
- * They all share one inode number, and their handles cannot be opened.
+ * A btrfs snapshot has an empty placeholder directory wherever its source had a nested subvolume.
+ * All placeholders share one inode number, and their handles cannot be opened.
  */
 static bool is_placeholder(const struct posix_volume *volume, const struct statx *status)
 {
 	return volume->filesystem->has_subvolumes && status->stx_ino == BTRFS_PLACEHOLDER_INODE;
 }
 
-/* Looks with the rights that the thread has, but may then change its identity. */
 enum fsal_error lookup_name(const struct fsal_file *directory, const char *name, bool nowait,
 			    struct statx *status, struct fsal_entry *entry)
 {
@@ -69,7 +68,7 @@ enum fsal_error posix_lookup(const struct fsal_context *context, struct fsal_fil
 	if (!error)
 		error = map_record_name(directory, name, &entry->id, context->nowait);
 
-	/* Had the directory just been moved out, that would be a parent outside. */
+	/* If the directory has just been moved out of the volume, its parent is outside too. */
 	if (upward && !error)
 		error = confine_check_inside(volume, path_fd(directory), context->nowait);
 	return error;
@@ -96,7 +95,7 @@ static bool is_hidden(const struct fsal_file *directory, const struct dirent64 *
 	return hidden;
 }
 
-/* False if the taker stopped. */
+/* Returns false if listing->take() has stopped the listing. */
 static bool pass_on_entries(const struct fsal_file *directory, const struct fsal_listing *listing,
 			    const char *entries, size_t size)
 {
@@ -146,8 +145,7 @@ enum fsal_error posix_list(const struct fsal_context *context, struct fsal_file 
 	if (error)
 		return error;
 
-	/* A descriptor of its own has its own position, and opening it checks the caller's right.
-	 */
+	/* A new descriptor has its own position, and opening it checks the caller's permission. */
 	int fd = openat(backend->proc_fd, syscall_proc_name(path_fd(directory)).text,
 			O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 

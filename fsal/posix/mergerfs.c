@@ -33,8 +33,6 @@ static ssize_t list_branch_paths(int directory, char paths[PATHS_SIZE])
 	return length;
 }
 
-/* mergerfs passes on neither syncfs() nor a directory's fsync(). FSAL_NOENT if no copy can be seen.
- */
 enum fsal_error mergerfs_sync_branches(int directory, int (*sync)(int))
 {
 	char paths[PATHS_SIZE];
@@ -67,10 +65,6 @@ static bool examine_copy(const char *path, uint64_t *generation, uint64_t *birth
 	return true;
 }
 
-/*
- * The generation of the copy that has `*wanted`, or else of the oldest. FSAL_NOTSUPP if the disks
- * cannot be seen, as in a container that was given only the pool.
- */
 enum fsal_error mergerfs_directory_generation(int directory, const uint64_t *wanted,
 					      uint64_t *generation)
 {

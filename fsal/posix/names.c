@@ -24,7 +24,7 @@ static enum fsal_error prepare_to_change(const struct fsal_context *context,
 	return error ? error : identity_act_as_caller(backend_of(volume_of(directory)), context);
 }
 
-/* "Try later" says that nothing has happened, and would have the change made twice. */
+/* FSAL_TRY_LATER means that nothing has happened, so the client would repeat the change. */
 static enum fsal_error after_change(enum fsal_error error)
 {
 	return error == FSAL_TRY_LATER ? FSAL_IO : error;
@@ -56,7 +56,7 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 	enum fsal_error error = FSAL_OK;
 	struct statx status;
 
-	/* Also for a filesystem without O_TMPFILE, and to learn the true reason for a failure. */
+	/* This is also the fallback if O_TMPFILE fails, and then gives the real error. */
 	if (fd < 0) {
 		fd = openat(path_fd(directory), name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
 			    what->mode);
@@ -94,7 +94,7 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 			   const char *name, const struct fsal_new_file *what,
 			   struct fsal_entry *entry)
 {
-	/* What is not a regular file has to be opened once it is made, to learn its id. */
+	/* Other types are opened after their creation to get an id, which needs a descriptor. */
 	if (what->type != FSAL_REGULAR &&
 	    !file_ensure_spare_descriptors(backend_of(volume_of(directory))))
 		return FSAL_TRY_LATER;
@@ -152,8 +152,9 @@ static void close_target(const struct target *target, bool with_writes)
 }
 
 /*
- * Before its removal, as afterwards its inode number may be another file's at once. The removal may
- * yet fail, so a written descriptor is kept; but on FUSE it would leave a hidden name behind.
+ * Runs before the removal, because afterwards the inode number may be reused at once. The
+ * descriptor for writing stays open in case the removal fails, except on filesystems like FUSE,
+ * where removing an open file leaves a hidden name behind.
  */
 static void prepare_to_unlink(const struct target *target)
 {
@@ -168,14 +169,14 @@ static void prepare_to_unlink(const struct target *target)
 		map_record_removal(target->directory, &target->entry.id);
 }
 
-/* An open file would keep its space. */
+/* A removed file keeps its disk space for as long as a descriptor is open. */
 static void close_removed(const struct target *target)
 {
 	if (is_last_name(target))
 		close_target(target, true);
 }
 
-/* The target's name now leads to what `named` found. */
+/* Records in the handle map that the name of `target` leads to the file of `named`. */
 static void record_name(const struct target *target, const struct target *named)
 {
 	if (named->found)
@@ -250,7 +251,7 @@ enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file 
 
 	if (!error)
 		error = syscall_result(link_fd(path_fd(file), directory, name));
-	/* The new name is the likelier to stay: programs link a draft, and then remove it. */
+	/* The new name is likelier to last: programs link a temporary file and then remove it. */
 	if (!error)
 		map_record_name(directory, name, &file->id, false);
 	return error == FSAL_NOENT ? FSAL_STALE : error;

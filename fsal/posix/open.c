@@ -16,8 +16,8 @@ enum {
 };
 
 /*
- * Without O_NONBLOCK, another program's lease would hold the thread until that gives it up, which
- * may take 45 seconds. With it, the kernel tells the lease's holder, and we get EAGAIN.
+ * Without O_NONBLOCK, another program's lease would block the thread for up to 45 seconds. With it,
+ * the kernel notifies the lease's holder and returns EAGAIN.
  */
 static int reopen(const struct fsal_file *file, int access)
 {
@@ -40,7 +40,7 @@ static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
 		fd = reopen(file, access);
 		error = errno;
-		/* What has just worked fails only with the disk, and then so will the call. */
+		/* The same call has just worked, so only a disk error can make this one fail. */
 		(void)!fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
 	}
 	pthread_mutex_unlock(&backend->mode_lock);
@@ -67,7 +67,6 @@ static int open_data(const struct fsal_file *file, int access)
 	return fd;
 }
 
-/* For a regular file or a directory. Checks no right, and may change the thread's identity. */
 enum fsal_error open_cached_descriptor(const struct fsal_file *file,
 				       enum descriptor_purpose purpose, bool nowait,
 				       struct descriptor **held)

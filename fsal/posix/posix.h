@@ -1,11 +1,15 @@
-/* The back end for Linux's filesystems. Threads take on callers' identities: the kernel decides. */
+/*
+ * The back end for Linux's filesystems. A thread takes on its caller's identity, so that the kernel
+ * checks the permissions.
+ */
 #pragma once
 
 #include "fsal/fsal.h"
 
 struct fsal_posix_config {
-	int state_fd; /* for the maps, and never served; the caller closes it last */
-	const char *state_mark; /* NULL, or a file in it by which it is known through FUSE too */
+	int state_fd; /* the state directory, which is never served; the caller closes it last */
+	/* NULL, or the name of a file that identifies the state directory through FUSE. */
+	const char *state_mark;
 	unsigned descriptor_limit; /* for files that no call is using */
 	bool always_map; /* issue mapped ids also where the kernel's would serve */
 };

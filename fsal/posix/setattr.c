@@ -1,4 +1,4 @@
-/* Changing attributes. The way through /proc ends at the file itself, also if that is a link. */
+/* Changing attributes. A path in /proc/self/fd leads to the file itself, even a symbolic link. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
 
-/* As the caller, so that quotas hold and set-user-ID is cleared. */
+/* Truncates as the caller, so that quotas apply and set-user-ID is cleared. */
 static enum fsal_error set_size(const struct fsal_context *context, struct fsal_file *file,
 				uint64_t size)
 {
@@ -71,13 +71,13 @@ static enum fsal_error set_times(const struct fsal_file *file, const struct fsal
 
 	if (utimensat(proc_fd, name.text, times, 0) == 0)
 		return FSAL_OK;
-	/* Whoever may write may touch, but Linux lets them only if they touch both times. */
+	/* Linux lets a non-owner who may write set the times to now, but only both at once. */
 	if (errno == EPERM && !(fields & (FSAL_SET_ATIME | FSAL_SET_MTIME)))
 		return syscall_result(utimensat(proc_fd, name.text, NULL, 0));
 	return syscall_error();
 }
 
-/* In this order since truncating sets the mtime, and a new owner clears set-user-ID. */
+/* The order matters: truncating sets the mtime, and changing the owner clears set-user-ID. */
 enum fsal_error posix_setattr(const struct fsal_context *context, struct fsal_file *file,
 			      const struct fsal_new_attr *attr)
 {

@@ -35,7 +35,10 @@ static bool is_state_inode(const struct posix_backend *backend, const struct sta
 	return same_inode_key(inode_key_of(status), backend->state_path[0]);
 }
 
-/* FUSE and overlayfs show a directory under numbers of their own, but pass its files' times on. */
+/*
+ * FUSE and overlayfs change device and inode numbers, but keep a file's size and mtime. So the
+ * state directory is recognized there by its marker file.
+ */
 static bool has_state_mark(const struct posix_backend *backend, int fd)
 {
 	struct stat theirs;
@@ -56,7 +59,6 @@ bool state_guard_is_state_dir(const struct posix_volume *volume, int fd, const s
 		has_state_mark(backend_of(volume), fd));
 }
 
-/* Moving such a directory would let a client put a state directory of its own in our place. */
 bool state_guard_is_on_its_path(const struct posix_backend *backend, const struct statx *status)
 {
 	for (size_t i = 0; i < backend->state_path_length; i++)

@@ -49,14 +49,14 @@ void sync_cached_writes(struct posix_volume *volume, const struct fsal_id *id)
 	descriptor_release(written);
 }
 
-/* Only the descriptor that took the writes is sure to be told of their loss, so it is preferred. */
+/* Prefers the descriptor that was written to, as only that is sure to see a write-back error. */
 enum fsal_error posix_sync(struct fsal_file *file, struct fsal_open_file *written)
 {
 	struct descriptor *held;
 
 	if (written)
 		return descriptor_sync((struct descriptor *)written, file->earlier_sync_failures);
-	/* Opening anything else could block or have effects. */
+	/* Opening a device or FIFO could block or have side effects, so the volume is synced. */
 	if (file->attr.type != FSAL_REGULAR && file->attr.type != FSAL_DIRECTORY)
 		return posix_sync_volume(file->volume);
 	if (open_cached_descriptor(file, FOR_WRITE, true, &held) != FSAL_OK &&

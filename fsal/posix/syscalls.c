@@ -63,7 +63,6 @@ struct proc_name syscall_proc_name(int fd)
 	return name;
 }
 
-/* Follows no symbolic link; with O_PATH, one at the end is itself opened. */
 int syscall_open_no_symlinks(int directory, const char *path, int flags, unsigned resolve)
 {
 	struct open_how how = { .flags = (unsigned)flags | O_NOFOLLOW | O_CLOEXEC,

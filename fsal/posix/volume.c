@@ -1,4 +1,4 @@
-/* Volumes: finding one's root, and being sure that it is the same filesystem as before. */
+/* Probing and attaching volumes. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,7 +51,7 @@ static bool set_path(struct posix_volume *volume, const char *text)
 	return true;
 }
 
-/* Where there may be no page cache, splice() would copy, and into memory of the kernel's. */
+/* Splicing is for local filesystems only: without a page cache, splice() copies the data anyway. */
 static unsigned capabilities_of(const struct posix_volume *volume)
 {
 	const struct filesystem *filesystem = volume->filesystem;
@@ -109,7 +109,7 @@ static enum fsal_error add_volume(struct posix_backend *backend,
 
 	enum fsal_error error = set_path(volume, config->path) ? examine(volume) : FSAL_TRY_LATER;
 
-	/* The disk was asked without the lock, so another thread may have been quicker. */
+	/* examine() ran without the lock, so another thread may have added the volume meanwhile. */
 	pthread_mutex_lock(&backend->volumes_lock);
 	bool wanted = !error && !find_volume(backend, config);
 

@@ -10,7 +10,6 @@
 #include "fsal/posix/identity.h"
 #include "fsal/posix/syscalls.h"
 
-/* Readable, since open_by_handle_at(), syncfs() and ioctl() refuse O_PATH. */
 enum fsal_error volume_root_open(const struct posix_backend *backend, const char *path,
 				 struct volume_root *root)
 {
@@ -26,7 +25,10 @@ enum fsal_error volume_root_open(const struct posix_backend *backend, const char
 	return FSAL_IO;
 }
 
-/* A disk's clone has its UUID but another device. Each btrfs subvolume has a device of its own. */
+/*
+ * The device number tells a disk from its clone, which has the same UUID. It is left out on btrfs,
+ * where each subvolume has a device number of its own.
+ */
 static uint64_t filesystem_number(const struct volume_root *root)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */

@@ -6,6 +6,6 @@
 
 struct map_entry {
 	struct node parent;
-	bool missed_once; /* one search has failed to find the file, and the next deletes this */
+	bool missed_once; /* one search has missed the file; a second miss deletes the entry */
 	char name[FSAL_NAME_MAX + 1];
 };

@@ -15,7 +15,7 @@
 #include "fsal/posix/identity.h"
 #include "fsal/posix/syscalls.h"
 
-/* Address space only: enough for some 200 million names. */
+/* This reserves only address space. On 64-bit machines it holds some 200 million names. */
 #define MAP_SIZE_MAX ((size_t)1 << (sizeof(size_t) > 4 ? 34 : 28))
 
 enum {
@@ -104,7 +104,10 @@ static void __attribute__((noreturn)) copy_as_child(int state_fd, const char *fr
 {
 	sigset_t all;
 
-	/* It must not run the daemon's handlers, keep its ports or lock, leave a core, or spin. */
+	/*
+	 * The child must not run signal handlers, keep the daemon's sockets or lock, dump core, or
+	 * loop for ever.
+	 */
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	if (fchdir(state_fd) != 0)
@@ -123,7 +126,7 @@ static void __attribute__((noreturn)) copy_as_child(int state_fd, const char *fr
 	end_child();
 }
 
-/* The first two pages only describe the file. */
+/* LMDB's first two pages hold only metadata. */
 static bool has_entries(int state_fd, const char *name)
 {
 	struct stat status;
@@ -161,7 +164,7 @@ MDB_env *lmdb_file_open(int state_fd, const char *name)
 	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", state_fd, name);
 	identity_act_as_self();
 	rewrite(state_fd, name);
-	/* With one sync for each commit, a power cut loses the last one but breaks nothing. */
+	/* With MDB_NOMETASYNC, a power cut may lose the last commit but cannot corrupt the file. */
 	return open_env(path, MDB_NOMETASYNC | MDB_NORDAHEAD);
 }
 
@@ -198,7 +201,7 @@ bool lmdb_file_save(MDB_env *env, int state_fd, const char *name)
 	if (fd < 0)
 		return false;
 
-	/* Opening it takes room for a copy, and then it has to grow. */
+	/* Checks for space first: lmdb_file_open() will copy the file, and then it has to grow. */
 	bool stored = posix_fallocate(fd, 0, 2 * status.st_size + ROOM_TO_GROW) == 0 &&
 		      ftruncate(fd, 0) == 0 && mdb_env_copyfd(env, fd) == 0;
 

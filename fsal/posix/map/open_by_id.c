@@ -19,7 +19,7 @@ struct wanted_file {
 	int *fd;
 };
 
-/* FSAL_NOENT leaves it open whether the file exists. */
+/* FSAL_NOENT means only that the map does not lead to the file, which may still exist. */
 static enum fsal_error try_open(const struct wanted_file *wanted)
 {
 	struct statx status;
@@ -43,7 +43,10 @@ static enum fsal_error try_open_between_changes(const struct wanted_file *wanted
 	return error;
 }
 
-/* With the map's lock. A map that has lost changes since a search began proves nothing. */
+/*
+ * Needs the map's lock. If the store has lost changes since the last search began, a missing entry
+ * does not prove that the file is gone.
+ */
 static bool is_intact(const struct map *map)
 {
 	return map_store_losses(map->store) == map->losses_before_search;
@@ -60,8 +63,8 @@ static enum fsal_error declare_stale(const struct wanted_file *wanted)
 }
 
 /*
- * Only a search that begins after now can show that the file is gone. One that takes longer than a
- * call should goes on, and the call's retry finds its result.
+ * Only a search that begins after now can show that the file is gone. If the wait times out, the
+ * search continues, and the client's retry finds its result.
  */
 static enum fsal_error await_search(const struct wanted_file *wanted, bool in_map)
 {

@@ -18,7 +18,10 @@
 #include "fsal/posix/volume_root.h"
 
 enum {
-	/* Spares most entries a check, and with a new seed each time, not the same wrong ones. */
+	/*
+	 * The size of a bitmap of hashed nodes, which lets pruning skip the files that the search
+	 * has seen. Each search has a new seed, so a collision does not hide the same entry twice.
+	 */
 	SEEN_BITS = 1 << 25,
 };
 
@@ -53,7 +56,10 @@ static void push(struct search *search, struct node directory)
 	search->pending[search->pending_count++] = directory;
 }
 
-/* What is gone, closed to us or on another mount hides nothing that could be served. */
+/*
+ * Marks the search as incomplete on an error, unless the file is gone, inaccessible or on another
+ * mount. Such a file could not be served anyway.
+ */
 static bool succeeded(struct search *search, enum fsal_error error)
 {
 	if (error && error != FSAL_NOENT && error != FSAL_NOTDIR && error != FSAL_STALE &&
@@ -93,7 +99,7 @@ static enum fsal_error check_node(const struct tree *tree, struct node node, str
 	return error;
 }
 
-/* A caller may have moved the file since its name was read, so a place that holds true is kept. */
+/* A client may have moved the file since its name was read, so a valid entry is not replaced. */
 static void record_name(const struct tree *tree, struct node node, struct node parent,
 			const char *name)
 {
@@ -191,7 +197,10 @@ static void scan_pending(struct search *search)
 		scan_directory(search, search->pending[--search->pending_count]);
 }
 
-/* A search misses a file that moves behind it, so one miss is not enough to give the file up. */
+/*
+ * A search misses a file that is moved into a directory it has already scanned, so it deletes an
+ * entry only at the second miss.
+ */
 static enum fsal_error prune_node(const struct search *search, struct node node,
 				  struct statx *status)
 {
@@ -216,7 +225,10 @@ static enum fsal_error prune_node(const struct search *search, struct node node,
 	return error;
 }
 
-/* A directory that the search has not seen, but that is there, was moved behind it by a caller. */
+/*
+ * Prunes the entries that the search has not seen. If such a directory still exists, a client has
+ * moved it during the search, so it is scanned now.
+ */
 static void prune(struct search *search)
 {
 	struct map *map = search->tree.volume->map;
@@ -236,7 +248,6 @@ static void prune(struct search *search)
 	}
 }
 
-/* Only prunes if `number` is 0. False if it could not see everything. */
 bool search_volume(struct posix_volume *volume, uint64_t number)
 {
 	struct search search = { .seed = number, .seen = number ? calloc(SEEN_BITS / 8, 1) : NULL };

@@ -8,14 +8,16 @@
 #include "fsal/posix/monotonic.h"
 
 enum {
-	/* After a search, ids that are not in the map cause no other for this many times as long.
+	/*
+	 * After a search, an id that is not in the map starts no new search for this many times the
+	 * duration of the last one.
 	 */
 	PAUSE_FACTOR = 20,
 	CHEAP_MS = 100, /* a search that is quicker than this is repeated whenever it is needed */
 	PRUNE_AT_LEAST = 4096, /* entries */
 };
 
-/* A power of two, so that restarts do not put the next pruning off for ever. */
+/* Returns a power of two, so that restarts cannot keep raising the threshold for pruning. */
 static uint64_t next_pruning(uint64_t entries)
 {
 	uint64_t at = PRUNE_AT_LEAST;

@@ -15,7 +15,7 @@
 #include "fsal/posix/map/lmdb_file.h"
 
 enum {
-	/* Each may leave a page or two in memory until the commit. */
+	/* Each change may keep a page or two in memory until the commit. */
 	CHANGES_PER_COMMIT = 2000,
 	RECENT_SLOTS = 32768,
 	NAME_OFFSET = offsetof(struct map_entry, name),
@@ -28,7 +28,7 @@ struct map_store {
 	MDB_env *env;
 	MDB_txn *txn;
 	MDB_dbi table;
-	bool in_memory; /* since its file failed: clients must be able to clear a full disk */
+	bool in_memory; /* the file has failed, but clients must be able to clear a full disk */
 	unsigned changes;
 	_Atomic uint64_t count;
 	_Atomic uint64_t count_when_opened;
@@ -80,7 +80,7 @@ static void close_env(struct map_store *store)
 		store->recent[i] = 0;
 }
 
-/* Gives up all that it holds. Searches fill it again. */
+/* Discards every entry. Searches will fill the map again. */
 static void fall_back_to_memory(struct map_store *store)
 {
 	close_env(store);
@@ -239,7 +239,7 @@ void map_store_delete(struct map_store *store, struct node node, const struct ma
 
 static bool next(struct map_store *store, struct node *node, bool from_start)
 {
-	/* One more byte sorts just after the node itself. */
+	/* The node's key with one more byte sorts just after the node, so the cursor skips it. */
 	uint8_t after[sizeof(*node) + 1] = { 0 };
 	MDB_val key = { sizeof(after), after };
 	MDB_cursor *cursor;

@@ -40,7 +40,7 @@ enum fsal_error map_record_name(const struct fsal_file *directory, const char *n
 		return map_store_has_recent(map->store, node, parent, name) ? FSAL_OK
 									    : FSAL_WOULD_BLOCK;
 	map_store_put(map->store, node, parent, name);
-	/* Its removal was refused. */
+	/* The file has a name after all, as when its removal has failed. */
 	if (map_was_removed(map, id))
 		*removed_slot(map, id) = 0;
 	return FSAL_OK;

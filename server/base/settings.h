@@ -78,10 +78,10 @@ enum setting_type {
 	SETTING_NUMBER,
 	SETTING_NUMBER_OR_AUTO,
 	SETTING_SIZE,
-	SETTING_CHOICE, /* the place of a word in `value`, which has bars between them */
+	SETTING_CHOICE, /* the index of a word in `value`, such as "auto|off" */
 	SETTING_VERSIONS,
 	SETTING_TEXT,
-	SETTING_ENDPOINT, /* a text too */
+	SETTING_ENDPOINT, /* stored as a string, like SETTING_TEXT */
 	SETTING_TEXTS,
 	SETTING_ADDRESSES,
 };

@@ -60,8 +60,7 @@ static bool next_line(struct reading *reading)
 	return true;
 }
 
-/* Gives inih the next line, without its indentation, which inih would handle_setting as a
- * continuation. */
+/* Gives inih the next line without its indentation, which inih would take for a continuation. */
 static char *read_line_for_inih(char *buffer, int size, void *stream)
 {
 	struct reading *reading = stream;

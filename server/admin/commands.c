@@ -14,7 +14,7 @@ enum {
 	LISTED_BUCKETS_MAX = 65536
 };
 
-/* Takes `text` over. Each line is escaped, which also makes it the UTF-8 that JSON needs. */
+/* Frees `text`. Each line is escaped, which also makes it the valid UTF-8 that JSON needs. */
 static json_t *answer(const char *key, char *text)
 {
 	size_t size = (strlen(text) + 4) * sizeof("\\xNN");
@@ -62,7 +62,7 @@ static json_t *stats(struct daemon *daemon, const char *const *arguments)
 	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
 }
 
-/* NULL if it is a number from 1 to `most`. */
+/* Parses a number from 1 to `most`. Returns NULL on success, or else the error to answer with. */
 static json_t *read_count(const char *text, uint32_t most, uint32_t *count)
 {
 	uint64_t number;
@@ -130,7 +130,7 @@ static bool put_in_force(struct daemon *daemon, const struct settings *wanted)
 static json_t *set(struct daemon *daemon, const char *const *arguments)
 {
 	const struct setting *setting = setting_named(arguments[0]);
-	/* Live settings are all numbers, so the copy may share the texts. */
+	/* Only numeric settings can change while serving, so the copy may share the strings. */
 	struct settings wanted = daemon->settings;
 
 	if (!setting || setting->flag_only)

@@ -1,4 +1,4 @@
-/* What the control socket can be asked. Each function returns an answer as control.h describes. */
+/* The commands of the control socket. Each function returns an answer as control.h describes. */
 #pragma once
 
 #include <jansson.h>
@@ -13,5 +13,5 @@ bool command_may_block(const char *const *words, size_t count);
 json_t *command_error(const char *message);
 json_t *command_misuse(const char *message);
 
-/* The caller frees it. */
+/* Returns the output of `shardnfsctl locks`, for the caller to free. */
 char *locks_text(struct state *state);

@@ -28,7 +28,7 @@ struct session {
 	const char *words[WORDS_MAX]; /* they point into the stream's input */
 	size_t word_count;
 
-	/* While a thread runs the command. */
+	/* These are used only while the command runs on a thread of its own. */
 	struct event *finished;
 	pthread_t thread;
 	json_t *reply;
@@ -69,13 +69,13 @@ static void on_sent(struct bufferevent *stream, void *session)
 
 static void on_event(struct bufferevent *stream, short events, void *session);
 
-/* Takes the reply over. */
+/* Takes ownership of `reply`. */
 static void send_reply(struct session *session, json_t *reply)
 {
 	struct bufferevent *stream = session->stream;
 	char *text = must(json_dumps(reply, JSON_COMPACT));
 
-	/* The command may have taken a while, which must not count against the client. */
+	/* Refreshes libevent's clock, so that a slow command does not use up the write timeout. */
 	event_base_update_cache_time(bufferevent_get_base(stream));
 	bufferevent_setcb(stream, NULL, on_sent, on_event, session);
 	bufferevent_write(stream, text, strlen(text));
@@ -154,7 +154,7 @@ static void on_event(struct bufferevent *stream, short events, void *session)
 		end_session(session);
 }
 
-/* The directory's mode says the same, but a descriptor for it could have been passed on. */
+/* The state directory's mode also keeps others out, unless they were passed a descriptor for it. */
 static bool may_control(int fd)
 {
 	struct ucred peer;
@@ -200,7 +200,7 @@ static void on_accept(struct evconnlistener *listener, evutil_socket_t fd, struc
 	bufferevent_enable(session->stream, EV_READ);
 }
 
-/* Out of descriptors, the socket stays readable and the loop would spin. */
+/* Pauses accepting: without a free descriptor the socket stays readable, and the loop spins. */
 static void on_accept_error(struct evconnlistener *listener, void *argument)
 {
 	const struct timeval second = timeval_for_library(1000);
@@ -222,7 +222,7 @@ struct control *control_open(struct daemon *daemon, struct event_base *base)
 	struct control *control = must_calloc(1, sizeof(*control));
 	struct sockaddr_un address = state_dir_socket_address(daemon->state_dir.fd);
 
-	/* We hold the directory's lock, so a socket that is there is a dead daemon's. */
+	/* We hold the directory's lock, so any socket there was left by a daemon that has died. */
 	unlinkat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	control->daemon = daemon;
 	control->listener = evconnlistener_new_bind(

@@ -13,6 +13,6 @@
 
 struct control;
 
-/* NULL, with the reason logged. */
+/* On failure, logs why and returns NULL. */
 struct control *control_open(struct daemon *daemon, struct event_base *base);
 void control_close(struct control *control);

@@ -23,9 +23,9 @@ enum {
 };
 
 /*
- * evhttp bounds neither its connections nor a slow one's life, and does not say when one ends. So
- * we keep a reference to each stream. That keeps its events too, so the socket is ours to close:
- * they would otherwise act on whatever gets its number next.
+ * evhttp does not limit the number or the lifetime of its connections, and does not report when one
+ * ends. So we keep a reference to each stream. The reference also keeps the stream's events alive,
+ * so we must close the socket ourselves, or they could fire on a reused descriptor.
  */
 struct scrape {
 	struct bufferevent *stream;
@@ -57,7 +57,7 @@ static void end_scrape(struct scrape *scrape)
 	if (is_open(scrape))
 		bufferevent_trigger_event(scrape->stream, BEV_EVENT_READING | BEV_EVENT_EOF, 0);
 
-	/* libevent would close it only after it has accepted a whole flood. */
+	/* libevent would defer the close until it has accepted all pending connections. */
 	int fd = bufferevent_getfd(scrape->stream);
 
 	bufferevent_setfd(scrape->stream, -1);
@@ -67,14 +67,14 @@ static void end_scrape(struct scrape *scrape)
 	*scrape = (struct scrape){ 0 };
 }
 
-/* evhttp's own limits miss what comes while it is sending, and the head of a chunk. */
+/* evhttp's own limits do not cover input that arrives while it is sending, or a chunk's header. */
 static void limit_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *stream)
 {
 	if (change->n_added && evbuffer_get_length(input) > UNREAD_MAX)
 		shutdown(bufferevent_getfd(stream), SHUT_RDWR);
 }
 
-/* The oldest gives way, so that idle connections cannot keep a scrape out. */
+/* At the limit, closes the oldest connection, so that idle ones cannot lock Prometheus out. */
 static struct bufferevent *begin_scrape(struct event_base *base, void *argument)
 {
 	struct metrics *metrics = argument;
@@ -105,7 +105,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 	evconnlistener_enable(metrics->listener);
 }
 
-/* Out of descriptors, the socket stays readable and the loop would spin. */
+/* Pauses accepting: without a free descriptor the socket stays readable, and the loop spins. */
 static void rest_until_tick(struct evconnlistener *listener, void *unused)
 {
 	(void)unused;

@@ -7,6 +7,6 @@
 
 struct metrics;
 
-/* On the address that the settings name. NULL, with the reason logged. */
+/* Listens on the address of --metrics. On failure, logs why and returns NULL. */
 struct metrics *metrics_open(struct daemon *daemon, struct event_base *base);
 void metrics_close(struct metrics *metrics);

@@ -23,7 +23,7 @@ json_t *report_as_json(struct report *report)
 	return report->figures;
 }
 
-/* A metric's lines must stand together, so they are kept by its name until now. */
+/* Prometheus needs a metric's lines to be adjacent, so they have been collected by metric name. */
 char *report_as_metrics(struct report *report)
 {
 	const char *name;
@@ -198,7 +198,7 @@ void report_gauge(const struct section *section, const char *key, uint64_t value
 	put_number(section, key, value, "gauge", help);
 }
 
-/* Prometheus has only numbers, so there the word is a label on a 1. */
+/* Prometheus has only numeric values, so it gets a gauge of 1 with the word as a label. */
 void report_word(const struct section *section, const char *key, const char *word, const char *help)
 {
 	json_object_set_new(section->object, key, json_string(word));

@@ -1,10 +1,10 @@
 /*
- * A report of figures, each declared by the one call that puts it in, and written as JSON and for
- * Prometheus alike.
+ * Builds a report of statistics. One call adds a figure to both the JSON and the Prometheus output.
  *
- * In JSON a figure lies under the keys of its groups and items. Its metric is named shardnfs_ and
- * then the keys of its groups, with its items as labels. By Prometheus's conventions a counter's
- * name ends in _total, a key that ends in _ns becomes _seconds, and the key "count" is left out.
+ * In JSON a figure is nested under the keys of its groups and items. Its metric is named shardnfs_
+ * and then the keys of its groups, with its items as labels. By Prometheus's conventions a
+ * counter's name ends in _total, a key that ends in _ns becomes _seconds, and the key "count" is
+ * left out.
  */
 #pragma once
 
@@ -38,13 +38,13 @@ struct section {
 
 struct section report_begin(struct report *report, bool for_prometheus);
 
-/* Both end the report, and give what the caller frees. */
+/* Either of these ends the report. The caller frees the result. */
 json_t *report_as_json(struct report *report);
 char *report_as_metrics(struct report *report);
 
 struct section report_group(const struct section *section, const char *key);
 
-/* One of many alike. `value` may be any text. */
+/* Returns the section for one member of a set, such as one client. `value` may be any text. */
 struct section report_item(const struct section *section, const char *label, const char *value);
 
 /* A counter only grows. */

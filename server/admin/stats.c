@@ -1,4 +1,4 @@
-/* The figures of the calls, and of the layers that they pass. */
+/* The statistics of calls, threads, the network, files and locks. */
 #include "server/admin/stats.h"
 
 #include <string.h>

@@ -10,7 +10,10 @@ void stats_gather(const struct section *top, struct daemon *daemon);
 /* stats_cache.c */
 void stats_cache_put(const struct section *section, struct drc *drc, uint32_t hottest);
 
-/* For each of `cells` equal runs of buckets: its locks' acquisitions, contended ones and wait. */
+/*
+ * Divides the buckets into `cells` equal ranges, and returns [acquisitions, contended, wait_ns] for
+ * the locks of each range.
+ */
 json_t *stats_cache_heat(struct drc *drc, uint32_t cells);
 
 /* stats_process.c */

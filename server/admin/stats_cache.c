@@ -5,7 +5,7 @@
 #include "server/admin/stats.h"
 #include "server/base/memory.h"
 
-/* 0, 1, 2, 3-4, 5-8 and so on, and then all that are longer. */
+/* Chain lengths are grouped as 0, 1, 2, 3-4, 5-8 and so on. The last class has no upper limit. */
 enum {
 	LENGTH_CLASSES = 13
 };

@@ -36,7 +36,7 @@ static uint64_t resident_bytes(void)
 	return strtoull(rest, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-/* If not even one more can be had, all are open. */
+/* If opendir() fails, it is taken to mean that the limit has been reached. */
 static uint64_t open_descriptors(unsigned limit)
 {
 	DIR *directory = opendir("/proc/self/fd");
@@ -50,7 +50,7 @@ static uint64_t open_descriptors(unsigned limit)
 	return count - 1;
 }
 
-/* The sanitizers bring an allocator of their own. */
+/* Sanitizer builds have no jemalloc, because they use their own allocator. */
 static void put_allocator(const struct section *top)
 {
 #ifdef HAVE_JEMALLOC

@@ -58,24 +58,28 @@ struct export_decision exports_decide(const struct exports *exports,
 				      const struct export_caller *caller,
 				      enum export_purpose purpose);
 
-/* Applies `mountpoint`. It is meant for every call, so it believes a yes for up to a second. */
+/* Applies `mountpoint`. It runs for every call, so it caches a success for up to a second. */
 enum export_verdict exports_check_mountpoint(struct exports *exports,
 					     const struct export_rule *rule, bool nowait);
 
-/* Looks now. True also if the rule has no `mountpoint`. */
+/* The same check without the cache. It is also true if the rule has no `mountpoint`. */
 bool exports_mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule);
 
-/* For entering the export at its root. */
+/* Decides whether the caller may enter the export at its root. This applies `mountpoint` too. */
 struct export_decision exports_decide_root(const struct exports *exports,
 					   const struct export_entry *entry,
 					   const struct export_caller *caller);
 
-/* For mounting a real path. The innermost export that lists the client decides. */
+/* Decides a mount of `path`, from exports_real_path(), by the innermost export with the client. */
 struct export_decision exports_decide_path(const struct exports *exports,
 					   const struct export_table *table,
 					   const struct export_caller *caller, const char *path);
 
-/* For a mount point in `from`'s export: by the mount's own export if that applies, or by `from`. */
+/*
+ * Decides whether the caller may cross a mount point below the export of `from`. If the mount is
+ * itself exported to the caller, and `crossmnt` or `nohide` is set, that export decides. Otherwise
+ * `crossmnt` in `from` does.
+ */
 struct export_decision exports_decide_crossing(const struct exports *exports,
 					       const struct export_table *table,
 					       const struct export_caller *caller,
@@ -104,7 +108,7 @@ struct export_grant {
 	uint32_t *managed_groups; /* with --manage-gids, in place of `groups` */
 };
 
-/* Fills a grant that holds nothing. Fails only with FSAL_WOULD_BLOCK. */
+/* Overwrites *grant, so release any earlier contents first. Fails only with FSAL_WOULD_BLOCK. */
 enum fsal_error export_grant_init(struct export_grant *grant, const struct exports *exports,
 				  const struct exports_view *view, const struct export_rule *rule,
 				  const struct export_caller *caller);
@@ -115,20 +119,18 @@ void export_grant_release(struct export_grant *grant);
 bool export_grant_covers(const struct export_grant *grant, const struct exports *exports,
 			 enum export_purpose purpose);
 
-/* Points into the grant. */
+/* The result points into the grant, which must outlive it. */
 struct fsal_context export_grant_context(const struct export_grant *grant, bool nowait);
 
-/*
- * Saying why (explain.c)
- */
+/* Explaining decisions (explain.c) */
 
-/* Logs a refusal with its cause and cure, and returns the error that goes with the verdict. */
+/* Logs a refusal with its cause and fix, and returns the error that goes with the verdict. */
 enum fsal_error exports_refuse(const struct export_decision *decision,
 			       const struct export_caller *caller, const char *path);
 
-/* Logs why the walk from an export down to the directory `path` has failed, with the cure. */
+/* Logs why the walk from an export down to the directory `path` has failed, and the fix. */
 void exports_log_obstacle(const struct export_caller *caller, const char *path,
 			  enum fsal_error error);
 
-/* In a few lines, what `address` may do at `path` and why. The caller frees it. */
+/* Describes what `address` may do at `path`, and why. The caller frees the text. */
 char *exports_explain(struct exports *exports, const struct address *address, const char *path);

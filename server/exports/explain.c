@@ -21,7 +21,7 @@ static char *not_listed(const struct export_entry *entry, const struct address *
 			   client.text);
 }
 
-/* The cause, the deciding line and the cure. The caller frees it. */
+/* Returns the cause of a refusal, the line that decided it, and the fix. The caller frees it. */
 static char *reason_for(const struct export_decision *decision, const struct export_caller *caller)
 {
 	const struct export_rule *rule = decision->rule;
@@ -66,8 +66,7 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 
 	struct address_text client = address_show(caller->address);
 	char *reason = reason_for(decision, caller);
-	/* Repeats are recognised by this text, so it leaves out the port, which differs each time.
-	 */
+	/* This text identifies repeats, so it leaves out the port, which differs each time. */
 	char *topic = must_format("%s %d %s %s", client.text, verdict,
 				  decision->rule ? decision->rule->origin : "", path);
 
@@ -80,7 +79,7 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 	return verdict == EXPORT_READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
 }
 
-/* What keeps a client from a directory in an export that admits it, and the cure. */
+/* Describes why a client that an export admits cannot reach a directory in it, and the fix. */
 static const char *obstacle(enum fsal_error error)
 {
 	switch (error) {

@@ -27,7 +27,7 @@ struct export_aliases *exports_resolve(struct export_table *table,
 				       struct export_diagnostics *diagnostics);
 void export_aliases_free(struct export_aliases *aliases);
 
-/* Takes both over, and applies them to every check from now on. One thread at a time. */
+/* Takes ownership of both, and uses them for all later checks. Callers must serialize this. */
 void exports_install(struct exports *exports, struct export_table *table,
 		     struct export_aliases *aliases);
 

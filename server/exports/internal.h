@@ -23,5 +23,6 @@ struct exports {
 	struct generation *_Atomic current;
 	struct generation *generations;
 	_Atomic uint64_t serial;
-	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS]; /* a digest of the path and the second */
+	/* Each successful `mountpoint` check, as the path's hash plus the time in seconds. */
+	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS];
 };

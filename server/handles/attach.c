@@ -13,9 +13,9 @@
  * A volume's `filesystem` text is one of:
  *
  *	IDENTITY			an export's own filesystem
- *	fsid=OPTION/TYPE/SUBVOLUME/INODE	the same, named by the owner in place of its UUID
+ *	fsid=OPTION/TYPE/SUBVOLUME/INODE	the same, with the fsid= option in place of its UUID
  *	IDENTITY/SUBVOLUME/INODE	a mount below the export, at any path
- *	IDENTITY/SUBVOLUME/INODE@PATH	one that only its path tells from another
+ *	IDENTITY/SUBVOLUME/INODE@PATH	a mount that only its path distinguishes
  */
 #define NAMED_PREFIX "fsid="
 
@@ -30,7 +30,10 @@ static char *submount_text(const struct fsal_probe *probe, const char *path)
 			   probe->root_fileid, path ? "@" : "", path ? path : "");
 }
 
-/* A copy of the disk has the same type and root. The empty directory beneath the disk has not. */
+/*
+ * The filesystem type and root inode are included so that a copy of the disk matches, but the empty
+ * mount point of an unmounted disk does not.
+ */
 static char *named_text(const char *fsid, size_t length, const struct fsal_probe *probe)
 {
 	return must_format(NAMED_PREFIX "%.*s/%.*s/%" PRIu64 "/%" PRIu64, (int)length, fsid,
@@ -95,7 +98,7 @@ enum fsal_error attach_export(struct handles *handles, const char *export_path, 
 	return error;
 }
 
-/* The text that `volume` would have if it were what was probed at `path`. The caller frees it. */
+/* Returns the `filesystem` text for `probe`, in the form `volume` uses. The caller frees it. */
 static char *text_like(const struct volume *volume, const char *path,
 		       const struct fsal_probe *probe)
 {
@@ -109,7 +112,7 @@ static char *text_like(const struct volume *volume, const char *path,
 	return named_text(fsid, strcspn(fsid, "/"), probe);
 }
 
-/* FSAL_STALE if it is not there. A passing shortage says nothing of that. */
+/* Gives FSAL_STALE if the volume is not at `path`, or FSAL_TRY_LATER if resources are short. */
 static enum fsal_error look_at(const struct handles *handles, const struct volume *volume,
 			       const char *path, struct fsal_probe *probe)
 {
@@ -180,7 +183,7 @@ static bool try_mount(void *context, const char *path)
 	return search->result == FSAL_STALE;
 }
 
-/* A mount moves when a directory above it is renamed. This notes where it is now. */
+/* A mount moves when a directory above it is renamed. This finds and records its new path. */
 static enum fsal_error search_mounts(struct handles *handles, struct volume *volume,
 				     struct fsal_probe *probe)
 {

@@ -1,13 +1,13 @@
-/* From what is mounted now to a lasting volume, and back. All of it may block. */
+/* Matching mounted filesystems with their persistent volumes. Every function may block. */
 #pragma once
 
 #include "server/handles/internal.h"
 
-/* The root of the export's own filesystem. `fsid` is the option's text, or empty. */
+/* Attaches the export's own filesystem, and gives its root. `fsid` is the option's text, or "". */
 enum fsal_error attach_export(struct handles *handles, const char *export_path, const char *fsid,
 			      struct location *root);
 
-/* The root of what is mounted at `path`, within the export. */
+/* Attaches the filesystem that is mounted at `path` within the export, and gives its root. */
 enum fsal_error attach_submount(struct handles *handles, const char *export_path, const char *path,
 				struct location *root);
 

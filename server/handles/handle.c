@@ -76,7 +76,7 @@ bool handle_key_load(const struct state_dir *state, bool state_is_new, struct ha
 	return length > 0;
 }
 
-/* What is signed is the handle with the volume's digest in the signature's place. */
+/* The signature covers the whole handle, with the volume's digest in the signature field. */
 static void sign(const struct handle_key *key, struct layout *layout, size_t length,
 		 uint64_t volume_digest)
 {

@@ -15,7 +15,7 @@ struct handle {
 	uint8_t bytes[HANDLE_MAX];
 };
 
-/* Fills it up with zeros to NFSv2's length, which every protocol accepts. False if it is longer. */
+/* Pads a handle with zeros to NFSv2's size, which all protocols accept. False if it is too long. */
 bool handle_pad(const struct handle *handle, uint8_t padded[HANDLE_PADDED]);
 
 struct handle_key {
@@ -27,10 +27,13 @@ struct handle_content {
 	struct fsal_id id;
 };
 
-/* Reads the key, or makes one if the state directory is new. Logs why not. */
+/* Reads the key, or creates one if the state directory is new. On failure, logs why. */
 bool handle_key_load(const struct state_dir *state, bool state_is_new, struct handle_key *key);
 
-/* The signature also covers `volume_digest`, so a number given to another volume opens nothing. */
+/*
+ * The signature also covers `volume_digest`, so a handle is invalid if its volume number is ever
+ * given to another volume.
+ */
 void handle_encode(const struct handle_key *key, const struct handle_content *content,
 		   uint64_t volume_digest, struct handle *handle);
 

@@ -61,7 +61,7 @@ void handles_issue(const struct handles *handles, const struct location *locatio
 	handle_encode(&handles->key, &content, location->volume->digest, handle);
 }
 
-/* If a sub-mount has since been given an export of its own, that decides, as for a new handle. */
+/* If a submount now has an export of its own, that export decides, as it would for a new handle. */
 static struct export_decision decide_volume(const struct handles *handles,
 					    const struct export_table *table,
 					    const struct volume *volume,

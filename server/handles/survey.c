@@ -1,4 +1,4 @@
-/* Trying each export when a table comes into force, and telling its owner what to expect. */
+/* Attaching each export when a table comes into force, and logging its limitations. */
 #include "server/base/log.h"
 #include "server/handles/attach.h"
 

@@ -207,7 +207,7 @@ struct volume *volumes_find(struct volumes *volumes, const char *export_path,
 	return volume;
 }
 
-/* The number comes from the digest, so that a lost table mostly grows back as it was. */
+/* The number comes from the digest, so most volumes get the same one again if the table is lost. */
 static struct volume *add(struct volumes *volumes, const char *export_path, const char *filesystem,
 			  const char *path)
 {
@@ -223,7 +223,7 @@ static struct volume *add(struct volumes *volumes, const char *export_path, cons
 
 	struct volume *volume = append(volumes, number, export_path, filesystem, path);
 
-	/* No handle may carry a number that a crash could give to another volume. */
+	/* Store the number before a handle has it, or a crash could give it to another volume. */
 	if (!store(volumes)) {
 		drop_last(volumes);
 		return NULL;

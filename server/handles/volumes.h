@@ -1,6 +1,6 @@
 /*
- * The lasting table behind the small number in a handle. A volume is one filesystem within one
- * export: the export's own, or one mounted below it. Volumes are never taken out.
+ * The persistent table of the volume numbers in file handles. A volume is one filesystem within one
+ * export: the export's own, or one mounted below it. Volumes are never removed.
  */
 #pragma once
 
@@ -12,29 +12,29 @@
 struct volume {
 	uint16_t number;
 	char *export_path;
-	char *filesystem; /* tells it from the export's other volumes, on any device */
+	char *filesystem; /* identifies it within the export; see attach.c */
 	bool is_submount;
 	uint64_t digest; /* of the two texts above */
 	struct fsal_volume *_Atomic files; /* NULL until it is first used */
-	struct traffic_row *_Atomic traffic; /* so is this */
-	_Atomic bool async; /* whether the last caller's rule was, for handles_hint() */
+	struct traffic_row *_Atomic traffic; /* also NULL until it is first used */
+	_Atomic bool async; /* the last caller's `async` option, for handles_hint() */
 	struct mount_path *_Atomic last_path; /* private to volumes.c */
 	struct volume *earlier; /* private too */
 };
 
-/* Where it was last seen. The text lasts as long as the table. */
+/* Returns the path at which the volume was last seen. It is valid as long as the table is. */
 const char *volume_path(const struct volume *volume);
 
 struct volumes;
 
-/* NULL, with the reason logged. */
+/* On failure, logs why and returns NULL. */
 struct volumes *volumes_load(const struct state_dir *state, struct fsal_backend *backend);
 void volumes_free(struct volumes *volumes);
 
 /* Takes no lock. NULL if there is none. */
 struct volume *volumes_by_number(const struct volumes *volumes, uint16_t number);
 
-/* Takes no lock. Whether the export has been crossed into a mount that was last seen at `path`. */
+/* Whether the export has a submount volume that was last seen at `path`. Takes no lock. */
 bool volumes_have_mount(const struct volumes *volumes, const char *export_path, const char *path);
 
 /* The rest may block. */
@@ -42,6 +42,6 @@ bool volumes_have_mount(const struct volumes *volumes, const char *export_path, 
 struct volume *volumes_find(struct volumes *volumes, const char *export_path,
 			    const char *filesystem);
 
-/* Finds or adds it, and notes `path`. NULL, with the reason logged, if that cannot be stored. */
+/* Finds or adds the volume, and records `path`. On failure, logs why and returns NULL. */
 struct volume *volumes_record(struct volumes *volumes, const char *export_path,
 			      const char *filesystem, const char *path);

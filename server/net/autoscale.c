@@ -1,7 +1,7 @@
 /*
- * What the pool does while jobs wait for a slot: it looks for stalled filesystems, and under
- * `-n auto` it adds slots. More slots help only while the running jobs wait for a disk. On cached
- * work they would just take turns on the processors, so the kernel is asked which it is.
+ * The autoscaler runs while jobs wait for a slot. It looks for stalled filesystems, and under `-n
+ * auto` it adds slots. More slots help only if the running jobs are blocked on a disk rather than
+ * using the processors, so it reads the workers' scheduling states from /proc.
  */
 #include <unistd.h>
 
@@ -15,7 +15,7 @@ enum {
 	PAUSE_AT_LIMIT_US = 20000,
 };
 
-/* Workers that compute for this long without taking a job delay calls just as blocked ones do. */
+/* If no job has started for this long, slots are added even though the workers are runnable. */
 #define STANDSTILL (50 * NS_PER_MS)
 
 static void pause_for(struct pool *pool, unsigned microseconds)
@@ -46,7 +46,7 @@ static bool workers_are_blocked(struct pool *pool)
 	return runnable < enough;
 }
 
-/* It looks twice, because for a moment they may all be waiting for a mutex. */
+/* Samples twice, because the workers may all be waiting for a mutex for a moment. */
 static bool more_would_help(struct pool *pool)
 {
 	if (clock_now() - pool->last_start >= STANDSTILL)
@@ -57,7 +57,7 @@ static bool more_would_help(struct pool *pool)
 	return workers_are_blocked(pool);
 }
 
-/* Adds one for each waiting job, but at most doubles their number. */
+/* Adds a slot for each waiting job, but at most doubles the number of slots. */
 static bool add_slots(struct pool *pool)
 {
 	const struct pool_stats *stats = &pool->stats;

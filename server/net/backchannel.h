@@ -5,7 +5,7 @@
 #include "server/net/pool.h"
 
 enum {
-	BACKCHANNEL_CALLS_MAX = 64, /* unanswered, and also unsent; more end as RPC_UNDELIVERED */
+	BACKCHANNEL_CALLS_MAX = 64, /* limits unanswered and unsent calls; more are undelivered */
 	BACKCHANNEL_TIMEOUT_SECONDS = 5,
 };
 
@@ -30,5 +30,5 @@ bool backchannel_take_reply(struct backchannel *backchannel, void *record, size_
 /* Ends the calls that are overdue as RPC_UNANSWERED. */
 void backchannel_expire(struct backchannel *backchannel, uint64_t now);
 
-/* Ends all calls, and those to come. The outbox is not touched after this. */
+/* Ends all pending calls, and makes later ones fail. The outbox is not touched after this. */
 void backchannel_close(struct backchannel *backchannel);

@@ -30,8 +30,7 @@ void busy_poll_after_turn(struct busy_poll *poll, uint64_t limit_ns, uint64_t no
 	if (poll->awake && !prompt)
 		rest(poll, waited, now);
 	if (poll->answered || poll->handed_over) {
-		/* Polling is not worth it for calls that share a wake-up, or while a worker runs.
-		 */
+		/* Polling does not pay if calls share a wake-up, or while a worker runs. */
 		bool alone = poll->answered == 1 && !poll->handed_over;
 
 		poll->calls_awake += poll->awake;

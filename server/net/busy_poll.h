@@ -1,6 +1,7 @@
 /*
- * Whether a loop sleeps between calls. Waking a processor can cost several times what a cached call
- * does, so a loop polls for a nearby client that sends each call as soon as it has the last reply.
+ * Decides whether an event loop polls or sleeps between calls. Waking a processor can cost several
+ * times what a cached call does, so a loop polls for a nearby client that sends each call as soon
+ * as it has the last reply.
  */
 #pragma once
 
@@ -12,12 +13,12 @@ enum {
 	BUSY_POLL_REST_MAX_NS = NS_PER_SECOND
 };
 
-/* Starts as zeros. The loop counts each turn's calls in the first two. */
+/* Initialize it to zeros. The loop counts each iteration's calls in the first two members. */
 struct busy_poll {
 	unsigned answered;
 	unsigned handed_over;
 
-	bool awake; /* the next turn is to look for input without sleeping */
+	bool awake; /* the next iteration polls instead of sleeping */
 	uint64_t calls_awake; /* since the last rest */
 	uint64_t last_call;
 	uint64_t rest_ns; /* a rest is a time without polling, after polling has failed */

@@ -1,9 +1,9 @@
 /*
- * A channel first asks the client's portmapper, and then connects to the port that it was told. It
- * stays open for a while, because some clients get every answer as a call.
+ * A channel first asks the client's portmapper for the port, and then connects to it. It stays open
+ * for a while, because clients that use NLM's _MSG procedures get every result as a call.
  *
- * Nothing is sent twice here but the question to the portmapper: whoever makes a call knows whether
- * a second one could do harm.
+ * Only the portmapper query is retransmitted here. Other retries are left to the caller, which
+ * knows whether a second call could do harm.
  */
 #include "server/net/channel.h"
 
@@ -126,7 +126,10 @@ static void on_writable(evutil_socket_t fd, short events, void *argument)
 
 static void on_readable(evutil_socket_t fd, short events, void *argument);
 
-/* Some clients accept only a reserved port. If our address has gone, the kernel picks another. */
+/*
+ * Some clients accept only calls from a reserved port. If the source address no longer exists, the
+ * bind fails and the kernel picks another.
+ */
 static void bind_source(int fd, struct address source, bool reserved)
 {
 	union socket_address name;
@@ -168,7 +171,7 @@ static bool dial(struct channel *channel, uint16_t port)
 	return event_add(channel->readable, NULL) == 0 && event_add(channel->writable, NULL) == 0;
 }
 
-/* Version 2 is the one that every client has, but it knows only IPv4. */
+/* Every client has portmapper version 2, but it knows only IPv4, so IPv6 uses version 3. */
 static struct outgoing_call *lookup_for(struct pool *pool, const struct rpc_outgoing *route)
 {
 	struct mapping mapping = { route->program, route->version,
@@ -190,7 +193,7 @@ static struct outgoing_call *lookup_for(struct pool *pool, const struct rpc_outg
 	return outgoing_call_new(pool, &call);
 }
 
-/* Only the port is believed: the call goes to the client, whatever address that names. */
+/* Uses only the port from the answer, so that a portmapper cannot redirect the call elsewhere. */
 static uint16_t port_told(const struct channel *channel, struct span answer)
 {
 	struct universal_address told;
@@ -224,7 +227,7 @@ static bool take_reply(struct channel *channel, uint8_t *message, size_t length)
 	return true;
 }
 
-/* What follows the portmapper's answer belongs to a socket that is closed by then. */
+/* The portmapper's answer makes us reconnect, so any bytes after it are dropped. */
 static bool take_bytes(struct channel *channel, struct iovec input)
 {
 	enum record_state state;

@@ -6,12 +6,12 @@
 #include "server/rpc/outgoing.h"
 #include "server/rpc/record.h"
 
-/* It belongs to one loop. */
+/* Only the thread that runs its loop may use it. */
 struct channel {
 	LIST_ENTRY(channel) neighbours;
 	struct loop *loop;
-	struct rpc_outgoing route; /* that of its first call */
-	struct outgoing_call *lookup; /* until the client's portmapper has told the port */
+	struct rpc_outgoing route; /* the addresses, program and transport, from its first call */
+	struct outgoing_call *lookup; /* the portmapper query, or NULL once it is answered */
 	struct job_list calls;
 	unsigned call_count;
 	uint64_t last_use;
@@ -25,10 +25,10 @@ struct channel {
 	struct record_reader reader;
 };
 
-/* It adds itself to the loop's channels, and goes when it has failed or been idle. */
+/* The channel adds itself to the loop's list, and frees itself when it fails or has been idle. */
 void channel_open(struct loop *loop, struct outgoing_call *first);
 bool channel_serves(const struct channel *channel, const struct rpc_outgoing *request);
 void channel_add(struct channel *channel, struct outgoing_call *call);
 
-/* Without telling anyone how its calls ended. */
+/* Frees the channel and its calls, without running their `ended` callbacks. */
 void channel_free(struct channel *channel);

@@ -1,4 +1,4 @@
-/* A TCP connection's life, from its accepting to its end. */
+/* Opening and closing TCP connections, and their periodic checks. */
 #include "server/net/connection.h"
 
 #include <stdlib.h>
@@ -90,7 +90,11 @@ static void destroy(struct connection *connection)
 		free_link(&connection->cleanup);
 }
 
-/* Closing at once would hide the client's acknowledgement. With unread input, it drops replies. */
+/*
+ * Waits for the client to acknowledge the replies before closing. An early close would hide the
+ * acknowledgement from the cache, and with unread input it would reset the connection and drop
+ * them.
+ */
 static void linger(struct connection *connection)
 {
 	struct drc_link_report report = outbox_probe(&connection->outbox);
@@ -198,7 +202,7 @@ static void tick(struct connection *connection, uint64_t now)
 {
 	struct outbox *outbox = &connection->outbox;
 
-	/* Tells the cache what a connection that has gone quiet has acknowledged since. */
+	/* An idle connection has no calls that tell the cache what the client has acknowledged. */
 	if (connection->acknowledged != outbox->sent) {
 		connection->acknowledged = outbox_probe(outbox).acknowledged;
 		drc_link_refresh(connection->source.transport.link);
@@ -206,7 +210,7 @@ static void tick(struct connection *connection, uint64_t now)
 	if (connection->loop->stopping && connection->phase == DRAINING &&
 	    now >= connection->deadline && outbox_is_blocked(outbox))
 		outbox_break(outbox);
-	/* Other connections may have made room. */
+	/* Other connections may have freed memory, which would end the pause. */
 	if (connection->phase == PAUSED)
 		event_active(connection->attention, 0, 0);
 	backchannel_expire(&connection->backchannel, now);

@@ -37,9 +37,9 @@ struct connection {
 	bool is_readable;
 	TAILQ_ENTRY(connection) in_waiters;
 	struct record_reader reader;
-	size_t reserved; /* of the quota, for the record that is being read or is held */
-	struct incoming *held; /* until there is memory for its reply */
-	bool reply_is_reserved; /* for that call */
+	size_t reserved; /* bytes of quota for the record being read, or for `held` */
+	struct incoming *held; /* a call that waits for memory for its reply */
+	bool reply_is_reserved; /* for `held` */
 	bool proven; /* when it began to wait, it had made calls and all were answered */
 	struct iovec unread; /* received before a pause, within `unread_memory` */
 	struct iovec unread_memory;
@@ -48,7 +48,7 @@ struct connection {
 
 	/* timeouts.c */
 	uint64_t progress; /* calls and replies, as of the last tick */
-	uint64_t milestone; /* bytes, when it last made progress */
+	uint64_t milestone; /* the byte count when it last made progress */
 	uint64_t last_active;
 	uint64_t last_unstalled;
 };
@@ -60,11 +60,11 @@ void intake_resume(struct connection *connection);
 /* Takes no more calls. The connection is freed from a later event, so the caller may go on. */
 void intake_stop(struct connection *connection);
 
-/* The same, and logs why. It also drops the replies that wait, here and in the kernel. */
+/* The same, but logs `reason`, drops all unsent replies and resets the connection. */
 void intake_reset_for(struct connection *connection, const char *reason);
 
 /* timeouts.c */
 void timeouts_check(struct connection *connection, uint64_t now);
 
-/* At a limit on connections, closes one to make room for a new one. False if none should go. */
+/* At a limit on connections, closes one to make room for a new one. False if none qualifies. */
 bool timeouts_make_room(struct loop *loop, struct quota newcomer);

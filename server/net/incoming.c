@@ -43,7 +43,7 @@ static void run_on_worker(struct job *job)
 	source_of(incoming)->send_reply(incoming, false);
 }
 
-/* However many connections an address opens, it has only a few of the pool's turns. */
+/* Each address gets only a few lanes, so opening more connections does not give it more workers. */
 static unsigned lane_of(const struct incoming *incoming)
 {
 	struct quota quota = incoming->quota;
@@ -63,7 +63,7 @@ static void hand_to_worker(struct incoming *incoming)
 		pool_submit(net->pool, &incoming->job);
 }
 
-/* A retry that has waited for its first call. Sending the same reply again seldom blocks. */
+/* Resumes a retry whose original call has finished. Replaying the reply seldom blocks. */
 static void resume_joined(struct rpc_call *call)
 {
 	struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
@@ -75,7 +75,8 @@ static void resume_joined(struct rpc_call *call)
 }
 
 /*
- * On the loop. A function here that returns a bool is false if this thread has lost the loop.
+ * On the loop. A function here that returns a bool gives false if the watchdog has handed the loop
+ * to another thread.
  */
 
 static void flush(struct loop *loop)
@@ -222,7 +223,7 @@ static void enter_in_order(struct loop *loop, struct incoming *incoming)
 		hand_to_worker(incoming);
 	}
 
-	/* It may have come through another loop, but only a worker will send its reply. */
+	/* The next call may belong to another loop. That is safe, as a worker sends its reply. */
 	struct job *next = ordered_queue_next(entering, order);
 
 	if (next) {

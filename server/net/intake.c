@@ -1,4 +1,4 @@
-/* A TCP connection's receiving half: from bytes to calls, as fast as there is memory for them. */
+/* The receiving half of a TCP connection: it reads calls as fast as the memory quota allows. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,7 +65,7 @@ static void give_back_reserved(struct connection *connection)
 	connection->reserved = 0;
 }
 
-/* A call that is held has not run, so its client may safely send it again. */
+/* A call that waits for memory is dropped. It has not run, so the client may safely resend it. */
 void intake_stop(struct connection *connection)
 {
 	if (connection->phase >= DRAINING)
@@ -226,7 +226,7 @@ static void on_end_of_input(struct connection *connection, int error)
 	intake_stop(connection);
 }
 
-/* One read for each turn, so that a busy connection does not starve its neighbours. */
+/* Reads once for each iteration of the loop, so that a busy connection cannot starve the others. */
 static void receive(struct connection *connection)
 {
 	struct iovec gap = record_gap(&connection->reader);
@@ -263,7 +263,7 @@ static void on_readable(evutil_socket_t fd, short events, void *argument)
 	connection->is_readable = true;
 }
 
-/* False if no connection is left to read in this turn. */
+/* Returns false if no connection is left to read in this iteration of the loop. */
 bool intake_read_next(struct loop *loop)
 {
 	struct connection *connection = TAILQ_FIRST(&loop->readable);
@@ -300,7 +300,7 @@ static bool gives_way(const struct connection *connection)
 	       quota_holds_much(connection->quota);
 }
 
-/* Takes the memory for which it waits, if it can. */
+/* Tries to reserve the memory that the connection is waiting for. */
 static bool can_go_on(struct connection *connection)
 {
 	if (gives_way(connection))

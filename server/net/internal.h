@@ -17,7 +17,7 @@ enum {
 TAILQ_HEAD(connection_list, connection);
 
 /*
- * An event loop with its sockets. One thread of the pool leads it at a time, and only that thread
+ * An event loop with its sockets. One thread of the pool runs it at a time, and only that thread
  * touches it, except to activate its events.
  */
 struct loop {
@@ -34,7 +34,7 @@ struct loop {
 	uint8_t *datagrams; /* allocated when the first one comes */
 
 	/* intake.c */
-	struct connection_list readable; /* in this turn, and not read yet */
+	struct connection_list readable; /* reported in this iteration, and not read yet */
 	struct connection_list waiters; /* for memory */
 	struct event *look_again;
 
@@ -44,18 +44,18 @@ struct loop {
 	struct event *retry;
 	struct source *unflushed; /* has replies that wait to leave together */
 	const struct source *last_source; /* only to compare with: it may have been freed */
-	unsigned lone_calls; /* in a row from that source, each with no other under way */
+	unsigned lone_calls; /* consecutive calls from that source that overlapped no other */
 };
 
 struct incoming;
 
-/* A connection or a UDP socket, as the calls that come from it see it. */
+/* What a call needs to know about the connection or UDP socket that it came from. */
 struct source {
 	struct rpc_transport transport;
 	int fd;
 	const _Atomic unsigned *unanswered;
 
-	/* Takes the call over. Any thread may call it, but only the loop's with `flush_later`. */
+	/* Takes ownership of the call. Any thread may call it; only the loop sets `flush_later`. */
 	void (*send_reply)(struct incoming *incoming, bool flush_later);
 	void (*flush)(struct source *source); /* NULL if replies always leave at once */
 };
@@ -72,7 +72,7 @@ struct listener {
 	_Atomic unsigned calls; /* UDP: those that are unanswered */
 };
 
-/* Where any thread leaves a call to a client, for one loop to make. */
+/* The queue of calls to clients. Any thread may add one, and one loop sends them. */
 struct outgoing_queue {
 	struct rpc_sender sender;
 	struct loop *loop;

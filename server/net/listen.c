@@ -1,4 +1,4 @@
-/* Binding a port on every address and transport that was asked for, or on none. */
+/* Binding a port on every requested address and transport. If one fails, all are closed again. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,14 +29,14 @@ static void set_options(int fd, bool v4, int type)
 	}
 	set_option(fd, v4 ? IPPROTO_IP : IPPROTO_IPV6, v4 ? IP_PKTINFO : IPV6_RECVPKTINFO, true);
 
-	/* The default holds only six WRITEs. The forced form needs privilege but has no cap. */
+	/* The default holds only six WRITEs. The FORCE options have no cap, but need privilege. */
 	set_option(fd, SOL_SOCKET, SO_RCVBUF, DATAGRAM_BUFFER);
 	set_option(fd, SOL_SOCKET, SO_SNDBUF, DATAGRAM_BUFFER);
 	set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, DATAGRAM_BUFFER);
 	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, DATAGRAM_BUFFER);
 }
 
-/* Learns the port if that was 0. Returns the socket, or minus an errno value. */
+/* If the port is 0, sets it to the one that was picked. Returns the socket, or minus an errno. */
 static int open_socket(struct address *address, int type)
 {
 	union socket_address name;
@@ -162,7 +162,7 @@ int net_listen(struct net *net, struct net_port *port, const struct rpc_service 
 	struct listener *before = net->listeners;
 	uint16_t wanted = port->number;
 
-	/* A port that is free for the first socket may be taken for another. */
+	/* A port that the kernel picks for the first socket may be in use for another, so retry. */
 	for (int pick = 1;; pick++) {
 		int error = bind_all(net, port, service);
 

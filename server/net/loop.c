@@ -1,4 +1,4 @@
-/* An event loop's turn: wait for input, read it, and run the calls. */
+/* The event loop: it waits for input, reads it, and runs the calls. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -25,7 +25,7 @@ struct net_port {
 /* The program must have called evthread_use_pthreads(). */
 struct net *net_new(struct pool *pool, struct net_limits limits);
 
-/* Before net_start(). Returns 0, or an errno value with nothing of this port left open. */
+/* Call it before net_start(). Returns 0, or an errno value with none of its sockets left open. */
 int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service);
 
 /*
@@ -37,7 +37,7 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 /* Usable until net_free(). Its calls leave between net_start() and net_stop(). */
 struct rpc_sender *net_sender(struct net *net);
 
-/* How long a loop may poll for a prompt client's next call. It is 0, for never, until this. */
+/* Sets how long a loop may poll for a client's next call. The default, 0, turns polling off. */
 void net_set_busy_poll(struct net *net, unsigned microseconds);
 
 /* The loops run on the pool's threads, so the pool must have been given its size. */
@@ -46,11 +46,11 @@ bool net_start(struct net *net);
 /* Bytes that calls and replies hold now. */
 size_t net_buffered(const struct net *net);
 
-/* Those that the kernel dropped, as they came faster than they were read. */
+/* The number of datagrams that the kernel dropped because a receive buffer was full. */
 uint64_t net_datagram_overflows(const struct net *net);
 
 /* Takes no more calls, and returns once those that it has taken are answered. */
 void net_stop(struct net *net);
 
-/* After pool_free(). */
+/* Call it after pool_free(). */
 void net_free(struct net *net);

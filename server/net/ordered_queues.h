@@ -13,8 +13,8 @@ struct ordered_queues {
 	LIST_HEAD(, ordered_queue) buckets[ORDERED_QUEUE_BUCKETS];
 };
 
-/* True if the job may run now. Else ordered_queue_next() will give it, in its turn. */
+/* Returns true if the job may run now. Otherwise it is queued for ordered_queue_next(). */
 bool ordered_queue_join(struct ordered_queues *queues, uint64_t key, struct job *job);
 
-/* When a job has run. NULL if no other is waiting. */
+/* Call it when a job has finished. Returns the next job with that key, or NULL. */
 struct job *ordered_queue_next(struct ordered_queues *queues, uint64_t key);

@@ -53,7 +53,7 @@ static void retire(struct outbox *outbox, struct outbox_message *message)
 	message->free(message);
 }
 
-/* Everything, if `bytes` is SIZE_MAX. */
+/* Frees the messages that `bytes` more sent bytes complete. SIZE_MAX frees them all. */
 static void retire_sent(struct outbox *outbox, size_t bytes)
 {
 	while (!STAILQ_EMPTY(&outbox->messages)) {
@@ -71,7 +71,7 @@ static void retire_sent(struct outbox *outbox, size_t bytes)
 	}
 }
 
-/* Where the message's spliced part begins. If that has been sent or there is none, its end. */
+/* Returns the offset of the message's spliced part, or its end if no such part is left to send. */
 static size_t end_of_memory(const struct outbox_message *message, size_t sent)
 {
 	const struct rpc_splice *splice = message->call ? &message->call->splice : NULL;
@@ -182,7 +182,7 @@ static void on_writable(evutil_socket_t fd, short events, void *argument)
 	flush_and_unlock(outbox);
 }
 
-/* Sending costs more than most calls, so when many are running the loop sends several at once. */
+/* A send costs more than most calls, so the loop batches a busy connection's short replies. */
 static bool leave_to_loop(struct outbox *outbox, const struct outbox_message *added)
 {
 	if (outbox->calls < BUSY_CALLS || added->length > SHORT_REPLY)

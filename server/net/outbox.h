@@ -49,19 +49,19 @@ void outbox_destroy(struct outbox *outbox);
 /* Counts a message that will be added, and tells whether there is room for another. */
 bool outbox_expect(struct outbox *outbox, size_t charge);
 
-/* For the loop. True if the condition holds now; else `attention` is activated when it does. */
+/* Loop only. Returns true if the condition holds, or else activates `attention` once it does. */
 bool outbox_await(struct outbox *outbox, enum outbox_condition condition);
 
-/* Takes the message over. The outbox may be freed as soon as no more are expected. */
+/* Takes ownership of the message. After the last expected one, the outbox may be freed at once. */
 void outbox_add(struct outbox *outbox, struct outbox_message *message, bool flush);
 
-/* For the loop. */
+/* Only the loop may call this and the next two. */
 void outbox_flush(struct outbox *outbox);
 
-/* For the loop. Drops the replies that wait, and all that will come. */
+/* Drops the queued replies, and all later ones. */
 void outbox_break(struct outbox *outbox);
 
-/* For the loop. Whether replies wait for the client to read. */
+/* Whether replies are waiting because the socket's send buffer is full. */
 bool outbox_is_blocked(struct outbox *outbox);
 
 /* A drc_link_probe. Takes no lock. */

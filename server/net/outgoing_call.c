@@ -10,7 +10,7 @@
 #include "server/base/memory.h"
 #include "server/rpc/record.h"
 
-/* As root, like the kernel's lock manager. */
+/* The call has root's AUTH_SYS credential, like those of the kernel's lock manager. */
 static bool encode(XDR *xdr, uint32_t xid, const struct rpc_outgoing *call)
 {
 	alignas(uint32_t) char body[MAX_AUTH_BYTES];

@@ -29,7 +29,7 @@ static inline struct outgoing_call *call_of(struct job *job)
 /* If its arguments do not fit, its length is 0 and it must be ended as RPC_UNDELIVERED. */
 struct outgoing_call *outgoing_call_new(struct pool *pool, const struct rpc_outgoing *request);
 
-/* Has a worker report it, and frees it. */
+/* Has a worker run the call's `ended` callback, if it has one, and frees the call. */
 void outgoing_call_end(struct outgoing_call *call, enum rpc_delivery delivery);
 
 /* A reply from a client. It points into the message. */
@@ -45,5 +45,5 @@ bool outgoing_call_read_reply(void *message, size_t length, struct outgoing_repl
 /* Ends the list's call that the reply answers. False if there is none. */
 bool outgoing_call_answer(struct job_list *list, const struct outgoing_reply *reply);
 
-/* Without reporting them. */
+/* Frees the calls without running their `ended` callbacks. */
 void outgoing_call_free_all(struct job_list *list);

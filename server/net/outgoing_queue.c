@@ -6,7 +6,7 @@
 
 enum {
 	CHANNELS_MAX = 256,
-	CHANNELS_KEPT = 64, /* for calls whose end is awaited, such as grants */
+	CHANNELS_KEPT = 64, /* reserved for calls with an `ended` callback, such as grants */
 	CALLS_PER_CHANNEL = 1024,
 	QUEUED_MAX = 8192,
 };

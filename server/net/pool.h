@@ -23,9 +23,9 @@ struct job {
 	STAILQ_ENTRY(job) queue;
 	void (*run)(struct job *job);
 	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
-	uint64_t filesystem; /* 0 for all the jobs that work on none */
+	uint64_t filesystem; /* 0 if the job uses no filesystem */
 
-	/* The pool's own. */
+	/* These are private to the pool. */
 	struct job_group *group;
 	uint64_t queued_at;
 };
@@ -38,8 +38,8 @@ struct pool;
 struct pool *pool_new(void);
 
 /*
- * A number of slots, or POOL_AUTO for one for each processor and more while those are blocked.
- * False if the system gave too few threads. Jobs that are running are not disturbed.
+ * Sets the number of slots. POOL_AUTO gives one for each processor, and more while those are
+ * blocked. Returns false if too few threads could be started. Running jobs are not disturbed.
  */
 bool pool_resize(struct pool *pool, unsigned threads);
 

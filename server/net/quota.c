@@ -21,7 +21,7 @@ static bool fits(const struct holdings *holdings, size_t bytes, size_t most, boo
 	return holdings->bytes + bytes + kept <= most;
 }
 
-/* Loops that take at the same moment may each go one call over. */
+/* The check is not atomic, so each loop may exceed the limit by one call. */
 bool quota_take(struct quota quota, size_t bytes, bool has_waited)
 {
 	size_t most = quota.quotas->limits.buffered;

@@ -1,6 +1,6 @@
 /*
- * What clients hold of the daemon's memory and connections, in all and by address. Any thread may
- * call anything here.
+ * Accounts for the memory and connections that clients use, in total and for each address. Any
+ * thread may call anything here.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "server/base/address.h"
 
 enum {
-	QUOTAS = 4096, /* addresses may share one, but cannot choose to, as the hash is seeded */
+	QUOTAS = 4096, /* the hash is seeded, so a client cannot choose whose quota it shares */
 	/* A call and a reply of this size, with their headers, never wait for large ones. */
 	SMALL_SIZE = 4096 + 512,
 };
@@ -36,7 +36,7 @@ struct quotas {
 	struct holdings by_address[QUOTAS];
 };
 
-/* One address's view. */
+/* One address's share of the quotas. */
 struct quota {
 	struct quotas *quotas;
 	struct holdings *own;
@@ -44,7 +44,7 @@ struct quota {
 
 struct quota quota_of(struct quotas *quotas, const struct address *address);
 
-/* False, with nothing taken, if the address or the daemon has as much as it may. */
+/* Returns false, and takes nothing, if that would exceed the address's limit or the total limit. */
 bool quota_take(struct quota quota, size_t bytes, bool has_waited);
 void quota_overdraw(struct quota quota, size_t bytes);
 void quota_give(struct quota quota, size_t bytes);
@@ -54,7 +54,7 @@ bool quota_holds_much(struct quota quota);
 /* While this is true, a connection gets one large call at a time, which leaves room for others. */
 bool quota_is_tight(struct quota quota);
 
-/* Whether the address holds much, while connections wait for memory that it could free. */
+/* Whether the address uses a quarter of the buffer memory while connections wait for it. */
 bool quota_is_in_the_way(struct quota quota);
 
 static inline unsigned connections_for_one_address(const struct net_limits *limits)

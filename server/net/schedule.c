@@ -62,7 +62,7 @@ void schedule_add(struct pool *pool, struct job *job)
 	pool->queued_at_sum += job->queued_at;
 }
 
-/* On the way, it parks the jobs of stalled filesystems that have all the threads they may have. */
+/* As a side effect, it parks the jobs of stalled filesystems that are at their limit of threads. */
 bool schedule_has_runnable(struct pool *pool)
 {
 	while (has_free_slot(pool) && !STAILQ_EMPTY(&pool->turns)) {
@@ -87,7 +87,7 @@ void schedule_start(struct pool *pool, struct job_group *group)
 		group->last_progress = pool->last_start;
 }
 
-/* Only after schedule_has_runnable() has said yes. */
+/* Call it only after schedule_has_runnable() has returned true. */
 struct job *schedule_take(struct pool *pool)
 {
 	struct job *job = dequeue(pool);
@@ -134,7 +134,7 @@ void schedule_mark_stalled(struct pool *pool)
 	}
 }
 
-/* For when the pool's limit has changed. */
+/* Call it when the pool's limit has changed, since parked jobs may now be allowed to run. */
 void schedule_unpark_all(struct pool *pool)
 {
 	for (size_t bucket = 0; bucket < GROUP_BUCKETS; bucket++)

@@ -48,7 +48,7 @@ static void hand_over(const struct listener *listener, int fd)
 	}
 }
 
-/* The socket stays readable while the cause lasts, so the loop would spin. */
+/* Pauses accepting: while the error lasts the socket stays readable, and the loop would spin. */
 static void rest(struct listener *listener, int error)
 {
 	struct timeval pause = timeval_for_library(REST_MS);

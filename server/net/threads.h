@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* How many it may run on. */
+/* The number of processors that the process may run on. */
 unsigned threads_processor_count(void);
 
-/* Whether it has a processor or waits for one, rather than for a disk or a lock. */
+/* Whether the thread is running or waiting for a processor, rather than for a disk or a lock. */
 bool thread_is_runnable(pid_t thread);

@@ -74,7 +74,9 @@ void timeouts_check(struct connection *connection, uint64_t now)
 	}
 }
 
-/* Prefers the address with more connections, then one that has never called, then the longer idle.
+/*
+ * Orders connections for closing: first those of the address with more connections, then those that
+ * have never made a call, then the one that has been idle for longer.
  */
 static bool goes_before(const struct connection *one, const struct connection *other)
 {
@@ -88,7 +90,7 @@ static bool goes_before(const struct connection *one, const struct connection *o
 	return one->last_active < other->last_active;
 }
 
-/* Each search goes on where the last one ended, so a flood of connections costs little for each. */
+/* Examines only CANDIDATES connections and rotates the list, so that each search stays cheap. */
 static struct connection *find_victim(struct loop *loop, struct quota newcomer, bool only_own)
 {
 	struct connection *victim = NULL;

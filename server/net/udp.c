@@ -18,7 +18,7 @@ struct control {
 	alignas(struct cmsghdr) uint8_t bytes[CMSG_SPACE(sizeof(struct in6_pktinfo))];
 };
 
-/* For a broadcast, that is an address of the interface on which it came. */
+/* Returns the datagram's destination, or for a broadcast an address of the receiving interface. */
 static struct address address_asked(const struct listener *listener, struct msghdr *message)
 {
 	const struct cmsghdr *control = CMSG_FIRSTHDR(message);
@@ -92,7 +92,7 @@ void udp_send_reply(struct incoming *incoming, bool flush_later)
 	incoming_free(incoming);
 }
 
-/* An address with no call unanswered gets a small one through, unless the socket has too many. */
+/* An address with no unanswered call is admitted even when memory is tight, up to CALLS_MAX. */
 static bool has_room(const struct listener *listener, struct quota quota)
 {
 	unsigned own = quota.own->datagram_calls;

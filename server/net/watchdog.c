@@ -5,8 +5,8 @@
 #include "server/net/threads.h"
 
 /*
- * Each look costs a wake-up, so the watchdog looks often only while loops run calls that may block.
- * A `nowait` call blocks only on a stalled disk. With no calls at all, it sleeps.
+ * Each check costs a wake-up, so the watchdog checks often only while loops run calls that may
+ * block. A `nowait` call blocks only on a stalled disk. With no calls at all, the watchdog sleeps.
  */
 #define FAST_TICK NS_PER_MS
 #define SLOW_TICK (10 * NS_PER_MS)

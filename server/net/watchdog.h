@@ -31,12 +31,12 @@ struct watched_loop {
 	_Atomic uint64_t running; /* the number of the call that it is in, or 0 */
 	struct suspect *_Atomic suspect; /* for that call */
 
-	/* The watchdog's own. */
+	/* Only the watchdog's thread uses these. */
 	uint64_t seen_running;
 	uint64_t seen_since;
 };
 
-/* All zeros, but for the first three. */
+/* Set the first three members, and leave the rest zero. */
 struct watchdog {
 	struct pool *pool;
 	struct watched_loop *loops[LOOPS_MAX];
@@ -45,11 +45,11 @@ struct watchdog {
 	pthread_t thread;
 	bool started;
 	sem_t wake;
-	_Atomic unsigned kinds_begun; /* of calls, since its last look */
+	_Atomic unsigned kinds_begun; /* the kinds of call begun since the last check */
 	_Atomic unsigned wake_for; /* the kinds for which a loop must wake it */
 	_Atomic bool stopping;
 
-	/* Apart, because a frozen filesystem blocks changes but still answers from memory. */
+	/* These are separate because a frozen filesystem blocks changes but not cached reads. */
 	struct suspect for_nowait[SUSPECTS];
 	struct suspect for_blocking[SUSPECTS];
 };

@@ -1,4 +1,4 @@
-/* The inside of the pool, for pool.c and autoscale.c. Every function here needs the pool's lock. */
+/* The pool's internals. Every function here needs the pool's lock, unless it says otherwise. */
 #pragma once
 
 #include <sys/types.h>
@@ -46,7 +46,7 @@ struct autoscaler {
 
 struct pool {
 	struct counted_mutex lock; /* a leaf: guards all below */
-	struct pool_stats stats; /* but for `count` and the lock's */
+	struct pool_stats stats; /* `count` and `lock` are not kept up to date */
 	unsigned slots;
 	unsigned stalled_busy; /* running jobs of stalled groups */
 	uint64_t accounted_until;
@@ -55,7 +55,7 @@ struct pool {
 
 	STAILQ_HEAD(, lane) turns; /* the lanes that have jobs */
 	struct job_list new_residents;
-	unsigned residents; /* running or waiting to */
+	unsigned residents; /* resident jobs that are running or waiting for a thread */
 
 	LIST_HEAD(, worker) workers;
 	LIST_HEAD(, worker) sleepers; /* the latest first, as its stack is still in the cache */

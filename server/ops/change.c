@@ -1,4 +1,4 @@
-/* What every change goes through: telling the state, its attributes around it, and the sync. */
+/* The steps of every change: registering with state/, before and after attributes, the sync. */
 #include <assert.h>
 
 #include "server/base/log.h"

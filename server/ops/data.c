@@ -2,7 +2,7 @@
 #include "server/base/clock.h"
 #include "server/ops/internal.h"
 
-/* A client does I/O on a device, FIFO or socket by itself, so `ro` has no say in that. */
+/* A client does I/O on a device, FIFO or socket locally, so `ro` does not apply to those. */
 static bool is_stored_here(const struct fsal_attr *attr)
 {
 	return attr->type == FSAL_REGULAR || attr->type == FSAL_DIRECTORY ||

@@ -21,15 +21,14 @@ enum fsal_error ops_check_lock(const struct ops_request *request, struct ops_obj
 			return FSAL_ACCES;
 		}
 
-		/* This only selects `ro` or `rw`, since `insecure_locks` skips the file's rights.
-		 */
+		/* This only selects `ro` or `rw`: `insecure_locks` skips file permissions. */
 		asker.caller.flavor = EXPORT_AUTH_SYS;
 	}
 	return ops_check(&asker, object,
 			 use == OPS_TO_LOCK_EXCLUSIVE ? EXPORT_TO_CHANGE : EXPORT_TO_READ);
 }
 
-/* An exclusive lock takes the right to write. A shared one takes that or the right to read. */
+/* An exclusive lock needs write permission. A shared one needs read or write permission. */
 static enum fsal_error check_file_rights(const struct ops_request *request,
 					 struct ops_object *object, enum ops_lock_use use)
 {
@@ -56,7 +55,7 @@ enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_o
 		lock->file = &object->file;
 	}
 
-	/* Nothing is locked through a volume that is not attached, and no file has inode 0. */
+	/* An unattached volume has no locks, so it gets inode 0, which matches no file. */
 	lock->inode = location->files ? fsal_inode_of(location->files, &location->id)
 				      : (struct fsal_inode){ 0 };
 	lock->export_path = handles_path_of(location);

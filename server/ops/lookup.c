@@ -79,7 +79,10 @@ static enum fsal_error walk(const struct ops_request *request, struct location *
 	return error;
 }
 
-/* The parent of an export's root is itself. That of a mount's root has the mount point in it. */
+/*
+ * The parent of an export's root is itself. That of a submount's root is the directory that
+ * contains the mount point.
+ */
 static enum fsal_error cross_up(const struct ops_request *request, struct ops_object *from,
 				struct location *to)
 {

@@ -119,8 +119,7 @@ static unsigned fields_left(const struct fsal_context *context, const struct fsa
 	if (attr->type == FSAL_REGULAR && wanted->size)
 		fields |= wanted->fields & FSAL_SET_SIZE;
 
-	/* Some clients always name an owner. As on Linux, that is ignored unless the caller is
-	 * root. */
+	/* Some clients always name an owner. As on Linux, only root's choice is applied. */
 	if (context->uid == 0 && attr->uid == 0) {
 		fields |= wanted->fields & (FSAL_SET_UID | FSAL_SET_GID);
 		if (attr->type == FSAL_REGULAR && wanted->mode & (S_ISUID | S_ISGID))
@@ -183,6 +182,6 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	ops_object_for_entry(request, directory, &entry, made);
 	error = complete(request, what, made, is_new);
 
-	/* Trying again would find the name taken. */
+	/* After "try later", the client's retry would find that the name already exists. */
 	return error == FSAL_TRY_LATER && is_new ? FSAL_IO : error;
 }

@@ -64,7 +64,7 @@ void ops_object_suspend(struct ops_object *object)
 	object->has_attr = false;
 }
 
-/* What lies in a directory, on the same volume, is in the same export and needs no new check. */
+/* A directory's entry on the same volume is in the same export, so it needs no new check. */
 void ops_object_for_entry(const struct ops_request *request, const struct ops_object *directory,
 			  const struct fsal_entry *entry, struct ops_object *object)
 {
@@ -95,7 +95,7 @@ void ops_hide_attr(struct fsal_attr *attr)
 	attr->nlink = 2;
 }
 
-/* Of a hidden mount, only the root exists. */
+/* A hidden mount shows as an empty directory, so any file but its root is stale. */
 static enum fsal_error check_hidden(struct ops_object *object)
 {
 	struct fsal_entry root;
@@ -123,7 +123,7 @@ static enum fsal_error find_on_volume(const struct ops_request *request, struct 
 	return error;
 }
 
-/* A file is stale only if it is still missing once its filesystem has been looked for again. */
+/* The filesystem may have moved, so a stale file is looked for again after reattaching it. */
 enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
 {
 	enum fsal_error error = object->file.volume ? FSAL_OK : find_on_volume(request, object);

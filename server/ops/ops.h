@@ -55,10 +55,10 @@ struct ops_object {
 void ops_object_init(struct ops_object *object, struct ops_bytes handle);
 void ops_object_release(struct ops_object *object);
 
-/* `to` must hold nothing. It needs no second check, but does not inherit the duty to sync. */
+/* `to` must be empty. The copy keeps the access check, but not the open file or a pending sync. */
 void ops_object_copy(struct ops_object *to, const struct ops_object *from);
 
-/* Gives up its descriptors while its call waits for a thread. It must have no change to sync. */
+/* Releases the descriptors while the call waits for a thread. No sync may be pending. */
 void ops_object_suspend(struct ops_object *object);
 
 /*
@@ -104,7 +104,7 @@ struct ops_reading {
 enum fsal_error ops_read(const struct ops_request *request, struct ops_object *file,
 			 struct ops_reading *reading);
 
-/* `found` must hold nothing. It gets a handle and attributes, and its file is not held yet. */
+/* `found` must be empty. It gets a handle and attributes, but its file is not held yet. */
 enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, struct ops_object *found);
 
@@ -114,7 +114,7 @@ bool ops_lookup_listed(const struct ops_request *request, struct ops_object *dir
 enum fsal_error ops_list(const struct ops_request *request, struct ops_object *directory,
 			 struct fsal_listing *listing);
 
-/* Follows a path as MOUNT does. `found` must hold nothing, and has been verified on FSAL_OK. */
+/* Follows a path as MOUNT does. `found` must be empty, and on FSAL_OK has passed ops_verify(). */
 enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes path,
 			  struct ops_object *found);
 
@@ -151,7 +151,7 @@ struct ops_new_file {
 	struct fsal_device device;
 };
 
-/* `made` must hold nothing. Sync the directory and then it, even after an error. */
+/* `made` must be empty. Afterwards, sync the directory and then `made`, even after an error. */
 enum fsal_error ops_make(const struct ops_request *request, struct ops_object *directory,
 			 struct ops_bytes name, const struct ops_new_file *what,
 			 struct ops_object *made, struct ops_change *change);
@@ -193,7 +193,7 @@ enum fsal_error ops_sync_volume(const struct ops_request *request, struct ops_ob
  */
 
 enum ops_lock_use {
-	OPS_TO_UNLOCK, /* which an export that has become read-only must still allow */
+	OPS_TO_UNLOCK, /* allowed even if the export has become read-only */
 	OPS_TO_LOCK_SHARED,
 	OPS_TO_LOCK_EXCLUSIVE,
 };
@@ -202,6 +202,6 @@ enum ops_lock_use {
 enum fsal_error ops_check_lock(const struct ops_request *request, struct ops_object *object,
 			       enum ops_lock_use use);
 
-/* Then says in `lock` which file it is. For taking a lock, it also checks the file's rights. */
+/* Call this next. It identifies the file in `lock`, and checks permissions unless unlocking. */
 enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_object *object,
 				 enum ops_lock_use use, struct lock_request *lock);

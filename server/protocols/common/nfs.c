@@ -50,7 +50,7 @@ enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second)
 	return error ? error : ops_verify(&call->request, &call->other, EXPORT_TO_CHANGE);
 }
 
-/* The reply is saved before the sync, because that is where a kill is most likely to fall. */
+/* The reply is saved before the sync, because a kill is most likely to arrive during the sync. */
 uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_object *first,
 			   struct ops_object *second)
 {

@@ -10,7 +10,7 @@ struct nfs_dialect {
 	enum rpc_outcome when_busy; /* for FSAL_TRY_LATER */
 };
 
-/* For a dialect to give FSAL_WOULD_BLOCK. It never goes on the wire. */
+/* The status to which a dialect maps FSAL_WOULD_BLOCK. It never goes on the wire. */
 enum {
 	STATUS_WOULD_BLOCK = UINT16_MAX
 };
@@ -45,7 +45,7 @@ uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_ob
 /* READLINK's plan. */
 bool nfs_plan_link(struct rpc_call *rpc);
 
-/* Points into the call. */
+/* The result points into the call, which must outlive it. */
 struct export_caller nfs_caller_of(const struct rpc_call *rpc);
 
 /* A time outside 1970 to 2106 becomes the nearest one inside, rather than wrapping round. */

@@ -14,7 +14,7 @@ void mount_list_free(struct mount_list *list);
 
 void mount_list_add(struct mount_list *list, const struct address *client, struct span path);
 
-/* All of the client's, if `path` is NULL. */
+/* Removes all of the client's mounts if `path` is NULL. */
 void mount_list_remove(struct mount_list *list, const struct address *client,
 		       const struct span *path);
 

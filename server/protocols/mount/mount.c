@@ -181,7 +181,7 @@ static bool add_export(XDR *result, const struct export_entry *entry)
 	struct exportnode node = { .directory = span_of(entry->path) };
 	struct list_writer groups;
 
-	/* No client could name it. */
+	/* A path this long does not fit in a MOUNT call, so it is left out of the list. */
 	if (node.directory.length > MNTPATHLEN)
 		return true;
 	xdr_list_begin(&groups, must_malloc(room), room);
@@ -196,7 +196,7 @@ static bool add_export(XDR *result, const struct export_entry *entry)
 	return fits;
 }
 
-/* From the table alone: some clients give up if this waits for a disk or a name. */
+/* Uses only the table, because some clients time out if this waits for a disk or for DNS. */
 static enum rpc_outcome mount_export(struct rpc_call *call, XDR *args, XDR *result)
 {
 	struct exports_view view = exports_view(mountd_of(call)->exports);

@@ -108,7 +108,7 @@ uint32_t nfs2_symlink(struct nfs_call *call, const struct symlinkargs2 *args, st
 	return nfs_save_and_sync(call, nfs2_status(error), &call->object, &call->other);
 }
 
-/* RMDIR too. */
+/* Also handles RMDIR. */
 uint32_t nfs2_remove(struct nfs_call *call, const struct diropargs2 *args, struct word *res)
 {
 	bool is_directory = call->rpc->header.procedure == NFS2_RMDIR;

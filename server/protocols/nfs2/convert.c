@@ -46,7 +46,7 @@ uint32_t nfs2_status(enum fsal_error error)
 	return error < COUNT_OF(statuses) && statuses[error] ? statuses[error] : NFS2ERR_IO;
 }
 
-/* An id that fits stays as it is. */
+/* Folds a 64-bit id into 32 bits. An id that already fits is unchanged. */
 uint32_t nfs2_fold(uint64_t id)
 {
 	return (uint32_t)(id ^ id >> 32);
@@ -57,7 +57,7 @@ static struct timeval2 time_of(struct timespec time)
 	return (struct timeval2){ nfs_wire_seconds(time), (uint32_t)time.tv_nsec / NS_PER_US };
 }
 
-/* Linux's form, which for numbers below 256 is the traditional one. */
+/* Linux's encoding of a device number, which is the traditional one for numbers below 256. */
 static uint32_t rdev_of(struct fsal_device device)
 {
 	return (device.minor & 0xff) | device.major << 8 | (device.minor & ~0xffU) << 12;

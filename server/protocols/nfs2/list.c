@@ -30,7 +30,7 @@ static bool pass_until_found(void *taker, const struct fsal_listed *listed)
 	return !search->position;
 }
 
-/* A position that is gone leads to the start: a name that comes twice is better than one lost. */
+/* If the position is gone, the listing restarts: repeating a name is better than skipping one. */
 static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, struct page *page)
 {
 	if (cookie > INT32_MAX)

@@ -2,7 +2,7 @@
 #include "server/protocols/nfs3/internal.h"
 
 enum {
-	/* A longer copy would hold up the loop's other connections, and can use another core. */
+	/* A longer READ goes to a worker, so that the loop's other connections do not wait. */
 	LOOP_READ_MAX = 64 * 1024,
 	PREFERRED_MULTIPLE = 4096,
 	PREFERRED_LISTING = 64 * 1024,

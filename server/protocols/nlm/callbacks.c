@@ -41,7 +41,7 @@ static struct nlm_args args_in(const struct grant_notice *notice)
 	return args;
 }
 
-/* Any other status says only that the client could not tell. */
+/* A status other than granted or denied does not say whether the client took the lock. */
 static enum lock_answer answer_in(const struct nlm_res *res)
 {
 	if (res->status == LCK_GRANTED)
@@ -62,7 +62,7 @@ static void on_grant_ended(void *state, uint64_t ticket, enum rpc_delivery deliv
 		locks_grant_answered(state, ticket, NULL, answer_in(&res));
 }
 
-/* In the form and on the transport that the client chose itself. */
+/* Uses the version, the transport and the form (plain or _MSG) of the client's own LOCK call. */
 void nlm_send_grant(struct lockd *lockd, const struct state_client_id *client,
 		    struct lock_notice notice, uint64_t ticket)
 {
@@ -93,7 +93,9 @@ static bool xdr_encoded(XDR *xdr, const struct span *bytes)
 	return xdr_opaque(xdr, (char *)bytes->data, bytes->length);
 }
 
-/* A _MSG call is answered by a _RES call, but only to a listed client: its address may be forged.
+/*
+ * Answers a _MSG call with a _RES call, but only if an export lists the client, since the source
+ * address may be forged.
  */
 void nlm_send_result(const struct rpc_call *call, struct span result)
 {
@@ -115,7 +117,7 @@ void nlm_send_result(const struct rpc_call *call, struct span result)
 		     });
 }
 
-/* The daemon is nobody's client, so it waits for no lock. */
+/* The daemon is not an NLM client and never waits for a lock, so it refuses every grant. */
 enum rpc_outcome nlm_granted(struct rpc_call *call, const struct nlm_args *args,
 			     struct nlm_res *res)
 {

@@ -1,4 +1,4 @@
-/* From a lock call to a request to the state, after the checks of the exports and the file. */
+/* The NLM handlers. Each checks the export and the file, and then makes a request to state/. */
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +82,7 @@ static bool begin(struct lock_call *call, const struct nlm_subject *subject, enu
 	return !error && !rpc->replaying;
 }
 
-/* Linux numbers its processes afresh for each version and transport. */
+/* Linux clients assign svids separately for each NLM version and transport. */
 static struct lock_owner range_owner(const struct rpc_call *rpc, int32_t svid)
 {
 	const int32_t name[] = { NLM_LOCK, rpc->header.version == 4, rpc_is_stream(rpc), svid };
@@ -155,7 +155,7 @@ enum rpc_outcome nlm_test(struct rpc_call *rpc, const struct nlm_args *args, str
 	return end(&call);
 }
 
-/* NM_LOCK too, which is for a client that has no status monitor and cannot be called back. */
+/* Also handles NM_LOCK, for a client that has no status monitor and cannot be called back. */
 enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
 {
 	struct lock_call call = { .rpc = rpc, .res = res };
@@ -204,7 +204,7 @@ enum rpc_outcome nlm_unlock(struct rpc_call *rpc, const struct nlm_args *args, s
 	return end(&call);
 }
 
-/* UNSHARE too. A share protects no data by itself, so it needs only the right to read. */
+/* Also handles UNSHARE. A share reservation does not stop I/O, so read permission is enough. */
 enum rpc_outcome nlm_share(struct rpc_call *rpc, const struct nlm_shareargs *args,
 			   struct nlm_res *res)
 {

@@ -20,7 +20,7 @@ static enum rpc_outcome nsm_stat(struct rpc_call *call, const struct sm_name *ar
 	return RPC_DONE;
 }
 
-/* Only this machine's own lock manager would ask, for what it mounts from elsewhere. */
+/* SM_MON is refused. Only this machine's lockd would send it, for its mounts of other servers. */
 static enum rpc_outcome nsm_mon(struct rpc_call *call, const struct sm_name *args,
 				struct sm_stat_res *res)
 {
@@ -40,7 +40,7 @@ static enum rpc_outcome nsm_unmon(struct rpc_call *call, const struct sm_name *a
 	return RPC_DONE;
 }
 
-/* The name only picks among the machines at the sender's own address. */
+/* The name selects only among clients at the sender's address, so it cannot free others' locks. */
 static enum rpc_outcome nsm_notify(struct rpc_call *call, const struct stat_chge *args,
 				   struct nothing *res)
 {
@@ -84,7 +84,7 @@ static void on_notice_ended(void *state, uint64_t ticket, enum rpc_delivery deli
 		state_restart_acknowledged(state, ticket);
 }
 
-/* A client may know us by our address or by our name, and ignores the second notice. */
+/* Sends two notices, as a client may know us by address or by name. It ignores the other one. */
 void nsm_send_notice(struct rpc_sender *sender, struct state *state,
 		     const struct state_client_id *client, uint32_t nsm_number, uint64_t ticket)
 {

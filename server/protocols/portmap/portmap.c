@@ -45,7 +45,7 @@ static uint32_t change(const struct rpc_call *call, struct registration *registr
 		return false;
 	if (registry_set(registry_of(call), registration))
 		return true;
-	/* All that mount.nfs says is that the server denies access. */
+	/* mount.nfs would report only "access denied by server", so the real cause is logged. */
 	if (registration->program == NLM_PROGRAM)
 		log_limited(
 			"this machine's lockd cannot start while shardnfsd is its lock manager, "
@@ -102,13 +102,13 @@ static struct span place(const struct rpc_call *call, uint32_t offset, struct sp
 			      bytes.length };
 }
 
-/* The address that the client has just reached us at is one that it can reach. */
+/* Answers with the local address of the call, since the client is known to be able to reach it. */
 static struct span place_address(const struct rpc_call *call, uint16_t port)
 {
 	return place(call, XDR_UNIT, span_of(port ? universal_show(&call->local, port).text : ""));
 }
 
-/* The RFC has the netid in the arguments ignored, for that of the call's own transport. */
+/* RFC 1833 says to ignore the netid in the arguments, and use that of the call's transport. */
 static enum rpc_outcome get_address(struct rpc_call *call, const struct binding *args,
 				    struct universal_address *res)
 {

@@ -107,7 +107,7 @@ static bool find_procedure(struct rpc_call *call, struct reply_header *answer)
 	return true;
 }
 
-/* Surplus bytes after decoded arguments are ignored: U-Boot sends whatever it had there. */
+/* Bytes after the decoded arguments are ignored, because U-Boot sends trailing garbage. */
 static bool read_arguments(struct rpc_call *call, struct span args, struct reply_header *answer)
 {
 	XDR xdr;

@@ -47,8 +47,7 @@ struct rpc_call {
 	/* For handlers to set. */
 	bool failed; /* the result is an error */
 	struct traffic_row *export_traffic;
-	void *progress; /* after RPC_WOULD_BLOCK the call is always resumed, and must then free this
-			 */
+	void *progress; /* kept across RPC_WOULD_BLOCK; the resumed handler must free it */
 
 	/* There is room for a record mark before the reply. If its length is 0, none is sent. */
 	uint8_t *reply;
@@ -56,7 +55,7 @@ struct rpc_call {
 	uint32_t reply_capacity;
 	struct rpc_splice splice; /* only on a stream */
 
-	/* The dispatcher's own. */
+	/* These are private to the dispatcher. */
 	uint32_t args_position;
 	uint32_t result_position;
 	struct drc_call cached;
@@ -83,7 +82,7 @@ enum rpc_step {
 /* The record is aligned, and outlasts the call. Gives SEND, ENTER or UNREADABLE. */
 enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length);
 
-/* A step of its own, so that the network can first see whether it has room for reply_capacity. */
+/* This is a separate step, so that the network can first reserve reply_capacity bytes of quota. */
 void rpc_allocate_reply(struct rpc_call *call);
 
 /* Never blocks. Gives RUN, ENTER_LATER or JOINED. */
@@ -100,7 +99,7 @@ static inline bool rpc_may_try_nowait(const struct rpc_call *call)
 	return call->plan.kind == RPC_QUICK || call->replaying;
 }
 
-/* For a stream: the reply will end at byte `position`. */
+/* Tells the cache that the reply will end at byte `position` of the TCP stream. */
 void rpc_sending(const struct rpc_call *call, uint64_t position);
 void rpc_release(struct rpc_call *call);
 
@@ -125,8 +124,8 @@ uint32_t rpc_max_transfer(const struct rpc_call *call);
 void *rpc_payload(const struct rpc_call *call, uint32_t offset);
 
 /*
- * Lets that memory's bytes come through call->splice, whose length the handler then corrects. False
- * if the reply is needed in memory, and when no pipe can be had.
+ * Opens call->splice as a pipe to carry the payload instead. The handler then sets its length to
+ * what it wrote. Returns false if the reply is needed in memory, or if no pipe is available.
  */
 bool rpc_splice_payload(struct rpc_call *call, uint32_t offset);
 

@@ -1,4 +1,4 @@
-/* Running a call at most once: the handlers on one side, and the cache on the other. */
+/* Running a call's handler at most once, by way of the duplicate-request cache. */
 #include <string.h>
 
 #include "server/base/clock.h"

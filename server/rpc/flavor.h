@@ -12,16 +12,16 @@ struct rpc_flavor {
 	enum auth_stat (*accept)(struct rpc_call *call);
 
 	/*
-	 * NULL, or what narrows `args` to the bare arguments, which it may decrypt in place. The
-	 * cache sees only those, so a retry is recognised even if it is wrapped differently. False
-	 * gives GARBAGE_ARGS.
+	 * Optional. Narrows `args` to the bare arguments, which it may decrypt in place. The cache
+	 * sees only those, so a retry is recognised even if it is wrapped differently. Returning
+	 * false gives GARBAGE_ARGS.
 	 */
 	bool (*unwrap)(struct rpc_call *call, struct span *args);
 
 	/*
-	 * NULL, or what encodes an accepted reply from its verifier on. `body` begins with the
-	 * accept_stat. The cache keeps the bare reply, so this runs afresh for each retry. False
-	 * means that no reply is sent.
+	 * Optional. Encodes an accepted reply from its verifier on. `body` begins with the
+	 * accept_stat. The cache keeps the bare reply, so this runs again for each retry. If it
+	 * returns false, no reply is sent.
 	 */
 	bool (*wrap)(const struct rpc_call *call, struct span body, XDR *reply);
 	uint32_t overhead; /* the most that `wrap` adds */

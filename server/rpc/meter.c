@@ -10,7 +10,7 @@ struct timer {
 	_Atomic uint64_t bins[LATENCY_BINS];
 };
 
-/* An offer has a row of these for each stripe, so unused stripes take no memory. */
+/* Each stripe has a contiguous row of these, so the pages of unused stripes are never touched. */
 struct meter {
 	_Atomic uint64_t errors;
 	struct timer queued;

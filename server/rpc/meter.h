@@ -1,4 +1,4 @@
-/* Counting and timing calls. A call is in every figure before its reply leaves. */
+/* Counting and timing calls. All of a call's statistics are updated before its reply is sent. */
 #pragma once
 
 #include "server/base/latency.h"
@@ -17,7 +17,7 @@ struct procedure_stats {
 	struct latency running;
 };
 
-/* For rpc_offer(). The caller frees them. */
+/* Allocates a program's meters, for rpc_offer(). The caller frees them. */
 struct meter *meter_new_for(const struct rpc_program *program);
 
 struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure);

@@ -1,4 +1,4 @@
-/* Calls that the server makes to a client, for a protocol to ask of the network. */
+/* The interface through which a protocol has the network send a call to a client. */
 #pragma once
 
 #include "server/base/address.h"
@@ -11,7 +11,7 @@ enum {
 enum rpc_delivery {
 	RPC_ANSWERED,
 	RPC_UNANSWERED, /* it may have run */
-	RPC_UNDELIVERED, /* it has not */
+	RPC_UNDELIVERED, /* it has certainly not run */
 };
 
 struct rpc_outgoing {
@@ -25,7 +25,9 @@ struct rpc_outgoing {
 	const void *args;
 	bool one_way; /* no reply will come, so it ends as RPC_UNANSWERED once it has been sent */
 
-	/* May be NULL. It runs on a worker, unless the daemon stops. Only an answer has a result.
+	/*
+	 * Optional. Runs on a worker when the call ends, unless the daemon stops first. `result` is
+	 * set only for RPC_ANSWERED.
 	 */
 	void (*ended)(void *context, uint64_t ticket, enum rpc_delivery delivery,
 		      struct span result);

@@ -8,7 +8,7 @@
 
 enum rpc_outcome {
 	RPC_DONE, /* the result is filled in */
-	RPC_TRY_AGAIN, /* so is this one, but it says that nothing happened, and is not cached */
+	RPC_TRY_AGAIN, /* the result says that nothing happened, and is not cached */
 	RPC_WOULD_BLOCK, /* only if call->nowait: the call resumes on a thread that may wait */
 	RPC_REPLAY, /* only if call->replaying: the first reply may be sent */
 	RPC_SYSTEM_ERROR, /* answer SYSTEM_ERR */
@@ -18,8 +18,8 @@ enum rpc_outcome {
 enum rpc_kind {
 	RPC_MAY_BLOCK,
 	RPC_QUICK, /* it is first tried with `nowait` */
-	RPC_CHANGES_DATA, /* or locks: its reply is cached */
-	RPC_CHANGES_NAMES, /* or attributes: its reply is cached, and saved across a restart */
+	RPC_CHANGES_DATA, /* changes data or locks: its reply is cached */
+	RPC_CHANGES_NAMES, /* changes names or attributes: its reply also survives a restart */
 };
 
 /*
@@ -58,10 +58,10 @@ struct rpc_procedure {
 	uint32_t result_max;
 	enum rpc_kind kind;
 
-	/* NULL, or what adjusts call->plan. False gives GARBAGE_ARGS. */
+	/* Optional. Adjusts call->plan. Returning false gives GARBAGE_ARGS. */
 	bool (*plan)(struct rpc_call *call);
 
-	/* NULL, or what takes the encoded result, or its replay, in place of a reply. */
+	/* Optional. Receives the encoded result, also on a replay, and then no reply is sent. */
 	void (*divert)(const struct rpc_call *call, struct span result);
 };
 
@@ -85,7 +85,7 @@ struct rpc_procedure {
 enum rpc_outcome rpc_null(struct rpc_call *call, const struct nothing *args,
 			  struct nothing *result);
 
-/* One that takes nothing, does nothing, and answers nothing but success. */
+/* A procedure that has no arguments and no result, and always succeeds. */
 #define RPC_EMPTY_PROCEDURE(text) \
 	{ \
 		RPC_PROCEDURE(text, nothing, rpc_null, nothing, 0), RPC_QUICK \

@@ -33,7 +33,7 @@ static bool grow(struct record_reader *reader, size_t needed)
 	return true;
 }
 
-/* Sets `in_fragment`, or returns why not. */
+/* Reads a record mark and makes room for its fragment. Sets `in_fragment` if both are done. */
 static enum record_state begin_fragment(struct record_reader *reader, struct iovec *input)
 {
 	uint32_t mark;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/uio.h>
 
-/* In a mark, above the fragment's length. */
+/* The top bit of a record mark. The other bits are the fragment's length. */
 #define RECORD_LAST_FRAGMENT 0x80000000U
 
 enum {

@@ -48,7 +48,7 @@ void *rpc_payload(const struct rpc_call *call, uint32_t offset)
 	return call->reply + RPC_REPLY_HEADER_SIZE + offset;
 }
 
-/* The cache copies a reply to the retries that have joined it, and a flavor reads it to wrap it. */
+/* The reply must be in memory if the cache may copy it to a retry, or a flavor has to wrap it. */
 bool rpc_splice_payload(struct rpc_call *call, uint32_t offset)
 {
 	return rpc_is_stream(call) && !call->identified && !call->flavor->wrap &&

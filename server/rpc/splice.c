@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Once one user's pipes hold 64 MiB together, Linux gives all of that user's programs tiny ones. */
+/* Once a user's pipes total 64 MiB, Linux gives all of that user's new pipes a tiny buffer. */
 enum {
 	PIPES_MAX = 16
 };

@@ -18,7 +18,7 @@ enum rpc_protection {
 	RPC_ENCRYPTED_AND_CERTIFIED, /* the client has shown a certificate */
 };
 
-/* The protocol owns it. It may free it once it has run, or has been removed. */
+/* The protocol owns the hook, and may free it once it has run or has been removed. */
 struct rpc_close_hook {
 	LIST_ENTRY(rpc_close_hook) neighbours;
 	void (*closed)(struct rpc_close_hook *hook); /* must not block */
@@ -51,6 +51,6 @@ void rpc_transport_close(struct rpc_transport *transport);
 void rpc_transport_hold(struct rpc_transport *transport);
 void rpc_transport_release(struct rpc_transport *transport);
 
-/* Both are false if it has closed. A hook that was added before that has run, or is about to. */
+/* Both return false if the transport has closed. Its hooks have then run, or are about to. */
 bool rpc_transport_add_hook(struct rpc_transport *transport, struct rpc_close_hook *hook);
 bool rpc_transport_remove_hook(struct rpc_transport *transport, struct rpc_close_hook *hook);

@@ -1,4 +1,4 @@
-/* Which files are being changed. Files that share a counter only seem to overlap more often. */
+/* Detects overlapping changes to a file. Files that share a counter only cause false overlaps. */
 #include "server/state/internal.h"
 
 #define ONE_BEGUN (UINT64_C(1) << 32)

@@ -1,4 +1,4 @@
-/* The one record of clients, in memory. The functions here need the table's mutex. */
+/* The in-memory table of clients, for all protocols. The functions here need the table's mutex. */
 #pragma once
 
 #include <pthread.h>
@@ -20,7 +20,7 @@ struct client {
 
 	struct client *next;
 	unsigned holders;
-	unsigned monitored; /* those of the holders that it would reclaim */
+	unsigned monitored; /* how many of those holders it could reclaim */
 	uint64_t idle_since;
 	bool stored; /* it is in the file of monitored hosts */
 	bool revoked; /* it must stay out of that file until it asks for another lock */
@@ -53,5 +53,8 @@ struct client *client_table_find(const struct client_table *table,
 struct client *client_table_add(struct client_table *table, const struct state_client_id *id);
 unsigned client_table_count_at(const struct client_table *table, const struct address *address);
 
-/* Frees the clients that hold nothing, are not stored and are owed no notice; or else `all`. */
+/*
+ * Frees the clients that hold nothing, are not stored and await no notice, or with `all` every
+ * client.
+ */
 void client_table_forget(struct client_table *table, bool all);

@@ -1,4 +1,4 @@
-/* How holders come by their client's record. Any thread may call anything here. */
+/* Counted references from lock holders to their clients. Any thread may call anything here. */
 #pragma once
 
 #include "server/state/client_table.h"
@@ -8,16 +8,16 @@ enum {
 	CLIENTS_PER_ADDRESS = 64,
 };
 
-/* For each new holder. NULL, with the reason logged, at a limit. */
+/* Finds or adds the client, and counts a new holder. At a limit, logs it and returns NULL. */
 struct client *clients_hold(struct client_table *table, const struct state_client_id *id);
 
-/* For a holder that may be reclaimed. False, with the reason logged, if that cannot be stored. */
+/* Stores the client, so that it may reclaim after a restart. Logs why if it returns false. */
 bool clients_monitor(struct client_table *table, struct client *client);
 void clients_release(struct client_table *table, struct client *client, bool monitored);
 
 bool clients_are_known_at(struct client_table *table, const struct address *address);
 
-/* Takes the right to reclaim from those at the address. False if that cannot be stored. */
+/* Revokes the right to reclaim of all clients at the address. False if that cannot be stored. */
 bool clients_revoke(struct client_table *table, const struct address *address);
 
 /* To be called about once a second. Forgets the clients that have held nothing for a while. */

@@ -35,7 +35,7 @@ struct held_file *file_table_acquire(struct state *state, const struct fsal_inod
 	return file;
 }
 
-/* NULL if no waiter has it. By the time the file is locked, that one may have gone too. */
+/* Returns NULL if no waiter has the ticket. The waiter may be gone once the file is locked. */
 struct held_file *file_table_acquire_by_ticket(struct state *state, uint64_t ticket)
 {
 	pthread_mutex_lock(&state->lock);
@@ -86,7 +86,7 @@ void file_table_release(struct state *state, struct held_file *file)
 	drop_reference(state, file);
 }
 
-/* With a reference on each, and a NULL after the last. */
+/* Returns a NULL-terminated array of the files, with a reference held on each. */
 static struct held_file **gather(struct state *state, bool only_awaited)
 {
 	pthread_mutex_lock(&state->lock);

@@ -60,7 +60,7 @@ void grace_notice_answered(struct client_table *table, uint64_t ticket)
 	pthread_mutex_unlock(&table->lock);
 }
 
-/* Even after the grace period, so that a client that comes back learns that its locks are gone. */
+/* Notices continue after the grace period, so that a late client learns that its locks are gone. */
 static void send_notices(struct client_table *table, uint64_t now)
 {
 	const struct state_callbacks *callbacks = &table->config->callbacks;

@@ -1,4 +1,4 @@
-/* Holders, and keeping their ranges in step with the real locks. All with their file locked. */
+/* Lock holders, whose ranges mirror the kernel's locks. The caller holds the file's mutex. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +82,7 @@ static enum lock_status holder_add(struct state *state, struct held_file *file,
 	return LOCK_GRANTED;
 }
 
-/* Finds or adds it. The caller frees it again if it stays idle. */
+/* Finds or adds the holder. Call holder_free_if_idle() afterwards, even on failure. */
 enum lock_status holder_get(struct state *state, struct held_file *file,
 			    const struct lock_request *request, struct holder **holder)
 {
@@ -174,7 +174,7 @@ static void replace_ranges(struct state *state, struct holder *holder, struct ra
 	pthread_mutex_unlock(&state->lock);
 }
 
-/* NULL takes the share away. */
+/* A NULL `share` removes the share reservation. */
 void holder_set_share(struct state *state, struct holder *holder, const struct lock_share *share)
 {
 	pthread_mutex_lock(&state->lock);
@@ -200,7 +200,7 @@ enum lock_status holder_apply(struct state *state, struct holder *holder,
 	return LOCK_GRANTED;
 }
 
-/* A client's holder, other than `asker`, that is in the way of `lock`. NULL if there is none. */
+/* Returns a holder other than `asker` whose ranges conflict with `lock`, or NULL. */
 const struct holder *holder_blocking(const struct held_file *file, const struct holder *asker,
 				     const struct fsal_lock *lock)
 {
@@ -223,7 +223,7 @@ void holder_free(struct state *state, struct holder *holder)
 	free(holder);
 }
 
-/* Takes NULL. */
+/* Accepts NULL. */
 void holder_free_if_idle(struct state *state, struct holder *holder)
 {
 	if (holder && !holder->ranges.count && !holder->waiters && !holder->has_share)

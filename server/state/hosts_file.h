@@ -10,19 +10,19 @@ struct hosts_file {
 };
 
 /*
- * Those who may have held a lock when the last daemon ended. The caller frees the clients. False,
- * with the reason logged, if it is damaged or a newer release wrote it.
+ * Reads the clients that may have held a lock when the last daemon ended. The caller frees
+ * file->clients. If the file is damaged or from a newer release, logs that and returns false.
  */
 bool hosts_file_read(const struct state_config *config, struct hosts_file *file);
 
-/* An odd number that no client has been told, even if later ones than `last` were not stored. */
+/* Returns a new, odd NSM state number, even if numbers after `last` were used but not stored. */
 uint32_t hosts_file_next_nsm_number(uint32_t last);
 
-/* On stable storage. Logs why not. */
+/* On success the file is on stable storage. On failure, logs why. */
 bool hosts_file_write(const struct state_config *config, const struct hosts_file *file);
 
 /*
- * Says that nobody on the list holds anything, or takes that back. It costs no sync, so it counts
- * only until the machine restarts. Logs why it cannot be taken back.
+ * Sets or clears the mark that no client on the list holds a lock. The mark is not synced, so it is
+ * trusted only until the machine restarts. A failure to clear it is logged.
  */
 bool hosts_file_mark_idle(const struct state_config *config, bool idle);

@@ -26,21 +26,21 @@ struct owner {
 	struct lock_owner name;
 };
 
-/* One owner's part in one file. It lasts while it has a range, a waiter or a share. */
+/* What one owner holds on one file. It exists while it has a range, a waiter or a share. */
 struct holder {
 	LIST_ENTRY(holder) neighbours; /* shown */
 	struct owner owner;
 	uint32_t boot;
 	bool monitored;
-	struct fsal_open_file *opened; /* which has the real locks */
-	enum fsal_lock_type strongest; /* that it was opened for */
+	struct fsal_open_file *opened; /* owns the kernel's locks */
+	enum fsal_lock_type strongest; /* the strongest lock that `opened` allows */
 	struct ranges ranges; /* shown */
 	unsigned waiters;
 	bool has_share; /* shown */
 	struct lock_share share; /* shown */
 };
 
-/* It stays after it has been given its lock, until the client has said that it knows. */
+/* A blocked lock request. It stays after the grant, until the client has acknowledged that. */
 struct waiter {
 	TAILQ_ENTRY(waiter) in_file; /* shown */
 	struct held_file *file;
@@ -49,7 +49,7 @@ struct waiter {
 	void *notice;
 	size_t notice_length;
 
-	/* Once it has been given the lock. */
+	/* These are used once the lock has been granted. */
 	_Atomic bool granted;
 	bool may_know; /* an earlier call to the client may have arrived */
 	unsigned calls;
@@ -86,7 +86,9 @@ struct state {
 	_Atomic unsigned waiter_count;
 	_Atomic uint64_t refused_at_limit;
 
-	/* By inode number: changes that have begun, in the upper half, and that run, in the lower.
+	/*
+	 * Indexed by inode number. The upper 32 bits count the changes that have begun, and the
+	 * lower 32 those that are still running.
 	 */
 	_Atomic uint64_t changes[CHANGE_COUNTERS];
 

@@ -58,7 +58,7 @@ struct lock_conflict {
 enum lock_status locks_test(struct state *state, const struct lock_request *request,
 			    struct lock_conflict *conflict);
 
-/* With a notice, a lock that is taken gives LOCK_BLOCKED and is granted later. */
+/* If `notice` is given, a conflict gives LOCK_BLOCKED, and the lock is granted later. */
 enum lock_status locks_lock(struct state *state, const struct lock_request *request,
 			    const struct lock_notice *notice);
 enum lock_status locks_unlock(struct state *state, const struct lock_request *request);
@@ -66,7 +66,7 @@ enum lock_status locks_unlock(struct state *state, const struct lock_request *re
 /* LOCK_DENIED if it is too late, as the client has accepted the lock. */
 enum lock_status locks_cancel(struct state *state, const struct lock_request *request);
 
-/* How the call that told a waiter of its lock has ended. */
+/* The outcome of the call that tells a waiting client that its lock is granted. */
 enum lock_answer {
 	LOCK_ACCEPTED,
 	LOCK_REFUSED,
@@ -96,11 +96,12 @@ enum lock_status locks_share(struct state *state, const struct lock_request *req
 			     const struct lock_share *share);
 enum lock_status locks_unshare(struct state *state, const struct lock_request *request);
 
-/*
- * Freeing all that a client holds or waits for. Both give the number of holders that were freed.
- */
+/* Freeing all that a client holds or waits for. Both give the number of holders freed. */
 
-/* The machine `name` has restarted. What it has taken under `boot` stays, unless that is 0. */
+/*
+ * Call it when the client `name` has restarted. Locks that it has taken since, under the boot
+ * number `boot`, are kept. If `boot` is 0, all are freed.
+ */
 unsigned locks_release(struct state *state, const struct address *address, const char *name,
 		       uint32_t boot);
 

@@ -9,17 +9,20 @@
 
 #include "server/state/client_table.h"
 
-/* Fills an empty table. False, with the reason logged. */
+/* Fills an empty table from the stored list. On failure, logs why and returns false. */
 bool monitored_hosts_load(struct client_table *table);
 
 /*
- * Both leave out the clients that have held nothing since before the time `idle_before`, and the
- * second writes only if that changes the list. False, with the reason logged.
+ * Both write the list without the clients that have held nothing since before `idle_before`. The
+ * second writes only if that changes the list. On failure, they log why and return false.
  */
 bool monitored_hosts_store(struct client_table *table, uint64_t idle_before);
 bool monitored_hosts_prune(struct client_table *table, uint64_t idle_before);
 
-/* Counts a holder that the client would reclaim. False, with the reason logged, if not stored. */
+/*
+ * Counts a holder that the client could reclaim, and stores the client if need be. On failure, logs
+ * why and returns false.
+ */
 bool monitored_hosts_add(struct client_table *table, struct client *client);
 void monitored_hosts_remove(struct client_table *table, struct client *client);
 

@@ -14,7 +14,7 @@ static void append(struct ranges *ranges, struct fsal_lock lock)
 
 struct ranges ranges_with(const struct ranges *ranges, const struct fsal_lock *lock)
 {
-	/* At most, it splits one in two and goes between them. */
+	/* The worst case adds two ranges: the lock splits one range and lies between its halves. */
 	struct ranges result = { must_calloc(ranges->count + 2, sizeof(*lock)), 0 };
 
 	for (size_t i = 0; i < ranges->count && ranges->items[i].first < lock->first; i++) {

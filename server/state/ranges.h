@@ -3,7 +3,7 @@
 
 #include "fsal/fsal.h"
 
-/* In order. None overlaps another, or touches one of its own type. All zeros is empty. */
+/* The ranges are sorted and disjoint, and adjacent ones differ in type. All zeros is empty. */
 struct ranges {
 	struct fsal_lock *items;
 	size_t count;
@@ -12,10 +12,10 @@ struct ranges {
 /* What `ranges` would be after `lock`, which may be an unlock. The caller frees the items. */
 struct ranges ranges_with(const struct ranges *ranges, const struct fsal_lock *lock);
 
-/* Those that overlap `span`. The caller frees the items. */
+/* Returns the ranges that overlap `span`. The caller frees the items. */
 struct ranges ranges_within(const struct ranges *ranges, const struct fsal_lock *span);
 
-/* The first that would keep another owner from taking `lock`, or NULL. */
+/* Returns the first range that would keep another owner from taking `lock`, or NULL. */
 const struct fsal_lock *ranges_conflict(const struct ranges *ranges, const struct fsal_lock *lock);
 
 /* Whether all of `lock` is held, with just its type. */

@@ -1,5 +1,4 @@
-/* Freeing everything that a client holds, when it has restarted or its owner says that it is dead.
- */
+/* Freeing all that a client holds, when it has restarted or an administrator clears its locks. */
 #include <string.h>
 #include <strings.h>
 
@@ -72,8 +71,7 @@ unsigned locks_release(struct state *state, const struct address *address, const
 	return release.count;
 }
 
-/* The client may be alive, so it loses the right to reclaim before anyone else can get its locks.
- */
+/* The client may be alive, so it loses the right to reclaim before others can get its locks. */
 bool locks_revoke(struct state *state, const struct address *address, unsigned *count)
 {
 	if (!clients_revoke(&state->clients, address))

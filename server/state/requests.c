@@ -66,7 +66,7 @@ static enum lock_status take(struct state *state, struct held_file *file,
 {
 	struct holder *holder = holder_find(file, request);
 
-	/* The client has restarted, and a new process has an old one's number. */
+	/* The client has restarted, and a new process has reused an old one's owner id. */
 	if (holder && holder->boot && request->boot > holder->boot) {
 		waiters_drop_with_holder(state, file, holder);
 		waiters_serve(state, file);
@@ -84,8 +84,7 @@ static enum lock_status take(struct state *state, struct held_file *file,
 	return status;
 }
 
-/* A late reclaim gets LOCK_DENIED, because some clients would repeat it for ever on LOCK_IN_GRACE.
- */
+/* A late reclaim gets LOCK_DENIED, because some clients retry for ever on LOCK_IN_GRACE. */
 static enum lock_status reclaim(struct state *state, struct held_file *file,
 				const struct lock_request *request)
 {

@@ -24,7 +24,7 @@ struct state *state_new(const struct state_config *config)
 	pthread_mutex_init(&state->clients.lock, NULL);
 	pthread_cond_init(&state->wake_thread, NULL);
 
-	/* So that a late answer to an earlier daemon's call means nothing to this one. */
+	/* Tickets start at random, so that a late answer to an earlier daemon matches no waiter. */
 	randombytes_buf(&state->last_ticket, sizeof(state->last_ticket));
 	if (!config->state_dir || monitored_hosts_load(&state->clients))
 		return state;

@@ -37,7 +37,7 @@ struct lock_notice {
 	size_t length;
 };
 
-/* Both only begin a call to a client. They must not block, or call the state before they return. */
+/* Both only start a call to a client. They must not block, or call back into the state. */
 struct state_callbacks {
 	void *context;
 
@@ -62,7 +62,7 @@ struct state_config {
 
 struct state;
 
-/* NULL, with the reason logged. No callback is made until state_start(). */
+/* On failure, logs why and returns NULL. No callback is made until state_start(). */
 struct state *state_new(const struct state_config *config);
 
 /* Begins the grace period if any client held a lock, and starts a thread. */
@@ -71,7 +71,7 @@ bool state_start(struct state *state);
 /* Ends that thread. */
 void state_stop(struct state *state);
 
-/* The locks go, but their holders are told at the next start. */
+/* Frees all locks. Their clients stay recorded, and are told to reclaim at the next start. */
 void state_free(struct state *state);
 
 /*

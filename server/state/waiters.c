@@ -1,8 +1,8 @@
 /*
- * Waiting for a lock, and being told of it. All with the waiter's file locked.
+ * Blocked lock requests, and the calls that grant them. The caller holds the file's mutex.
  *
- * A waiter is given its lock first and called afterwards. The lock is taken back only when it is
- * certain that the client does not believe that it has it.
+ * A waiter is given its lock first, and the client is called afterwards. The lock is taken back
+ * only when it is certain that the client does not believe that it has it.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +35,7 @@ static struct owner owner_of(const struct holder *holder)
 	return holder ? holder->owner : (struct owner){ 0 };
 }
 
-/* With the state's mutex. Whether `blocker` waits, through any others, for `asker`. */
+/* Whether `blocker` waits for `asker`, directly or through others. Needs the state's mutex. */
 static bool would_deadlock(const struct state *state, struct owner asker, struct owner blocker)
 {
 	for (int length = 0; length < DEADLOCK_LENGTH_MAX && blocker.client; length++) {
@@ -51,7 +51,7 @@ static bool would_deadlock(const struct state *state, struct owner asker, struct
 	return false;
 }
 
-/* If it has been given its lock, its holder keeps that. */
+/* If the waiter has been granted its lock, the holder keeps that lock. */
 static void waiter_drop(struct state *state, struct waiter *waiter)
 {
 	pthread_mutex_lock(&state->lock);
@@ -112,7 +112,10 @@ static enum lock_status enqueue(struct state *state, struct waiter *waiter)
 		       : holder_refuse_at_limit(state, &client->id, "waiters at one address", most);
 }
 
-/* Only one blocker of each waiter is followed, so a deadlock may first show when it asks again. */
+/*
+ * Handles a repeated request. Only one blocker of each waiter is tracked, so a deadlock may first
+ * be detected now.
+ */
 static enum lock_status wait_on(struct state *state, struct waiter *waiter,
 				const struct lock_notice *notice)
 {
@@ -152,7 +155,7 @@ enum lock_status waiter_add(struct state *state, struct held_file *file, struct 
 	return LOCK_BLOCKED;
 }
 
-/* Cuts the waiter's range by what its holder had there, and sets each piece as `choose` says. */
+/* Splits the waiter's range by the holder's former locks, and sets each piece as `choose` says. */
 static bool set_pieces(struct state *state, struct waiter *waiter,
 		       enum fsal_lock_type (*choose)(enum fsal_lock_type had,
 						     enum fsal_lock_type wanted))
@@ -221,7 +224,7 @@ static void note_blocker(struct state *state, struct waiter *waiter, const struc
 	pthread_mutex_unlock(&state->lock);
 }
 
-/* Undoing one grant must not undo another, so an owner gets overlapping ones in turn. */
+/* Undoing one grant must not undo another, so an owner's overlapping grants go one at a time. */
 static bool awaits_own_answer(const struct waiter *waiter)
 {
 	const struct waiter *other =
@@ -269,7 +272,7 @@ static void remind(struct state *state, struct waiter *waiter)
 	waiter_drop(state, waiter);
 }
 
-/* After any change to the file's locks. */
+/* Call it after any change to the file's locks. */
 void waiters_serve(struct state *state, struct held_file *file)
 {
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters); waiter;
@@ -320,7 +323,7 @@ static void take_answer(struct state *state, struct waiter *waiter, enum lock_an
 
 	if (answer == LOCK_ACCEPTED)
 		holder_apply(state, holder, &waiter->lock);
-	/* A client that took the first call refuses a second, as it no longer waits. */
+	/* A client that accepted the first grant call refuses a second, as it no longer waits. */
 	if (answer == LOCK_ACCEPTED || (answer == LOCK_REFUSED && waiter->may_know)) {
 		waiter_drop(state, waiter);
 	} else if (answer != LOCK_UNANSWERED && !waiter->may_know) {

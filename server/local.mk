@@ -211,7 +211,7 @@ server_admin_libadmin_a_SOURCES = \
 	server/admin/stats_cache.c \
 	server/admin/stats_process.c
 
-# Every layer, the upper ones first, and then what they stand on.
+# Every layer, the upper ones first, and then the libraries that they use.
 SERVER_LIBS = \
 	server/admin/libadmin.a \
 	server/daemon/libdaemon.a \

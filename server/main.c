@@ -17,7 +17,7 @@ struct main_loop {
 	struct event_base *base;
 };
 
-/* Before any thread starts, so that all inherit it and only the main loop hears of them. */
+/* Runs before any thread starts, so that all inherit the mask and only the signalfd gets these. */
 static sigset_t block_signals(void)
 {
 	sigset_t handled;

@@ -8,13 +8,13 @@
 #define DECAY_OF(arenas) "arena." TEXT_OF(arenas) ".decay"
 
 /*
- * Memory that is free in one arena is of no use to another. Threads' caches spare the one arena's
- * locks, and are kept small, as workers mostly free what loops have allocated.
+ * There is one arena, because memory that is free in one cannot be used by another. Thread caches
+ * reduce the contention on it. They are small, since workers mostly free what loops have allocated.
  */
 const char *malloc_conf = "narenas:1,dirty_decay_ms:1000,tcache_nslots_small_max:16";
 #endif
 
-/* By itself, jemalloc gives free pages back only while it is being called. */
+/* jemalloc returns free pages to the kernel only when it is called, so an idle daemon calls it. */
 void daemon_tend_allocator(void)
 {
 #ifdef HAVE_JEMALLOC

@@ -1,4 +1,4 @@
-/* Telling the owner what is served, to whom, and how to mount it. */
+/* Logging what is served, to whom, and how to mount it. */
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,7 +64,10 @@ static char *host_to_mount(const struct daemon *daemon)
 	return must_strdup(gethostname(name, sizeof(name) - 1) == 0 && name[0] ? name : "HOST");
 }
 
-/* With its "-o", or empty. This machine's own client would need the lock entries itself. */
+/*
+ * Returns "-o OPTIONS " or an empty string. A mount over loopback gets nolock, because this
+ * machine's lockd would need the portmapper entries that the daemon holds.
+ */
 static char *mount_options(const struct daemon *daemon)
 {
 	const char *transport = daemon->port.tcp ? "tcp" : "udp";

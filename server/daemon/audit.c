@@ -1,4 +1,4 @@
-/* A dead name server must delay neither the start nor a reload, so a thread asks it. */
+/* Checks the exports' host names on a thread, so that slow DNS delays no start or reload. */
 #include "server/exports/audit.h"
 
 #include <stdlib.h>

@@ -27,7 +27,7 @@ static struct drc_config config_of(const struct settings *settings)
 				    settings->drc_max_bytes };
 }
 
-/* On return the access is repeated. Outside the journal, it then ends the process as usual. */
+/* Returning retries the faulting access. A fault outside the journal kills the process as usual. */
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;

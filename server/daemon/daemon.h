@@ -1,6 +1,6 @@
 /*
- * The layers put together. main.c has the order of these steps; each that fails has logged why.
- * All are called on the main thread.
+ * The daemon's state, and the steps that start and stop it. main.c calls them in order, on the main
+ * thread. A step that fails has logged why.
  */
 #pragma once
 
@@ -23,7 +23,7 @@ enum discovery {
 	BY_RPCBIND,
 };
 
-/* What the settings and the exports file say, before it is in force. */
+/* The exports from the command line or the exports file, parsed but not yet in force. */
 struct loaded {
 	struct export_table *table;
 	struct export_aliases *aliases;
@@ -76,10 +76,16 @@ enum exit_status daemon_load_exports(const struct settings *settings, struct loa
 void daemon_clear_loaded(struct loaded *loaded);
 enum exit_status daemon_check_only(const struct settings *settings, struct loaded *loaded);
 
-/* Takes the table out of `loaded`, and says what is served. False if a DIR cannot be. */
+/*
+ * Moves the table out of `loaded`, puts it in force and logs what is served. Returns false if a
+ * directory that was named on the command line cannot be served.
+ */
 bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded);
 
-/* Returns what there was to say, for the caller to free. With an error nothing has changed. */
+/*
+ * Returns the diagnostics and the outcome as text, which the caller frees. If there is any error,
+ * the former exports stay in force.
+ */
 char *daemon_reload_exports(struct daemon *daemon, bool *reloaded);
 
 /* audit.c: looks the table's host names up in the background, and warns of unknown ones. */
@@ -90,7 +96,7 @@ void audit_stop(struct daemon *daemon);
 bool daemon_open_state_dir(struct daemon *daemon);
 bool daemon_start_files(struct daemon *daemon);
 
-/* allocator.c: once a second. */
+/* allocator.c: call it once a second. */
 void daemon_tend_allocator(void);
 
 /* cache.c */
@@ -98,21 +104,21 @@ bool daemon_start_cache(struct daemon *daemon);
 bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings);
 void daemon_tend_cache(struct daemon *daemon);
 
-/* operations.c: once the files and the network are there. */
+/* operations.c: call it after daemon_open_port() and daemon_start_files(). */
 bool daemon_start_operations(struct daemon *daemon);
 
 /* ports.c */
 bool daemon_open_port(struct daemon *daemon);
 bool daemon_offer_services(struct daemon *daemon);
 
-/* discovery.c: once the programs are offered. */
+/* discovery.c: register only after the RPC programs have been offered. */
 bool daemon_register_ports(struct daemon *daemon);
 void daemon_unregister_ports(struct daemon *daemon);
 
-/* privileges.c: before any thread starts, as each has capabilities of its own. */
+/* privileges.c: call it before any thread starts, because capabilities are per thread. */
 bool daemon_drop_privileges(void);
 
-/* stop.c: whatever has been started. */
+/* stop.c: stops whatever has been started, so it also cleans up after a failed start. */
 void daemon_stop(struct daemon *daemon);
 
 /* systemd.c: does nothing unless a service manager has asked for notifications. */

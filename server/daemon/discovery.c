@@ -92,7 +92,7 @@ static char *use_own_portmapper(struct daemon *daemon)
 
 	if (error)
 		return must_format("cannot listen on port %d: %s", PMAPPORT, strerror(error));
-	/* Without a host name, rpcinfo asks nowhere else. Clients do not need it. */
+	/* Without a host name, rpcinfo tries only this socket. NFS clients do not need it. */
 	net_listen_locally(daemon->net, _PATH_RPCBINDSOCK, service);
 	list_registrations(service, &port, &daemon->registrations);
 	list_registrations(&daemon->service, &daemon->port, &daemon->registrations);

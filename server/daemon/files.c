@@ -1,4 +1,4 @@
-/* Starting the layers between the state directory and the file handles. */
+/* Opening the state directory, and starting the back end, the exports and the file handles. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>

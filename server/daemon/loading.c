@@ -13,7 +13,7 @@
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
 
-/* 0, or why `path` is not a directory. */
+/* Returns 0 if `path` is a directory, or else an errno value. */
 static int directory_problem(const char *path)
 {
 	struct stat status;
@@ -21,7 +21,10 @@ static int directory_problem(const char *path)
 	return stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
 }
 
-/* As the user wrote it, if that leads to the same place: clients may mount it by either name. */
+/*
+ * Keeps the user's spelling of an absolute path if tidying it does not change where it leads, so
+ * that clients can mount it by that name as well as by its real path.
+ */
 static char *absolute_directory(const char *written)
 {
 	char *real = realpath(written, NULL);
@@ -98,7 +101,7 @@ static enum exit_status load_directories(const struct settings *settings, struct
 	return loaded->table ? EXIT_DONE : EXIT_MISUSED;
 }
 
-/* The table is there if this returns EXIT_DONE, though some lines may have had errors. */
+/* On EXIT_DONE, loaded->table is set, though some lines may have had errors. */
 enum exit_status daemon_load_exports(const struct settings *settings, struct loaded *loaded)
 {
 	enum exit_status status = EXIT_FAILED;

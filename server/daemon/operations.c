@@ -1,4 +1,4 @@
-/* Starting the state and the operations, and joining the state to the protocols that call back. */
+/* Starting state/ and ops/, and connecting the state's callbacks to NLM and NSM. */
 #include "server/daemon/daemon.h"
 #include "server/protocols/nsm/nsm.h"
 

@@ -46,7 +46,7 @@ static const char *cure_for(int error)
 	}
 }
 
-/* showmount and media players use the older MOUNTs, whichever NFS they go on to. */
+/* All MOUNT versions are offered: showmount and media players use old ones even with NFSv3. */
 static void offer_programs(struct daemon *daemon)
 {
 	struct rpc_service *service = &daemon->service;

@@ -1,4 +1,4 @@
-/* Giving up what root may do, but for what serving other users' files takes. */
+/* Dropping all capabilities except those needed to serve other users' files. */
 #include <errno.h>
 #include <linux/capability.h>
 #include <string.h>
@@ -27,7 +27,7 @@ bool daemon_drop_privileges(void)
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	bool known = syscall(SYS_capget, &header, sets) == 0;
 
-	/* This needs a privilege itself. It may fail, as PR_SET_NO_NEW_PRIVS covers it too. */
+	/* This needs CAP_SETPCAP. A failure is harmless, as PR_SET_NO_NEW_PRIVS is set too. */
 	for (int capability = 0; capability < 64; capability++)
 		if (!(kept >> capability & 1))
 			prctl(PR_CAPBSET_DROP, capability, 0, 0, 0);

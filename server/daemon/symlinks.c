@@ -12,7 +12,7 @@ enum {
 	LINKS_MAX = 40
 };
 
-/* Replaces the first link on the way by its target. NULL if there is none. */
+/* Replaces the first symbolic link in the path by its target. Returns NULL if there is none. */
 static char *follow_first_link(const char *path)
 {
 	char target[PATH_MAX];

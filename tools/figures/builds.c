@@ -6,7 +6,7 @@
 #include "tools/figures/commands.h"
 #include "tools/figures/rows.h"
 
-/* Many short runs, so that the two of a pair meet the same load on the machine. */
+/* Runs are many and short, so that both builds see the same background load. */
 enum {
 	ROUNDS = 21,
 	RUN_MS = 150,
@@ -23,7 +23,7 @@ struct samples {
 	double cpu_us[BUILDS][ROUNDS];
 };
 
-/* Every row gets new daemons, so that it reads the same alone as in the whole table. */
+/* Every row gets new daemons, so that its result does not depend on the rows before it. */
 static void measure(const struct row *row, const char *other, struct samples *samples)
 {
 	struct trial trial = rows_trial(row->settings);

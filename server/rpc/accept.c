@@ -148,6 +148,7 @@ static enum rpc_step refuse(struct rpc_call *call, struct reply_header *answer)
 	rpc_allocate_reply(call);
 	rpc_reply_encode(call, answer);
 	call->failed = true;
+	meter_start(call);
 	meter_finish(call);
 	if (answer->reply_stat == MSG_ACCEPTED)
 		rpc_reply_wrap(call);

@@ -77,9 +77,6 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 		return RPC_STEP_RUN;
 	if (!call->identified)
 		identify(call);
-
-	/* This comes first, because another thread may own the call once it has joined. */
-	meter_set_aside(call);
 	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
 	case DRC_JOINED:
 		return RPC_STEP_JOINED;
@@ -226,10 +223,8 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 		meter_start(call);
 		outcome = call->procedure->decode ? run_on_structures(call) : run_on_streams(call);
 	}
-	if (outcome == RPC_WOULD_BLOCK) {
-		meter_set_aside(call);
+	if (outcome == RPC_WOULD_BLOCK)
 		return false;
-	}
 	meter_finish(call);
 	if (call->identified)
 		finish(call, resume);

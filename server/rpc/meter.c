@@ -27,22 +27,15 @@ static struct meter *meter_of(const struct rpc_offer *offer, uint32_t procedure,
 	return &offer->meters[(size_t)stripe * offer->program->procedure_count + procedure];
 }
 
-/* A call that is answered at once starts when it arrives, which saves a look at the clock. */
 void meter_arrival(struct rpc_call *call, size_t length)
 {
 	call->length = (uint32_t)length;
-	call->arrived = call->started = clock_now();
-}
-
-void meter_set_aside(struct rpc_call *call)
-{
-	call->started = 0;
+	call->arrived = clock_now();
 }
 
 void meter_start(struct rpc_call *call)
 {
-	if (!call->started)
-		call->started = clock_now();
+	call->started = clock_now();
 }
 
 static void timer_add(struct timer *timer, uint64_t ns)

@@ -4,9 +4,8 @@
 #include "server/base/latency.h"
 #include "server/rpc/call.h"
 
-/* The steps of one call. It may be set aside and started several times, or never started. */
+/* The steps of one call. A call that would block is started again, and the last start counts. */
 void meter_arrival(struct rpc_call *call, size_t length);
-void meter_set_aside(struct rpc_call *call);
 void meter_start(struct rpc_call *call);
 void meter_finish(const struct rpc_call *call);
 

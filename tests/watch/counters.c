@@ -172,7 +172,6 @@ START_TEST(calls_that_need_no_worker_count_as_on_the_loop)
 	/* All but the MNT and the first MKDIR. */
 	ck_assert_int_eq(figure(stats, "rpc", "calls"), 6);
 	ck_assert_int_eq(figure(stats, "rpc", "calls_on_loop"), 4);
-	ck_assert_int_eq(figure(stats, "procedures", "nfs3", "null", "queued", "sum_ns"), 0);
 }
 END_TEST
 
@@ -212,6 +211,7 @@ START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 
 	struct handle file = new_file("file", "old", 0644);
 	struct client second = new_tcp_client();
+	struct client third = new_tcp_client();
 	int stall = local_stall("file");
 	int64_t began = now();
 
@@ -221,7 +221,8 @@ START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 	int64_t until_running = now() - began;
 
 	rpc_send(&second, new_mkdir());
-	wait_until(daemon_statistic(&server, "threads.queued") == 1);
+	rpc_send(&third, nfs3_readdir(root, (struct cursor){ 0 }, 4096));
+	wait_until(daemon_statistic(&server, "threads.queued") == 2);
 	usleep(HELD_NS / 1000);
 
 	json_t *threads = part(read_stats(), "threads");
@@ -236,6 +237,7 @@ START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 	close(stall);
 	rpc_receive(&client);
 	rpc_receive(&second);
+	rpc_receive(&third);
 
 	int64_t since_release = now() - released;
 	json_t *stats = read_stats();
@@ -245,6 +247,9 @@ START_TEST(time_queued_is_kept_apart_from_time_in_the_filesystem)
 	ck_assert_int_ge(figure(nfs3, "write", "filesystem", "sum_ns"), HELD_NS);
 	ck_assert_int_ge(figure(nfs3, "mkdir", "queued", "sum_ns"), HELD_NS);
 	ck_assert_int_le(figure(nfs3, "mkdir", "filesystem", "sum_ns"), since_release);
+	/* Unlike the MKDIR, this call does not go through the reply cache. */
+	ck_assert_int_ge(figure(nfs3, "readdir", "queued", "sum_ns"), HELD_NS);
+	ck_assert_int_le(figure(nfs3, "readdir", "filesystem", "sum_ns"), since_release);
 	ck_assert_int_ge(figure(stats, "threads", "queue_wait_ns"),
 			 figure(threads, "queue_wait_ns"));
 	expect_procedure(stats, "nfs3", "write", 1, 0);

@@ -350,8 +350,8 @@ struct fsal_listed {
 struct fsal_listing {
 	uint64_t cookie; /* 0 to start */
 	size_t size_hint; /* about how many bytes of names and cookies will be taken */
-	bool (*take)(void *taker, const struct fsal_listed *listed); /* false to stop before it */
-	void *taker;
+	bool (*take)(void *context, const struct fsal_listed *listed); /* false to stop before it */
+	void *context;
 
 	/*
 	 * fsal_list() sets these two. `ordered` is set before the first name is passed to `take`.

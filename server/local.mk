@@ -70,11 +70,11 @@ server_exports_libexports_a_SOURCES = \
 noinst_LIBRARIES += server/handles/libhandles.a
 server_handles_libhandles_a_SOURCES = \
 	server/handles/attach.c server/handles/attach.h \
+	server/handles/check_export.c \
 	server/handles/enter.c \
 	server/handles/handle.c server/handles/handle.h \
 	server/handles/handles.c server/handles/handles.h \
 	server/handles/internal.h \
-	server/handles/survey.c \
 	server/handles/volumes.c server/handles/volumes.h
 
 noinst_LIBRARIES += server/ops/libops.a

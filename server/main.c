@@ -51,8 +51,8 @@ static void on_tick(evutil_socket_t unused, short events, void *daemon)
 {
 	(void)unused;
 	(void)events;
-	daemon_tend_cache(daemon);
-	daemon_tend_allocator();
+	daemon_tick_cache(daemon);
+	daemon_tick_allocator();
 }
 
 static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)

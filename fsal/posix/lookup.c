@@ -110,7 +110,7 @@ static bool pass_on_entries(const struct fsal_file *directory, const struct fsal
 			continue;
 		if (strcmp(entry->d_name, "..") == 0 && confine_is_volume_root(directory))
 			listed.fileid = directory->attr.fileid;
-		if (!listing->take(listing->taker, &listed))
+		if (!listing->take(listing->context, &listed))
 			return false;
 	}
 	return true;

@@ -37,7 +37,7 @@ struct session {
 struct control {
 	struct daemon *daemon;
 	struct evconnlistener *listener;
-	struct event *rested;
+	struct event *pause_timer;
 	LIST_HEAD(, session) sessions;
 	unsigned session_count;
 };
@@ -207,10 +207,10 @@ static void on_accept_error(struct evconnlistener *listener, void *argument)
 	const struct control *control = argument;
 
 	evconnlistener_disable(listener);
-	evtimer_add(control->rested, &second);
+	evtimer_add(control->pause_timer, &second);
 }
 
-static void on_rested(evutil_socket_t unused, short events, void *listener)
+static void resume_accepting(evutil_socket_t unused, short events, void *listener)
 {
 	(void)unused;
 	(void)events;
@@ -237,7 +237,7 @@ struct control *control_open(struct daemon *daemon, struct event_base *base)
 	}
 	/* The directory's mode and may_control() already keep others out, so this may fail. */
 	(void)!fchmodat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
-	control->rested = must(evtimer_new(base, on_rested, control->listener));
+	control->pause_timer = must(evtimer_new(base, resume_accepting, control->listener));
 	evconnlistener_set_error_cb(control->listener, on_accept_error);
 	return control;
 }
@@ -251,7 +251,7 @@ void control_close(struct control *control)
 		next = LIST_NEXT(session, neighbours);
 		end_session(session);
 	}
-	event_free(control->rested);
+	event_free(control->pause_timer);
 	evconnlistener_free(control->listener);
 	unlinkat(control->daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	free(control);

@@ -106,7 +106,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 }
 
 /* Pauses accepting: without a free descriptor the socket stays readable, and the loop spins. */
-static void rest_until_tick(struct evconnlistener *listener, void *unused)
+static void pause_until_tick(struct evconnlistener *listener, void *unused)
 {
 	(void)unused;
 	evconnlistener_disable(listener);
@@ -183,7 +183,7 @@ struct metrics *metrics_open(struct daemon *daemon, struct event_base *base)
 	evhttp_set_cb(http, "/metrics", serve_page, metrics);
 	evhttp_set_gencb(http, refuse_page, NULL);
 	must(evhttp_bind_listener(http, listener));
-	evconnlistener_set_error_cb(listener, rest_until_tick);
+	evconnlistener_set_error_cb(listener, pause_until_tick);
 	event_add(metrics->tick, &second);
 	return metrics;
 }

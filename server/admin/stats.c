@@ -15,17 +15,16 @@ static void put_threads(const struct section *top, struct pool_stats stats)
 {
 	struct section group = report_group(top, "threads");
 
-	report_gauge(&group, "count", stats.count, "Worker threads.");
-	report_gauge(&group, "most", stats.most, "The most workers that the setting allows.");
-	report_gauge(&group, "auto", stats.least < stats.most,
-		     "1 if their number follows the load.");
-	report_gauge(&group, "busy", stats.busy, "Workers that are running a call.");
-	report_gauge(&group, "queued", stats.queued, "Calls that are waiting for a worker.");
-	report_counter(&group, "busy_ns", stats.busy_ns, "Time that workers were busy, added up.");
+	report_gauge(&group, "count", stats.count, "Calls that can be in the filesystem at once.");
+	report_gauge(&group, "most", stats.most, "The highest count that the setting allows.");
+	report_gauge(&group, "auto", stats.least < stats.most, "1 if the count follows the load.");
+	report_gauge(&group, "busy", stats.busy, "Threads that are running a call that may block.");
+	report_gauge(&group, "queued", stats.queued, "Calls that are waiting for a thread.");
+	report_counter(&group, "busy_ns", stats.busy_ns, "Time that threads were busy, added up.");
 	report_counter(&group, "all_busy_ns", stats.all_busy_ns,
 		       "Time during which none was idle.");
 	report_counter(&group, "queue_wait_ns", stats.queue_wait_ns,
-		       "Time that calls waited for a worker.");
+		       "Time that calls waited for a thread.");
 	report_lock(&group, &stats.lock);
 }
 

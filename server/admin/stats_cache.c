@@ -145,7 +145,7 @@ struct heat {
 	uint32_t count;
 };
 
-static void warm_cell(void *context, const struct drc_bucket *bucket)
+static void add_to_cell(void *context, const struct drc_bucket *bucket)
 {
 	struct heat *heat = context;
 
@@ -163,7 +163,7 @@ json_t *stats_cache_heat(struct drc *drc, uint32_t cells)
 	struct heat heat = { must_calloc(cells, sizeof(*heat.cells)), cells };
 	json_t *list = must(json_array());
 
-	drc_survey(drc, warm_cell, &heat);
+	drc_survey(drc, add_to_cell, &heat);
 	for (const struct lock_stats *cell = heat.cells; cell < heat.cells + heat.count; cell++)
 		json_array_append_new(list, json_pack("[III]", (json_int_t)cell->acquisitions,
 						      (json_int_t)cell->contended,

@@ -23,7 +23,7 @@ const struct setting setting_table[] = {
 	{ "manage-gids", 0, NULL, SETTING_SWITCH, AT(manage_gids), "no",
 	  .help = "look users' groups up here, which lifts the limit of 16" },
 	{ "threads", 'n', "N|auto", SETTING_NUMBER_OR_AUTO, AT(threads), "auto",
-	  "worker threads", 1, 1024, .live = true },
+	  "how many calls can be in the filesystem at once", 1, 1024, .live = true },
 	{ "busy-poll-us", 0, "N", SETTING_NUMBER, AT(busy_poll_us), "100",
 	  "microseconds to poll for a prompt client's next call; 0 for never", .most = 10000, .live = true },
 	{ "tcp", 't', NULL, SETTING_SWITCH, AT(tcp), "no",

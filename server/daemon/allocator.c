@@ -15,7 +15,7 @@ const char *malloc_conf = "narenas:1,dirty_decay_ms:1000,tcache_nslots_small_max
 #endif
 
 /* jemalloc returns free pages to the kernel only when it is called, so an idle daemon calls it. */
-void daemon_tend_allocator(void)
+void daemon_tick_allocator(void)
 {
 #ifdef HAVE_JEMALLOC
 	mallctl(DECAY_OF(MALLCTL_ARENAS_ALL), NULL, NULL, NULL, 0);

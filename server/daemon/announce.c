@@ -41,8 +41,8 @@ void announce_exports(struct daemon *daemon, bool *all_usable)
 	for (size_t i = 0; i < view.table->count; i++) {
 		const struct export_entry *entry = &view.table->exports[i];
 
-		if (!handles_survey(daemon->handles, entry,
-				    serves_nfs_version(&daemon->settings, 2))) {
+		if (!handles_check_export(daemon->handles, entry,
+					  serves_nfs_version(&daemon->settings, 2))) {
 			*all_usable = false;
 			continue;
 		}

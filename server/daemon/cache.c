@@ -98,7 +98,7 @@ bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings)
 	return true;
 }
 
-void daemon_tend_cache(struct daemon *daemon)
+void daemon_tick_cache(struct daemon *daemon)
 {
 	drc_expire(daemon->drc, clock_now());
 	if (daemon->saving_replies && !drc_is_saving(daemon->drc)) {

@@ -97,12 +97,12 @@ bool daemon_open_state_dir(struct daemon *daemon);
 bool daemon_start_files(struct daemon *daemon);
 
 /* allocator.c: call it once a second. */
-void daemon_tend_allocator(void);
+void daemon_tick_allocator(void);
 
 /* cache.c */
 bool daemon_start_cache(struct daemon *daemon);
 bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings);
-void daemon_tend_cache(struct daemon *daemon);
+void daemon_tick_cache(struct daemon *daemon);
 
 /* operations.c: call it after daemon_open_port() and daemon_start_files(). */
 bool daemon_start_operations(struct daemon *daemon);

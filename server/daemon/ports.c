@@ -34,7 +34,7 @@ static void choose_addresses(struct daemon *daemon)
 	};
 }
 
-static const char *cure_for(int error)
+static const char *advice_for(int error)
 {
 	switch (error) {
 	case EADDRINUSE:
@@ -92,7 +92,7 @@ bool daemon_open_port(struct daemon *daemon)
 	if (error)
 		log_error("cannot listen on port %u of %s: %s: %s", daemon->port.number,
 			  address_show(&daemon->port.failed).text, strerror(error),
-			  cure_for(error));
+			  advice_for(error));
 	return !error;
 }
 

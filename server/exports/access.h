@@ -129,8 +129,8 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 			       const struct export_caller *caller, const char *path);
 
 /* Logs why the walk from an export down to the directory `path` has failed, and the fix. */
-void exports_log_obstacle(const struct export_caller *caller, const char *path,
-			  enum fsal_error error);
+void exports_log_mount_error(const struct export_caller *caller, const char *path,
+			     enum fsal_error error);
 
 /* Describes what `address` may do at `path`, and why. The caller frees the text. */
 char *exports_explain(struct exports *exports, const struct address *address, const char *path);

@@ -48,5 +48,7 @@ struct export_reporter {
 void export_report(const struct export_reporter *reporter, enum export_severity severity,
 		   const char *format, ...) __attribute__((format(printf, 3, 4)));
 
-/* Reports an error and evaluates to false, so that a parser can `return export_refuse(...)`. */
-#define export_refuse(reporter, ...) (export_report(reporter, EXPORT_ERROR, __VA_ARGS__), false)
+/* Reports an error and evaluates to false, so that a parser can `return export_parse_error(...)`.
+ */
+#define export_parse_error(reporter, ...) \
+	(export_report(reporter, EXPORT_ERROR, __VA_ARGS__), false)

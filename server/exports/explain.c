@@ -80,7 +80,7 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 }
 
 /* Describes why a client that an export admits cannot reach a directory in it, and the fix. */
-static const char *obstacle(enum fsal_error error)
+static const char *mount_error_text(enum fsal_error error)
 {
 	switch (error) {
 	case FSAL_NOENT:
@@ -96,12 +96,12 @@ static const char *obstacle(enum fsal_error error)
 	}
 }
 
-void exports_log_obstacle(const struct export_caller *caller, const char *path,
-			  enum fsal_error error)
+void exports_log_mount_error(const struct export_caller *caller, const char *path,
+			     enum fsal_error error)
 {
 	counter_add(COUNT_REFUSALS);
 	log_limited("refused %s at %s: %s", address_show(caller->address).text, path,
-		    obstacle(error));
+		    mount_error_text(error));
 }
 
 /* Follows `path` down from its export, as a client's look-ups would, over each mount point. */
@@ -188,7 +188,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	fputc(' ', out);
 	describe_verdict(out, exports, &decision, &caller);
 	if (error)
-		fprintf(out, "but the path cannot be mounted: %s\n", obstacle(error));
+		fprintf(out, "but the path cannot be mounted: %s\n", mount_error_text(error));
 	fclose(out);
 	free(real);
 	exports_view_close(&view);

@@ -52,7 +52,7 @@ static bool is_in_use(const struct exports *exports, const struct generation *ge
 	return generation == exports->current;
 }
 
-static void vacate(struct generation *generation)
+static void free_tables(struct generation *generation)
 {
 	export_table_free(generation->table);
 	export_aliases_free(generation->aliases);
@@ -71,7 +71,7 @@ static struct generation *vacant_generation(struct exports *exports)
 		*generation = (struct generation){ .next = exports->generations };
 		exports->generations = generation;
 	}
-	vacate(generation);
+	free_tables(generation);
 	return generation;
 }
 
@@ -111,7 +111,7 @@ void exports_free(struct exports *exports)
 	for (struct generation *generation = exports->generations, *next; generation;
 	     generation = next) {
 		next = generation->next;
-		vacate(generation);
+		free_tables(generation);
 		free(generation);
 	}
 	group_cache_free(exports->groups);

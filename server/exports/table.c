@@ -128,10 +128,11 @@ bool export_table_check_fsid(const struct export_table *table, const char *path,
 		const struct export_rule *holder = rule_with_fsid(other, fsid);
 
 		if (holder && strcmp(other->path, path) != 0)
-			return export_refuse(&reporter,
-					     "fsid=%s already belongs to %s (%s): give each path "
-					     "an fsid of its own, or none",
-					     fsid, other->path, holder->origin);
+			return export_parse_error(
+				&reporter,
+				"fsid=%s already belongs to %s (%s): give each path "
+				"an fsid of its own, or none",
+				fsid, other->path, holder->origin);
 	}
 	return true;
 }

@@ -130,8 +130,8 @@ static enum fsal_error look_at(const struct handles *handles, const struct volum
 }
 
 /* A disk and its clone have one UUID, and must not be taken for each other. */
-static bool has_twin(struct handles *handles, const char *export_path, const char *filesystem,
-		     const char *path)
+static bool has_same_uuid_attached(struct handles *handles, const char *export_path,
+				   const char *filesystem, const char *path)
 {
 	const struct volume *known = volumes_find(handles->volumes, export_path, filesystem);
 	struct fsal_probe probe;
@@ -154,7 +154,7 @@ enum fsal_error attach_submount(struct handles *handles, const char *export_path
 	char *anywhere = submount_text(&probe, NULL);
 	char *here = submount_text(&probe, path);
 	bool by_path = !probe.has_uuid || volumes_find(handles->volumes, export_path, here) ||
-		       has_twin(handles, export_path, anywhere, path);
+		       has_same_uuid_attached(handles, export_path, anywhere, path);
 
 	error = attach_as(handles, export_path, by_path ? here : anywhere, path, &probe, root);
 	free(anywhere);

@@ -2,7 +2,7 @@
 #include "server/base/log.h"
 #include "server/handles/attach.h"
 
-static void survey_files(const char *path, const struct fsal_volume *files)
+static void warn_of_filesystem(const char *path, const struct fsal_volume *files)
 {
 	if (fsal_id_kind(files) == FSAL_ID_MAPPED)
 		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
@@ -19,8 +19,8 @@ static void survey_files(const char *path, const struct fsal_volume *files)
 			    path);
 }
 
-static void survey_handles(const struct handles *handles, const char *path,
-			   const struct location *root, bool padded)
+static void warn_of_handles(const struct handles *handles, const char *path,
+			    const struct location *root, bool padded)
 {
 	struct handle handle;
 
@@ -29,10 +29,10 @@ static void survey_handles(const struct handles *handles, const char *path,
 		log_warning("%s: its handles take %u bytes and NFSv2 has room for %d, so clients "
 			    "must use vers=3",
 			    path, handle.length, HANDLE_PADDED);
-	survey_files(path, root->files);
+	warn_of_filesystem(path, root->files);
 }
 
-bool handles_survey(struct handles *handles, const struct export_entry *entry, bool padded)
+bool handles_check_export(struct handles *handles, const struct export_entry *entry, bool padded)
 {
 	const struct export_rule *rule = &entry->rules[0];
 	struct location root;
@@ -50,6 +50,6 @@ bool handles_survey(struct handles *handles, const struct export_entry *entry, b
 			  "its state directory (%s)",
 			  entry->path, fsal_error_text(error), rule->origin);
 	else
-		survey_handles(handles, entry->path, &root, padded);
+		warn_of_handles(handles, entry->path, &root, padded);
 	return !error;
 }

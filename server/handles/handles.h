@@ -84,6 +84,6 @@ enum fsal_error handles_export_root(struct handles *handles, const struct export
 
 /*
  * Attaches an export's filesystem and logs its limitations, including those for NFSv2 if `padded`
- * is set. Returns false if it cannot be served (survey.c).
+ * is set. Returns false if it cannot be served (check_export.c).
  */
-bool handles_survey(struct handles *handles, const struct export_entry *entry, bool padded);
+bool handles_check_export(struct handles *handles, const struct export_entry *entry, bool padded);

@@ -16,7 +16,7 @@ enum {
 };
 
 /* If no job has started for this long, slots are added even though the workers are runnable. */
-#define STANDSTILL (50 * NS_PER_MS)
+#define NO_PROGRESS_LIMIT (50 * NS_PER_MS)
 
 static void pause_for(struct pool *pool, unsigned microseconds)
 {
@@ -49,7 +49,7 @@ static bool workers_are_blocked(struct pool *pool)
 /* Samples twice, because the workers may all be waiting for a mutex for a moment. */
 static bool more_would_help(struct pool *pool)
 {
-	if (clock_now() - pool->last_start >= STANDSTILL)
+	if (clock_now() - pool->last_start >= NO_PROGRESS_LIMIT)
 		return true;
 	if (!workers_are_blocked(pool))
 		return false;
@@ -67,7 +67,7 @@ static bool add_slots(struct pool *pool)
 	       workers_set_slots(pool, wanted < stats->most ? wanted : stats->most);
 }
 
-static void relieve(struct pool *pool)
+static void try_to_grow(struct pool *pool)
 {
 	schedule_mark_stalled(pool);
 	workers_find_help(pool);
@@ -90,7 +90,7 @@ static void *run(void *argument)
 		if (self->idle)
 			pthread_cond_wait(&self->wake, &pool->lock.mutex);
 		else
-			relieve(pool);
+			try_to_grow(pool);
 	}
 	pthread_mutex_unlock(&pool->lock.mutex);
 	return NULL;

@@ -1,7 +1,7 @@
 #include "server/net/busy_poll.h"
 
 enum {
-	REST_FACTOR = 16,
+	BACKOFF_FACTOR = 16,
 	CALLS_WORTH_POLLING = 8,
 };
 
@@ -10,14 +10,14 @@ enum {
  * client itself, needs this processor. So the loop does not poll for much longer than it has
  * wasted, and for longer still if polling has hardly ever found a call.
  */
-static void rest(struct busy_poll *poll, uint64_t wasted, uint64_t now)
+static void back_off(struct busy_poll *poll, uint64_t wasted, uint64_t now)
 {
-	uint64_t length = wasted * REST_FACTOR;
+	uint64_t length = wasted * BACKOFF_FACTOR;
 
 	if (poll->calls_awake < CALLS_WORTH_POLLING)
-		length += 2 * poll->rest_ns;
-	poll->rest_ns = length < BUSY_POLL_REST_MAX_NS ? length : BUSY_POLL_REST_MAX_NS;
-	poll->rest_until = now + poll->rest_ns;
+		length += 2 * poll->backoff_ns;
+	poll->backoff_ns = length < BUSY_POLL_BACKOFF_MAX_NS ? length : BUSY_POLL_BACKOFF_MAX_NS;
+	poll->backoff_until = now + poll->backoff_ns;
 	poll->calls_awake = 0;
 	poll->awake = false;
 }
@@ -28,13 +28,13 @@ void busy_poll_after_turn(struct busy_poll *poll, uint64_t limit_ns, uint64_t no
 	bool prompt = waited < limit_ns;
 
 	if (poll->awake && !prompt)
-		rest(poll, waited, now);
+		back_off(poll, waited, now);
 	if (poll->answered || poll->handed_over) {
 		/* Polling does not pay if calls share a wake-up, or while a worker runs. */
 		bool alone = poll->answered == 1 && !poll->handed_over;
 
 		poll->calls_awake += poll->awake;
-		poll->awake = prompt && alone && now >= poll->rest_until;
+		poll->awake = prompt && alone && now >= poll->backoff_until;
 		poll->last_call = now;
 		poll->answered = poll->handed_over = 0;
 	}

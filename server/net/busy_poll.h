@@ -10,7 +10,7 @@
 #include "server/base/clock.h"
 
 enum {
-	BUSY_POLL_REST_MAX_NS = NS_PER_SECOND
+	BUSY_POLL_BACKOFF_MAX_NS = NS_PER_SECOND
 };
 
 /* Initialize it to zeros. The loop counts each iteration's calls in the first two members. */
@@ -19,10 +19,10 @@ struct busy_poll {
 	unsigned handed_over;
 
 	bool awake; /* the next iteration polls instead of sleeping */
-	uint64_t calls_awake; /* since the last rest */
+	uint64_t calls_awake; /* since it last backed off */
 	uint64_t last_call;
-	uint64_t rest_ns; /* a rest is a time without polling, after polling has failed */
-	uint64_t rest_until;
+	uint64_t backoff_ns; /* the time without polling after polling has failed */
+	uint64_t backoff_until;
 };
 
 /* `limit_ns` is the longest that it may poll for one call. */

@@ -28,7 +28,7 @@ enum {
 #define TIMEOUT (2 * NS_PER_SECOND)
 #define IDLE_LIFE (5 * NS_PER_SECOND)
 
-static void hang_up(struct channel *channel)
+static void disconnect(struct channel *channel)
 {
 	if (channel->fd < 0)
 		return;
@@ -43,7 +43,7 @@ static void hang_up(struct channel *channel)
 void channel_free(struct channel *channel)
 {
 	LIST_REMOVE(channel, neighbours);
-	hang_up(channel);
+	disconnect(channel);
 	outgoing_call_free_all(&channel->calls);
 	free(channel->lookup);
 	event_free(channel->tick);
@@ -144,7 +144,7 @@ static void bind_source(int fd, struct address source, bool reserved)
 	}
 }
 
-static bool dial(struct channel *channel, uint16_t port)
+static bool connect_to_port(struct channel *channel, uint16_t port)
 {
 	struct event_base *base = channel->loop->base;
 	struct address peer = channel->route.peer;
@@ -157,7 +157,7 @@ static bool dial(struct channel *channel, uint16_t port)
 	int type = channel->route.stream ? SOCK_STREAM : SOCK_DGRAM;
 	int fd = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-	hang_up(channel);
+	disconnect(channel);
 	if (fd < 0)
 		return false;
 	channel->fd = fd;
@@ -221,7 +221,7 @@ static bool take_reply(struct channel *channel, uint8_t *message, size_t length)
 
 		free(channel->lookup);
 		channel->lookup = NULL;
-		return port && dial(channel, port);
+		return port && connect_to_port(channel, port);
 	}
 	channel->call_count -= outgoing_call_answer(&channel->calls, &reply);
 	return true;
@@ -291,7 +291,7 @@ void channel_add(struct channel *channel, struct outgoing_call *call)
 	call->deadline = channel->last_use + TIMEOUT;
 	STAILQ_INSERT_TAIL(&channel->calls, &call->job, queue);
 	channel->call_count++;
-	if (channel->fd < 0 ? !dial(channel, PMAPPORT) : !advance(channel))
+	if (channel->fd < 0 ? !connect_to_port(channel, PMAPPORT) : !advance(channel))
 		give_up(channel);
 }
 

@@ -75,7 +75,7 @@ static void destroy(struct connection *connection)
 	connection->quota.own->connections--;
 	connection->quota.quotas->all.connections--;
 	event_free(connection->readable);
-	event_free(connection->attention);
+	event_free(connection->wakeup);
 	outbox_destroy(&connection->outbox);
 	close(connection->outbox.fd);
 	traffic_release(connection->traffic);
@@ -104,10 +104,10 @@ static void linger(struct connection *connection)
 	    clock_now() >= connection->deadline)
 		destroy(connection);
 	else
-		evtimer_add(connection->attention, &soon);
+		evtimer_add(connection->wakeup, &soon);
 }
 
-static void on_attention(evutil_socket_t unused, short events, void *argument)
+static void on_wakeup(evutil_socket_t unused, short events, void *argument)
 {
 	struct connection *connection = argument;
 
@@ -175,7 +175,7 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.local = local,
 		.quota = quota,
 		.traffic = traffic_hold(BY_CLIENT, &peer.ip, sizeof(peer.ip)),
-		.attention = must(evtimer_new(loop->base, on_attention, connection)),
+		.wakeup = must(evtimer_new(loop->base, on_wakeup, connection)),
 	};
 	connection->source = (struct source){
 		.transport = { .link = must(drc_link_new(service->drc, outbox_probe,
@@ -189,7 +189,7 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 	};
 	rpc_transport_init(&connection->source.transport);
 	connection->last_active = connection->last_unstalled = clock_now();
-	outbox_init(&connection->outbox, fd, connection->attention, quota);
+	outbox_init(&connection->outbox, fd, connection->wakeup, quota);
 	backchannel_init(&connection->backchannel, &connection->outbox, loop->net->pool);
 	intake_init(connection, fd);
 	TAILQ_INSERT_TAIL(&loop->connections, connection, neighbours);
@@ -212,7 +212,7 @@ static void tick(struct connection *connection, uint64_t now)
 		outbox_break(outbox);
 	/* Other connections may have freed memory, which would end the pause. */
 	if (connection->phase == PAUSED)
-		event_active(connection->attention, 0, 0);
+		event_active(connection->wakeup, 0, 0);
 	backchannel_expire(&connection->backchannel, now);
 	timeouts_check(connection, now);
 }

@@ -23,7 +23,7 @@ struct connection {
 	struct quota quota;
 	struct traffic_row *traffic;
 	struct event *readable;
-	struct event *attention; /* activated whenever the phase may have to change */
+	struct event *wakeup; /* activated whenever the phase may have to change */
 	enum phase phase;
 	bool closed_by_client;
 	uint64_t deadline;
@@ -40,7 +40,7 @@ struct connection {
 	size_t reserved; /* bytes of quota for the record being read, or for `held` */
 	struct incoming *held; /* a call that waits for memory for its reply */
 	bool reply_is_reserved; /* for `held` */
-	bool proven; /* when it began to wait, it had made calls and all were answered */
+	bool was_served; /* when it began to wait, it had made calls and all were answered */
 	struct iovec unread; /* received before a pause, within `unread_memory` */
 	struct iovec unread_memory;
 	unsigned calls_since_probe;
@@ -48,7 +48,7 @@ struct connection {
 
 	/* timeouts.c */
 	uint64_t progress; /* calls and replies, as of the last tick */
-	uint64_t milestone; /* the byte count when it last made progress */
+	uint64_t bytes_at_progress; /* the byte count when it last made progress */
 	uint64_t last_active;
 	uint64_t last_unstalled;
 };
@@ -67,4 +67,4 @@ void intake_reset_for(struct connection *connection, const char *reason);
 void timeouts_check(struct connection *connection, uint64_t now);
 
 /* At a limit on connections, closes one to make room for a new one. False if none qualifies. */
-bool timeouts_make_room(struct loop *loop, struct quota newcomer);
+bool timeouts_make_room(struct loop *loop, struct quota arriving);

@@ -15,7 +15,7 @@ enum {
 	/* How far to read past a large record. It covers the next header, and is little to copy. */
 	LOOKAHEAD = 2048,
 	CALLS_BETWEEN_PROBES = 16,
-	LOOK_AGAIN_MS = 5,
+	RETRY_WAITERS_MS = 5,
 };
 
 static void keep_unread(struct connection *connection, struct iovec unread)
@@ -32,14 +32,14 @@ static void keep_unread(struct connection *connection, struct iovec unread)
 
 static void join_waiters(struct connection *connection)
 {
-	struct timeval soon = timeval_for_library(LOOK_AGAIN_MS);
+	struct timeval soon = timeval_for_library(RETRY_WAITERS_MS);
 	struct loop *loop = connection->loop;
 
 	if (TAILQ_EMPTY(&loop->waiters))
-		evtimer_add(loop->look_again, &soon);
+		evtimer_add(loop->retry_waiters, &soon);
 	TAILQ_INSERT_TAIL(&loop->waiters, connection, in_waiters);
-	connection->proven = connection->calls_taken && !connection->outbox.calls;
-	connection->quota.own->proven_waiters += connection->proven;
+	connection->was_served = connection->calls_taken && !connection->outbox.calls;
+	connection->quota.own->served_waiters += connection->was_served;
 	connection->quota.own->waiters++;
 	connection->quota.quotas->all.waiters++;
 }
@@ -47,7 +47,7 @@ static void join_waiters(struct connection *connection)
 static void leave_waiters(struct connection *connection)
 {
 	TAILQ_REMOVE(&connection->loop->waiters, connection, in_waiters);
-	connection->quota.own->proven_waiters -= connection->proven;
+	connection->quota.own->served_waiters -= connection->was_served;
 	connection->quota.own->waiters--;
 	connection->quota.quotas->all.waiters--;
 }
@@ -82,7 +82,7 @@ void intake_stop(struct connection *connection)
 	keep_unread(connection, (struct iovec){ 0 });
 	backchannel_close(&connection->backchannel);
 	connection->phase = DRAINING;
-	event_active(connection->attention, 0, 0);
+	event_active(connection->wakeup, 0, 0);
 }
 
 /* Calls that were taken before are still answered. */
@@ -294,16 +294,16 @@ void intake_resume(struct connection *connection)
 }
 
 /* When an address is over its buffer limit, prefer its connections that have completed a call. */
-static bool gives_way(const struct connection *connection)
+static bool has_lower_priority(const struct connection *connection)
 {
-	return !connection->proven && connection->quota.own->proven_waiters &&
+	return !connection->was_served && connection->quota.own->served_waiters &&
 	       quota_holds_much(connection->quota);
 }
 
 /* Tries to reserve the memory that the connection is waiting for. */
 static bool can_go_on(struct connection *connection)
 {
-	if (gives_way(connection))
+	if (has_lower_priority(connection))
 		return false;
 	if (connection->held)
 		return reserve_for_reply(connection);
@@ -311,9 +311,9 @@ static bool can_go_on(struct connection *connection)
 }
 
 /* Any thread may free memory at any time, so waiting connections poll rather than being woken. */
-void intake_look_again(evutil_socket_t unused, short events, void *argument)
+void intake_retry_waiters(evutil_socket_t unused, short events, void *argument)
 {
-	struct timeval soon = timeval_for_library(LOOK_AGAIN_MS);
+	struct timeval soon = timeval_for_library(RETRY_WAITERS_MS);
 	struct loop *loop = argument;
 	const struct connection *last = TAILQ_LAST(&loop->waiters, connection_list);
 
@@ -327,5 +327,5 @@ void intake_look_again(evutil_socket_t unused, short events, void *argument)
 		}
 	}
 	if (!TAILQ_EMPTY(&loop->waiters))
-		evtimer_add(loop->look_again, &soon);
+		evtimer_add(loop->retry_waiters, &soon);
 }

@@ -36,7 +36,7 @@ struct loop {
 	/* intake.c */
 	struct connection_list readable; /* reported in this iteration, and not read yet */
 	struct connection_list waiters; /* for memory */
-	struct event *look_again;
+	struct event *retry_waiters;
 
 	/* incoming.c */
 	struct job_list ready; /* calls that have been read */
@@ -68,7 +68,7 @@ struct listener {
 	struct address address;
 	const char *path; /* of a socket file, in place of the address */
 	struct event *readable;
-	struct event *rested; /* TCP: the end of a pause in accepting */
+	struct event *pause_timer; /* TCP: the end of a pause in accepting */
 	_Atomic unsigned calls; /* UDP: those that are unanswered */
 };
 
@@ -133,7 +133,7 @@ void connection_stop_all(struct loop *loop);
 
 /* intake.c */
 bool intake_read_next(struct loop *loop);
-void intake_look_again(evutil_socket_t unused, short events, void *argument);
+void intake_retry_waiters(evutil_socket_t unused, short events, void *argument);
 
 /* tcp.c */
 void tcp_accept(evutil_socket_t fd, short events, void *argument);

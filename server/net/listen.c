@@ -81,7 +81,7 @@ static struct listener *watch_socket(struct net *net, int fd, int type,
 		.readable =
 			must(event_new(loop->base, fd, EV_READ | EV_PERSIST,
 				       type == SOCK_STREAM ? tcp_accept : udp_receive, listener)),
-		.rested = must(evtimer_new(loop->base, tcp_resume_accepting, listener)),
+		.pause_timer = must(evtimer_new(loop->base, tcp_resume_accepting, listener)),
 	};
 	rpc_transport_init(&listener->source.transport);
 	event_add(listener->readable, NULL);
@@ -126,7 +126,7 @@ void listen_close(struct listener *first, const struct listener *end)
 	for (struct listener *listener = first, *next; listener != end; listener = next) {
 		next = listener->next;
 		event_free(listener->readable);
-		event_free(listener->rested);
+		event_free(listener->pause_timer);
 		if (listener->path)
 			unlink(listener->path);
 		close(listener->source.fd);

@@ -48,7 +48,7 @@ static void on_stop(evutil_socket_t unused, short events, void *argument)
 	for (const struct listener *each = loop->net->listeners; each; each = each->next) {
 		if (each->loop == loop) {
 			event_del(each->readable);
-			event_del(each->rested);
+			event_del(each->pause_timer);
 		}
 	}
 	if (loop == loop->net->loops)
@@ -93,7 +93,7 @@ void loop_init(struct loop *loop, struct net *net)
 	loop->stop = must(evtimer_new(loop->base, on_stop, loop));
 	loop->tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop));
 	loop->retry = must(evtimer_new(loop->base, incoming_retry_waiting, loop));
-	loop->look_again = must(evtimer_new(loop->base, intake_look_again, loop));
+	loop->retry_waiters = must(evtimer_new(loop->base, intake_retry_waiters, loop));
 	loop->scratch = must_malloc(SCRATCH_SIZE);
 	STAILQ_INIT(&loop->ready);
 	STAILQ_INIT(&loop->waiting);
@@ -108,7 +108,7 @@ void loop_destroy(struct loop *loop)
 	event_free(loop->stop);
 	event_free(loop->tick);
 	event_free(loop->retry);
-	event_free(loop->look_again);
+	event_free(loop->retry_waiters);
 	event_base_free(loop->base);
 	free(loop->scratch);
 	free(loop->datagrams);

@@ -41,7 +41,7 @@ static void unlock_and_tell(struct outbox *outbox)
 {
 	if (awaited_holds(outbox)) {
 		outbox->awaited = OUTBOX_NOTHING;
-		event_active(outbox->attention, 0, 0);
+		event_active(outbox->wakeup, 0, 0);
 	}
 	pthread_mutex_unlock(&outbox->lock);
 }
@@ -150,7 +150,7 @@ static void send_some(struct outbox *outbox)
 		event_add(outbox->writable, NULL);
 	} else if (error != EINTR) {
 		outbox->broken = true;
-		event_active(outbox->attention, 0, 0);
+		event_active(outbox->wakeup, 0, 0);
 	}
 }
 
@@ -269,13 +269,13 @@ struct drc_link_report outbox_probe(void *context)
 	};
 }
 
-void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct quota quota)
+void outbox_init(struct outbox *outbox, int fd, struct event *wakeup, struct quota quota)
 {
 	*outbox = (struct outbox){
 		.fd = fd,
-		.writable = must(
-			event_new(event_get_base(attention), fd, EV_WRITE, on_writable, outbox)),
-		.attention = attention,
+		.writable =
+			must(event_new(event_get_base(wakeup), fd, EV_WRITE, on_writable, outbox)),
+		.wakeup = wakeup,
 		.quota = quota,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};

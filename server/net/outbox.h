@@ -23,7 +23,7 @@ struct outbox_message {
 struct outbox {
 	int fd;
 	struct event *writable;
-	struct event *attention; /* activated when what the loop awaits has happened */
+	struct event *wakeup; /* activated when what the loop awaits has happened */
 	struct quota quota;
 	_Atomic uint64_t sent; /* bytes handed to the kernel */
 	_Atomic bool broken;
@@ -43,13 +43,13 @@ struct outbox {
 	} awaited;
 };
 
-void outbox_init(struct outbox *outbox, int fd, struct event *attention, struct quota quota);
+void outbox_init(struct outbox *outbox, int fd, struct event *wakeup, struct quota quota);
 void outbox_destroy(struct outbox *outbox);
 
 /* Counts a message that will be added, and tells whether there is room for another. */
 bool outbox_expect(struct outbox *outbox, size_t charge);
 
-/* Loop only. Returns true if the condition holds, or else activates `attention` once it does. */
+/* Loop only. Returns true if the condition holds, or else activates `wakeup` once it does. */
 bool outbox_await(struct outbox *outbox, enum outbox_condition condition);
 
 /* Takes ownership of the message. After the last expected one, the outbox may be freed at once. */

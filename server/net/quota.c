@@ -14,11 +14,11 @@ struct quota quota_of(struct quotas *quotas, const struct address *address)
 }
 
 /* While connections wait, some memory is kept for them. Otherwise busy ones would always get it. */
-static bool fits(const struct holdings *holdings, size_t bytes, size_t most, bool has_waited)
+static bool fits(const struct usage *usage, size_t bytes, size_t most, bool has_waited)
 {
-	size_t kept = holdings->waiters && !has_waited ? LARGEST_REQUEST : 0;
+	size_t kept = usage->waiters && !has_waited ? LARGEST_REQUEST : 0;
 
-	return holdings->bytes + bytes + kept <= most;
+	return usage->bytes + bytes + kept <= most;
 }
 
 /* The check is not atomic, so each loop may exceed the limit by one call. */
@@ -56,9 +56,9 @@ bool quota_is_tight(struct quota quota)
 	       quota.quotas->all.bytes >= quota.quotas->limits.buffered / 4 * 3;
 }
 
-bool quota_is_in_the_way(struct quota quota)
+bool quota_blocks_others(struct quota quota)
 {
-	const struct holdings *all = &quota.quotas->all;
+	const struct usage *all = &quota.quotas->all;
 	size_t most = quota.quotas->limits.buffered;
 
 	return quota_holds_much(quota) &&

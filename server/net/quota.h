@@ -21,25 +21,25 @@ struct net_limits {
 	unsigned stall_seconds;
 };
 
-struct holdings {
+struct usage {
 	_Atomic size_t bytes;
 	_Atomic unsigned connections;
 	_Atomic unsigned waiters; /* connections that wait for memory */
-	_Atomic unsigned proven_waiters; /* those of them that have had all their calls answered */
+	_Atomic unsigned served_waiters; /* those of them that have had all their calls answered */
 	_Atomic unsigned datagram_calls;
 };
 
 struct quotas {
 	struct net_limits limits;
 	uint64_t seed;
-	struct holdings all;
-	struct holdings by_address[QUOTAS];
+	struct usage all;
+	struct usage by_address[QUOTAS];
 };
 
 /* One address's share of the quotas. */
 struct quota {
 	struct quotas *quotas;
-	struct holdings *own;
+	struct usage *own;
 };
 
 struct quota quota_of(struct quotas *quotas, const struct address *address);
@@ -55,7 +55,7 @@ bool quota_holds_much(struct quota quota);
 bool quota_is_tight(struct quota quota);
 
 /* Whether the address uses a quarter of the buffer memory while connections wait for it. */
-bool quota_is_in_the_way(struct quota quota);
+bool quota_blocks_others(struct quota quota);
 
 static inline unsigned connections_for_one_address(const struct net_limits *limits)
 {

@@ -13,7 +13,7 @@
 
 enum {
 	ACCEPTS_AT_ONCE = 16,
-	REST_MS = 100,
+	PAUSE_MS = 100,
 };
 
 struct handover {
@@ -49,15 +49,15 @@ static void hand_over(const struct listener *listener, int fd)
 }
 
 /* Pauses accepting: while the error lasts the socket stays readable, and the loop would spin. */
-static void rest(struct listener *listener, int error)
+static void pause_accepting(struct listener *listener, int error)
 {
-	struct timeval pause = timeval_for_library(REST_MS);
+	struct timeval pause = timeval_for_library(PAUSE_MS);
 
 	counter_add(COUNT_ACCEPT_FAILURES);
 	log_limited("cannot accept a connection: %s%s", strerror(error),
 		    error == EMFILE ? ": raise the limit on open files" : "");
 	event_del(listener->readable);
-	evtimer_add(listener->rested, &pause);
+	evtimer_add(listener->pause_timer, &pause);
 }
 
 void tcp_accept(evutil_socket_t fd, short events, void *argument)
@@ -70,7 +70,7 @@ void tcp_accept(evutil_socket_t fd, short events, void *argument)
 		if (accepted < 0) {
 			if (errno == EMFILE || errno == ENFILE || errno == ENOMEM ||
 			    errno == ENOBUFS)
-				rest(argument, errno);
+				pause_accepting(argument, errno);
 			return;
 		}
 		hand_over(argument, accepted);

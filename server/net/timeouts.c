@@ -30,10 +30,10 @@ static bool has_progressed(struct connection *connection, unsigned unanswered)
 	uint64_t progress = 2 * connection->calls_taken - unanswered;
 	uint64_t bytes = connection->acknowledged + connection->reader.length;
 
-	if (progress == connection->progress && bytes < connection->milestone + STRIDE)
+	if (progress == connection->progress && bytes < connection->bytes_at_progress + STRIDE)
 		return false;
 	connection->progress = progress;
-	connection->milestone = bytes;
+	connection->bytes_at_progress = bytes;
 	return true;
 }
 
@@ -63,7 +63,7 @@ void timeouts_check(struct connection *connection, uint64_t now)
 		give_up(connection, COUNT_CLOSED_STALLED,
 			"it has been stuck in a call or a reply for --stall-seconds");
 	} else if (stalled && stalled_for >= SHORT_TIMEOUT &&
-		   quota_is_in_the_way(connection->quota)) {
+		   quota_blocks_others(connection->quota)) {
 		give_up(connection, COUNT_CLOSED_FOR_MEMORY,
 			"it holds memory for which others wait, and does not go on: see "
 			"--max-buffered");
@@ -80,47 +80,47 @@ void timeouts_check(struct connection *connection, uint64_t now)
  */
 static bool goes_before(const struct connection *one, const struct connection *other)
 {
-	unsigned crowd = one->quota.own->connections;
-	unsigned other_crowd = other->quota.own->connections;
+	unsigned connections_of_one = one->quota.own->connections;
+	unsigned connections_of_other = other->quota.own->connections;
 
-	if (one->quota.own != other->quota.own && crowd != other_crowd)
-		return crowd > other_crowd;
+	if (one->quota.own != other->quota.own && connections_of_one != connections_of_other)
+		return connections_of_one > connections_of_other;
 	if (!one->calls_taken != !other->calls_taken)
 		return !one->calls_taken;
 	return one->last_active < other->last_active;
 }
 
 /* Examines only CANDIDATES connections and rotates the list, so that each search stays cheap. */
-static struct connection *find_victim(struct loop *loop, struct quota newcomer, bool only_own)
+static struct connection *find_victim(struct loop *loop, struct quota arriving, bool only_own)
 {
 	struct connection *victim = NULL;
 
 	for (int i = 0; i < CANDIDATES && !TAILQ_EMPTY(&loop->connections); i++) {
 		struct connection *each = TAILQ_FIRST(&loop->connections);
-		bool liable =
-			each->quota.own == newcomer.own ||
-			(!only_own && each->quota.own->connections > newcomer.own->connections);
+		bool eligible =
+			each->quota.own == arriving.own ||
+			(!only_own && each->quota.own->connections > arriving.own->connections);
 
 		TAILQ_REMOVE(&loop->connections, each, neighbours);
 		TAILQ_INSERT_TAIL(&loop->connections, each, neighbours);
 		/* One with calls still running would keep its descriptor until they end. */
-		if (liable && each->phase < DRAINING && (!victim || goes_before(each, victim)) &&
+		if (eligible && each->phase < DRAINING && (!victim || goes_before(each, victim)) &&
 		    (!each->outbox.calls || outbox_is_blocked(&each->outbox)))
 			victim = each;
 	}
 	return victim;
 }
 
-bool timeouts_make_room(struct loop *loop, struct quota newcomer)
+bool timeouts_make_room(struct loop *loop, struct quota arriving)
 {
-	const struct quotas *quotas = newcomer.quotas;
+	const struct quotas *quotas = arriving.quotas;
 	bool own_is_full =
-		newcomer.own->connections >= connections_for_one_address(&quotas->limits);
+		arriving.own->connections >= connections_for_one_address(&quotas->limits);
 
 	if (!own_is_full && quotas->all.connections < quotas->limits.connections)
 		return true;
 
-	struct connection *victim = find_victim(loop, newcomer, own_is_full);
+	struct connection *victim = find_victim(loop, arriving, own_is_full);
 
 	if (victim)
 		give_up(victim, COUNT_CLOSED_FOR_ROOM,

@@ -23,16 +23,18 @@ enum {
 	FAST_TICKS_AFTER_CALL = 8,
 };
 
-static struct suspect *suspect_for(struct watchdog *watchdog, uint64_t filesystem, bool nowait)
+static struct block_record *block_record_for(struct watchdog *watchdog, uint64_t filesystem,
+					     bool nowait)
 {
-	return &(nowait ? watchdog->for_nowait : watchdog->for_blocking)[filesystem % SUSPECTS];
+	return &(nowait ? watchdog->for_nowait
+			: watchdog->for_blocking)[filesystem % BLOCK_RECORDS];
 }
 
 bool watchdog_allows(struct watchdog *watchdog, uint64_t filesystem, bool nowait)
 {
-	const struct suspect *suspect = suspect_for(watchdog, filesystem, nowait);
+	const struct block_record *record = block_record_for(watchdog, filesystem, nowait);
 
-	return suspect->blocked_calls <= 0 && (nowait || clock_now() >= suspect->avoid_until);
+	return record->blocked_calls <= 0 && (nowait || clock_now() >= record->avoid_until);
 }
 
 static void wake_if_awaited(struct watchdog *watchdog, unsigned kinds)
@@ -44,11 +46,11 @@ static void wake_if_awaited(struct watchdog *watchdog, unsigned kinds)
 struct watched_call watchdog_begin(struct watchdog *watchdog, struct watched_loop *loop,
 				   uint64_t filesystem, bool nowait)
 {
-	struct watched_call call = { loop, suspect_for(watchdog, filesystem, nowait),
+	struct watched_call call = { loop, block_record_for(watchdog, filesystem, nowait),
 				     ++loop->calls };
 	unsigned kind = nowait ? NOWAIT_CALL : BLOCKING_CALL;
 
-	atomic_store_explicit(&loop->suspect, call.suspect, memory_order_release);
+	atomic_store_explicit(&loop->record, call.record, memory_order_release);
 	loop->running = call.number;
 	if (!(watchdog->kinds_begun & kind)) {
 		watchdog->kinds_begun |= kind;
@@ -60,23 +62,23 @@ struct watched_call watchdog_begin(struct watchdog *watchdog, struct watched_loo
 /* The loop's thread and the watchdog both try to clear `running`, and the winner has the loop. */
 bool watchdog_end(const struct watched_call *call)
 {
-	struct suspect *suspect = call->suspect;
+	struct block_record *record = call->record;
 	uint64_t number = call->number;
 
 	if (atomic_compare_exchange_strong(&call->loop->running, &number, 0))
 		return true;
-	suspect->avoid_until = clock_now() + AVOID_PERIOD;
-	suspect->blocked_calls--;
+	record->avoid_until = clock_now() + AVOID_PERIOD;
+	record->blocked_calls--;
 	return false;
 }
 
 static void take_over(struct watchdog *watchdog, struct watched_loop *loop, uint64_t number)
 {
-	struct suspect *suspect = loop->suspect;
+	struct block_record *record = loop->record;
 
 	if (!atomic_compare_exchange_strong(&loop->running, &number, 0))
 		return;
-	suspect->blocked_calls++;
+	record->blocked_calls++;
 	counter_add(COUNT_LOOP_TAKEOVERS);
 	pool_start_resident(watchdog->pool, &loop->job);
 }

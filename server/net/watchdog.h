@@ -14,11 +14,11 @@
 
 enum {
 	LOOPS_MAX = 8,
-	SUSPECTS = 64,
+	BLOCK_RECORDS = 64,
 };
 
-/* A filesystem on which a call has blocked a loop. Several filesystems may share one of these. */
-struct suspect {
+/* Whether calls on a filesystem have blocked a loop. Several filesystems may share one of these. */
+struct block_record {
 	_Atomic int blocked_calls;
 	_Atomic uint64_t avoid_until;
 };
@@ -29,7 +29,7 @@ struct watched_loop {
 	_Atomic pid_t thread;
 	uint64_t calls; /* only for the loop's thread */
 	_Atomic uint64_t running; /* the number of the call that it is in, or 0 */
-	struct suspect *_Atomic suspect; /* for that call */
+	struct block_record *_Atomic record; /* for that call */
 
 	/* Only the watchdog's thread uses these. */
 	uint64_t seen_running;
@@ -50,8 +50,8 @@ struct watchdog {
 	_Atomic bool stopping;
 
 	/* These are separate because a frozen filesystem blocks changes but not cached reads. */
-	struct suspect for_nowait[SUSPECTS];
-	struct suspect for_blocking[SUSPECTS];
+	struct block_record for_nowait[BLOCK_RECORDS];
+	struct block_record for_blocking[BLOCK_RECORDS];
 };
 
 bool watchdog_start(struct watchdog *watchdog);
@@ -60,7 +60,7 @@ void watchdog_stop(struct watchdog *watchdog);
 /* One call's time on a loop. */
 struct watched_call {
 	struct watched_loop *loop;
-	struct suspect *suspect;
+	struct block_record *record;
 	uint64_t number;
 };
 

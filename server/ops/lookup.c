@@ -185,7 +185,7 @@ static void list_hidden(const struct ops_request *request, const struct ops_obje
 	listing->at_end = true;
 	for (uint64_t i = listing->cookie; i < 2 && listing->at_end; i++)
 		listing->at_end = listing->take(
-			listing->taker,
+			listing->context,
 			&(struct fsal_listed){ names[i], directory->file.attr.fileid, i + 1 });
 }
 
@@ -221,7 +221,7 @@ enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes pa
 	error = walk(request, &location, rest);
 	free(rest);
 	if (error && !location.hidden)
-		exports_log_obstacle(&request->caller, text, error);
+		exports_log_mount_error(&request->caller, text, error);
 	if (error)
 		return error;
 	object_at(request, &location, found);

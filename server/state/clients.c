@@ -89,7 +89,7 @@ bool clients_revoke(struct client_table *table, const struct address *address)
 	return stored;
 }
 
-void clients_tend(struct client_table *table)
+void clients_expire(struct client_table *table)
 {
 	uint64_t now = clock_now();
 

@@ -21,7 +21,7 @@ bool clients_are_known_at(struct client_table *table, const struct address *addr
 bool clients_revoke(struct client_table *table, const struct address *address);
 
 /* To be called about once a second. Forgets the clients that have held nothing for a while. */
-void clients_tend(struct client_table *table);
+void clients_expire(struct client_table *table);
 
 /* Stores who holds anything now. Holders that are released after this stay on the stored list. */
 void clients_close(struct client_table *table);

@@ -105,7 +105,7 @@ static void end_grace(struct client_table *table, uint64_t now)
 	log_info("the grace period for locks is over");
 }
 
-void grace_tend(struct client_table *table)
+void grace_tick(struct client_table *table)
 {
 	uint64_t now = clock_now();
 

@@ -18,4 +18,4 @@ bool grace_may_reclaim(struct client_table *table, const struct state_client_id 
 void grace_notice_answered(struct client_table *table, uint64_t ticket);
 
 /* To be called about once a second. Sends the notices that are due, and ends the grace period. */
-void grace_tend(struct client_table *table);
+void grace_tick(struct client_table *table);

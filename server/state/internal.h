@@ -51,7 +51,7 @@ struct waiter {
 
 	/* These are used once the lock has been granted. */
 	_Atomic bool granted;
-	bool may_know; /* an earlier call to the client may have arrived */
+	bool may_have_been_told; /* an earlier call to the client may have arrived */
 	unsigned calls;
 	uint64_t next_call;
 	struct ranges former; /* what the holder had in that range, for undoing the grant */

@@ -42,8 +42,8 @@ static void *run(void *argument)
 		pthread_mutex_unlock(&state->lock);
 		if (state->waiter_count)
 			file_table_each_awaited(state, waiters_poll);
-		grace_tend(&state->clients);
-		clients_tend(&state->clients);
+		grace_tick(&state->clients);
+		clients_expire(&state->clients);
 		pthread_mutex_lock(&state->lock);
 		if (state->running)
 			wait_at_most(&state->wake_thread, &state->lock,

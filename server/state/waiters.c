@@ -210,7 +210,7 @@ static void call(struct state *state, struct waiter *waiter)
 	const struct state_callbacks *callbacks = &state->config.callbacks;
 
 	/* An earlier call that has not been answered may have arrived. */
-	waiter->may_know = waiter->calls++ > 0;
+	waiter->may_have_been_told = waiter->calls++ > 0;
 	waiter->next_call = clock_now() + CALL_AGAIN_AFTER;
 	callbacks->grant(callbacks->context, &waiter->holder->owner.client->id,
 			 (struct lock_notice){ waiter->notice, waiter->notice_length },
@@ -324,9 +324,9 @@ static void take_answer(struct state *state, struct waiter *waiter, enum lock_an
 	if (answer == LOCK_ACCEPTED)
 		holder_apply(state, holder, &waiter->lock);
 	/* A client that accepted the first grant call refuses a second, as it no longer waits. */
-	if (answer == LOCK_ACCEPTED || (answer == LOCK_REFUSED && waiter->may_know)) {
+	if (answer == LOCK_ACCEPTED || (answer == LOCK_REFUSED && waiter->may_have_been_told)) {
 		waiter_drop(state, waiter);
-	} else if (answer != LOCK_UNANSWERED && !waiter->may_know) {
+	} else if (answer != LOCK_UNANSWERED && !waiter->may_have_been_told) {
 		if (answer == LOCK_UNDELIVERED)
 			drop_unreachable(state, waiter);
 		waiter_withdraw(state, waiter);

@@ -109,7 +109,7 @@ static void use_server(unsigned damaged)
 	free(locks_text(server.state));
 	if (damaged & DAMAGED_REPLIES) {
 		restored |= drc_stats(server.drc).entries > 0;
-		daemon_tend_cache(&server);
+		daemon_tick_cache(&server);
 		server.settings.drc_max_bytes = DRC_BYTES_MIN;
 		server.settings.drc_hash_size = 1;
 		ensure(daemon_tune_cache(&server, &server.settings));

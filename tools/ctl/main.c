@@ -37,7 +37,7 @@ static const struct command {
 	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), ctl_drc, "chain lengths, and the hottest buckets" },
 	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_advise, "what limits the server, and what to try" },
 	{ "get", "", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
-	{ "set", "NAME VALUE", TAKES(2), forward_to_daemon, "change threads, log-level or a drc setting" },
+	{ "set", "NAME VALUE", TAKES(2), forward_to_daemon, "change a setting of the running server" },
 	{ "clients", "", TAKES(0), forward_to_daemon, "who has mounted what since the start" },
 	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), forward_to_daemon, "list locks, or free a dead client's" },
 	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },

@@ -31,20 +31,21 @@ static void set_network(struct export_client *client, const struct address *addr
 static bool refuse_address(const char *text, const struct export_reporter *reporter)
 {
 	if (strchr(text, '%'))
-		return export_refuse(reporter,
-				     "`%s` is not an IPv6 address on an interface of this machine: "
-				     "correct it, or leave out the %% and the interface",
-				     text);
+		return export_parse_error(
+			reporter,
+			"`%s` is not an IPv6 address on an interface of this machine: "
+			"correct it, or leave out the %% and the interface",
+			text);
 	if (strchr(text, ':'))
-		return export_refuse(
+		return export_parse_error(
 			reporter,
 			"`%s` is not an IPv6 address: write one like 2001:db8::7, or a "
 			"network like 2001:db8::/64, with no port or wildcard",
 			text);
-	return export_refuse(reporter,
-			     "`%s` is not an IPv4 address: write four numbers from 0 to 255, "
-			     "without leading zeros",
-			     text);
+	return export_parse_error(reporter,
+				  "`%s` is not an IPv4 address: write four numbers from 0 to 255, "
+				  "without leading zeros",
+				  text);
 }
 
 /* `v4` tells how the address was written, because ::ffff:192.0.2.0 takes an IPv6 prefix length. */
@@ -57,19 +58,20 @@ static bool read_prefix(const char *prefix, bool v4, unsigned *bits,
 	uint64_t number;
 
 	if (!prefix[0])
-		return export_refuse(reporter,
-				     "the prefix after `/` is empty: add its length, such as /%u",
-				     usual);
+		return export_parse_error(
+			reporter, "the prefix after `/` is empty: add its length, such as /%u",
+			usual);
 	if (text_to_number(prefix, &number)) {
 		*bits = (unsigned)number + offset;
 		return number <= NETWORK_BITS - offset ||
-		       export_refuse(reporter,
-				     "the prefix /%s is too long: write at most /%u, such as /%u",
-				     prefix, NETWORK_BITS - offset, usual);
+		       export_parse_error(
+			       reporter,
+			       "the prefix /%s is too long: write at most /%u, such as /%u", prefix,
+			       NETWORK_BITS - offset, usual);
 	}
 	if (!address_parse(prefix, &mask) || address_is_v4(&mask) != v4 ||
 	    !network_mask_bits(&mask, bits))
-		return export_refuse(
+		return export_parse_error(
 			reporter,
 			"`%s` is neither a prefix length nor a netmask: write a length, "
 			"such as /%u",
@@ -90,10 +92,11 @@ static bool parse_network(const char *text, struct export_client *client,
 	unsigned bits;
 
 	if (!length || !looks_numeric(text, length))
-		return export_refuse(reporter,
-				     "`%s` is not a network: write ADDRESS/BITS, or if it is part "
-				     "of a path with spaces, put the path in quotes",
-				     text);
+		return export_parse_error(
+			reporter,
+			"`%s` is not a network: write ADDRESS/BITS, or if it is part "
+			"of a path with spaces, put the path in quotes",
+			text);
 	if (!parse_leading_address(text, length, &address))
 		return refuse_address(text, reporter);
 	if (!read_prefix(text + length + 1, !memchr(text, ':', length), &bits, reporter))
@@ -140,10 +143,11 @@ static bool parse_numeric_wildcard(const char *text, struct export_client *clien
 		snprintf(filled, sizeof(filled), "%.*s%s", (int)length, text,
 			 zeros + 2 * (octets - 1));
 	if (!address_parse(filled, &address))
-		return export_refuse(reporter,
-				     "wildcards are for names, and `%s` is an address: write a "
-				     "network as ADDRESS/BITS, or each address by itself",
-				     text);
+		return export_parse_error(
+			reporter,
+			"wildcards are for names, and `%s` is an address: write a "
+			"network as ADDRESS/BITS, or each address by itself",
+			text);
 	set_network(client, &address, NETWORK_V4_OFFSET + 8 * (unsigned)octets);
 	export_report(reporter, EXPORT_WARNING,
 		      "wildcards are for names, so `%s` is taken as a network: write `%s`", text,
@@ -155,8 +159,8 @@ static bool check_bytes(const char *text, const char *allowed, const char *what,
 			const struct export_reporter *reporter)
 {
 	return consists_of(text, allowed) ||
-	       export_refuse(reporter, "`%s` is not a %s: remove or retype the start of `%s`", text,
-			     what, text + strspn(text, allowed));
+	       export_parse_error(reporter, "`%s` is not a %s: remove or retype the start of `%s`",
+				  text, what, text + strspn(text, allowed));
 }
 
 static bool parse_wildcard(const char *text, struct export_client *client,
@@ -167,7 +171,8 @@ static bool parse_wildcard(const char *text, struct export_client *client,
 	if (strpbrk(text, DIGITS) && strchr(text, '.') && consists_of(text, DIGITS ".*?[]-"))
 		return parse_numeric_wildcard(text, client, reporter);
 	if (bracket && !strchr(bracket, ']'))
-		return export_refuse(reporter, "the `[` in `%s` is never closed: add a `]`", text);
+		return export_parse_error(reporter, "the `[` in `%s` is never closed: add a `]`",
+					  text);
 	client->kind = EXPORT_CLIENT_WILDCARD;
 	return check_bytes(text, NAME_BYTES "*?[]!^", "pattern of host names", reporter);
 }
@@ -179,12 +184,13 @@ static bool parse_netgroup(const char *text, struct export_client *client,
 	struct address address;
 
 	if (!name[0])
-		return export_refuse(reporter, "`@` names no netgroup: write @NAME, with no space");
+		return export_parse_error(reporter,
+					  "`@` names no netgroup: write @NAME, with no space");
 	if (parse_leading_address(name, strcspn(name, "/"), &address))
-		return export_refuse(reporter,
-				     "`@` before an address is the syntax of ZFS's sharenfs "
-				     "property: write `%s`",
-				     name);
+		return export_parse_error(reporter,
+					  "`@` before an address is the syntax of ZFS's sharenfs "
+					  "property: write `%s`",
+					  name);
 	client->kind = EXPORT_CLIENT_NETGROUP;
 	return check_bytes(name, NAME_BYTES "+", "netgroup's name", reporter);
 }
@@ -199,8 +205,8 @@ static bool parse_host(const char *text, struct export_client *client,
 	    (last_dot && last_dot[1] && consists_of(last_dot + 1, DIGITS)))
 		return refuse_address(text, reporter);
 	if (text[0] == '.')
-		return export_refuse(reporter, "`%s` is not a host name: for a domain, write `*%s`",
-				     text, text);
+		return export_parse_error(
+			reporter, "`%s` is not a host name: for a domain, write `*%s`", text, text);
 	client->kind =
 		strcasecmp(text, "localhost") == 0 ? EXPORT_CLIENT_LOOPBACK : EXPORT_CLIENT_HOST;
 	return check_bytes(text, NAME_BYTES, "host name", reporter);
@@ -213,9 +219,9 @@ static bool check_unsupported_forms(const char *text, const struct export_report
 	struct address address;
 
 	if (text[0] == '-')
-		return export_refuse(reporter, "`%s` is not a client: remove the `-`", text);
+		return export_parse_error(reporter, "`%s` is not a client: remove the `-`", text);
 	if (strpbrk(text, ",;"))
-		return export_refuse(
+		return export_parse_error(
 			reporter,
 			"`%s` is a list, and clients cannot be listed so: name each by "
 			"itself, with no comma or semicolon",
@@ -223,16 +229,17 @@ static bool check_unsupported_forms(const char *text, const struct export_report
 	if (text[0] == '[' && strchr(text, ':')) {
 		int inside = (int)strcspn(text + 1, "]");
 
-		return export_refuse(
+		return export_parse_error(
 			reporter, "an IPv6 address takes no brackets here: write `%.*s%s`", inside,
 			text + 1, text + 1 + inside + (text[1 + inside] == ']'));
 	}
 	if (text[before_dash] && parse_leading_address(text, before_dash, &address) &&
 	    looks_numeric(text + before_dash + 1, strlen(text + before_dash + 1)))
-		return export_refuse(reporter,
-				     "`%s` is a range, and there are no ranges: write a network as "
-				     "ADDRESS/BITS, or each address by itself",
-				     text);
+		return export_parse_error(
+			reporter,
+			"`%s` is a range, and there are no ranges: write a network as "
+			"ADDRESS/BITS, or each address by itself",
+			text);
 	return true;
 }
 
@@ -242,12 +249,12 @@ bool export_client_parse(const char *text, struct export_client *client,
 	struct address address;
 
 	if (!text[0])
-		return export_refuse(reporter,
-				     "the client is empty: name one, or `*` for everyone");
+		return export_parse_error(reporter,
+					  "the client is empty: name one, or `*` for everyone");
 	if (strlen(text) >= sizeof(client->text))
-		return export_refuse(reporter,
-				     "`%.40s...` is too long for a client: the limit is %zu bytes",
-				     text, sizeof(client->text) - 1);
+		return export_parse_error(
+			reporter, "`%.40s...` is too long for a client: the limit is %zu bytes",
+			text, sizeof(client->text) - 1);
 	*client = (struct export_client){ .kind = EXPORT_CLIENT_ANYONE };
 	memcpy(client->text, text, strlen(text) + 1);
 

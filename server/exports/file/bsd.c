@@ -54,7 +54,7 @@ bool export_check_not_bsd(const struct export_line *line, const struct export_re
 		return true;
 	here.place.line = word->line;
 	here.place.column = word->column;
-	return export_refuse(
+	return export_parse_error(
 		&here,
 		"this is BSD/macOS syntax (%s`%.200s`): write PATH CLIENT(OPTIONS), as "
 		"shown under \"BSD and macOS\" in docs/exports.md",

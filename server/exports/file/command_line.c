@@ -23,15 +23,15 @@ static bool read_options(struct command_line *command, const char *text)
 	const struct export_option_list list = { .text = text, .noted = &noted };
 
 	if (strpbrk(text, "()"))
-		return export_refuse(&reporter,
-				     "the options take no parentheses here: write them "
-				     "as in `-o rw,async`, and the client after --allow");
+		return export_parse_error(&reporter,
+					  "the options take no parentheses here: write them "
+					  "as in `-o rw,async`, and the client after --allow");
 	if (!export_option_parser_apply(&command->options, &list, &reporter))
 		return false;
 	if (command->options.fsid[0] && command->directory_count > 1)
-		return export_refuse(&reporter,
-				     "several directories cannot share one fsid: leave it "
-				     "out, or give each its own in an exports file");
+		return export_parse_error(&reporter,
+					  "several directories cannot share one fsid: leave it "
+					  "out, or give each its own in an exports file");
 	return true;
 }
 
@@ -63,7 +63,7 @@ static bool allow_lan(struct command_line *command, const struct export_reporter
 	struct network *networks = network_list_attached(&count);
 
 	if (!networks)
-		return export_refuse(
+		return export_parse_error(
 			reporter,
 			"cannot list the network interfaces (%s): name the network, as "
 			"ADDRESS/BITS",
@@ -91,7 +91,8 @@ static bool read_client(struct command_line *command, const char *text)
 	if (strcmp(text, "lan") == 0)
 		ok = allow_lan(command, &reporter);
 	else if (strchr(text, '('))
-		ok = export_refuse(&reporter, "a client takes no options here: put them after -o");
+		ok = export_parse_error(&reporter,
+					"a client takes no options here: put them after -o");
 	else
 		ok = allow(command, text, &reporter);
 	free(reporter.place.file);

@@ -91,8 +91,9 @@ static const char *advice_for(int error)
 
 static bool check_read(struct export_reading *reading, const char *path, int error)
 {
-	return !error || export_refuse(reporter_for_file(reading, path), "cannot be read (%s): %s",
-				       strerror(error), advice_for(error));
+	return !error ||
+	       export_parse_error(reporter_for_file(reading, path), "cannot be read (%s): %s",
+				  strerror(error), advice_for(error));
 }
 
 static bool has_suffix(const char *path)

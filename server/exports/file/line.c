@@ -47,21 +47,21 @@ static bool read_path(struct line_parser *parser, const struct export_word *word
 	const struct export_reporter *reporter = at(parser, word, NULL);
 
 	if (word->text[0] != '/' && looks_like_client(word->text))
-		return export_refuse(
+		return export_parse_error(
 			reporter,
 			"this line has no path before `%.200s`: add one, or end the line "
 			"above in a backslash, with no comment between",
 			word->text);
 	if (word->text[0] != '/')
-		return export_refuse(reporter,
-				     "the path `%.200s` is not absolute: write it in full, from /",
-				     word->text);
+		return export_parse_error(
+			reporter, "the path `%.200s` is not absolute: write it in full, from /",
+			word->text);
 	if (word->length >= PATH_MAX)
-		return export_refuse(reporter, "the path is too long: the limit is %d bytes",
-				     PATH_MAX - 1);
+		return export_parse_error(reporter, "the path is too long: the limit is %d bytes",
+					  PATH_MAX - 1);
 	if (contains_dot_dot(word->text))
-		return export_refuse(reporter,
-				     "the path goes through `..`: write the directory's own path");
+		return export_parse_error(
+			reporter, "the path goes through `..`: write the directory's own path");
 	parser->path = must_strdup(word->text);
 	path_tidy(parser->path);
 	return true;
@@ -89,12 +89,12 @@ static bool read_defaults(struct line_parser *parser, const struct export_word *
 	const char *parenthesis = strpbrk(word->text, "()");
 
 	if (parenthesis)
-		return export_refuse(
+		return export_parse_error(
 			at(parser, word, parenthesis),
 			"options after a dash take no parentheses: write -OPTION,OPTION "
 			"or CLIENT(OPTION,OPTION)");
 	if (word == last_word(parser) && parser->rule_count)
-		return export_refuse(
+		return export_parse_error(
 			at(parser, word, NULL),
 			"options after the last client apply to no one (Linux gives them "
 			"to everyone): move `%.200s` before the clients",
@@ -108,14 +108,14 @@ static bool refuse_options_without_client(struct line_parser *parser,
 	const struct export_word *before = word - 1;
 
 	if (before != parser->line->words && before->text[0] != '-' && !strchr(before->text, '('))
-		return export_refuse(
+		return export_parse_error(
 			at(parser, word, NULL),
 			"a space before `(` separates the options from their client (Linux "
 			"gives them to everyone): remove the space, as in `%s%.200s`",
 			before->text, word->text);
-	return export_refuse(at(parser, word, NULL),
-			     "no client before `(`: name one, or write `*%.200s` for everyone",
-			     word->text);
+	return export_parse_error(at(parser, word, NULL),
+				  "no client before `(`: name one, or write `*%.200s` for everyone",
+				  word->text);
 }
 
 static bool refuse_unclosed_list(struct line_parser *parser, const struct export_word *word)
@@ -126,12 +126,13 @@ static bool refuse_unclosed_list(struct line_parser *parser, const struct export
 		const char *parenthesis = strpbrk(later->text, "()");
 
 		if (parenthesis && *parenthesis == ')')
-			return export_refuse(reporter, "a space or line break in the list of "
-						       "options: remove it, and use commas alone");
+			return export_parse_error(reporter,
+						  "a space or line break in the list of "
+						  "options: remove it, and use commas alone");
 		if (parenthesis)
 			break;
 	}
-	return export_refuse(reporter, "missing `)`: add it after the last option");
+	return export_parse_error(reporter, "missing `)`: add it after the last option");
 }
 
 static bool read_client_options(struct line_parser *parser, const struct export_word *word,
@@ -142,11 +143,11 @@ static bool read_client_options(struct line_parser *parser, const struct export_
 	if (!close)
 		return refuse_unclosed_list(parser, word);
 	if (close[1] == ',' || close[1] == ';')
-		return export_refuse(at(parser, word, close + 1),
-				     "a %s between clients: separate them with a space",
-				     close[1] == ',' ? "comma" : "semicolon");
+		return export_parse_error(at(parser, word, close + 1),
+					  "a %s between clients: separate them with a space",
+					  close[1] == ',' ? "comma" : "semicolon");
 	if (close[1])
-		return export_refuse(
+		return export_parse_error(
 			at(parser, word, close + 1),
 			"`%.200s` touches the `)`: remove it, or put a space before it", close + 1);
 	return apply_options(parser, word, open + 1, (size_t)(close - open - 1), options);
@@ -176,7 +177,7 @@ static bool read_client(struct line_parser *parser, const struct export_word *wo
 	if (open == word->text)
 		return refuse_options_without_client(parser, word);
 	if (word->text[0] == '/')
-		return export_refuse(
+		return export_parse_error(
 			at(parser, word, NULL),
 			"a second path, `%.200s`: give each path a line of its own, with "
 			"no backslash before it",
@@ -200,11 +201,12 @@ static bool refuse_no_client(struct line_parser *parser)
 	const struct export_reporter *reporter = at(parser, last, last->text + last->length);
 
 	if (parser->line->comment_line)
-		return export_refuse(reporter,
-				     "no client, as the comment on line %u cuts the continuation "
-				     "short: move the comment above the path",
-				     parser->line->comment_line);
-	return export_refuse(
+		return export_parse_error(
+			reporter,
+			"no client, as the comment on line %u cuts the continuation "
+			"short: move the comment above the path",
+			parser->line->comment_line);
+	return export_parse_error(
 		reporter,
 		"no client for %.200s (Linux exports it to everyone): name one on this "
 		"line, or `*` for everyone",
@@ -233,7 +235,7 @@ static bool check_dialect_and_quoting(struct line_parser *parser)
 		return false;
 	reporter.place.line = line->error.line;
 	reporter.place.column = line->error.column;
-	return !line->error.message || export_refuse(&reporter, "%s", line->error.message);
+	return !line->error.message || export_parse_error(&reporter, "%s", line->error.message);
 }
 
 void export_line_read(struct export_reading *reading, const struct export_line *line)

@@ -77,10 +77,11 @@ static bool set_mountpoint(struct export_option_parser *parser,
 	const char *path = written->value ? written->value : "";
 
 	if ((path[0] && path[0] != '/') || strlen(path) >= PATH_MAX)
-		return export_refuse(written->reporter,
-				     "%s= needs an absolute path, not `%.200s`: write `%s` alone "
-				     "for the export's own",
-				     written->name, path, written->name);
+		return export_parse_error(
+			written->reporter,
+			"%s= needs an absolute path, not `%.200s`: write `%s` alone "
+			"for the export's own",
+			written->name, path, written->name);
 	parser->needs_mountpoint = true;
 	snprintf(parser->mountpoint, PATH_MAX, "%s", path);
 	return true;
@@ -90,10 +91,11 @@ static bool refuse_id_list(struct export_option_parser *parser,
 			   const struct export_written_option *written)
 {
 	(void)parser;
-	return export_refuse(written->reporter,
-			     "%s= is not enforced, and would leave those ids their rights: use "
-			     "root_squash or all_squash",
-			     written->name);
+	return export_parse_error(
+		written->reporter,
+		"%s= is not enforced, and would leave those ids their rights: use "
+		"root_squash or all_squash",
+		written->name);
 }
 
 /* A row with only a name is accepted silently, because the server always behaves that way. */
@@ -207,13 +209,14 @@ static bool apply_option(struct export_option_parser *parser,
 		return false;
 	}
 	if (option->value == NO_VALUE && written->value)
-		return export_refuse(written->reporter,
-				     "`%s` takes no value: remove `=%s`; clients are named apart "
-				     "from their options",
-				     option->name, written->value);
+		return export_parse_error(
+			written->reporter,
+			"`%s` takes no value: remove `=%s`; clients are named apart "
+			"from their options",
+			option->name, written->value);
 	if (option->value == NEEDS_VALUE && (!written->value || !written->value[0]))
-		return export_refuse(written->reporter, "`%s` needs a value: write %s=VALUE",
-				     option->name, option->name);
+		return export_parse_error(written->reporter, "`%s` needs a value: write %s=VALUE",
+					  option->name, option->name);
 	if (option->why_no_effect)
 		note_once(option, noted, written->reporter);
 	change_flags(parser, option);

@@ -126,9 +126,10 @@ static bool read_32_bits(const char *text, int base, uint32_t *number)
 static bool parse_id(const struct export_written_option *option, const char *id_flag, uint32_t *id)
 {
 	if (!read_32_bits(option->value, 10, id))
-		return export_refuse(option->reporter,
-				     "%s= needs a 32-bit number, not `%s`: `id %s NAME` prints it",
-				     option->name, option->value, id_flag);
+		return export_parse_error(
+			option->reporter,
+			"%s= needs a 32-bit number, not `%s`: `id %s NAME` prints it", option->name,
+			option->value, id_flag);
 	if (*id == UINT32_MAX) {
 		*id = EXPORT_NOBODY;
 		export_report(
@@ -172,9 +173,9 @@ bool export_parse_fsid(const struct export_written_option *option, char fsid[EXP
 	if (read_uuid(option->value, fsid))
 		return true;
 	if (strcmp(option->value, "root") != 0 && !read_32_bits(option->value, 0, &number))
-		return export_refuse(option->reporter,
-				     "`%s` is no fsid: write a 32-bit number, a UUID or `root`",
-				     option->value);
+		return export_parse_error(
+			option->reporter,
+			"`%s` is no fsid: write a 32-bit number, a UUID or `root`", option->value);
 	snprintf(fsid, EXPORT_FSID_MAX, "%u", number);
 	return true;
 }

@@ -21,9 +21,9 @@ struct search {
 	uint64_t position;
 };
 
-static bool pass_until_found(void *taker, const struct fsal_listed *listed)
+static bool pass_until_found(void *context, const struct fsal_listed *listed)
 {
-	struct search *search = taker;
+	struct search *search = context;
 
 	if (nfs2_cookie_is_hash_of(search->cookie, search->directory, listed->cookie))
 		search->position = listed->cookie;
@@ -39,7 +39,7 @@ static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, str
 	struct search search = { page->directory, cookie, 0 };
 	struct fsal_listing whole = { .size_hint = UINT16_MAX,
 				      .take = pass_until_found,
-				      .taker = &search };
+				      .context = &search };
 	enum fsal_error error = nfs2_cookie_position(page->directory, cookie, &search.position)
 					? FSAL_OK
 					: ops_list(&call->request, &call->object, &whole);
@@ -48,9 +48,9 @@ static enum fsal_error find_position(struct nfs_call *call, uint32_t cookie, str
 	return error;
 }
 
-static bool take(void *taker, const struct fsal_listed *listed)
+static bool take(void *context, const struct fsal_listed *listed)
 {
-	struct page *page = taker;
+	struct page *page = context;
 	struct entry2 entry = {
 		nfs2_fold(listed->fileid),
 		span_of(listed->name),
@@ -66,7 +66,7 @@ static enum fsal_error list(struct nfs_call *call, uint32_t cookie, struct readd
 {
 	uint32_t count = call->rpc->plan.payload_size;
 	struct page page = {
-		.listing = { .size_hint = count, .take = take, .taker = &page },
+		.listing = { .size_hint = count, .take = take, .context = &page },
 		.directory = object_attr(call)->fsid ^ object_attr(call)->fileid,
 	};
 	enum fsal_error error = find_position(call, cookie, &page);

@@ -32,16 +32,16 @@ static bool add(struct page *page, xdr_codec *codec, void *entry)
 	return fits;
 }
 
-static bool take_name(void *taker, const struct fsal_listed *listed)
+static bool take_name(void *context, const struct fsal_listed *listed)
 {
 	struct entry3 entry = entry_for(listed);
 
-	return add(taker, (xdr_codec *)xdr_entry3, &entry);
+	return add(context, (xdr_codec *)xdr_entry3, &entry);
 }
 
-static bool take_plus(void *taker, const struct fsal_listed *listed)
+static bool take_plus(void *context, const struct fsal_listed *listed)
 {
-	struct page *page = taker;
+	struct page *page = context;
 	struct entryplus3 plus = { .entry = entry_for(listed) };
 	uint32_t name_size = 5 * XDR_UNIT + xdr_padded(plus.entry.name.length);
 	struct ops_object *found = &page->call->other;
@@ -65,7 +65,7 @@ static uint32_t list(struct page *page, struct fsal_listing *listing, struct rea
 
 	xdr_list_begin(&page->writer, rpc_payload(call->rpc, ENTRIES_OFFSET),
 		       count > OVERHEAD ? count - OVERHEAD : 0);
-	listing->taker = page;
+	listing->context = page;
 
 	/* These are from before the listing, so a client notices any change made during it. */
 	res->attributes = nfs3_post_op(&call->object);

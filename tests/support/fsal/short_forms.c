@@ -87,9 +87,9 @@ unsigned rights_of(const struct fsal_context *who, struct fsal_file *file)
 	return rights;
 }
 
-static bool take(void *taker, const struct fsal_listed *listed)
+static bool take(void *context, const struct fsal_listed *listed)
 {
-	struct page *page = taker;
+	struct page *page = context;
 
 	if (page->count == page->room)
 		return false;
@@ -102,7 +102,7 @@ static bool take(void *taker, const struct fsal_listed *listed)
 enum fsal_error list_page(const struct fsal_context *who, struct fsal_file *directory,
 			  uint64_t cookie, struct page *page)
 {
-	struct fsal_listing listing = { cookie, 16 * page->room, take, .taker = page };
+	struct fsal_listing listing = { cookie, 16 * page->room, take, .context = page };
 
 	page->count = 0;
 

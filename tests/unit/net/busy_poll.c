@@ -23,7 +23,7 @@ static void call_until_awake(void)
 	uint64_t start = now;
 
 	while (!turn(SOON, 1, 0))
-		ck_assert_uint_le(now - start, BUSY_POLL_REST_MAX_NS);
+		ck_assert_uint_le(now - start, BUSY_POLL_BACKOFF_MAX_NS);
 }
 
 START_TEST(it_waits_for_a_prompt_client_and_not_for_long)

@@ -28,9 +28,9 @@ START_TEST(what_is_freed_goes_to_those_who_wait)
 
 	quota_overdraw(one, 8 * MIB);
 	quota_overdraw(other, _i ? 8 * MIB : 0);
-	ck_assert(!quota_is_in_the_way(one));
+	ck_assert(!quota_blocks_others(one));
 	waiter.own->waiters = quotas.all.waiters = 1;
-	ck_assert(quota_is_in_the_way(one) && !quota_is_in_the_way(third));
+	ck_assert(quota_blocks_others(one) && !quota_blocks_others(third));
 	quota_give(one, MIB);
 	ck_assert(!quota_take(one, MIB, false));
 	ck_assert(quota_take(waiter, MIB, true));

@@ -226,7 +226,7 @@ enum fsal_capability {
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
 
-/* A number that all volumes on one mounted filesystem share. It does not outlast the mount. */
+/* A number that volumes opened on one mounted filesystem share. A volume keeps its number. */
 uint64_t fsal_filesystem(const struct fsal_volume *volume);
 
 /* Identifies a file regardless of the volume that leads to it. Compare with fsal_same_inode(). */

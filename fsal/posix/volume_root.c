@@ -48,7 +48,9 @@ enum fsal_error volume_root_reopen(struct posix_volume *volume, struct volume_ro
 		return FSAL_STALE;
 	}
 	volume->device_minor = root->status.stx_dev_minor;
-	volume->base.filesystem = filesystem_number(root);
+	/* Locks are kept under this number, so it stays if the disk returns as another device. */
+	if (!volume->base.filesystem)
+		volume->base.filesystem = filesystem_number(root);
 	return FSAL_OK;
 }
 

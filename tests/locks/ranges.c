@@ -1,8 +1,10 @@
 /* Taking, testing and freeing ranges, against other clients and against local programs. */
 #include <sys/file.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "tests/locks/suite.h"
+#include "tests/support/box/filesystems.h"
 
 #define GIB (UINT64_C(1) << 30)
 
@@ -217,6 +219,27 @@ START_TEST(locks_conflict_through_two_exports_of_one_file)
 }
 END_TEST
 
+/* The lock keeps the former mount alive, so the new one gets another device number. */
+START_TEST(a_lock_can_be_given_up_after_its_filesystem_is_mounted_again)
+{
+	test_needs_filesystems();
+
+	struct medium pool = mount_new(MERGERFS, SRV "/pool");
+
+	serve_locks(SRV TO_ALL SRV "/pool" TO_ALL, NULL);
+	enter(SRV "/pool");
+	file = new_file("file", "", 0666);
+	asks(GRANTED, LOCK, ann, 0, 0);
+	must(chdir(SRV));
+	must(umount2(SRV "/pool", MNT_DETACH));
+	medium_mount(&pool, SRV "/pool");
+	wait_until(daemon_statistic(&server, "descriptors.cached") == 0);
+	succeeds(nfs3_getattr(file));
+	asks(GRANTED, UNLOCK, ann, 0, 0);
+	ck_assert_str_eq(locks_listed(), "");
+}
+END_TEST
+
 START_TEST(a_read_lock_lets_a_program_run)
 {
 	serve_locks(NULL, NULL);
@@ -238,5 +261,6 @@ void add_range_tests(TCase *tests)
 	tcase_add_test(tests, an_unlock_does_not_overtake_its_lock);
 	tcase_add_test(tests, a_lock_stays_with_a_file_that_is_renamed_or_removed);
 	tcase_add_test(tests, locks_conflict_through_two_exports_of_one_file);
+	tcase_add_test(tests, a_lock_can_be_given_up_after_its_filesystem_is_mounted_again);
 	tcase_add_test(tests, a_read_lock_lets_a_program_run);
 }

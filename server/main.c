@@ -15,6 +15,7 @@
 struct main_loop {
 	struct daemon *daemon;
 	struct event_base *base;
+	struct control *control;
 };
 
 /* Runs before any thread starts, so that all inherit the mask and only the signalfd gets these. */
@@ -36,13 +37,12 @@ static void on_signal(evutil_socket_t fd, short events, void *argument)
 {
 	const struct main_loop *loop = argument;
 	struct signalfd_siginfo received;
-	bool reloaded;
 
 	(void)events;
 	if (read(fd, &received, sizeof(received)) != sizeof(received))
 		return;
 	if (received.ssi_signo == SIGHUP)
-		free(daemon_reload_exports(loop->daemon, &reloaded));
+		control_reload(loop->control);
 	else
 		event_base_loopbreak(loop->base);
 }
@@ -77,8 +77,11 @@ static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 
 static bool start_threads(struct daemon *daemon)
 {
-	if (pool_resize(daemon->pool, (unsigned)daemon->settings.threads) &&
-	    state_start(daemon->state) && net_start(daemon->net))
+	unsigned threads = (unsigned)daemon->settings.threads;
+
+	/* The loops take their threads from the pool, and the second resize replaces those. */
+	if (pool_resize(daemon->pool, threads) && state_start(daemon->state) &&
+	    net_start(daemon->net) && pool_resize(daemon->pool, threads))
 		return true;
 	log_error(
 		"cannot start the threads: ask for fewer with -n, or raise the limit on processes");
@@ -88,29 +91,29 @@ static bool start_threads(struct daemon *daemon)
 static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 {
 	sigset_t handled = block_signals();
-	struct control *control = NULL;
 	struct metrics *metrics = NULL;
 
 	daemon->started = clock_now();
 	daemon->pool = pool_new();
 	evthread_use_pthreads();
 
-	struct main_loop loop = { daemon, must(event_base_new()) };
+	struct main_loop loop = { .daemon = daemon, .base = must(event_base_new()) };
 
 	if (daemon_open_state_dir(daemon) && daemon_open_port(daemon) && daemon_drop_privileges() &&
 	    daemon_start_files(daemon) && daemon_start_cache(daemon) &&
 	    daemon_start_operations(daemon) && daemon_offer_services(daemon) &&
 	    daemon_install_exports(daemon, loaded))
-		control = control_open(daemon, loop.base);
-	if (control && daemon->settings.metrics)
+		loop.control = control_open(daemon, loop.base);
+	if (loop.control && daemon->settings.metrics)
 		metrics = metrics_open(daemon, loop.base);
 
-	bool started = control && (metrics || !daemon->settings.metrics) && start_threads(daemon);
+	bool started =
+		loop.control && (metrics || !daemon->settings.metrics) && start_threads(daemon);
 
 	if (started)
 		run_until_stopped(&loop, &handled);
 	metrics_close(metrics);
-	control_close(control);
+	control_close(loop.control);
 	event_base_free(loop.base);
 	daemon_stop(daemon);
 	return started ? EXIT_DONE : EXIT_FAILED;
@@ -143,7 +146,7 @@ static enum exit_status run(struct daemon *daemon)
 
 int main(int argc, char **argv)
 {
-	struct daemon daemon = { 0 };
+	struct daemon daemon = { .reload_lock = PTHREAD_MUTEX_INITIALIZER };
 	enum exit_status status = EXIT_DONE;
 
 	settings_init(&daemon.settings);

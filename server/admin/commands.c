@@ -147,7 +147,8 @@ static json_t *set(struct daemon *daemon, const char *const *arguments)
 	if (!put_in_force(daemon, &wanted))
 		return answer("error", must_format("the system has no room for %s %s: try less",
 						   setting->name, arguments[1]));
-	daemon->settings = wanted;
+	/* Only this one setting is written, because a reload may be reading the others. */
+	free(setting_apply(setting, &daemon->settings, arguments[1]));
 	log_info("%s is now %s", setting->name, arguments[1]);
 	return answer("text", must_strdup(""));
 }
@@ -246,7 +247,7 @@ static const struct command {
 	{ "clients", clients, 0, false },  { "drc", drc, 1, false },
 	{ "exports", exports, 0, false },  { "get", get, 0, false },
 	{ "heat", heat, 1, false },        { "locks", locks, 0, false },
-	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, false },
+	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, true },
 	{ "set", set, 2, false },          { "stats", stats, 0, false },
 	{ "why", why, 2, true },
 };

@@ -18,13 +18,16 @@ enum {
 	REQUEST_MAX = 16 * 1024,
 	WORDS_MAX = 8,
 	SESSIONS_MAX = 32,
+	SIGNAL_RELOADS_MAX = 4,
 	TIMEOUT_SECONDS = 5,
 };
+
+#define NO_THREAD "cannot start a thread: raise the limit on processes"
 
 struct session {
 	LIST_ENTRY(session) neighbours;
 	struct control *control;
-	struct bufferevent *stream;
+	struct bufferevent *stream; /* NULL for a reload that a signal has asked for */
 	const char *words[WORDS_MAX]; /* they point into the stream's input */
 	size_t word_count;
 
@@ -39,7 +42,9 @@ struct control {
 	struct evconnlistener *listener;
 	struct event *pause_timer;
 	LIST_HEAD(, session) sessions;
-	unsigned session_count;
+	unsigned session_count; /* of those with a stream */
+	unsigned signal_reloads;
+	bool reload_put_off;
 };
 
 static void join_command(struct session *session)
@@ -56,8 +61,12 @@ static void end_session(struct session *session)
 		json_decref(session->reply);
 	}
 	LIST_REMOVE(session, neighbours);
-	session->control->session_count--;
-	bufferevent_free(session->stream);
+	if (session->stream) {
+		session->control->session_count--;
+		bufferevent_free(session->stream);
+	} else {
+		session->control->signal_reloads--;
+	}
 	free(session);
 }
 
@@ -96,22 +105,47 @@ static void *run_command(void *argument)
 static void on_finished(evutil_socket_t unused, short events, void *argument)
 {
 	struct session *session = argument;
+	struct control *control = session->control;
 
 	(void)unused;
 	(void)events;
-	join_command(session);
-	send_reply(session, session->reply);
+	if (session->stream) {
+		join_command(session);
+		send_reply(session, session->reply);
+		return;
+	}
+	end_session(session);
+	if (control->reload_put_off)
+		control_reload(control);
 }
 
-static void start_command(struct session *session)
+static bool start_command(struct session *session)
 {
-	session->finished =
-		must(evtimer_new(bufferevent_get_base(session->stream), on_finished, session));
+	struct event_base *base = evconnlistener_get_base(session->control->listener);
+
+	session->finished = must(evtimer_new(base, on_finished, session));
 	if (pthread_create(&session->thread, NULL, run_command, session) == 0)
-		return;
+		return true;
 	event_free(session->finished);
 	session->finished = NULL;
-	send_reply(session, command_error("cannot start a thread: raise the limit on processes"));
+	return false;
+}
+
+void control_reload(struct control *control)
+{
+	control->reload_put_off = control->signal_reloads == SIGNAL_RELOADS_MAX;
+	if (control->reload_put_off)
+		return;
+
+	struct session *session = must_malloc(sizeof(*session));
+
+	*session = (struct session){ .control = control, .words = { "reload" }, .word_count = 1 };
+	LIST_INSERT_HEAD(&control->sessions, session, neighbours);
+	control->signal_reloads++;
+	if (!start_command(session)) {
+		log_error("not reloaded: " NO_THREAD);
+		end_session(session);
+	}
 }
 
 static bool read_words(struct session *session)
@@ -133,11 +167,11 @@ static void answer(struct bufferevent *stream, struct session *session)
 	bufferevent_disable(stream, EV_READ);
 	if (!read_words(session))
 		send_reply(session, command_misuse("the request is empty, unfinished or too long"));
-	else if (command_may_block(session->words, session->word_count))
-		start_command(session);
-	else
+	else if (!command_may_block(session->words, session->word_count))
 		send_reply(session, command_run(session->control->daemon, session->words,
 						session->word_count));
+	else if (!start_command(session))
+		send_reply(session, command_error(NO_THREAD));
 }
 
 static void on_input(struct bufferevent *stream, void *session)

@@ -16,3 +16,6 @@ struct control;
 /* On failure, logs why and returns NULL. */
 struct control *control_open(struct daemon *daemon, struct event_base *base);
 void control_close(struct control *control);
+
+/* Starts a reload whose outcome goes only to the log, as SIGHUP asks. */
+void control_reload(struct control *control);

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "fsal/posix/posix.h"
 #include "server/base/counters.h"
 #include "server/rpc/meter.h"
 

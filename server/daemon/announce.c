@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "fsal/posix/posix.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/text.h"

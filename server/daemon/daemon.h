@@ -58,6 +58,11 @@ struct daemon {
 	struct rpc_service portmapper;
 
 	bool saving_replies;
+
+	/* Reloads may run side by side, so that one that hangs on a disk stops no later one. */
+	_Atomic uint64_t reloads_begun;
+	pthread_mutex_t reload_lock; /* guards `newest_reload`, `audit` and exports_install() */
+	uint64_t newest_reload; /* the number of the one whose exports are in force */
 };
 
 /* Idle files, locks, connections and running calls each get a quarter of the descriptors. */
@@ -84,7 +89,8 @@ bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded);
 
 /*
  * Returns the diagnostics and the outcome as text, which the caller frees. If there is any error,
- * the former exports stay in force.
+ * the former exports stay in force. It touches the exported disks, so it must not run on the main
+ * thread.
  */
 char *daemon_reload_exports(struct daemon *daemon, bool *reloaded);
 

@@ -157,16 +157,31 @@ enum exit_status daemon_check_only(const struct settings *settings, struct loade
 	return loaded->diagnostics.errors ? EXIT_FAILED : EXIT_DONE;
 }
 
+/* `reload` is 0 at the start. If a later reload has finished first, its exports stay. */
+static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reload)
+{
+	bool all_usable = true;
+
+	pthread_mutex_lock(&daemon->reload_lock);
+
+	bool newest = reload >= daemon->newest_reload;
+
+	if (newest) {
+		daemon->newest_reload = reload;
+		exports_install(daemon->exports, loaded->table, loaded->aliases);
+		loaded->table = NULL;
+		loaded->aliases = NULL;
+		audit_start(daemon);
+	}
+	pthread_mutex_unlock(&daemon->reload_lock);
+	if (newest)
+		announce_exports(daemon, &all_usable);
+	return all_usable;
+}
+
 bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded)
 {
-	bool all_usable;
-
-	exports_install(daemon->exports, loaded->table, loaded->aliases);
-	loaded->table = NULL;
-	loaded->aliases = NULL;
-	announce_exports(daemon, &all_usable);
-	audit_start(daemon);
-	return all_usable || !daemon->settings.directories.count;
+	return install(daemon, loaded, 0) || !daemon->settings.directories.count;
 }
 
 static char *diagnostics_text(const struct export_diagnostics *diagnostics, const char *last_line)
@@ -188,6 +203,7 @@ static char *diagnostics_text(const struct export_diagnostics *diagnostics, cons
 
 char *daemon_reload_exports(struct daemon *daemon, bool *reloaded)
 {
+	uint64_t number = ++daemon->reloads_begun;
 	struct loaded loaded;
 
 	fsal_act_as_self(daemon->backend);
@@ -200,7 +216,7 @@ char *daemon_reload_exports(struct daemon *daemon, bool *reloaded)
 
 	export_diagnostics_log(&loaded.diagnostics);
 	if (*reloaded)
-		daemon_install_exports(daemon, &loaded);
+		install(daemon, &loaded, number);
 	log_at(*reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
 	daemon_clear_loaded(&loaded);
 	return text;

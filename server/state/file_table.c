@@ -86,8 +86,18 @@ void file_table_release(struct state *state, struct held_file *file)
 	drop_reference(state, file);
 }
 
+static bool is_held_from(const struct held_file *file, const struct address *address)
+{
+	const struct holder *holder = LIST_FIRST(&file->holders);
+
+	while (holder && !address_same_host(&holder->owner.client->id.address, address))
+		holder = LIST_NEXT(holder, neighbours);
+	return holder != NULL;
+}
+
 /* Returns a NULL-terminated array of the files, with a reference held on each. */
-static struct held_file **gather(struct state *state, bool only_awaited)
+static struct held_file **gather(struct state *state, const struct address *holder,
+				 bool only_awaited)
 {
 	pthread_mutex_lock(&state->lock);
 	struct held_file **files = must_calloc(state->file_count + 1, sizeof(void *));
@@ -96,7 +106,8 @@ static struct held_file **gather(struct state *state, bool only_awaited)
 	for (size_t i = 0; i < FILE_BUCKETS; i++) {
 		for (struct held_file *file = LIST_FIRST(&state->files[i]); file;
 		     file = LIST_NEXT(file, neighbours)) {
-			if (only_awaited && !file->has_waiters)
+			if ((only_awaited && !file->has_waiters) ||
+			    (holder && !is_held_from(file, holder)))
 				continue;
 			file->references++;
 			files[count++] = file;
@@ -106,28 +117,44 @@ static struct held_file **gather(struct state *state, bool only_awaited)
 	return files;
 }
 
-static void visit_all(struct state *state, bool only_awaited, file_visitor *visit, void *context)
+/* Visits the files that no other thread has locked, and leaves the others in the array. */
+static void visit_unlocked(struct state *state, struct held_file **files, file_visitor *visit,
+			   void *context)
 {
-	struct held_file **files = gather(state, only_awaited);
+	struct held_file **left = files;
 
 	for (struct held_file **each = files; *each; each++) {
-		if ((only_awaited ? pthread_mutex_trylock : pthread_mutex_lock)(&(*each)->lock) ==
-		    0) {
+		if (pthread_mutex_trylock(&(*each)->lock) == 0) {
 			visit(state, *each, context);
 			file_table_release(state, *each);
 		} else {
-			drop_reference(state, *each);
+			*left++ = *each;
 		}
+	}
+	*left = NULL;
+}
+
+/* Locked files come last, because their disk may hang. */
+void file_table_each(struct state *state, const struct address *holder, file_visitor *visit,
+		     void *context)
+{
+	struct held_file **files = gather(state, holder, false);
+
+	visit_unlocked(state, files, visit, context);
+	for (struct held_file **each = files; *each; each++) {
+		pthread_mutex_lock(&(*each)->lock);
+		visit(state, *each, context);
+		file_table_release(state, *each);
 	}
 	free(files);
 }
 
-void file_table_each(struct state *state, file_visitor *visit, void *context)
-{
-	visit_all(state, false, visit, context);
-}
-
 void file_table_each_awaited(struct state *state, file_visitor *visit)
 {
-	visit_all(state, true, visit, NULL);
+	struct held_file **files = gather(state, NULL, true);
+
+	visit_unlocked(state, files, visit, NULL);
+	for (struct held_file **each = files; *each; each++)
+		drop_reference(state, *each);
+	free(files);
 }

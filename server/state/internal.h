@@ -124,9 +124,12 @@ struct held_file *file_table_acquire_by_ticket(struct state *state, uint64_t tic
 void file_table_release(struct state *state, struct held_file *file);
 
 typedef void file_visitor(struct state *state, struct held_file *file, void *context);
-void file_table_each(struct state *state, file_visitor *visit, void *context);
 
-/* The same for the files that have waiters. It passes over any that another thread has locked. */
+/* Visits the files on which a client at `holder` holds something, or all of them if it is NULL. */
+void file_table_each(struct state *state, const struct address *holder, file_visitor *visit,
+		     void *context);
+
+/* Visits the files that have waiters. It passes over any that another thread has locked. */
 void file_table_each_awaited(struct state *state, file_visitor *visit);
 
 /* holders.c */

@@ -60,7 +60,7 @@ unsigned locks_release(struct state *state, const struct address *address, const
 
 	if (!clients_are_known_at(&state->clients, address))
 		return 0;
-	file_table_each(state, release_in_file, &release);
+	file_table_each(state, address, release_in_file, &release);
 	if (!release.count && release.other_name[0])
 		log_limited(
 			"\"%s\" at %s has restarted, but the locks from there are held by "

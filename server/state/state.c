@@ -90,7 +90,7 @@ void state_free(struct state *state)
 	if (!state)
 		return;
 	clients_close(&state->clients);
-	file_table_each(state, drop_all, NULL);
+	file_table_each(state, NULL, drop_all, NULL);
 	client_table_forget(&state->clients, true);
 	free(state);
 }

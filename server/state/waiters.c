@@ -256,7 +256,7 @@ static void try_to_grant(struct state *state, struct waiter *waiter)
 	waiter->former = (struct ranges){ 0 };
 }
 
-static void remind(struct state *state, struct waiter *waiter)
+static void resend_grant(struct state *state, struct waiter *waiter)
 {
 	const struct state_client_id *client = &waiter->holder->owner.client->id;
 
@@ -289,7 +289,7 @@ void waiters_poll(struct state *state, struct held_file *file, void *unused)
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
 		next = TAILQ_NEXT(waiter, in_file);
 		if (waiter->granted)
-			remind(state, waiter);
+			resend_grant(state, waiter);
 		else if (!waiter->blocker.client)
 			try_to_grant(state, waiter);
 	}

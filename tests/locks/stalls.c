@@ -1,4 +1,5 @@
 /* Locks while something else has to wait: a hung disk, a full cache, or another program's lease. */
+#include <signal.h>
 #include <unistd.h>
 
 #include "tests/locks/suite.h"
@@ -110,6 +111,61 @@ START_TEST(a_command_that_hangs_on_a_disk_holds_up_no_other)
 }
 END_TEST
 
+/* The loop index chooses SIGHUP over shardnfsctl for the reload that hangs. */
+START_TEST(a_reload_that_hangs_on_a_disk_holds_up_no_later_one)
+{
+	faulty_use(&server);
+	serve_locks(SRV " 127.0.0.0/8(rw,no_root_squash,insecure,mountpoint=/run)\n", NULL);
+
+	struct fault *stall = FAULTY_ARM(is_mount_point, FAULTY_HANG);
+	pid_t command = _i ? 0 : start_command("reload", NULL, NULL);
+
+	if (_i)
+		must(kill(server.pid, SIGHUP));
+	faulty_await_hanging(stall, 1);
+	expect_commands_to_answer();
+	reload_with(SRV " 192.0.2.7\n");
+	faulty_disarm(stall);
+	wait_until(times_logged("the exports are reloaded") == 2);
+	ck_assert(_i || program_wait(command) == 0);
+	expect_in(daemon_control(&server, WORDS("exports")).output, "192.0.2.7");
+}
+END_TEST
+
+/* With a loop index of 1, that client also has a lock on the file that hangs. */
+START_TEST(a_clients_locks_are_cleared_while_a_call_hangs_on_another_file)
+{
+	enum {
+		FILES = 8
+	};
+	struct handle hung;
+
+	faulty_use(&server);
+	serve_locks(NULL, NULL);
+	hung = file;
+	asks(GRANTED, LOCK, _i ? ann : cat, 0, 1);
+	for (int i = 0; i < FILES; i++) {
+		file = new_file(keep_text("file%d", i), "", 0666);
+		asks(GRANTED, LOCK, ann, 0, 0);
+	}
+	file = hung;
+
+	struct fault *stall = FAULTY_ARM(lock, FAULTY_HANG, .times = 1);
+	struct call hanging = LOCK(ben, 4, 2);
+
+	rpc_send(&ben->client, hanging);
+	faulty_await_hanging(stall, 1);
+
+	pid_t command = start_command("locks", "clear", ANN);
+
+	wait_until(lock_statistic("holders") == 2);
+	ck_assert(_i || program_wait(command) == 0);
+	faulty_disarm(stall);
+	ck_assert(!_i || program_wait(command) == 0);
+	ck_assert_uint_eq(status_of_next(ben, hanging), NLM4_GRANTED);
+}
+END_TEST
+
 /* This is the one status after which every client asks again. */
 START_TEST(a_lock_call_is_put_off_while_another_program_has_a_lease)
 {
@@ -133,5 +189,8 @@ void add_stall_tests(TCase *tests)
 			    2);
 	tcase_add_test(tests, locks_are_listed_while_a_lock_call_hangs_on_its_disk);
 	tcase_add_loop_test(tests, a_command_that_hangs_on_a_disk_holds_up_no_other, 0, 2);
+	tcase_add_loop_test(tests, a_reload_that_hangs_on_a_disk_holds_up_no_later_one, 0, 2);
+	tcase_add_loop_test(tests, a_clients_locks_are_cleared_while_a_call_hangs_on_another_file,
+			    0, 2);
 	tcase_add_test(tests, a_lock_call_is_put_off_while_another_program_has_a_lease);
 }

@@ -1,5 +1,6 @@
 /* Starting, the worker threads, and stopping. */
 #include <errno.h>
+#include <glob.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <signal.h>
@@ -187,6 +188,33 @@ START_TEST(one_connection_uses_every_worker)
 }
 END_TEST
 
+static int threads_named(const char *name)
+{
+	glob_t threads;
+	int count = 0;
+
+	ck_assert_int_eq(glob(keep_text("/proc/%d/task/*/comm", server.pid), 0, NULL, &threads), 0);
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		char found[32] = "";
+		FILE *file = fopen(threads.gl_pathv[i], "re");
+
+		if (!file)
+			continue;
+		count += fgets(found, sizeof(found), file) && strcmp(found, name) == 0;
+		fclose(file);
+	}
+	globfree(&threads);
+	return count;
+}
+
+/* A thread that started only when needed could fail to start, long after the daemon was ready. */
+START_TEST(every_worker_is_started_beside_the_loops)
+{
+	serve(WORDS("-n", keep_text("%d", WORKERS)));
+	wait_until(threads_named("loop\n") > 0 && threads_named("worker\n") >= WORKERS);
+}
+END_TEST
+
 START_TEST(a_call_waits_for_a_worker)
 {
 	serve(WORDS("-n", "1"));
@@ -314,6 +342,7 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, only_the_transport_and_address_named_are_served, 0, 2);
 	tcase_add_loop_test(tests, it_starts_on_a_bare_host, 0, 4);
 	tcase_add_test(tests, one_connection_uses_every_worker);
+	tcase_add_test(tests, every_worker_is_started_beside_the_loops);
 	tcase_add_test(tests, a_call_waits_for_a_worker);
 	tcase_add_loop_test(tests, a_stuck_call_delays_no_other, 0, 2);
 	tcase_add_test(tests, a_stuck_read_stalls_no_loop);

@@ -40,7 +40,8 @@ static void transmit(struct backchannel *backchannel, struct outgoing_call *call
 	record->message = (struct outbox_message){ .data = record->bytes + RECORD_MARK_SIZE,
 						   .length = call->length,
 						   .free = free_record };
-	call->sent = backchannel->used = true;
+	call->sent = true;
+	backchannel->used = true;
 	backchannel->unsent++;
 	outbox_expect(backchannel->outbox, 0);
 	outbox_add(backchannel->outbox, &record->message, true);

@@ -43,13 +43,17 @@ static void run_on_worker(struct job *job)
 	source_of(incoming)->send_reply(incoming, false);
 }
 
-/* Each address gets only a few lanes, so opening more connections does not give it more workers. */
+/*
+ * Each address gets only a few lanes for each filesystem. So opening more connections does not give
+ * it more workers, and its calls to a slow disk do not queue in front of those to a fast one.
+ */
 static unsigned lane_of(const struct incoming *incoming)
 {
 	struct quota quota = incoming->quota;
 
 	return (unsigned)(quota.own - quota.quotas->by_address) * LANES_FOR_ONE_ADDRESS +
-	       incoming->call.peer.port % LANES_FOR_ONE_ADDRESS;
+	       incoming->call.peer.port % LANES_FOR_ONE_ADDRESS +
+	       (unsigned)incoming->job.filesystem;
 }
 
 static void hand_to_worker(struct incoming *incoming)
@@ -90,11 +94,12 @@ static void flush(struct loop *loop)
 static void reply_from_loop(struct loop *loop, struct incoming *incoming)
 {
 	struct source *source = source_of(incoming);
+	struct source *unflushed = source->flush ? source : NULL;
 
 	counter_add(COUNT_CALLS_ON_LOOP);
-	if (loop->unflushed != source)
+	if (loop->unflushed != unflushed)
 		flush(loop);
-	loop->unflushed = source->flush ? source : NULL;
+	loop->unflushed = unflushed;
 	source->send_reply(incoming, true);
 }
 

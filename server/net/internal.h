@@ -144,8 +144,8 @@ void udp_receive(evutil_socket_t fd, short events, void *argument);
 void udp_send_reply(struct incoming *incoming, bool flush_later);
 
 /* outgoing_queue.c */
-void outgoing_queue_init(struct outgoing_queue *queue, struct loop *loop);
-void outgoing_queue_destroy(struct outgoing_queue *queue);
+void outgoing_queue_init(struct outgoing_queue *outgoing, struct loop *loop);
+void outgoing_queue_destroy(struct outgoing_queue *outgoing);
 
 /* loop.c */
 void loop_init(struct loop *loop, struct net *net);

@@ -29,7 +29,7 @@ struct outbox {
 	_Atomic bool broken;
 
 	pthread_mutex_t lock; /* guards all below; the cache is called under it */
-	STAILQ_HEAD(, outbox_message) messages;
+	STAILQ_HEAD(outbox_messages, outbox_message) messages;
 	size_t first_sent; /* bytes of the first message */
 	uint64_t queued; /* bytes, since the connection began */
 	bool sending;

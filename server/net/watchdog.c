@@ -14,7 +14,7 @@
 /* How long a call may compute, or wait for a processor, before it counts as blocked. */
 #define RUNNABLE_MAX (20 * NS_PER_MS)
 
-/* A takeover stops a loop for up to two ticks, so a slow disk costs it at most 2% of its time. */
+/* A takeover stops a loop for up to two ticks, so a slow disk must not cause one after another. */
 #define AVOID_PERIOD (100 * NS_PER_MS)
 
 enum {
@@ -34,7 +34,7 @@ bool watchdog_allows(struct watchdog *watchdog, uint64_t filesystem, bool nowait
 {
 	const struct block_record *record = block_record_for(watchdog, filesystem, nowait);
 
-	return record->blocked_calls <= 0 && (nowait || clock_now() >= record->avoid_until);
+	return record->blocked_calls <= 0 && clock_now() >= record->avoid_until;
 }
 
 static void wake_if_awaited(struct watchdog *watchdog, unsigned kinds)

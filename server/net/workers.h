@@ -53,7 +53,7 @@ struct pool {
 	uint64_t queued_at_sum; /* of the jobs that wait; it may wrap */
 	uint64_t last_start; /* of a job */
 
-	STAILQ_HEAD(, lane) turns; /* the lanes that have jobs */
+	STAILQ_HEAD(lane_list, lane) turns; /* the lanes that have jobs */
 	struct job_list new_residents;
 	unsigned residents; /* resident jobs that are running or waiting for a thread */
 

@@ -119,6 +119,47 @@ START_TEST(a_hung_disk_keeps_no_more_threads_than_the_pool_has_slots)
 }
 END_TEST
 
+START_TEST(mounts_of_a_hung_disk_leave_threads_for_other_mounts)
+{
+	serve_two_disks();
+
+	struct client asker = dial((struct route){ 0 });
+	struct fault *stall = FAULTY_ARM(find, FAULTY_HANG, .volume = server.directory);
+
+	for (int i = 0; i < 2 * SLOTS; i++)
+		rpc_send(&asker, mount3_call(MOUNT3_MNT, server.directory));
+	faulty_await_hanging(stall, SLOTS);
+	expect_the_other_disk_to_work_for_all();
+	faulty_disarm(stall);
+	for (int i = 0; i < 2 * SLOTS; i++)
+		rpc_receive(&asker);
+}
+END_TEST
+
+START_TEST(a_call_does_not_wait_for_all_earlier_calls_to_a_slow_disk)
+{
+	enum {
+		WRITES = 40
+	};
+
+	serve_two_disks();
+
+	struct handle file = new_file("file", "", 0666);
+	struct call change = nfs3_mkdir(other_root, "d", with_mode(0755));
+	struct fault *slowness =
+		FAULTY_ARM(write, FAULTY_DELAY, .delay_ms = 50, .volume = server.directory);
+	int earlier = 0;
+
+	for (int i = 0; i < WRITES; i++)
+		rpc_send(&client, nfs3_write(file, (uint64_t)i, "x", 1, FILE_SYNC));
+	rpc_send(&client, change);
+	while (rpc_receive(&client).xid != change.xid)
+		earlier++;
+	faulty_disarm(slowness);
+	ck_assert_int_lt(earlier, WRITES - 2 * SLOTS);
+}
+END_TEST
+
 START_TEST(a_retry_of_a_call_that_hangs_on_a_loop_waits_for_it)
 {
 	serve_two_disks();
@@ -142,5 +183,7 @@ void add_stall_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, another_thread_takes_over_a_loop_that_hangs, 0, 4);
 	tcase_add_loop_test(tests, a_hung_disk_keeps_no_more_threads_than_the_pool_has_slots, 0, 2);
+	tcase_add_test(tests, mounts_of_a_hung_disk_leave_threads_for_other_mounts);
+	tcase_add_test(tests, a_call_does_not_wait_for_all_earlier_calls_to_a_slow_disk);
 	tcase_add_test(tests, a_retry_of_a_call_that_hangs_on_a_loop_waits_for_it);
 }

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/protocols/common/nfs.h"
 #include "server/protocols/mount/list.h"
 #include "server/xdr/mount.h"
@@ -67,6 +69,27 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 	call->failed = error != FSAL_OK;
 	ops_object_release(&directory);
 	return error;
+}
+
+/*
+ * Which disk a path leads to is not known without touching it. So the innermost export stands for
+ * its filesystem, and mounts that hang in one export leave threads for the others.
+ */
+static bool plan_path(struct rpc_call *call)
+{
+	struct span asked = ((const struct dirpath *)call->args)->path;
+	struct exports_view view = exports_view(mountd_of(call)->exports);
+	const char *innermost = "";
+	char path[MNTPATHLEN + 2];
+
+	snprintf(path, sizeof(path), "/%.*s", (int)asked.length, (const char *)asked.data);
+	path_tidy(path);
+	for (size_t i = 0; i < view.table->count; i++)
+		if (path_under(view.table->exports[i].path, path))
+			innermost = view.table->exports[i].path;
+	call->plan.filesystem = XXH3_64bits(innermost, strlen(innermost));
+	exports_view_close(&view);
+	return true;
 }
 
 static void note_mount(const struct rpc_call *call, struct span path)
@@ -222,15 +245,16 @@ static enum rpc_outcome mount_export(struct rpc_call *call, XDR *args, XDR *resu
 static const struct rpc_procedure version2[] = {
 	IN_EVERY_VERSION,
 	[MOUNT_MNT] = { RPC_PROCEDURE("mnt", dirpath, mount1_mnt, fhstatus, FHSTATUS_SIZE),
-			RPC_MAY_BLOCK },
+			RPC_MAY_BLOCK, plan_path },
 	[MOUNT_EXPORTALL] = { LIST_ROW("exportall", mount_export) },
-	[MOUNT_PATHCONF] = { ROW(pathconf, dirpath, ppathcnf, PPATHCNF_SIZE), RPC_MAY_BLOCK },
+	[MOUNT_PATHCONF] = { ROW(pathconf, dirpath, ppathcnf, PPATHCNF_SIZE), RPC_MAY_BLOCK,
+			     plan_path },
 };
 
 static const struct rpc_procedure version3[] = {
 	IN_EVERY_VERSION,
 	[MOUNT_MNT] = { RPC_PROCEDURE("mnt", dirpath, mount3_mnt, mountres3, MOUNTRES3_SIZE),
-			RPC_MAY_BLOCK },
+			RPC_MAY_BLOCK, plan_path },
 };
 
 /* clang-format off */

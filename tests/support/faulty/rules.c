@@ -35,6 +35,10 @@ static enum fsal_error inject(struct fault *fault)
 		return fault->rule.error ? fault->rule.error : FSAL_IO;
 	if (fault->rule.action == FAULTY_KILL)
 		raise(SIGKILL);
+	if (fault->rule.action == FAULTY_DELAY) {
+		usleep(fault->rule.delay_ms * 1000);
+		return FSAL_OK;
+	}
 	fault->hanging++;
 	while (fault->armed)
 		usleep(POLL_US);

@@ -17,6 +17,7 @@ enum {
 enum faulty_action {
 	FAULTY_FAIL, /* does nothing to an operation that gives no fsal_error */
 	FAULTY_HANG, /* until the rule is disarmed, even under `nowait`, as a stalled disk does */
+	FAULTY_DELAY, /* as a slow disk does */
 	FAULTY_KILL, /* the daemon, with SIGKILL */
 };
 
@@ -24,6 +25,7 @@ struct faulty_rule {
 	size_t operation; /* from FAULTY_OP() */
 	enum faulty_action action;
 	enum fsal_error error; /* for FAULTY_FAIL; 0 means FSAL_IO */
+	unsigned delay_ms; /* for FAULTY_DELAY */
 	bool after; /* act once the operation has succeeded, and count only such calls */
 	const char *volume; /* the path of the only volume to match, or NULL for all */
 	unsigned skip; /* how many matching calls pass first */

@@ -2,7 +2,7 @@
 #include "server/net/busy_poll.h"
 #include "tests/support/unit/common.h"
 
-#define BUSY_POLL_NS (100 * NS_PER_US)
+#define BUSY_POLL_NS (UINT64_C(100) * NS_PER_US)
 #define SOON (BUSY_POLL_NS / 4)
 
 static struct busy_poll busy_poll;

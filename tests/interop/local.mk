@@ -17,6 +17,6 @@ TESTS += tests/interop/dissector.test
 tests_interop_dissector_test_SOURCES = \
 	tests/interop/dissector/capture.c tests/interop/dissector/capture.h \
 	tests/interop/dissector/suite.c \
-	tests/interop/dissector/tour.c tests/interop/dissector/tour.h
+	tests/interop/dissector/every_call.c tests/interop/dissector/every_call.h
 tests_interop_dissector_test_LDADD = $(WIRE_LIBS)
 endif

@@ -51,10 +51,11 @@ static struct result as_version3(struct result2 old)
 
 struct result work_ask(struct call call, enum effect effect)
 {
-	struct answer answer = line_ask(call, effect);
+	struct answer answer = connection_ask(call, effect);
 
 	if (answer.status != NFS3_OK)
-		board_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure, answer.status);
+		scoreboard_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure,
+				  answer.status);
 	return call.version == NFS_V2 ? as_version3(nfs2_decode(call.procedure, answer.reply))
 				      : nfs3_decode(call.procedure, answer.reply);
 }
@@ -75,18 +76,18 @@ static struct mount mount_own_directory(const struct kind *kind, struct route ro
 	return mount;
 }
 
-static _Noreturn void work(const struct mount *mount, struct seat *seat)
+static _Noreturn void work(const struct mount *mount, struct client_slot *slot)
 {
 	data_begin(mount, names_begin(mount));
-	for (const void *mark = keep_mark(); board->order != FINISH; keep_release(mark)) {
-		seat->resting = board->order == REST;
-		if (!seat->resting)
+	for (const void *mark = keep_mark(); scoreboard->order != FINISH; keep_release(mark)) {
+		slot->resting = scoreboard->order == REST;
+		if (!slot->resting)
 			(one_in(2) ? data_step : names_step)();
 		usleep(chance_below(PAUSE_MAX_US));
 	}
 	data_check_all();
 	names_check_all();
-	seat->gone = true;
+	slot->gone = true;
 	_exit(EXIT_SUCCESS);
 }
 
@@ -107,12 +108,12 @@ static void start_client(int number, const char *directory, unsigned seed)
 	if (processes[number])
 		return;
 
-	struct seat *seat = board_sit(number);
+	struct client_slot *slot = scoreboard_claim_slot(number);
 
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	chance_seed(seed * (CLIENTS + 1) + 1 + (unsigned)number);
-	line_open(route, (struct identity){ .uid = kind->user, .gid = kind->user }, seat);
-	work(&mount, seat);
+	connection_open(route, (struct identity){ .uid = kind->user, .gid = kind->user }, slot);
+	work(&mount, slot);
 }
 
 void clients_start(const char *directory, unsigned seed)
@@ -124,8 +125,8 @@ void clients_start(const char *directory, unsigned seed)
 void clients_expect_alive(void)
 {
 	for (int number = 0; number < CLIENTS; number++) {
-		if (program_has_ended(processes[number]) && !board->seats[number].gone) {
-			board_print();
+		if (program_has_ended(processes[number]) && !scoreboard->slots[number].gone) {
+			scoreboard_print();
 			ck_abort_msg("client %d died", number);
 		}
 	}
@@ -133,15 +134,17 @@ void clients_expect_alive(void)
 
 void clients_await_notice_of_kill(void)
 {
-	for (const struct seat *seat = board->seats; seat < board->seats + CLIENTS; seat++)
-		wait_until(seat->gone || seat->kills_noticed == board->tallies[KILLS]);
+	for (const struct client_slot *slot = scoreboard->slots; slot < scoreboard->slots + CLIENTS;
+	     slot++)
+		wait_until(slot->gone || slot->kills_noticed == scoreboard->tallies[KILLS]);
 }
 
 static void give_order(bool rest)
 {
-	board->order = rest ? REST : WORK;
-	for (const struct seat *seat = board->seats; seat < board->seats + CLIENTS; seat++)
-		wait_until(seat->gone || seat->resting == rest);
+	scoreboard->order = rest ? REST : WORK;
+	for (const struct client_slot *slot = scoreboard->slots; slot < scoreboard->slots + CLIENTS;
+	     slot++)
+		wait_until(slot->gone || slot->resting == rest);
 }
 
 void clients_rest(void)
@@ -156,7 +159,7 @@ void clients_resume(void)
 
 void clients_finish(void)
 {
-	board->order = FINISH;
+	scoreboard->order = FINISH;
 	for (int number = 0; number < CLIENTS; number++)
 		require(program_wait(processes[number]) == 0, "client %d died", number);
 }

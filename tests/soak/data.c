@@ -23,8 +23,8 @@ void data_begin(const struct mount *mount, struct handle file)
 static void expect_size(struct attributes attributes)
 {
 	if (attributes.present && attributes.size != size)
-		board_report(WRONG_ANSWERS, "the file has %ju bytes, not %u",
-			     (uintmax_t)attributes.size, size);
+		scoreboard_report(WRONG_ANSWERS, "the file has %ju bytes, not %u",
+				  (uintmax_t)attributes.size, size);
 }
 
 static uint32_t offset_for(uint32_t count)
@@ -46,10 +46,10 @@ static void write_some(void)
 			 WRITES);
 
 	if (!own->version2 && result.count != count)
-		board_report(WRONG_ANSWERS, "WRITE took %u of %u bytes", result.count, count);
+		scoreboard_report(WRONG_ANSWERS, "WRITE took %u of %u bytes", result.count, count);
 	memcpy(model + offset, data, count);
 	size = MAX(size, offset + count);
-	board->tallies[BYTES_WRITTEN] += count;
+	scoreboard->tallies[BYTES_WRITTEN] += count;
 	expect_size(own->version2 ? result.attributes : result.change.after);
 }
 
@@ -71,10 +71,10 @@ static void verify(uint32_t offset, uint32_t count)
 				.length = offset < size ? MIN(count, size - offset) : 0 };
 
 	if (!same_bytes(result.data, expected))
-		board_report(WRONG_BYTES,
-			     "READ of %u at %u gave %zu bytes that are not the %zu due", count,
-			     offset, result.data.length, expected.length);
-	board->tallies[BYTES_VERIFIED] += expected.length;
+		scoreboard_report(WRONG_BYTES,
+				  "READ of %u at %u gave %zu bytes that are not the %zu due", count,
+				  offset, result.data.length, expected.length);
+	scoreboard->tallies[BYTES_VERIFIED] += expected.length;
 	expect_size(result.attributes);
 }
 

@@ -6,9 +6,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "tests/soak/board.h"
 #include "tests/soak/clients.h"
 #include "tests/soak/operator.h"
+#include "tests/soak/scoreboard.h"
 #include "tests/support/wire/wire.h"
 
 enum {

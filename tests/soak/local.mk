@@ -2,11 +2,11 @@ check_PROGRAMS += tests/soak/soak.test
 TESTS += tests/soak/soak.test
 
 tests_soak_soak_test_SOURCES = \
-	tests/soak/board.c tests/soak/board.h \
+	tests/soak/scoreboard.c tests/soak/scoreboard.h \
 	tests/soak/clients.c tests/soak/clients.h \
 	tests/soak/data.c \
 	tests/soak/gauges.c tests/soak/gauges.h \
-	tests/soak/line.c tests/soak/line.h \
+	tests/soak/connection.c tests/soak/connection.h \
 	tests/soak/names.c \
 	tests/soak/operator.c tests/soak/operator.h \
 	tests/soak/soak.c \

@@ -24,15 +24,16 @@ static struct handle data_file;
 /* `second_run` is the status that the call gets if it has run before. */
 static void change(struct call call, uint32_t second_run)
 {
-	struct answer answer = line_ask(call, CHANGES_FILE);
+	struct answer answer = connection_ask(call, CHANGES_FILE);
 
 	if (answer.status == second_run && answer.may_be_second_run)
-		board->tallies[RAN_TWICE_AT_KILL]++;
+		scoreboard->tallies[RAN_TWICE_AT_KILL]++;
 	else if (answer.status == second_run)
-		board_report(RAN_TWICE, "call %#x of procedure %u ran twice: it gave %s", call.xid,
-			     call.procedure, nfsstat3_to_str((int)second_run));
+		scoreboard_report(RAN_TWICE, "call %#x of procedure %u ran twice: it gave %s",
+				  call.xid, call.procedure, nfsstat3_to_str((int)second_run));
 	else if (answer.status != NFS3_OK)
-		board_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure, answer.status);
+		scoreboard_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure,
+				  answer.status);
 }
 
 static struct handle look_up(const char *name)
@@ -88,8 +89,8 @@ static void rename_place(struct place *place)
 							   place->name),
 	       NFS3ERR_NOENT);
 	if (!same_handle(look_up(place->name), place->handle))
-		board_report(WRONG_ANSWERS, "%s has another handle than as %s", place->name,
-			     old.name);
+		scoreboard_report(WRONG_ANSWERS, "%s has another handle than as %s", place->name,
+				  old.name);
 }
 
 static void remove_place(struct place *place)
@@ -136,11 +137,11 @@ void names_check_all(void)
 		while (entry && strcmp(entry->name, place->name) != 0)
 			entry = entry->next;
 		if (!entry)
-			board_report(WRONG_ANSWERS, "the listing lacks %s", place->name);
+			scoreboard_report(WRONG_ANSWERS, "the listing lacks %s", place->name);
 		unknown--;
 	}
 	if (unknown)
-		board_report(WRONG_ANSWERS, "the listing has %d names too many", unknown);
+		scoreboard_report(WRONG_ANSWERS, "the listing has %d names too many", unknown);
 }
 
 void names_step(void)

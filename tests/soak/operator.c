@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tests/soak/board.h"
 #include "tests/soak/clients.h"
+#include "tests/soak/scoreboard.h"
 #include "tests/support/wire/chance.h"
 #include "tests/support/wire/wire.h"
 #include "tools/bench/testbed/cgroup.h"
@@ -99,7 +99,7 @@ void operator_reload(void)
 		control(WORDS("reload"));
 	else
 		must(kill(server.pid, SIGHUP));
-	board->tallies[RELOADS]++;
+	scoreboard->tallies[RELOADS]++;
 }
 
 void operator_retune(void)
@@ -107,13 +107,13 @@ void operator_retune(void)
 	const struct knob *knob = &knobs[chance_below(COUNT_OF(knobs) - !cache_is_on)];
 
 	control(WORDS("set", knob->name, one_of(knob->values)));
-	board->tallies[RETUNINGS]++;
+	scoreboard->tallies[RETUNINGS]++;
 }
 
 void operator_kill_and_restart(void)
 {
 	daemon_kill(&server);
-	board->tallies[KILLS]++;
+	scoreboard->tallies[KILLS]++;
 	clients_await_notice_of_kill();
 	start();
 }

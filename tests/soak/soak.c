@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "server/base/clock.h"
-#include "tests/soak/board.h"
 #include "tests/soak/clients.h"
 #include "tests/soak/gauges.h"
 #include "tests/soak/operator.h"
+#include "tests/soak/scoreboard.h"
 #include "tests/support/wire/chance.h"
 #include "tests/support/wire/wire.h"
 
@@ -42,7 +42,7 @@ static void begin(bool with_cache)
 
 	server.directory[0] = '\0';
 	chance_seed(seed * (CLIENTS + 1));
-	board_open();
+	scoreboard_open();
 	operator_start(directory, with_cache);
 	gauges_begin(directory);
 	clients_start(directory, seed);
@@ -66,7 +66,7 @@ static void act(bool may_kill)
 
 static void act_until(uint64_t end, bool may_kill)
 {
-	while (!board_findings() && clock_now() < end)
+	while (!scoreboard_findings() && clock_now() < end)
 		act(may_kill);
 }
 
@@ -74,7 +74,7 @@ static void act_until(uint64_t end, bool may_kill)
 static void act_until_every_fault_has_occurred(void)
 {
 	for (enum tally tally = CALLS; tally <= IN_FLIGHT_AT_KILL; tally++)
-		while (!board_findings() && !board->tallies[tally])
+		while (!scoreboard_findings() && !scoreboard->tallies[tally])
 			act(true);
 }
 
@@ -101,17 +101,17 @@ START_TEST(nothing_goes_wrong_and_nothing_grows)
 
 	uint64_t last_start = clock_now();
 
-	for (unsigned done = 1; done <= readings && !board_findings(); done++) {
+	for (unsigned done = 1; done <= readings && !scoreboard_findings(); done++) {
 		act_until(last_start + 2 * third / readings * done, false);
 		take_reading();
 		if (seconds() >= LONG_SECONDS)
 			say("reading %u of %u, after %ju calls", done, readings,
-			    (uintmax_t)board->tallies[CALLS]);
+			    (uintmax_t)scoreboard->tallies[CALLS]);
 	}
 	clients_finish();
-	board_print();
+	scoreboard_print();
 	for (enum tally finding = RAN_TWICE; finding < TALLIES; finding++)
-		require(!board->tallies[finding], "there were %s", tally_name(finding));
+		require(!scoreboard->tallies[finding], "there were %s", tally_name(finding));
 	gauges_expect_within_cap();
 	gauges_expect_flat();
 }
@@ -121,7 +121,7 @@ START_TEST(without_the_cache_it_finds_calls_that_ran_twice)
 {
 	say("with --drc off, these findings are due:");
 	begin(false);
-	wait_until(board->tallies[RAN_TWICE] > 0);
+	wait_until(scoreboard->tallies[RAN_TWICE] > 0);
 	clients_finish();
 }
 END_TEST

@@ -1,7 +1,7 @@
 /* What one client does in its own directory. Each part keeps a model, and checks every answer. */
 #pragma once
 
-#include "tests/soak/line.h"
+#include "tests/soak/connection.h"
 #include "tests/support/wire/nfs2_calls.h"
 
 struct mount {

@@ -49,7 +49,7 @@ tests_unit_fsal_posix_test_SOURCES = \
 	tests/unit/fsal/descriptors.c \
 	tests/unit/fsal/ids.c \
 	tests/unit/fsal/listing.c \
-	tests/unit/fsal/lockers.c \
+	tests/unit/fsal/locks.c \
 	tests/unit/fsal/map.c \
 	tests/unit/fsal/names.c \
 	tests/unit/fsal/open_files.c \

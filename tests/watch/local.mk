@@ -19,7 +19,7 @@ tests_watch_watch_test_SOURCES = \
 	tests/watch/forms.c \
 	tests/watch/settings.c \
 	tests/watch/suite.c tests/watch/suite.h \
-	tests/watch/visitors.c
+	tests/watch/admin_clients.c
 tests_watch_watch_test_LDADD = $(WATCH_LIBS)
 
 tests_watch_advise_test_SOURCES = tests/watch/advise.c

@@ -52,8 +52,8 @@ static const char *value_of(const char *expression)
 	return json_string_value(json_array_get(part(query(expression), "value"), 1));
 }
 
-/* Prometheus takes 5 seconds to find its target, and the visitor has 10. */
-START_TEST(prometheus_scrapes_it_while_a_slow_visitor_runs_out_of_time)
+/* Prometheus takes 5 seconds to find its target, and the slow client has 10. */
+START_TEST(prometheus_scrapes_it_while_a_slow_client_runs_out_of_time)
 {
 	const char *log_path = "/run/prometheus.log";
 	int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -102,6 +102,6 @@ Suite *test_suite(void)
 	test_needs_program("prometheus");
 	test_needs_program("promtool");
 	tcase_add_test(tests, promtool_has_no_complaint);
-	tcase_add_test(tests, prometheus_scrapes_it_while_a_slow_visitor_runs_out_of_time);
+	tcase_add_test(tests, prometheus_scrapes_it_while_a_slow_client_runs_out_of_time);
 	return suite;
 }

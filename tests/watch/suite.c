@@ -10,6 +10,6 @@ Suite *test_suite(void)
 	add_form_tests(tests);
 	add_command_tests(tests);
 	add_setting_tests(tests);
-	add_visitor_tests(tests);
+	add_admin_client_tests(tests);
 	return suite;
 }

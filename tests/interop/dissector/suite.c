@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tests/interop/dissector/capture.h"
-#include "tests/interop/dissector/tour.h"
+#include "tests/interop/dissector/every_call.h"
 #include "tests/support/wire/nlm.h"
 #include "tests/support/wire/wire.h"
 
@@ -67,17 +67,17 @@ static void call_everything(const struct client *portmapper, bool udp)
 		if (each->number == 0)
 			rpc_results(rpc_ask(client_for(each->program, portmapper),
 					    rpc_call(each->program, each->version, 0)));
-	tour_nfs2();
-	tour_nfs3();
+	call_every_nfs2();
+	call_every_nfs3();
 	for (uint32_t version = 1; version <= 4; version++) {
 		if (version != 4)
-			tour_mount(version);
+			call_every_mount(version);
 		if (version != 1)
-			tour_portmap(portmapper, version);
+			call_every_portmap(portmapper, version);
 		if (version != 2)
-			tour_nlm(holder, waiter, version);
+			call_every_nlm(holder, waiter, version);
 	}
-	tour_nsm(holder);
+	call_every_nsm(holder);
 }
 
 /* An empty `sender` stands for any. */

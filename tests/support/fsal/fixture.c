@@ -6,7 +6,7 @@
 #include <string.h>
 
 const struct fsal_context superuser = { 0 };
-const struct fsal_context hurried = { .nowait = true };
+const struct fsal_context without_waiting = { .nowait = true };
 const struct fsal_context alice = { .uid = ALICE, .gid = ALICE };
 const struct fsal_context bob = { .uid = BOB, .gid = BOB };
 const struct fsal_context bob_in_staff = { BOB, BOB, 1, .groups = (const uint32_t[]){ STAFF } };
@@ -155,7 +155,7 @@ bool exists(const char *path)
 	return lstat(path, &status) == 0;
 }
 
-static enum fsal_error open_patiently(const struct fsal_id *id, struct fsal_file *file)
+static enum fsal_error open_with_retries(const struct fsal_id *id, struct fsal_file *file)
 {
 	enum fsal_error error;
 
@@ -166,7 +166,7 @@ static enum fsal_error open_patiently(const struct fsal_id *id, struct fsal_file
 enum fsal_error try_open(struct fsal_id id)
 {
 	struct fsal_file file;
-	enum fsal_error error = open_patiently(&id, &file);
+	enum fsal_error error = open_with_retries(&id, &file);
 
 	fsal_release(&file);
 	return error;
@@ -182,7 +182,7 @@ struct fsal_id id_at(const char *path)
 	snprintf(names, sizeof(names), "%s", path);
 	succeeds(fsal_root(volume, &entry));
 	for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
-		succeeds(open_patiently(&entry.id, &directory));
+		succeeds(open_with_retries(&entry.id, &directory));
 
 		enum fsal_error error = fsal_lookup(&superuser, &directory, name, &entry);
 
@@ -205,7 +205,7 @@ struct fsal_file *opened_by(struct fsal_id id)
 	struct fsal_file *file = &files[turn++ % COUNT_OF(files)];
 
 	fsal_release(file);
-	succeeds(open_patiently(&id, file));
+	succeeds(open_with_retries(&id, file));
 	return file;
 }
 

@@ -28,7 +28,7 @@ enum {
 	DESCRIPTOR_LIMIT = 32,
 };
 
-extern const struct fsal_context superuser, alice, bob, bob_in_staff, hurried;
+extern const struct fsal_context superuser, alice, bob, bob_in_staff, without_waiting;
 extern struct fsal_backend *backend;
 extern struct fsal_volume *volume;
 extern char served[PATH_MAX];

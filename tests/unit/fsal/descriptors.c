@@ -96,16 +96,16 @@ static enum fsal_error read_in_a_hurry(struct fsal_context who, struct fsal_id i
 }
 
 /* What a worker's call leaves behind expires, so the pair may have to be repeated. */
-static bool hurried_read_follows_patient_one(const struct fsal_context *who, struct fsal_id id)
+static bool nowait_read_agrees_with_blocking_one(const struct fsal_context *who, struct fsal_id id)
 {
-	enum fsal_error patient = read_at(who, opened_by(id), 0);
+	enum fsal_error blocking = read_at(who, opened_by(id), 0);
 	enum fsal_error error = read_in_a_hurry(*who, id);
 
-	ck_assert(error == patient || error == FSAL_WOULD_BLOCK);
-	return error == patient;
+	ck_assert(error == blocking || error == FSAL_WOULD_BLOCK);
+	return error == blocking;
 }
 
-START_TEST(a_hurried_read_is_answered_once_the_file_is_warm)
+START_TEST(a_nowait_read_is_answered_once_the_file_is_warm)
 {
 	/* With this atime, reading has none to write. */
 	struct timespec times[] = { { time(NULL) + 3600, 0 }, { 0, UTIME_OMIT } };
@@ -122,9 +122,9 @@ START_TEST(a_hurried_read_is_answered_once_the_file_is_warm)
 	succeeds(try_open(id));
 	expect(FSAL_WOULD_BLOCK, read_in_a_hurry(bob_in_staff, id));
 
-	wait_until(hurried_read_follows_patient_one(&bob_in_staff, id));
+	wait_until(nowait_read_agrees_with_blocking_one(&bob_in_staff, id));
 	ck_assert_str_eq(text_read, "text");
-	wait_until(hurried_read_follows_patient_one(&bob, id));
+	wait_until(nowait_read_agrees_with_blocking_one(&bob, id));
 	ck_assert_str_eq(text_read, "");
 
 	locally(unlink("file"));
@@ -132,16 +132,16 @@ START_TEST(a_hurried_read_is_answered_once_the_file_is_warm)
 }
 END_TEST
 
-START_TEST(a_hurried_lookup_is_answered_once_the_name_is_warm)
+START_TEST(a_nowait_lookup_is_answered_once_the_name_is_warm)
 {
 	serve(_i);
 	put("file", "", 0, 0644);
 
 	struct fsal_file *top = opened("");
 
-	expect(FSAL_WOULD_BLOCK, look_up(&hurried, top, "never seen"));
+	expect(FSAL_WOULD_BLOCK, look_up(&without_waiting, top, "never seen"));
 	wait_until(look_up(&superuser, top, "file") == FSAL_OK &&
-		   look_up(&hurried, top, "file") == FSAL_OK);
+		   look_up(&without_waiting, top, "file") == FSAL_OK);
 	assert_leads_to(found.id, "file");
 }
 END_TEST
@@ -153,6 +153,6 @@ void add_descriptor_tests(Suite *suite)
 	add_for_both_kinds(tests, the_cache_keeps_to_its_limit);
 	add_for_both_kinds(tests, the_cache_gives_way_when_the_process_runs_out);
 	add_for_both_kinds(tests, freeing_the_back_end_closes_everything);
-	add_for_both_kinds(tests, a_hurried_read_is_answered_once_the_file_is_warm);
-	add_for_both_kinds(tests, a_hurried_lookup_is_answered_once_the_name_is_warm);
+	add_for_both_kinds(tests, a_nowait_read_is_answered_once_the_file_is_warm);
+	add_for_both_kinds(tests, a_nowait_lookup_is_answered_once_the_name_is_warm);
 }

@@ -108,7 +108,7 @@ static void make_files(void)
 	}
 }
 
-static enum fsal_error open_patiently(const struct fsal_id *id)
+static enum fsal_error open_with_retries(const struct fsal_id *id)
 {
 	struct fsal_file file;
 	enum fsal_error error;
@@ -122,7 +122,7 @@ static enum fsal_error open_patiently(const struct fsal_id *id)
 static void open_files(void)
 {
 	for (int i = 0; i < DIRECTORIES; i++)
-		require(open_patiently(&last_files[i]), "opening a file");
+		require(open_with_retries(&last_files[i]), "opening a file");
 }
 
 /* The caller frees it. */

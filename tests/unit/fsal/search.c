@@ -171,8 +171,7 @@ static void retry_until_stale(struct fsal_id id)
 		wait_until(under_lock(&map()->searches_ended) == searches);
 	}
 	let_searches_run();
-	wait_until(under_lock(&map()->searches_ended) ==
-		   under_lock(&map()->searches_wanted));
+	wait_until(under_lock(&map()->searches_ended) == under_lock(&map()->searches_wanted));
 }
 
 START_TEST(retries_during_slow_searches_come_to_an_end)

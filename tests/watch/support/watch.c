@@ -93,14 +93,14 @@ char *read_to_end(int socket)
 
 char *http_ask(uint16_t port, const char *request)
 {
-	struct client visitor = dial((struct route){ .port = port });
+	struct client peer = dial((struct route){ .port = port });
 
 	/* The server may hang up on a long one. */
-	send(visitor.socket, request, strlen(request), MSG_NOSIGNAL);
+	send(peer.socket, request, strlen(request), MSG_NOSIGNAL);
 
-	char *answer = read_to_end(visitor.socket);
+	char *answer = read_to_end(peer.socket);
 
-	rpc_close(&visitor);
+	rpc_close(&peer);
 	return answer;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "tests/soak/board.h"
+#include "tests/soak/scoreboard.h"
 #include "tests/support/wire/rpc.h"
 
 enum effect {
@@ -21,6 +21,6 @@ struct answer {
 };
 
 /* With no source port in `route`, each connection has a new one, as with libnfs. */
-void line_open(struct route route, struct identity identity, struct seat *seat);
+void connection_open(struct route route, struct identity identity, struct client_slot *slot);
 
-struct answer line_ask(struct call call, enum effect effect);
+struct answer connection_ask(struct call call, enum effect effect);

@@ -1,4 +1,4 @@
-#include "tests/soak/line.h"
+#include "tests/soak/connection.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -28,17 +28,17 @@ struct exchange {
 
 static struct route own_route;
 static struct identity own_identity;
-static struct seat *own_seat;
+static struct client_slot *own_slot;
 static struct client wire = { .socket = -1 };
 static uint64_t life; /* the kills so far. All that comes over `wire` is from that daemon. */
 static struct exchange recent[RECENT];
 static unsigned changes_made;
 
-void line_open(struct route route, struct identity identity, struct seat *seat)
+void connection_open(struct route route, struct identity identity, struct client_slot *slot)
 {
 	own_route = route;
 	own_identity = identity;
-	own_seat = seat;
+	own_slot = slot;
 }
 
 static void cut(void)
@@ -50,11 +50,11 @@ static void cut(void)
 /* The next daemon starts only once every client has been here. */
 static bool try_to_connect(void)
 {
-	uint64_t kills = board->tallies[KILLS];
+	uint64_t kills = scoreboard->tallies[KILLS];
 
 	if (kills != life) {
 		cut();
-		own_seat->kills_noticed = life = kills;
+		own_slot->kills_noticed = life = kills;
 	}
 	return wire.socket >= 0 || rpc_try_connect(own_route, &wire);
 }
@@ -65,7 +65,7 @@ static void await_cause_of_error(void)
 	if (own_route.udp)
 		usleep(2000);
 	else
-		wait_until(board->tallies[KILLS] != life);
+		wait_until(scoreboard->tallies[KILLS] != life);
 }
 
 /* An error shows when the reply is awaited. */
@@ -116,13 +116,14 @@ static void compare_with_first(struct reply reply)
 			known->life = life;
 			return;
 		}
-		board->tallies[REPLIES_COMPARED]++;
+		scoreboard->tallies[REPLIES_COMPARED]++;
 		if (!same_bytes(known->reply, reply.message))
-			board_report(RAN_TWICE,
-				     "call %#x of procedure %u ran twice: another reply came, with "
-				     "status %u, and the first was after %ju kills",
-				     reply.xid, known->procedure, status_of(reply),
-				     (uintmax_t)known->life);
+			scoreboard_report(
+				RAN_TWICE,
+				"call %#x of procedure %u ran twice: another reply came, with "
+				"status %u, and the first was after %ju kills",
+				reply.xid, known->procedure, status_of(reply),
+				(uintmax_t)known->life);
 	}
 }
 
@@ -180,7 +181,7 @@ static bool attempt(uint32_t xid, struct xdr message, struct reply *reply)
 		return false;
 	if (fault == NO_FAULT)
 		return true;
-	board->tallies[fault]++;
+	scoreboard->tallies[fault]++;
 	if (fault >= CUT_IN_CALL)
 		cut();
 	return fault == DUPLICATED || fault == DUPLICATED_LATE;
@@ -195,11 +196,11 @@ static const struct exchange *remember(struct call call, struct xdr message, enu
 	exchange->effect = effect;
 	exchange->reply.length = 0;
 	store(&exchange->call, message);
-	board->tallies[CHANGES]++;
+	scoreboard->tallies[CHANGES]++;
 	return exchange;
 }
 
-struct answer line_ask(struct call call, enum effect effect)
+struct answer connection_ask(struct call call, enum effect effect)
 {
 	struct xdr message = rpc_encode(&own_identity, call);
 	const struct exchange *change = effect == LOOKS ? NULL : remember(call, message, effect);
@@ -214,10 +215,10 @@ struct answer line_ask(struct call call, enum effect effect)
 		require(time(NULL) - began < TIMEOUT_SECONDS, "a call's retries got no reply");
 		wait_until(try_to_connect());
 	}
-	board->tallies[CALLS]++;
+	scoreboard->tallies[CALLS]++;
 	if (change && life != first_life) {
-		board->tallies[IN_FLIGHT_AT_KILL]++;
-		board->tallies[WRITES_ACROSS_KILL] += effect == WRITES;
+		scoreboard->tallies[IN_FLIGHT_AT_KILL]++;
+		scoreboard->tallies[WRITES_ACROSS_KILL] += effect == WRITES;
 		answer.may_be_second_run = change->life != first_life;
 	}
 	answer.status = status_of(answer.reply);

@@ -26,7 +26,7 @@ static void expect_conflict(struct fsal_open_file *asker, struct fsal_lock *lock
 	ck_assert_int_eq(process, expected_process);
 }
 
-START_TEST(lockers_conflict_with_each_other_and_with_local_programs)
+START_TEST(locks_conflict_with_each_other_and_with_local_programs)
 {
 	struct flock range = { F_WRLCK, .l_start = 5, .l_len = 2 };
 	int local;
@@ -81,8 +81,8 @@ END_TEST
 
 void add_locker_tests(Suite *suite)
 {
-	TCase *tests = fsal_case(suite, "lockers");
+	TCase *tests = fsal_case(suite, "locks");
 
-	add_for_both_kinds(tests, lockers_conflict_with_each_other_and_with_local_programs);
+	add_for_both_kinds(tests, locks_conflict_with_each_other_and_with_local_programs);
 	add_for_both_kinds(tests, a_lock_takes_a_right_to_a_regular_file);
 }

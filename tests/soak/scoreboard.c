@@ -1,4 +1,4 @@
-#include "tests/soak/board.h"
+#include "tests/soak/scoreboard.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ enum {
 	TEXT_MAX = 512
 };
 
-struct board *board;
+struct scoreboard *scoreboard;
 
 static int own_number;
 
@@ -56,26 +56,26 @@ void say(const char *format, ...)
 	dprintf(STDOUT_FILENO, "# %s\n", text);
 }
 
-void board_open(void)
+void scoreboard_open(void)
 {
-	board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
-		     0);
-	require(board != MAP_FAILED, "cannot share memory: %s", last_error());
+	scoreboard = mmap(NULL, sizeof(*scoreboard), PROT_READ | PROT_WRITE,
+			  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	require(scoreboard != MAP_FAILED, "cannot share memory: %s", last_error());
 }
 
-void board_print(void)
+void scoreboard_print(void)
 {
 	for (enum tally tally = 0; tally < TALLIES; tally++)
-		say("%12ju %s", (uintmax_t)board->tallies[tally], tally_name(tally));
+		say("%12ju %s", (uintmax_t)scoreboard->tallies[tally], tally_name(tally));
 }
 
-struct seat *board_sit(int number)
+struct client_slot *scoreboard_claim_slot(int number)
 {
 	own_number = number;
-	return &board->seats[number];
+	return &scoreboard->slots[number];
 }
 
-void board_report(enum tally finding, const char *format, ...)
+void scoreboard_report(enum tally finding, const char *format, ...)
 {
 	char text[TEXT_MAX];
 	va_list arguments;
@@ -83,14 +83,15 @@ void board_report(enum tally finding, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	say("client %d, after %ju kills: %s", own_number, (uintmax_t)board->tallies[KILLS], text);
-	board->tallies[finding]++;
-	board->seats[own_number].gone = true;
+	say("client %d, after %ju kills: %s", own_number, (uintmax_t)scoreboard->tallies[KILLS],
+	    text);
+	scoreboard->tallies[finding]++;
+	scoreboard->slots[own_number].gone = true;
 	_exit(EXIT_SUCCESS);
 }
 
-uint64_t board_findings(void)
+uint64_t scoreboard_findings(void)
 {
-	return board->tallies[RAN_TWICE] + board->tallies[WRONG_BYTES] +
-	       board->tallies[WRONG_ANSWERS];
+	return scoreboard->tallies[RAN_TWICE] + scoreboard->tallies[WRONG_BYTES] +
+	       scoreboard->tallies[WRONG_ANSWERS];
 }

@@ -1,4 +1,4 @@
-#include "tests/interop/dissector/tour.h"
+#include "tests/interop/dissector/every_call.h"
 
 #include <string.h>
 
@@ -65,7 +65,7 @@ static struct handle handle2_of(const char *path)
 	return handle;
 }
 
-void tour_nfs2(void)
+void call_every_nfs2(void)
 {
 	samples_make("version2");
 
@@ -78,7 +78,7 @@ void tour_nfs2(void)
 	call_all_of_nfs2(all_staled(samples), false);
 }
 
-void tour_nfs3(void)
+void call_every_nfs3(void)
 {
 	struct samples good = samples_make("version3");
 	struct samples stale = all_staled(good);
@@ -89,7 +89,7 @@ void tour_nfs3(void)
 	}
 }
 
-void tour_mount(uint32_t version)
+void call_every_mount(uint32_t version)
 {
 	static const uint32_t last[] = { 0, MOUNT1_EXPORTALL, MOUNT2_PATHCONF, MOUNT3_EXPORT };
 
@@ -153,7 +153,7 @@ static struct call portmap_call(uint32_t version, uint32_t procedure)
 	return call;
 }
 
-void tour_portmap(const struct client *portmapper, uint32_t version)
+void call_every_portmap(const struct client *portmapper, uint32_t version)
 {
 	static const uint32_t last[] = { [2] = PMAP2_CALLIT, PMAP3_TADDR2UADDR, PMAP4_GETADDRLIST };
 
@@ -194,7 +194,7 @@ static void contend(struct machine *holder, struct machine *waiter, uint32_t for
 	lock_call(NLM4_DENIED, waiter, NLM4_GRANT + form, lock);
 }
 
-void tour_nlm(struct machine *holder, struct machine *waiter, uint32_t version)
+void call_every_nlm(struct machine *holder, struct machine *waiter, uint32_t version)
 {
 	const struct lock share = { .access = READING, .deny = WRITING };
 	struct call free_all = restart_notice(NLM_PROGRAM, holder->name, holder->state);
@@ -233,7 +233,7 @@ static struct call nsm_call(uint32_t procedure)
 	return call;
 }
 
-void tour_nsm(struct machine *holder)
+void call_every_nsm(struct machine *holder)
 {
 	for (uint32_t procedure = NSM1_STAT; procedure < NSM1_NOTIFY; procedure++)
 		ask(&holder->client, nsm_call(procedure));

@@ -14,7 +14,7 @@
 enum {
 	VISITS_MAX = 16,
 	SESSIONS_MAX = 32,
-	CROWD = 100,
+	MANY = 100,
 };
 
 static int idle_sockets;
@@ -30,7 +30,7 @@ static void serve_the_page(void)
 	idle_sockets = sockets();
 }
 
-static int visit_page(void)
+static int connect_to_page(void)
 {
 	return dial((struct route){ .port = PAGE_PORT }).socket;
 }
@@ -40,7 +40,7 @@ static const char *control_path(void)
 	return keep_text("%s/control", server.state);
 }
 
-static int visit_control(void)
+static int connect_to_control(void)
 {
 	struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -117,23 +117,23 @@ START_TEST(no_bad_request_harms_the_next)
 }
 END_TEST
 
-START_TEST(visitors_who_leave_at_any_point_leave_nothing_behind)
+START_TEST(clients_that_leave_at_any_point_leave_nothing_behind)
 {
 	static const char *const said[] = { "", GET_PAGE, GET_PAGE "\r\n",
 					    GET_PAGE "\r\n" GET_PAGE "\r\n" };
 
 	serve_the_page();
 	for (int i = 0; i < 40; i++) {
-		struct client visitor = dial((struct route){ .port = PAGE_PORT });
-		int controller = visit_control();
+		struct client peer = dial((struct route){ .port = PAGE_PORT });
+		int controller = connect_to_control();
 
-		say(visitor.socket, said[i / 2 % COUNT_OF(said)]);
+		say(peer.socket, said[i / 2 % COUNT_OF(said)]);
 		send(controller, "stats", (size_t)i % (sizeof("stats") + 1), MSG_NOSIGNAL);
 		close(controller);
 		if (i % 2)
-			rpc_reset(&visitor);
+			rpc_reset(&peer);
 		else
-			rpc_close(&visitor);
+			rpc_close(&peer);
 		expect_nfs_to_be_served();
 	}
 	http_get(PAGE_PORT, "/metrics");
@@ -143,71 +143,71 @@ START_TEST(visitors_who_leave_at_any_point_leave_nothing_behind)
 END_TEST
 
 /* The daemon stops with the last of them still there. */
-START_TEST(a_crowd_of_slow_visitors_is_bounded_and_keeps_no_scrape_out)
+START_TEST(many_slow_clients_are_bounded_and_keep_no_scrape_out)
 {
-	int crowd[CROWD];
+	int peers[MANY];
 
 	serve_the_page();
-	for (int i = 0; i < CROWD; i++) {
-		crowd[i] = visit_page();
-		say(crowd[i], i % 2 ? GET_PAGE : "");
+	for (int i = 0; i < MANY; i++) {
+		peers[i] = connect_to_page();
+		say(peers[i], i % 2 ? GET_PAGE : "");
 		expect_nfs_to_be_served();
 	}
 	http_get(PAGE_PORT, "/metrics");
 	ck_assert_int_le(sockets(), idle_sockets + VISITS_MAX);
-	for (int i = 0; i < CROWD - VISITS_MAX; i++)
-		ck_assert_str_eq(read_to_end(crowd[i]), "");
-	say(crowd[CROWD - 1], "\r\n");
-	expect_in(read_to_end(crowd[CROWD - 1]), "shardnfs_threads ");
+	for (int i = 0; i < MANY - VISITS_MAX; i++)
+		ck_assert_str_eq(read_to_end(peers[i]), "");
+	say(peers[MANY - 1], "\r\n");
+	expect_in(read_to_end(peers[MANY - 1]), "shardnfs_threads ");
 }
 END_TEST
 
 /* Its page is too long for the sockets' buffers. */
-START_TEST(visitors_who_talk_and_never_listen_are_not_heard)
+START_TEST(clients_that_read_no_answer_are_not_read_from)
 {
 	const char *bulk = keep_repeated('x', MIB);
-	int visitors[VISITS_MAX + 2];
+	int peers[VISITS_MAX + 2];
 	int heard = 0;
 
 	local_file("/proc/sys/net/ipv4/tcp_wmem", "4096 4096 4096", 0644);
 	local_file("/proc/sys/net/ipv4/tcp_rmem", "4096 4096 4096", 0644);
 	serve_every_kind_of_series();
-	for (int i = 0; i < COUNT_OF(visitors); i++) {
-		visitors[i] = visit_page();
-		say(visitors[i], GET_PAGE "\r\n");
-		must(recv(visitors[i], &(char){ 0 }, 1, MSG_PEEK));
+	for (int i = 0; i < COUNT_OF(peers); i++) {
+		peers[i] = connect_to_page();
+		say(peers[i], GET_PAGE "\r\n");
+		must(recv(peers[i], &(char){ 0 }, 1, MSG_PEEK));
 		expect_nfs_to_be_served();
 	}
 
-	struct pollfd last = { visitors[VISITS_MAX + 1], POLLOUT, 0 };
+	struct pollfd last = { peers[VISITS_MAX + 1], POLLOUT, 0 };
 
 	for (ssize_t sent = 0; sent >= 0 && poll(&last, 1, 100) > 0; heard += (int)sent) {
 		require(heard < MIB, "the daemon goes on reading");
 		sent = send(last.fd, bulk, MIB, MSG_NOSIGNAL | MSG_DONTWAIT);
 	}
-	ck_assert(!strstr(read_to_end(visitors[0]), "shardnfs_process_resident_bytes"));
+	ck_assert(!strstr(read_to_end(peers[0]), "shardnfs_process_resident_bytes"));
 	expect_in(http_get(PAGE_PORT, "/metrics"), "shardnfs_process_resident_bytes");
 }
 END_TEST
 
-START_TEST(a_crowd_at_the_control_socket_is_bounded_and_logged)
+START_TEST(many_clients_of_the_control_socket_are_bounded_and_logged)
 {
-	int crowd[CROWD];
+	int peers[MANY];
 
 	serve_the_page();
-	for (int i = 0; i < CROWD; i++) {
-		crowd[i] = visit_control();
-		say(crowd[i], "sta");
+	for (int i = 0; i < MANY; i++) {
+		peers[i] = connect_to_control();
+		say(peers[i], "sta");
 	}
-	ck_assert_str_eq(read_to_end(crowd[CROWD - 1]), "");
+	ck_assert_str_eq(read_to_end(peers[MANY - 1]), "");
 	ck_assert_int_le(sockets(), idle_sockets + SESSIONS_MAX);
 	expect_nfs_to_be_served();
 	wait_until(strstr(daemon_log(&server), "too many are open"));
-	for (int i = 0; i < CROWD; i++)
-		close(crowd[i]);
+	for (int i = 0; i < MANY; i++)
+		close(peers[i]);
 	wait_until(sockets() == idle_sockets);
 	control("get");
-	say(visit_control(), "left open when the daemon stops");
+	say(connect_to_control(), "left open when the daemon stops");
 }
 END_TEST
 
@@ -220,7 +220,7 @@ START_TEST(a_bad_request_at_the_control_socket_gets_an_error)
 
 	serve_the_page();
 	for (int i = 0; i < COUNT_OF(requests); i++) {
-		int socket = visit_control();
+		int socket = connect_to_control();
 
 		send(socket, requests[i].iov_base, requests[i].iov_len, MSG_NOSIGNAL);
 		shutdown(socket, SHUT_WR);
@@ -299,22 +299,22 @@ START_TEST(the_page_is_only_where_it_was_asked_for)
 
 	uint16_t port = (uint16_t)strtoul(
 		strstr(daemon_log(&server), announcement) + strlen(announcement), NULL, 10);
-	int visitor = dial((struct route){ "::1", .port = port }).socket;
+	int peer = dial((struct route){ "::1", .port = port }).socket;
 
-	say(visitor, GET_PAGE "\r\n");
-	expect_in(read_to_end(visitor), "shardnfs_threads ");
+	say(peer, GET_PAGE "\r\n");
+	expect_in(read_to_end(peer), "shardnfs_threads ");
 	ck_assert(!rpc_can_connect((struct route){ .port = port }));
 }
 END_TEST
 
-void add_visitor_tests(TCase *tests)
+void add_admin_client_tests(TCase *tests)
 {
 	tcase_add_test(tests, the_page_can_only_be_read);
 	tcase_add_test(tests, no_bad_request_harms_the_next);
-	tcase_add_test(tests, visitors_who_leave_at_any_point_leave_nothing_behind);
-	tcase_add_test(tests, a_crowd_of_slow_visitors_is_bounded_and_keeps_no_scrape_out);
-	tcase_add_test(tests, visitors_who_talk_and_never_listen_are_not_heard);
-	tcase_add_test(tests, a_crowd_at_the_control_socket_is_bounded_and_logged);
+	tcase_add_test(tests, clients_that_leave_at_any_point_leave_nothing_behind);
+	tcase_add_test(tests, many_slow_clients_are_bounded_and_keep_no_scrape_out);
+	tcase_add_test(tests, clients_that_read_no_answer_are_not_read_from);
+	tcase_add_test(tests, many_clients_of_the_control_socket_are_bounded_and_logged);
 	tcase_add_test(tests, a_bad_request_at_the_control_socket_gets_an_error);
 	tcase_add_test(tests, another_user_cannot_use_the_control_socket);
 	tcase_add_test(tests, a_bad_place_for_the_page_is_refused);

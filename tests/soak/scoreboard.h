@@ -38,33 +38,33 @@ enum tally {
 	TALLIES,
 };
 
-struct board {
+struct scoreboard {
 	_Atomic uint64_t tallies[TALLIES];
 	_Atomic enum {
 		WORK,
 		REST,
 		FINISH
 	} order;
-	struct seat {
+	struct client_slot {
 		_Atomic uint64_t kills_noticed;
 		atomic_bool resting;
 		atomic_bool gone;
-	} seats[CLIENTS];
+	} slots[CLIENTS];
 };
 
-extern struct board *board;
+extern struct scoreboard *scoreboard;
 
-void board_open(void);
-void board_print(void);
+void scoreboard_open(void);
+void scoreboard_print(void);
 
 /* Called in a client process to take its slot in the shared memory. */
-struct seat *board_sit(int number);
+struct client_slot *scoreboard_claim_slot(int number);
 
 /* Prints and counts a fault of the daemon, and ends this client, whose model is now useless. */
-_Noreturn void board_report(enum tally finding, const char *format, ...)
+_Noreturn void scoreboard_report(enum tally finding, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-uint64_t board_findings(void);
+uint64_t scoreboard_findings(void);
 const char *tally_name(enum tally tally);
 
 /* A comment in the TAP output. */

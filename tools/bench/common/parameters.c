@@ -41,7 +41,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "workload", AT(workload), CHOICE, ANY_CLIENT,
 	  "write|rewrite|read|reread|random-read|random-write|read-modify-write|getattr|lookup|"
 	  "create-remove|listing|compile|cache-alone", .initial = "compile", .help = "what to do" },
-	{ "threads", AT(threads), NUMBER, DAEMON_LIVE, "auto", 1, 1024, "auto", .help = "the daemon's workers" },
+	{ "threads", AT(threads), NUMBER, DAEMON_LIVE, "auto", 1, 1024, "auto", .help = "the daemon's -n" },
 	{ "drc-max-bytes", AT(drc_max_bytes), SIZE, DAEMON_LIVE, NULL, 4 * KIB, 64 * GIB, "32M", .help = "its cache's cap" },
 	{ "drc-scope", AT(drc_scope), CHOICE, DAEMON_LIVE, "changes|all", .initial = "changes", .help = "which calls its cache enters" },
 	{ "drc-hash-size", AT(drc_hash_size), NUMBER, DAEMON_LIVE, "auto", 1, MIB, "auto", .help = "its cache's buckets" },

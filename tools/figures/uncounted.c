@@ -23,11 +23,6 @@ void meter_arrival(struct rpc_call *call, size_t length)
 	(void)length;
 }
 
-void meter_set_aside(struct rpc_call *call)
-{
-	(void)call;
-}
-
 void meter_start(struct rpc_call *call)
 {
 	(void)call;

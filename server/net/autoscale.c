@@ -25,10 +25,13 @@ static void pause_for(struct pool *pool, unsigned microseconds)
 	pthread_mutex_lock(&pool->lock.mutex);
 }
 
-/* True if the workers that are runnable would leave over half of the processors idle. */
+/*
+ * True if at least half of the busy workers are blocked. More workers then use the idle processors,
+ * or if none is idle, save work by sharing each fsync.
+ */
 static bool workers_are_blocked(struct pool *pool)
 {
-	unsigned enough = pool->stats.least / 2;
+	unsigned enough = pool->stats.busy / 2 + 1;
 	pid_t threads[AUTO_MAX];
 	unsigned runnable = 0;
 	unsigned count = 0;

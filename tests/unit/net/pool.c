@@ -212,6 +212,28 @@ START_TEST(auto_adds_none_to_workers_that_compute_until_calls_stand_still)
 }
 END_TEST
 
+/* Workers that wait for an fsync are runnable for part of the time, so some always are. */
+START_TEST(auto_grows_while_half_of_the_workers_are_blocked)
+{
+	set_clock(START);
+	start(POOL_AUTO);
+
+	unsigned least = pool_stats(pool).count;
+
+	for (unsigned i = 0; i < least; i++) {
+		jobs[1][i].job.run = i % 2 ? compute : wait_at_gate;
+		pool_submit(pool, &jobs[1][i].job);
+		wait_until(computing + blocked > i);
+	}
+	submit_all(jobs[0]);
+	wait_until(finished == JOBS_EACH);
+	computed = true;
+	for (unsigned i = 0; i < least; i++)
+		sem_post(&gate);
+	finish(1);
+}
+END_TEST
+
 START_TEST(times_include_the_jobs_that_still_run_or_wait)
 {
 	set_clock(START);
@@ -271,6 +293,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, freeing_runs_what_is_queued);
 	tcase_add_loop_test(tests, resizing_under_load_loses_no_job, 0, 3);
 	tcase_add_test(tests, auto_grows_while_workers_are_blocked_and_ends_idle_ones);
+	tcase_add_test(tests, auto_grows_while_half_of_the_workers_are_blocked);
 	tcase_add_test(tests, auto_adds_none_to_workers_that_compute_until_calls_stand_still);
 	tcase_add_test(tests, times_include_the_jobs_that_still_run_or_wait);
 	return suite;

@@ -29,6 +29,16 @@ static enum drc_verdict answer_retry(const struct access *access, struct drc_ent
 	return DRC_REPLAY;
 }
 
+static void search(const struct access *access, struct lookup *lookup, const struct bucket *bucket)
+{
+	uint64_t start = bucket->length >= DRC_LONG_CHAIN ? monotonic_ns() : 0;
+
+	drc_lookup_call(lookup, bucket);
+	if (start)
+		atomic_fetch_add_explicit(&access->cpu->long_search_ns, monotonic_ns() - start,
+					  memory_order_relaxed);
+}
+
 /* Looks once. DRC_WAIT means that there is no room, unless `lookup` gives another reason. */
 static enum drc_verdict try_begin(const struct access *access, struct lookup *lookup,
 				  struct drc_call *call, void *reply)
@@ -43,7 +53,7 @@ static enum drc_verdict try_begin(const struct access *access, struct lookup *lo
 	struct drc_entry *fresh = drc_entry_new(access, call);
 
 	counted_mutex_lock(lock);
-	drc_lookup_call(lookup, bucket);
+	search(access, lookup, bucket);
 	if (lookup->original) {
 		verdict = answer_retry(access, lookup->original, call, reply);
 	} else if (lookup->to_probe) {

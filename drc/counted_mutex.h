@@ -30,17 +30,21 @@ static inline void add_as_only_writer(_Atomic uint64_t *counter, uint64_t amount
 	atomic_store_explicit(counter, sum, memory_order_relaxed);
 }
 
+static inline uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 static inline void counted_mutex_wait(struct counted_mutex *lock)
 {
-	struct timespec start;
-	struct timespec end;
+	uint64_t start = monotonic_ns();
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
 	pthread_mutex_lock(&lock->mutex);
-	clock_gettime(CLOCK_MONOTONIC, &end);
 
-	uint64_t waited = (uint64_t)((int64_t)(end.tv_sec - start.tv_sec) * 1000000000 +
-				     (end.tv_nsec - start.tv_nsec));
+	uint64_t waited = monotonic_ns() - start;
 
 	add_as_only_writer(&lock->contended, 1);
 	add_as_only_writer(&lock->wait_ns, waited);

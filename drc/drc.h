@@ -30,6 +30,7 @@
 enum {
 	DRC_HASH_SIZE_AUTO = 0,
 	DRC_HASH_SIZE_MAX = 1 << 20,
+	DRC_LONG_CHAIN = 64, /* entries; a search of so many takes far longer than timing it does */
 	DRC_BYTES_MIN = 4096,
 	DRC_RESERVED_REPLY_MAX = 512, /* the most room that drc_begin() reserves for a reply */
 	DRC_SAVED_REPLY_MAX = 312, /* the longest reply that the journal holds */
@@ -223,6 +224,7 @@ struct drc_stats {
 	uint64_t early_evictions; /* evictions of replies that were not acknowledged */
 	uint64_t expirations;
 	uint64_t waits;
+	uint64_t long_search_ns; /* spent looking for calls in chains of DRC_LONG_CHAIN or more */
 	struct lock_stats lock;
 };
 

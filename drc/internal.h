@@ -93,6 +93,7 @@ struct per_cpu {
 	_Atomic uint64_t early_evictions;
 	_Atomic uint64_t expirations;
 	_Atomic uint64_t waits;
+	_Atomic uint64_t long_search_ns;
 	_Atomic int32_t usage[USAGE_ROWS][USAGE_COLUMNS]; /* by client, as a count-min sketch */
 };
 

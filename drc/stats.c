@@ -23,6 +23,7 @@ static void tally_cpu(const struct per_cpu *cpu, struct drc_stats *stats)
 	stats->evictions += cpu->evictions;
 	stats->expirations += cpu->expirations;
 	stats->waits += cpu->waits;
+	stats->long_search_ns += cpu->long_search_ns;
 }
 
 struct drc_stats drc_survey(struct drc *drc,

@@ -8,8 +8,9 @@ server_base_libbase_a_SOURCES = \
 	server/base/memory.c server/base/memory.h \
 	server/base/path.c server/base/path.h \
 	server/base/settings.c server/base/settings.h \
-	server/base/settings_file.c \
+	server/base/settings_file.c server/base/settings_file.h \
 	server/base/settings_flags.c \
+	server/base/settings_save.c \
 	server/base/state_dir.c server/base/state_dir.h \
 	server/base/state_file.c server/base/state_file.h \
 	server/base/stripe.h \
@@ -192,6 +193,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/daemon.h \
 	server/daemon/discovery.c \
 	server/daemon/files.c \
+	server/daemon/live_settings.c \
 	server/daemon/loading.c \
 	server/daemon/operations.c \
 	server/daemon/ports.c \

@@ -122,7 +122,7 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 static enum exit_status run(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
-	bool settings_sound = settings_file_read(settings);
+	bool settings_sound = daemon_read_settings(daemon);
 	struct loaded loaded;
 
 	/* --check goes on, to report every mistake at once. */
@@ -146,7 +146,9 @@ static enum exit_status run(struct daemon *daemon)
 
 int main(int argc, char **argv)
 {
-	struct daemon daemon = { .reload_lock = PTHREAD_MUTEX_INITIALIZER };
+	struct daemon daemon = { .reload_lock = PTHREAD_MUTEX_INITIALIZER,
+				 .settings_file_lock = PTHREAD_MUTEX_INITIALIZER,
+				 .settings_lock = PTHREAD_MUTEX_INITIALIZER };
 	enum exit_status status = EXIT_DONE;
 
 	settings_init(&daemon.settings);

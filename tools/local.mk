@@ -1,6 +1,10 @@
 noinst_LIBRARIES += tools/ctl/libctl.a
 tools_ctl_libctl_a_SOURCES = \
+	tools/ctl/call_time.c tools/ctl/call_time.h \
+	tools/ctl/history.c tools/ctl/history.h \
 	tools/ctl/interval.c tools/ctl/interval.h \
+	tools/ctl/limits.c tools/ctl/limits.h \
+	tools/ctl/load.c tools/ctl/load.h \
 	tools/ctl/query.c tools/ctl/query.h \
 	tools/ctl/show.c tools/ctl/show.h \
 	tools/ctl/snapshot.c tools/ctl/snapshot.h
@@ -9,9 +13,11 @@ sbin_PROGRAMS += shardnfsctl
 shardnfsctl_SOURCES = \
 	tools/ctl/advise.c \
 	tools/ctl/commands.h \
+	tools/ctl/draw.c tools/ctl/draw.h \
+	tools/ctl/draw_heat.c \
+	tools/ctl/draw_history.c \
 	tools/ctl/drc.c \
 	tools/ctl/invocation.c tools/ctl/invocation.h \
-	tools/ctl/load.c tools/ctl/load.h \
 	tools/ctl/main.c \
 	tools/ctl/screen.c tools/ctl/screen.h \
 	tools/ctl/stats.c \

@@ -52,6 +52,24 @@ json_t *command_misuse(const char *message)
 	return misuse(must_strdup(message));
 }
 
+/* An answer that is written as a stream of lines. */
+struct lines {
+	FILE *out;
+	char *text;
+	size_t size;
+};
+
+static FILE *lines_open(struct lines *lines)
+{
+	return lines->out = must(open_memstream(&lines->text, &lines->size));
+}
+
+static json_t *lines_answer(struct lines *lines, bool succeeded)
+{
+	fclose(lines->out);
+	return answer(succeeded ? "text" : "error", must(lines->text));
+}
+
 static json_t *stats(struct daemon *daemon, const char *const *arguments)
 {
 	struct report report;
@@ -89,6 +107,21 @@ static json_t *drc(struct daemon *daemon, const char *const *arguments)
 	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
 }
 
+static json_t *live_settings(struct daemon *daemon)
+{
+	struct settings settings = daemon_settings(daemon);
+	json_t *object = must(json_object());
+
+	for (const struct setting *setting = setting_table; !setting->flag_only; setting++) {
+		char *value = setting->live ? setting_show(setting, &settings) : NULL;
+
+		if (value)
+			json_object_set_new(object, setting->name, json_string(value));
+		free(value);
+	}
+	return object;
+}
+
 static json_t *heat(struct daemon *daemon, const char *const *arguments)
 {
 	uint32_t cells = 0;
@@ -100,57 +133,55 @@ static json_t *heat(struct daemon *daemon, const char *const *arguments)
 	json_t *object = stats(daemon, NULL);
 
 	json_object_set_new(object, "heat", stats_cache_heat(daemon->drc, cells));
+	json_object_set_new(object, "settings", live_settings(daemon));
 	return object;
 }
 
 static json_t *get(struct daemon *daemon, const char *const *arguments)
 {
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	struct settings settings = daemon_settings(daemon);
+	struct lines lines;
 
 	(void)arguments;
-	settings_print(&daemon->settings, out);
-	fclose(out);
-	return answer("text", must(text));
+	settings_print(&settings, lines_open(&lines));
+	return lines_answer(&lines, true);
 }
 
-static bool put_in_force(struct daemon *daemon, const struct settings *wanted)
+static json_t *change(struct daemon *daemon, const char *name, const char *value, bool save)
 {
-	if (wanted->threads != daemon->settings.threads &&
-	    !pool_resize(daemon->pool, (unsigned)wanted->threads)) {
-		pool_resize(daemon->pool, (unsigned)daemon->settings.threads);
-		return false;
-	}
-	net_set_busy_poll(daemon->net, (unsigned)wanted->busy_poll_us);
-	log_set_level((enum log_level)wanted->log_level);
-	return daemon_tune_cache(daemon, wanted);
+	const struct setting *setting = setting_named(name);
+	struct settings values = { 0 };
+
+	if (!setting || setting->flag_only)
+		return misuse(must_format("there is no setting \"%s\": `get` lists them", name));
+	if (!setting->live)
+		return misuse(must_format("%s cannot change while serving: restart with --%s, or "
+					  "with a line for it in the settings file",
+					  name, name));
+
+	char *problem = setting_apply(setting, &values, value);
+
+	if (problem)
+		return misuse(problem);
+
+	struct lines lines;
+	FILE *out = lines_open(&lines);
+
+	return lines_answer(&lines,
+			    daemon_change_setting(daemon, setting, &values, out) &&
+				    (!save || daemon_save_setting(daemon, setting, &values, out)));
 }
 
 static json_t *set(struct daemon *daemon, const char *const *arguments)
 {
-	const struct setting *setting = setting_named(arguments[0]);
-	/* Only numeric settings can change while serving, so the copy may share the strings. */
-	struct settings wanted = daemon->settings;
+	return change(daemon, arguments[0], arguments[1], false);
+}
 
-	if (!setting || setting->flag_only)
-		return misuse(
-			must_format("there is no setting \"%s\": `get` lists them", arguments[0]));
-	if (!setting->live)
-		return misuse(must_format("%s cannot change while serving: restart with --%s",
-					  setting->name, setting->name));
-
-	char *problem = setting_apply(setting, &wanted, arguments[1]);
-
-	if (problem)
-		return misuse(problem);
-	if (!put_in_force(daemon, &wanted))
-		return answer("error", must_format("the system has no room for %s %s: try less",
-						   setting->name, arguments[1]));
-	/* Only this one setting is written, because a reload may be reading the others. */
-	free(setting_apply(setting, &daemon->settings, arguments[1]));
-	log_info("%s is now %s", setting->name, arguments[1]);
-	return answer("text", must_strdup(""));
+static json_t *set_and_save(struct daemon *daemon, const char *const *arguments)
+{
+	if (strcmp(arguments[0], "--save") != 0)
+		return command_misuse("write it as: shardnfsctl set [--save] NAME VALUE");
+	return change(daemon, arguments[1], arguments[2], true);
 }
 
 static json_t *exports(struct daemon *daemon, const char *const *arguments)
@@ -163,13 +194,15 @@ static json_t *exports(struct daemon *daemon, const char *const *arguments)
 	return answer("text", text);
 }
 
+/* A mistake in one of the two files does not keep the other from being reloaded. */
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
-	bool reloaded;
-	char *text = daemon_reload_exports(daemon, &reloaded);
+	struct lines lines;
+	bool exports_reloaded = daemon_reload_exports(daemon, lines_open(&lines));
+	bool settings_reloaded = daemon_reload_settings(daemon, lines.out);
 
 	(void)arguments;
-	return answer(reloaded ? "text" : "error", text);
+	return lines_answer(&lines, exports_reloaded && settings_reloaded);
 }
 
 static json_t *not_an_address(const char *text)
@@ -202,14 +235,11 @@ static bool print_mount(void *out, const struct address *client, struct span pat
 
 static json_t *clients(struct daemon *daemon, const char *const *arguments)
 {
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	struct lines lines;
 
 	(void)arguments;
-	mount_list_each(daemon->mountd.mounts, print_mount, out);
-	fclose(out);
-	return answer("text", must(text));
+	mount_list_each(daemon->mountd.mounts, print_mount, lines_open(&lines));
+	return lines_answer(&lines, true);
 }
 
 static json_t *locks(struct daemon *daemon, const char *const *arguments)
@@ -248,8 +278,8 @@ static const struct command {
 	{ "exports", exports, 0, false },  { "get", get, 0, false },
 	{ "heat", heat, 1, false },        { "locks", locks, 0, false },
 	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, true },
-	{ "set", set, 2, false },          { "stats", stats, 0, false },
-	{ "why", why, 2, true },
+	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
+	{ "stats", stats, 0, false },      { "why", why, 2, true },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

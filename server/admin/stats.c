@@ -151,11 +151,14 @@ static void put_file_locks(const struct section *top, struct state *state)
 
 void stats_gather(const struct section *top, struct daemon *daemon)
 {
+	struct pool_stats threads = pool_stats(daemon->pool);
+
 	put_calls(top, daemon);
-	put_threads(top, pool_stats(daemon->pool));
+	put_threads(top, threads);
 	stats_cache_put(top, daemon->drc, HOTTEST_BUCKETS);
 	put_network(top, daemon->net);
 	put_files(top, fsal_stats(daemon->backend));
 	put_file_locks(top, daemon->state);
-	stats_process_put(top, daemon);
+	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
+	stats_process_put(top, daemon, threads.taken_at);
 }

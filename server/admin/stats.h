@@ -17,4 +17,4 @@ void stats_cache_put(const struct section *section, struct drc *drc, uint32_t ho
 json_t *stats_cache_heat(struct drc *drc, uint32_t cells);
 
 /* stats_process.c */
-void stats_process_put(const struct section *top, const struct daemon *daemon);
+void stats_process_put(const struct section *top, const struct daemon *daemon, uint64_t now);

@@ -123,6 +123,8 @@ static void put_totals(const struct section *cache, struct drc_stats stats)
 		       "Tries that waited for room or an acknowledgement.");
 	report_gauge(cache, "longest_chain", stats.longest_chain,
 		     "The most entries in one bucket.");
+	report_counter(cache, "long_search_ns", stats.long_search_ns,
+		       "Time spent searching long hash chains.");
 	report_lock(cache, &stats.lock);
 }
 

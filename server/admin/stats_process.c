@@ -81,7 +81,7 @@ static void put_allocator(const struct section *top)
 #endif
 }
 
-void stats_process_put(const struct section *top, const struct daemon *daemon)
+void stats_process_put(const struct section *top, const struct daemon *daemon, uint64_t now)
 {
 	struct section descriptors = report_group(top, "descriptors");
 	struct section process = report_group(top, "process");
@@ -89,8 +89,7 @@ void stats_process_put(const struct section *top, const struct daemon *daemon)
 	report_gauge(&descriptors, "open", open_descriptors(daemon->open_files),
 		     "Descriptors of every kind.");
 	report_gauge(&descriptors, "limit", daemon->open_files, "The limit on them.");
-	report_counter(&process, "uptime_ns", clock_now() - daemon->started,
-		       "Time since the start.");
+	report_counter(&process, "uptime_ns", now - daemon->started, "Time since the start.");
 	report_counter(&process, "cpu_ns", cpu_time(), "Processor time used.");
 	report_gauge(&process, "processors", threads_processor_count(),
 		     "Processors that the daemon may use.");

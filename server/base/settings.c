@@ -1,6 +1,7 @@
 /* The table of settings, and their values as text. */
 #include "server/base/settings.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,6 +79,7 @@ const struct setting setting_table[] = {
 /* clang-format on */
 
 const size_t setting_count = COUNT_OF(setting_table);
+static_assert(COUNT_OF(setting_table) <= SETTINGS_MAX, "");
 
 const struct setting *setting_named(const char *name)
 {
@@ -226,6 +228,59 @@ char *setting_apply(const struct setting *setting, struct settings *settings, co
 		return invalid_value_message(setting, value);
 	}
 	return NULL;
+}
+
+char *setting_show(const struct setting *setting, const struct settings *settings)
+{
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
+
+	print_number(out, setting, *(const uint64_t *)field_of(settings, setting));
+	fclose(out);
+	return must(text);
+}
+
+static bool texts_differ(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) != 0 : a != b;
+}
+
+static bool lists_differ(const struct text_list *a, const struct text_list *b)
+{
+	for (size_t i = 0; i < a->count && i < b->count; i++)
+		if (texts_differ(a->items[i], b->items[i]))
+			return true;
+	return a->count != b->count;
+}
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+		     const struct settings *b)
+{
+	const void *first = field_of(a, setting);
+	const void *second = field_of(b, setting);
+
+	if (is_list(setting))
+		return lists_differ(first, second);
+	if (is_text(setting))
+		return texts_differ(*(char *const *)first, *(char *const *)second);
+	return *(const uint64_t *)first != *(const uint64_t *)second;
+}
+
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from)
+{
+	*(uint64_t *)field_of(to, setting) = *(const uint64_t *)field_of(from, setting);
+}
+
+void setting_swap(const struct setting *setting, struct settings *a, struct settings *b)
+{
+	size_t size = is_list(setting)   ? sizeof(struct text_list)
+		      : is_text(setting) ? sizeof(char *)
+					 : sizeof(uint64_t);
+	struct settings former = *a;
+
+	memcpy(field_of(a, setting), field_of(b, setting), size);
+	memcpy(field_of(b, setting), field_of(&former, setting), size);
 }
 
 void settings_init(struct settings *settings)

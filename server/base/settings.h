@@ -12,7 +12,8 @@
 #define DEFAULT_EXPORTS "/etc/exports"
 
 enum {
-	SETTING_AUTO = 0
+	SETTING_AUTO = 0,
+	SETTINGS_MAX = 64, /* rows in the table, each with a bit in `given` */
 };
 
 enum portmap_choice {
@@ -97,7 +98,7 @@ struct setting {
 	const char *help;
 	uint64_t least;
 	uint64_t most;
-	bool live; /* `set` may change it */
+	bool live; /* `set` and `reload` may change it; it is never text or a list */
 	bool flag_only;
 };
 
@@ -112,6 +113,18 @@ const struct setting *setting_named(const char *name);
  */
 char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
 
+/* Returns the value of a setting that is not text or a list, as text for the caller to free. */
+char *setting_show(const struct setting *setting, const struct settings *settings);
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+		     const struct settings *b);
+
+/* For a setting that is not text or a list. */
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
+
+/* Exchanges the values, which for text and lists moves the memory that they own. */
+void setting_swap(const struct setting *setting, struct settings *a, struct settings *b);
+
 static inline bool serves_nfs_version(const struct settings *settings, unsigned version)
 {
 	return settings->nfs_versions >> version & 1;
@@ -124,9 +137,6 @@ void settings_clear(struct settings *settings);
 
 /* Parses the command line. On a mistake, logs it and returns false. */
 bool settings_flags_read(struct settings *settings, int argc, char **argv);
-
-/* Reads --config, or DEFAULT_CONFIG if it exists. Flags take precedence. Logs every mistake. */
-bool settings_file_read(struct settings *settings);
 
 /* Prints the settings in the format of the settings file. */
 void settings_print(const struct settings *settings, FILE *out);

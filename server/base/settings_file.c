@@ -1,4 +1,6 @@
-/* Settings from a file of "name = value" lines. */
+/* Reading the settings file. */
+#include "server/base/settings_file.h"
+
 #include <errno.h>
 #include <ini.h>
 #include <stdlib.h>
@@ -6,7 +8,6 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/settings.h"
 #include "server/base/text.h"
 
 #define BLANKS " \t\r\n"
@@ -17,23 +18,28 @@ enum {
 
 struct reading {
 	const char *path;
-	FILE *file;
-	struct settings *settings;
-	struct settings overridden; /* receives values that a flag overrides, to validate them */
+	FILE *stream;
+	struct settings_file *file;
 	char *line;
 	size_t line_size;
+	size_t line_end; /* as an offset in the file */
 	unsigned line_number;
 	bool awaits_setting; /* the line has text that inih has not yet passed to us */
-	unsigned errors;
 };
 
-/* Logs and frees `problem`. `at` points into reading->line, and gives the column. */
+static void add_error(struct settings_file *file, char *message)
+{
+	text_list_add(&file->errors, message);
+	free(message);
+}
+
+/* Frees `problem`. `at` points into reading->line, and gives the column. */
 static void report(struct reading *reading, const char *at, char *problem)
 {
-	log_error("%s:%u:%td: error: %s", reading->path, reading->line_number,
-		  at - reading->line + 1, problem);
+	add_error(reading->file,
+		  must_format("%s:%u:%td: error: %s", reading->path, reading->line_number,
+			      at - reading->line + 1, problem));
 	free(problem);
-	reading->errors++;
 }
 
 static const char *line_start(const struct reading *reading)
@@ -45,11 +51,12 @@ static const char *line_start(const struct reading *reading)
 static bool next_line(struct reading *reading)
 {
 	const size_t mark = strlen(BYTE_ORDER_MARK);
-	ssize_t length = getline(&reading->line, &reading->line_size, reading->file);
+	ssize_t length = getline(&reading->line, &reading->line_size, reading->stream);
 
 	reading->line_number++;
 	if (length < 0)
 		return false;
+	reading->line_end += (size_t)length;
 	if (strlen(reading->line) < (size_t)length) {
 		report(reading, reading->line,
 		       must_strdup("this is not plain text: save the file as UTF-8"));
@@ -130,6 +137,22 @@ static bool has_unquoted_odd_space(const char *name, const char *value)
 	return found;
 }
 
+static void apply_value(struct reading *reading, const struct setting *setting, const char *value)
+{
+	const char *separator = strpbrk(reading->line, "=:");
+	const char *start = separator + 1 + strspn(separator + 1, " \t\v\f");
+	char *bare = bare_value(value);
+	char *problem = setting_apply(setting, &reading->file->values, bare);
+
+	if (problem)
+		report(reading, start, problem);
+	else
+		reading->file->places[setting - setting_table] =
+			(struct value_place){ reading->line_end - strlen(start),
+					      strlen(bare) + (value[0] == '"' ? 2 : 0) };
+	free(bare);
+}
+
 static int handle_setting(void *context, const char *section, const char *name, const char *value)
 {
 	struct reading *reading = context;
@@ -150,48 +173,86 @@ static int handle_setting(void *context, const char *section, const char *name, 
 				   name));
 		return true;
 	}
-
-	bool overridden = setting_was_given(reading->settings, setting);
-	char *bare = bare_value(value);
-	char *problem =
-		setting_apply(setting, overridden ? &reading->overridden : reading->settings, bare);
-	const char *after = line_start(reading) + strlen(name);
-
-	if (problem)
-		report(reading, after + strspn(after, " \t=:"), problem);
-	free(bare);
+	apply_value(reading, setting, value);
 	return true;
+}
+
+static void report_unreadable(struct settings_file *file, const char *path)
+{
+	add_error(file,
+		  must_format("cannot read the settings file %s: %s: name another with --config",
+			      path, strerror(errno)));
+}
+
+/* With neither transport chosen, both are served, and so `get` and --check should say so. */
+static void default_to_both_transports(struct settings *values)
+{
+	if (!values->tcp && !values->udp)
+		values->tcp = values->udp = true;
+}
+
+void settings_file_parse(struct settings_file *file, const char *path, FILE *stream)
+{
+	struct reading reading = { path, stream, .file = file };
+
+	*file = (struct settings_file){ 0 };
+	settings_init(&file->values);
+	ini_max_line = LINE_BYTES_MAX;
+	ini_allow_inline_comments = false; /* inih would also see them inside quotes */
+	if (stream)
+		ini_parse_stream(read_line_for_inih, &reading, handle_setting, &reading);
+	if (stream && ferror(stream))
+		report_unreadable(file, path);
+	default_to_both_transports(&file->values);
+	free(reading.line);
+}
+
+void settings_file_load(struct settings_file *file, const struct settings *settings)
+{
+	const char *path = settings_file_path(settings);
+	FILE *stream = fopen(path, "re");
+	int error = errno;
+
+	settings_file_parse(file, path, stream);
+	errno = error;
+	if (stream)
+		fclose(stream);
+	else if (error != ENOENT || settings->config)
+		report_unreadable(file, path);
+}
+
+void settings_file_clear(struct settings_file *file)
+{
+	settings_clear(&file->values);
+	text_list_clear(&file->errors);
+}
+
+/* A lone "udp = no" looks as if it turned UDP off. */
+static void warn_of_lone_no(const struct settings_file *file, const char *path)
+{
+	bool has_tcp = settings_file_place(file, setting_named("tcp")).length;
+	bool has_udp = settings_file_place(file, setting_named("udp")).length;
+
+	if (has_tcp != has_udp && file->values.tcp && file->values.udp)
+		log_warning("%s: both TCP and UDP are served: to serve only %s, write %s = yes",
+			    path, has_tcp ? "UDP" : "TCP", has_tcp ? "udp" : "tcp");
 }
 
 bool settings_file_read(struct settings *settings)
 {
-	struct reading reading = { .path = settings->config ? settings->config : DEFAULT_CONFIG,
-				   .settings = settings };
-	uint64_t tcp = settings->tcp;
-	uint64_t udp = settings->udp;
+	struct settings_file file;
 
-	reading.file = fopen(reading.path, "re");
-	if (!reading.file && errno == ENOENT && !settings->config)
-		return true;
-	ini_max_line = LINE_BYTES_MAX;
-	ini_allow_inline_comments = false; /* inih would also see them inside quotes */
-	if (reading.file)
-		ini_parse_stream(read_line_for_inih, &reading, handle_setting, &reading);
+	settings_file_load(&file, settings);
+	for (size_t i = 0; i < file.errors.count; i++)
+		log_error("%s", file.errors.items[i]);
+	if (!setting_was_given(settings, setting_named("tcp")))
+		warn_of_lone_no(&file, settings_file_path(settings));
+	for (const struct setting *setting = setting_table; !setting->flag_only; setting++)
+		if (!setting_was_given(settings, setting))
+			setting_swap(setting, settings, &file.values);
 
-	bool unreadable = !reading.file || ferror(reading.file);
+	bool sound = !file.errors.count;
 
-	if (unreadable)
-		log_error("cannot read the settings file %s: %s: name another with --config",
-			  reading.path, strerror(errno));
-	if (reading.file)
-		fclose(reading.file);
-	free(reading.line);
-	settings_clear(&reading.overridden);
-
-	/* If a flag chose a transport, the file must not add the other one. */
-	if (tcp || udp) {
-		settings->tcp = tcp;
-		settings->udp = udp;
-	}
-	return !unreadable && !reading.errors;
+	settings_file_clear(&file);
+	return sound;
 }

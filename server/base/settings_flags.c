@@ -6,14 +6,13 @@
 #include "server/base/settings.h"
 
 enum {
-	ROWS_MAX = 64,
-	FIRST_LONG_CODE = 256,
+	FIRST_LONG_CODE = 256
 };
 
 /* The table of settings in the form that getopt_long() takes. */
 struct getopt_tables {
-	struct option options[ROWS_MAX + 1];
-	char letters[2 * ROWS_MAX + 2];
+	struct option options[SETTINGS_MAX + 1];
+	char letters[2 * SETTINGS_MAX + 2];
 };
 
 static int code_of(const struct setting *setting)
@@ -75,6 +74,11 @@ static bool check_combination(const struct settings *settings)
 	return false;
 }
 
+static void mark_as_given(struct settings *settings, const struct setting *setting)
+{
+	settings->given |= UINT64_C(1) << (setting - setting_table);
+}
+
 bool settings_flags_read(struct settings *settings, int argc, char **argv)
 {
 	struct getopt_tables tables = { 0 };
@@ -97,7 +101,12 @@ bool settings_flags_read(struct settings *settings, int argc, char **argv)
 			free(problem);
 			return false;
 		}
-		settings->given |= UINT64_C(1) << (setting - setting_table);
+		mark_as_given(settings, setting);
+	}
+	/* If a flag chose a transport, the settings file must not add the other one. */
+	if (settings->tcp || settings->udp) {
+		mark_as_given(settings, setting_named("tcp"));
+		mark_as_given(settings, setting_named("udp"));
 	}
 	for (int i = optind; i < argc; i++)
 		text_list_add(&settings->directories, argv[i]);

@@ -31,7 +31,7 @@ struct loaded {
 };
 
 struct daemon {
-	struct settings settings;
+	struct settings settings; /* only the live ones change while serving */
 	uint64_t started;
 	struct state_dir state_dir;
 	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
@@ -63,6 +63,11 @@ struct daemon {
 	_Atomic uint64_t reloads_begun;
 	pthread_mutex_t reload_lock; /* guards `newest_reload`, `audit` and exports_install() */
 	uint64_t newest_reload; /* the number of the one whose exports are in force */
+
+	/* These are taken in this order. Only the first is held while waiting for a disk. */
+	pthread_mutex_t settings_file_lock; /* guards the settings file and `last_read` */
+	pthread_mutex_t settings_lock; /* guards the live ones among `settings` */
+	struct settings last_read; /* the live settings that the file had when it was last read */
 };
 
 /* Idle files, locks, connections and running calls each get a quarter of the descriptors. */
@@ -88,11 +93,25 @@ enum exit_status daemon_check_only(const struct settings *settings, struct loade
 bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded);
 
 /*
- * Returns the diagnostics and the outcome as text, which the caller frees. If there is any error,
- * the former exports stay in force. It touches the exported disks, so it must not run on the main
- * thread.
+ * Writes the diagnostics and the outcome to `out`. If there is any error, the former exports stay
+ * in force. It touches the exported disks, so it must not run on the main thread.
  */
-char *daemon_reload_exports(struct daemon *daemon, bool *reloaded);
+bool daemon_reload_exports(struct daemon *daemon, FILE *out);
+
+/* live_settings.c. Any thread may call all but the first. They write what happened to `out`. */
+bool daemon_read_settings(struct daemon *daemon);
+
+/* A copy of the settings in force, which borrows their text and lists. */
+struct settings daemon_settings(struct daemon *daemon);
+
+/* Gives a live setting the value that it has in `values`. */
+bool daemon_change_setting(struct daemon *daemon, const struct setting *setting,
+			   const struct settings *values, FILE *out);
+
+/* These two wait for a disk. A file with a mistake is not changed, and changes no setting. */
+bool daemon_save_setting(struct daemon *daemon, const struct setting *setting,
+			 const struct settings *values, FILE *out);
+bool daemon_reload_settings(struct daemon *daemon, FILE *out);
 
 /* audit.c: looks the table's host names up in the background, and warns of unknown ones. */
 void audit_start(struct daemon *daemon);

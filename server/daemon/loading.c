@@ -184,40 +184,34 @@ bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded)
 	return install(daemon, loaded, 0) || !daemon->settings.directories.count;
 }
 
-static char *diagnostics_text(const struct export_diagnostics *diagnostics, const char *last_line)
+static void print_diagnostics(const struct export_diagnostics *diagnostics, FILE *out)
 {
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
-
 	for (size_t i = 0; i < diagnostics->count; i++) {
 		char *line = export_diagnostic_text(&diagnostics->items[i]);
 
 		fprintf(out, "%s\n", line);
 		free(line);
 	}
-	fprintf(out, "%s\n", last_line);
-	fclose(out);
-	return must(text);
 }
 
-char *daemon_reload_exports(struct daemon *daemon, bool *reloaded)
+bool daemon_reload_exports(struct daemon *daemon, FILE *out)
 {
 	uint64_t number = ++daemon->reloads_begun;
 	struct loaded loaded;
 
 	fsal_act_as_self(daemon->backend);
-	*reloaded = daemon_load_exports(&daemon->settings, &loaded) == EXIT_DONE &&
-		    !loaded.diagnostics.errors;
 
-	const char *outcome = *reloaded ? "the exports are reloaded"
-					: "not reloaded: the former exports stay in force";
-	char *text = diagnostics_text(&loaded.diagnostics, outcome);
+	bool reloaded = daemon_load_exports(&daemon->settings, &loaded) == EXIT_DONE &&
+			!loaded.diagnostics.errors;
+	const char *outcome = reloaded ? "the exports are reloaded"
+				       : "not reloaded: the former exports stay in force";
 
+	print_diagnostics(&loaded.diagnostics, out);
+	fprintf(out, "%s\n", outcome);
 	export_diagnostics_log(&loaded.diagnostics);
-	if (*reloaded)
+	if (reloaded)
 		install(daemon, &loaded, number);
-	log_at(*reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
+	log_at(reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
 	daemon_clear_loaded(&loaded);
-	return text;
+	return reloaded;
 }

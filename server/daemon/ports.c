@@ -29,8 +29,8 @@ static void choose_addresses(struct daemon *daemon)
 		.address_count = count,
 		.optional_addresses = !settings->bind.count,
 		.number = (uint16_t)settings->port,
-		.tcp = settings->tcp || !settings->udp,
-		.udp = settings->udp || !settings->tcp,
+		.tcp = settings->tcp,
+		.udp = settings->udp,
 	};
 }
 

@@ -120,6 +120,7 @@ struct pool_stats pool_stats(struct pool *pool)
 	uint64_t now = schedule_account(pool);
 	struct pool_stats stats = pool->stats;
 
+	stats.taken_at = now;
 	stats.count = stats.busy > pool->slots ? stats.busy : pool->slots;
 	stats.queue_wait_ns += stats.queued * now - pool->queued_at_sum;
 	counted_mutex_tally(&pool->lock, &stats.lock);

@@ -62,6 +62,7 @@ bool pool_start_resident(struct pool *pool, struct job *job);
 void pool_free(struct pool *pool);
 
 struct pool_stats {
+	uint64_t taken_at; /* the time up to which the others are counted */
 	unsigned least;
 	unsigned most;
 	unsigned count; /* slots, or running jobs if those are more */

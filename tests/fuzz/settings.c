@@ -1,5 +1,5 @@
 /* An input is a settings file. What is taken from it must read back the same once it is printed. */
-#include "server/base/settings.h"
+#include "server/base/settings_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -27,6 +27,7 @@ tests_unit_base_base_test_SOURCES = \
 	tests/unit/base/flags.c \
 	tests/unit/base/log.c \
 	tests/unit/base/settings_file.c \
+	tests/unit/base/settings_save.c \
 	tests/unit/base/state.c \
 	tests/unit/base/text.c
 

@@ -1,6 +1,6 @@
 /*
  * `shardnfsctl advise`, with each bottleneck really produced. On a busy machine a short sample may
- * miss it or find a second one, so the tests sample until the expected one is listed first.
+ * miss it or find a second one, so the tests sample until the expected one is listed.
  */
 #include <string.h>
 #include <unistd.h>
@@ -36,10 +36,10 @@ static const char *follow_advice(const char *limit, const char *command)
 {
 	json_t *findings;
 
-	wait_until(rank_of(findings = look(), limit) == 0);
+	wait_until(rank_of(findings = look(), limit) >= 0);
 
-	json_t *first = json_array_get(findings, 0);
-	char *rest = keep_text("%s", text_in(first, "command"));
+	json_t *found = json_array_get(findings, (size_t)rank_of(findings, limit));
+	char *rest = keep_text("%s", text_in(found, "command"));
 	const char *words[5] = { 0 };
 
 	expect_match(rest, keep_text("^%s$", command));
@@ -47,7 +47,7 @@ static const char *follow_advice(const char *limit, const char *command)
 		words[i] = strsep(&rest, " ");
 	if (command[0])
 		control_with(words + 1);
-	return text_in(first, "evidence");
+	return text_in(found, "evidence");
 }
 
 static struct load *start_changes(struct client sender, int depth)
@@ -80,6 +80,7 @@ START_TEST(a_slow_disk_wants_threads_and_then_is_the_limit_itself)
 
 	wait_until(matches(control("advise", LOOK),
 			   "^limit: threads\n  evidence: all 2 were busy .*\n"
+			   "  cost: [5-9][0-9]% of a call's time\n"
 			   "  try: shardnfsctl set threads auto\n\nalso: disk$"));
 	follow_advice("threads", "shardnfsctl set threads auto");
 	wait_until(daemon_statistic(&server, "threads.count") >= 16);
@@ -121,6 +122,8 @@ START_TEST(one_lock_wants_sharding_and_long_chains_want_buckets)
 		loads[i] = start_changes(new_tcp_client(), 32);
 	wait_until(drc("entries") > 5000);
 	expect_in(follow_advice("cache locks", "shardnfsctl set drc sharded"), "one lock");
+	wait_until(rank_of(look(), "long chains") == 0);
+	ck_assert_int_gt(drc("long_search_ns"), 0);
 	expect_match(follow_advice("long chains", "shardnfsctl set drc-hash-size auto"),
 		     "a chain of about [0-9]{4,} entries");
 	ck_assert_int_eq(rank_of(look(), "long chains"), -1);

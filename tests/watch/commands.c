@@ -102,7 +102,8 @@ START_TEST(a_wrong_call_ends_with_2_and_says_what_is_right)
 		{ { "advise", "1", "1" }, "advise [--json] [SECONDS]" },
 		{ { "drc", "0" }, "1 to 65536" },
 		{ { "drc", "65537" }, "1 to 65536" },
-		{ { "set", "threads" }, "set NAME VALUE" },
+		{ { "set", "threads" }, "set [--save] NAME VALUE" },
+		{ { "get", "--save" }, "write it as: shardnfsctl get" },
 		{ { "heat", "1" }, "--help" },
 	};
 

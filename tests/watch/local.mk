@@ -7,6 +7,7 @@ WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
 
 WATCH_TESTS = \
 	tests/watch/advise.test \
+	tests/watch/arithmetic.test \
 	tests/watch/prometheus.test \
 	tests/watch/top.test \
 	tests/watch/watch.test
@@ -18,12 +19,15 @@ tests_watch_watch_test_SOURCES = \
 	tests/watch/counters.c \
 	tests/watch/forms.c \
 	tests/watch/settings.c \
+	tests/watch/settings_file.c \
 	tests/watch/suite.c tests/watch/suite.h \
 	tests/watch/admin_clients.c
 tests_watch_watch_test_LDADD = $(WATCH_LIBS)
 
 tests_watch_advise_test_SOURCES = tests/watch/advise.c
 tests_watch_advise_test_LDADD = $(WATCH_LIBS)
+tests_watch_arithmetic_test_SOURCES = tests/watch/arithmetic.c
+tests_watch_arithmetic_test_LDADD = tools/ctl/libctl.a $(UNIT_TEST_LIBS) $(JANSSON_LIBS) -lm
 tests_watch_prometheus_test_SOURCES = tests/watch/prometheus.c
 tests_watch_prometheus_test_LDADD = $(WATCH_LIBS)
 tests_watch_top_test_SOURCES = tests/watch/top.c

@@ -10,6 +10,7 @@ Suite *test_suite(void)
 	add_form_tests(tests);
 	add_command_tests(tests);
 	add_setting_tests(tests);
+	add_settings_file_tests(tests);
 	add_admin_client_tests(tests);
 	return suite;
 }

@@ -7,4 +7,5 @@ void add_counter_tests(TCase *tests);
 void add_form_tests(TCase *tests);
 void add_command_tests(TCase *tests);
 void add_setting_tests(TCase *tests);
+void add_settings_file_tests(TCase *tests);
 void add_admin_client_tests(TCase *tests);

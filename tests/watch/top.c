@@ -12,6 +12,7 @@
 #define tmux(...) program_run(TMUX(__VA_ARGS__))
 
 #define LONG_ADDRESS "2001:db8:1111:2222:3333:4444:5555:6666"
+#define PERCENT "([0-9]{1,2}|100)%%"
 #define NUMBER "[0-9.]+[a-zA-Z]*"
 
 /* In the foreground, tmux ends with the test. The shell shows how top ended. */
@@ -44,30 +45,36 @@ static const char *await_on_screen(const char *pattern)
 /* Every line of it, with each bucket of the heat map in use. */
 static void await_whole_view(int columns, int lines, const char *client_name)
 {
-	int heat_lines = lines / 6;
-	int blank_lines = lines - 13 - heat_lines;
+	int chart_lines = lines / 8;
+	int blank_lines = lines - 16 - 2 * chart_lines;
 
 	await_on_screen(keep_text(
-		"\\`shardnfsd  up 0:0[0-9]:[0-9]{2}  cpu [0-9]+%% of [0-9]+00%%  memory " NUMBER
-		"  connections 3\n"
+		"\\`shardnfsd  up 0:0[0-9]:[0-9]{2}  cpu " PERCENT
+		" of [0-9]+ processors  memory " NUMBER "  connections 3\n"
 		"calls   [1-9][0-9.k]*/s  errors [1-9][0-9.k]*/s  retries 0/s  in " NUMBER
 		"/s  out " NUMBER "/s\n"
-		"latency queued " NUMBER "  in filesystem " NUMBER " \\(p50 " NUMBER ", p99 " NUMBER
-		"\\)  on loops [0-9]+%%\n"
-		"threads 4  \\[[| ]{20}\\] [0-9.]+ busy  all busy [0-9]+%%  waiting [0-9]+\n"
+		"latency " NUMBER " queued, then " NUMBER
+		" in the filesystem \\(99%% within " NUMBER "\\)\n"
+		"threads 4  \\[[| ]{10}\\] ([0-3]\\.[0-9]|4\\.0) busy  all busy " PERCENT
+		"  calls waiting [0-9]+\n"
 		"cache   single  2000 buckets  " NUMBER " entries  " NUMBER
 		" of 32M  longest chain " NUMBER "\n"
 		"locks   " NUMBER "/s  contended [0-9.]+%%  waited " NUMBER
 		"/s  early evictions " NUMBER "/s\n"
+		"CALLS A SECOND, newest on the right +MEAN LATENCY\n"
+		" +" NUMBER " \\|[ .#]*#[ .#]* " NUMBER " \\|[ .#]*#[ .#]*\n"
+		"( +0? \\|[ .#]+0? \\|[ .#]+\n){%d}"
 		"\n"
+		"A \\^ will mark each change of a setting, with its effect here.\n"
 		"PROCEDURE +CALLS/s QUEUED  IN FS    P99 +CLIENT +CALLS/s BYTES/s\n"
 		"(nfs3 (remove|getattr)( +" NUMBER "){4} +(127.0.0.1|%s)( +" NUMBER "){2}\n){2}"
 		"\n{%d}"
-		"LOCK WAIT/s, [0-9.]+ buckets a cell +\\. 0  : <10us .* @ more\n"
+		"TIME WAITED EACH SECOND FOR THE ONE LOCK OF ALL HASH BUCKETS\n"
 		"([-.:+*#@]{%d}\n){%d}"
-		"\n"
-		"threads: t halve, .* q quit\n\\'",
-		client_name, blank_lines, columns, heat_lines));
+		"blank unused  \\. no wait  : <10us .* @ more\n"
+		"threads: t halve, .* A auto\n"
+		"cache: m switch .* q quit\n\\'",
+		chart_lines - 1, client_name, blank_lines, columns, chart_lines));
 }
 
 static void resize(int columns, int lines)
@@ -110,10 +117,13 @@ START_TEST(keys_change_the_threads_the_hash_size_and_the_mode)
 		{ "t", "threads = 2", "^threads 2  " },
 		{ "t", "threads = 1", "^threads 1  " },
 		{ "a", "threads = auto", "^threads [0-9]+ \\(auto\\)" },
-		{ "H", "drc-hash-size = 20", " 20 buckets .*(\n.*)+ a cell .*\n[-.:+*#@]{20}$" },
-		{ "h", "drc-hash-size = 10", " 10 buckets .*(\n.*)+ a cell .*\n[-.:+*#@]{10}$" },
+		{ "H", "drc-hash-size = 20",
+		  " 20 buckets .*(\n.*)+ to a character\n[-.:+*#@]{20}$" },
+		{ "h", "drc-hash-size = 10",
+		  " 10 buckets .*(\n.*)+ to a character\n[-.:+*#@]{10}$" },
 		{ "A", "drc-hash-size = auto", " 1024 buckets " },
-		{ "m", "drc = single", "^cache   single .*(\n.*)+\ndrc is now single$" },
+		{ "m", "drc = single",
+		  "^cache   single .*(\n.*)+\n\\^ drc sharded -> single: calls/s " },
 		{ "m", "drc = sharded", "^cache   sharded " },
 	};
 
@@ -129,6 +139,22 @@ START_TEST(keys_change_the_threads_the_hash_size_and_the_mode)
 		await_on_screen(steps[i][2]);
 		expect_match(control("get"), keep_text("^%s$", steps[i][1]));
 	}
+	load_stop(load);
+}
+END_TEST
+
+START_TEST(a_change_from_elsewhere_is_marked_with_its_before_and_after)
+{
+	serve_from_memory(WORDS("-n", "2"));
+
+	struct load *load = load_start(new_tcp_client(), nfs3_getattr(root), NFS3_OK, 1);
+
+	start_top("screen");
+	await_on_screen("^ +0 \\| +[.#]{2,} ");
+	control("set", "threads", "3");
+	await_on_screen(
+		"^ +\\^ {39}\\^\n\\^ threads 2 -> 3: calls/s [1-9][0-9.k]* -> [1-9][0-9.k]*, "
+		"latency " NUMBER " -> " NUMBER "$");
 	load_stop(load);
 }
 END_TEST
@@ -179,6 +205,7 @@ Suite *test_suite(void)
 	test_needs_program("ip");
 	tcase_add_test(tests, the_view_is_whole_at_80x24_and_after_each_resize);
 	tcase_add_test(tests, keys_change_the_threads_the_hash_size_and_the_mode);
+	tcase_add_test(tests, a_change_from_elsewhere_is_marked_with_its_before_and_after);
 	tcase_add_test(tests, it_gives_the_screen_back_and_says_why_when_the_daemon_goes);
 	tcase_add_test(tests, a_resize_while_it_waits_for_the_daemon_does_not_end_it);
 	tcase_add_loop_test(tests, an_unknown_terminal_is_refused, 0, 2);

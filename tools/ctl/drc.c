@@ -37,7 +37,7 @@ static void print_lock(const char *name, json_t *bucket)
 
 	printf("%-12s %9.0f %13.0f %11.0f %6.2f%% %8s %8s\n", name,
 	       snapshot_number(bucket, "entries"), acquisitions, contended,
-	       100 * ratio_or_zero(contended, acquisitions),
+	       100 * share_of(contended, acquisitions),
 	       show_time(snapshot_number(bucket, "lock.wait_ns")).text,
 	       show_time(snapshot_number(bucket, "lock.longest_wait_ns")).text);
 }

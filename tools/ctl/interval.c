@@ -1,5 +1,6 @@
 #include "tools/ctl/interval.h"
 
+#include <math.h>
 #include <time.h>
 
 struct interval interval_between(json_t *before, json_t *after)
@@ -30,6 +31,30 @@ double interval_delta(struct interval interval, const char *path)
 double interval_rate(struct interval interval, const char *path)
 {
 	return ratio_or_zero(interval_delta(interval, path), interval.seconds);
+}
+
+double interval_processor_share(struct interval interval)
+{
+	return share_of(interval_rate(interval, "process.cpu_ns") / 1e9,
+			snapshot_number(interval.after, "process.processors"));
+}
+
+/* If the pool has just shrunk, more threads were busy than it has now. */
+double interval_busy_threads(struct interval interval)
+{
+	return fmin(interval_rate(interval, "threads.busy_ns") / 1e9,
+		    snapshot_number(interval.after, "threads.count"));
+}
+
+double interval_all_busy_share(struct interval interval)
+{
+	return share_of(interval_rate(interval, "threads.all_busy_ns"), 1e9);
+}
+
+double interval_contended_share(struct interval interval)
+{
+	return share_of(interval_delta(interval, "drc.lock.contended"),
+			interval_delta(interval, "drc.lock.acquisitions"));
 }
 
 void interval_sleep(double seconds)

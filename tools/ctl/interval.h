@@ -9,6 +9,12 @@ static inline double ratio_or_zero(double part, double whole)
 	return whole > 0 ? part / whole : 0;
 }
 
+/* From 0 to 1. Counters are not all read at one instant, so a part can seem to exceed its whole. */
+static inline double share_of(double part, double whole)
+{
+	return part < whole ? part / whole : whole > 0;
+}
+
 /* Two snapshots, or the same part of each. If `before` is NULL, it begins at the daemon's start. */
 struct interval {
 	json_t *before;
@@ -25,6 +31,16 @@ struct interval interval_in(struct interval interval, const char *key);
 /* By how much the counter at `path` has grown: in all, and in each second. */
 double interval_delta(struct interval interval, const char *path);
 double interval_rate(struct interval interval, const char *path);
+
+/* The share that the daemon used of all the processors that it may use. */
+double interval_processor_share(struct interval interval);
+
+/* The mean number of busy threads, and the share of the time in which all were busy. */
+double interval_busy_threads(struct interval interval);
+double interval_all_busy_share(struct interval interval);
+
+/* The share of acquisitions of the cache's locks that had to wait. */
+double interval_contended_share(struct interval interval);
 
 /* Waits between two snapshots. */
 void interval_sleep(double seconds);

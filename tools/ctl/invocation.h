@@ -13,6 +13,7 @@ struct invocation {
 	const char *words[WORDS_MAX]; /* the command, and its arguments */
 	size_t word_count;
 	bool json;
+	bool save;
 };
 
 /* Parses that word into *seconds, if it was given. Logs why and returns false if it is invalid. */

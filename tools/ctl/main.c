@@ -4,15 +4,13 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/settings.h"
+#include "server/base/settings_file.h"
 #include "server/base/state_dir.h"
 #include "tools/ctl/commands.h"
 #include "tools/ctl/query.h"
 
-static int forward_to_daemon(const struct invocation *invocation)
+static int print_answer(json_t *answer)
 {
-	json_t *answer =
-		query_daemon(invocation->state_dir, invocation->words, invocation->word_count);
 	const char *text = json_string_value(json_object_get(answer, "text"));
 	int status = query_exit_status(answer);
 
@@ -20,6 +18,21 @@ static int forward_to_daemon(const struct invocation *invocation)
 		fputs(text, stdout);
 	json_decref(answer);
 	return status;
+}
+
+static int forward_to_daemon(const struct invocation *invocation)
+{
+	return print_answer(
+		query_daemon(invocation->state_dir, invocation->words, invocation->word_count));
+}
+
+static int set(const struct invocation *invocation)
+{
+	const char *words[] = { "set", "--save", invocation->words[1], invocation->words[2] };
+
+	if (!invocation->save)
+		return forward_to_daemon(invocation);
+	return print_answer(query_daemon(invocation->state_dir, words, COUNT_OF(words)));
 }
 
 #define TAKES(count) (1U << (count))
@@ -37,11 +50,11 @@ static const struct command {
 	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), ctl_drc, "chain lengths, and the hottest buckets" },
 	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_advise, "what limits the server, and what to try" },
 	{ "get", "", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
-	{ "set", "NAME VALUE", TAKES(2), forward_to_daemon, "change a setting of the running server" },
+	{ "set", "[--save] NAME VALUE", TAKES(2), set, "change a setting; --save also keeps it" },
 	{ "clients", "", TAKES(0), forward_to_daemon, "who has mounted what since the start" },
 	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), forward_to_daemon, "list locks, or free a dead client's" },
 	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
-	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports again, as SIGHUP does" },
+	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports and settings again" },
 	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
 };
 /* clang-format on */
@@ -75,6 +88,8 @@ static bool read_arguments(char **argv, struct arguments *arguments)
 			invocation->state_dir = strchr(word, '=') + 1;
 		} else if (strcmp(word, "--json") == 0) {
 			invocation->json = true;
+		} else if (strcmp(word, "--save") == 0) {
+			invocation->save = true;
 		} else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
 			arguments->help = true;
 		} else if (strcmp(word, "--version") == 0) {
@@ -102,7 +117,8 @@ static const struct command *command_in(const struct invocation *invocation)
 		if (strcmp(each->name, invocation->words[0]) != 0)
 			continue;
 		if (each->counts & TAKES(invocation->word_count - 1) &&
-		    (!invocation->json || strstr(each->arguments, "--json")))
+		    (!invocation->json || strstr(each->arguments, "--json")) &&
+		    (!invocation->save || strstr(each->arguments, "--save")))
 			return each;
 		log_error("write it as: shardnfsctl %s %s", each->name, each->arguments);
 		return NULL;

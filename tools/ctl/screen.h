@@ -1,14 +1,15 @@
 /* Drawing the screen of `top`. */
 #pragma once
 
-#include "tools/ctl/interval.h"
+#include "tools/ctl/history.h"
 
 /* What two consecutive answers to the "heat" command hold. */
 struct view {
 	struct interval interval;
 	json_t *heat_before;
 	json_t *heat_after;
-	const char *message;
+	const struct history *history;
+	const char *error; /* empty, or shown in place of the last change */
 };
 
 /* How many cells the heat map has room for in the terminal as it is now. */

@@ -25,7 +25,8 @@ struct top {
 	json_t *baseline; /* the answer at which the next interval begins */
 	json_t *shown[2]; /* the answers at both ends of the interval on the screen */
 	uint64_t next_view;
-	char message[256];
+	struct history history;
+	char error[256]; /* why the last key had no effect, or empty */
 };
 
 static json_t *query_heat_map(const struct top *top)
@@ -36,11 +37,32 @@ static json_t *query_heat_map(const struct top *top)
 	return query_quietly(top->state_dir, (const char *[]){ "heat", cells }, 2);
 }
 
-static void reset_baseline(struct top *top)
+/* The change may also have come from `set` or a reload. */
+static bool has_changed(struct top *top, json_t *answer)
+{
+	return history_note_change(&top->history, snapshot_find(top->baseline, "settings"),
+				   snapshot_find(answer, "settings"));
+}
+
+static void begin_short_interval(struct top *top, json_t *answer)
 {
 	json_decref(top->baseline);
-	top->baseline = query_heat_map(top);
+	top->baseline = answer;
 	top->next_view = clock_now() + (uint64_t)(fmin(top->period, FIRST_INTERVAL_SECONDS) * 1e9);
+}
+
+static void reset_baseline(struct top *top)
+{
+	json_t *answer = query_heat_map(top);
+
+	has_changed(top, answer);
+	begin_short_interval(top, answer);
+}
+
+static struct interval shown_interval(const struct top *top)
+{
+	return interval_between(snapshot_find(top->shown[0], "stats"),
+				snapshot_find(top->shown[1], "stats"));
 }
 
 /* False if the daemon has gone. */
@@ -52,12 +74,19 @@ static bool advance(struct top *top)
 		json_decref(answer);
 		return false;
 	}
+	/* An interval with a change in it belongs to neither side, so it is left out. */
+	if (has_changed(top, answer)) {
+		top->error[0] = '\0';
+		begin_short_interval(top, answer);
+		return true;
+	}
 	json_decref(top->shown[0]);
 	json_decref(top->shown[1]);
 	top->shown[0] = top->baseline;
 	top->shown[1] = json_incref(answer);
 	top->baseline = answer;
 	top->next_view = clock_now() + (uint64_t)(top->period * 1e9);
+	history_add(&top->history, shown_interval(top));
 	return true;
 }
 
@@ -66,10 +95,9 @@ static void draw(const struct top *top)
 	json_t *const *shown = top->shown;
 
 	if (shown[1])
-		screen_draw(&(struct view){ interval_between(snapshot_find(shown[0], "stats"),
-							     snapshot_find(shown[1], "stats")),
-					    snapshot_find(shown[0], "heat"),
-					    snapshot_find(shown[1], "heat"), top->message });
+		screen_draw(&(struct view){ shown_interval(top), snapshot_find(shown[0], "heat"),
+					    snapshot_find(shown[1], "heat"), &top->history,
+					    top->error });
 }
 
 static void set(struct top *top, const char *name, const char *value)
@@ -78,11 +106,8 @@ static void set(struct top *top, const char *name, const char *value)
 	const char *error =
 		answer ? json_string_value(snapshot_find(answer, "error")) : "no answer";
 
-	if (error)
-		snprintf(top->message, sizeof(top->message), "%.*s", (int)strcspn(error, "\n"),
-			 error);
-	else
-		snprintf(top->message, sizeof(top->message), "%s is now %s", name, value);
+	snprintf(top->error, sizeof(top->error), "%.*s", error ? (int)strcspn(error, "\n") : 0,
+		 error ? error : "");
 	json_decref(answer);
 	reset_baseline(top);
 }

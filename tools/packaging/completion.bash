@@ -85,7 +85,7 @@ _shardnfs() {
 		_shardnfs_offer_value "$form"
 	elif [[ $typed == -* ]]; then
 		_shardnfs_offer_matches '^  (--[a-z-]+)' "${help//  -[a-z], /  }"
-		[[ ! ${words[0]:-} || $help != *"  ${words[0]} [--json]"* ]] || _shardnfs_offer --json
+		[[ ! ${words[0]:-} ]] || _shardnfs_offer_matches "^  ${words[0]} \[(--[a-z]+)\]" "$help"
 	else
 		case $program in
 		*ctl) _shardnfs_after_ctl "${words[@]}" ;;

@@ -61,5 +61,6 @@ Suite *test_suite(void)
 	add_state_tests(suite);
 	add_flag_tests(suite);
 	add_settings_file_tests(suite);
+	add_settings_save_tests(suite);
 	return suite;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/base/settings.h"
+#include "server/base/settings_file.h"
 #include "tests/support/unit/common.h"
 
 /* A case whose tests run in a directory of their own, with the log captured. */
@@ -23,3 +23,4 @@ void add_log_tests(Suite *suite);
 void add_state_tests(Suite *suite);
 void add_flag_tests(Suite *suite);
 void add_settings_file_tests(Suite *suite);
+void add_settings_save_tests(Suite *suite);

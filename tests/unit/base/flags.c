@@ -27,7 +27,7 @@ START_TEST(flags_and_directories_come_in_any_form_and_order)
 	ck_assert_str_eq(settings.directories.items[1], "-b");
 	ck_assert_str_eq(settings.options.items[1], "async");
 	ck_assert(setting_was_given(&settings, setting_named("port")));
-	ck_assert(!setting_was_given(&settings, setting_named("udp")));
+	ck_assert(!setting_was_given(&settings, setting_named("drc-scope")));
 	ck_assert_str_eq(logged(), "");
 }
 END_TEST

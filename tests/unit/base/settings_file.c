@@ -45,6 +45,30 @@ START_TEST(flags_win)
 }
 END_TEST
 
+static const struct {
+	const char *flags;
+	const char *text;
+	const char *printed;
+	const char *warning;
+} transports[] = {
+	{ "", "", "tcp = yes\nudp = yes\n", NULL },
+	{ "", "tcp = no\nudp = no\n", "tcp = yes\nudp = yes\n", NULL },
+	{ "", "tcp = yes\n", "tcp = yes\nudp = no\n", NULL },
+	{ "-u", "tcp = no\n", "tcp = no\nudp = yes\n", NULL },
+	{ "", "udp = no\n", "tcp = yes\nudp = yes\n", "to serve only TCP, write tcp = yes" },
+};
+
+START_TEST(the_printed_transports_are_those_that_are_served)
+{
+	ck_assert(read_with(transports[_i].flags, transports[_i].text));
+	assert_contains(printed_settings(), transports[_i].printed);
+	if (transports[_i].warning)
+		assert_contains(logged(), transports[_i].warning);
+	else
+		ck_assert_str_eq(logged(), "");
+}
+END_TEST
+
 START_TEST(every_mistake_is_reported_with_its_line_and_column)
 {
 	static const char *const expected[] = {
@@ -157,6 +181,7 @@ void add_settings_file_tests(Suite *suite)
 
 	add_for_each(tests, line_ends_spacing_and_comments_make_no_difference, spellings);
 	tcase_add_test(tests, flags_win);
+	add_for_each(tests, the_printed_transports_are_those_that_are_served, transports);
 	tcase_add_test(tests, every_mistake_is_reported_with_its_line_and_column);
 	tcase_add_test(tests, a_long_line_is_read_whole_or_refused);
 	tcase_add_test(tests, a_file_that_is_not_readable_text_is_refused);

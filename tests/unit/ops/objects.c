@@ -50,12 +50,10 @@ static struct ops_object root, file, copy;
 static void export_with(const char *options)
 {
 	char *line = must_format("%s 127.0.0.1(insecure,no_root_squash,%s)\n", served, options);
-	bool reloaded;
 
 	fsal_act_as_self(server.backend);
 	write_text(server.settings.exports, line);
-	free(daemon_reload_exports(&server, &reloaded));
-	ck_assert(reloaded);
+	ck_assert(daemon_reload_exports(&server, stdout));
 	free(line);
 }
 

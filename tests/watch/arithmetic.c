@@ -1,0 +1,154 @@
+/* What `advise` and `top` work out, from made-up statistics of a daemon that has run for 1 s. */
+#include <string.h>
+
+#include "tests/support/unit/common.h"
+#include "tools/ctl/history.h"
+#include "tools/ctl/limits.h"
+
+/* All times are in seconds, added up over the calls. */
+struct second {
+	double calls;
+	double queued;
+	double filesystem;
+	double for_thread;
+	double for_locks;
+	double in_chains;
+	double cpu;
+	double early_evictions;
+};
+
+/* It has 4 threads, 2 processors, and one mutex for 200 long chains. */
+static json_t *snapshot_of(struct second second)
+{
+	return must(json_pack(
+		"{s:{s:f,s:f,s:i},s:{s:{s:{s:f,s:{s:f},s:{s:f}}}},s:{s:i,s:i,s:f,s:f,s:f},"
+		"s:{s:s,s:i,s:i,s:i,s:f,s:f,s:f,s:{s:f}}}",
+		"process", "uptime_ns", 1e9, "cpu_ns", 1e9 * second.cpu, "processors", 2,
+		"procedures", "nfs3", "write", "calls", second.calls, "queued", "sum_ns",
+		1e9 * second.queued, "filesystem", "sum_ns", 1e9 * second.filesystem, "threads",
+		"count", 4, "most", 4, "busy_ns", 1e9 * second.filesystem, "all_busy_ns",
+		1e9 * second.filesystem / 4, "queue_wait_ns", 1e9 * second.for_thread, "drc",
+		"mode", "single", "hash_size", 200, "entries", 100000, "max_bytes", 32 << 20,
+		"misses", second.calls, "early_evictions", second.early_evictions, "long_search_ns",
+		1e9 * second.in_chains, "lock", "wait_ns", 1e9 * second.for_locks));
+}
+
+static const struct {
+	struct second second;
+	const char *limits;
+} loads[] = {
+	/* Calls wait 88 ms for a thread, and 20 us of each go to the long chains. */
+	{ { 700, .queued = 61.62, .filesystem = 4, .for_thread = 61.6, .in_chains = 0.014,
+	    .cpu = 0.1 },
+	  "threads 94, disk 6, long chains 0" },
+	{ { 5000, .queued = 60, .filesystem = 0.05, .for_locks = 0.3, .in_chains = 0.9,
+	    .cpu = 1.2 },
+	  "long chains 60, cache locks 20" },
+	{ { 5000, .queued = 60, .filesystem = 0.05, .for_locks = 6, .in_chains = 0.9, .cpu = 1.2 },
+	  "cache locks 83, long chains 12" },
+	/* The searches use more processor time than the threads do, and the threads still wait. */
+	{ { 5000, .queued = 36, .filesystem = 3, .for_thread = 33, .in_chains = 1.6, .cpu = 1.8 },
+	  "threads 85, disk 8, long chains 7" },
+	{ { 5000, .queued = 0.1, .filesystem = 1.9, .in_chains = 0.1, .cpu = 0.2,
+	    .early_evictions = 9 },
+	  "disk 95, long chains 5, early evictions -" },
+};
+
+START_TEST(limits_are_ranked_by_their_share_of_a_calls_time)
+{
+	json_t *snapshot = snapshot_of(loads[_i].second);
+	json_t *findings = limits_find(interval_between(NULL, snapshot));
+	char text[256] = "";
+	FILE *out = must(fmemopen(text, sizeof(text), "w"));
+
+	for (size_t i = 0; i < json_array_size(findings); i++) {
+		json_t *found = json_array_get(findings, i);
+		const char *remark = json_string_value(json_object_get(found, "remark"));
+
+		fprintf(out, "%s%s ", i ? ", " : "",
+			json_string_value(json_object_get(found, "limit")));
+		if (json_is_null(json_object_get(found, "share")))
+			fputc('-', out);
+		else
+			fprintf(out, "%.0f", 100 * snapshot_number(found, "share"));
+		ck_assert(!remark || !strstr(remark, "No setting"));
+	}
+	fclose(out);
+	ck_assert_str_eq(text, loads[_i].limits);
+	json_decref(findings);
+	json_decref(snapshot);
+}
+END_TEST
+
+START_TEST(nothing_is_more_than_all)
+{
+	json_t *snapshot = snapshot_of((struct second){ 100, .filesystem = 4.08, .cpu = 2.1 });
+	struct interval interval = interval_between(NULL, snapshot);
+
+	ck_assert_double_eq(interval_all_busy_share(interval), 1);
+	ck_assert_double_eq(interval_busy_threads(interval), 4);
+	ck_assert_double_eq(interval_processor_share(interval), 1);
+	ck_assert_double_eq(share_of(1, 0), 0);
+	json_decref(snapshot);
+}
+END_TEST
+
+static struct history history;
+
+static void add_seconds(int count, double calls, double latency)
+{
+	json_t *snapshot = snapshot_of((struct second){ calls, .queued = calls * latency / 4,
+							.filesystem = calls * latency * 3 / 4 });
+
+	while (count--)
+		history_add(&history, interval_between(NULL, snapshot));
+	json_decref(snapshot);
+}
+
+static bool change_threads(const char *from, const char *to)
+{
+	json_t *before = json_pack("{s:s,s:s}", "drc", "single", "threads", from);
+	json_t *after = json_pack("{s:s,s:s}", "drc", "single", "threads", to);
+	bool changed = history_note_change(&history, before, after);
+
+	json_decref(before);
+	json_decref(after);
+	return changed;
+}
+
+START_TEST(a_change_is_judged_by_the_samples_next_to_it)
+{
+	add_seconds(HISTORY_SAMPLES, 7, 1);
+	add_seconds(HISTORY_SAMPLES_COMPARED, 100, 0.004);
+	ck_assert(!change_threads("4", "4") && change_threads("4", "8"));
+	add_seconds(1, 100, 0.002);
+	add_seconds(1, 300, 0.001);
+	ck_assert_str_eq(history.change, "threads 4 -> 8");
+	ck_assert(history.samples[1].follows_change && !history.samples[0].follows_change);
+	ck_assert_double_eq(sample_rate(&history.before), 100);
+	ck_assert_double_eq(sample_rate(&history.after), 200);
+	ck_assert_double_eq_tol(sample_latency(&history.before), 4e6, 1);
+	ck_assert_double_eq_tol(sample_latency(&history.after), 1.25e6, 1);
+
+	change_threads("8", "16");
+	add_seconds(HISTORY_SAMPLES_COMPARED, 500, 0.001);
+	add_seconds(1, 7, 1);
+	ck_assert_double_eq(sample_rate(&history.before), 200);
+	ck_assert_double_eq(sample_rate(&history.after), 500);
+
+	change_threads("16", "32");
+	change_threads("32", "64");
+	ck_assert_double_eq(history.before.seconds, 0);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+	Suite *suite = suite_create("watch");
+	TCase *tests = test_case(suite, "arithmetic");
+
+	add_for_each(tests, limits_are_ranked_by_their_share_of_a_calls_time, loads);
+	tcase_add_test(tests, nothing_is_more_than_all);
+	tcase_add_test(tests, a_change_is_judged_by_the_samples_next_to_it);
+	return suite;
+}

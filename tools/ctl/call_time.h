@@ -1,0 +1,19 @@
+/* Where the calls of an interval spent their time in the server. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "tools/ctl/interval.h"
+
+/* Shares of the time from a call's arrival to its reply. What is left over is other work. */
+struct call_time {
+	double for_thread; /* waiting for a thread of the pool */
+	double for_cache_locks;
+	double in_long_chains;
+	double in_filesystem;
+};
+
+struct call_time call_time_in(struct interval interval);
+
+/* Whether the pool's threads spent most of their busy time blocked, and not on a processor. */
+bool call_time_threads_mostly_wait(struct interval interval);

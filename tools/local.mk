@@ -41,6 +41,7 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/client/rpc_socket.c tools/bench/client/rpc_socket.h \
 	tools/bench/client/syscalls.c \
 	tools/bench/client/target.c tools/bench/client/target.h \
+	tools/bench/common/confidence.c tools/bench/common/confidence.h \
 	tools/bench/common/fail.c tools/bench/common/fail.h \
 	tools/bench/common/grid.c tools/bench/common/grid.h \
 	tools/bench/common/matrix.c tools/bench/common/matrix.h \
@@ -51,16 +52,22 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/common/trial.c tools/bench/common/trial.h \
 	tools/bench/experiments/commands.h \
 	tools/bench/experiments/compare.c \
+	tools/bench/experiments/conclusions.c tools/bench/experiments/conclusions.h \
 	tools/bench/experiments/estimate.c tools/bench/experiments/estimate.h \
 	tools/bench/experiments/job.c tools/bench/experiments/job.h \
+	tools/bench/experiments/pair.c tools/bench/experiments/pair.h \
+	tools/bench/experiments/ranking.c tools/bench/experiments/ranking.h \
 	tools/bench/experiments/resume.c tools/bench/experiments/resume.h \
 	tools/bench/experiments/run.c \
 	tools/bench/experiments/schedule.c tools/bench/experiments/schedule.h \
 	tools/bench/experiments/sweep.c \
+	tools/bench/experiments/sweep_report.c tools/bench/experiments/sweep_report.h \
 	tools/bench/experiments/tune.c \
 	tools/bench/reports/charts.c tools/bench/reports/charts.h \
 	tools/bench/reports/csv.c \
 	tools/bench/reports/html.c \
+	tools/bench/reports/measurements.c \
+	tools/bench/reports/plot.c tools/bench/reports/plot.h \
 	tools/bench/reports/report.c tools/bench/reports/report.h \
 	tools/bench/reports/table.c tools/bench/reports/table.h \
 	tools/bench/reports/tabulate.c tools/bench/reports/tabulate.h \
@@ -70,6 +77,7 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/testbed/cgroup.c tools/bench/testbed/cgroup.h \
 	tools/bench/testbed/daemon.c tools/bench/testbed/daemon.h \
 	tools/bench/testbed/measure.c \
+	tools/bench/testbed/other_work.c tools/bench/testbed/other_work.h \
 	tools/bench/testbed/testbed.c tools/bench/testbed/testbed.h \
 	tools/bench/workloads/pattern.c tools/bench/workloads/pattern.h \
 	tools/bench/workloads/workload.c tools/bench/workloads/workload.h
@@ -89,6 +97,7 @@ figures_SOURCES = \
 	tools/figures/figures.c tools/figures/figures.h \
 	tools/figures/ganesha.c \
 	tools/figures/main.c \
+	tools/figures/noise.c \
 	tools/figures/rows.c tools/figures/rows.h \
 	tools/figures/scaling.c \
 	tools/figures/variants.c

@@ -1,16 +1,13 @@
-/* The benchmark's arithmetic: percentiles, statistics, grids, workloads and tune's choice. */
+/* The benchmark's arithmetic: percentiles, summaries, grids and workloads. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/base/memory.h"
 #include "tests/support/suite.h"
 #include "tools/bench/client/iostats.h"
-#include "tools/bench/experiments/commands.h"
+#include "tools/bench/common/matrix.h"
 #include "tools/bench/workloads/pattern.h"
-
-enum {
-	RUNS = 3
-};
+#include "tools/bench/workloads/workload.h"
 
 START_TEST(a_percentile_is_within_two_percent)
 {
@@ -41,14 +38,6 @@ START_TEST(percentiles_count_every_merged_operation)
 	ck_assert_uint_eq(quick.bytes, 19);
 }
 
-static void put_rates(struct result *results, const double *rates, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		results[i] = result_empty();
-		results[i].metrics[OPS_PER_SECOND] = rates[i];
-	}
-}
-
 START_TEST(a_summary_leaves_out_what_was_not_measured)
 {
 	static const double rates[] = { 90, NAN, 10, 20, 40 };
@@ -73,47 +62,6 @@ START_TEST(ratios_are_taken_pair_by_pair)
 	ck_assert_double_eq(ratio.median, 3);
 	ck_assert_double_eq(ratio.upper, 4);
 	ck_assert_double_nan(statistics_quartiles(over + 4, 1).median);
-}
-
-static const struct {
-	double rates[RUNS];
-	bool differs; /* from 99, 100 and 101 */
-} candidates[] = {
-	{ { 103, 104, 105 }, true },    { { 90, 91, 92 }, true },
-	{ { 102, 102.5, 103 }, false }, { { 100.5, 150, 200 }, false },
-	{ { 200, 201, NAN }, false },
-};
-
-START_TEST(a_difference_needs_three_runs_three_percent_and_no_overlap)
-{
-	struct summary baseline = statistics_summarise((const double[]){ 99, 100, 101 }, RUNS);
-	struct summary candidate = statistics_summarise(candidates[_i].rates, RUNS);
-
-	ck_assert_int_eq(statistics_differ(baseline, candidate), candidates[_i].differs);
-	ck_assert_int_eq(statistics_differ(candidate, baseline), candidates[_i].differs);
-}
-
-static const struct {
-	double rates[3][RUNS]; /* with 16, 1 and 4 threads */
-	uint64_t threads;
-} searches[] = {
-	{ { { 99, 100, 101 }, { 49, 50, 51 }, { 79, 80, 81 } }, 16 },
-	{ { { 99, 100, 101 }, { 49, 50, 51 }, { 90, 95, 100 } }, 4 },
-	{ { { 99, 100, 101 }, { 98, 98, 98 }, { 90, 95, 100 } }, 1 },
-	{ { { 99, 100, 101 }, { 94, 95, 96 }, { 10, 80, 120 } }, 16 },
-	{ { { 49, 50, 51 }, { 49, 50, 51 }, { 99, 100, 101 } }, 4 },
-};
-
-START_TEST(tune_takes_the_smallest_that_is_as_good)
-{
-	struct result results[3 * RUNS];
-	struct trial trials[] = { { .threads = 16 }, { .threads = 1 }, { .threads = 4 } };
-	struct matrix matrix = { trials, COUNT_OF(trials), RUNS, results };
-
-	for (size_t i = 0; i < matrix.count; i++)
-		put_rates(results + i * RUNS, searches[_i].rates[i], RUNS);
-	ck_assert_uint_eq(trials[tune_choose(&matrix, INDEX_OF(threads))].threads,
-			  searches[_i].threads);
 }
 
 START_TEST(a_grid_has_every_combination_and_the_first_value_given_wins)
@@ -192,10 +140,6 @@ Suite *test_suite(void)
 	tcase_add_test(arithmetic, percentiles_count_every_merged_operation);
 	tcase_add_test(arithmetic, a_summary_leaves_out_what_was_not_measured);
 	tcase_add_test(arithmetic, ratios_are_taken_pair_by_pair);
-	tcase_add_loop_test(arithmetic, a_difference_needs_three_runs_three_percent_and_no_overlap,
-			    0, COUNT_OF(candidates));
-	tcase_add_loop_test(arithmetic, tune_takes_the_smallest_that_is_as_good, 0,
-			    COUNT_OF(searches));
 	tcase_add_test(arithmetic, a_grid_has_every_combination_and_the_first_value_given_wins);
 	tcase_add_test(arithmetic, each_parameter_is_in_order_and_parses_as_it_is_shown);
 	tcase_add_test(arithmetic, a_pass_covers_the_file_once);

@@ -59,6 +59,13 @@ bench_ends() {
 bench() {
 	bench_begin "$@"
 	bench_ends 0
+	is_readable "$OUT/tables"
+}
+
+# is_readable FILE: it fits in 100 columns, and no table has two columns of one heading.
+is_readable() {
+	fails grep -E '.{101}' "$1"
+	report_has "" '.tables[] | [.columns[].heading] | select(length != (unique | length))'
 }
 
 # bench_fails STATUS PATTERN ARGUMENT...

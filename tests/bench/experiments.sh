@@ -1,11 +1,11 @@
 #!/bin/bash
 # shardnfs-bench compare, sweep and tune, at their smallest sizes.
-# shellcheck disable=SC2317 # check calls the tests
+# shellcheck disable=SC2317,SC2016 # check calls the tests, and jq has variables of its own
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/bench.sh"
 
 enter_bench "$@"
-TINY=(--quick --seconds 0.002 --file-size 128K)
+TINY=(--quick --seconds 0.002 --file-size 128K --runs 1)
 
 # has_charts CAPTION...: the page has a drawn chart for each, and loads nothing from outside.
 has_charts() {
@@ -16,23 +16,92 @@ has_charts() {
 	fails grep -E '<script|src=|href="[^#]|href='\''[^#d]' html
 }
 
-compare() {
-	bench compare "${TINY[@]}" --runs 1 --connections 2 --drc-max-bytes 256K --html html
-	report_has "12 12 2 1" '.tables[].rows | length'
+# charts_beside TITLE: the captions of the charts in the section of that table.
+charts_beside() {
+	sed -n "/<h2>$1/,/<\/section>/p" html | grep -o '<figcaption>[^<]*' | cut -d '>' -f 2 |
+		paste -sd ';'
+}
+
+compare_quickly() {
+	bench compare --quick --seconds 0.002 --runs 3 --drc-max-bytes 256K --html html --csv csv
+	report_has "4 3 3" '.tables[].rows | length'
+	report_has "20 200 500 auto" '.conclusions[].drc_hash_size'
+	report_has "" '.conclusions[] | select((0 < .low and .low <= .ratio and .ratio <= .high and
+		.faster == (if .low > 1 and .ratio >= 1.03 then "sharded"
+			elif .high < 1 and .ratio <= 1 / 1.03 then "single" else "neither" end)) | not)'
+	report_has true '[.conclusions[].ratio] == [.tables[0].rows[].ratio]'
+	report_has true '[.measurements[:6][].ops_per_second] as $m | .conclusions[0].ratio as $ratio |
+		$m[3] * $m[4] * $m[5] / $m[0] / $m[1] / $m[2] / pow($ratio; 3) - 1 | fabs < 1e-4'
+	values_of connections "1 2 8 32"
+	values_of threads "1 4 16 64"
+	# The cache holds 819 WRITEs, so it was full even though the runs are so short.
+	each_measurement '.["drc-hash-size"] != 20 or .chain_length > 30'
+	contains '^(On this machine|With a hash size of)' "$(head -n 1 tables)"
+	contains '<h1>Conclusion</h1>' "$(sed '/<h2>/,$d' html)"
+	same 'ops/s by drc-hash-size, with 95% intervals;lock wait ms/s by drc-hash-size, with 95% intervals' \
+		"$(charts_beside 'By hash size')"
+	contains '^ops/s by connections.*;lock wait ms/s by connections' "$(charts_beside 'By clients')"
+	contains ',lock_wait_ms,not_carried,emulated,cache,' "$(head -n 1 csv)"
+}
+
+compare_in_full() {
+	local drc3='.tables[] | select(.title | startswith("As for drc3"))'
+	bench compare --seconds 0.002 --file-size 128K --runs 1 --connections 2 --threads 2,4 \
+		--drc-max-bytes 256K --html html
+	report_has "8 2 2 2 2 2 24 24" '.tables[].rows | length'
+	report_has "20 200 500 auto" '.conclusions[].drc_hash_size'
 	report_has '["sharded",200] ["single",500]' \
-		'[.measurements[:24][] | [.drc, .["drc-hash-size"]]] | unique[]'
+		'[.measurements[-96:-48][] | [.drc, .["drc-hash-size"]]] | unique[]'
 	report_has '["all","stable",8192] ["all","stable",1048576]' \
-		'[.measurements[:48][] | [.["drc-scope"], .writes, .block]] | unique[]'
+		'[.measurements[-96:][] | [.["drc-scope"], .writes, .block]] | unique[]'
 	report_has "within the noise" '[.tables[].rows[].verdict] | unique[]'
 	report_has "" '.tables[].rows[] | select(.sharded / .single / .ratio - 1 | fabs > 1e-5)'
-	report_has true '.tables[0].rows[0] | .single_cpu_us_per_op >= 0 and .sharded_lock_wait_ms >= 0'
+	report_has "" "$drc3"' | .rows[0] | .single_cpu_us_per_op, .sharded_lock_wait_ms,
+		.single_spread | select(. == null)'
 	report_has true '.tables[0].rows[0].single == .measurements[0].ops_per_second'
-	has_charts 'As for drc3.* 8K' 'Many clients' 'The cache alone'
+	contains "too few or too uneven" "$(paste -sd ' ' tables)"
+	contains "FreeBSD's drc3 patch" "$(paste -sd ' ' tables)"
+	same 'ops/s by workload, for block 8K, as the mean over the other settings' \
+		"$(charts_beside 'As for drc3' | cut -d ';' -f 1)"
+	has_charts 'for block 1M'
+}
+
+# With runs this short, the intervals stay wide. One run gives none at all.
+adds_runs() {
+	bench sweep --workload getattr --connections 1,2 --seconds 0.002 --budget 2
+	report_has true '.tables[0].rows | map(.runs >= 3) | all'
+	report_has "1 2" '.tables[0].rows[].rank'
+	report_has true '.tables[0].rows[0].connections as $best | .summary[0] |
+		startswith("The best of 2 is connections=\($best). ")'
+}
+
+# On every processor, a loop that does nothing else.
+names_a_busy_machine() {
+	local hogs=()
+	while ((${#hogs[@]} < $(nproc))); do
+		timeout 60 sh -c 'while :; do :; done' &
+		hogs+=($!)
+	done
+	bench_begin sweep "${TINY[@]}" --workload getattr --connections 1,2
+	eventually test -s json
+	kill "${hogs[@]}"
+	bench_ends 0
+	contains '^This machine was busy with other work' "$(<tables)"
+}
+
+# The kernel's counts of processor time are replaced with ones that never move.
+leaves_an_idle_machine_alone() {
+	cp /proc/stat stat
+	mount --bind stat /proc/stat
+	bench sweep "${TINY[@]}" --workload getattr --connections 1,2
+	umount /proc/stat
+	report_has "0 1" '.other_work, (.summary | length)'
 }
 
 sweep_server() {
-	bench sweep server "${TINY[@]}" --html html
-	report_has 32 '.tables[0].rows | length'
+	bench sweep server "${TINY[@]}" --drc-max-bytes 256K --html html
+	report_has "$(seq -s ' ' 32)" '.tables[0].rows[].rank'
+	report_has true '[.tables[0].rows[].mb_per_second] | . == (sort | reverse)'
 	values_of threads "1 4 16 64"
 	values_of drc-hash-size "20 200 500 auto"
 	values_of drc "sharded single"
@@ -42,13 +111,13 @@ sweep_server() {
 }
 
 sweep_client() {
-	bench sweep client --quick --file-size 64K,128K --workload read --in-flight 4
+	bench sweep client --quick --file-size 64K,128K --workload read --in-flight 4 --runs 1
 	report_has 48 '.measurements | length'
 	values_of read-ahead "1 4"
 	values_of retry "hard soft"
 	each_measurement '(.not_carried != "") == (.transport == "udp" and .size == 65536)'
 	contains '^The best 20 of 24: read, on a file of 128K$' "$(<tables)"
-	contains ' read-ahead\* .* unmount ms\*' "$(<tables)"
+	contains ' read-ahead\* .* unmount ms\*' "$(paste -sd ' ' tables)"
 	report_has "true true" '.tables[] | [.rows[:20][].mb_per_second] | . == (sort | reverse)'
 }
 
@@ -57,18 +126,18 @@ sweep_transport() {
 	values_of size "1024 8192 32768 65536"
 	report_has '["builtin","tcp"] ["builtin","udp"] ["local",null]' \
 		'[.measurements[] | [.client, .transport]] | unique[]'
-	same 4 "$(grep -c 'udp .* 64K .* not carried: .* at most 32K' tables)"
+	same 4 "$(grep -A 1 'udp .* 64K' tables | grep -c 'not carried: .* at most 32K')"
 	same 4 "$(grep -c 'not carried: ' html)"
 	has_charts 'MB/s by size'
 }
 
 sweep_blocks() {
-	bench sweep blocks --quick --file-size 128K --workload write
+	bench sweep blocks --quick --file-size 128K --workload write --budget 1
 	values_of block "8192 32768 35840 65536 75368"
 	values_of max-xfer 32768
-	values_of run "$(seq -s ' ' 10)"
-	report_has true '([.measurements[:10][].ops_per_second] | add / 10) /
-		.tables[0].rows[0].mean - 1 | fabs < 1e-5'
+	report_has true '.tables[0].rows | map(.runs >= 10) | all'
+	report_has true '([.measurements[] | select(.block == 8192).ops_per_second] | add / length) /
+		(.tables[0].rows[] | select(.block == "8K").mean) - 1 | fabs < 1e-5'
 }
 
 sweep_versions() {
@@ -80,7 +149,7 @@ sweep_versions() {
 
 # No cgroup can be made here. mounted.sh tests a real limit, in a virtual machine.
 sweep_memory() {
-	bench sweep memory --quick --file-size 1M
+	bench sweep memory --quick --file-size 1M --runs 1
 	values_of memory "50331648 free"
 	each_measurement 'if .memory == "free" then .ops_per_second > 0
 		else .not_carried | test("no cgroup limit") end'
@@ -90,9 +159,9 @@ sweeps_elsewhere() {
 	serve
 	bench sweep versions "${TINY[@]}" --workload read "$URL"
 	report_has 8 '.measurements | length'
-	bench sweep blocks "${TINY[@]}" --runs 1 "$URL"
+	bench sweep blocks "${TINY[@]}" "$URL"
 	values_of size 32768
-	bench sweep blocks "${TINY[@]}" --runs 1 --dir "$EXPORT"
+	bench sweep blocks "${TINY[@]}" --dir "$EXPORT"
 	values_of client local
 	is_empty "$EXPORT"
 	daemon_stop
@@ -147,9 +216,10 @@ starts_afresh() {
 
 tune() {
 	bench tune --budget 1 --runs 1 --file-size 64K --drc-max-bytes 4K --html html
-	report_has "1 2 4 8 16 32 64" '.tables[0].rows[].threads'
-	report_has "20 200 2000 8192 32768 131072" '.tables[1].rows[]["drc-hash-size"]'
+	report_has "auto 1 2 4 8 16 32 64" '.tables[0].rows[].threads'
+	report_has "auto 20 200 2000 8192 131072" '.tables[1].rows[]["drc-hash-size"]'
 	report_has true '[.tables[1].rows[].threads] - [.settings.threads] == []'
+	contains '^Keep threads at the default, auto' "$(head -n 1 tables)"
 	sed -n '/^# For/,$p' tables >settings
 	report_has "$(tail -n 2 settings | paste -sd ' ')" \
 		'.settings | to_entries[] | "\(.key) = \(.value)"'
@@ -158,8 +228,9 @@ tune() {
 }
 
 tune_without_the_cache() {
-	bench tune --budget 1 --runs 1 --workload getattr --threads 2
-	report_has "2 auto" '.settings[]'
+	bench tune --budget 1 --runs 1 --workload getattr --threads 2,auto
+	report_has "auto 2" '.tables[0].rows[].threads'
+	report_has "auto auto" '.settings[]'
 	contains '^# The hash size was not searched' "$(<tables)"
 }
 
@@ -175,7 +246,11 @@ figures_builds() {
 	contains 'not the path of a program' "$(fails "$SHARDNFS_BUILD/figures" builds ./none 2>&1)"
 }
 
-check "compare sets the modes side by side" compare
+check "compare --quick leads with its conclusions" compare_quickly
+check "compare in full also has the drc3 experiment" compare_in_full
+check_plain "an uncertain result gets more runs" adds_runs
+check_plain "a machine that is busy with other work is named" names_a_busy_machine
+check_plain "an idle machine is not" leaves_an_idle_machine_alone
 check_plain "sweep server" sweep_server
 check_plain "sweep client" sweep_client
 check_plain "sweep transport" sweep_transport

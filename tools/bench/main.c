@@ -50,9 +50,10 @@ static const struct {
 	  "where the benchmark's own daemon keeps its files ($TMPDIR, or /var/tmp)" },
 	{ "state-dir", "DIR", "of the shardnfsd behind the URL or the mount, for its counters" },
 	{ "server-pid", "PID", "of any server on this machine, for its processor time" },
-	{ "runs", "N", "of each measurement" },
+	{ "runs", "N", "of each measurement, and no more where the result is uncertain" },
 	{ "quick", NULL, "the small size of compare, tune or a sweep" },
-	{ "budget", "SECONDS", "for tune (60)" },
+	{ "budget", "SECONDS",
+	  "the time after which compare (600), tune (60) or a sweep adds no more runs" },
 	{ "yes", NULL, "do not ask before a long run" },
 	{ "fresh", NULL, "do not resume a run that was interrupted" },
 	{ "csv", "FILE", "write every measurement there; - is standard output" },
@@ -111,9 +112,9 @@ static void take_flag(struct job *job, int code)
 	else if (code == FLAG_SERVER_PID)
 		job->testbed.server_pid = (pid_t)read_own("server-pid", NUMBER, 1, INT32_MAX);
 	else if (code == FLAG_RUNS)
-		job->runs = (unsigned)read_own("runs", NUMBER, 1, 1000);
+		job->schedule.runs = (unsigned)read_own("runs", NUMBER, 1, 1000);
 	else if (code == FLAG_BUDGET)
-		job->budget = (double)read_own("budget", DECIMAL, 1000, 86400000) / 1000;
+		job->schedule.budget = (double)read_own("budget", DECIMAL, 1000, 86400000) / 1000;
 	job->remount |= code == FLAG_REMOUNT;
 	job->schedule.quick |= code == FLAG_QUICK;
 	job->schedule.yes |= code == FLAG_YES;
@@ -198,8 +199,6 @@ int main(int argc, char **argv)
 		const struct command *command = read_words(&job, argv + optind);
 		const char *target = job.testbed.url ? job.testbed.url : job.testbed.dir;
 
-		if (job.budget <= 0)
-			job.budget = job.schedule.quick ? 15 : 60;
 		job.report.has_daemon = !target;
 		report_begin(&job.report, typed, target ? target : "a shardnfsd of its own");
 		rpc_socket_raise_file_limit();

@@ -1,6 +1,7 @@
-/* A matrix of results, with a row for each trial and a column for each run of it. */
+/* A matrix of results, with a row for each trial and a column for each round of runs. */
 #pragma once
 
+#include "tools/bench/common/confidence.h"
 #include "tools/bench/common/grid.h"
 #include "tools/bench/common/result.h"
 #include "tools/bench/common/statistics.h"
@@ -9,7 +10,7 @@ struct matrix {
 	struct trial *trials;
 	size_t count;
 	unsigned runs;
-	struct result *results; /* row by row */
+	struct result *results; /* round by round; empty where a trial was left out */
 };
 
 /* Consecutive trials of a matrix. */
@@ -24,13 +25,26 @@ struct slice matrix_add(struct matrix *matrix, const struct grid *grid);
 struct slice matrix_whole(const struct matrix *matrix);
 void matrix_clear(struct matrix *matrix);
 
-/* The runs of one trial. */
-const struct result *matrix_results(const struct matrix *matrix, size_t trial);
+/* Appends a round of empty results. */
+void matrix_add_round(struct matrix *matrix);
 
-/* The nth result in the order of measuring: the first run of every trial, then the second. */
-struct result *matrix_nth_result(struct matrix *matrix, size_t nth);
+/* A copy of the trials that are like `model` in the settings of `mask`, with their results. */
+struct matrix matrix_select(const struct matrix *matrix, const struct trial *model, uint64_t mask);
+
+struct result *matrix_result(const struct matrix *matrix, size_t trial, unsigned run);
+
+/* NULL, or why the trial could not run. */
+const char *matrix_unsupported(const struct matrix *matrix, size_t trial);
+
+/* Every second round goes backwards, so that no trial gains from running before another. */
+size_t matrix_nth_trial(const struct matrix *matrix, size_t nth);
 
 struct summary matrix_summary(const struct matrix *matrix, size_t trial, enum metric metric);
+struct confidence matrix_mean(const struct matrix *matrix, size_t trial, enum metric metric);
 
-/* Whether the slice has more than one value for the parameter with that index. */
-bool matrix_varies(struct slice slice, size_t index);
+/* One trial over another, paired round by round. confidence_of_ratio() explains `candidates`. */
+struct confidence matrix_ratio(const struct matrix *matrix, size_t over, size_t under,
+			       enum metric metric, size_t candidates);
+
+/* The settings for which the slice has more than one value, as a mask. */
+uint64_t matrix_varied(struct slice slice);

@@ -19,7 +19,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "file-size", AT(file_size), SIZE, ANY_CLIENT, NULL, KIB, 1024 * GIB, "64M", .help = "of each connection's file" },
 	{ "files", AT(shared), CHOICE, ANY_CLIENT, "own|shared", .initial = "own", .help = "a file for each connection, or one for all" },
 	{ "names", AT(names), NUMBER, ANY_CLIENT, NULL, 1, 100 * MIB, "1000", .help = "in the directory, for look-ups and listings" },
-	{ "memory", AT(memory), SIZE, DAEMON_FLAG, "free", 16 * MIB, 1024 * GIB, "free", .help = "a cgroup limit on the daemon and its page cache" },
+	{ "memory", AT(memory), SIZE, OWN_DAEMON, "free", 16 * MIB, 1024 * GIB, "free", .help = "a cgroup limit on the daemon and its page cache" },
 	{ "max-xfer", AT(max_xfer), SIZE, DAEMON_FLAG, NULL, KIB, MIB, "1M", .help = "the daemon's largest READ and WRITE" },
 	{ "client", AT(client), CHOICE, ANY_CLIENT, "builtin|kernel|local", .initial = "builtin", .help = "kernel mounts afresh each time, as root; local uses no NFS" },
 	{ "nfs-version", AT(version), NUMBER, MOUNT_OPTION, NULL, 2, 3, "3", .help = "2 or 3" },
@@ -41,6 +41,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "workload", AT(workload), CHOICE, ANY_CLIENT,
 	  "write|rewrite|read|reread|random-read|random-write|read-modify-write|getattr|lookup|"
 	  "create-remove|listing|compile|cache-alone", .initial = "compile", .help = "what to do" },
+	{ "cache", AT(cache_full), CHOICE, OWN_DAEMON, "empty|full", .initial = "empty", .help = "the daemon's duplicate-request cache, as each run begins" },
 	{ "threads", AT(threads), NUMBER, DAEMON_LIVE, "auto", 1, 1024, "auto", .help = "the daemon's -n" },
 	{ "drc-max-bytes", AT(drc_max_bytes), SIZE, DAEMON_LIVE, NULL, 4 * KIB, 64 * GIB, "32M", .help = "its cache's cap" },
 	{ "drc-scope", AT(drc_scope), CHOICE, DAEMON_LIVE, "changes|all", .initial = "changes", .help = "which calls its cache enters" },
@@ -55,6 +56,11 @@ const struct parameter *parameter_named(const char *name)
 		if (strcmp(parameters[i].name, name) == 0)
 			return &parameters[i];
 	return NULL;
+}
+
+const char *parameter_name_in(uint64_t mask)
+{
+	return parameters[__builtin_ctzll(mask)].name;
 }
 
 static bool read_decimal(const char *text, uint64_t *thousandths)

@@ -15,6 +15,7 @@ enum parameter_scope {
 	ANY_CLIENT,
 	MOUNT_OPTION, /* the built-in client, or the kernel's with --remount */
 	BUILTIN_ONLY,
+	OWN_DAEMON, /* this and the rest need the benchmark's own daemon */
 	DAEMON_FLAG,
 	DAEMON_LIVE,
 };
@@ -40,9 +41,13 @@ enum {
 extern const struct parameter parameters[PARAMETERS];
 
 #define INDEX_OF(field) (offsetof(struct trial, field) / sizeof(uint64_t))
+#define MASK_OF(field) (UINT64_C(1) << INDEX_OF(field))
 
 /* Returns NULL if no parameter has that name. */
 const struct parameter *parameter_named(const char *name);
+
+/* The name of the first setting in a mask, which is not 0. */
+const char *parameter_name_in(uint64_t mask);
 
 /* A bad value ends the program. */
 uint64_t parameter_read(const struct parameter *parameter, const char *text);

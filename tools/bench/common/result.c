@@ -16,6 +16,8 @@ const struct metric_name result_metric_names[METRICS] = {
 	[LOCK_ACQUISITIONS] = { "lock_acquisitions", "lock acquisitions" },
 	[LOCK_CONTENDED] = { "lock_contended", "lock contended" },
 	[LOCK_WAIT_MS] = { "lock_wait_ms", "lock wait ms" },
+	[LOCK_WAIT_MS_PER_SECOND] = { "lock_wait_ms_per_second", "lock wait ms/s" },
+	[CHAIN_LENGTH] = { "chain_length", "chain length" },
 };
 
 struct result result_empty(void)

@@ -5,8 +5,6 @@
 
 #include "server/base/memory.h"
 
-#define DIFFERENCE_MIN 0.03
-
 static int ascending(const void *a, const void *b)
 {
 	double first = *(const double *)a;
@@ -15,8 +13,7 @@ static int ascending(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-/* Returns a copy without the NANs, for the caller to free, and sets *count to its length. */
-static double *sorted_copy(const double *samples, size_t *count)
+double *statistics_sorted(const double *samples, size_t *count)
 {
 	double *sorted = must_calloc(*count + 1, sizeof(*sorted));
 	size_t kept = 0;
@@ -32,7 +29,7 @@ static double *sorted_copy(const double *samples, size_t *count)
 struct summary statistics_summarise(const double *samples, size_t count)
 {
 	struct summary summary = { NAN, NAN, NAN, NAN, 0 };
-	double *sorted = sorted_copy(samples, &count);
+	double *sorted = statistics_sorted(samples, &count);
 	double sum = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -45,15 +42,9 @@ struct summary statistics_summarise(const double *samples, size_t count)
 	return summary;
 }
 
-bool statistics_differ(struct summary a, struct summary b)
-{
-	return a.count >= 3 && b.count >= 3 && (a.min > b.max || b.min > a.max) &&
-	       fabs(a.median - b.median) >= DIFFERENCE_MIN * fmin(a.median, b.median);
-}
-
 struct quartiles statistics_quartiles(const double *samples, size_t count)
 {
-	double *sorted = sorted_copy(samples, &count);
+	double *sorted = statistics_sorted(samples, &count);
 	struct quartiles quartiles = { NAN, NAN, NAN };
 
 	if (count)

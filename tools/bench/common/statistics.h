@@ -1,8 +1,11 @@
-/* Statistics of repeated runs. They take plain samples, and know nothing of NFS or of trials. */
+/* Summaries of repeated runs. They take plain samples, and know nothing of NFS or of trials. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
+
+/* Returns a sorted copy without the NANs, for the caller to free, and sets *count to its length. */
+double *statistics_sorted(const double *samples, size_t *count);
 
 struct summary {
 	double median;
@@ -14,9 +17,6 @@ struct summary {
 
 /* Leaves out the samples that are NAN. If none is left, the count is 0 and the rest is NAN. */
 struct summary statistics_summarise(const double *samples, size_t count);
-
-/* True if each has 3 samples or more, their ranges do not overlap, and the medians differ by 3%. */
-bool statistics_differ(struct summary a, struct summary b);
 
 struct quartiles {
 	double lower;

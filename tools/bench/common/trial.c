@@ -31,6 +31,15 @@ struct trial trial_default(void)
 	return trial;
 }
 
+uint64_t trial_differences(const struct trial *a, const struct trial *b)
+{
+	uint64_t mask = 0;
+
+	for (size_t i = 0; i < PARAMETERS; i++)
+		mask |= (uint64_t)(trial_get(a, i) != trial_get(b, i)) << i;
+	return mask;
+}
+
 uint64_t trial_transfer(const struct trial *trial, bool writing)
 {
 	uint64_t own = writing ? trial->wsize : trial->rsize;

@@ -61,6 +61,7 @@ struct trial {
 	uint64_t batch;
 	uint64_t duration_ms; /* AUTO for one pass over the file */
 	uint64_t workload;
+	uint64_t cache_full;
 	uint64_t threads;
 	uint64_t drc_max_bytes;
 	uint64_t drc_scope;
@@ -76,6 +77,9 @@ uint64_t trial_get(const struct trial *trial, size_t index);
 void trial_set(struct trial *trial, size_t index, uint64_t value);
 struct value_text trial_show(const struct trial *trial, size_t index);
 struct trial trial_default(void);
+
+/* A mask with a bit for the index of each setting in which the two differ. */
+uint64_t trial_differences(const struct trial *a, const struct trial *b);
 
 /* The READ or WRITE size that is asked for: --rsize or --wsize, or else --size. */
 uint64_t trial_transfer(const struct trial *trial, bool writing);

@@ -8,10 +8,14 @@ void compare_command(struct job *job);
 void sweep_command(struct job *job);
 void tune_command(struct job *job);
 
+/* compare_command() with other modes than "single,sharded", to check it on two that are equal. */
+void compare_modes(struct job *job, const char *modes);
+
 void sweep_print_list(void);
 
 /*
- * Returns the trial with the smallest value of parameter `index` among those that are within the
- * noise of the fastest, and also within 10% of it.
+ * The first trial has the default, and is returned unless another beats it beyond the noise. Of
+ * those that do, it returns the one with the largest value of setting `index` that is as fast as
+ * any.
  */
 size_t tune_choose(const struct matrix *matrix, size_t index);

@@ -44,7 +44,7 @@ static struct speeds probe(struct testbed *testbed)
 	trial.size = trial.rsize = trial.wsize = AUTO;
 	trial.duration_ms = 100;
 	trial.block = UINT64_C(32) * 1024;
-	trial.stable = false;
+	trial.stable = trial.cache_full = false;
 
 	struct result streamed = testbed_measure(testbed, &trial);
 
@@ -93,35 +93,58 @@ static void confirm(void)
 		     answered ? "--quick gives a small size" : "in a script, give --yes");
 }
 
-double *estimate_trials(const struct matrix *matrix, size_t done, struct testbed *testbed,
-			const struct schedule *schedule)
+/* Laying out the data files is part of the first run. */
+static struct cost cost_of_files(const struct matrix *matrix, struct speeds speeds)
 {
-	double *seconds = must_calloc(matrix->count, sizeof(*seconds));
-	struct speeds speeds = schedule->is_long ? probe(testbed) : (struct speeds){ 1e8, 1e-3 };
-	struct cost total = { 0 };
-	double laid_out = 0;
+	double bytes = 0;
 
-	for (size_t i = 0; i < matrix->count; i++) {
-		const struct trial *trial = &matrix->trials[i];
-		struct cost cost = cost_of(trial, speeds);
-		size_t runs_left = matrix->runs - done / matrix->count - (i < done % matrix->count);
-
-		seconds[i] = cost.seconds;
-		total.seconds += (double)runs_left * cost.seconds;
-		total.bytes += (double)runs_left * cost.bytes;
+	for (const struct trial *trial = matrix->trials; trial < matrix->trials + matrix->count;
+	     trial++)
 		if (trial->workload != CACHE_ALONE && workload_needs_data(trial))
-			laid_out = fmax(laid_out, (double)trial->file_size *
-							  (double)workload_file_count(trial));
+			bytes = fmax(bytes,
+				     (double)trial->file_size * (double)workload_file_count(trial));
+	return (struct cost){ bytes / speeds.bytes_per_second, bytes };
+}
+
+static void announce(const struct matrix *matrix, size_t done, struct speeds speeds,
+		     const struct schedule *schedule)
+{
+	size_t all = matrix->count * schedule->runs;
+	struct cost total = cost_of_files(matrix, speeds);
+	double round_seconds = 0;
+
+	for (size_t nth = 0; nth < all; nth++) {
+		struct cost cost = cost_of(&matrix->trials[matrix_nth_trial(matrix, nth)], speeds);
+
+		round_seconds += cost.seconds / schedule->runs;
+		total.seconds += nth < done ? 0 : cost.seconds;
+		total.bytes += nth < done ? 0 : cost.bytes;
 	}
-	if (!schedule->is_long)
-		return seconds;
-	total.seconds += laid_out / speeds.bytes_per_second;
-	total.bytes += laid_out;
+
+	double further = schedule_budget(schedule, round_seconds) - schedule->runs * round_seconds;
+
 	log_info("%zu measurements, which will write about %sB and take about %s",
-		 matrix->count * matrix->runs - done, show_bytes(total.bytes).text,
+		 done < all ? all - done : 0, show_bytes(total.bytes).text,
 		 estimate_show_duration(total.seconds).text);
+	if (schedule->choose && further > 0)
+		log_info("uncertain results then get more runs, for up to %s; --budget limits that",
+			 estimate_show_duration(further).text);
 	if (!schedule->yes && !schedule->quick &&
 	    (total.seconds > ASK_ABOVE_SECONDS || total.bytes > ASK_ABOVE_BYTES))
 		confirm();
+}
+
+double *estimate_trials(const struct matrix *matrix, size_t done, struct testbed *testbed,
+			const struct schedule *schedule)
+{
+	struct speeds speeds = schedule->is_long ? probe(testbed) : (struct speeds){ 1e8, 1e-3 };
+
+	if (schedule->is_long)
+		announce(matrix, done, speeds, schedule);
+
+	double *seconds = must_calloc(matrix->count, sizeof(*seconds));
+
+	for (size_t i = 0; i < matrix->count; i++)
+		seconds[i] = cost_of(&matrix->trials[i], speeds).seconds;
 	return seconds;
 }

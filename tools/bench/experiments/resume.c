@@ -13,12 +13,12 @@
 #include "tools/bench/common/fail.h"
 
 /* The file holds raw structures, so the hash in its name covers their size and our version. */
-static uint64_t digest_of(const struct matrix *matrix, const struct testbed *testbed)
+static uint64_t digest_of(const struct matrix *matrix, unsigned runs, const struct testbed *testbed)
 {
 	const char *location = testbed->url   ? testbed->url
 			       : testbed->dir ? testbed->dir
 					      : testbed->scratch;
-	char *rest = must_format(PACKAGE_VERSION " %zu %u %s", sizeof(struct result), matrix->runs,
+	char *rest = must_format(PACKAGE_VERSION " %zu %u %s", sizeof(struct timed_result), runs,
 				 location ? location : "");
 	uint64_t digest =
 		XXH3_64bits_withSeed(matrix->trials, matrix->count * sizeof(*matrix->trials),
@@ -55,37 +55,44 @@ static void explain_resuming(void *context)
 		unlink(resume->path);
 }
 
-size_t resume_read(struct resume *resume, struct matrix *matrix, const struct testbed *testbed,
-		   bool fresh)
+size_t resume_read(struct resume *resume, const struct matrix *matrix, unsigned runs,
+		   const struct testbed *testbed, bool fresh)
 {
-	struct result result;
-	size_t done = 0;
+	struct timed_result timed;
 
-	resume->path = path_for(digest_of(matrix, testbed));
+	resume->path = path_for(digest_of(matrix, runs, testbed));
 	resume->file = fopen(resume->path, "a+e");
 	if (!resume->file) {
 		log_warning("cannot keep results in %s: %s: an interruption will lose them",
 			    resume->path, strerror(errno));
 		return 0;
 	}
-	while (!fresh && done < matrix->count * matrix->runs &&
-	       fread(&result, sizeof(result), 1, resume->file) == 1) {
-		result.unsupported[REASON_SIZE - 1] = '\0';
-		*matrix_nth_result(matrix, done++) = result;
+	while (!fresh && fread(&timed, sizeof(timed), 1, resume->file) == 1) {
+		timed.result.unsupported[REASON_SIZE - 1] = '\0';
+		resume->saved = must_resize(resume->saved, resume->count + 1, sizeof(timed));
+		resume->saved[resume->count++] = timed;
 	}
-	if (ftruncate(fileno(resume->file), (off_t)(done * sizeof(result))) != 0 ||
+	if (ftruncate(fileno(resume->file), (off_t)(resume->count * sizeof(timed))) != 0 ||
 	    fseek(resume->file, 0, SEEK_END) != 0)
 		fail("cannot use %s: %s", resume->path, strerror(errno));
-	if (done)
+	if (resume->count)
 		log_info("resuming after %zu measurements of an earlier run; --fresh starts anew",
-			 done);
+			 resume->count);
 	fail_add_cleanup(explain_resuming, resume);
-	return done;
+	return resume->count;
 }
 
-void resume_save(struct resume *resume, const struct result *result)
+bool resume_next(struct resume *resume, struct timed_result *timed)
 {
-	if (resume->file && fwrite(result, sizeof(*result), 1, resume->file) == 1)
+	if (resume->taken == resume->count)
+		return false;
+	*timed = resume->saved[resume->taken++];
+	return true;
+}
+
+void resume_save(struct resume *resume, const struct timed_result *timed)
+{
+	if (resume->file && fwrite(timed, sizeof(*timed), 1, resume->file) == 1)
 		fflush(resume->file);
 }
 
@@ -96,5 +103,6 @@ void resume_end(struct resume *resume)
 		fclose(resume->file);
 		unlink(resume->path);
 	}
+	free(resume->saved);
 	free(resume->path);
 }

@@ -5,8 +5,8 @@
 #include "server/base/memory.h"
 #include "tools/bench/common/fail.h"
 #include "tools/bench/experiments/commands.h"
-#include "tools/bench/reports/charts.h"
-#include "tools/bench/reports/tabulate.h"
+#include "tools/bench/experiments/ranking.h"
+#include "tools/bench/experiments/sweep_report.h"
 
 #define QUICK "seconds=0.05 file-size=2M "
 
@@ -26,7 +26,7 @@ static const struct sweep {
 } sweeps[] = {
 	{ "server", "threads x hash size x mode",
 	  "threads=1,2,4,8,16,32,64 drc-hash-size=20,200,500,auto drc=single,sharded "
-	  "workload=random-write connections=4 seconds=3",
+	  "workload=random-write connections=4 cache=full seconds=3",
 	  QUICK "threads=1,4,16,64", .runs = 3 },
 	{ "client", "calls in flight x transport x retry x read-ahead x size x file size",
 	  "in-flight=4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20 transport=tcp,udp "
@@ -92,70 +92,52 @@ static void add_local_disk(struct matrix *matrix, struct grid grid)
 	matrix_add(matrix, &grid);
 }
 
-static bool is_alike(const struct trial *a, const struct trial *b)
+/* Different work is ranked apart, unless nothing else varies. So is the disk without NFS. */
+static struct sweep_view view_of(const struct sweep *sweep, const struct matrix *matrix)
 {
-	return a->file_size == b->file_size && a->workload == b->workload;
+	uint64_t mask = MASK_OF(workload) | MASK_OF(file_size) |
+			(sweep->beside_local_disk ? MASK_OF(client) : 0);
+	bool has_others = matrix_varied(matrix_whole(matrix)) & ~mask;
+
+	return (struct sweep_view){ sweep->name, has_others || sweep->only_best ? mask : 0,
+				    sweep->only_best ? BEST_SHOWN : 0 };
 }
 
-static void show_best_like(struct report *report, const struct matrix *matrix,
-			   const struct trial *model)
+/* The best runs again with any row that is still uncertain, so that the two can be paired. */
+static void choose_uncertain(const struct matrix *matrix, bool *wanted, const void *context)
 {
-	struct matrix some = { must_calloc(matrix->count, sizeof(*matrix->trials)), 0, matrix->runs,
-			       must_calloc(matrix->count * matrix->runs,
-					   sizeof(*matrix->results)) };
+	const struct sweep_view *view = context;
+	struct ranked *rows = ranking_of(matrix, view->group_mask);
 
 	for (size_t i = 0; i < matrix->count; i++) {
-		if (!is_alike(&matrix->trials[i], model))
-			continue;
-		memcpy(&some.results[some.count * some.runs], matrix_results(matrix, i),
-		       matrix->runs * sizeof(*matrix->results));
-		some.trials[some.count++] = matrix->trials[i];
+		const struct ranked *row = &rows[i];
+		bool is_shown = !view->rows_shown || row->rank <= view->rows_shown;
+
+		if (row->rank > 1 && row->rate > 0 && is_shown && confidence_is_wide(row->of_best))
+			wanted[row->trial] = wanted[rows[i + 1 - row->rank].trial] = true;
 	}
-
-	char *title = must_format("The best %zu of %zu: %s, on a file of %s",
-				  some.count < BEST_SHOWN ? some.count : BEST_SHOWN, some.count,
-				  trial_show(model, INDEX_OF(workload)).text,
-				  trial_show(model, INDEX_OF(file_size)).text);
-
-	tabulate_trials(report, title, matrix_whole(&some), BEST_SHOWN);
-	free(title);
-	matrix_clear(&some);
-}
-
-static void show_best(struct report *report, const struct matrix *matrix)
-{
-	for (size_t i = 0; i < matrix->count; i++) {
-		size_t first = 0;
-
-		while (!is_alike(&matrix->trials[first], &matrix->trials[i]))
-			first++;
-		if (first == i)
-			show_best_like(report, matrix, &matrix->trials[i]);
-	}
+	free(rows);
 }
 
 void sweep_command(struct job *job)
 {
 	const struct sweep *sweep = sweep_named(job->sweep);
 	struct grid grid = grid_for(job, sweep);
-	struct matrix matrix = { .runs = job->schedule.quick && sweep->runs < 10 ? 1
-										 : sweep->runs };
+	struct matrix matrix = { 0 };
 
 	if (matrix_add(&matrix, &grid).count == 1)
 		fail_usage(
 			"name a sweep, or give a setting several values, as in --threads 1,4,16");
 	if (sweep->beside_local_disk && testbed_is_private(&job->testbed))
 		add_local_disk(&matrix, grid);
+
+	struct sweep_view view = view_of(sweep, &matrix);
+
+	job_plan_runs(job, job->schedule.quick && sweep->runs < 10 ? 1 : sweep->runs,
+		      choose_uncertain, &view);
 	job->schedule.is_long = true;
 	job_measure(job, &matrix);
-
-	char *title = must_format("Sweep %s", sweep->name);
-
-	if (sweep->only_best)
-		show_best(&job->report, &matrix);
-	else
-		tabulate_trials(&job->report, title, matrix_whole(&matrix), 0);
-	charts_add(&job->report, title, matrix_whole(&matrix));
-	free(title);
+	sweep_report(&job->report, &matrix, &view);
+	job_report_other_work(job);
 	matrix_clear(&matrix);
 }

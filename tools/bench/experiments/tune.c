@@ -1,5 +1,4 @@
-/* `tune`: finds the fewest threads, and then the fewest buckets, that are as fast as any. */
-
+/* `tune`: looks for a number of threads, and then a hash size, that beat the defaults. */
 #include "drc/drc.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
@@ -7,104 +6,198 @@
 #include "tools/bench/experiments/commands.h"
 #include "tools/bench/reports/charts.h"
 #include "tools/bench/reports/tabulate.h"
-#include "tools/bench/testbed/cache_alone.h"
+#include "tools/bench/workloads/workload.h"
 
 #define WORK "workload=random-write connections=4 file-size=16M"
 #define THREADS "threads=1,2,4,8,16,32,64"
-#define HASH_SIZES "drc-hash-size=20,200,2000,8192,32768,131072"
+#define HASH_SIZES "drc-hash-size=20,200,2000,8192,131072"
 
+#define BUDGET_SECONDS 60
+#define QUICK_BUDGET_SECONDS 15
 #define SHARE_FOR_FILLING 0.15
-#define SHARE_FOR_MEASURING 0.7 /* of a stage's time; the rest is for mounts and COMMITs */
+#define GAIN_MIN 1.1 /* a smaller one would be found by some runs, and missed by others */
+#define AS_FAST 0.9
+#define GAIN_WORTH_MENTIONING 1.2
 
 enum {
-	RUNS = 5,
+	RUNS = 4,
+	ROUNDS_IN_BUDGET = 10, /* with every value, if mounts and COMMITs took no time */
 };
 
 struct stage {
 	const char *title;
+	const char *noun;
 	size_t index;
-	struct matrix matrix;
+	struct matrix matrix; /* its first trial has the default */
 };
 
 static void prepare(const struct job *job, struct stage *stage, const char *values,
 		    size_t other_index)
 {
+	struct matrix *matrix = &stage->matrix;
 	struct grid grid = job_grid(job, WORK);
+	size_t kept = 1;
 
 	grid_fill(&grid, values);
 	grid.values[other_index] = NULL;
-	stage->matrix.runs = job->runs ? job->runs : RUNS;
 
-	struct slice slice = matrix_add(&stage->matrix, &grid);
+	struct grid defaults = grid;
 
-	for (size_t index = 0; index < PARAMETERS; index++)
-		if (matrix_varies(slice, index) && index != stage->index)
-			fail_usage("tune takes one value for --%s: sweep takes a list",
-				   parameters[index].name);
-	if (stage->matrix.trials->workload == CACHE_ALONE || stage->matrix.trials->client == LOCAL)
+	defaults.values[stage->index] = NULL;
+
+	uint64_t lists = matrix_varied(matrix_add(matrix, &defaults));
+
+	if (lists)
+		fail_usage("tune takes one value for --%s: sweep takes a list",
+			   parameter_name_in(lists));
+	matrix_add(matrix, &grid);
+	for (size_t i = 1; i < matrix->count; i++)
+		if (trial_differences(&matrix->trials[i], matrix->trials))
+			matrix->trials[kept++] = matrix->trials[i];
+	matrix->count = kept;
+	if (matrix->trials->workload == CACHE_ALONE || matrix->trials->client == LOCAL)
 		fail_usage("tune needs a workload that goes through the server");
-	job_check(job, &stage->matrix);
+	job_check(job, matrix);
 }
 
+static struct confidence over_default(const struct matrix *matrix, size_t trial)
+{
+	return matrix_ratio(matrix, trial, 0, OPS_PER_SECOND, matrix->count - 1);
+}
+
+static bool beats_default(const struct matrix *matrix, size_t trial)
+{
+	struct confidence ratio = over_default(matrix, trial);
+
+	return confidence_verdict(ratio) == HIGHER && ratio.low >= GAIN_MIN;
+}
+
+/* Beyond some value the speed levels off. The largest is the one that every run agrees on. */
 size_t tune_choose(const struct matrix *matrix, size_t index)
 {
-	size_t best = 0;
+	double best = 0;
+	size_t chosen = 0;
 
 	for (size_t i = 1; i < matrix->count; i++)
-		if (matrix_summary(matrix, i, OPS_PER_SECOND).median >
-		    matrix_summary(matrix, best, OPS_PER_SECOND).median)
-			best = i;
-
-	struct summary top = matrix_summary(matrix, best, OPS_PER_SECOND);
-	size_t chosen = best;
-
-	for (size_t i = 0; i < matrix->count; i++) {
-		struct summary each = matrix_summary(matrix, i, OPS_PER_SECOND);
-
-		if (!statistics_differ(each, top) && each.median >= 0.9 * top.median &&
-		    trial_get(&matrix->trials[i], index) <
-			    trial_get(&matrix->trials[chosen], index))
+		if (beats_default(matrix, i))
+			best = fmax(best, over_default(matrix, i).estimate);
+	for (size_t i = 1; i < matrix->count; i++)
+		if (beats_default(matrix, i) &&
+		    over_default(matrix, i).estimate >= AS_FAST * best &&
+		    (!chosen || trial_get(&matrix->trials[i], index) >
+					trial_get(&matrix->trials[chosen], index)))
 			chosen = i;
-	}
 	return chosen;
+}
+
+/* A value that cannot win needs no more runs, however wide its interval is. */
+static void choose_contenders(const struct matrix *matrix, bool *wanted, const void *unused)
+{
+	(void)unused;
+	for (size_t i = 1; i < matrix->count; i++) {
+		struct confidence ratio = over_default(matrix, i);
+
+		wanted[i] = confidence_is_wide(ratio) && !(ratio.high < GAIN_MIN);
+		wanted[0] |= wanted[i];
+	}
+}
+
+static void show_stage(struct report *report, const struct stage *stage)
+{
+	static const enum metric details[] = { P50_US, P99_US, CPU_US_PER_OP,
+					       LOCK_WAIT_MS_PER_SECOND };
+	const struct matrix *matrix = &stage->matrix;
+	json_t *table = table_new(report, stage->title);
+
+	tabulate_setting_columns(table, matrix_whole(matrix), UINT64_C(1) << stage->index);
+	tabulate_metric_column(table, OPS_PER_SECOND);
+	tabulate_ratio_columns(table, "over auto");
+	for (size_t i = 0; i < COUNT_OF(details); i++)
+		tabulate_metric_column(table, details[i]);
+	tabulate_trial(table, matrix, 0);
+	for (size_t i = 1; i < matrix->count; i++)
+		tabulate_ratio(tabulate_trial(table, matrix, i), over_default(matrix, i));
+	tabulate_constants(table, matrix_whole(matrix));
+	tabulate_runs(table);
+	charts_add(report, matrix_whole(matrix));
+}
+
+/* The value that looks fastest without beating the default, or 0 if none looks faster. */
+static size_t unproven_value(const struct matrix *matrix)
+{
+	double best = GAIN_WORTH_MENTIONING;
+	size_t found = 0;
+
+	for (size_t i = 1; i < matrix->count; i++) {
+		if (over_default(matrix, i).estimate > best) {
+			best = over_default(matrix, i).estimate;
+			found = i;
+		}
+	}
+	return found;
+}
+
+static void explain_choice(struct report *report, const struct stage *stage, size_t chosen)
+{
+	const struct matrix *matrix = &stage->matrix;
+	const char *name = parameters[stage->index].name;
+	size_t shown = chosen ? chosen : unproven_value(matrix);
+	struct confidence ratio = over_default(matrix, shown);
+	struct value_text value = trial_show(&matrix->trials[shown], stage->index);
+
+	if (chosen)
+		report_add_summary(report,
+				   "Change %s to %s, which is %.2f times as fast as auto (%.2f to "
+				   "%.2f). To do that, run: shardnfsctl set --save %s %s",
+				   name, value.text, ratio.estimate, ratio.low, ratio.high, name,
+				   value.text);
+	else if (shown)
+		report_add_summary(
+			report,
+			"Keep %s at the default, auto: no %s beat it beyond the noise. The "
+			"value %s ran %.2f times as fast, which may be chance; a larger "
+			"--budget would tell.",
+			name, stage->noun, value.text, ratio.estimate);
+	else
+		report_add_summary(report,
+				   "Keep %s at the default, auto: no %s beat it beyond the noise.",
+				   name, stage->noun);
 }
 
 /* Returns the trial that it chooses. */
 static struct trial search(struct job *job, struct stage *stage, double seconds)
 {
 	struct matrix *matrix = &stage->matrix;
-	double each = seconds * SHARE_FOR_MEASURING / (double)(matrix->count * matrix->runs);
+	double each = seconds / (double)matrix->count /
+		      (job->schedule.choose ? ROUNDS_IN_BUDGET : 1.5 * job->schedule.runs);
 
 	for (size_t i = 0; i < matrix->count; i++)
 		matrix->trials[i].duration_ms = (uint64_t)fmax(1, 1000 * each);
-	schedule_run(matrix, &job->testbed,
-		     &(struct schedule){ .time_limit = fmax(seconds, 0.001) });
-	if (matrix->results->unsupported[0])
-		fail("%s", matrix->results->unsupported);
+	job->schedule.budget = fmax(seconds, 0.001);
+	job->schedule.budget_is_strict = true;
+	schedule_run(matrix, &job->testbed, &job->schedule);
+	if (matrix_unsupported(matrix, 0))
+		fail("%s", matrix_unsupported(matrix, 0));
+
+	size_t chosen = tune_choose(matrix, stage->index);
+
 	report_measurements(&job->report, matrix);
-	tabulate_trials(&job->report, stage->title, matrix_whole(matrix), 0);
-	charts_add(&job->report, stage->title, matrix_whole(matrix));
-	return matrix->trials[tune_choose(matrix, stage->index)];
+	show_stage(&job->report, stage);
+	explain_choice(&job->report, stage, chosen);
+	return matrix->trials[chosen];
 }
 
-/* Too few buckets slow only a full cache, and a real server's is full after some hours. */
-static bool fill_cache(struct job *job, struct trial trial, double seconds)
+/*
+ * Too few buckets slow only a full cache, and a real server's is full after some hours. Returns
+ * NULL, or why the hash size cannot be searched.
+ */
+static const char *fill_cache(struct job *job, const struct trial *model, double seconds)
 {
-	uint64_t deadline = clock_now() + (uint64_t)(seconds * 1e9);
-	double missing = (double)trial.drc_max_bytes / WRITE_ENTRY_SIZE;
-	struct trial defaults = trial_default();
-
-	defaults.in_flight = 64;
-	defaults.file_size = 4096;
-	defaults.workload = RANDOM_WRITE;
-	defaults.block = defaults.batch = 1;
-	defaults.duration_ms = 100;
-	defaults.memory = trial.memory;
-	defaults.max_xfer = trial.max_xfer;
-	defaults.drc_max_bytes = trial.drc_max_bytes;
-	while (missing > 0 && clock_now() < deadline)
-		missing -= testbed_measure(&job->testbed, &defaults).metrics[CACHE_MISSES];
-	return missing <= 0;
+	if (model->drc == DRC_OFF || (!workload_changes(model) && !model->drc_scope))
+		return "this workload does not use the cache";
+	if (!testbed_fill_cache(&job->testbed, model, clock_now() + (uint64_t)(seconds * 1e9)))
+		return "the cache could not be filled within --budget";
+	return NULL;
 }
 
 static double seconds_until(uint64_t deadline)
@@ -113,7 +206,8 @@ static double seconds_until(uint64_t deadline)
 }
 
 /* The table's title and notes are lines for the settings file. */
-static void show_choice(struct report *report, const struct trial *chosen, const char *skip_reason)
+static void show_settings(struct report *report, const struct trial *chosen,
+			  const char *skip_reason)
 {
 	json_t *table = table_new(report, "# For /etc/shardnfs.conf");
 	json_t *settings = must(json_object());
@@ -125,42 +219,49 @@ static void show_choice(struct report *report, const struct trial *chosen, const
 			       trial_show(chosen, index).text);
 		table_set_text(settings, parameters[index].name, trial_show(chosen, index).text);
 	}
-	if (skip_reason)
+	if (skip_reason) {
 		table_add_note(table, "# The hash size was not searched, as %s.", skip_reason);
+		report_add_summary(report, "The hash size was not searched, as %s.", skip_reason);
+	}
 	json_object_set_new(report->document, "settings", settings);
 }
 
 void tune_command(struct job *job)
 {
-	uint64_t deadline = clock_now() + (uint64_t)(job->budget * 1e9);
-	struct stage threads = { "By threads", INDEX_OF(threads), { 0 } };
-	struct stage buckets = { "By hash size, with the cache full",
-				 INDEX_OF(drc_hash_size),
-				 { 0 } };
-	const char *skip_reason = NULL;
+	double budget = job->schedule.budget > 0 ? job->schedule.budget
+			: job->schedule.quick    ? QUICK_BUDGET_SECONDS
+						 : BUDGET_SECONDS;
+	uint64_t deadline = clock_now() + (uint64_t)(budget * 1e9);
+	struct stage threads = { "By threads", "number of threads", INDEX_OF(threads), { 0 } };
+	struct stage buckets = {
+		"By hash size, with the cache full", "hash size", INDEX_OF(drc_hash_size), { 0 }
+	};
 
 	if (job->grid.values[INDEX_OF(duration_ms)])
 		fail_usage("tune shares out its time itself: give --budget in place of --seconds");
+	job_refuse(job, MASK_OF(cache_full), "tune", "for another experiment, use sweep");
+	job_plan_runs(job, RUNS, choose_contenders, NULL);
 	prepare(job, &threads, THREADS, buckets.index);
 	prepare(job, &buckets, HASH_SIZES, threads.index);
-	job->testbed.keeps_cache = true;
 	testbed_open(&job->testbed, threads.matrix.trials, threads.matrix.count);
 
-	const struct trial *model = threads.matrix.trials;
+	const char *skip_reason =
+		fill_cache(job, threads.matrix.trials, budget * SHARE_FOR_FILLING);
 
-	if (model->drc == DRC_OFF || (!workload_changes(model) && !model->drc_scope))
-		skip_reason = "this workload does not use the cache";
-	else if (!fill_cache(job, *model, job->budget * SHARE_FOR_FILLING))
-		skip_reason = "the cache could not be filled within --budget";
+	for (size_t i = 0; i < threads.matrix.count; i++)
+		threads.matrix.trials[i].cache_full = !skip_reason;
 
 	struct trial chosen =
-		search(job, &threads, seconds_until(deadline) / (skip_reason ? 1 : 2));
+		search(job, &threads, seconds_until(deadline) * (skip_reason ? 1 : 0.6));
 
-	for (size_t i = 0; i < buckets.matrix.count; i++)
+	for (size_t i = 0; i < buckets.matrix.count; i++) {
 		buckets.matrix.trials[i].threads = chosen.threads;
+		buckets.matrix.trials[i].cache_full = true;
+	}
 	if (!skip_reason)
 		chosen = search(job, &buckets, seconds_until(deadline));
-	show_choice(&job->report, &chosen, skip_reason);
+	show_settings(&job->report, &chosen, skip_reason);
+	job_report_other_work(job);
 	matrix_clear(&threads.matrix);
 	matrix_clear(&buckets.matrix);
 }

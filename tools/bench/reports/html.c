@@ -10,24 +10,29 @@
 #include "tools/bench/reports/table.h"
 #include "tools/bench/reports/writers.h"
 
+/* clang-format off */
 #define HEAD \
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n" \
-	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src " \
-	"'unsafe-inline'; img-src data:\">\n" \
+	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; " \
+	"style-src 'unsafe-inline'; img-src data:\">\n" \
 	"<meta name=\"viewport\" content=\"width=device-width\">\n<title>shardnfs-bench</title>\n" \
 	"<style>\n" \
-	"body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; color: #222; background: #fff " \
-	"}\n" \
-	"dt { font-weight: bold } dd { margin: 0 0 .5em; overflow-wrap: anywhere }\n" \
+	"body { font: 15px/1.4 system-ui, sans-serif; margin: 2em; color: #222; background: #fff }\n" \
+	"header p { max-width: 46em; font-size: 18px }\n" \
+	"h2 { border-top: 1px solid #ccc; padding-top: .8em }\n" \
+	"section { display: flex; flex-wrap: wrap; gap: 1em 2em; align-items: flex-start }\n" \
+	".figures { flex: 1 1 380px; display: flex; flex-wrap: wrap; gap: 1em }\n" \
+	".numbers { flex: 0 1 auto; max-width: 58%; overflow-x: auto }\n" \
+	".numbers p { width: 0; min-width: max(100%, 22em); color: #555 }\n" \
+	"@media (max-width: 1000px) { .numbers { max-width: 100% } }\n" \
 	"table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n" \
-	"th, td { padding: .15em .6em; text-align: right } td { white-space: nowrap } th { " \
-	"border-bottom: 1px solid #888 }\n" \
+	"th, td { padding: .15em .5em; text-align: right } td { white-space: nowrap }\n" \
+	"th { border-bottom: 1px solid #888; vertical-align: bottom } small { color: #555 }\n" \
 	"tbody tr:nth-child(even) { background: #f2f2f2 } td[colspan] { text-align: left }\n" \
-	"p, small { color: #555 } figure { display: inline-block; margin: 1em 1em 0 0; " \
-	"vertical-align: top }\n" \
-	"figcaption { max-width: 600px; font-weight: bold } svg { max-width: 100%; height: auto " \
-	"}\n" \
-	"</style>\n<h1>shardnfs-bench</h1>\n"
+	"figure { flex: 1 1 380px; max-width: 520px; margin: 0 } svg { width: 100%; height: auto }\n" \
+	"dt, figcaption { font-weight: bold } dd { margin: 0 0 .5em; overflow-wrap: anywhere }\n" \
+	"</style>\n"
+/* clang-format on */
 
 /* Returns the SVG that a script draws, for the caller to free. It ignores ~/.gnuplot. */
 static char *run_gnuplot(const char *script)
@@ -97,7 +102,7 @@ static void write_row(const json_t *columns, const json_t *row, FILE *out)
 	for (size_t i = 0; i < json_array_size(columns); i++) {
 		const char *key = text_at(json_array_get(columns, i), "key");
 
-		if (reason && !parameter_named(key))
+		if (reason && !table_names_row(key))
 			break;
 		write_element("td", table_show_cell(json_object_get(row, key)).text, out);
 	}
@@ -115,8 +120,7 @@ static void write_table(const json_t *table, FILE *out)
 	const json_t *rows = json_object_get(table, "rows");
 	const json_t *notes = json_object_get(table, "notes");
 
-	write_element("h2", text_at(table, "title"), out);
-	fputs("\n<table><thead><tr>", out);
+	fputs("<div class=\"numbers\"><table><thead><tr>", out);
 	for (size_t i = 0; i < json_array_size(columns); i++) {
 		fputs("<th>", out);
 		write_escaped(text_at(json_array_get(columns, i), "heading"), out);
@@ -130,6 +134,7 @@ static void write_table(const json_t *table, FILE *out)
 	fputs("</tbody></table>\n", out);
 	for (size_t i = 0; i < json_array_size(notes); i++)
 		write_element("p", json_string_value(json_array_get(notes, i)), out);
+	fputs("</div>\n", out);
 }
 
 static void write_chart(const json_t *chart, FILE *out)
@@ -143,20 +148,40 @@ static void write_chart(const json_t *chart, FILE *out)
 	free(drawn);
 }
 
+/* A table, and beside it its charts. */
+static void write_section(const struct report *report, size_t index, FILE *out)
+{
+	const json_t *table = json_array_get(json_object_get(report->document, "tables"), index);
+
+	write_element("h2", text_at(table, "title"), out);
+	fputs("\n<section>", out);
+	write_table(table, out);
+	fputs("<div class=\"figures\">", out);
+	for (size_t i = 0; i < json_array_size(report->charts); i++) {
+		const json_t *chart = json_array_get(report->charts, i);
+
+		if ((size_t)json_integer_value(json_object_get(chart, "table")) == index)
+			write_chart(chart, out);
+	}
+	fputs("</div></section>\n", out);
+}
+
 void html_write(const struct report *report, FILE *out)
 {
 	static const char *const facts[] = { "command", "machine", "target", "date" };
-	const json_t *tables = json_object_get(report->document, "tables");
+	const json_t *summary = json_object_get(report->document, "summary");
 
-	fputs(HEAD "<dl>", out);
+	fprintf(out, "%s<header><h1>%s</h1>\n", HEAD,
+		json_array_size(summary) ? "Conclusion" : "shardnfs-bench");
+	for (size_t i = 0; i < json_array_size(summary); i++)
+		write_element("p", json_string_value(json_array_get(summary, i)), out);
+	fputs("</header>\n", out);
+	for (size_t i = 0; i < json_array_size(json_object_get(report->document, "tables")); i++)
+		write_section(report, i, out);
+	fputs("<h2>About this run</h2>\n<dl>", out);
 	for (size_t i = 0; i < COUNT_OF(facts); i++) {
 		write_element("dt", facts[i], out);
 		write_element("dd", text_at(report->document, facts[i]), out);
 	}
-	fputs("</dl>\n", out);
-	for (size_t i = 0; i < json_array_size(report->charts); i++)
-		write_chart(json_array_get(report->charts, i), out);
-	for (size_t i = 0; i < json_array_size(tables); i++)
-		write_table(json_array_get(tables, i), out);
-	fputs("</html>\n", out);
+	fputs("</dl>\n</html>\n", out);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
@@ -14,7 +15,6 @@
 #include "tools/bench/common/fail.h"
 #include "tools/bench/reports/table.h"
 #include "tools/bench/reports/writers.h"
-#include "tools/bench/workloads/workload.h"
 #include "tools/ctl/show.h"
 
 static void describe_machine(json_t *document)
@@ -103,6 +103,7 @@ void report_begin(struct report *report, char *const *words, const char *target)
 	strftime(date, sizeof(date), "%FT%TZ", gmtime_r(&(time_t){ time(NULL) }, &parts));
 	table_set_text(report->document, "date", date);
 	table_set_text(report->document, "target", target);
+	json_object_set_new(report->document, "summary", json_array());
 	json_object_set_new(report->document, "tables", json_array());
 	json_object_set_new(report->document, "measurements", json_array());
 }
@@ -111,6 +112,12 @@ static void write_json(const struct report *report, FILE *out)
 {
 	json_dumpf(report->document, out, JSON_INDENT(2) | JSON_REAL_PRECISION(7));
 	fputc('\n', out);
+}
+
+void report_clear(struct report *report)
+{
+	json_decref(report->document);
+	json_decref(report->charts);
 }
 
 void report_end(struct report *report)
@@ -134,59 +141,32 @@ void report_end(struct report *report)
 	}
 	if (table_error)
 		fail("cannot write the tables: %s", strerror(table_error));
-	json_decref(report->document);
-	json_decref(report->charts);
+	report_clear(report);
 }
 
-/* Sizes are plain bytes here, because other programs read them. */
-static void put_setting(json_t *row, const struct trial *trial, size_t index)
+void report_add_summary(struct report *report, const char *format, ...)
 {
-	const struct parameter *parameter = &parameters[index];
-	uint64_t value =
-		index == INDEX_OF(block) ? workload_block_size(trial) : trial_get(trial, index);
+	va_list arguments;
 
-	if (!trial_setting_applies(trial, index))
-		json_object_set_new(row, parameter->name, json_null());
-	else if (parameter->type == CHOICE || value == AUTO)
-		table_set_text(row, parameter->name, trial_show(trial, index).text);
-	else
-		table_set_number(row, parameter->name,
-				 (double)value / (parameter->type == DECIMAL ? 1000 : 1));
+	va_start(arguments, format);
+	json_array_append_new(json_object_get(report->document, "summary"),
+			      json_vsprintf(format, arguments));
+	va_end(arguments);
 }
 
-static json_t *measurement(const struct trial *trial, const struct result *result, unsigned run,
-			   bool has_daemon)
+char *report_list(const struct text_list *items, const char *conjunction)
 {
-	json_t *row = must(json_object());
-	json_t *emulated = must(json_array());
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
 
-	for (size_t index = 0; index < PARAMETERS; index++) {
-		if (parameters[index].scope < DAEMON_FLAG || has_daemon)
-			put_setting(row, trial, index);
-		if (parameters[index].emulated && trial->client == BUILTIN)
-			json_array_append_new(emulated, json_string(parameters[index].name));
+	for (size_t i = 0; i < items->count; i++) {
+		if (i && i + 1 == items->count && conjunction)
+			fprintf(out, " %s ", conjunction);
+		else if (i)
+			fputs(", ", out);
+		fputs(items->items[i], out);
 	}
-	if (trial->client == BUILTIN)
-		json_array_append_new(emulated, json_string(result_metric_names[UNMOUNT_MS].key));
-	table_set_number(row, "run", run + 1);
-	for (int metric = 0; metric < METRICS; metric++)
-		table_set_number(row, result_metric_names[metric].key, result->metrics[metric]);
-	table_set_text(row, "not_carried", result->unsupported);
-	json_object_set_new(row, "emulated", emulated);
-	return row;
-}
-
-void report_measurements(struct report *report, const struct matrix *matrix)
-{
-	json_t *list = json_object_get(report->document, "measurements");
-
-	for (size_t i = 0; i < matrix->count; i++) {
-		for (unsigned run = 0; run < matrix->runs; run++) {
-			const struct result *result = &matrix_results(matrix, i)[run];
-
-			if (result->unsupported[0] || !isnan(result->metrics[OPS_PER_SECOND]))
-				json_array_append_new(list, measurement(&matrix->trials[i], result,
-									run, report->has_daemon));
-		}
-	}
+	fclose(out);
+	return must(text);
 }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/base/memory.h"
 #include "server/base/text.h"
@@ -21,6 +22,13 @@ void table_set_number(json_t *row, const char *key, double number)
 			    !isfinite(number)         ? json_null()
 			    : number == floor(number) ? json_integer((json_int_t)number)
 						      : json_real(number));
+}
+
+void table_set_confidence(json_t *row, struct confidence ratio)
+{
+	table_set_number(row, "ratio", ratio.estimate);
+	table_set_number(row, "low", ratio.low);
+	table_set_number(row, "high", ratio.high);
 }
 
 json_t *table_new(struct report *report, const char *title)
@@ -54,6 +62,11 @@ void table_add_note(json_t *table, const char *format, ...)
 	va_start(arguments, format);
 	json_array_append_new(json_object_get(table, "notes"), json_vsprintf(format, arguments));
 	va_end(arguments);
+}
+
+bool table_names_row(const char *key)
+{
+	return parameter_named(key) || strcmp(key, "rank") == 0;
 }
 
 struct cell_text table_show_cell(const json_t *cell)

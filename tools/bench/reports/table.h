@@ -11,6 +11,12 @@ void table_add_note(json_t *table, const char *format, ...) __attribute__((forma
 void table_set_number(json_t *row, const char *key, double number);
 void table_set_text(json_t *row, const char *key, const char *text);
 
+/* Sets "ratio", "low" and "high". */
+void table_set_confidence(json_t *row, struct confidence ratio);
+
+/* Whether a column says which trial a row is, and not what it measured. */
+bool table_names_row(const char *key);
+
 /* A cell, formatted for people. */
 struct cell_text {
 	char text[REASON_SIZE];

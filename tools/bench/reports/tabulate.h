@@ -3,8 +3,17 @@
 
 #include "tools/bench/reports/table.h"
 
-/* Adds a column for each setting that varies. `except` has a bit for each index to leave out. */
-void tabulate_setting_columns(json_t *table, struct slice slice, uint64_t except);
+/* Adds a column for each setting in `mask`. */
+void tabulate_setting_columns(json_t *table, struct slice slice, uint64_t mask);
+void tabulate_metric_column(json_t *table, enum metric metric);
+
+/* Together, these add a column for each metric that the slice has. */
+void tabulate_throughput_columns(json_t *table, struct slice slice);
+void tabulate_detail_columns(json_t *table, struct slice slice);
+
+/* A ratio with its confidence interval. */
+void tabulate_ratio_columns(json_t *table, const char *heading);
+void tabulate_ratio(json_t *row, struct confidence ratio);
 
 /* Puts a trial's settings into a row. */
 void tabulate_settings(json_t *row, const struct trial *trial);
@@ -12,5 +21,8 @@ void tabulate_settings(json_t *row, const struct trial *trial);
 /* Adds a note about the settings that do not vary. */
 void tabulate_constants(json_t *table, struct slice slice);
 
-/* Adds a table with a row for each trial, or for only the `best` fastest if that is not 0. */
-json_t *tabulate_trials(struct report *report, const char *title, struct slice slice, size_t best);
+/* Adds a note of how many runs are behind the rows. */
+void tabulate_runs(json_t *table);
+
+/* Adds and returns a row with a trial's settings and the medians of its metrics. */
+json_t *tabulate_trial(json_t *table, const struct matrix *matrix, size_t trial);

@@ -10,6 +10,7 @@
 
 /* The sizes are those of a WRITE. */
 enum {
+	WRITE_ENTRY_SIZE = 320, /* in the cache */
 	ARGUMENTS_SIZE = 64,
 	HEADER_SIZE = 36,
 	REPLY_SIZE = 160,
@@ -108,15 +109,16 @@ struct result cache_alone_measure(const struct trial *trial)
 	double calls =
 		call_from_all(callers, trial->connections, fills ? room - room / 16 : INT64_MAX,
 			      fills ? INT64_MAX : start + trial->duration_ms * NS_PER_MS);
-
-	result.metrics[OPS_PER_SECOND] = calls * 1e9 / (double)(clock_now() - start);
-
+	double seconds = (double)(clock_now() - start) / 1e9;
 	struct drc_stats after = drc_stats(drc);
 
+	result.metrics[OPS_PER_SECOND] = calls / seconds;
 	result.metrics[LOCK_ACQUISITIONS] =
 		(double)(after.lock.acquisitions - before.lock.acquisitions);
 	result.metrics[LOCK_CONTENDED] = (double)(after.lock.contended - before.lock.contended);
 	result.metrics[LOCK_WAIT_MS] = (double)(after.lock.wait_ns - before.lock.wait_ns) / 1e6;
+	result.metrics[LOCK_WAIT_MS_PER_SECOND] = result.metrics[LOCK_WAIT_MS] / seconds;
+	result.metrics[CHAIN_LENGTH] = (double)after.entries / after.hash_size;
 	drc_free(drc);
 	free(callers);
 	return result;

@@ -3,10 +3,6 @@
 
 #include "tools/bench/common/result.h"
 
-enum {
-	WRITE_ENTRY_SIZE = 320 /* bytes that the cache uses to remember a WRITE */
-};
-
 /*
  * The cache is full, so each call evicts an entry. With `--seconds pass`, it measures filling it.
  */

@@ -115,7 +115,7 @@ become_daemon(const struct private_daemon *daemon, const struct trial *trial, co
 	while (arguments[count])
 		count++;
 	for (size_t i = 0; i < PARAMETERS; i++)
-		if (parameters[i].scope >= DAEMON_FLAG && i != INDEX_OF(memory))
+		if (parameters[i].scope >= DAEMON_FLAG)
 			arguments[count++] = must_format("--%s=%s", parameters[i].name,
 							 trial_show(trial, i).text);
 	if (daemon->export_options)

@@ -15,7 +15,7 @@ struct testbed {
 	const char *scratch; /* the parent of a private daemon's directory */
 	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
 	struct private_daemon daemon;
-	bool keeps_cache; /* do not empty the private daemon's cache between trials */
+	bool keeps_cache; /* do not empty the private daemon's cache, even if a trial says so */
 	pid_t server_pid; /* of any server on this machine, for its CPU time */
 
 	struct target target;
@@ -37,5 +37,8 @@ void testbed_close(struct testbed *testbed);
 struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 			     char why[REASON_SIZE]);
 
-/* Runs the trial once. It is in measure.c. */
+/* These two are in measure.c. The first runs the trial once. */
 struct result testbed_measure(struct testbed *testbed, const struct trial *trial);
+
+/* Fills the private daemon's cache as the trial needs it. False if the deadline came first. */
+bool testbed_fill_cache(struct testbed *testbed, const struct trial *trial, uint64_t deadline);

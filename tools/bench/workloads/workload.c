@@ -99,6 +99,7 @@ static uint64_t blocks_in(const struct trial *trial)
 	return (trial->file_size + workload_block_size(trial) - 1) / workload_block_size(trial);
 }
 
+/* The deadline varies the seed, or a run would read the very blocks that the last one cached. */
 struct generator workload_generator(const struct trial *trial, unsigned connection,
 				    uint64_t deadline, bool one_pass)
 {
@@ -108,7 +109,7 @@ struct generator workload_generator(const struct trial *trial, unsigned connecti
 				   connection,
 				   deadline,
 				   one_pass ? pass : UINT64_MAX,
-				   .random = connection,
+				   .random = deadline + connection,
 				   .file = connection % (unsigned)workload_file_count(trial) };
 }
 

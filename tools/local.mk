@@ -76,9 +76,10 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/testbed/cache_alone.c tools/bench/testbed/cache_alone.h \
 	tools/bench/testbed/cgroup.c tools/bench/testbed/cgroup.h \
 	tools/bench/testbed/daemon.c tools/bench/testbed/daemon.h \
-	tools/bench/testbed/measure.c \
+	tools/bench/testbed/measure.c tools/bench/testbed/measure.h \
 	tools/bench/testbed/other_work.c tools/bench/testbed/other_work.h \
 	tools/bench/testbed/testbed.c tools/bench/testbed/testbed.h \
+	tools/bench/testbed/warm_up.c \
 	tools/bench/workloads/pattern.c tools/bench/workloads/pattern.h \
 	tools/bench/workloads/workload.c tools/bench/workloads/workload.h
 

@@ -57,6 +57,7 @@ struct lines {
 	FILE *out;
 	char *text;
 	size_t size;
+	bool succeeded;
 };
 
 static FILE *lines_open(struct lines *lines)
@@ -64,10 +65,22 @@ static FILE *lines_open(struct lines *lines)
 	return lines->out = must(open_memstream(&lines->text, &lines->size));
 }
 
-static json_t *lines_answer(struct lines *lines, bool succeeded)
+static char *lines_close(struct lines *lines)
 {
 	fclose(lines->out);
-	return answer(succeeded ? "text" : "error", must(lines->text));
+	return must(lines->text);
+}
+
+/* A step that failed comes first, so that the error does not begin with the other's success. */
+static json_t *answer_of_steps(struct lines *first, struct lines *second)
+{
+	char *texts[] = { lines_close(first), lines_close(second) };
+	bool swapped = first->succeeded && !second->succeeded;
+	char *text = must_format("%s%s", texts[swapped], texts[!swapped]);
+
+	free(texts[0]);
+	free(texts[1]);
+	return answer(first->succeeded && second->succeeded ? "text" : "error", text);
 }
 
 static json_t *stats(struct daemon *daemon, const char *const *arguments)
@@ -144,7 +157,7 @@ static json_t *get(struct daemon *daemon, const char *const *arguments)
 
 	(void)arguments;
 	settings_print(&settings, lines_open(&lines));
-	return lines_answer(&lines, true);
+	return answer("text", lines_close(&lines));
 }
 
 static json_t *change(struct daemon *daemon, const char *name, const char *value, bool save)
@@ -164,12 +177,14 @@ static json_t *change(struct daemon *daemon, const char *name, const char *value
 	if (problem)
 		return misuse(problem);
 
-	struct lines lines;
-	FILE *out = lines_open(&lines);
+	struct lines changing;
+	struct lines saving;
+	FILE *out = lines_open(&saving);
 
-	return lines_answer(&lines,
-			    daemon_change_setting(daemon, setting, &values, out) &&
-				    (!save || daemon_save_setting(daemon, setting, &values, out)));
+	changing.succeeded = daemon_change_setting(daemon, setting, &values, lines_open(&changing));
+	saving.succeeded =
+		!save || !changing.succeeded || daemon_save_setting(daemon, setting, &values, out);
+	return answer_of_steps(&changing, &saving);
 }
 
 static json_t *set(struct daemon *daemon, const char *const *arguments)
@@ -197,12 +212,13 @@ static json_t *exports(struct daemon *daemon, const char *const *arguments)
 /* A mistake in one of the two files does not keep the other from being reloaded. */
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
-	struct lines lines;
-	bool exports_reloaded = daemon_reload_exports(daemon, lines_open(&lines));
-	bool settings_reloaded = daemon_reload_settings(daemon, lines.out);
+	struct lines of_exports;
+	struct lines of_settings;
 
 	(void)arguments;
-	return lines_answer(&lines, exports_reloaded && settings_reloaded);
+	of_exports.succeeded = daemon_reload_exports(daemon, lines_open(&of_exports));
+	of_settings.succeeded = daemon_reload_settings(daemon, lines_open(&of_settings));
+	return answer_of_steps(&of_exports, &of_settings);
 }
 
 static json_t *not_an_address(const char *text)
@@ -239,7 +255,7 @@ static json_t *clients(struct daemon *daemon, const char *const *arguments)
 
 	(void)arguments;
 	mount_list_each(daemon->mountd.mounts, print_mount, lines_open(&lines));
-	return lines_answer(&lines, true);
+	return answer("text", lines_close(&lines));
 }
 
 static json_t *locks(struct daemon *daemon, const char *const *arguments)

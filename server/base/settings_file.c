@@ -148,8 +148,8 @@ static void apply_value(struct reading *reading, const struct setting *setting, 
 		report(reading, start, problem);
 	else
 		reading->file->places[setting - setting_table] =
-			(struct value_place){ reading->line_end - strlen(start),
-					      strlen(bare) + (value[0] == '"' ? 2 : 0) };
+			(struct value_place){ reading->line_end - strlen(start) + (value[0] == '"'),
+					      strlen(bare) };
 	free(bare);
 }
 
@@ -185,10 +185,16 @@ static void report_unreadable(struct settings_file *file, const char *path)
 }
 
 /* With neither transport chosen, both are served, and so `get` and --check should say so. */
-static void default_to_both_transports(struct settings *values)
+static void default_to_both_transports(struct settings_file *file)
 {
-	if (!values->tcp && !values->udp)
-		values->tcp = values->udp = true;
+	if (file->values.tcp || file->values.udp)
+		return;
+	file->values.tcp = file->values.udp = true;
+	if (settings_file_place(file, setting_named("tcp")).length ||
+	    settings_file_place(file, setting_named("udp")).length)
+		file->warning =
+			"neither tcp nor udp is yes, so both are served: to serve only one, "
+			"set that one to yes";
 }
 
 void settings_file_parse(struct settings_file *file, const char *path, FILE *stream)
@@ -203,7 +209,7 @@ void settings_file_parse(struct settings_file *file, const char *path, FILE *str
 		ini_parse_stream(read_line_for_inih, &reading, handle_setting, &reading);
 	if (stream && ferror(stream))
 		report_unreadable(file, path);
-	default_to_both_transports(&file->values);
+	default_to_both_transports(file);
 	free(reading.line);
 }
 
@@ -219,23 +225,14 @@ void settings_file_load(struct settings_file *file, const struct settings *setti
 		fclose(stream);
 	else if (error != ENOENT || settings->config)
 		report_unreadable(file, path);
+	if (setting_was_given(settings, setting_named("tcp")))
+		file->warning = NULL; /* flags have chosen the transports */
 }
 
 void settings_file_clear(struct settings_file *file)
 {
 	settings_clear(&file->values);
 	text_list_clear(&file->errors);
-}
-
-/* A lone "udp = no" looks as if it turned UDP off. */
-static void warn_of_lone_no(const struct settings_file *file, const char *path)
-{
-	bool has_tcp = settings_file_place(file, setting_named("tcp")).length;
-	bool has_udp = settings_file_place(file, setting_named("udp")).length;
-
-	if (has_tcp != has_udp && file->values.tcp && file->values.udp)
-		log_warning("%s: both TCP and UDP are served: to serve only %s, write %s = yes",
-			    path, has_tcp ? "UDP" : "TCP", has_tcp ? "udp" : "tcp");
 }
 
 bool settings_file_read(struct settings *settings)
@@ -245,8 +242,8 @@ bool settings_file_read(struct settings *settings)
 	settings_file_load(&file, settings);
 	for (size_t i = 0; i < file.errors.count; i++)
 		log_error("%s", file.errors.items[i]);
-	if (!setting_was_given(settings, setting_named("tcp")))
-		warn_of_lone_no(&file, settings_file_path(settings));
+	if (file.warning)
+		log_warning("%s: %s", settings_file_path(settings), file.warning);
 	for (const struct setting *setting = setting_table; !setting->flag_only; setting++)
 		if (!setting_was_given(settings, setting))
 			setting_swap(setting, settings, &file.values);

@@ -3,7 +3,7 @@
 
 #include "server/base/settings.h"
 
-/* The bytes of the file that hold a value, with any quotes. The length is 0 if there are none. */
+/* The bytes of the file that hold a value, inside any quotes. The length is 0 if there are none. */
 struct value_place {
 	size_t offset;
 	size_t length;
@@ -14,6 +14,7 @@ struct settings_file {
 	struct settings values; /* the defaults, where it says nothing */
 	struct value_place places[SETTINGS_MAX]; /* for each row of the table, its last value */
 	struct text_list errors; /* "PATH:LINE:COLUMN: error: ..." for each mistake */
+	const char *warning; /* NULL, or something that it does not mean as it may seem to */
 };
 
 static inline const char *settings_file_path(const struct settings *settings)

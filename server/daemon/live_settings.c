@@ -13,14 +13,13 @@
 static void __attribute__((format(printf, 3, 4)))
 tell(FILE *out, enum log_level level, const char *format, ...)
 {
-	char *line = NULL;
+	char *line;
 	va_list arguments;
 
 	va_start(arguments, format);
-	if (vasprintf(&line, format, arguments) < 0)
-		line = NULL;
+	line = must(vasprintf(&line, format, arguments) < 0 ? NULL : line);
 	va_end(arguments);
-	log_at(level, "%s", (char *)must(line));
+	log_at(level, "%s", line);
 	fprintf(out, "%s\n", line);
 	free(line);
 }
@@ -105,7 +104,8 @@ bool daemon_save_setting(struct daemon *daemon, const struct setting *setting,
 	if (saved)
 		tell(out, LOG_LEVEL_INFO, "%s = %s is saved in %s", setting->name, value, path);
 	else
-		tell(out, LOG_LEVEL_ERROR, "not saved, so it lasts until the daemon stops: %s",
+		tell(out, LOG_LEVEL_ERROR,
+		     "%s is not saved, and will be lost when the daemon stops: %s", setting->name,
 		     problem);
 	if (saved && setting_was_given(&daemon->settings, setting))
 		tell(out, LOG_LEVEL_WARNING,
@@ -125,9 +125,10 @@ static bool reload_setting(struct daemon *daemon, const struct setting *setting,
 {
 	struct settings in_force = daemon_settings(daemon);
 	bool differs = setting_differs(setting, &in_force, &file->values);
+	bool contradicts = differs && settings_file_place(file, setting).length;
 
 	if (setting_was_given(&in_force, setting)) {
-		if (differs && settings_file_place(file, setting).length)
+		if (contradicts)
 			tell(out, LOG_LEVEL_INFO, "%s stays as it is: a flag overrides the file",
 			     setting->name);
 	} else if (!setting->live) {
@@ -138,6 +139,9 @@ static bool reload_setting(struct daemon *daemon, const struct setting *setting,
 		if (differs && !daemon_change_setting(daemon, setting, &file->values, out))
 			return false;
 		setting_copy(setting, &daemon->last_read, &file->values);
+	} else if (contradicts) {
+		tell(out, LOG_LEVEL_INFO,
+		     "%s stays as it was set: its line in the file has not changed", setting->name);
 	}
 	return true;
 }
@@ -155,6 +159,9 @@ static bool reload_settings(struct daemon *daemon, FILE *out)
 
 	for (size_t i = 0; i < file.errors.count; i++)
 		tell(out, LOG_LEVEL_ERROR, "%s", file.errors.items[i]);
+	if (file.warning)
+		tell(out, LOG_LEVEL_WARNING, "%s: %s", settings_file_path(&daemon->settings),
+		     file.warning);
 	if (!sound)
 		tell(out, LOG_LEVEL_ERROR, "the settings are not reloaded, and stay as they are");
 	for (const struct setting *setting = setting_table; sound && !setting->flag_only; setting++)

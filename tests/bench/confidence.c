@@ -115,7 +115,7 @@ START_TEST(an_interval_holds_the_truth_and_equals_seldom_have_a_winner)
 	}
 	/* 5%, and the error of so few simulations. */
 	ck_assert_uint_le(missed, 65);
-	ck_assert_uint_le(wrong, scenario->ratio > 1 ? 10 : 60);
+	ck_assert_uint_le(wrong, scenario->ratio > 1 ? 10 : 50);
 }
 END_TEST
 

@@ -27,8 +27,8 @@ compare_quickly() {
 	report_has "4 3 3" '.tables[].rows | length'
 	report_has "20 200 500 auto" '.conclusions[].drc_hash_size'
 	report_has "" '.conclusions[] | select((0 < .low and .low <= .ratio and .ratio <= .high and
-		.faster == (if .low > 1 and .ratio >= 1.03 then "sharded"
-			elif .high < 1 and .ratio <= 1 / 1.03 then "single" else "neither" end)) | not)'
+		.faster == (if .low >= 1.03 then "sharded"
+			elif .high <= 1 / 1.03 then "single" else "neither" end)) | not)'
 	report_has true '[.conclusions[].ratio] == [.tables[0].rows[].ratio]'
 	report_has true '[.measurements[:6][].ops_per_second] as $m | .conclusions[0].ratio as $ratio |
 		$m[3] * $m[4] * $m[5] / $m[0] / $m[1] / $m[2] / pow($ratio; 3) - 1 | fabs < 1e-4'
@@ -59,7 +59,7 @@ compare_in_full() {
 	report_has "" "$drc3"' | .rows[0] | .single_cpu_us_per_op, .sharded_lock_wait_ms,
 		.single_spread | select(. == null)'
 	report_has true '.tables[0].rows[0].single == .measurements[0].ops_per_second'
-	contains "too few or too uneven" "$(paste -sd ' ' tables)"
+	contains "too few or too uneven.*conclusions are for the last" "$(paste -sd ' ' tables)"
 	contains "FreeBSD's drc3 patch" "$(paste -sd ' ' tables)"
 	same 'ops/s by workload, for block 8K, as the mean over the other settings' \
 		"$(charts_beside 'As for drc3' | cut -d ';' -f 1)"
@@ -219,7 +219,7 @@ tune() {
 	report_has "auto 1 2 4 8 16 32 64" '.tables[0].rows[].threads'
 	report_has "auto 20 200 2000 8192 131072" '.tables[1].rows[]["drc-hash-size"]'
 	report_has true '[.tables[1].rows[].threads] - [.settings.threads] == []'
-	contains '^Keep threads at the default, auto' "$(head -n 1 tables)"
+	contains '^Keep threads at the default, auto: there were too few runs' "$(head -n 1 tables)"
 	sed -n '/^# For/,$p' tables >settings
 	report_has "$(tail -n 2 settings | paste -sd ' ')" \
 		'.settings | to_entries[] | "\(.key) = \(.value)"'

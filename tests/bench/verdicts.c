@@ -68,7 +68,9 @@ START_TEST(compare_says_where_sharding_helps_and_why)
 	assert_contains(text, _i ? "The time waited for locks does not explain that."
 				 : "5000 entries. The waits of all threads added up to 900 ms");
 	assert_contains(text, "With a hash size of 500, a single lock is 1.");
-	assert_contains(text, "With a hash size of auto, sharding makes no measurable difference");
+	assert_contains(
+		text,
+		"With a hash size of auto (the default), sharding makes little or no difference");
 	assert_contains(text, "auto, is 4.0 times as fast as 500");
 	ck_assert_str_eq(faster_at(1), "sharded");
 	ck_assert_str_eq(faster_at(2), "single");
@@ -92,7 +94,7 @@ START_TEST(compare_tells_no_difference_from_no_knowledge_and_runs_only_the_latte
 	conclude_by_load(&report, matrix_whole(&matrix), INDEX_OF(connections), "client");
 	print_report();
 	assert_contains(text,
-			"sharding is 1.7 times as fast with 2 clients, makes no measurable "
+			"sharding is 1.7 times as fast with 2 clients, makes little or no "
 			"difference with 1 client and has an uncertain effect with 8 clients.");
 	matrix_clear(&matrix);
 }

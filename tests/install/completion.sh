@@ -20,9 +20,14 @@ offers() {
 	same "$(printf '%s\n' "${@:2}" | sort | xargs)" "$(offered "$1")"
 }
 
-# offers_every_flag PROGRAM [COMMAND]
+# offers_every_flag PROGRAM [COMMAND...]
 offers_every_flag() {
-	same "$("$1" --help | grep -oE -- '--[a-z-]+' | sort -u | xargs)" "$(offered "$* --")"
+	local command flags=()
+	for command in "${2-}" "${@:3}"; do
+		flags+=("$(offered "$1 ${command:+$command }--")")
+	done
+	same "$("$1" --help | grep -oE -- '--[a-z-]+' | sort -u | xargs)" \
+		"$(tr ' ' '\n' <<<"${flags[*]}" | sort -u | xargs)"
 }
 
 offers_values() {
@@ -62,11 +67,12 @@ offers_live_settings() {
 	same "$(awk -F '"' '/^\t\{ "/ { name = $2 } /\.live = true/ { print name }' \
 		"$source/server/base/settings.c" | sort | xargs)" "$(offered "shardnfsctl set ")"
 	offers "shardnfsctl set drc " sharded single off
+	offers "shardnfsctl set --save drc " sharded single off
 	offers "shardnfsctl set log-level w" warning
 }
 
 check "every flag of shardnfsd is offered" offers_every_flag shardnfsd
-check "every flag of shardnfsctl is offered" offers_every_flag shardnfsctl stats
+check "every flag of shardnfsctl is offered" offers_every_flag shardnfsctl stats set
 check "every flag of shardnfs-bench is offered" offers_every_flag shardnfs-bench run
 check "a flag's values are offered" offers_values
 check "files and directories are offered where they fit" offers_paths

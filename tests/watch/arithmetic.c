@@ -15,6 +15,7 @@ struct second {
 	double in_chains;
 	double cpu;
 	double early_evictions;
+	double busy; /* of the threads, beyond the time in the filesystem */
 };
 
 /* It has 4 threads, 2 processors, and one mutex for 200 long chains. */
@@ -26,11 +27,12 @@ static json_t *snapshot_of(struct second second)
 		"process", "uptime_ns", 1e9, "cpu_ns", 1e9 * second.cpu, "processors", 2,
 		"procedures", "nfs3", "write", "calls", second.calls, "queued", "sum_ns",
 		1e9 * second.queued, "filesystem", "sum_ns", 1e9 * second.filesystem, "threads",
-		"count", 4, "most", 4, "busy_ns", 1e9 * second.filesystem, "all_busy_ns",
-		1e9 * second.filesystem / 4, "queue_wait_ns", 1e9 * second.for_thread, "drc",
-		"mode", "single", "hash_size", 200, "entries", 100000, "max_bytes", 32 << 20,
-		"misses", second.calls, "early_evictions", second.early_evictions, "long_search_ns",
-		1e9 * second.in_chains, "lock", "wait_ns", 1e9 * second.for_locks));
+		"count", 4, "most", 4, "busy_ns", 1e9 * (second.filesystem + second.busy),
+		"all_busy_ns", 1e9 * (second.filesystem + second.busy) / 4, "queue_wait_ns",
+		1e9 * second.for_thread, "drc", "mode", "single", "hash_size", 200, "entries",
+		100000, "max_bytes", 32 << 20, "misses", second.calls, "early_evictions",
+		second.early_evictions, "long_search_ns", 1e9 * second.in_chains, "lock", "wait_ns",
+		1e9 * second.for_locks));
 }
 
 static const struct {
@@ -43,9 +45,13 @@ static const struct {
 	  "threads 94, disk 6, long chains 0" },
 	{ { 5000, .queued = 60, .filesystem = 0.05, .for_locks = 0.3, .in_chains = 0.9,
 	    .cpu = 1.2 },
-	  "long chains 60, cache locks 20" },
+	  "long chains 80, cache locks 20" },
 	{ { 5000, .queued = 60, .filesystem = 0.05, .for_locks = 6, .in_chains = 0.9, .cpu = 1.2 },
-	  "cache locks 83, long chains 12" },
+	  "long chains 96, cache locks 83" },
+	/* The threads are busy waiting for the lock, which is no sign of a stuck disk. */
+	{ { 1000, .queued = 20, .filesystem = 0.02, .busy = 3.9, .for_thread = 15, .for_locks = 4.5,
+	    .in_chains = 0.95, .cpu = 1 },
+	  "long chains 99, cache locks 82" },
 	/* The searches use more processor time than the threads do, and the threads still wait. */
 	{ { 5000, .queued = 36, .filesystem = 3, .for_thread = 33, .in_chains = 1.6, .cpu = 1.8 },
 	  "threads 85, disk 8, long chains 7" },

@@ -8,6 +8,7 @@
 #include "tests/watch/support/load.h"
 
 #define CONFIG "/run/settings"
+#define KEPT "drc-hash-size stays as it was set: its line in the file has not changed\n"
 #define RELOADED "the exports are reloaded\n"
 
 static void write_settings(const char *text)
@@ -61,9 +62,10 @@ START_TEST(a_save_that_fails_or_will_be_overridden_says_so)
 	expect_in(control("set", "--save", "threads", "3"),
 		  "the flag --threads overrides the file");
 	write_settings("threads = many\n");
-	expect_failure(WORDS("set", "--save", "drc", "single"),
-		       "drc is now single, and was sharded\n"
-		       "not saved, so it lasts until the daemon stops: " CONFIG ":1:11: error: ");
+	expect_failure(
+		WORDS("set", "--save", "drc", "single"),
+		"shardnfsctl: drc is not saved, and will be lost when the daemon stops: " CONFIG
+		":1:11: error: ");
 	ck_assert_str_eq(saved_text(), "threads = many\n");
 	expect_in(control("get"), "drc = single\n");
 }
@@ -73,7 +75,7 @@ START_TEST(reload_applies_what_has_changed_in_the_file_and_names_the_rest)
 {
 	start_with("threads = 4\ndrc-hash-size = 100\ndrc-scope = all\n", "--busy-poll-us=5");
 	control("set", "drc-hash-size", "200");
-	ck_assert_str_eq(control("reload"), RELOADED);
+	ck_assert_str_eq(control("reload"), RELOADED KEPT);
 
 	write_settings("threads = 6\ndrc-hash-size = 100\nbusy-poll-us = 9\nmax-xfer = 64K\n"
 		       "tcp = yes\nmetrics = " PAGE_ADDRESS "\n");
@@ -81,7 +83,7 @@ START_TEST(reload_applies_what_has_changed_in_the_file_and_names_the_rest)
 			 RELOADED "threads is now 6, and was 4\n"
 				  "busy-poll-us stays as it is: a flag overrides the file\n"
 				  "udp has changed, and needs a restart\n"
-				  "max-xfer has changed, and needs a restart\n"
+				  "max-xfer has changed, and needs a restart\n" KEPT
 				  "drc-scope is now changes, and was all\n"
 				  "metrics has changed, and needs a restart\n");
 	ck_assert_int_eq(daemon_statistic(&server, "threads.most"), 6);
@@ -106,14 +108,14 @@ START_TEST(a_file_with_a_mistake_or_none_to_read_changes_no_setting)
 {
 	start_with("threads = 4\n", NULL);
 	write_settings("threads = 8\ndrc = both\n");
-	expect_failure(WORDS("reload"), RELOADED CONFIG ":2:7: error: drc takes one of");
+	expect_failure(WORDS("reload"), "shardnfsctl: " CONFIG ":2:7: error: drc takes one of");
 	must(unlink(CONFIG));
 	expect_in(control("reload"), CONFIG " no longer exists");
 	must(mkfifo(CONFIG, 0600));
 	ck_assert_str_eq(control("reload"), RELOADED);
 	ck_assert_int_eq(daemon_statistic(&server, "threads.most"), 4);
-	write_settings("threads = 8\n");
-	expect_in(control("reload"), "threads is now 8, and was 4");
+	write_settings("threads = 8\nudp = no\n");
+	expect_match(control("reload"), "both are served.*\nthreads is now 8, and was 4$");
 }
 END_TEST
 

@@ -61,7 +61,7 @@ static void await_whole_view(int columns, int lines, const char *client_name)
 		" of 32M  longest chain " NUMBER "\n"
 		"locks   " NUMBER "/s  contended [0-9.]+%%  waited " NUMBER
 		"/s  early evictions " NUMBER "/s\n"
-		"CALLS A SECOND, newest on the right +MEAN LATENCY\n"
+		"CALLS A SECOND, over the last [0-9]+ s +MEAN LATENCY, over the last [0-9]+ s\n"
 		" +" NUMBER " \\|[ .#]*#[ .#]* " NUMBER " \\|[ .#]*#[ .#]*\n"
 		"( +0? \\|[ .#]+0? \\|[ .#]+\n){%d}"
 		"\n"
@@ -71,7 +71,7 @@ static void await_whole_view(int columns, int lines, const char *client_name)
 		"\n{%d}"
 		"TIME WAITED EACH SECOND FOR THE ONE LOCK OF ALL HASH BUCKETS\n"
 		"([-.:+*#@]{%d}\n){%d}"
-		"blank unused  \\. no wait  : <10us .* @ more\n"
+		"\\[\\.\\] none .* more \\[ \\] unused\n"
 		"threads: t halve, .* A auto\n"
 		"cache: m switch .* q quit\n\\'",
 		chart_lines - 1, client_name, blank_lines, columns, chart_lines));
@@ -118,9 +118,9 @@ START_TEST(keys_change_the_threads_the_hash_size_and_the_mode)
 		{ "t", "threads = 1", "^threads 1  " },
 		{ "a", "threads = auto", "^threads [0-9]+ \\(auto\\)" },
 		{ "H", "drc-hash-size = 20",
-		  " 20 buckets .*(\n.*)+ to a character\n[-.:+*#@]{20}$" },
+		  " 20 buckets .*(\n.*)+ each character: 1\n[-.:+*#@]{20}$" },
 		{ "h", "drc-hash-size = 10",
-		  " 10 buckets .*(\n.*)+ to a character\n[-.:+*#@]{10}$" },
+		  " 10 buckets .*(\n.*)+ each character: 1\n[-.:+*#@]{10}$" },
 		{ "A", "drc-hash-size = auto", " 1024 buckets " },
 		{ "m", "drc = single",
 		  "^cache   single .*(\n.*)+\n\\^ drc sharded -> single: calls/s " },

@@ -9,11 +9,14 @@
 struct call_time {
 	double for_thread; /* waiting for a thread of the pool */
 	double for_cache_locks;
-	double in_long_chains;
+	double in_long_chains; /* with the waits for the locks, which a search holds meanwhile */
 	double in_filesystem;
 };
 
 struct call_time call_time_in(struct interval interval);
 
-/* Whether the pool's threads spent most of their busy time blocked, and not on a processor. */
+/* The time for which the pool's threads were busy, but not waiting for the cache's locks. */
+double call_time_threads_worked_ns(struct interval interval);
+
+/* Whether they spent most of that time blocked, and not on a processor. */
 bool call_time_threads_mostly_wait(struct interval interval);

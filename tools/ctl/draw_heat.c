@@ -10,7 +10,7 @@ enum {
 	HEAT_LEVELS = 7
 };
 
-#define LEGEND "blank unused  . no wait  : <10us  - <100us  + <1ms  * <10ms  # <100ms  @ more"
+#define LEGEND "[.] none [:] <10us [-] <100us [+] <1ms [*] <10ms [#] <100ms [@] more [ ] unused"
 
 static const char heat_marks[HEAT_LEVELS + 1] = ".:-+*#@";
 static const short heat_colours[HEAT_LEVELS] = { COLOR_BLUE,   COLOR_CYAN,   COLOR_GREEN,
@@ -56,7 +56,7 @@ void draw_heat(const struct view *view, int top, int lines)
 		draw_text(top, 0, "TIME WAITED EACH SECOND FOR THE ONE LOCK OF ALL HASH BUCKETS");
 	else
 		draw_text(top, 0,
-			  "TIME WAITED EACH SECOND FOR HASH BUCKETS' LOCKS, %s to a character",
+			  "TIME WAITED EACH SECOND FOR LOCKS; hash buckets in each character: %s",
 			  show_count(ratio_or_zero(snapshot_number(cache.after, "hash_size"),
 						   (double)cells))
 				  .text);

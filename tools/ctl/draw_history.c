@@ -34,10 +34,13 @@ static void draw_chart(const struct history *history, struct chart chart, int to
 	size_t count = history->count < room ? history->count : room;
 	int right = chart.left + SCALE_WIDTH + (int)room - 1;
 	double highest = 0;
+	double seconds = 0;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		highest = fmax(highest, chart.value_of(&history->samples[i]));
-	draw_text(top, chart.left, "%s", chart.title);
+		seconds += history->samples[i].seconds;
+	}
+	draw_text(top, chart.left, "%s, over the last %.0f s", chart.title, ceil(seconds));
 	for (int line = 1; line <= lines; line++)
 		draw_text(top + line, chart.left, "%*s |", SCALE_WIDTH - 2,
 			  line == 1       ? chart.show(highest).text
@@ -82,10 +85,8 @@ static void draw_last_change(const struct history *history, int line)
 
 void draw_history(const struct view *view, int top, int lines)
 {
-	draw_chart(
-		view->history,
-		(struct chart){ "CALLS A SECOND, newest on the right", sample_rate, show_count, 0 },
-		top, lines);
+	draw_chart(view->history, (struct chart){ "CALLS A SECOND", sample_rate, show_count, 0 },
+		   top, lines);
 	draw_chart(view->history,
 		   (struct chart){ "MEAN LATENCY", sample_latency, show_time, COLS / 2 }, top,
 		   lines);

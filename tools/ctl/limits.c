@@ -178,9 +178,10 @@ static json_t *slow_disk(struct interval interval)
 {
 	struct load loads[LOADS_MAX] = { 0 };
 	const struct load *worst = costliest(loads, load_by_procedure(interval, loads));
-	double busy = interval_busy_threads(interval);
-	bool stuck = load_total(interval).filesystem_ns <
-		     interval_delta(interval, "threads.busy_ns") / 4;
+	double worked = call_time_threads_worked_ns(interval);
+	double busy = fmin(ratio_or_zero(worked / 1e9, interval.seconds),
+			   interval_busy_threads(interval));
+	bool stuck = load_total(interval).filesystem_ns < worked / 4;
 
 	if (busy < 0.5 || !call_time_threads_mostly_wait(interval))
 		return NULL;
@@ -251,8 +252,8 @@ json_t *limits_find(struct interval interval)
 	struct call_time time = call_time_in(interval);
 	json_t *findings = must(json_array());
 
-	add_ranked(findings, cache_locks(interval), time.for_cache_locks);
 	add_ranked(findings, long_chains(interval), time.in_long_chains);
+	add_ranked(findings, cache_locks(interval), time.for_cache_locks);
 	add_ranked(findings, too_few_threads(interval), time.for_thread);
 	add_ranked(findings, slow_disk(interval), time.in_filesystem);
 	add_last(findings, lossy_udp(interval));

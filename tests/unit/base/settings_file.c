@@ -52,10 +52,10 @@ static const struct {
 	const char *warning;
 } transports[] = {
 	{ "", "", "tcp = yes\nudp = yes\n", NULL },
-	{ "", "tcp = no\nudp = no\n", "tcp = yes\nudp = yes\n", NULL },
+	{ "", "tcp = no\nudp = no\n", "tcp = yes\nudp = yes\n", "both are served" },
 	{ "", "tcp = yes\n", "tcp = yes\nudp = no\n", NULL },
 	{ "-u", "tcp = no\n", "tcp = no\nudp = yes\n", NULL },
-	{ "", "udp = no\n", "tcp = yes\nudp = yes\n", "to serve only TCP, write tcp = yes" },
+	{ "", "udp = no\n", "tcp = yes\nudp = yes\n", "both are served" },
 };
 
 START_TEST(the_printed_transports_are_those_that_are_served)

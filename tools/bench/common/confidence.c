@@ -112,9 +112,9 @@ enum verdict confidence_verdict(struct confidence ratio)
 {
 	if (ratio.count < CONFIDENCE_PAIRS_MIN)
 		return NEITHER;
-	if (ratio.low > 1 && ratio.estimate >= DIFFERENCE_MIN)
+	if (ratio.low >= DIFFERENCE_MIN)
 		return HIGHER;
-	return ratio.high < 1 && ratio.estimate <= 1 / DIFFERENCE_MIN ? LOWER : NEITHER;
+	return ratio.high <= 1 / DIFFERENCE_MIN ? LOWER : NEITHER;
 }
 
 /* It does not ask for the verdict: to stop at the first winner would find winners by chance. */

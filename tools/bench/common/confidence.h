@@ -36,7 +36,10 @@ enum verdict {
 	LOWER,
 };
 
-/* A ratio is higher or lower than 1 if its interval excludes 1, and it is at least 3% away. */
+/*
+ * A ratio is higher or lower than 1 if its whole interval is at least 3% away. A smaller difference
+ * does not matter, and would be found by some runs and missed by others.
+ */
 enum verdict confidence_verdict(struct confidence ratio);
 
 /* Whether the ratio needs more runs. The further it is from 1, the wider its interval may be. */

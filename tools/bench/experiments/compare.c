@@ -36,9 +36,8 @@ static const struct experiment {
 	  .about = "Single and sharded are calls a second, and ratio is sharded over single. The "
 		   "waits are ms of each second that threads waited for the cache's locks, and "
 		   "chain "
-		   "is the mean number of entries in a hash bucket. A mode is faster if the "
-		   "interval "
-		   "excludes 1 and the modes differ by 3% or more." },
+		   "is the mean number of entries in a hash bucket. A mode is called faster if the "
+		   "whole interval shows a gain of 3% or more." },
 	{ "By clients, with 200 hash buckets", CLIENTS "drc-hash-size=200 " WRITES,
 	  QUICK "connections=1,2,32", INDEX_OF(connections), .noun = "client" },
 	{ "By threads, with 200 hash buckets", THREADS "drc-hash-size=200 " WRITES,
@@ -77,12 +76,13 @@ static struct slice add_experiment(const struct job *job, struct matrix *matrix,
 	return slice;
 }
 
+/* Means agree with the ratio and the charts, where medians of uneven runs may not. */
 static void put_side(json_t *row, const char *mode, const struct matrix *matrix, size_t trial)
 {
 	static const struct {
 		const char *key;
 		enum metric metric;
-	} medians[] = {
+	} means[] = {
 		{ "", OPS_PER_SECOND },
 		{ "_cpu_us_per_op", CPU_US_PER_OP },
 		{ "_lock_wait_ms", LOCK_WAIT_MS },
@@ -92,9 +92,9 @@ static void put_side(json_t *row, const char *mode, const struct matrix *matrix,
 	char key[48];
 	char spread[16];
 
-	for (size_t i = 0; i < COUNT_OF(medians); i++) {
-		snprintf(key, sizeof(key), "%s%s", mode, medians[i].key);
-		table_set_number(row, key, matrix_summary(matrix, trial, medians[i].metric).median);
+	for (size_t i = 0; i < COUNT_OF(means); i++) {
+		snprintf(key, sizeof(key), "%s%s", mode, means[i].key);
+		table_set_number(row, key, matrix_mean(matrix, trial, means[i].metric).estimate);
 	}
 	snprintf(key, sizeof(key), "%s_spread", mode);
 	snprintf(spread, sizeof(spread), "%.0f%%", 100 * (rate.max - rate.min) / rate.median);
@@ -160,7 +160,7 @@ static void show_experiment(struct report *report, const struct experiment *expe
 	if (experiment->about)
 		table_add_note(table, "%s", experiment->about);
 	tabulate_constants(table, slice);
-	tabulate_runs(table);
+	tabulate_runs(table, "Means");
 	if (experiment->axis == INDEX_OF(workload)) {
 		chart_workloads(report, slice);
 	} else {

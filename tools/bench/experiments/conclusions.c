@@ -80,7 +80,7 @@ static struct value_text show_gain(const struct group *group)
 static void describe_gain(struct report *report, const struct group *group, const char *sizes)
 {
 	const struct pair *pair = &group->first;
-	double saved = pair->single.lock_wait_ms_per_second - pair->sharded.lock_wait_ms_per_second;
+	double saved = pair->single_wait - pair->sharded_wait;
 
 	report_add_summary(
 		report,
@@ -95,7 +95,7 @@ static void describe_gain(struct report *report, const struct group *group, cons
 		saved >= TELLING_WAIT_MS ? "The reason is the time waited for locks."
 					 : "The time waited for locks does not explain that.",
 		trial_show(pair->trial, INDEX_OF(drc_hash_size)).text, pair->chain_length,
-		pair->single.lock_wait_ms_per_second, pair->sharded.lock_wait_ms_per_second);
+		pair->single_wait, pair->sharded_wait);
 }
 
 static void describe_no_difference(struct report *report, const struct group *group,
@@ -105,12 +105,12 @@ static void describe_no_difference(struct report *report, const struct group *gr
 
 	report_add_summary(
 		report,
-		"With a hash size of %s, sharding makes no measurable difference: the ratio is "
+		"With a hash size of %s%s, sharding makes little or no difference: the ratio is "
 		"between %.2f and %.2f. With %s, a chain has about %.0f entries, and the waits for "
 		"the single lock added up to %.0f ms in each second.",
-		sizes, group->least, group->most,
-		trial_show(pair->trial, INDEX_OF(drc_hash_size)).text, pair->chain_length,
-		pair->single.lock_wait_ms_per_second);
+		sizes, pair->trial->drc_hash_size == AUTO ? " (the default)" : "", group->least,
+		group->most, trial_show(pair->trial, INDEX_OF(drc_hash_size)).text,
+		pair->chain_length, pair->single_wait);
 }
 
 static void describe_hash_sizes(struct report *report, enum outcome outcome,
@@ -178,6 +178,10 @@ void conclude_by_hash_size(struct report *report, struct slice slice)
 		text_list_clear(&groups[outcome].values);
 	}
 	compare_with_default(report, slice);
+	if (matrix_varied(slice) & ~(MASK_OF(drc) | MASK_OF(drc_hash_size)))
+		report_add_summary(report,
+				   "Where you gave a list of values, these conclusions are for "
+				   "the last of them. The tables have all.");
 }
 
 /* As in "is 1.7 times as fast with 2 or 8 clients". */
@@ -189,7 +193,7 @@ static void add_clause(struct text_list *clauses, enum outcome outcome, const st
 		outcome == SHARDED_FASTER
 			? must_format("is %s times as fast", show_gain(group).text)
 			: must_strdup(outcome == SINGLE_FASTER   ? "is slower"
-				      : outcome == NO_DIFFERENCE ? "makes no measurable difference"
+				      : outcome == NO_DIFFERENCE ? "makes little or no difference"
 								 : "has an uncertain effect");
 	char *clause = must_format("%s with %s %s%s", verb, counts, noun,
 				   trial_get(group->last.trial, index) == 1 ? "" : "s");

@@ -1,19 +1,12 @@
 #include "tools/bench/experiments/pair.h"
 
-static struct side side_of(const struct matrix *matrix, size_t trial)
-{
-	return (struct side){ matrix_summary(matrix, trial, OPS_PER_SECOND).median,
-			      matrix_summary(matrix, trial, LOCK_WAIT_MS_PER_SECOND).median };
-}
-
 struct pair pair_at(const struct matrix *matrix, size_t first)
 {
-	return (struct pair){ first,
-			      &matrix->trials[first + 1],
+	return (struct pair){ &matrix->trials[first + 1],
 			      matrix_ratio(matrix, first + 1, first, OPS_PER_SECOND, 1),
-			      side_of(matrix, first),
-			      side_of(matrix, first + 1),
-			      matrix_summary(matrix, first, CHAIN_LENGTH).median };
+			      matrix_mean(matrix, first, LOCK_WAIT_MS_PER_SECOND).estimate,
+			      matrix_mean(matrix, first + 1, LOCK_WAIT_MS_PER_SECOND).estimate,
+			      matrix_mean(matrix, first, CHAIN_LENGTH).estimate };
 }
 
 const char *pair_faster(const struct pair *pair)

@@ -3,18 +3,11 @@
 
 #include "tools/bench/common/matrix.h"
 
-/* Medians of the runs of one mode. */
-struct side {
-	double ops_per_second;
-	double lock_wait_ms_per_second;
-};
-
 struct pair {
-	size_t first;
 	const struct trial *trial; /* the sharded one */
 	struct confidence ratio; /* sharded over single */
-	struct side single;
-	struct side sharded;
+	double single_wait; /* for locks, in ms of each second */
+	double sharded_wait;
 	double chain_length;
 };
 

@@ -64,10 +64,12 @@ static void name_best(struct report *report, const struct matrix *matrix,
 	bool is_for_reference = group_mask & MASK_OF(client) && best->client == LOCAL;
 	uint64_t varied = 0;
 
-	if (size < 2 || group[1].rate <= 0 || is_for_reference)
-		return;
+	while (size && group[size - 1].rate <= 0)
+		size--;
 	for (size_t i = 1; i < size; i++)
 		varied |= trial_differences(&matrix->trials[group[i].trial], best);
+	if (!varied || is_for_reference)
+		return;
 
 	char *scope = describe(best, matrix_varied(matrix_whole(matrix)) & group_mask);
 	char *name = describe(best, varied);
@@ -119,11 +121,12 @@ static void add_row(json_t *table, const struct matrix *matrix, const struct ran
 static void end_table(struct report *report, json_t *table, struct slice slice)
 {
 	table_add_note(table,
-		       "A tie cannot be told from the best. The intervals are widened for the "
+		       "Rows are ranked by MB/s if all move data. A tie cannot be told from the "
+		       "best. The intervals are widened for the "
 		       "number of rows, since the best of many is partly luck. Mean, least and "
 		       "most are of ops/s.");
 	tabulate_constants(table, slice);
-	tabulate_runs(table);
+	tabulate_runs(table, "Medians");
 	charts_add(report, slice);
 }
 

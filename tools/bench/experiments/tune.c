@@ -118,7 +118,7 @@ static void show_stage(struct report *report, const struct stage *stage)
 	for (size_t i = 1; i < matrix->count; i++)
 		tabulate_ratio(tabulate_trial(table, matrix, i), over_default(matrix, i));
 	tabulate_constants(table, matrix_whole(matrix));
-	tabulate_runs(table);
+	tabulate_runs(table, "Medians");
 	charts_add(report, matrix_whole(matrix));
 }
 
@@ -151,17 +151,24 @@ static void explain_choice(struct report *report, const struct stage *stage, siz
 				   "%.2f). To do that, run: shardnfsctl set --save %s %s",
 				   name, value.text, ratio.estimate, ratio.low, ratio.high, name,
 				   value.text);
-	else if (shown)
+	else if (matrix->count == 1)
+		report_add_summary(report, "Only the default was tried for %s.", name);
+	else if (matrix->runs < CONFIDENCE_PAIRS_MIN)
+		report_add_summary(report,
+				   "Keep %s at the default, auto: there were too few runs to tell "
+				   "whether another %s is faster.",
+				   name, stage->noun);
+	else
 		report_add_summary(
 			report,
-			"Keep %s at the default, auto: no %s beat it beyond the noise. The "
-			"value %s ran %.2f times as fast, which may be chance; a larger "
-			"--budget would tell.",
-			name, stage->noun, value.text, ratio.estimate);
-	else
-		report_add_summary(report,
-				   "Keep %s at the default, auto: no %s beat it beyond the noise.",
-				   name, stage->noun);
+			"Keep %s at the default, auto: no %s was surely at least %.0f%% faster.",
+			name, stage->noun, 100 * (GAIN_MIN - 1));
+	if (!chosen && shown && matrix->runs >= CONFIDENCE_PAIRS_MIN)
+		report_add_summary(
+			report,
+			"The value %s ran %.2f times as fast, but the true ratio may be as "
+			"low as %.2f. More runs would tell.",
+			value.text, ratio.estimate, ratio.low);
 }
 
 /* Returns the trial that it chooses. */
@@ -193,7 +200,9 @@ static struct trial search(struct job *job, struct stage *stage, double seconds)
  */
 static const char *fill_cache(struct job *job, const struct trial *model, double seconds)
 {
-	if (model->drc == DRC_OFF || (!workload_changes(model) && !model->drc_scope))
+	if (model->drc == DRC_OFF)
+		return "the cache is off";
+	if (!workload_changes(model) && !model->drc_scope)
 		return "this workload does not use the cache";
 	if (!testbed_fill_cache(&job->testbed, model, clock_now() + (uint64_t)(seconds * 1e9)))
 		return "the cache could not be filled within --budget";

@@ -123,7 +123,7 @@ void tabulate_ratio(json_t *row, struct confidence ratio)
 	table_set_number(row, "runs", (double)ratio.count);
 }
 
-void tabulate_runs(json_t *table)
+void tabulate_runs(json_t *table, const char *averages)
 {
 	const json_t *rows = json_object_get(table, "rows");
 	double least = NAN;
@@ -136,11 +136,10 @@ void tabulate_runs(json_t *table)
 		most = fmax(most, runs ? json_number_value(runs) : NAN);
 	}
 	if (least < most)
-		table_add_note(table,
-			       "Medians of %.0f to %.0f runs; each ratio is of runs in pairs.",
-			       least, most);
+		table_add_note(table, "%s of %.0f to %.0f runs; each ratio is of runs in pairs.",
+			       averages, least, most);
 	else if (most > 1)
-		table_add_note(table, "Medians of %.0f runs; each ratio is of runs in pairs.",
+		table_add_note(table, "%s of %.0f runs; each ratio is of runs in pairs.", averages,
 			       most);
 }
 

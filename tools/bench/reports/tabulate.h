@@ -21,8 +21,8 @@ void tabulate_settings(json_t *row, const struct trial *trial);
 /* Adds a note about the settings that do not vary. */
 void tabulate_constants(json_t *table, struct slice slice);
 
-/* Adds a note of how many runs are behind the rows. */
-void tabulate_runs(json_t *table);
+/* Adds a note of how many runs are behind the rows, whose figures are such `averages`. */
+void tabulate_runs(json_t *table, const char *averages);
 
 /* Adds and returns a row with a trial's settings and the medians of its metrics. */
 json_t *tabulate_trial(json_t *table, const struct matrix *matrix, size_t trial);

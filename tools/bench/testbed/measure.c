@@ -1,19 +1,14 @@
-/* One run of a trial: laying out its files, running its workload, and computing its metrics. */
+#include "tools/bench/testbed/measure.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "drc/drc.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "tools/bench/common/fail.h"
-#include "tools/bench/testbed/cache_alone.h"
-#include "tools/bench/testbed/testbed.h"
 #include "tools/ctl/interval.h"
 #include "tools/ctl/query.h"
-
-#define FULL_CACHE_SHARE 0.95
-#define FULL_CACHE_SLACK 8192
 
 static void name_file(char name[NAME_SIZE], bool fresh, unsigned connection)
 {
@@ -221,7 +216,7 @@ static double milliseconds_of(void (*step)(struct client *client), struct client
 	return (double)(clock_now() - start) / 1e6;
 }
 
-static struct result measure(struct testbed *testbed, const struct trial *trial, bool empties_cache)
+struct result measure_trial(struct testbed *testbed, const struct trial *trial, bool empties_cache)
 {
 	struct result result = result_empty();
 	struct client *client = testbed_mount(testbed, trial, result.unsupported);
@@ -242,46 +237,4 @@ static struct result measure(struct testbed *testbed, const struct trial *trial,
 	result.metrics[COMMIT_MS] = workload_writes(trial) ? commit : NAN;
 	result.metrics[UNMOUNT_MS] = trial->client == LOCAL ? NAN : unmount;
 	return result;
-}
-
-/* Evictions come in batches, so a full cache is always a little short of its cap. */
-static bool cache_is_full(const struct testbed *testbed, const struct trial *trial)
-{
-	json_t *stats = read_counters(testbed, trial);
-	double bytes = snapshot_number(stats, "drc.bytes");
-
-	json_decref(stats);
-	return bytes + FULL_CACHE_SLACK >= FULL_CACHE_SHARE * (double)trial->drc_max_bytes;
-}
-
-/* It writes single bytes, with the default hash size, since long chains would make that slow. */
-bool testbed_fill_cache(struct testbed *testbed, const struct trial *trial, uint64_t deadline)
-{
-	struct trial filler = trial_default();
-	char why[REASON_SIZE];
-
-	filler.in_flight = 64;
-	filler.file_size = 4096;
-	filler.workload = RANDOM_WRITE;
-	filler.block = filler.batch = 1;
-	filler.duration_ms = 50;
-	filler.memory = trial->memory;
-	filler.max_xfer = trial->max_xfer;
-	filler.drc_max_bytes = trial->drc_max_bytes;
-	if (!daemon_configure(&testbed->daemon, trial, &testbed->target, why))
-		return false;
-	while (!cache_is_full(testbed, &filler))
-		if (clock_now() >= deadline || measure(testbed, &filler, false).unsupported[0])
-			return false;
-	return true;
-}
-
-struct result testbed_measure(struct testbed *testbed, const struct trial *trial)
-{
-	if (trial->workload == CACHE_ALONE)
-		return cache_alone_measure(trial);
-	if (trial->cache_full && trial->drc != DRC_OFF)
-		testbed_fill_cache(testbed, trial, UINT64_MAX);
-	return measure(testbed, trial,
-		       testbed_is_private(testbed) && !trial->cache_full && !testbed->keeps_cache);
 }

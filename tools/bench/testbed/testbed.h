@@ -37,7 +37,7 @@ void testbed_close(struct testbed *testbed);
 struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 			     char why[REASON_SIZE]);
 
-/* These two are in measure.c. The first runs the trial once. */
+/* These two are in warm_up.c. The first runs the trial once. */
 struct result testbed_measure(struct testbed *testbed, const struct trial *trial);
 
 /* Fills the private daemon's cache as the trial needs it. False if the deadline came first. */

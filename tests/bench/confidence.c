@@ -62,6 +62,17 @@ START_TEST(a_certain_but_tiny_difference_and_a_lone_stall_name_no_winner)
 }
 END_TEST
 
+START_TEST(rounds_alternate_and_pairs_keep_their_place)
+{
+	static const size_t orders[][12] = { { 0, 1, 2, 3, 3, 2, 1, 0, 0, 1, 2, 3 },
+					     { 0, 1, 2, 3, 1, 0, 3, 2, 0, 1, 2, 3 } };
+	struct matrix matrix = { .count = 4, .in_pairs = _i };
+
+	for (size_t nth = 0; nth < COUNT_OF(orders[_i]); nth++)
+		ck_assert_uint_eq(matrix_nth_trial(&matrix, nth), orders[_i][nth]);
+}
+END_TEST
+
 struct scenario {
 	double ratio;
 	double deviation;
@@ -75,7 +86,7 @@ static struct confidence simulate(const struct scenario *scenario)
 {
 	double over[PAIRS_MAX];
 	double under[PAIRS_MAX];
-	struct matrix pair = { .count = 2 };
+	struct matrix pair = { .count = 2, .in_pairs = true };
 
 	for (size_t count = 0;;) {
 		double drift = synthetic_noise(0.3, false);
@@ -127,6 +138,7 @@ void add_confidence_tests(Suite *suite)
 			    COUNT_OF(student));
 	tcase_add_test(tests, only_whole_pairs_count_and_two_give_no_verdict);
 	tcase_add_test(tests, a_certain_but_tiny_difference_and_a_lone_stall_name_no_winner);
+	tcase_add_loop_test(tests, rounds_alternate_and_pairs_keep_their_place, 0, 2);
 	tcase_add_loop_test(tests, an_interval_holds_the_truth_and_equals_seldom_have_a_winner, 0,
 			    COUNT_OF(scenarios));
 }

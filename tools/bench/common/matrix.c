@@ -35,7 +35,8 @@ void matrix_add_round(struct matrix *matrix)
 struct matrix matrix_select(const struct matrix *matrix, const struct trial *model, uint64_t mask)
 {
 	struct matrix some = { must_calloc(matrix->count, sizeof(struct trial)), 0, matrix->runs,
-			       must_calloc(matrix->count * matrix->runs, sizeof(struct result)) };
+			       must_calloc(matrix->count * matrix->runs, sizeof(struct result)),
+			       false };
 	size_t copied = 0;
 
 	for (size_t i = 0; i < matrix->count; i++)
@@ -63,7 +64,9 @@ size_t matrix_nth_trial(const struct matrix *matrix, size_t nth)
 {
 	size_t position = nth % matrix->count;
 
-	return nth / matrix->count % 2 ? matrix->count - 1 - position : position;
+	if (nth / matrix->count % 2 == 0)
+		return position;
+	return matrix->in_pairs ? position ^ 1 : matrix->count - 1 - position;
 }
 
 /* One for each round, for the caller to free. */

@@ -11,6 +11,7 @@ struct matrix {
 	size_t count;
 	unsigned runs;
 	struct result *results; /* round by round; empty where a trial was left out */
+	bool in_pairs; /* each trial with an even index is compared with the next */
 };
 
 /* Consecutive trials of a matrix. */
@@ -36,7 +37,10 @@ struct result *matrix_result(const struct matrix *matrix, size_t trial, unsigned
 /* NULL, or why the trial could not run. */
 const char *matrix_unsupported(const struct matrix *matrix, size_t trial);
 
-/* Every second round goes backwards, so that no trial gains from running before another. */
+/*
+ * The order of measuring. So that no trial gains from running before another, every second round
+ * goes backwards. Pairs are swapped instead, so that both trials of one also follow the same work.
+ */
 size_t matrix_nth_trial(const struct matrix *matrix, size_t nth);
 
 struct summary matrix_summary(const struct matrix *matrix, size_t trial, enum metric metric);

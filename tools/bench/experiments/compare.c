@@ -55,7 +55,7 @@ static const struct experiment {
 	  .about = "This is the experiment with which FreeBSD's drc3 patch, which sharded its "
 		   "cache, "
 		   "was first measured: one client makes one call at a time, so no lock is "
-		   "contended.",
+		   "contended. Expect no difference here, apart from about 1 row in 20 by chance.",
 	  .single_hash_size = 500 },
 	{ "The same, with 200 buckets for both", DRC3, NULL, .axis = INDEX_OF(workload) },
 };
@@ -173,7 +173,7 @@ void compare_modes(struct job *job, const char *modes)
 {
 	struct schedule *schedule = &job->schedule;
 	struct slice parts[COUNT_OF(experiments)] = { 0 };
-	struct matrix matrix = { 0 };
+	struct matrix matrix = { .in_pairs = true };
 
 	job_refuse(job,
 		   MASK_OF(drc) | MASK_OF(drc_hash_size) | MASK_OF(workload) | MASK_OF(block) |

@@ -22,10 +22,10 @@
 	"h2 { border-top: 1px solid #ccc; padding-top: .8em }\n" \
 	"section { display: flex; flex-wrap: wrap; gap: 1em 2em; align-items: flex-start }\n" \
 	".figures { flex: 1 1 380px; display: flex; flex-wrap: wrap; gap: 1em }\n" \
-	".numbers { flex: 0 1 auto; max-width: 58%; overflow-x: auto }\n" \
+	".numbers { flex: 0 1 auto; max-width: calc(100% - 415px); overflow-x: auto }\n" \
 	".numbers p { width: 0; min-width: max(100%, 22em); color: #555 }\n" \
 	"@media (max-width: 1000px) { .numbers { max-width: 100% } }\n" \
-	"table { border-collapse: collapse; font-variant-numeric: tabular-nums }\n" \
+	"table { border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }\n" \
 	"th, td { padding: .15em .5em; text-align: right } td { white-space: nowrap }\n" \
 	"th { border-bottom: 1px solid #888; vertical-align: bottom } small { color: #555 }\n" \
 	"tbody tr:nth-child(even) { background: #f2f2f2 } td[colspan] { text-align: left }\n" \

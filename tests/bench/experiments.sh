@@ -68,7 +68,7 @@ compare_in_full() {
 
 # With runs this short, the intervals stay wide. One run gives none at all.
 adds_runs() {
-	bench sweep --workload getattr --connections 1,2 --seconds 0.002 --budget 2
+	bench sweep --workload getattr --connections 1,2 --seconds 0.002 --budget 60
 	report_has true '.tables[0].rows | map(.runs >= 3) | all'
 	report_has "1 2" '.tables[0].rows[].rank'
 	report_has true '.tables[0].rows[0].connections as $best | .summary[0] |

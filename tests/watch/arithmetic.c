@@ -52,6 +52,11 @@ static const struct {
 	{ { 1000, .queued = 20, .filesystem = 0.02, .busy = 3.9, .for_thread = 15, .for_locks = 4.5,
 	    .in_chains = 0.95, .cpu = 1 },
 	  "long chains 99, cache locks 82" },
+	/* Nor is the little that is left of their busy time, once the counted waits are taken off.
+	 */
+	{ { 600, .queued = 60, .filesystem = 0.02, .busy = 7.1, .for_locks = 6, .in_chains = 0.95,
+	    .cpu = 1 },
+	  "long chains 98, cache locks 84" },
 	/* The searches use more processor time than the threads do, and the threads still wait. */
 	{ { 5000, .queued = 36, .filesystem = 3, .for_thread = 33, .in_chains = 1.6, .cpu = 1.8 },
 	  "threads 85, disk 8, long chains 7" },

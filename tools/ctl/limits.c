@@ -185,6 +185,10 @@ static json_t *slow_disk(struct interval interval)
 
 	if (busy < 0.5 || !call_time_threads_mostly_wait(interval))
 		return NULL;
+	/* A wait for a lock is counted only once it ends, so many such waits leave a false
+	 * remainder. */
+	if (worked < interval_delta(interval, "drc.lock.wait_ns"))
+		return NULL;
 	if (stuck || !worst)
 		return finding(
 			"disk",

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -14,6 +15,8 @@ void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_resize(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *must_strdup(const char *text) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *must_vformat(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Aborts if a library's allocation returned NULL, and otherwise returns it. */
 void *must(void *allocated) __attribute__((returns_nonnull));

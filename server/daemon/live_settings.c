@@ -13,11 +13,10 @@
 static void __attribute__((format(printf, 3, 4)))
 tell(FILE *out, enum log_level level, const char *format, ...)
 {
-	char *line;
 	va_list arguments;
 
 	va_start(arguments, format);
-	line = must(vasprintf(&line, format, arguments) < 0 ? NULL : line);
+	char *line = must_vformat(format, arguments);
 	va_end(arguments);
 	log_at(level, "%s", line);
 	fprintf(out, "%s\n", line);

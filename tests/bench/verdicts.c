@@ -61,7 +61,7 @@ START_TEST(compare_says_where_sharding_helps_and_why)
 		set_metric(&matrix, i, CHAIN_LENGTH, i < 2 ? 5000 : 3);
 		set_metric(&matrix, i, LOCK_WAIT_MS_PER_SECOND, i == 0 && !_i ? 900 : 20);
 	}
-	conclude_by_hash_size(&report, matrix_whole(&matrix));
+	conclusions_by_hash_size(&report, matrix_whole(&matrix));
 	print_report();
 	assert_contains(text, "the server is 1.6 to 1.8 times as fast with a sharded cache");
 	assert_contains(text, "its hash size is 20 or 200, and 8 clients write at once.");
@@ -91,7 +91,7 @@ START_TEST(compare_tells_no_difference_from_no_knowledge_and_runs_only_the_latte
 		matrix_result(&matrix, 5, run)->metrics[OPS_PER_SECOND] = run % 2 ? 50 : 250;
 	pair_choose_uncertain(&matrix, wanted, NULL);
 	ck_assert_mem_eq(wanted, ((bool[]){ 0, 0, 0, 0, 1, 1 }), sizeof(wanted));
-	conclude_by_load(&report, matrix_whole(&matrix), INDEX_OF(connections), "client");
+	conclusions_by_load(&report, matrix_whole(&matrix), INDEX_OF(connections), "client");
 	print_report();
 	assert_contains(text,
 			"sharding is 1.7 times as fast with 2 clients, makes little or no "

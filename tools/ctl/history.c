@@ -12,6 +12,11 @@ static void add_to(struct sample *sum, const struct sample *sample)
 	sum->latency_ns += sample->latency_ns;
 }
 
+static bool has_new_change(const struct history *history)
+{
+	return history->change[0] && !history->samples_after;
+}
+
 void history_add(struct history *history, struct interval interval)
 {
 	struct load load = load_total(interval);
@@ -19,9 +24,8 @@ void history_add(struct history *history, struct interval interval)
 
 	memmove(newest + 1, newest, (HISTORY_SAMPLES - 1) * sizeof(*newest));
 	*newest = (struct sample){ interval.seconds, load.calls,
-				   load.queued_ns + load.filesystem_ns, history->has_new_change };
+				   load.queued_ns + load.filesystem_ns, has_new_change(history) };
 	history->count += history->count < HISTORY_SAMPLES;
-	history->has_new_change = false;
 	if (history->samples_after++ < HISTORY_SAMPLES_COMPARED)
 		add_to(&history->after, newest);
 }
@@ -32,7 +36,7 @@ static struct sample sum_before(const struct history *history)
 	struct sample sum = { 0 };
 
 	for (size_t i = 0; i < history->count && i < HISTORY_SAMPLES_COMPARED; i++) {
-		if (i ? history->samples[i - 1].follows_change : history->has_new_change)
+		if (i ? history->samples[i - 1].follows_change : has_new_change(history))
 			break;
 		add_to(&sum, &history->samples[i]);
 	}
@@ -56,10 +60,9 @@ bool history_note_change(struct history *history, json_t *before, json_t *after)
 	}
 	if (!text[0])
 		return false;
-	memcpy(history->change, text, sizeof(text));
 	history->before = sum_before(history);
+	memcpy(history->change, text, sizeof(text));
 	history->after = (struct sample){ 0 };
 	history->samples_after = 0;
-	history->has_new_change = true;
 	return true;
 }

@@ -22,7 +22,6 @@ struct sample {
 struct history {
 	struct sample samples[HISTORY_SAMPLES]; /* the newest first */
 	size_t count;
-	bool has_new_change;
 	char change[128]; /* the last one, as in "threads 4 -> 8"; empty if there was none */
 	struct sample before;
 	struct sample after;

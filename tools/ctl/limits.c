@@ -80,12 +80,6 @@ static json_t *early_evictions(struct interval interval)
 		"A retry that comes later than that runs twice.");
 }
 
-static double mean_chain(struct interval interval)
-{
-	return ratio_or_zero(snapshot_number(interval.after, "drc.entries"),
-			     snapshot_number(interval.after, "drc.hash_size"));
-}
-
 static char *larger_table(struct interval interval)
 {
 	/* As many as `auto` would give. */
@@ -104,7 +98,8 @@ static json_t *cache_locks(struct interval interval)
 	double waited = interval_rate(interval, "drc.lock.wait_ns");
 	bool single = has_mode(interval, "single");
 
-	if (waited < LOCK_WAIT_SHARE * 1e9 || (!single && mean_chain(interval) >= DRC_LONG_CHAIN))
+	if (waited < LOCK_WAIT_SHARE * 1e9 ||
+	    (!single && snapshot_mean_chain(interval.after) >= DRC_LONG_CHAIN))
 		return NULL;
 	return finding(
 		"cache locks",
@@ -118,14 +113,15 @@ static json_t *cache_locks(struct interval interval)
 
 static json_t *long_chains(struct interval interval)
 {
-	if (mean_chain(interval) < DRC_LONG_CHAIN || interval_delta(interval, "drc.misses") <= 0)
+	if (snapshot_mean_chain(interval.after) < DRC_LONG_CHAIN ||
+	    interval_delta(interval, "drc.misses") <= 0)
 		return NULL;
 	return finding(
 		"long chains",
 		must_format("each of %s new calls a second searches a chain of about %.0f entries; "
 			    "the longest has %.0f",
 			    show_count(interval_rate(interval, "drc.misses")).text,
-			    mean_chain(interval),
+			    snapshot_mean_chain(interval.after),
 			    snapshot_number(interval.after, "drc.longest_chain")),
 		larger_table(interval), NULL);
 }
@@ -185,8 +181,7 @@ static json_t *slow_disk(struct interval interval)
 
 	if (busy < 0.5 || !call_time_threads_mostly_wait(interval))
 		return NULL;
-	/* A wait for a lock is counted only once it ends, so many such waits leave a false
-	 * remainder. */
+	/* A lock wait is counted only once it ends, so many of them leave a false remainder. */
 	if (worked < interval_delta(interval, "drc.lock.wait_ns"))
 		return NULL;
 	if (stuck || !worst)

@@ -8,3 +8,6 @@
  */
 json_t *snapshot_find(json_t *object, const char *path);
 double snapshot_number(json_t *object, const char *path);
+
+/* The mean number of entries in a hash bucket of the cache. */
+double snapshot_mean_chain(json_t *snapshot);

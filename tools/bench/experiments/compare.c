@@ -35,9 +35,8 @@ static const struct experiment {
 	  .axis = INDEX_OF(drc_hash_size),
 	  .about = "Single and sharded are calls a second, and ratio is sharded over single. The "
 		   "waits are ms of each second that threads waited for the cache's locks, and "
-		   "chain "
-		   "is the mean number of entries in a hash bucket. A mode is called faster if the "
-		   "whole interval shows a gain of 3% or more." },
+		   "chain is the mean number of entries in a hash bucket. A mode is called faster "
+		   "if the whole interval shows a gain of 3% or more." },
 	{ "By clients, with 200 hash buckets", CLIENTS "drc-hash-size=200 " WRITES,
 	  QUICK "connections=1,2,32", INDEX_OF(connections), .noun = "client" },
 	{ "By threads, with 200 hash buckets", THREADS "drc-hash-size=200 " WRITES,
@@ -53,8 +52,7 @@ static const struct experiment {
 	{ "As for drc3: one mutex with 500 buckets, a mutex for each of 200", DRC3, NULL,
 	  INDEX_OF(workload),
 	  .about = "This is the experiment with which FreeBSD's drc3 patch, which sharded its "
-		   "cache, "
-		   "was first measured: one client makes one call at a time, so no lock is "
+		   "cache, was first measured: one client makes one call at a time, so no lock is "
 		   "contended. Expect no difference here, apart from about 1 row in 20 by chance.",
 	  .single_hash_size = 500 },
 	{ "The same, with 200 buckets for both", DRC3, NULL, .axis = INDEX_OF(workload) },
@@ -188,11 +186,11 @@ void compare_modes(struct job *job, const char *modes)
 	if (schedule->budget <= 0)
 		schedule->budget = schedule->quick ? QUICK_BUDGET_SECONDS : BUDGET_SECONDS;
 	job_measure(job, &matrix);
-	conclude_by_hash_size(&job->report, parts[0]);
+	conclusions_by_hash_size(&job->report, parts[0]);
 	for (size_t i = 0; i < COUNT_OF(experiments); i++) {
 		if (parts[i].count && experiments[i].noun)
-			conclude_by_load(&job->report, parts[i], experiments[i].axis,
-					 experiments[i].noun);
+			conclusions_by_load(&job->report, parts[i], experiments[i].axis,
+					    experiments[i].noun);
 		if (parts[i].count)
 			show_experiment(&job->report, &experiments[i], parts[i]);
 	}

@@ -88,8 +88,7 @@ static void describe_gain(struct report *report, const struct group *group, cons
 		"each hash bucket) as with a single lock, when the cache is full, its hash size is "
 		"%s, and %u client%s. %s With hash size %s, each call holds its lock while it "
 		"searches a chain of about %.0f entries. The waits of all threads added up to %.0f "
-		"ms "
-		"in each second with the single lock, and to %.0f ms with sharding.",
+		"ms in each second with the single lock, and to %.0f ms with sharding.",
 		show_gain(group).text, sizes, (unsigned)pair->trial->connections,
 		pair->trial->connections == 1 ? " writes" : "s write at once",
 		saved >= TELLING_WAIT_MS ? "The reason is the time waited for locks."
@@ -162,7 +161,7 @@ static void add_conclusion(json_t *conclusions, struct pair pair)
 	json_array_append_new(conclusions, object);
 }
 
-void conclude_by_hash_size(struct report *report, struct slice slice)
+void conclusions_by_hash_size(struct report *report, struct slice slice)
 {
 	struct group groups[OUTCOMES] = { 0 };
 	json_t *conclusions = must(json_array());
@@ -204,7 +203,7 @@ static void add_clause(struct text_list *clauses, enum outcome outcome, const st
 	free(counts);
 }
 
-void conclude_by_load(struct report *report, struct slice slice, size_t index, const char *noun)
+void conclusions_by_load(struct report *report, struct slice slice, size_t index, const char *noun)
 {
 	struct group groups[OUTCOMES] = { 0 };
 	struct text_list clauses = { 0 };

@@ -4,7 +4,7 @@
 #include "tools/bench/reports/report.h"
 
 /* The slice has pairs for each hash size. This also adds "conclusions" to the JSON document. */
-void conclude_by_hash_size(struct report *report, struct slice slice);
+void conclusions_by_hash_size(struct report *report, struct slice slice);
 
 /* The slice has pairs for each value of setting `index`, which counts things called `noun`. */
-void conclude_by_load(struct report *report, struct slice slice, size_t index, const char *noun);
+void conclusions_by_load(struct report *report, struct slice slice, size_t index, const char *noun);

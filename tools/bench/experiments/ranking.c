@@ -49,15 +49,23 @@ static void rank_group(const struct matrix *matrix, struct ranked *group, size_t
 	}
 }
 
+/* Only the first trial of each group is compared, as a sweep may have thousands of trials. */
+static size_t group_of(const struct matrix *matrix, const struct ranked *earlier, size_t trial,
+		       uint64_t mask)
+{
+	for (size_t i = 0; i < trial; i++)
+		if (earlier[i].group == i &&
+		    !(trial_differences(&matrix->trials[i], &matrix->trials[trial]) & mask))
+			return i;
+	return trial;
+}
+
 struct ranked *ranking_of(const struct matrix *matrix, uint64_t mask)
 {
 	struct ranked *rows = must_calloc(matrix->count, sizeof(*rows));
 
-	for (size_t i = 0; i < matrix->count; i++) {
-		rows[i].trial = i;
-		while (trial_differences(&matrix->trials[rows[i].group], &matrix->trials[i]) & mask)
-			rows[i].group++;
-	}
+	for (size_t i = 0; i < matrix->count; i++)
+		rows[i] = (struct ranked){ .trial = i, .group = group_of(matrix, rows, i, mask) };
 	qsort(rows, matrix->count, sizeof(*rows), by_group_and_rate);
 	for (size_t first = 0, size; first < matrix->count; first += size) {
 		size = ranking_group_size(rows, matrix->count, first);

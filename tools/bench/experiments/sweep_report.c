@@ -122,9 +122,8 @@ static void end_table(struct report *report, json_t *table, struct slice slice)
 {
 	table_add_note(table,
 		       "Rows are ranked by MB/s if all move data. A tie cannot be told from the "
-		       "best. The intervals are widened for the "
-		       "number of rows, since the best of many is partly luck. Mean, least and "
-		       "most are of ops/s.");
+		       "best. The intervals are widened for the number of rows, since the best of "
+		       "many is partly luck. Mean, least and most are of ops/s.");
 	tabulate_constants(table, slice);
 	tabulate_runs(table, "Medians");
 	charts_add(report, slice);

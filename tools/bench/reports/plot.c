@@ -148,8 +148,7 @@ static void write_heat(const struct plot *plot, FILE *out)
 		")\nplot for [j=0:%zu] $data using 0:(j):(0.5):(0.5):(column(3*j+2)):xtic(1) with "
 		"boxxyerror palette, "
 		"for [j=0:%zu] $data using 0:(j):(sprintf('%%.0f', column(3*j+2))) with labels "
-		"font "
-		"',10'",
+		"font ',10'",
 		plot->series.count - 1, plot->series.count - 1);
 }
 

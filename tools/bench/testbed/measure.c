@@ -123,17 +123,21 @@ static double cpu_us_of(const struct testbed *testbed)
 	return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
 }
 
-static json_t *read_counters(const struct testbed *testbed, const struct trial *trial)
+json_t *measure_counters(const struct testbed *testbed)
 {
-	if (!testbed->state_dir || (trial->client == LOCAL && testbed_is_private(testbed)))
-		return NULL;
-
 	json_t *stats = query_stats(testbed->state_dir);
 
 	fail_if_interrupted();
 	if (!stats)
 		fail("cannot read the daemon's counters");
 	return stats;
+}
+
+static json_t *read_counters(const struct testbed *testbed, const struct trial *trial)
+{
+	if (!testbed->state_dir || (trial->client == LOCAL && testbed_is_private(testbed)))
+		return NULL;
+	return measure_counters(testbed);
 }
 
 static void add_counters(struct totals *totals, json_t *before, json_t *after)
@@ -158,9 +162,7 @@ static void add_counters(struct totals *totals, json_t *before, json_t *after)
 			after ? interval_delta(interval_between(before, after), sources[i].path) *
 					sources[i].scale
 			      : NAN;
-	totals->server[CHAIN_LENGTH] = after ? snapshot_number(after, "drc.entries") /
-						       snapshot_number(after, "drc.hash_size")
-					     : NAN;
+	totals->server[CHAIN_LENGTH] = after ? snapshot_mean_chain(after) : NAN;
 	json_decref(before);
 	json_decref(after);
 }

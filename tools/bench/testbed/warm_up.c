@@ -5,7 +5,6 @@
 #include "tools/bench/common/fail.h"
 #include "tools/bench/testbed/cache_alone.h"
 #include "tools/bench/testbed/measure.h"
-#include "tools/ctl/query.h"
 #include "tools/ctl/show.h"
 #include "tools/ctl/snapshot.h"
 
@@ -25,12 +24,9 @@ enum {
 
 static double bytes_missing(const struct testbed *testbed, const struct trial *trial)
 {
-	json_t *stats = query_stats(testbed->state_dir);
+	json_t *stats = measure_counters(testbed);
 	double bytes = snapshot_number(stats, "drc.bytes");
 
-	fail_if_interrupted();
-	if (!stats)
-		fail("cannot read the daemon's counters");
 	json_decref(stats);
 	return FULL_SHARE * (double)trial->drc_max_bytes - FULL_SLACK - bytes;
 }

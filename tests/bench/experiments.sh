@@ -56,8 +56,8 @@ compare_in_full() {
 		'[.measurements[-96:][] | [.["drc-scope"], .writes, .block]] | unique[]'
 	report_has "within the noise" '[.tables[].rows[].verdict] | unique[]'
 	report_has "" '.tables[].rows[] | select(.sharded / .single / .ratio - 1 | fabs > 1e-5)'
-	report_has "" "$drc3"' | .rows[0] | .single_cpu_us_per_op, .sharded_lock_wait_ms,
-		.single_spread | select(. == null)'
+	report_has true "$drc3"' | .rows[0] | .single_cpu_us_per_op >= 0 and
+		.sharded_lock_wait_ms >= 0 and .single_spread == "0%"'
 	report_has true '.tables[0].rows[0].single == .measurements[0].ops_per_second'
 	contains "too few or too uneven.*conclusions are for the last" "$(paste -sd ' ' tables)"
 	contains "FreeBSD's drc3 patch" "$(paste -sd ' ' tables)"

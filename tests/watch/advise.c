@@ -1,6 +1,6 @@
 /*
  * `shardnfsctl advise`, with each bottleneck really produced. On a busy machine a short sample may
- * miss it or find a second one, so the tests sample until the expected one is listed.
+ * miss it or find a second one, so the tests sample until the expected one is listed first.
  */
 #include <string.h>
 #include <unistd.h>
@@ -32,13 +32,8 @@ static int rank_of(json_t *findings, const char *limit)
 }
 
 /* Runs the advised command exactly as it is printed, and returns the finding's evidence. */
-static const char *follow_advice(const char *limit, const char *command)
+static const char *follow(json_t *found, const char *command)
 {
-	json_t *findings;
-
-	wait_until(rank_of(findings = look(), limit) >= 0);
-
-	json_t *found = json_array_get(findings, (size_t)rank_of(findings, limit));
 	char *rest = keep_text("%s", text_in(found, "command"));
 	const char *words[5] = { 0 };
 
@@ -48,6 +43,14 @@ static const char *follow_advice(const char *limit, const char *command)
 	if (command[0])
 		control_with(words + 1);
 	return text_in(found, "evidence");
+}
+
+static const char *follow_advice(const char *limit, const char *command)
+{
+	json_t *findings;
+
+	wait_until(rank_of(findings = look(), limit) == 0);
+	return follow(json_array_get(findings, 0), command);
 }
 
 static struct load *start_changes(struct client sender, int depth)
@@ -121,8 +124,13 @@ START_TEST(one_lock_wants_sharding_and_long_chains_want_buckets)
 	for (int i = 0; i < COUNT_OF(loads); i++)
 		loads[i] = start_changes(new_tcp_client(), 32);
 	wait_until(drc("entries") > 5000);
-	expect_in(follow_advice("cache locks", "shardnfsctl set drc sharded"), "one lock");
-	wait_until(rank_of(look(), "long chains") == 0);
+
+	json_t *findings;
+
+	/* The chains cost their searches and the waits for the lock, so they come first. */
+	wait_until(rank_of(findings = look(), "long chains") == 0 &&
+		   rank_of(findings, "cache locks") == 1);
+	expect_in(follow(json_array_get(findings, 1), "shardnfsctl set drc sharded"), "one lock");
 	ck_assert_int_gt(drc("long_search_ns"), 0);
 	expect_match(follow_advice("long chains", "shardnfsctl set drc-hash-size auto"),
 		     "a chain of about [0-9]{4,} entries");

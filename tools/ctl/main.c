@@ -130,15 +130,16 @@ static const struct command *command_in(const struct invocation *invocation)
 /* The state directory of a daemon started without flags. Errors in the settings are only logged. */
 static char *default_state_dir(void)
 {
-	struct settings settings;
+	struct settings_file file;
 
-	settings_init(&settings);
-	settings_file_read(&settings);
+	settings_file_load(&file, &(struct settings){ 0 });
+	for (size_t i = 0; i < file.errors.count; i++)
+		log_error("%s", file.errors.items[i]);
 
-	char *path =
-		settings.state_dir ? must_strdup(settings.state_dir) : state_dir_default_path();
+	const char *named = file.values.state_dir;
+	char *path = named ? must_strdup(named) : state_dir_default_path();
 
-	settings_clear(&settings);
+	settings_file_clear(&file);
 	return path;
 }
 

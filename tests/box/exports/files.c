@@ -118,6 +118,21 @@ START_TEST(a_settings_file_holds_unless_a_flag_says_otherwise)
 }
 END_TEST
 
+/* The first release's `get` printed these two lines, so saved files have them. */
+START_TEST(only_the_daemon_warns_about_the_settings_file)
+{
+	local_file("/etc/shardnfs.conf",
+		   keep_text("tcp = no\nudp = no\nstate-dir = %s\n", server.state), 0644);
+	serve_exports(SRV OPEN, NULL);
+	expect_in(daemon_log(&server), "both are served");
+
+	struct outcome get = program_try(WORDS(program_built("shardnfsctl"), "get"));
+
+	expect_in(get.output, "tcp = yes\nudp = yes\n");
+	ck_assert_str_eq(get.errors, "");
+}
+END_TEST
+
 START_TEST(a_bad_or_missing_settings_file_stops_the_start)
 {
 	write_exports(SRV OPEN);
@@ -153,6 +168,7 @@ void add_file_tests(TCase *tests)
 	tcase_add_test(tests, a_missing_directory_is_served_once_it_is_there);
 	tcase_add_test(tests, an_export_behind_a_link_is_mounted_by_either_name);
 	tcase_add_test(tests, without_an_exports_file_the_daemon_says_so);
+	tcase_add_test(tests, only_the_daemon_warns_about_the_settings_file);
 	tcase_add_test(tests, check_prints_the_meaning_and_serves_nothing);
 	tcase_add_test(tests, check_reports_every_mistake_of_every_file);
 	tcase_add_loop_test(tests, a_settings_file_holds_unless_a_flag_says_otherwise, 0,

@@ -146,24 +146,26 @@ static bool learn_ends(int fd, struct address *peer, struct address *local)
 	return true;
 }
 
-void connection_open(struct loop *loop, const struct rpc_service *service, int fd)
+bool connection_open(struct loop *loop, const struct rpc_service *service, int fd, bool may_decline)
 {
 	struct address peer;
 	struct address local;
 
 	if (loop->stopping || !learn_ends(fd, &peer, &local)) {
 		close(fd);
-		return;
+		return true;
 	}
 
 	struct quota quota = quota_of(&loop->net->quotas, &peer);
 
 	if (!timeouts_make_room(loop, quota)) {
+		if (may_decline)
+			return false;
 		counter_add(COUNT_CONNECTIONS_REFUSED);
 		log_limited("refusing a connection from %s: see --max-connections",
 			    address_show(&peer).text);
 		close(fd);
-		return;
+		return true;
 	}
 
 	struct connection *connection = must_malloc(sizeof(*connection));
@@ -196,6 +198,7 @@ void connection_open(struct loop *loop, const struct rpc_service *service, int f
 	quota.own->connections++;
 	quota.quotas->all.connections++;
 	counter_add(COUNT_CONNECTIONS_ACCEPTED);
+	return true;
 }
 
 static void tick(struct connection *connection, uint64_t now)

@@ -127,7 +127,11 @@ void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument
 void incoming_free(struct incoming *incoming);
 
 /* connection.c */
-void connection_open(struct loop *loop, const struct rpc_service *service, int fd);
+
+/* Takes `fd`, unless this loop can make no room for it and `may_decline` is set. Then it is false.
+ */
+bool connection_open(struct loop *loop, const struct rpc_service *service, int fd,
+		     bool may_decline);
 void connection_tick_all(struct loop *loop);
 void connection_stop_all(struct loop *loop);
 

@@ -20,16 +20,35 @@ struct handover {
 	struct loop *loop;
 	const struct rpc_service *service;
 	int fd;
+	unsigned loops_left; /* that have not been tried, apart from `loop` */
 };
 
+static void take_over(evutil_socket_t unused, short events, void *argument);
+
+static void send_to_loop(struct handover *handover)
+{
+	if (event_base_once(handover->loop->base, -1, EV_TIMEOUT, take_over, handover, NULL) != 0) {
+		close(handover->fd);
+		free(handover);
+	}
+}
+
+/* A loop can close only its own connections to make room, so at the limit each gets a try. */
 static void take_over(evutil_socket_t unused, short events, void *argument)
 {
 	struct handover *handover = argument;
+	struct net *net = handover->loop->net;
 
 	(void)unused;
 	(void)events;
-	connection_open(handover->loop, handover->service, handover->fd);
-	free(handover);
+	if (connection_open(handover->loop, handover->service, handover->fd,
+			    handover->loops_left > 0)) {
+		free(handover);
+		return;
+	}
+	handover->loops_left--;
+	handover->loop = &net->loops[(size_t)(handover->loop - net->loops + 1) % net->loop_count];
+	send_to_loop(handover);
 }
 
 static void hand_over(const struct listener *listener, int fd)
@@ -41,11 +60,8 @@ static void hand_over(const struct listener *listener, int fd)
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 	setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
 	*handover = (struct handover){ &net->loops[net->next_loop++ % net->loop_count],
-				       listener->service, fd };
-	if (event_base_once(handover->loop->base, -1, EV_TIMEOUT, take_over, handover, NULL) != 0) {
-		close(fd);
-		free(handover);
-	}
+				       listener->service, fd, net->loop_count - 1 };
+	send_to_loop(handover);
 }
 
 /* Pauses accepting: while the error lasts the socket stays readable, and the loop would spin. */

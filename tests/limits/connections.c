@@ -77,6 +77,25 @@ START_TEST(a_new_connection_is_refused_if_all_of_its_address_are_busy)
 }
 END_TEST
 
+/* Connections are dealt to the event loops in turn, so one of the two runs uses another loop. */
+START_TEST(the_only_idle_connection_gives_way_whichever_loop_has_it)
+{
+	connect_bad_clients();
+
+	struct handle file = stalled_file();
+
+	for (int i = 0; i < OF_ONE_ADDRESS; i++) {
+		if (i != _i)
+			rpc_send(&bad_clients[i], nfs3_read(file, 0, 1));
+		rpc_ping(&bad_clients[i]);
+	}
+	answered_from(BAD);
+	rpc_await_close(&bad_clients[_i]);
+	ck_assert_int_eq(statistic("tcp.refused"), 0);
+	resume_disk();
+}
+END_TEST
+
 START_TEST(accepting_pauses_while_no_descriptor_is_left)
 {
 	struct rlimit before;
@@ -160,6 +179,7 @@ void add_connection_tests(TCase *tests)
 {
 	tcase_add_test(tests, an_idle_connection_of_the_most_crowded_address_gives_way);
 	tcase_add_test(tests, a_new_connection_is_refused_if_all_of_its_address_are_busy);
+	tcase_add_loop_test(tests, the_only_idle_connection_gives_way_whichever_loop_has_it, 0, 2);
 	tcase_add_test(tests, accepting_pauses_while_no_descriptor_is_left);
 	tcase_add_test(tests, an_idle_connection_is_closed_but_not_one_that_waits_for_the_disk);
 	tcase_add_test(tests, a_trickle_is_a_stall_and_a_slow_link_is_not);

@@ -45,6 +45,7 @@ AC_CHECK_LIB([xxhash], [XXH3_128bits_withSecret_dispatch],
 	[AC_CHECK_HEADER([xxh_x86dispatch.h], [AC_DEFINE([HAVE_XXH_DISPATCH])])], [], [$XXHASH_LIBS])
 SHARDNFS_NEED([SODIUM], [libsodium], [libsodium-dev])
 SHARDNFS_NEED([LMDB], [lmdb], [liblmdb-dev])
+SHARDNFS_NEED([ACL], [libacl], [libacl1-dev])
 SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
 SHARDNFS_NEED([NCURSES], [ncurses], [libncurses-dev])

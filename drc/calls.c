@@ -10,14 +10,22 @@ enum {
 	EXTRA_PASSES_MAX = 8
 };
 
+/* Clients repeat a call for as long as its disk hangs, and each retry that joins holds memory. */
+#define JOIN_TIMEOUT (UINT64_C(5) * 1000 * 1000 * 1000)
+
 static enum drc_verdict answer_retry(const struct access *access, struct drc_entry *original,
 				     struct drc_call *call, void *reply)
 {
+	bool surplus = original->running && access->now > original->time + JOIN_TIMEOUT &&
+		       drc_lookup_has_sender(original, call);
+
 	drc_lookup_note_retry(original, call);
 	if (original->running) {
+		drc_counter_increment(&access->cpu->in_progress_hits);
+		if (surplus)
+			return DRC_SURPLUS;
 		call->next_joined = original->joined;
 		original->joined = call;
-		drc_counter_increment(&access->cpu->in_progress_hits);
 		return DRC_JOINED;
 	}
 	assert(original->reply_length <= call->reply_max);

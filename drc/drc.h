@@ -144,6 +144,7 @@ enum drc_verdict {
 	DRC_RUN,
 	DRC_REPLAY,
 	DRC_JOINED, /* from now on, another thread may use the call */
+	DRC_SURPLUS, /* drop it: the call has run for long, and its reply will go to this sender */
 	DRC_WAIT, /* for room, or for an acknowledgement that shows whether it is a retry */
 };
 

@@ -40,6 +40,7 @@ struct drc_entry *drc_entry_new(const struct access *access, const struct drc_ca
 	*entry = (struct drc_entry){
 		.link = call->link,
 		.position = POSITION_UNSENT,
+		.time = access->now,
 		.client_hash = call->key.client_hash,
 		.filter_bits = drc_key_filter_bits(&call->key),
 		.size = size,

@@ -46,7 +46,7 @@ struct drc_link {
  */
 struct drc_entry {
 	struct drc_entry *next;
-	uint64_t time; /* when it finished, or was last replayed */
+	uint64_t time; /* when it began, finished, or was last replayed */
 	struct drc_link *link; /* the last link to ask for the reply, if any */
 	uint64_t position; /* where the reply ends in that link's stream */
 	uint32_t client_hash;
@@ -294,3 +294,6 @@ struct drc_entry *drc_lookup_reply(const struct drc_call *call, const struct buc
 
 /* Records that `call` has asked for the entry's reply, which later look-ups take into account. */
 void drc_lookup_note_retry(struct drc_entry *entry, const struct drc_call *call);
+
+/* Whether the entry's call, or a retry of it, has come the same way as `call`. */
+bool drc_lookup_has_sender(const struct drc_entry *entry, const struct drc_call *call);

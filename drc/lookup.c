@@ -104,6 +104,11 @@ void drc_lookup_note_retry(struct drc_entry *entry, const struct drc_call *call)
 	}
 }
 
+bool drc_lookup_has_sender(const struct drc_entry *entry, const struct drc_call *call)
+{
+	return entry->link == call->link && has_port(entry, call->port);
+}
+
 struct drc_entry *drc_lookup_reply(const struct drc_call *call, const struct bucket *bucket)
 {
 	uint32_t filter_bits = drc_key_filter_bits(&call->key);

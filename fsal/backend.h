@@ -32,7 +32,6 @@ struct fsal_operations {
 	__typeof__(fsal_can_act_as) *can_act_as;
 	__typeof__(fsal_act_as_self) *act_as_self;
 	__typeof__(fsal_is_mount_point) *is_mount_point;
-	__typeof__(fsal_each_mount) *each_mount;
 
 	__typeof__(fsal_probe) *probe;
 	__typeof__(fsal_attach) *attach;
@@ -50,6 +49,7 @@ struct fsal_operations {
 	__typeof__(fsal_readlink) *readlink;
 	__typeof__(fsal_sync) *sync;
 	__typeof__(fsal_space) *space;
+	__typeof__(fsal_pathconf) *pathconf;
 
 	__typeof__(fsal_lookup) *lookup;
 	__typeof__(fsal_path) *path;
@@ -70,5 +70,8 @@ struct fsal_operations {
 	__typeof__(fsal_read_to_pipe) *read_to_pipe; /* for volumes with FSAL_CAN_SPLICE */
 	__typeof__(fsal_lock) *lock;
 	__typeof__(fsal_find_conflict) *find_conflict;
+	__typeof__(fsal_get_acl) *get_acl;
+	__typeof__(fsal_set_acls) *set_acls;
+	__typeof__(fsal_quota) *quota;
 	__typeof__(fsal_stats) *stats;
 };

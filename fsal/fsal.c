@@ -23,7 +23,7 @@ const char *fsal_error_text(enum fsal_error error)
 	case FSAL_STALE:
 		return "another filesystem is there now";
 	case FSAL_TRY_LATER:
-		return "out of memory or descriptors";
+		return "its disk is absent or not answering, or memory or descriptors have run out";
 	default:
 		return "input/output error";
 	}
@@ -75,12 +75,6 @@ struct fsal_stats fsal_stats(const struct fsal_backend *backend)
 bool fsal_is_mount_point(struct fsal_backend *backend, const char *path)
 {
 	return backend->operations->is_mount_point(backend, path);
-}
-
-enum fsal_error fsal_each_mount(struct fsal_backend *backend,
-				bool (*visit)(void *context, const char *path), void *context)
-{
-	return backend->operations->each_mount(backend, visit, context);
 }
 
 void fsal_free(struct fsal_backend *backend)
@@ -213,6 +207,36 @@ enum fsal_error fsal_readlink(struct fsal_file *file, char target[FSAL_PATH_MAX]
 enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space)
 {
 	return operations(file)->space(file, space);
+}
+
+enum fsal_error fsal_pathconf(struct fsal_file *file, struct fsal_pathconf *pathconf)
+{
+	return operations(file)->pathconf(file, pathconf);
+}
+
+enum fsal_error fsal_quota(struct fsal_file *file, enum fsal_principal kind, uint32_t id,
+			   struct fsal_quota *quota)
+{
+	return operations(file)->quota ? operations(file)->quota(file, kind, id, quota)
+				       : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_get_acl(struct fsal_file *file, enum fsal_acl_kind kind, struct fsal_acl *acl)
+{
+	return operations(file)->get_acl ? operations(file)->get_acl(file, kind, acl)
+					 : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_set_acls(const struct fsal_context *context, struct fsal_file *file,
+			      const struct fsal_acl *const acls[FSAL_ACL_KINDS])
+{
+	const struct fsal_acl *inherited = acls[FSAL_DEFAULT_ACL];
+
+	if (!operations(file)->set_acls || file->attr.type == FSAL_SYMLINK)
+		return FSAL_NOTSUPP;
+	if (inherited && inherited->count && file->attr.type != FSAL_DIRECTORY)
+		return FSAL_ACCES;
+	return operations(file)->set_acls(context, file, acls);
 }
 
 enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,

@@ -175,10 +175,6 @@ struct fsal_stats fsal_stats(const struct fsal_backend *backend);
 /* Needs no descriptor, so a shortage of them is not mistaken for a missing disk. */
 bool fsal_is_mount_point(struct fsal_backend *backend, const char *path);
 
-/* Calls `visit` with the path of each mount point, until that returns false. */
-enum fsal_error fsal_each_mount(struct fsal_backend *backend,
-				bool (*visit)(void *context, const char *path), void *context);
-
 /*
  * Volumes
  *
@@ -194,6 +190,7 @@ struct fsal_probe {
 	uint64_t root_subvolume;
 	uint64_t root_fileid;
 	bool is_mount_point;
+	bool is_volatile; /* like tmpfs or a snapshot: once it has gone, it does not come back */
 };
 
 /* `path` is absolute and has no symbolic link in it. */
@@ -222,6 +219,8 @@ enum fsal_capability {
 	FSAL_CAN_SPLICE = 1 << 1, /* fsal_read_to_pipe() */
 	FSAL_SYNCS_DIRECTORIES = 1 << 2, /* else fsal_sync() of a directory may do nothing */
 	FSAL_DETECTS_REUSE = 1 << 3, /* else an id may name a later file that reuses the inode */
+	FSAL_SYNCS_NEW_INODES = 1 << 4, /* fsal_sync() of a directory covers its new names' files */
+	FSAL_HAS_LINKS = 1 << 5, /* hard and symbolic ones */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
@@ -296,11 +295,77 @@ struct fsal_space {
 	uint64_t total_files;
 	uint64_t free_files;
 	uint64_t available_files;
-	uint32_t name_max;
-	uint32_t link_max;
 };
 
 enum fsal_error fsal_space(struct fsal_file *file, struct fsal_space *space);
+
+struct fsal_pathconf {
+	uint32_t name_max;
+	uint32_t link_max;
+	bool case_insensitive;
+};
+
+enum fsal_error fsal_pathconf(struct fsal_file *file, struct fsal_pathconf *pathconf);
+
+/* A limit of 0 means none. The times are when a soft limit begins to be enforced, or 0. */
+struct fsal_quota {
+	uint64_t bytes;
+	uint64_t soft_bytes;
+	uint64_t hard_bytes;
+	time_t bytes_deadline;
+	uint64_t files;
+	uint64_t soft_files;
+	uint64_t hard_files;
+	time_t files_deadline;
+};
+
+/* Needs no rights. Gives FSAL_NOTSUPP if the file's filesystem keeps no such quotas. */
+enum fsal_error fsal_quota(struct fsal_file *file, enum fsal_principal kind, uint32_t id,
+			   struct fsal_quota *quota);
+
+/*
+ * POSIX access control lists
+ */
+
+/* These values are also those of the kernel and of the NFSACL protocol. */
+enum fsal_acl_tag {
+	FSAL_ACL_OWNER = 0x01,
+	FSAL_ACL_USER = 0x02,
+	FSAL_ACL_OWNING_GROUP = 0x04,
+	FSAL_ACL_GROUP = 0x08,
+	FSAL_ACL_MASK = 0x10,
+	FSAL_ACL_OTHERS = 0x20,
+};
+
+struct fsal_acl_entry {
+	uint32_t tag;
+	uint32_t id; /* only for FSAL_ACL_USER and FSAL_ACL_GROUP */
+	uint32_t rights; /* a mask of enum fsal_right */
+};
+
+struct fsal_acl {
+	struct fsal_acl_entry *entries;
+	size_t count;
+};
+
+enum fsal_acl_kind {
+	FSAL_ACCESS_ACL,
+	FSAL_DEFAULT_ACL, /* which a directory passes on to what is made in it */
+	FSAL_ACL_KINDS,
+};
+
+/*
+ * Needs no rights. The entries are sorted by tag, and the caller frees them. A file without an
+ * access ACL has the three entries of its mode, and one without a default ACL has none.
+ */
+enum fsal_error fsal_get_acl(struct fsal_file *file, enum fsal_acl_kind kind, struct fsal_acl *acl);
+
+/*
+ * An ACL that is NULL stays as it is, and an empty one is removed. If either is not valid, this
+ * gives FSAL_INVAL and changes nothing.
+ */
+enum fsal_error fsal_set_acls(const struct fsal_context *context, struct fsal_file *file,
+			      const struct fsal_acl *const acls[FSAL_ACL_KINDS]);
 
 /*
  * Directories

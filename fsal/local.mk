@@ -6,6 +6,7 @@ fsal_libfsal_a_SOURCES = \
 noinst_LIBRARIES += fsal/posix/libposix.a
 fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/access.c \
+	fsal/posix/acl.c \
 	fsal/posix/attributes.c fsal/posix/attributes.h \
 	fsal/posix/backend.c \
 	fsal/posix/confine.c fsal/posix/confine.h \
@@ -18,12 +19,15 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/identity.c fsal/posix/identity.h \
 	fsal/posix/ids.c fsal/posix/ids.h \
 	fsal/posix/kernel_handles.c fsal/posix/kernel_handles.h \
+	fsal/posix/limits.c \
+	fsal/posix/list.c \
 	fsal/posix/locks.c \
 	fsal/posix/lookup.c fsal/posix/lookup.h \
 	fsal/posix/map/entry.h \
 	fsal/posix/map/lifecycle.c \
 	fsal/posix/map/lmdb_file.c fsal/posix/map/lmdb_file.h \
 	fsal/posix/map/map.h \
+	fsal/posix/map/numbers.c fsal/posix/map/numbers.h \
 	fsal/posix/map/open_by_id.c \
 	fsal/posix/map/search.c fsal/posix/map/search.h \
 	fsal/posix/map/search_thread.c fsal/posix/map/search_thread.h \
@@ -31,9 +35,10 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/map/store.c fsal/posix/map/store.h \
 	fsal/posix/map/tree.c fsal/posix/map/tree.h \
 	fsal/posix/map/updates.c \
+	fsal/posix/map/watches.c fsal/posix/map/watches.h \
 	fsal/posix/mergerfs.c fsal/posix/mergerfs.h \
 	fsal/posix/monotonic.h \
-	fsal/posix/mounts.c \
+	fsal/posix/mode_lock.h \
 	fsal/posix/names.c \
 	fsal/posix/node.h \
 	fsal/posix/objects.h \
@@ -42,6 +47,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/periodic.c fsal/posix/periodic.h \
 	fsal/posix/posix.h \
 	fsal/posix/setattr.c \
+	fsal/posix/sorted_listing.c fsal/posix/sorted_listing.h \
 	fsal/posix/state_guard.c fsal/posix/state_guard.h \
 	fsal/posix/sync.c fsal/posix/sync.h \
 	fsal/posix/syscalls.c fsal/posix/syscalls.h \

@@ -3,9 +3,12 @@ server_base_libbase_a_SOURCES = \
 	server/base/address.c server/base/address.h \
 	server/base/clock.h \
 	server/base/counters.c server/base/counters.h \
+	server/base/disk_task.c server/base/disk_task.h \
+	server/base/disks.c server/base/disks.h \
 	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
+	server/base/mount_table.c server/base/mount_table.h \
 	server/base/path.c server/base/path.h \
 	server/base/settings.c server/base/settings.h \
 	server/base/settings_file.c server/base/settings_file.h \
@@ -14,6 +17,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/state_dir.c server/base/state_dir.h \
 	server/base/state_file.c server/base/state_file.h \
 	server/base/stripe.h \
+	server/base/symlinks.c server/base/symlinks.h \
 	server/base/text.c server/base/text.h \
 	server/base/timeval.h \
 	server/base/traffic.c server/base/traffic.h \
@@ -28,10 +32,12 @@ server_xdr_libxdr_a_SOURCES = \
 	server/xdr/nfs3.h \
 	server/xdr/nfs3_args.c \
 	server/xdr/nfs3_results.c \
+	server/xdr/nfsacl.c server/xdr/nfsacl.h \
 	server/xdr/nlm.c server/xdr/nlm.h \
 	server/xdr/nsm.c server/xdr/nsm.h \
 	server/xdr/portmap.c server/xdr/portmap.h \
-	server/xdr/rpc.c server/xdr/rpc.h
+	server/xdr/rpc.c server/xdr/rpc.h \
+	server/xdr/rquota.c server/xdr/rquota.h
 
 noinst_LIBRARIES += server/rpc/librpc.a
 server_rpc_librpc_a_SOURCES = \
@@ -64,13 +70,17 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/exports.c server/exports/exports.h \
 	server/exports/grant.c \
 	server/exports/internal.h \
+	server/exports/links.c \
 	server/exports/options.h \
 	server/exports/render.c server/exports/render.h \
+	server/exports/rule_index.c server/exports/rule_index.h \
 	server/exports/table.c server/exports/table.h
 
 noinst_LIBRARIES += server/handles/libhandles.a
 server_handles_libhandles_a_SOURCES = \
+	server/handles/absent.c \
 	server/handles/attach.c server/handles/attach.h \
+	server/handles/awaited.c server/handles/awaited.h \
 	server/handles/check_export.c \
 	server/handles/enter.c \
 	server/handles/handle.c server/handles/handle.h \
@@ -80,6 +90,7 @@ server_handles_libhandles_a_SOURCES = \
 
 noinst_LIBRARIES += server/ops/libops.a
 server_ops_libops_a_SOURCES = \
+	server/ops/acl.c \
 	server/ops/change.c \
 	server/ops/data.c \
 	server/ops/internal.h \
@@ -88,7 +99,8 @@ server_ops_libops_a_SOURCES = \
 	server/ops/make.c \
 	server/ops/names.c \
 	server/ops/object.c \
-	server/ops/ops.h
+	server/ops/ops.h \
+	server/ops/quota.c
 
 noinst_LIBRARIES += server/state/libstate.a
 server_state_libstate_a_SOURCES = \
@@ -145,6 +157,17 @@ server_protocols_nfs3_libnfs3_a_SOURCES = \
 	server/protocols/nfs3/program.c \
 	server/protocols/nfs3/read.c
 
+noinst_LIBRARIES += server/protocols/nfsacl/libnfsacl.a
+server_protocols_nfsacl_libnfsacl_a_SOURCES = \
+	server/protocols/nfsacl/nfsacl.h \
+	server/protocols/nfsacl/secattr.c server/protocols/nfsacl/secattr.h \
+	server/protocols/nfsacl/version2.c \
+	server/protocols/nfsacl/version3.c
+
+noinst_LIBRARIES += server/protocols/rquota/librquota.a
+server_protocols_rquota_librquota_a_SOURCES = \
+	server/protocols/rquota/rquota.c server/protocols/rquota/rquota.h
+
 noinst_LIBRARIES += server/protocols/nlm/libnlm.a
 server_protocols_nlm_libnlm_a_SOURCES = \
 	server/protocols/nlm/callbacks.c \
@@ -199,7 +222,6 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
 	server/daemon/stop.c \
-	server/daemon/symlinks.c server/daemon/symlinks.h \
 	server/daemon/systemd.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
@@ -220,6 +242,8 @@ SERVER_LIBS = \
 	server/net/libnet.a \
 	server/protocols/nsm/libnsm.a \
 	server/protocols/nlm/libnlm.a \
+	server/protocols/rquota/librquota.a \
+	server/protocols/nfsacl/libnfsacl.a \
 	server/protocols/nfs3/libnfs3.a \
 	server/protocols/nfs2/libnfs2.a \
 	server/protocols/mount/libmount.a \
@@ -239,7 +263,7 @@ SERVER_LIBS = \
 	fsal/libfsal.a \
 	drc/libdrc.a \
 	$(TIRPC_LIBS) $(EVENT_LIBS) $(XXHASH_LIBS) $(SODIUM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
-	$(LMDB_LIBS)
+	$(LMDB_LIBS) $(ACL_LIBS)
 
 sbin_PROGRAMS += shardnfsd
 shardnfsd_SOURCES = server/main.c

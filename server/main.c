@@ -8,6 +8,7 @@
 #include "server/admin/control.h"
 #include "server/admin/metrics.h"
 #include "server/base/clock.h"
+#include "server/base/disks.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
@@ -47,12 +48,16 @@ static void on_signal(evutil_socket_t fd, short events, void *argument)
 		event_base_loopbreak(loop->base);
 }
 
-static void on_tick(evutil_socket_t unused, short events, void *daemon)
+static void on_tick(evutil_socket_t unused, short events, void *argument)
 {
+	struct daemon *daemon = argument;
+
 	(void)unused;
 	(void)events;
 	daemon_tick_cache(daemon);
 	daemon_tick_allocator();
+	pool_check_stalls(daemon->pool);
+	disks_log_changes();
 }
 
 static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
@@ -112,6 +117,7 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	if (started)
 		run_until_stopped(&loop, &handled);
+	daemon_limit_stopping(daemon, started ? EXIT_DONE : EXIT_FAILED);
 	metrics_close(metrics);
 	control_close(loop.control);
 	event_base_free(loop.base);
@@ -135,6 +141,8 @@ static enum exit_status run(struct daemon *daemon)
 
 	if (status == EXIT_DONE && settings->check) {
 		status = daemon_check_only(settings, &loaded);
+	} else if (status == EXIT_DONE && settings->print_unit_order) {
+		daemon_print_unit_order(loaded.table);
 	} else {
 		export_diagnostics_log(&loaded.diagnostics);
 		if (status == EXIT_DONE)

@@ -7,7 +7,7 @@ source "$(dirname "$0")/support/tap.sh"
 # Each layer may include itself, the C library, and what its row names. "sockets" is the part of
 # the C library that deals with networks; "utilities" are the libraries that belong to no layer.
 protocol="drc fsal base xdr rpc exports handles state ops protocols/common tirpc sockets utilities"
-protocols=$(echo protocols/{mount,nfs2,nfs3,nlm,nsm,portmap})
+protocols=$(echo protocols/{mount,nfs2,nfs3,nfsacl,nlm,nsm,portmap,rquota})
 declare -A may_include=(
 	[drc]="xxhash"
 	[fsal]="utilities"
@@ -23,9 +23,11 @@ declare -A may_include=(
 	[server/protocols/mount]=$protocol
 	[server/protocols/nfs2]=$protocol
 	[server/protocols/nfs3]=$protocol
+	[server/protocols/nfsacl]="$protocol protocols/nfs2 protocols/nfs3"
 	[server/protocols/nlm]=$protocol
 	[server/protocols/nsm]=$protocol
 	[server/protocols/portmap]=$protocol
+	[server/protocols/rquota]=$protocol
 	[server/daemon]="$protocol $protocols net"
 	[server/admin]="$protocol $protocols net daemon libevent"
 	[server/main.c]=anything
@@ -50,7 +52,7 @@ library_of() {
 	event2/*) echo libevent ;;
 	curses.h | ncurses.h) echo ncurses ;;
 	xxhash.h | xxh_*.h) echo xxhash utilities ;;
-	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | ini.h) echo utilities ;;
+	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | acl/* | ini.h) echo utilities ;;
 	sys/* | linux/* | std*.h) echo libc ;;
 	*) if [[ $c_library == *[[:space:]]"${1%.h}"[[:space:]]* ]]; then echo libc; fi ;;
 	esac

@@ -23,7 +23,7 @@ names_every_statistic() {
 	local key keys
 	keys=$(cd "$SHARDNFS_SOURCE/server" &&
 		cat admin/stats*.c base/counters.h | grep -oE '"[a-z_]+"' | tr -d '"' |
-		grep -vxE 'bucket|client|epoch|export|length|off|other|procedure|program|re|sharded|single')
+		grep -vxE 'bucket|client|disk|epoch|export|length|off|other|procedure|program|re|sharded|single')
 	contains early_evictions "$keys"
 	for key in $keys; do
 		contains "Cm .*\b$key\b" "$(<"$SHARDNFS_SOURCE/docs/shardnfsctl.8")"

@@ -2,6 +2,7 @@ noinst_LIBRARIES += tools/ctl/libctl.a
 tools_ctl_libctl_a_SOURCES = \
 	tools/ctl/call_time.c tools/ctl/call_time.h \
 	tools/ctl/history.c tools/ctl/history.h \
+	tools/ctl/disks.c tools/ctl/disks.h \
 	tools/ctl/interval.c tools/ctl/interval.h \
 	tools/ctl/limits.c tools/ctl/limits.h \
 	tools/ctl/load.c tools/ctl/load.h \
@@ -101,6 +102,7 @@ figures_SOURCES = \
 	tools/figures/noise.c \
 	tools/figures/rows.c tools/figures/rows.h \
 	tools/figures/scaling.c \
+	tools/figures/sizes.c \
 	tools/figures/variants.c
 figures_LDADD = $(BENCH_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c

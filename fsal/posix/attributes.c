@@ -60,7 +60,9 @@ struct fsal_attr attributes_from_statx(const struct posix_volume *volume, const 
 		.used = status->stx_blocks * STAT_BLOCK,
 		.device = { status->stx_rdev_major, status->stx_rdev_minor },
 		.fsid = fsid_of(volume, id),
-		.fileid = status->stx_ino,
+		.fileid = id_is_numbered_by_name(volume, S_ISDIR(status->stx_mode))
+				  ? node_inode(id_node(volume, id))
+				  : status->stx_ino,
 		.atime = time_of(status->stx_atime),
 		.mtime = time_of(status->stx_mtime),
 		.ctime = time_of(status->stx_ctime),
@@ -77,6 +79,12 @@ enum fsal_error attributes_read_entry(const struct posix_volume *volume, int fd,
 	if (!error)
 		entry->attr = attributes_from_statx(volume, &entry->id, status);
 	return error;
+}
+
+void attributes_renumber(struct fsal_entry *entry, struct node node)
+{
+	memcpy(entry->id.bytes, &node, sizeof(node));
+	entry->attr.fileid = node_inode(node);
 }
 
 enum fsal_error posix_refresh(struct fsal_file *file)

@@ -9,17 +9,20 @@
 #include "fsal/posix/operations.h"
 #include "fsal/posix/periodic.h"
 #include "fsal/posix/posix.h"
+#include "fsal/posix/sorted_listing.h"
 #include "fsal/posix/state_guard.h"
 #include "fsal/posix/syscalls.h"
 
 enum {
-	MAP_COMMIT_MS = 1000
+	MAINTAIN_MS = 1000
 };
 
-static void maintain_maps(void *backend)
+static void maintain(void *argument)
 {
-	for (struct posix_volume *volume = ((struct posix_backend *)backend)->volumes; volume;
-	     volume = volume->next)
+	struct posix_backend *backend = argument;
+
+	sorted_listings_expire(backend->listings);
+	for (struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
 		map_maintain(volume);
 }
 
@@ -28,7 +31,7 @@ static void posix_free(struct fsal_backend *base)
 	struct posix_backend *backend = (struct posix_backend *)base;
 	struct posix_volume *next;
 
-	periodic_stop(&backend->map_maintainer);
+	periodic_stop(&backend->maintainer);
 	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
 		map_stop_searching(volume->map);
 	descriptor_cache_free(backend->descriptors);
@@ -36,6 +39,9 @@ static void posix_free(struct fsal_backend *base)
 		next = volume->next;
 		posix_free_volume(volume);
 	}
+	for (struct mounted_filesystem *each; (each = backend->filesystems); free(each))
+		backend->filesystems = each->next;
+	sorted_listings_free(backend->listings);
 	if (backend->proc_fd >= 0)
 		close(backend->proc_fd);
 	free(backend->state_path);
@@ -69,7 +75,6 @@ static const struct fsal_operations operations = {
 	.can_act_as = posix_can_act_as,
 	.act_as_self = posix_act_as_self,
 	.is_mount_point = posix_is_mount_point,
-	.each_mount = posix_each_mount,
 	.probe = posix_probe,
 	.attach = posix_attach,
 	.inode_of = posix_inode_of,
@@ -84,6 +89,7 @@ static const struct fsal_operations operations = {
 	.readlink = posix_readlink,
 	.sync = posix_sync,
 	.space = posix_space,
+	.pathconf = posix_pathconf,
 	.lookup = posix_lookup,
 	.path = posix_path,
 	.make = posix_make,
@@ -100,6 +106,9 @@ static const struct fsal_operations operations = {
 	.read_to_pipe = posix_read_to_pipe,
 	.lock = posix_lock,
 	.find_conflict = posix_find_conflict,
+	.get_acl = posix_get_acl,
+	.set_acls = posix_set_acls,
+	.quota = posix_quota,
 	.stats = posix_stats,
 };
 
@@ -113,14 +122,13 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	backend->state_fd = config->state_fd;
 	backend->state_mark = config->state_mark;
 	backend->always_map = config->always_map;
-	backend->map_maintainer = (struct periodic){ .interval_ms = MAP_COMMIT_MS,
-						     .task = maintain_maps,
-						     .context = backend };
+	backend->maintainer = (struct periodic){ .interval_ms = MAINTAIN_MS,
+						 .task = maintain,
+						 .context = backend };
 	backend->own_uid = geteuid();
 	backend->base.acts_as_callers = identity_can_switch();
 	id_ranges_read(&backend->ids[FSAL_USER], "/proc/self/uid_map");
 	id_ranges_read(&backend->ids[FSAL_GROUP], "/proc/self/gid_map");
-	pthread_mutex_init(&backend->mode_lock, NULL);
 	pthread_mutex_init(&backend->volumes_lock, NULL);
 
 	/* Opening it with openat2() also tests that the kernel has that system call. */
@@ -134,7 +142,9 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 
 	if (!error) {
 		backend->descriptors = descriptor_cache_new(config->descriptor_limit);
-		if (!backend->descriptors || !periodic_start(&backend->map_maintainer, "mapper"))
+		backend->listings = sorted_listings_new();
+		if (!backend->descriptors || !backend->listings ||
+		    !periodic_start(&backend->maintainer, "mapper"))
 			error = FSAL_TRY_LATER;
 	}
 	if (error) {

@@ -4,6 +4,9 @@
  *
  * The kernel reliably reports a failed write-back only to descriptors that were open at the time,
  * so a descriptor that has been written to is synced before it is closed.
+ *
+ * Syncing and closing can hang with the disk. So a call does that only to descriptors of its own
+ * filesystem, and each filesystem has background threads of its own while it has such work.
  */
 #pragma once
 
@@ -11,7 +14,7 @@
 
 struct descriptor_cache;
 
-/* Starts the threads that sync and close idle descriptors. Returns NULL on failure. */
+/* Starts a thread. Returns NULL on failure. */
 struct descriptor_cache *descriptor_cache_new(unsigned limit);
 void descriptor_cache_free(struct descriptor_cache *cache);
 
@@ -33,7 +36,10 @@ struct descriptor *descriptor_cache_add(struct descriptor_cache *cache, struct d
 void descriptor_cache_forget(struct descriptor_cache *cache, const struct fsal_volume *volume,
 			     const struct fsal_id *id, bool with_writes);
 
-/* Syncs and closes all idle descriptors, for when the process has run out of them. */
-void descriptor_cache_close_idle(struct descriptor_cache *cache);
+/*
+ * Syncs and closes all idle descriptors, for when a call on `volume` has run out of them. It waits
+ * only a moment for those of other filesystems.
+ */
+void descriptor_cache_close_idle(struct descriptor_cache *cache, const struct fsal_volume *volume);
 
 struct fsal_stats descriptor_cache_stats(const struct descriptor_cache *cache);

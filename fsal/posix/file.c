@@ -65,11 +65,13 @@ static bool has_spare_descriptors(const struct posix_backend *backend)
 	return second >= 0;
 }
 
-bool file_ensure_spare_descriptors(const struct posix_backend *backend)
+bool file_ensure_spare_descriptors(const struct posix_volume *volume)
 {
+	const struct posix_backend *backend = backend_of(volume);
+
 	if (has_spare_descriptors(backend))
 		return true;
-	descriptor_cache_close_idle(backend->descriptors);
+	descriptor_cache_close_idle(backend->descriptors, &volume->base);
 	return has_spare_descriptors(backend);
 }
 
@@ -99,7 +101,7 @@ static enum fsal_error open_and_cache(struct fsal_file *file, struct descriptor_
 	enum fsal_error error = open_id(volume, &file->id, &fd);
 
 	if (error == FSAL_TRY_LATER && !has_spare_descriptors(backend_of(volume))) {
-		descriptor_cache_close_idle(cache);
+		descriptor_cache_close_idle(cache, file->volume);
 		error = open_id(volume, &file->id, &fd);
 	}
 	if (error)

@@ -4,4 +4,4 @@
 #include "fsal/posix/objects.h"
 
 /* Whether a file could be opened now. It closes idle descriptors if that is what it takes. */
-bool file_ensure_spare_descriptors(const struct posix_backend *backend);
+bool file_ensure_spare_descriptors(const struct posix_volume *volume);

@@ -4,15 +4,30 @@
  */
 #include "fsal/posix/filesystems.h"
 
+#include <dirent.h>
 #include <endian.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <linux/btrfs.h>
 #include <linux/magic.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "fsal/posix/mergerfs.h"
+#include "fsal/posix/syscalls.h"
 
 #define ZFS_MAGIC 0x2fc12fc1
+#define NTFS3_MAGIC 0x7366746e
+#define FUSE_UNKNOWN_INODE 0xffffffff
+
+/* ZFS numbers the directories in .zfs/snapshot downwards from this, far above any real inode. */
+#define ZFS_SNAPSHOT_INODE_MAX UINT64_C(0xfffffffffffc)
 
 /* The part of XFS's struct xfs_fsop_geom_v1 that is needed here. */
 struct xfs_geometry {
@@ -83,35 +98,127 @@ static uint64_t zfs_inode(const struct fsal_id *id)
 	return le64toh(number_in(id, 0, sizeof(uint64_t))) >> 16;
 }
 
+static bool zfs_is_snapshot_stub(uint64_t inode)
+{
+	return inode <= ZFS_SNAPSHOT_INODE_MAX && inode > ZFS_SNAPSHOT_INODE_MAX / 2;
+}
+
+/* Only sysfs tells. If that is not mounted, the safe answer is no. */
+static bool ext4_has_journal(int directory)
+{
+	char device[PATH_MAX] = "";
+	char path[PATH_MAX];
+	struct stat status;
+
+	if (fstat(directory, &status) != 0)
+		return false;
+	snprintf(path, sizeof(path), "/sys/dev/block/%u:%u", major(status.st_dev),
+		 minor(status.st_dev));
+	if (readlink(path, device, sizeof(device) - 1) < 0)
+		return false;
+	snprintf(path, sizeof(path), "/sys/fs/ext4/%.64s/journal_task", basename(device));
+	return syscall_read_number(path) >= 0;
+}
+
+/* A FUSE filesystem that has no inode numbers of its own lists a placeholder for each. */
+static bool lists_no_inode_numbers(int directory)
+{
+	alignas(struct dirent64) char entries[4 * sizeof(struct dirent64)];
+	int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool lacks = fd >= 0 && getdents64(fd, entries, sizeof(entries)) > 0 &&
+		     ((struct dirent64 *)entries)->d_ino == FUSE_UNKNOWN_INODE;
+
+	if (fd >= 0)
+		close(fd);
+	return lacks;
+}
+
+/* exfat-fuse does not name itself. Other FUSE drivers for block devices have inode numbers. */
+static bool is_fat_through_fuse(int directory)
+{
+	struct stat status;
+
+	return fstat(directory, &status) == 0 && major(status.st_dev) != 0 &&
+	       lists_no_inode_numbers(directory);
+}
+
+static bool is_mergerfs_by_path(int directory)
+{
+	return mergerfs_has_inodecalc(directory, "path-hash");
+}
+
+static bool is_mergerfs_by_inode(int directory)
+{
+	return mergerfs_has_inodecalc(directory, "devino-hash") ||
+	       mergerfs_has_inodecalc(directory, "passthrough");
+}
+
 /* clang-format off */
+#define LOCAL .local = true, .reports = REPORTS_ALL
+#define EXT4 LOCAL, .inode_in_handle = usual_inode, .read_uuid = read_fsid, .link_max = 65000, \
+	.offsets = OFFSETS_LAST_AND_INCREASE, .letter_case = CASE_BY_DIRECTORY
+#define FAT .numbers = NUMBERS_ARE_TRANSIENT, .letter_case = CASE_INSENSITIVE, .link_max = 1, \
+	.reports = REPORTS_ALL
+#define MERGERFS .has_branches = true, .may_ignore_directory_syncs = true, .reports = REPORTS_MOST
+
+/* The first row that applies is used. Each magic number ends with a row that always does. */
 static const struct filesystem known[] = {
-	{ EXT4_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_fsid,
-	  .has_ordered_cookies = true },
-	{ XFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_xfs_uuid },
-	{ BTRFS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode, .read_uuid = read_btrfs_uuid,
-	  .has_subvolumes = true },
-	{ TMPFS_MAGIC, .local = true, .inode_in_handle = tmpfs_inode, .read_uuid = read_fsid },
-	{ F2FS_SUPER_MAGIC, .local = true, .inode_in_handle = usual_inode },
-	{ ZFS_MAGIC, .inode_in_handle = zfs_inode, .read_uuid = read_fsid },
-	{ OVERLAYFS_SUPER_MAGIC, .has_stable_fids = true },
-	{ FUSE_SUPER_MAGIC, .is_fuse = true },
+	{ EXT4_SUPER_MAGIC, ext4_has_journal, EXT4, .syncs_new_inodes = true },
+	{ EXT4_SUPER_MAGIC, EXT4 },
+	{ XFS_SUPER_MAGIC, LOCAL, .inode_in_handle = usual_inode, .read_uuid = read_xfs_uuid,
+	  .link_max = INT32_MAX, .offsets = OFFSETS_LAST, .syncs_new_inodes = true },
+	{ BTRFS_SUPER_MAGIC, LOCAL, .inode_in_handle = usual_inode, .read_uuid = read_btrfs_uuid,
+	  .link_max = 65535, .offsets = OFFSETS_LAST, .syncs_new_inodes = true,
+	  .letter_case = CASE_SENSITIVE, .has_subvolumes = true },
+	{ TMPFS_MAGIC, LOCAL, .inode_in_handle = tmpfs_inode, .read_uuid = read_fsid,
+	  .link_max = INT32_MAX, .syncs_new_inodes = true, .letter_case = CASE_BY_DIRECTORY,
+	  .is_volatile = true },
+	{ F2FS_SUPER_MAGIC, LOCAL, .inode_in_handle = usual_inode, .link_max = INT32_MAX,
+	  .offsets = OFFSETS_LAST, .syncs_new_inodes = true, .letter_case = CASE_BY_DIRECTORY },
+	{ ZFS_MAGIC, .inode_in_handle = zfs_inode, .read_uuid = read_fsid, .link_max = INT32_MAX,
+	  .offsets = OFFSETS_LAST, .syncs_new_inodes = true, .reports = REPORTS_ALL,
+	  .has_slow_tmpfile = true, .is_snapshot_stub = zfs_is_snapshot_stub },
+	{ MSDOS_SUPER_MAGIC, FAT },
+	{ EXFAT_SUPER_MAGIC, FAT },
+	{ NTFS3_MAGIC, .link_max = 1024, .reports = REPORTS_ALL },
+	/* Its upper layer cannot be examined, so these are the figures of ext4 with a journal. */
+	{ OVERLAYFS_SUPER_MAGIC, .has_stable_fids = true, .link_max = 65000,
+	  .syncs_new_inodes = true, .reports = REPORTS_ALL },
+	{ FUSE_SUPER_MAGIC, mergerfs_lacks_use_ino, MERGERFS, .numbers = NUMBERS_ARE_TRANSIENT },
+	{ FUSE_SUPER_MAGIC, is_mergerfs_by_path, MERGERFS, .numbers = NUMBERS_FOLLOW_PATHS },
+	{ FUSE_SUPER_MAGIC, is_mergerfs_by_inode, MERGERFS },
+	{ FUSE_SUPER_MAGIC, mergerfs_detect, MERGERFS, .numbers = NUMBERS_OF_DIRECTORIES_FOLLOW_PATHS },
+	{ FUSE_SUPER_MAGIC, is_fat_through_fuse, FAT, .may_ignore_directory_syncs = true },
+	{ FUSE_SUPER_MAGIC, lists_no_inode_numbers, .may_ignore_directory_syncs = true,
+	  .numbers = NUMBERS_ARE_TRANSIENT },
+	{ FUSE_SUPER_MAGIC, .may_ignore_directory_syncs = true },
 };
 /* clang-format on */
 
 /* Used for every other type, including network filesystems. */
 static const struct filesystem unknown = { 0 };
 
+/* `directory` is -1 to pass over the rows that apply only to some filesystems of the type. */
+static const struct filesystem *find_row(uint32_t magic, int directory)
+{
+	for (const struct filesystem *row = known; row < known + sizeof(known) / sizeof(*row);
+	     row++)
+		if ((uint32_t)row->magic == magic &&
+		    (!row->applies_to || (directory >= 0 && row->applies_to(directory))))
+			return row;
+	return &unknown;
+}
+
 const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY_MAX])
 {
-	const struct filesystem *found = &unknown;
 	char uuid[40] = "";
 	struct statfs status;
 
 	if (fstatfs(fd, &status) != 0)
 		return NULL;
-	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
-		if ((uint32_t)known[i].magic == (uint32_t)status.f_type)
-			found = &known[i];
+
+	const struct filesystem *found = find_row((uint32_t)status.f_type, -1);
+
 	if (found->read_uuid) {
 		found->read_uuid(fd, uuid, sizeof(uuid));
 		if (!uuid[0])
@@ -119,4 +226,11 @@ const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY
 	}
 	snprintf(identity, FSAL_IDENTITY_MAX, "%08x:%s", (uint32_t)status.f_type, uuid);
 	return found;
+}
+
+const struct filesystem *filesystem_examine(int fd)
+{
+	struct statfs status;
+
+	return fstatfs(fd, &status) == 0 ? find_row((uint32_t)status.f_type, fd) : NULL;
 }

@@ -111,6 +111,48 @@ uint32_t identity_acting_uid(const struct posix_backend *backend,
 	return backend->base.acts_as_callers ? context->uid : backend->own_uid;
 }
 
+bool identity_acts_in_group(const struct posix_backend *backend, const struct fsal_context *context,
+			    uint32_t gid)
+{
+	if (!backend->base.acts_as_callers)
+		return gid == getegid() || group_member(gid);
+	for (uint32_t i = 0; i < context->group_count; i++)
+		if (context->groups[i] == gid)
+			return true;
+	return context->gid == gid;
+}
+
+/* glibc's seteuid() would change every thread. This also sets the thread's fsuid. */
+static void set_thread_euid(uint32_t uid)
+{
+#ifdef SYS_setresuid32
+	syscall(SYS_setresuid32, NO_ID, uid, NO_ID);
+#else
+	syscall(SYS_setresuid, NO_ID, uid, NO_ID);
+#endif
+	current.uid = NO_ID;
+	current.obeys_quotas = false; /* a return to 0 restores every permitted capability */
+}
+
+/* If a switch fails, so does the query. */
+void identity_begin_quota_query(const struct posix_backend *backend, enum fsal_principal kind,
+				uint32_t id)
+{
+	if (!backend->base.acts_as_callers)
+		return;
+	identity_use_own_rights(backend);
+	if (kind == FSAL_USER)
+		set_thread_euid(id);
+	else
+		switch_groups(1, &id);
+}
+
+void identity_end_quota_query(const struct posix_backend *backend)
+{
+	if (backend->base.acts_as_callers)
+		set_thread_euid(0);
+}
+
 /* Enough for opening what exists; the groups matter only to what is created. */
 void identity_use_own_rights(const struct posix_backend *backend)
 {

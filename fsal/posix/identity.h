@@ -18,6 +18,18 @@ enum fsal_error identity_act_as_caller(const struct posix_backend *backend,
 uint32_t identity_acting_uid(const struct posix_backend *backend,
 			     const struct fsal_context *context);
 
+/* Whether identity_act_as_caller() leaves the thread in this group. */
+bool identity_acts_in_group(const struct posix_backend *backend, const struct fsal_context *context,
+			    uint32_t gid);
+
+/*
+ * Makes the thread one that the kernel shows this user's or group's quota to, which spares the
+ * daemon CAP_SYS_ADMIN. Call identity_end_quota_query() afterwards, and nothing else here before.
+ */
+void identity_begin_quota_query(const struct posix_backend *backend, enum fsal_principal kind,
+				uint32_t id);
+void identity_end_quota_query(const struct posix_backend *backend);
+
 /* Restores the daemon's own user and groups. */
 void identity_act_as_self(void);
 

@@ -70,13 +70,9 @@ struct node id_node(const struct posix_volume *volume, const struct fsal_id *id)
 
 struct fsal_inode posix_inode_of(const struct fsal_volume *volume, const struct fsal_id *id)
 {
-	struct node node = id_node((const struct posix_volume *)volume, id);
-	uint64_t number;
-
-	memcpy(&number, node.bytes + sizeof(uint32_t), sizeof(number));
 	return (struct fsal_inode){
 		.filesystem = volume->filesystem,
-		.number = be64toh(number),
+		.number = node_inode(id_node((const struct posix_volume *)volume, id)),
 		.subvolume = id_subvolume((const struct posix_volume *)volume, id),
 		.generation_kind = (uint32_t)id->kind << 8 | id->type,
 		.generation = XXH3_64bits(id->bytes, id->length),
@@ -200,6 +196,8 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 
 	if (error)
 		return error;
+	if (id->kind == FSAL_ID_MAPPED && id_is_numbered_by_name(volume, S_ISDIR(status->stx_mode)))
+		memcpy(found.bytes, id->bytes, sizeof(struct node));
 	/*
 	 * If the file's mode keeps us from reading its generation, the id is accepted. Otherwise
 	 * the owner could not change the mode back.
@@ -229,7 +227,7 @@ enum fsal_error ids_choose_kind(struct posix_volume *volume, int root_fd)
 		return FSAL_OK;
 	}
 	volume->base.id_kind = FSAL_ID_MAPPED;
-	if (!volume->filesystem->local && mergerfs_detect(root_fd)) {
+	if (volume->filesystem->has_branches) {
 		volume->generation_source = FROM_BRANCH;
 		return FSAL_OK;
 	}

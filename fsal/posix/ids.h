@@ -34,3 +34,19 @@ uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *i
 /* The subvolume in a file's node. */
 uint32_t id_subvolume_of_file(const struct posix_volume *volume, int fd,
 			      const struct statx *status);
+
+/* Whether the handle map numbers such files by their names, as their inode numbers do not last. */
+static inline bool id_is_numbered_by_name(const struct posix_volume *volume, bool is_directory)
+{
+	enum inode_numbers numbers = volume->filesystem->numbers;
+
+	return numbers != NUMBERS_LAST &&
+	       (is_directory || numbers != NUMBERS_OF_DIRECTORIES_FOLLOW_PATHS);
+}
+
+/* The lasting inode number of a volume's root. */
+static inline uint64_t id_number_of_root(const struct filesystem *filesystem,
+					 const struct statx *status)
+{
+	return filesystem->numbers == NUMBERS_ARE_TRANSIENT ? 1 : status->stx_ino;
+}

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fuse.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/xattr.h>
@@ -20,20 +21,54 @@ bool mergerfs_detect(int directory)
 	return fgetxattr(directory, "user.mergerfs.relpath", NULL, 0) > 0;
 }
 
+/* Writes a path of `name` in the root of the mount. */
+static bool path_in_root(int directory, const char *name, char path[2 * FSAL_PATH_MAX])
+{
+	char below_root[FSAL_PATH_MAX] = "";
+
+	if (fgetxattr(directory, "user.mergerfs.relpath", below_root, sizeof(below_root) - 1) <= 0)
+		return false;
+
+	char *end = stpcpy(path, syscall_proc_path(directory).text);
+
+	for (const char *slash = below_root; (slash = strchr(slash, '/')) && slash[1]; slash++)
+		end = stpcpy(end, "/..");
+	stpcpy(stpcpy(end, "/"), name);
+	return true;
+}
+
+/* The options are attributes of the file .mergerfs. */
+bool mergerfs_has_inodecalc(int directory, const char *method)
+{
+	char path[2 * FSAL_PATH_MAX];
+	char value[32] = "";
+
+	return path_in_root(directory, ".mergerfs", path) &&
+	       getxattr(path, "user.mergerfs.inodecalc", value, sizeof(value) - 1) > 0 &&
+	       strncmp(value, method, strlen(method)) == 0;
+}
+
+bool mergerfs_lacks_use_ino(int directory)
+{
+	char path[2 * FSAL_PATH_MAX];
+	struct stat root;
+
+	return path_in_root(directory, ".", path) && stat(path, &root) == 0 &&
+	       root.st_ino == FUSE_ROOT_ID;
+}
+
 /* Each path ends in a NUL. Returns their length, or -1 with errno set. */
 static ssize_t list_branch_paths(int directory, char paths[PATHS_SIZE])
 {
-	char path[sizeof("/proc/self/fd/") + sizeof(struct proc_name)];
-
-	snprintf(path, sizeof(path), "/proc/self/fd/%s", syscall_proc_name(directory).text);
-
-	ssize_t length = getxattr(path, "user.mergerfs.allpaths", paths, PATHS_SIZE - 1);
+	ssize_t length = getxattr(syscall_proc_path(directory).text, "user.mergerfs.allpaths",
+				  paths, PATHS_SIZE - 1);
 
 	paths[length < 0 ? 0 : length] = '\0';
 	return length;
 }
 
-enum fsal_error mergerfs_sync_branches(int directory, int (*sync)(int))
+enum fsal_error mergerfs_each_copy(int directory, bool (*visit)(int copy, void *context),
+				   void *context)
 {
 	char paths[PATHS_SIZE];
 	ssize_t length = list_branch_paths(directory, paths);
@@ -43,7 +78,7 @@ enum fsal_error mergerfs_sync_branches(int directory, int (*sync)(int))
 	for (const char *path = paths; path < paths + length; path += strlen(path) + 1) {
 		int copy = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-		failed |= copy < 0 ? errno != ENOENT : sync(copy) != 0;
+		failed |= copy < 0 ? errno != ENOENT : !visit(copy, context);
 		seen |= copy >= 0;
 		if (copy >= 0)
 			close(copy);

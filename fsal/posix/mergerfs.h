@@ -10,11 +10,19 @@
 /* Whether a directory is on mergerfs, which statfs() reports only as FUSE. Not for O_PATH. */
 bool mergerfs_detect(int directory);
 
+/* Whether its `inodecalc` option begins with `method`. False if the option cannot be read. */
+bool mergerfs_has_inodecalc(int directory, const char *method);
+
+/* Without that option, a file's inode number is only FUSE's own id for it. */
+bool mergerfs_lacks_use_ino(int directory);
+
 /*
- * Calls `sync` on each copy of a directory, because mergerfs passes on neither syncfs() nor a
- * directory's fsync(). Gives FSAL_NOENT if no copy is visible.
+ * Calls `visit` with each copy of a directory, open for reading. mergerfs passes on neither
+ * syncfs() nor a directory's fsync(), so that is the way to sync. Gives FSAL_NOENT if no copy is
+ * visible, and FSAL_IO if `visit` has returned false for any.
  */
-enum fsal_error mergerfs_sync_branches(int directory, int (*sync)(int));
+enum fsal_error mergerfs_each_copy(int directory, bool (*visit)(int copy, void *context),
+				   void *context);
 
 /*
  * Gives *wanted if any copy of the directory has that generation, and otherwise the generation of

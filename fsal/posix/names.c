@@ -4,7 +4,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "fsal/posix/attributes.h"
 #include "fsal/posix/confine.h"
 #include "fsal/posix/descriptor_cache.h"
 #include "fsal/posix/file.h"
@@ -12,6 +11,7 @@
 #include "fsal/posix/lookup.h"
 #include "fsal/posix/map/map.h"
 #include "fsal/posix/operations.h"
+#include "fsal/posix/sorted_listing.h"
 #include "fsal/posix/state_guard.h"
 #include "fsal/posix/sync.h"
 #include "fsal/posix/syscalls.h"
@@ -28,6 +28,13 @@ static enum fsal_error prepare_to_change(const struct fsal_context *context,
 static enum fsal_error after_change(enum fsal_error error)
 {
 	return error == FSAL_TRY_LATER ? FSAL_IO : error;
+}
+
+static void record_new_name(const struct fsal_file *directory, const char *name,
+			    const struct fsal_entry *entry)
+{
+	map_record_new_name(directory, name, entry);
+	sorted_listing_note_change(directory, name, entry);
 }
 
 static int link_fd(int fd, const struct fsal_file *directory, const char *name)
@@ -52,7 +59,8 @@ static int create_with_times(const struct fsal_file *directory, const char *name
 static enum fsal_error make_regular(const struct fsal_file *directory, const char *name,
 				    const struct fsal_new_file *what, struct fsal_entry *entry)
 {
-	int fd = what->times ? create_with_times(directory, name, what) : -1;
+	bool at_once = what->times && !volume_of(directory)->filesystem->has_slow_tmpfile;
+	int fd = at_once ? create_with_times(directory, name, what) : -1;
 	enum fsal_error error = FSAL_OK;
 	struct statx status;
 
@@ -66,14 +74,12 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 			error = syscall_result(futimens(fd, what->times));
 	}
 	if (!error)
-		error = attributes_read_entry(volume_of(directory), fd, &status, entry);
+		error = lookup_opened(directory, name, fd, &status, entry);
 	close(fd);
-	if (!error)
-		map_record_name(directory, name, &entry->id, false);
 	return after_change(error);
 }
 
-static int make_other(int directory, const char *name, const struct fsal_new_file *what)
+static int make_node(int directory, const char *name, const struct fsal_new_file *what)
 {
 	static const mode_t formats[] = {
 		[FSAL_BLOCK_DEVICE] = S_IFBLK,
@@ -90,28 +96,37 @@ static int make_other(int directory, const char *name, const struct fsal_new_fil
 		       makedev(what->device.major, what->device.minor));
 }
 
+static enum fsal_error make_other(const struct fsal_file *directory, const char *name,
+				  const struct fsal_new_file *what, struct fsal_entry *entry)
+{
+	struct statx status;
+
+	if (make_node(path_fd(directory), name, what) != 0)
+		return syscall_error();
+	return after_change(lookup_name(directory, name, false, &status, entry));
+}
+
 enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file *directory,
 			   const char *name, const struct fsal_new_file *what,
 			   struct fsal_entry *entry)
 {
 	/* Other types are opened after their creation to get an id, which needs a descriptor. */
-	if (what->type != FSAL_REGULAR &&
-	    !file_ensure_spare_descriptors(backend_of(volume_of(directory))))
+	if (what->type != FSAL_REGULAR && !file_ensure_spare_descriptors(volume_of(directory)))
 		return FSAL_TRY_LATER;
 
 	enum fsal_error error = prepare_to_change(context, directory);
-	struct statx status;
 
 	if (error)
 		return error;
-	if (what->type == FSAL_REGULAR)
-		return make_regular(directory, name, what, entry);
-	if (make_other(path_fd(directory), name, what) != 0)
-		return syscall_error();
-	error = lookup_name(directory, name, false, &status, entry);
+
+	struct map_name_locks locks = map_lock_name(directory, name);
+
+	error = what->type == FSAL_REGULAR ? make_regular(directory, name, what, entry)
+					   : make_other(directory, name, what, entry);
 	if (!error)
-		map_record_name(directory, name, &entry->id, false);
-	return after_change(error);
+		record_new_name(directory, name, entry);
+	map_unlock_names(locks);
+	return error;
 }
 
 /* What a name led to just before it was changed. */
@@ -120,7 +135,21 @@ struct target {
 	const char *name;
 	bool found;
 	struct fsal_entry entry;
+	uint64_t found_at; /* by map_clock() */
 };
+
+/* FUSE caches each name of a file on its own, so a link count may miss a link just made. */
+static void refresh_link_count(struct target *target)
+{
+	const struct posix_volume *volume = volume_of(target->directory);
+	struct statx status;
+
+	if (volume->base.id_kind == FSAL_ID_MAPPED && !volume->filesystem->local &&
+	    target->entry.attr.type != FSAL_DIRECTORY &&
+	    statx(path_fd(target->directory), target->name,
+		  AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_NLINK, &status) == 0)
+		target->entry.attr.nlink = status.stx_nlink;
+}
 
 static enum fsal_error find_target(const struct fsal_context *context, struct target *target)
 {
@@ -128,10 +157,13 @@ static enum fsal_error find_target(const struct fsal_context *context, struct ta
 	enum fsal_error error = identity_act_as_caller(backend, context);
 	struct statx status;
 
+	target->found_at = map_clock(target->directory);
 	if (!error)
 		error = lookup_name(target->directory, target->name, false, &status,
 				    &target->entry);
 	target->found = !error;
+	if (target->found)
+		refresh_link_count(target);
 	if (error == FSAL_OTHER_VOLUME || (!error && state_guard_is_on_its_path(backend, &status)))
 		return FSAL_ACCES;
 	return error == FSAL_NOENT ? FSAL_OK : error;
@@ -152,8 +184,7 @@ static void close_target(const struct target *target, bool with_writes)
 }
 
 /*
- * Runs before the removal, because afterwards the inode number may be reused at once. The
- * descriptor for writing stays open in case the removal fails, except on filesystems like FUSE,
+ * The descriptor for writing stays open in case the removal fails, except on filesystems like FUSE,
  * where removing an open file leaves a hidden name behind.
  */
 static void prepare_to_unlink(const struct target *target)
@@ -165,26 +196,21 @@ static void prepare_to_unlink(const struct target *target)
 		sync_cached_writes(volume, &target->entry.id);
 	if (target->found)
 		close_target(target, with_writes);
-	if (is_last_name(target))
-		map_record_removal(target->directory, &target->entry.id);
 }
 
 /* A removed file keeps its disk space for as long as a descriptor is open. */
-static void close_removed(const struct target *target)
+static void finish_unlink(const struct target *target)
 {
+	if (target->found)
+		map_record_unlink(target->directory, target->name, &target->entry,
+				  is_last_name(target), target->found_at);
 	if (is_last_name(target))
 		close_target(target, true);
 }
 
-/* Records in the handle map that the name of `target` leads to the file of `named`. */
-static void record_name(const struct target *target, const struct target *named)
-{
-	if (named->found)
-		map_record_name(target->directory, target->name, &named->entry.id, false);
-}
-
-enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_file *directory,
-			     const char *name, bool is_directory)
+static enum fsal_error remove_name(const struct fsal_context *context,
+				   const struct fsal_file *directory, const char *name,
+				   bool is_directory)
 {
 	const struct posix_volume *volume = volume_of(directory);
 	struct target target = { .directory = directory, .name = name };
@@ -195,24 +221,57 @@ enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_fil
 	if (error)
 		return error;
 
-	map_begin_change(directory);
+	map_begin_change(directory, false);
 	prepare_to_unlink(&target);
 	error = identity_act_as_caller(backend_of(volume), context);
 	if (!error)
 		error = syscall_result(
 			unlinkat(path_fd(directory), name, is_directory ? AT_REMOVEDIR : 0));
-	if (error)
-		record_name(&target, &target);
-	else
-		close_removed(&target);
+	if (!error) {
+		finish_unlink(&target);
+		sorted_listing_note_change(directory, name, NULL);
+	}
 	map_end_change(directory);
 	return error == FSAL_EXIST ? FSAL_NOTEMPTY : error;
+}
+
+enum fsal_error posix_remove(const struct fsal_context *context, struct fsal_file *directory,
+			     const char *name, bool is_directory)
+{
+	struct map_name_locks locks = map_lock_name(directory, name);
+	enum fsal_error error = remove_name(context, directory, name, is_directory);
+
+	map_unlock_names(locks);
+	return error;
+}
+
+static bool name_exists(const struct target *target)
+{
+	struct stat status;
+
+	return fstatat(path_fd(target->directory), target->name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static void finish_rename(const struct fsal_context *context, const struct target *from,
+			  const struct target *to)
+{
+	bool is_one_file = from->found && to->found && fsal_same_id(&from->entry.id, &to->entry.id);
+
+	/* Between two names of one file, a rename changes at most the case of its letters. */
+	if (!from->found || (is_one_file && name_exists(from)))
+		return;
+	if (!is_one_file)
+		finish_unlink(to);
+	map_record_rename(from->directory, from->name, to->directory, to->name, &from->entry,
+			  !context->waives_durability);
+	sorted_listing_note_change(from->directory, from->name, NULL);
+	sorted_listing_note_change(to->directory, to->name, &from->entry);
 }
 
 static enum fsal_error move(const struct fsal_context *context, const struct target *from,
 			    const struct target *to)
 {
-	map_begin_change(to->directory);
+	map_begin_change(to->directory, true);
 	prepare_to_unlink(to);
 
 	enum fsal_error error =
@@ -221,9 +280,8 @@ static enum fsal_error move(const struct fsal_context *context, const struct tar
 	if (!error)
 		error = syscall_result(renameat(path_fd(from->directory), from->name,
 						path_fd(to->directory), to->name));
-	record_name(to, error ? to : from);
-	if (!error && !(from->found && fsal_same_id(&from->entry.id, &to->entry.id)))
-		close_removed(to);
+	if (!error)
+		finish_rename(context, from, to);
 	map_end_change(to->directory);
 	return error;
 }
@@ -233,6 +291,7 @@ enum fsal_error posix_rename(const struct fsal_context *context, struct fsal_fil
 {
 	struct target moved = { .directory = from, .name = from_name };
 	struct target replaced = { .directory = to, .name = to_name };
+	struct map_name_locks locks = map_lock_names(from, from_name, to, to_name);
 	enum fsal_error error = confine_recheck_reachable(to);
 
 	if (!error && path_fd(from) != path_fd(to))
@@ -241,18 +300,30 @@ enum fsal_error posix_rename(const struct fsal_context *context, struct fsal_fil
 		error = find_target(context, &moved);
 	if (!error)
 		error = find_target(context, &replaced);
-	return error ? error : move(context, &moved, &replaced);
+	if (!error)
+		error = move(context, &moved, &replaced);
+	map_unlock_names(locks);
+	return error;
 }
 
 enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file *file,
 			   struct fsal_file *directory, const char *name)
 {
 	enum fsal_error error = prepare_to_change(context, directory);
+	struct fsal_entry entry = { file->id, file->attr };
 
-	if (!error)
-		error = syscall_result(link_fd(path_fd(file), directory, name));
+	if (error)
+		return error;
+
+	struct map_name_locks locks = map_lock_name(directory, name);
+
+	entry.attr.nlink++;
+	map_begin_change(directory, false);
+	error = syscall_result(link_fd(path_fd(file), directory, name));
 	/* The new name is likelier to last: programs link a temporary file and then remove it. */
 	if (!error)
-		map_record_name(directory, name, &file->id, false);
+		record_new_name(directory, name, &entry);
+	map_end_change(directory);
+	map_unlock_names(locks);
 	return error == FSAL_NOENT ? FSAL_STALE : error;
 }

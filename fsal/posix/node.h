@@ -22,6 +22,14 @@ static inline struct node node_from(uint32_t subvolume, uint64_t inode)
 	return node;
 }
 
+static inline uint64_t node_inode(struct node node)
+{
+	uint64_t inode;
+
+	memcpy(&inode, node.bytes + sizeof(uint32_t), sizeof(inode));
+	return be64toh(inode);
+}
+
 static inline bool same_node(struct node a, struct node b)
 {
 	return memcmp(&a, &b, sizeof(a)) == 0;

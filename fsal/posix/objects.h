@@ -6,7 +6,19 @@
 #include "fsal/posix/id_ranges.h"
 #include "fsal/posix/periodic.h"
 
-/* Only `volumes` and the counters change after fsal_posix_new(). */
+enum {
+	VOLUME_BUCKETS = 4096
+};
+
+/* What the volumes on one filesystem share. Nothing that may wait for its disk is shared further.
+ */
+struct mounted_filesystem {
+	struct mounted_filesystem *next;
+	uint64_t number; /* as fsal_filesystem() gives it */
+	pthread_mutex_t mode_lock; /* without privilege, held while a file's mode is changed */
+};
+
+/* Only the lists and the counters change after fsal_posix_new(). */
 struct posix_backend {
 	struct fsal_backend base;
 	struct descriptor_cache *descriptors;
@@ -18,10 +30,12 @@ struct posix_backend {
 	bool always_map;
 	struct id_ranges ids[FSAL_GROUP + 1]; /* indexed by enum fsal_principal */
 	uint32_t own_uid;
-	pthread_mutex_t mode_lock; /* without privilege, held while a file's mode is changed */
-	pthread_mutex_t volumes_lock; /* held to add a volume; readers need no lock */
+	pthread_mutex_t volumes_lock; /* held to add to these three; readers need no lock */
 	struct posix_volume *_Atomic volumes;
-	struct periodic map_maintainer;
+	struct posix_volume *_Atomic volumes_by_number[VOLUME_BUCKETS];
+	struct mounted_filesystem *filesystems;
+	struct sorted_listings *listings;
+	struct periodic maintainer;
 };
 
 /* Every path that a volume has had stays allocated, so that readers need no lock. */
@@ -35,6 +49,8 @@ struct volume_path {
 struct posix_volume {
 	struct fsal_volume base;
 	struct posix_volume *next;
+	struct posix_volume *next_in_bucket;
+	struct mounted_filesystem *mounted;
 	struct volume_path *_Atomic path;
 	char identity[FSAL_IDENTITY_MAX];
 	uint32_t number;
@@ -46,6 +62,8 @@ struct posix_volume {
 	bool updates_atime;
 	uint8_t generation_source; /* the best that its filesystem offers; see ids.c */
 	bool syncs_branches; /* it is on mergerfs, and the branches are visible */
+	bool syncs_new_inodes; /* these two are its filesystem's, or on mergerfs the branches' */
+	uint32_t link_max;
 	struct map *map;
 };
 

@@ -28,14 +28,14 @@ static int reopen(const struct fsal_file *file, int access)
 /* Without privilege, the only way past the owner's own mode bits is to change them for a moment. */
 static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 {
-	struct posix_backend *backend = backend_of(volume_of(file));
+	const struct posix_backend *backend = backend_of(volume_of(file));
 	struct proc_name name = syscall_proc_name(path_fd(file));
 	mode_t needed = (access == O_WRONLY ? 0 : S_IRUSR) | (access == O_RDONLY ? 0 : S_IWUSR);
 	int error = EACCES;
 	struct stat status;
 	int fd = -1;
 
-	pthread_mutex_lock(&backend->mode_lock);
+	pthread_mutex_lock(&volume_of(file)->mounted->mode_lock);
 	if (fstat(path_fd(file), &status) == 0 &&
 	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
 		fd = reopen(file, access);
@@ -43,7 +43,7 @@ static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 		/* The same call has just worked, so only a disk error can make this one fail. */
 		(void)!fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
 	}
-	pthread_mutex_unlock(&backend->mode_lock);
+	pthread_mutex_unlock(&volume_of(file)->mounted->mode_lock);
 	errno = error;
 	return fd;
 }
@@ -58,7 +58,7 @@ static int open_data(const struct fsal_file *file, int access)
 	int fd = reopen(file, access);
 
 	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
-		descriptor_cache_close_idle(backend->descriptors);
+		descriptor_cache_close_idle(backend->descriptors, file->volume);
 		fd = reopen(file, access);
 	}
 	if (fd < 0 && errno == EACCES && !backend->base.acts_as_callers &&
@@ -84,11 +84,6 @@ enum fsal_error open_cached_descriptor(const struct fsal_file *file,
 		return syscall_error();
 	*held = descriptor_cache_add(cache, key, fd, true);
 	return *held ? FSAL_OK : FSAL_TRY_LATER;
-}
-
-static bool is_after(struct timespec a, struct timespec b)
-{
-	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
 /* Setting the atime may wait for the filesystem's journal, RWF_NOWAIT or not. */

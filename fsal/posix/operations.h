@@ -10,6 +10,10 @@
 __typeof__(fsal_access) posix_access;
 __typeof__(fsal_may_open) posix_may_open;
 
+/* acl.c */
+__typeof__(fsal_get_acl) posix_get_acl;
+__typeof__(fsal_set_acls) posix_set_acls;
+
 /* attributes.c */
 __typeof__(fsal_refresh) posix_refresh;
 
@@ -30,17 +34,20 @@ __typeof__(fsal_readlink) posix_readlink;
 /* ids.c */
 __typeof__(fsal_inode_of) posix_inode_of;
 
+/* limits.c */
+__typeof__(fsal_space) posix_space;
+__typeof__(fsal_pathconf) posix_pathconf;
+__typeof__(fsal_quota) posix_quota;
+
+/* list.c */
+__typeof__(fsal_list) posix_list;
+
 /* locks.c */
 __typeof__(fsal_lock) posix_lock;
 __typeof__(fsal_find_conflict) posix_find_conflict;
 
 /* lookup.c */
 __typeof__(fsal_lookup) posix_lookup;
-__typeof__(fsal_list) posix_list;
-
-/* mounts.c */
-__typeof__(fsal_is_mount_point) posix_is_mount_point;
-__typeof__(fsal_each_mount) posix_each_mount;
 
 /* names.c */
 __typeof__(fsal_make) posix_make;
@@ -61,8 +68,8 @@ __typeof__(fsal_sync) posix_sync;
 __typeof__(fsal_sync_volume) posix_sync_volume;
 
 /* volume.c */
+__typeof__(fsal_is_mount_point) posix_is_mount_point;
 __typeof__(fsal_probe) posix_probe;
 __typeof__(fsal_attach) posix_attach;
 __typeof__(fsal_root) posix_root;
-__typeof__(fsal_space) posix_space;
 void posix_free_volume(struct posix_volume *volume); /* for freeing the back end */

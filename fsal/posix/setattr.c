@@ -6,6 +6,7 @@
 #include "fsal/posix/confine.h"
 #include "fsal/posix/descriptor.h"
 #include "fsal/posix/identity.h"
+#include "fsal/posix/mode_lock.h"
 #include "fsal/posix/open.h"
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
@@ -38,19 +39,16 @@ static enum fsal_error set_owner(const struct fsal_file *file, const struct fsal
 
 static enum fsal_error set_mode(const struct fsal_file *file, uint32_t mode)
 {
-	struct posix_backend *backend = backend_of(volume_of(file));
-
 	/* Linux gives a symbolic link no mode of its own. */
 	if (file->attr.type == FSAL_SYMLINK)
 		return FSAL_OK;
-	if (!backend->base.acts_as_callers)
-		pthread_mutex_lock(&backend->mode_lock);
+	mode_lock(file);
 
-	enum fsal_error error = syscall_result(fchmodat(
-		backend->proc_fd, syscall_proc_name(path_fd(file)).text, mode & ALLPERMS, 0));
+	enum fsal_error error =
+		syscall_result(fchmodat(backend_of(volume_of(file))->proc_fd,
+					syscall_proc_name(path_fd(file)).text, mode & ALLPERMS, 0));
 
-	if (!backend->base.acts_as_callers)
-		pthread_mutex_unlock(&backend->mode_lock);
+	mode_unlock(file);
 	return error;
 }
 

@@ -12,12 +12,17 @@
 #include "fsal/posix/syscalls.h"
 #include "fsal/posix/volume_root.h"
 
+static bool sync_copy(int copy, void *whole_disk)
+{
+	return (*(const bool *)whole_disk ? syncfs(copy) : fsync(copy)) == 0;
+}
+
 /* A directory that has gone has nothing to sync. */
-static enum fsal_error sync_branches(const struct posix_volume *volume, int fd, int (*sync)(int))
+static enum fsal_error sync_branches(const struct posix_volume *volume, int fd, bool whole_disks)
 {
 	identity_use_own_rights(backend_of(volume));
 
-	enum fsal_error error = mergerfs_sync_branches(fd, sync);
+	enum fsal_error error = mergerfs_each_copy(fd, sync_copy, &whole_disks);
 
 	return error == FSAL_NOENT ? FSAL_OK : error;
 }
@@ -31,7 +36,7 @@ enum fsal_error posix_sync_volume(struct fsal_volume *volume)
 		return error;
 	error = syscall_result(syncfs(root->fd));
 	if (!error && ((struct posix_volume *)volume)->syncs_branches)
-		error = sync_branches((struct posix_volume *)volume, root->fd, syncfs);
+		error = sync_branches((struct posix_volume *)volume, root->fd, true);
 	if (error)
 		volume->backend->sync_failures++;
 	descriptor_release(root);
@@ -64,7 +69,7 @@ enum fsal_error posix_sync(struct fsal_file *file, struct fsal_open_file *writte
 		return posix_sync_volume(file->volume);
 
 	enum fsal_error error = file->attr.type == FSAL_DIRECTORY && volume_of(file)->syncs_branches
-					? sync_branches(volume_of(file), held->fd, fsync)
+					? sync_branches(volume_of(file), held->fd, false)
 					: descriptor_sync(held, file->earlier_sync_failures);
 
 	descriptor_release(held);

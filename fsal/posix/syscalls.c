@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -61,6 +62,28 @@ struct proc_name syscall_proc_name(int fd)
 
 	snprintf(name.text, sizeof(name.text), "%d", fd);
 	return name;
+}
+
+struct proc_path syscall_proc_path(int fd)
+{
+	struct proc_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+long syscall_read_number(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char text[32] = "";
+
+	if (fd < 0)
+		return -1;
+
+	bool is_number = read(fd, text, sizeof(text) - 1) > 0 && text[0] >= '0' && text[0] <= '9';
+
+	close(fd);
+	return is_number ? strtol(text, NULL, 10) : -1;
 }
 
 int syscall_open_no_symlinks(int directory, const char *path, int flags, unsigned resolve)

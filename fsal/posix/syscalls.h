@@ -20,6 +20,16 @@ struct proc_name {
 /* The descriptor's name in /proc/self/fd, for system calls that refuse an O_PATH descriptor. */
 struct proc_name syscall_proc_name(int fd);
 
+struct proc_path {
+	char text[sizeof("/proc/self/fd/") + sizeof(struct proc_name)];
+};
+
+/* The same as a whole path, for functions that take no directory. */
+struct proc_path syscall_proc_path(int fd);
+
+/* Returns the number with which a file in /proc or /sys begins, or -1. */
+long syscall_read_number(const char *path);
+
 /*
  * Calls openat2() so that it follows no symbolic link. With O_PATH, a link at the end of the path
  * is itself opened. Returns -1 and sets errno on failure.
@@ -44,6 +54,11 @@ static inline struct inode_key inode_key_of(const struct statx *status)
 static inline bool same_inode_key(struct inode_key a, struct inode_key b)
 {
 	return a.device == b.device && a.number == b.number;
+}
+
+static inline bool is_after(struct timespec a, struct timespec b)
+{
+	return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
 static inline bool is_dot_or_dot_dot(const char *name)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/attributes.h"
+#include "fsal/posix/identity.h"
 #include "fsal/posix/ids.h"
 #include "fsal/posix/kernel_handles.h"
 #include "fsal/posix/map/map.h"
@@ -15,6 +16,33 @@
 #include "fsal/posix/state_guard.h"
 #include "fsal/posix/syscalls.h"
 #include "fsal/posix/volume_root.h"
+
+bool posix_is_mount_point(struct fsal_backend *backend, const char *path)
+{
+	struct statx status;
+
+	identity_use_own_rights((struct posix_backend *)backend);
+	return statx(AT_FDCWD, path, 0, 0, &status) == 0 &&
+	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
+/* A snapshot's parent is the directory that lists them, whose number is one above theirs. */
+static bool is_snapshot(const struct volume_root *root)
+{
+	struct statx parent;
+
+	return root->filesystem->is_snapshot_stub &&
+	       statx(root->fd, "..", 0, STATX_INO, &parent) == 0 &&
+	       root->filesystem->is_snapshot_stub(parent.stx_ino - 1);
+}
+
+/* The kernel may still have the name of a snapshot that was destroyed, with nothing to mount. */
+static bool is_destroyed_snapshot(const struct volume_root *root)
+{
+	return root->filesystem->is_snapshot_stub &&
+	       root->filesystem->is_snapshot_stub(root->status.stx_ino) &&
+	       !(root->status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
 
 enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct fsal_probe *probe)
 {
@@ -25,13 +53,16 @@ enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct 
 	if (error)
 		return error;
 	probe->root_subvolume = kernel_handle_subvolume_of_file(root.filesystem, root.fd);
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
+	probe->is_volatile = root.filesystem->is_volatile || is_snapshot(&root);
 	close(root.fd);
+	if (is_destroyed_snapshot(&root))
+		return FSAL_NOENT;
 	if (state_guard_covers_path(backend, path))
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
-	probe->root_fileid = root.status.stx_ino;
+	probe->root_fileid = id_number_of_root(root.filesystem, &root.status);
 	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 	return FSAL_OK;
 }
@@ -57,40 +88,94 @@ static unsigned capabilities_of(const struct posix_volume *volume)
 	const struct filesystem *filesystem = volume->filesystem;
 
 	return (filesystem->local ? FSAL_CAN_NOWAIT | FSAL_CAN_SPLICE : 0) |
-	       (!filesystem->is_fuse || volume->syncs_branches ? FSAL_SYNCS_DIRECTORIES : 0) |
+	       (!filesystem->may_ignore_directory_syncs || volume->syncs_branches
+			? FSAL_SYNCS_DIRECTORIES
+			: 0) |
+	       (volume->syncs_new_inodes ? FSAL_SYNCS_NEW_INODES : 0) |
+	       (volume->link_max != 1 ? FSAL_HAS_LINKS : 0) |
 	       (ids_detect_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
+}
+
+/* A pool allows only what each of its branches does. */
+static bool take_on_branch(int copy, void *context)
+{
+	const struct filesystem *branch = filesystem_examine(copy);
+	struct posix_volume *volume = context;
+
+	if (!branch)
+		return false;
+	volume->syncs_new_inodes &= branch->syncs_new_inodes || branch->link_max == 1;
+	if (branch->link_max > 1 && (!volume->link_max || branch->link_max < volume->link_max))
+		volume->link_max = branch->link_max;
+	return true;
+}
+
+static enum fsal_error examine_root(struct posix_volume *volume, int root_fd)
+{
+	const struct filesystem *filesystem = filesystem_examine(root_fd);
+	struct statvfs mount;
+
+	if (!filesystem)
+		return FSAL_IO;
+	volume->filesystem = filesystem;
+	volume->updates_atime =
+		fstatvfs(root_fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
+	volume->root_subvolume = kernel_handle_subvolume_of_file(filesystem, root_fd);
+	volume->link_max = filesystem->link_max;
+	volume->syncs_new_inodes = filesystem->syncs_new_inodes || filesystem->has_branches;
+	volume->syncs_branches = filesystem->has_branches &&
+				 mergerfs_each_copy(root_fd, take_on_branch, volume) == FSAL_OK;
+	return ids_choose_kind(volume, root_fd);
 }
 
 static enum fsal_error examine(struct posix_volume *volume)
 {
-	struct statvfs mount;
 	struct volume_root root;
 	enum fsal_error error = volume_root_reopen(volume, &root);
 
 	if (error)
 		return error;
-	volume->filesystem = root.filesystem;
-	volume->updates_atime =
-		fstatvfs(root.fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));
-	volume->root_subvolume = kernel_handle_subvolume_of_file(root.filesystem, root.fd);
-	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
-	volume->syncs_branches = root.filesystem->is_fuse && mergerfs_detect(root.fd) &&
-				 mergerfs_sync_branches(root.fd, fsync) == FSAL_OK;
-	error = ids_choose_kind(volume, root.fd);
-	volume->base.capabilities = capabilities_of(volume);
+	error = examine_root(volume, root.fd);
 	close(root.fd);
-	return error || map_new(volume) ? error : FSAL_TRY_LATER;
+	if (error)
+		return error;
+	volume->base.capabilities = capabilities_of(volume);
+	return map_new(volume) ? FSAL_OK : FSAL_TRY_LATER;
 }
 
 static struct posix_volume *find_volume(const struct posix_backend *backend,
 					const struct fsal_volume_config *config)
 {
-	struct posix_volume *volume = backend->volumes;
+	struct posix_volume *volume = backend->volumes_by_number[config->number % VOLUME_BUCKETS];
 
 	while (volume && (volume->number != config->number ||
 			  strcmp(volume->identity, config->identity) != 0))
-		volume = volume->next;
+		volume = volume->next_in_bucket;
 	return volume;
+}
+
+/* Needs the lock. Returns false if memory runs out. */
+static bool publish(struct posix_backend *backend, struct posix_volume *volume)
+{
+	struct mounted_filesystem *mounted = backend->filesystems;
+
+	while (mounted && mounted->number != volume->base.filesystem)
+		mounted = mounted->next;
+	if (!mounted) {
+		mounted = malloc(sizeof(*mounted));
+		if (!mounted)
+			return false;
+		*mounted =
+			(struct mounted_filesystem){ backend->filesystems, volume->base.filesystem,
+						     PTHREAD_MUTEX_INITIALIZER };
+		backend->filesystems = mounted;
+	}
+	volume->mounted = mounted;
+	volume->next = backend->volumes;
+	volume->next_in_bucket = backend->volumes_by_number[volume->number % VOLUME_BUCKETS];
+	backend->volumes = volume;
+	backend->volumes_by_number[volume->number % VOLUME_BUCKETS] = volume;
+	return true;
 }
 
 static enum fsal_error add_volume(struct posix_backend *backend,
@@ -113,12 +198,10 @@ static enum fsal_error add_volume(struct posix_backend *backend,
 	pthread_mutex_lock(&backend->volumes_lock);
 	bool wanted = !error && !find_volume(backend, config);
 
-	if (wanted) {
-		volume->next = backend->volumes;
-		backend->volumes = volume;
-	}
+	if (wanted && !publish(backend, volume))
+		error = FSAL_TRY_LATER;
 	pthread_mutex_unlock(&backend->volumes_lock);
-	if (!wanted)
+	if (!wanted || error)
 		posix_free_volume(volume);
 	return error;
 }
@@ -163,28 +246,8 @@ enum fsal_error posix_root(struct fsal_volume *base, struct fsal_entry *entry)
 		return error;
 	error = attributes_read_entry(volume, root.fd, &root.status, entry);
 	close(root.fd);
+	if (!error && id_is_numbered_by_name(volume, true))
+		attributes_renumber(
+			entry, node_from(0, id_number_of_root(volume->filesystem, &root.status)));
 	return error;
-}
-
-enum fsal_error posix_space(struct fsal_file *file, struct fsal_space *space)
-{
-	struct statvfs status;
-
-	if (fstatvfs(path_fd(file), &status) != 0)
-		return syscall_error();
-
-	long link_max = fpathconf(path_fd(file), _PC_LINK_MAX);
-
-	*space = (struct fsal_space){
-		.total_bytes = (uint64_t)status.f_blocks * status.f_frsize,
-		.free_bytes = (uint64_t)status.f_bfree * status.f_frsize,
-		.available_bytes = (uint64_t)status.f_bavail * status.f_frsize,
-		.total_files = status.f_files,
-		.free_files = status.f_ffree,
-		.available_files = status.f_favail,
-		.name_max = status.f_namemax < FSAL_NAME_MAX ? (uint32_t)status.f_namemax
-							     : FSAL_NAME_MAX,
-		.link_max = link_max > 0 && link_max < INT32_MAX ? (uint32_t)link_max : INT32_MAX,
-	};
-	return FSAL_OK;
 }

@@ -6,6 +6,7 @@
 #include "server/admin/stats.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/base/text.h"
 #include "server/exports/render.h"
 #include "server/protocols/mount/list.h"
@@ -238,6 +239,32 @@ static json_t *why(struct daemon *daemon, const char *const *arguments)
 	return answer("text", exports_explain(daemon->exports, &address, arguments[1]));
 }
 
+static json_t *forget(struct daemon *daemon, const char *const *arguments)
+{
+	if (arguments[0][0] != '/')
+		return misuse(
+			must_format("\"%s\" is not an absolute path: give the disk's mount point",
+				    arguments[0]));
+
+	char *path = must_strdup(arguments[0]);
+
+	path_tidy(path);
+
+	enum fsal_error error = handles_forget_disk(daemon->handles, path);
+
+	free(path);
+	if (error == FSAL_NOENT)
+		return answer("error",
+			      must_format("no absent disk is waited for at %s: `stats` lists "
+					  "those that are",
+					  arguments[0]));
+	if (error)
+		return answer("error", must_format("cannot write to %s, so the disk is waited for "
+						   "again after a restart",
+						   daemon->state_dir.path));
+	return answer("text", must_strdup(""));
+}
+
 static bool print_mount(void *out, const struct address *client, struct span path)
 {
 	char *text = must_format("%.*s", (int)path.length, (const char *)path.data);
@@ -296,6 +323,7 @@ static const struct command {
 	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, true },
 	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
 	{ "stats", stats, 0, false },      { "why", why, 2, true },
+	{ "forget", forget, 1, true },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

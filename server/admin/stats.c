@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/base/counters.h"
+#include "server/base/disks.h"
 #include "server/rpc/meter.h"
 
 enum {
@@ -133,6 +134,47 @@ static void put_files(const struct section *top, struct fsal_stats stats)
 	report_gauge(&map, "files", stats.mapped_files, "Files in the handle maps that are open.");
 }
 
+static void put_disk_as(const struct section *disks, const struct disk_stats *disk, bool absent)
+{
+	struct section item = report_item(disks, "disk", disk->name);
+
+	report_gauge(&item, "absent", absent, "1 while it is not mounted, and its clients wait.");
+	report_gauge(&item, "silent_ns", disk->silent_ns,
+		     "How long it has not answered, or 0 while it does.");
+	report_gauge(&item, "stalled_calls", disk->waiting_calls,
+		     "Calls that have been in it for over 250 ms.");
+	report_counter(&item, "refused_calls", disk->refused_calls,
+		       "Calls that were told to try later, as it had too many.");
+}
+
+struct disk_report {
+	struct section section;
+	struct text_list absent;
+};
+
+static void put_disk(void *context, const struct disk_stats *disk)
+{
+	struct disk_report *report = context;
+	bool absent = false;
+
+	/* Several filesystems may have been mounted on one directory. */
+	if (json_object_get(report->section.object, disk->name) && !disk->silent_ns)
+		return;
+	for (size_t i = 0; i < report->absent.count; i++)
+		absent |= strcmp(report->absent.items[i], disk->name) == 0;
+	put_disk_as(&report->section, disk, absent);
+}
+
+static void put_disks(const struct section *top, const struct handles *handles)
+{
+	struct disk_report report = { report_group(top, "disks"), handles_absent_disks(handles) };
+
+	disks_each(put_disk, &report);
+	for (size_t i = 0; i < report.absent.count; i++)
+		put_disk(&report, &(struct disk_stats){ .name = report.absent.items[i] });
+	text_list_clear(&report.absent);
+}
+
 static void put_file_locks(const struct section *top, struct state *state)
 {
 	struct locks_stats stats = locks_stats(state);
@@ -158,6 +200,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	stats_cache_put(top, daemon->drc, HOTTEST_BUCKETS);
 	put_network(top, daemon->net);
 	put_files(top, fsal_stats(daemon->backend));
+	put_disks(top, daemon->handles);
 	put_file_locks(top, daemon->state);
 	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
 	stats_process_put(top, daemon, threads.taken_at);

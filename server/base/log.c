@@ -108,7 +108,7 @@ static bool limiter_admits(const char *topic)
 	return true;
 }
 
-void log_limited_on(const char *topic, const char *format, ...)
+void log_limited_at(enum log_level level, const char *topic, const char *format, ...)
 {
 	char message[MESSAGE_MAX];
 	va_list arguments;
@@ -119,6 +119,6 @@ void log_limited_on(const char *topic, const char *format, ...)
 
 	pthread_mutex_lock(&limiter.lock);
 	if (limiter_admits(topic ? topic : message))
-		log_warning("%s", message);
+		log_at(level, "%s", message);
 	pthread_mutex_unlock(&limiter.lock);
 }

@@ -29,5 +29,7 @@ void log_at(enum log_level level, const char *format, ...) __attribute__((format
 #define log_limited(...) log_limited_on(NULL, __VA_ARGS__)
 
 /* Like log_limited(), but warnings with the same `topic` count as repeats, whatever their text. */
-void log_limited_on(const char *topic, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+#define log_limited_on(topic, ...) log_limited_at(LOG_LEVEL_WARNING, topic, __VA_ARGS__)
+
+void log_limited_at(enum log_level level, const char *topic, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));

@@ -71,6 +71,8 @@ const struct setting setting_table[] = {
 	  "read \"name = value\" lines; flags win (" DEFAULT_CONFIG ")", .flag_only = true },
 	{ "check", 0, NULL, SETTING_SWITCH, AT(check), NULL,
 	  "check the settings and exports, print what they mean, and exit", .flag_only = true },
+	{ "print-unit-order", 0, NULL, SETTING_SWITCH, AT(print_unit_order), NULL,
+	  "print systemd's After= lines for the exports' mounts, and exit", .flag_only = true },
 	{ "help", 'h', NULL, SETTING_SWITCH, AT(help), NULL,
 	  "print this, and exit", .flag_only = true },
 	{ "version", 0, NULL, SETTING_SWITCH, AT(version), NULL,

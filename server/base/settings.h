@@ -68,6 +68,7 @@ struct settings {
 	uint64_t log_level;
 	char *config;
 	uint64_t check;
+	uint64_t print_unit_order;
 	uint64_t help;
 	uint64_t version;
 

@@ -117,7 +117,8 @@ bool state_file_write(const struct state_dir *state, const char *name, unsigned 
 		       fsync(state->fd) == 0;
 
 	if (!written) {
-		log_error("cannot write %s/%s: %s", state->path, name, strerror(errno));
+		log_limited_at(LOG_LEVEL_ERROR, NULL, "cannot write %s/%s: %s", state->path, name,
+			       strerror(errno));
 		unlinkat(state->fd, temporary, 0);
 	}
 	free(temporary);

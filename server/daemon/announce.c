@@ -32,6 +32,8 @@ static void announce_rule(const struct export_entry *entry, const struct export_
 void announce_exports(struct daemon *daemon, bool *all_usable)
 {
 	struct exports_view view = exports_view(daemon->exports);
+	enum export_condition *conditions = handles_check_exports(
+		daemon->handles, view.table, serves_nfs_version(&daemon->settings, 2));
 
 	*all_usable = true;
 	if (!view.table->count)
@@ -40,15 +42,12 @@ void announce_exports(struct daemon *daemon, bool *all_usable)
 	for (size_t i = 0; i < view.table->count; i++) {
 		const struct export_entry *entry = &view.table->exports[i];
 
-		if (!handles_check_export(daemon->handles, entry,
-					  serves_nfs_version(&daemon->settings, 2))) {
-			*all_usable = false;
-			continue;
-		}
-		for (size_t j = 0; j < entry->rule_count; j++)
+		*all_usable &= conditions[i] != EXPORT_IS_UNUSABLE;
+		for (size_t j = 0; conditions[i] == EXPORT_IS_SERVED && j < entry->rule_count; j++)
 			announce_rule(entry, &entry->rules[j],
 				      fsal_acts_as_callers(daemon->backend));
 	}
+	free(conditions);
 	exports_view_close(&view);
 }
 

@@ -58,10 +58,12 @@ struct daemon {
 	struct rpc_service portmapper;
 
 	bool saving_replies;
+	struct stop_timer *stop_timer;
 
 	/* Reloads may run side by side, so that one that hangs on a disk stops no later one. */
 	_Atomic uint64_t reloads_begun;
-	pthread_mutex_t reload_lock; /* guards `newest_reload`, `audit` and exports_install() */
+	pthread_mutex_t
+		reload_lock; /* guards `newest_reload`, `audit`, and the order of installing */
 	uint64_t newest_reload; /* the number of the one whose exports are in force */
 
 	/* These are taken in this order. Only the first is held while waiting for a disk. */
@@ -143,11 +145,21 @@ void daemon_unregister_ports(struct daemon *daemon);
 /* privileges.c: call it before any thread starts, because capabilities are per thread. */
 bool daemon_drop_privileges(void);
 
-/* stop.c: stops whatever has been started, so it also cleans up after a failed start. */
+/* stop.c. From now on, the process exits after STOP_SECONDS even if a disk keeps it waiting. */
+enum {
+	STOP_SECONDS = 8
+};
+
+void daemon_limit_stopping(struct daemon *daemon, enum exit_status status);
+
+/* Stops whatever has been started, so it also cleans up after a failed start. */
 void daemon_stop(struct daemon *daemon);
 
 /* systemd.c: does nothing unless a service manager has asked for notifications. */
 void daemon_notify_systemd(const char *message);
+
+/* Prints the lines of a unit file that start the daemon after the mounts of these exports. */
+void daemon_print_unit_order(const struct export_table *table);
 
 /* announce.c */
 void announce_exports(struct daemon *daemon, bool *all_usable);

@@ -24,10 +24,13 @@ static void list_registrations(const struct rpc_service *service, const struct n
 	}
 }
 
-/* Each lock program is registered on its own, as the host may run one of its own already. */
+/* These are each registered on their own, as the host may run them already. */
 static uint32_t group_of(uint32_t program)
 {
-	return program == NLM_PROGRAM || program == NSM_PROGRAM ? program : NFS_PROGRAM;
+	return program == NLM_PROGRAM || program == NSM_PROGRAM || program == RQUOTA_PROGRAM ||
+			       program == NFSACL_PROGRAM
+		       ? program
+		       : NFS_PROGRAM;
 }
 
 /* This and the two use_ functions return NULL, or the cause of their failure. */
@@ -39,8 +42,8 @@ static char *register_group(const struct daemon *daemon, uint32_t group)
 	for (size_t i = 0; i < all->count; i++)
 		if (group_of(all->items[i].program) == group)
 			some.items[some.count++] = all->items[i];
-	return rpcbind_register(&some,
-				group != NFS_PROGRAM && daemon->settings.locks == LOCKS_TAKE_OVER);
+	return rpcbind_register(&some, (group == NLM_PROGRAM || group == NSM_PROGRAM) &&
+					       daemon->settings.locks == LOCKS_TAKE_OVER);
 }
 
 static bool register_for_locks(const struct daemon *daemon, uint32_t program, const char *loss)
@@ -63,6 +66,14 @@ static char *use_rpcbind(struct daemon *daemon)
 	if (cause)
 		return cause;
 	daemon->discovery = BY_RPCBIND;
+
+	/* Clients use the NFS connection for ACLs, so an entry that another server left is
+	 * harmless. */
+	free(register_group(daemon, NFSACL_PROGRAM));
+	cause = register_group(daemon, RQUOTA_PROGRAM);
+	if (cause)
+		log_info("%s: clients' questions about quotas go there", cause);
+	free(cause);
 	if (!serves_locks(daemon))
 		return NULL;
 	daemon->locks_discoverable = register_for_locks(

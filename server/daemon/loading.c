@@ -3,22 +3,58 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "server/base/disk_task.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
+#include "server/base/symlinks.h"
 #include "server/daemon/daemon.h"
-#include "server/daemon/symlinks.h"
 #include "server/exports/audit.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
 
-/* Returns 0 if `path` is a directory, or else an errno value. */
-static int directory_problem(const char *path)
+static char *from_root(const char *path)
 {
+	char *working = path[0] == '/' || !path[0] ? NULL : getcwd(NULL, 0);
+	char *whole = working ? must_format("%s/%s", working, path) : must_strdup(path);
+
+	free(working);
+	return whole;
+}
+
+struct examination {
+	int error;
+	char path[];
+};
+
+static void examine(struct disk_task *task, void *argument)
+{
+	struct examination *examination = argument;
 	struct stat status;
 
-	return stat(path, &status) != 0 ? errno : S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+	if (disk_task_may_touch(task, examination->path))
+		examination->error = stat(examination->path, &status) != 0 ? errno
+				     : S_ISDIR(status.st_mode)             ? 0
+									   : ENOTDIR;
+}
+
+/* Returns 0 if `path` is a directory or its disk does not answer, or else an errno value. */
+static int directory_problem(const char *path)
+{
+	char *whole = from_root(path);
+	struct examination *examination = must_calloc(1, sizeof(*examination) + strlen(whole) + 1);
+
+	memcpy(examination->path, whole, strlen(whole));
+	free(whole);
+	if (!disk_task_run(examine, examination, free))
+		return 0;
+
+	int error = examination->error;
+
+	free(examination);
+	return error;
 }
 
 /*
@@ -27,17 +63,15 @@ static int directory_problem(const char *path)
  */
 static char *absolute_directory(const char *written)
 {
-	char *real = realpath(written, NULL);
+	char *tidy = from_root(written);
+	char *tidy_real;
+	char *real;
 
-	if (!real || written[0] != '/')
-		return real ? real : must_strdup(written);
-
-	char *tidy = must_strdup(written);
-
+	symlinks_follow_in_time(tidy, &real, NULL);
 	path_tidy(tidy);
+	symlinks_follow_in_time(tidy, &tidy_real, NULL);
 
-	char *tidy_real = realpath(tidy, NULL);
-	bool same = tidy_real && strcmp(tidy_real, real) == 0;
+	bool same = written[0] == '/' && strcmp(tidy_real, real) == 0;
 
 	free(tidy_real);
 	free(same ? real : tidy);
@@ -115,7 +149,7 @@ enum exit_status daemon_load_exports(const struct settings *settings, struct loa
 					 &loaded->diagnostics);
 	if (!loaded->table)
 		return status;
-	loaded->aliases = exports_resolve(loaded->table, symlinks_follow, &loaded->diagnostics);
+	loaded->aliases = exports_resolve(loaded->table, &loaded->diagnostics);
 	return EXIT_DONE;
 }
 

@@ -8,7 +8,9 @@
 #include "server/protocols/mount/list.h"
 #include "server/protocols/nfs2/nfs2.h"
 #include "server/protocols/nfs3/nfs3.h"
+#include "server/protocols/nfsacl/nfsacl.h"
 #include "server/protocols/nsm/nsm.h"
+#include "server/protocols/rquota/rquota.h"
 
 static void choose_addresses(struct daemon *daemon)
 {
@@ -51,10 +53,16 @@ static void offer_programs(struct daemon *daemon)
 {
 	struct rpc_service *service = &daemon->service;
 
-	if (serves_nfs_version(&daemon->settings, 3))
+	if (serves_nfs_version(&daemon->settings, 3)) {
 		rpc_offer(service, &nfs3_program, daemon->ops);
-	if (serves_nfs_version(&daemon->settings, 2))
+		rpc_offer(service, &nfsacl_program_v3, daemon->ops);
+	}
+	if (serves_nfs_version(&daemon->settings, 2)) {
 		rpc_offer(service, &nfs2_program, daemon->ops);
+		rpc_offer(service, &nfsacl_program_v2, daemon->ops);
+	}
+	rpc_offer(service, &rquota_program_v2, daemon->ops);
+	rpc_offer(service, &rquota_program_v1, daemon->ops);
 	rpc_offer(service, &mount_program_v3, &daemon->mountd);
 	rpc_offer(service, &mount_program_v2, &daemon->mountd);
 	rpc_offer(service, &mount_program_v1, &daemon->mountd);

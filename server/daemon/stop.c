@@ -1,6 +1,91 @@
-/* Taking the layers apart, from the top down. */
+/* Taking the layers apart, from the top down, within a limited time. */
+#include <errno.h>
+#include <fcntl.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/base/disk_task.h"
+#include "server/base/disks.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/wait.h"
 #include "server/daemon/daemon.h"
 #include "server/protocols/mount/list.h"
+
+struct stop_timer {
+	pthread_t thread;
+	sem_t cancelled;
+	enum exit_status status;
+	unsigned open_files;
+	int state_fd;
+};
+
+static void name_silent_disk(void *unused, const struct disk_stats *disk)
+{
+	(void)unused;
+	if (disk->silent_ns)
+		log_warning("the disk at %s is still not answering", disk->name);
+}
+
+/*
+ * The kernel keeps a process, with its descriptors, until its last thread has come back from a
+ * disk. The ports and the state directory are given up now, so that a new daemon can start.
+ */
+static void make_way_for_successor(const struct stop_timer *timer)
+{
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	int type;
+
+	for (int fd = STDERR_FILENO + 1; null >= 0 && fd < (int)timer->open_files; fd++)
+		if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) }) == 0)
+			dup2(null, fd);
+	flock(timer->state_fd, LOCK_UN);
+}
+
+/* Exiting now is as safe as a crash: clients repeat whatever has not been answered. */
+static void *run_timer(void *argument)
+{
+	struct stop_timer *timer = argument;
+	struct timespec until = wait_deadline(CLOCK_MONOTONIC, STOP_SECONDS * NS_PER_SECOND);
+
+	while (sem_clockwait(&timer->cancelled, CLOCK_MONOTONIC, &until) != 0) {
+		if (errno == EINTR)
+			continue;
+		disks_each(name_silent_disk, NULL);
+		log_warning("stopping after %d s, with work unfinished: clients will repeat it",
+			    STOP_SECONDS);
+		make_way_for_successor(timer);
+		_exit((int)timer->status);
+	}
+	return NULL;
+}
+
+void daemon_limit_stopping(struct daemon *daemon, enum exit_status status)
+{
+	struct stop_timer *timer = must_malloc(sizeof(*timer));
+
+	*timer = (struct stop_timer){ .status = status,
+				      .open_files = daemon->open_files,
+				      .state_fd =
+					      daemon->state_dir.path ? daemon->state_dir.fd : -1 };
+	sem_init(&timer->cancelled, 0, 0);
+	if (pthread_create(&timer->thread, NULL, run_timer, timer) == 0)
+		daemon->stop_timer = timer;
+	else
+		free(timer);
+}
+
+static void cancel_timer(struct stop_timer *timer)
+{
+	if (!timer)
+		return;
+	sem_post(&timer->cancelled);
+	pthread_join(timer->thread, NULL);
+	free(timer);
+}
 
 void daemon_stop(struct daemon *daemon)
 {
@@ -17,9 +102,11 @@ void daemon_stop(struct daemon *daemon)
 	mount_list_free(daemon->mountd.mounts);
 	drc_free(daemon->drc);
 	audit_stop(daemon);
+	disk_tasks_await();
 	ops_free(daemon->ops);
 	handles_free(daemon->handles);
 	exports_free(daemon->exports);
 	fsal_free(daemon->backend);
+	cancel_timer(daemon->stop_timer);
 	state_dir_close(&daemon->state_dir);
 }

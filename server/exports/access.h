@@ -20,7 +20,25 @@ struct export_caller {
 	uint32_t group_count; /* at most EXPORT_GROUPS_MAX */
 	const uint32_t *groups;
 	bool nowait;
+
+	/* May be NULL. Tells the thread pool which disk `call` turns to: see
+	 * export_caller_may_touch(). */
+	bool (*move)(void *call, uint64_t disk);
+	void *call;
 };
+
+/*
+ * Call this before touching a path that may be on another disk than the call began on. If that disk
+ * hangs and can take no more calls, this is false. `caller` is a struct export_caller.
+ */
+bool export_caller_may_touch(void *caller, const char *path);
+
+/*
+ * Sets *real to where a path that a client has asked for leads, as mountd's realpath() would. The
+ * caller frees it, also after FSAL_TRY_LATER, which says that a disk on the way hangs (links.c).
+ */
+enum fsal_error exports_real_path(struct exports *exports, const struct export_caller *caller,
+				  const char *path, char **real);
 
 enum export_purpose {
 	EXPORT_TO_READ,

@@ -110,13 +110,9 @@ struct export_decision exports_decide_path(const struct exports *exports,
 {
 	struct export_decision innermost = { .verdict = EXPORT_NOT_EXPORTED };
 
-	/* The table is sorted, so going backwards meets the innermost export first. */
-	for (size_t i = table->count; i-- > 0;) {
-		if (!path_under(table->exports[i].path, path))
-			continue;
-
-		struct export_decision decision =
-			exports_decide_root(exports, &table->exports[i], caller);
+	for (const struct export_entry *entry = export_table_innermost(table, path); entry;
+	     entry = export_table_outer(table, entry)) {
+		struct export_decision decision = exports_decide_root(exports, entry, caller);
 
 		if (decision.verdict != EXPORT_CLIENT_NOT_LISTED)
 			return decision;

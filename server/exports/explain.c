@@ -22,7 +22,8 @@ static char *not_listed(const struct export_entry *entry, const struct address *
 }
 
 /* Returns the cause of a refusal, the line that decided it, and the fix. The caller frees it. */
-static char *reason_for(const struct export_decision *decision, const struct export_caller *caller)
+static char *reason_for(const struct export_decision *decision, const struct export_caller *caller,
+			const char *path)
 {
 	const struct export_rule *rule = decision->rule;
 
@@ -52,7 +53,11 @@ static char *reason_for(const struct export_decision *decision, const struct exp
 				   "directory: add `crossmnt` (%s)",
 				   rule->origin);
 	default:
-		return must_strdup("it is not in any export: export it, or a directory above it");
+		return must_strdup(
+			strcmp(path, "/") == 0
+				? "it is not in any export: have the client mount an export "
+				  "by its full path, as `showmount -e` lists it"
+				: "it is not in any export: correct the path, or export it");
 	}
 }
 
@@ -65,7 +70,7 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 		return verdict == EXPORT_ADMITTED ? FSAL_OK : FSAL_WOULD_BLOCK;
 
 	struct address_text client = address_show(caller->address);
-	char *reason = reason_for(decision, caller);
+	char *reason = reason_for(decision, caller, path);
 	/* This text identifies repeats, so it leaves out the port, which differs each time. */
 	char *topic = must_format("%s %d %s %s", client.text, verdict,
 				  decision->rule ? decision->rule->origin : "", path);
@@ -86,7 +91,7 @@ static const char *mount_error_text(enum fsal_error error)
 	case FSAL_NOENT:
 		return "no such directory: make it, or correct the path";
 	case FSAL_NOTDIR:
-		return "the path leads through a file or a symbolic link: mount a real directory";
+		return "the path leads through a file or a loop of links: mount a directory";
 	case FSAL_ACCES:
 		return "permission denied: mount a directory that the daemon may reach, outside "
 		       "its "
@@ -150,12 +155,12 @@ static void describe_rights(FILE *out, const struct exports *exports,
 
 static void describe_verdict(FILE *out, const struct exports *exports,
 			     const struct export_decision *decision,
-			     const struct export_caller *caller)
+			     const struct export_caller *caller, const char *path)
 {
 	if (decision->verdict == EXPORT_ADMITTED) {
 		describe_rights(out, exports, &decision->rule->options);
 	} else {
-		char *reason = reason_for(decision, caller);
+		char *reason = reason_for(decision, caller, path);
 
 		fprintf(out, "is refused: %s\n", reason);
 		free(reason);
@@ -173,8 +178,11 @@ static void describe_verdict(FILE *out, const struct exports *exports,
 char *exports_explain(struct exports *exports, const struct address *address, const char *path)
 {
 	struct export_caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
+	char *real;
+
+	exports_real_path(exports, &caller, path, &real);
+
 	struct exports_view view = exports_view(exports);
-	char *real = exports_real_path(&view, path);
 	struct export_decision decision = exports_decide_path(exports, view.table, &caller, real);
 	enum fsal_error error = decision.verdict == EXPORT_ADMITTED
 					? follow(exports, view.table, &caller, real, &decision)
@@ -186,7 +194,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	fprintf(out, "%s at ", address_show(address).text);
 	export_write_word(out, real);
 	fputc(' ', out);
-	describe_verdict(out, exports, &decision, &caller);
+	describe_verdict(out, exports, &decision, &caller, real);
 	if (error)
 		fprintf(out, "but the path cannot be mounted: %s\n", mount_error_text(error));
 	fclose(out);

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/base/path.h"
 #include "server/base/stripe.h"
 #include "server/exports/clients/groups.h"
 #include "server/exports/clients/names.h"
@@ -75,8 +74,8 @@ static struct generation *vacant_generation(struct exports *exports)
 	return generation;
 }
 
-void exports_install(struct exports *exports, struct export_table *table,
-		     struct export_aliases *aliases)
+static void install(struct exports *exports, struct export_table *table,
+		    struct export_aliases *aliases)
 {
 	struct generation *generation = vacant_generation(exports);
 
@@ -89,6 +88,27 @@ void exports_install(struct exports *exports, struct export_table *table,
 	exports->serial = generation->serial;
 }
 
+void exports_install(struct exports *exports, struct export_table *table,
+		     struct export_aliases *aliases)
+{
+	pthread_mutex_lock(&exports->install_lock);
+	install(exports, table, aliases);
+	pthread_mutex_unlock(&exports->install_lock);
+}
+
+bool exports_replace(struct exports *exports, uint64_t serial, struct export_table *table,
+		     struct export_aliases *aliases)
+{
+	pthread_mutex_lock(&exports->install_lock);
+
+	bool is_current = exports->serial == serial;
+
+	if (is_current)
+		install(exports, table, aliases);
+	pthread_mutex_unlock(&exports->install_lock);
+	return is_current;
+}
+
 uint64_t exports_serial(const struct exports *exports)
 {
 	return exports->serial;
@@ -99,6 +119,8 @@ struct exports *exports_new(struct fsal_backend *backend, bool manage_gids)
 	struct exports *exports = must_calloc(1, sizeof(*exports));
 
 	exports->backend = backend;
+	pthread_mutex_init(&exports->install_lock, NULL);
+	pthread_mutex_init(&exports->following_lock, NULL);
 	exports->groups = manage_gids ? group_cache_new() : NULL;
 	exports_install(exports, must_calloc(1, sizeof(struct export_table)), NULL);
 	return exports;
@@ -118,37 +140,6 @@ void exports_free(struct exports *exports)
 	free(exports);
 }
 
-struct resolving {
-	struct export_aliases *aliases;
-	char *(*follow_links)(const char *path);
-};
-
-static char *note_real_path(const char *path, void *context)
-{
-	const struct resolving *resolving = context;
-	struct export_aliases *aliases = resolving->aliases;
-	char *real = resolving->follow_links(path);
-
-	if (real && strcmp(real, path) != 0) {
-		aliases->items =
-			must_resize(aliases->items, aliases->count + 1, sizeof(*aliases->items));
-		aliases->items[aliases->count++] =
-			(struct export_alias){ must_strdup(path), must_strdup(real) };
-	}
-	return real;
-}
-
-struct export_aliases *exports_resolve(struct export_table *table,
-				       char *(*follow_links)(const char *path),
-				       struct export_diagnostics *diagnostics)
-{
-	struct export_aliases *aliases = must_calloc(1, sizeof(*aliases));
-
-	export_table_resolve_paths(table, note_real_path,
-				   &(struct resolving){ aliases, follow_links }, diagnostics);
-	return aliases;
-}
-
 void export_aliases_free(struct export_aliases *aliases)
 {
 	if (!aliases)
@@ -159,27 +150,4 @@ void export_aliases_free(struct export_aliases *aliases)
 	}
 	free(aliases->items);
 	free(aliases);
-}
-
-char *exports_real_path(const struct exports_view *view, const char *path)
-{
-	char *tidy = must_format("/%s", path);
-	const struct export_alias *best = NULL;
-
-	path_tidy(tidy);
-	for (size_t i = 0; view->aliases && i < view->aliases->count; i++) {
-		const struct export_alias *alias = &view->aliases->items[i];
-
-		if (path_under(alias->written, tidy) &&
-		    (!best || strlen(alias->written) > strlen(best->written)))
-			best = alias;
-	}
-	if (!best)
-		return tidy;
-
-	char *real = must_format("%s/%s", best->real, path_under(best->written, tidy));
-
-	free(tidy);
-	path_tidy(real);
-	return real;
 }

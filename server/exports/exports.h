@@ -19,15 +19,14 @@ struct exports *exports_new(struct fsal_backend *backend, bool manage_gids);
 void exports_free(struct exports *exports);
 
 /*
- * Gives each export the path that `follow_links` returns for it, unless that is NULL. The result
- * remembers the paths as they were written, since clients may mount by either.
+ * Follows the symbolic links in the exports' paths, and waits only so long for a disk. The result
+ * remembers the paths as they were written, since clients may mount by either (links.c).
  */
 struct export_aliases *exports_resolve(struct export_table *table,
-				       char *(*follow_links)(const char *path),
 				       struct export_diagnostics *diagnostics);
 void export_aliases_free(struct export_aliases *aliases);
 
-/* Takes ownership of both, and uses them for all later checks. Callers must serialize this. */
+/* Takes ownership of both, and uses them for all later checks. */
 void exports_install(struct exports *exports, struct export_table *table,
 		     struct export_aliases *aliases);
 
@@ -45,5 +44,5 @@ struct exports_view {
 struct exports_view exports_view(struct exports *exports);
 void exports_view_close(struct exports_view *view);
 
-/* Tidies a path that a client asked for, and replaces an alias in it. The caller frees it. */
-char *exports_real_path(const struct exports_view *view, const char *path);
+/* Tries the paths that were unresolved again, and installs a new table if any leads further. */
+void exports_follow_new_links(struct exports *exports);

@@ -34,6 +34,14 @@ struct export_options {
 	bool nohide;
 	bool nordirplus;
 	bool insecure_locks;
+	bool no_acl;
+	bool fsid_is_taken; /* an earlier export has the same `fsid`, and keeps it */
 	char fsid[EXPORT_FSID_MAX]; /* empty, a decimal number, or a UUID as 32 hex digits */
 	char unmet[EXPORT_UNMET_MAX]; /* the sec= or xprtsec= that denies every flavor, or empty */
 };
+
+/* The fsid= that identifies the export's filesystem, or "". */
+static inline const char *export_own_fsid(const struct export_options *options)
+{
+	return options->fsid_is_taken ? "" : options->fsid;
+}

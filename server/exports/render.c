@@ -48,6 +48,7 @@ static void write_common_options(FILE *out, const char *path, const struct expor
 	fputs(options->nohide ? ",nohide" : "", out);
 	fputs(options->nordirplus ? ",nordirplus" : "", out);
 	fputs(options->insecure_locks ? ",insecure_locks" : "", out);
+	fputs(options->no_acl ? ",no_acl" : "", out);
 	if (options->fsid[0])
 		fprintf(out, ",fsid=%s", options->fsid);
 	if (rule->mountpoint && strcmp(rule->mountpoint, path) == 0)

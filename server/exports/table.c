@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/exports/clients/client.h"
+#include "server/exports/rule_index.h"
 
 struct export_rule export_rule_make(const struct export_client *client,
 				    const struct export_options *options, const char *mountpoint,
@@ -52,207 +54,245 @@ void export_rule_warn_if_unusable(const struct export_rule *rule,
 			      tls ? "none" : "sys");
 }
 
-/* Returns the index of `path`, or the index at which to insert it. */
-static size_t position_of(const struct export_table *table, const char *path)
+const struct export_entry *export_table_innermost(const struct export_table *table,
+						  const char *path)
 {
-	size_t low = 0;
-	size_t high = table->count;
+	return path_find_innermost(path, strlen(path), table->exports, table->count,
+				   sizeof(*table->exports));
+}
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (strcmp(table->exports[middle].path, path) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+const struct export_entry *export_table_outer(const struct export_table *table,
+					      const struct export_entry *entry)
+{
+	return path_find_innermost(entry->path,
+				   path_parent_length(entry->path, strlen(entry->path)),
+				   table->exports, table->count, sizeof(*table->exports));
 }
 
 const struct export_entry *export_table_find(const struct export_table *table, const char *path)
 {
-	size_t position = position_of(table, path);
+	const struct export_entry *entry = export_table_innermost(table, path);
 
-	if (position == table->count || strcmp(table->exports[position].path, path) != 0)
-		return NULL;
-	return &table->exports[position];
+	return entry && strcmp(entry->path, path) == 0 ? entry : NULL;
 }
 
 enum export_match export_match(const struct export_entry *entry, const struct address *peer,
 			       bool may_block, const struct export_rule **rule)
 {
-	*rule = NULL;
-	for (size_t i = 0; i < entry->rule_count; i++) {
-		enum export_match result =
-			export_client_match(entry->rules[i].client, peer, may_block);
+	return rule_index_match(entry->index, entry->rules, peer, may_block, rule);
+}
 
-		if (result == EXPORT_MATCH)
-			*rule = &entry->rules[i];
-		if (result != EXPORT_NO_MATCH)
-			return result;
+static void append_rule(struct export_entry *entry, const struct export_rule *rule)
+{
+	entry->rules = must_resize(entry->rules, entry->rule_count + 1, sizeof(*entry->rules));
+	entry->rules[entry->rule_count++] = *rule;
+}
+
+/* Returns the last entry if it has this path, and otherwise a new one. */
+static struct export_entry *append_entry(struct export_table *table, const char *path)
+{
+	if (!table->count || strcmp(table->exports[table->count - 1].path, path) != 0) {
+		table->exports =
+			must_resize(table->exports, table->count + 1, sizeof(*table->exports));
+		table->exports[table->count++] = (struct export_entry){ .path = must_strdup(path) };
 	}
-	return EXPORT_NO_MATCH;
+	return &table->exports[table->count - 1];
 }
 
-static struct export_entry *find_or_add(struct export_table *table, const char *path)
+void export_table_add(struct export_table *table, const char *path, struct export_rule *rule)
 {
-	size_t position = position_of(table, path);
-
-	if (export_table_find(table, path))
-		return &table->exports[position];
-	table->exports = must_resize(table->exports, table->count + 1, sizeof(*table->exports));
-
-	struct export_entry *added = &table->exports[position];
-
-	memmove(added + 1, added, (table->count++ - position) * sizeof(*added));
-	*added = (struct export_entry){ .path = must_strdup(path) };
-	return added;
+	rule->serial = table->next_serial++;
+	append_rule(append_entry(table, path), rule);
 }
 
-static const struct export_rule *rule_with_fsid(const struct export_entry *entry, const char *fsid)
+struct export_table *export_table_copy(const struct export_table *table)
 {
-	for (size_t i = 0; i < entry->rule_count; i++)
-		if (strcmp(entry->rules[i].options.fsid, fsid) == 0)
-			return &entry->rules[i];
-	return NULL;
+	struct export_table *copy = must_calloc(1, sizeof(*copy));
+
+	for (const struct export_entry *from = table->exports; copy->count < table->count; from++) {
+		struct export_entry *to = append_entry(copy, from->path);
+
+		to->unresolved = from->unresolved;
+		for (const struct export_rule *rule = from->rules;
+		     to->rule_count < from->rule_count; rule++) {
+			struct export_rule same = export_rule_make(rule->client, &rule->options,
+								   rule->mountpoint, &rule->place);
+
+			same.serial = rule->serial;
+			same.warned = rule->warned;
+			append_rule(to, &same);
+		}
+	}
+	return copy;
 }
 
-bool export_table_check_fsid(const struct export_table *table, const char *path,
-			     const struct export_rule *rule, struct export_diagnostics *diagnostics)
+static int compare_entries(const void *a, const void *b)
+{
+	return strcmp(((const struct export_entry *)a)->path,
+		      ((const struct export_entry *)b)->path);
+}
+
+static void merge_entries(struct export_table *table)
+{
+	struct export_table merged = { .next_serial = table->next_serial };
+
+	if (table->count)
+		qsort(table->exports, table->count, sizeof(*table->exports), compare_entries);
+	for (size_t i = 0; i < table->count; i++) {
+		struct export_entry *from = &table->exports[i];
+		struct export_entry *to = append_entry(&merged, from->path);
+
+		merged.unresolved_count += from->unresolved && !to->unresolved;
+		to->unresolved |= from->unresolved;
+		for (size_t j = 0; j < from->rule_count; j++)
+			append_rule(to, &from->rules[j]);
+		rule_index_free(from->index);
+		free(from->rules);
+		free(from->path);
+	}
+	free(table->exports);
+	*table = merged;
+}
+
+static int compare_precedence(const void *one, const void *other)
+{
+	const struct export_rule *a = one;
+	const struct export_rule *b = other;
+	int order = (int)export_client_rank(a->client) - (int)export_client_rank(b->client);
+
+	return order ? order : a->serial < b->serial ? -1 : 1;
+}
+
+/* Returns false for a duplicate. Of two rules for one client, the one written first stays. */
+static bool check_against_earlier(const struct export_entry *entry, struct export_rule *rule,
+				  struct export_diagnostics *diagnostics)
 {
 	const struct export_reporter reporter = { diagnostics, rule->place };
-	const char *fsid = rule->options.fsid;
+	const struct export_rule *same = rule_index_same(entry->index, entry->rules, rule->client);
+	const struct export_rule *larger =
+		rule->warned ? NULL
+			     : rule_index_shadowing(entry->index, entry->rules, rule->client);
 
-	for (size_t i = 0; fsid[0] && i < table->count; i++) {
-		const struct export_entry *other = &table->exports[i];
-		const struct export_rule *holder = rule_with_fsid(other, fsid);
-
-		if (holder && strcmp(other->path, path) != 0)
-			return export_parse_error(
-				&reporter,
-				"fsid=%s already belongs to %s (%s): give each path "
-				"an fsid of its own, or none",
-				fsid, other->path, holder->origin);
-	}
-	return true;
-}
-
-static bool precedes(const struct export_rule *a, const struct export_rule *b)
-{
-	unsigned a_rank = export_client_rank(a->client);
-	unsigned b_rank = export_client_rank(b->client);
-
-	return a_rank != b_rank ? a_rank < b_rank : a->serial < b->serial;
-}
-
-static void insert_rule(struct export_entry *entry, const struct export_rule *rule)
-{
-	size_t position = entry->rule_count++;
-
-	entry->rules = must_resize(entry->rules, entry->rule_count, sizeof(*entry->rules));
-	for (; position > 0 && precedes(rule, &entry->rules[position - 1]); position--)
-		entry->rules[position] = entry->rules[position - 1];
-	entry->rules[position] = *rule;
-}
-
-static bool shadows(const struct export_client *earlier, const struct export_client *later)
-{
-	return earlier->kind == EXPORT_CLIENT_NETWORK && later->kind == EXPORT_CLIENT_NETWORK &&
-	       earlier->network.bits < later->network.bits &&
-	       network_contains(&earlier->network, &later->network.base);
-}
-
-static void warn_if_shadowed(const struct export_entry *entry, const struct export_rule *rule,
-			     struct export_diagnostics *diagnostics)
-{
-	for (size_t i = 0; i < entry->rule_count; i++) {
-		const struct export_rule *earlier = &entry->rules[i];
-
-		if (!shadows(earlier->client, rule->client))
-			continue;
-		export_report(&(struct export_reporter){ diagnostics, rule->place }, EXPORT_WARNING,
-			      "`%s` is shadowed by `%s` (%s), as the first network listed decides: "
-			      "put the smaller one first",
-			      rule->client_text, earlier->client_text, earlier->origin);
-		return;
-	}
-}
-
-static bool is_duplicate(const struct export_entry *entry, const struct export_rule *rule,
-			 struct export_diagnostics *diagnostics)
-{
-	for (size_t i = 0; i < entry->rule_count; i++) {
-		if (!export_client_same(entry->rules[i].client, rule->client))
-			continue;
-		export_report(&(struct export_reporter){ diagnostics, rule->place }, EXPORT_WARNING,
+	if (same)
+		export_report(&reporter, EXPORT_WARNING,
 			      "%s is already exported to `%s` (%s), so this duplicate is ignored: "
 			      "remove one of them",
-			      entry->path, rule->client_text, entry->rules[i].origin);
-		return true;
-	}
-	return false;
+			      entry->path, rule->client_text, same->origin);
+	else if (larger)
+		export_report(&reporter, EXPORT_WARNING,
+			      "`%s` is shadowed by `%s` (%s), as the first network listed decides: "
+			      "put the smaller one first",
+			      rule->client_text, larger->client_text, larger->origin);
+	rule->warned |= larger != NULL;
+	return !same;
 }
 
-void export_table_add(struct export_table *table, const char *path, struct export_rule *rule,
-		      struct export_diagnostics *diagnostics)
-{
-	struct export_entry *entry = find_or_add(table, path);
-
-	if (is_duplicate(entry, rule, diagnostics)) {
-		export_rule_clear(rule);
-		return;
-	}
-	warn_if_shadowed(entry, rule, diagnostics);
-	rule->serial = table->next_serial++;
-	insert_rule(entry, rule);
-}
-
-/* Of two rules for one client, the one written first stays. */
-static void drop_duplicates(struct export_entry *entry, struct export_diagnostics *diagnostics)
+static void index_rules(struct export_entry *entry, struct export_diagnostics *diagnostics)
 {
 	size_t count = entry->rule_count;
 
+	qsort(entry->rules, count, sizeof(*entry->rules), compare_precedence);
+	entry->index = rule_index_new(count);
 	entry->rule_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (is_duplicate(entry, &entry->rules[i], diagnostics))
+		if (check_against_earlier(entry, &entry->rules[i], diagnostics)) {
+			entry->rules[entry->rule_count] = entry->rules[i];
+			rule_index_add(entry->index, entry->rules, entry->rule_count++);
+		} else {
 			export_rule_clear(&entry->rules[i]);
-		else
-			entry->rules[entry->rule_count++] = entry->rules[i];
-	}
-}
-
-static void move_rules(struct export_entry *from, struct export_entry *to)
-{
-	for (size_t i = 0; i < from->rule_count; i++) {
-		struct export_rule *rule = &from->rules[i];
-
-		if (rule->mountpoint && strcmp(rule->mountpoint, from->path) == 0) {
-			free(rule->mountpoint);
-			rule->mountpoint = must_strdup(to->path);
 		}
-		insert_rule(to, rule);
 	}
-	free(from->rules);
-	free(from->path);
 }
 
-void export_table_resolve_paths(struct export_table *table,
-				char *(*real_path)(const char *path, void *context), void *context,
-				struct export_diagnostics *diagnostics)
+struct fsid_use {
+	const struct export_entry *entry;
+	struct export_rule *rule;
+};
+
+static int compare_fsids(const void *one, const void *other)
 {
-	struct export_table resolved = { .next_serial = table->next_serial };
+	const struct export_rule *a = ((const struct fsid_use *)one)->rule;
+	const struct export_rule *b = ((const struct fsid_use *)other)->rule;
+	int order = strcmp(a->options.fsid, b->options.fsid);
+
+	return order ? order : a->serial < b->serial ? -1 : 1;
+}
+
+/* Clients take two directories with one fsid for one filesystem, so only the first keeps it. */
+static void note_shared_fsid(struct fsid_use use, struct fsid_use first,
+			     struct export_diagnostics *diagnostics)
+{
+	struct export_options *options = &use.rule->options;
+	bool is_taken = use.entry != first.entry;
+
+	if (is_taken && !options->fsid_is_taken)
+		export_report(
+			&(struct export_reporter){ diagnostics, use.rule->place }, EXPORT_WARNING,
+			"fsid=%s already belongs to %s (%s), so %s gets another: give each "
+			"path an fsid of its own, or none",
+			options->fsid, first.entry->path, first.rule->origin, use.entry->path);
+	options->fsid_is_taken = is_taken;
+}
+
+static void find_shared_fsids(struct export_table *table, struct export_diagnostics *diagnostics)
+{
+	struct fsid_use *uses = NULL;
+	size_t count = 0;
 
 	for (size_t i = 0; i < table->count; i++) {
 		struct export_entry *entry = &table->exports[i];
-		char *real = real_path(entry->path, context);
 
-		move_rules(entry, find_or_add(&resolved, real ? real : entry->path));
-		free(real);
+		for (size_t j = 0; j < entry->rule_count; j++) {
+			if (!entry->rules[j].options.fsid[0])
+				continue;
+			uses = must_resize(uses, count + 1, sizeof(*uses));
+			uses[count++] = (struct fsid_use){ entry, &entry->rules[j] };
+		}
 	}
-	for (size_t i = 0; i < resolved.count; i++)
-		drop_duplicates(&resolved.exports[i], diagnostics);
-	free(table->exports);
-	*table = resolved;
+	if (count)
+		qsort(uses, count, sizeof(*uses), compare_fsids);
+	for (size_t i = 0, first = 0; i < count; i++) {
+		if (strcmp(uses[i].rule->options.fsid, uses[first].rule->options.fsid) != 0)
+			first = i;
+		note_shared_fsid(uses[i], uses[first], diagnostics);
+	}
+	free(uses);
+}
+
+void export_table_finish(struct export_table *table, struct export_diagnostics *diagnostics)
+{
+	merge_entries(table);
+	for (size_t i = 0; i < table->count; i++)
+		index_rules(&table->exports[i], diagnostics);
+	find_shared_fsids(table, diagnostics);
+}
+
+/* Takes ownership of `path`. */
+static void move_entry(struct export_entry *entry, char *path)
+{
+	for (size_t i = 0; i < entry->rule_count; i++) {
+		struct export_rule *rule = &entry->rules[i];
+
+		if (rule->mountpoint && strcmp(rule->mountpoint, entry->path) == 0) {
+			free(rule->mountpoint);
+			rule->mountpoint = must_strdup(path);
+		}
+	}
+	free(entry->path);
+	entry->path = path;
+}
+
+void export_table_resolve_paths(struct export_table *table,
+				char *(*real_path)(struct export_entry *entry, void *context),
+				void *context, struct export_diagnostics *diagnostics)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		char *real = real_path(&table->exports[i], context);
+
+		if (real)
+			move_entry(&table->exports[i], real);
+	}
+	export_table_finish(table, diagnostics);
 }
 
 void export_table_free(struct export_table *table)
@@ -264,6 +304,7 @@ void export_table_free(struct export_table *table)
 
 		for (size_t j = 0; j < entry->rule_count; j++)
 			export_rule_clear(&entry->rules[j]);
+		rule_index_free(entry->index);
 		free(entry->rules);
 		free(entry->path);
 	}

@@ -20,6 +20,7 @@ struct export_rule {
 	struct export_options options;
 	struct export_place place;
 	size_t serial; /* the order in which the rules were written, across all files */
+	bool warned; /* that it is shadowed */
 };
 
 /* One exported directory. */
@@ -27,20 +28,30 @@ struct export_entry {
 	char *path; /* absolute, with no ".", "..", doubled or final slash */
 	struct export_rule *rules; /* in order of precedence */
 	size_t rule_count;
+	struct rule_index *index;
+	bool unresolved; /* its path could not be followed to the end, and may yet be a link */
 };
 
 struct export_table {
 	struct export_entry *exports; /* sorted by path, each path once */
 	size_t count;
 	size_t next_serial;
+	size_t unresolved_count;
 };
 
 /* Returns the export with exactly this path, or NULL. */
 const struct export_entry *export_table_find(const struct export_table *table, const char *path);
 
+/* These return the innermost export that contains the path, and the next one out, or NULL. */
+const struct export_entry *export_table_innermost(const struct export_table *table,
+						  const char *path);
+const struct export_entry *export_table_outer(const struct export_table *table,
+					      const struct export_entry *entry);
+
 /*
  * Finds the first rule that matches `peer`, and sets *rule to it or to NULL. A rule that matches
- * may still allow no flavor. Takes no lock if the rules name only addresses and networks.
+ * may still allow no flavor. Takes no lock if the rules name only addresses and networks,
+ * and then no longer for many rules than for a few.
  */
 enum export_match export_match(const struct export_entry *entry, const struct address *peer,
 			       bool may_block, const struct export_rule **rule);
@@ -60,20 +71,20 @@ void export_rule_clear(struct export_rule *rule);
 void export_rule_warn_if_unusable(const struct export_rule *rule,
 				  struct export_diagnostics *diagnostics);
 
-/* Reports an error and returns false if another path already has the rule's fsid. */
-bool export_table_check_fsid(const struct export_table *table, const char *path,
-			     const struct export_rule *rule,
-			     struct export_diagnostics *diagnostics);
+/* Takes ownership of the rule. The table can be used only after export_table_finish(). */
+void export_table_add(struct export_table *table, const char *path, struct export_rule *rule);
 
-/* Takes ownership of the rule. Warns if an earlier rule duplicates or shadows it. */
-void export_table_add(struct export_table *table, const char *path, struct export_rule *rule,
-		      struct export_diagnostics *diagnostics);
+/* Sorts and indexes it. Warns of duplicate and shadowed rules, and of shared fsids. */
+void export_table_finish(struct export_table *table, struct export_diagnostics *diagnostics);
+
+/* Returns a table with the same rules, which is not finished yet. */
+struct export_table *export_table_copy(const struct export_table *table);
 
 /*
  * Replaces each export's path by what `real_path` returns for it: an allocated path in the form of
- * export_entry.path, or NULL to keep it. Exports that turn out to be the same directory are merged.
- * Pointers to exports and rules become invalid.
+ * export_entry.path, or NULL to keep it. It may also set `unresolved`. This finishes the table,
+ * which merges exports that turn out to be the same directory.
  */
 void export_table_resolve_paths(struct export_table *table,
-				char *(*real_path)(const char *path, void *context), void *context,
-				struct export_diagnostics *diagnostics);
+				char *(*real_path)(struct export_entry *entry, void *context),
+				void *context, struct export_diagnostics *diagnostics);

@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/disks.h"
 #include "server/base/memory.h"
-#include "server/base/path.h"
+#include "server/base/mount_table.h"
 #include "server/base/text.h"
 
 /*
@@ -51,49 +52,70 @@ static uint64_t fsid_of(const struct volume *volume)
 	return text_to_number(name, &number) ? number : volume->digest;
 }
 
-static enum fsal_error connect_volume(struct handles *handles, struct volume *volume,
-				      const char *path, const struct fsal_probe *probe)
-{
-	struct fsal_volume_config config = { path, probe->identity, volume->number,
-					     fsid_of(volume) };
-	struct fsal_volume *files;
-	enum fsal_error error = fsal_attach(handles->backend, &config, &files);
+/* A filesystem that has been found, on behalf of a caller or of the daemon itself. */
+struct finding {
+	struct handles *handles;
+	const struct export_caller *caller;
+	bool hidden;
+	struct fsal_probe probe;
+};
 
-	if (!error)
-		volume->files = files;
-	return error;
+static enum fsal_error probe_path(struct finding *finding, const char *path)
+{
+	if (finding->caller && !export_caller_may_touch((void *)finding->caller, path))
+		return FSAL_TRY_LATER;
+	return fsal_probe(finding->handles->backend, path, &finding->probe);
 }
 
-static enum fsal_error attach_as(struct handles *handles, const char *export_path,
-				 const char *filesystem, const char *path,
-				 const struct fsal_probe *probe, struct location *root)
+static enum fsal_error connect_volume(const struct finding *finding, struct volume *volume,
+				      const char *path)
 {
-	struct volume *volume = volumes_record(handles->volumes, export_path, filesystem, path);
-	enum fsal_error error = volume ? connect_volume(handles, volume, path, probe) : FSAL_IO;
+	struct fsal_volume_config config = { path, finding->probe.identity, volume->number,
+					     fsid_of(volume) };
+	struct fsal_volume *files;
+	enum fsal_error error = fsal_attach(finding->handles->backend, &config, &files);
+
+	if (error)
+		return error;
+	awaited_note(finding->handles->awaited, volume,
+		     !finding->probe.is_volatile && (!finding->hidden || volume->awaited_at));
+	volume->disk = disk_of_path(path);
+	volume->files = files;
+	return FSAL_OK;
+}
+
+static enum fsal_error attach_as(const struct finding *finding, const char *export_path,
+				 const char *filesystem, const char *path, struct location *root)
+{
+	struct volume *volume =
+		volumes_record(finding->handles->volumes, export_path, filesystem, path);
+	enum fsal_error error = volume ? connect_volume(finding, volume, path) : FSAL_IO;
 	struct fsal_entry entry;
 
 	if (error)
 		return error;
-	*root = (struct location){ .volume = volume, .files = volume->files };
+	*root = (struct location){ volume, volume->files, .hidden = finding->hidden };
 	error = fsal_root(root->files, &entry);
 	if (!error)
 		root->id = entry.id;
 	return error;
 }
 
-enum fsal_error attach_export(struct handles *handles, const char *export_path, const char *fsid,
-			      struct location *root)
+/* The probe comes first, because it may be what makes an automounter mount the disk. */
+enum fsal_error attach_export(struct handles *handles, const struct export_caller *caller,
+			      const char *export_path, const char *fsid, struct location *root)
 {
-	struct fsal_probe probe;
-	enum fsal_error error = fsal_probe(handles->backend, export_path, &probe);
+	struct finding finding = { .handles = handles, .caller = caller };
+	enum fsal_error error = probe_path(&finding, export_path);
+	const char *bare = awaited_bare_mount_point(handles->awaited, export_path);
 
-	if (error)
-		return error;
+	if (bare || error)
+		return bare ? handles_wait_for_disk(bare) : error;
 
-	char *filesystem =
-		fsid[0] ? named_text(fsid, strlen(fsid), &probe) : must_strdup(probe.identity);
+	char *filesystem = fsid[0] ? named_text(fsid, strlen(fsid), &finding.probe)
+				   : must_strdup(finding.probe.identity);
 
-	error = attach_as(handles, export_path, filesystem, export_path, &probe, root);
+	error = attach_as(&finding, export_path, filesystem, export_path, root);
 	free(filesystem);
 	return error;
 }
@@ -112,94 +134,102 @@ static char *text_like(const struct volume *volume, const char *path,
 	return named_text(fsid, strcspn(fsid, "/"), probe);
 }
 
-/* Gives FSAL_STALE if the volume is not at `path`, or FSAL_TRY_LATER if resources are short. */
-static enum fsal_error look_at(const struct handles *handles, const struct volume *volume,
-			       const char *path, struct fsal_probe *probe)
+/* Gives FSAL_STALE if the volume is not at `path`, or FSAL_TRY_LATER if that cannot be told now. */
+static enum fsal_error look_at(struct finding *finding, const struct volume *volume,
+			       const char *path)
 {
-	enum fsal_error error = fsal_probe(handles->backend, path, probe);
+	enum fsal_error error = probe_path(finding, path);
 
 	if (error)
 		return error == FSAL_TRY_LATER ? error : FSAL_STALE;
 
-	char *filesystem = text_like(volume, path, probe);
+	char *filesystem = text_like(volume, path, &finding->probe);
 	bool same = strcmp(filesystem, volume->filesystem) == 0 &&
-		    (probe->is_mount_point || !volume->is_submount);
+		    (finding->probe.is_mount_point || !volume->is_submount);
 
 	free(filesystem);
 	return same ? FSAL_OK : FSAL_STALE;
 }
 
 /* A disk and its clone have one UUID, and must not be taken for each other. */
-static bool has_same_uuid_attached(struct handles *handles, const char *export_path,
+static bool has_same_uuid_attached(struct finding other, const char *export_path,
 				   const char *filesystem, const char *path)
 {
-	const struct volume *known = volumes_find(handles->volumes, export_path, filesystem);
-	struct fsal_probe probe;
+	const struct volume *known = volumes_find(other.handles->volumes, export_path, filesystem);
 
 	return known && strcmp(volume_path(known), path) != 0 &&
-	       look_at(handles, known, volume_path(known), &probe) != FSAL_STALE;
+	       look_at(&other, known, volume_path(known)) != FSAL_STALE;
 }
 
-enum fsal_error attach_submount(struct handles *handles, const char *export_path, const char *path,
+enum fsal_error attach_submount(struct handles *handles, const struct export_caller *caller,
+				const char *export_path, const char *path, bool hidden,
 				struct location *root)
 {
-	struct fsal_probe probe;
-	enum fsal_error error = fsal_probe(handles->backend, path, &probe);
+	struct finding finding = { handles, caller, .hidden = hidden };
+	enum fsal_error error = probe_path(&finding, path);
 
 	if (error)
 		return error;
-	if (!probe.is_mount_point)
+	if (!finding.probe.is_mount_point)
 		return FSAL_TRY_LATER;
+	if (!hidden && awaited_bare_mount_point(handles->awaited, path))
+		return handles_wait_for_disk(path);
 
-	char *anywhere = submount_text(&probe, NULL);
-	char *here = submount_text(&probe, path);
-	bool by_path = !probe.has_uuid || volumes_find(handles->volumes, export_path, here) ||
-		       has_same_uuid_attached(handles, export_path, anywhere, path);
+	char *anywhere = submount_text(&finding.probe, NULL);
+	char *here = submount_text(&finding.probe, path);
+	bool by_path = !finding.probe.has_uuid ||
+		       volumes_find(handles->volumes, export_path, here) ||
+		       has_same_uuid_attached(finding, export_path, anywhere, path);
 
-	error = attach_as(handles, export_path, by_path ? here : anywhere, path, &probe, root);
+	error = attach_as(&finding, export_path, by_path ? here : anywhere, path, root);
 	free(anywhere);
 	free(here);
 	return error;
 }
 
-struct mount_search {
-	struct handles *handles;
-	struct volume *volume;
-	struct fsal_probe *probe;
-	enum fsal_error result;
-};
-
-static bool try_mount(void *context, const char *path)
-{
-	struct mount_search *search = context;
-	struct volume *volume = search->volume;
-	const char *rest = path_under(volume->export_path, path);
-
-	if (rest && rest[0])
-		search->result = look_at(search->handles, volume, path, search->probe);
-	if (!search->result)
-		volumes_record(search->handles->volumes, volume->export_path, volume->filesystem,
-			       path);
-	return search->result == FSAL_STALE;
-}
-
 /* A mount moves when a directory above it is renamed. This finds and records its new path. */
-static enum fsal_error search_mounts(struct handles *handles, struct volume *volume,
-				     struct fsal_probe *probe)
+static enum fsal_error search_mounts(struct finding *finding, const struct volume *volume)
 {
-	struct mount_search search = { handles, volume, probe, FSAL_STALE };
-	enum fsal_error error = fsal_each_mount(handles->backend, try_mount, &search);
+	struct text_list mounts = mount_table_below(volume->export_path);
+	enum fsal_error result = FSAL_STALE;
 
-	return error ? error : search.result;
+	for (size_t i = 0; result && i < mounts.count; i++) {
+		const char *path = mounts.items[i];
+		enum fsal_error error = disk_is_silent(disk_of_path(path))
+						? FSAL_TRY_LATER
+						: look_at(finding, volume, path);
+
+		if (!error)
+			volumes_record(finding->handles->volumes, volume->export_path,
+				       volume->filesystem, path);
+		if (error != FSAL_STALE)
+			result = error;
+	}
+	text_list_clear(&mounts);
+	return result;
 }
 
-enum fsal_error attach_again(struct handles *handles, struct volume *volume)
+enum fsal_error attach_again(struct handles *handles, const struct export_caller *caller,
+			     const struct location *location)
 {
+	struct finding finding = { handles, caller, .hidden = location->hidden };
+	struct volume *volume = location->volume;
 	bool can_move = volume->is_submount && !strchr(volume->filesystem, '@');
-	struct fsal_probe probe;
-	enum fsal_error error = look_at(handles, volume, volume_path(volume), &probe);
+	enum fsal_error error = look_at(&finding, volume, volume_path(volume));
 
 	if (error == FSAL_STALE && can_move)
-		error = search_mounts(handles, volume, &probe);
-	return error ? error : connect_volume(handles, volume, volume_path(volume), &probe);
+		error = search_mounts(&finding, volume);
+	if (!error)
+		return connect_volume(&finding, volume, volume_path(volume));
+
+	const char *absent = awaited_absent_disk_of(volume);
+
+	return absent ? handles_wait_for_disk(absent) : error;
+}
+
+enum fsal_error attach_commit(struct handles *handles, const struct volume *volume)
+{
+	volumes_store(handles->volumes);
+	awaited_store(handles->awaited);
+	return !volume || volume->stored ? FSAL_OK : FSAL_IO;
 }

@@ -10,7 +10,7 @@
 static enum fsal_error logged(enum fsal_error error, const struct export_caller *caller,
 			      const char *path)
 {
-	if (error)
+	if (error && error != FSAL_TRY_LATER)
 		log_limited("cannot serve %s to %s: %s", path, address_show(caller->address).text,
 			    fsal_error_text(error));
 	return error;
@@ -24,20 +24,28 @@ static enum fsal_error open_export(struct handles *handles, const struct export_
 		return exports_refuse(decision, caller, asked);
 
 	const char *path = decision->entry->path;
+	enum fsal_error error = attach_export(handles, caller, path,
+					      export_own_fsid(&decision->rule->options), root);
 
-	return logged(attach_export(handles, path, decision->rule->options.fsid, root), caller,
-		      path);
+	return logged(error ? error : attach_commit(handles, root->volume), caller, path);
 }
 
 enum fsal_error handles_enter(struct handles *handles, const struct export_caller *caller,
 			      const char *path, struct location *root, char **rest)
 {
+	char *real;
+	enum fsal_error error = exports_real_path(handles->exports, caller, path, &real);
+
+	if (error) {
+		free(real);
+		return error;
+	}
+
 	struct exports_view view = exports_view(handles->exports);
-	char *real = exports_real_path(&view, path);
 	struct export_decision decision =
 		exports_decide_path(handles->exports, view.table, caller, real);
-	enum fsal_error error = open_export(handles, &decision, caller, real, root);
 
+	error = open_export(handles, &decision, caller, real, root);
 	if (!error && decision.entry)
 		*rest = must_strdup(path_under(decision.entry->path, real));
 	free(real);
@@ -61,9 +69,11 @@ static enum fsal_error cross(struct handles *handles, const struct export_table 
 	if (beyond.entry != from.entry)
 		return open_export(handles, &beyond, caller, path, root);
 
-	enum fsal_error error = attach_submount(handles, export_path, path, root);
+	enum fsal_error error = attach_submount(handles, caller, export_path, path,
+						beyond.verdict != EXPORT_ADMITTED, root);
 
-	root->hidden = beyond.verdict != EXPORT_ADMITTED;
+	if (!error)
+		error = attach_commit(handles, root->volume);
 	return logged(error, caller, path) == FSAL_NOTDIR ? FSAL_ACCES : error;
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/disks.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
@@ -19,15 +20,19 @@ struct handles *handles_new(const struct state_dir *state_dir, struct fsal_backe
 	if (handle_key_load(state_dir, state_is_new, &handles->key))
 		handles->volumes = volumes_load(state_dir, backend);
 	if (handles->volumes)
+		handles->awaited = awaited_load(state_dir, backend, handles->volumes);
+	if (handles->awaited)
 		return handles;
-	free(handles);
+	handles_free(handles);
 	return NULL;
 }
 
 void handles_free(struct handles *handles)
 {
-	if (handles)
-		volumes_free(handles->volumes);
+	if (!handles)
+		return;
+	awaited_free(handles->awaited);
+	volumes_free(handles->volumes);
 	free(handles);
 }
 
@@ -74,11 +79,9 @@ static struct export_decision decide_volume(const struct handles *handles,
 	if (!volume->is_submount || !outer.rule || !outer.rule->options.crossmnt)
 		return outer;
 
-	/* The table is sorted, so going backwards meets the innermost export first. */
-	for (const struct export_entry *entry = table->exports + table->count - 1;
-	     entry > outer.entry; entry--) {
-		if (!path_under(entry->path, volume_path(volume)) ||
-		    !volumes_have_mount(handles->volumes, volume->export_path, entry->path))
+	for (const struct export_entry *entry = export_table_innermost(table, volume_path(volume));
+	     entry && entry > outer.entry; entry = export_table_outer(table, entry)) {
+		if (!volumes_have_mount(handles->volumes, volume->export_path, entry->path))
 			continue;
 
 		struct export_decision own =
@@ -96,15 +99,58 @@ static bool is_hidden(const struct volume *volume, const struct export_decision 
 	       strcmp(decision->entry->path, volume_path(volume)) != 0;
 }
 
+/*
+ * A handle that is refused only because a disk is absent or hangs must not go stale. That is so
+ * where `mountpoint` fails, and may be so where the disk holds a link in an export's path.
+ */
+static enum fsal_error refuse(const struct export_table *table,
+			      const struct export_decision *decision,
+			      const struct export_caller *caller, const struct volume *volume)
+{
+	bool is_unmounted = decision->verdict == EXPORT_NOT_MOUNTED;
+	bool is_unresolved = decision->verdict == EXPORT_NOT_EXPORTED && table->unresolved_count;
+	const char *absent = is_unmounted || is_unresolved ? awaited_absent_disk_of(volume) : NULL;
+
+	if (absent)
+		return handles_wait_for_disk(absent);
+	if (is_unresolved && disk_is_silent(disk_of_path(volume_path(volume))))
+		return FSAL_TRY_LATER;
+
+	enum fsal_error error = exports_refuse(
+		decision, caller, decision->entry ? decision->entry->path : volume->export_path);
+
+	return is_unmounted && !volume->declared_gone ? FSAL_TRY_LATER : error;
+}
+
+/* The volume's export may be missing only because a link to it is newer than the last reload. */
+static enum fsal_error look_for_export(struct handles *handles, const struct export_caller *caller,
+				       const struct volume *volume, struct exports_view *view)
+{
+	if (!view->table->unresolved_count || export_table_find(view->table, volume->export_path))
+		return FSAL_OK;
+	if (caller->nowait)
+		return FSAL_WOULD_BLOCK;
+	exports_view_close(view);
+	exports_follow_new_links(handles->exports);
+	*view = exports_view(handles->exports);
+	return FSAL_OK;
+}
+
 enum fsal_error handles_check(struct handles *handles, const struct export_caller *caller,
 			      enum export_purpose purpose, struct location *location,
 			      struct export_grant *grant)
 {
 	struct volume *volume = location->volume;
 	struct exports_view view = exports_view(handles->exports);
+	enum fsal_error error = look_for_export(handles, caller, volume, &view);
+
+	if (error) {
+		exports_view_close(&view);
+		return error;
+	}
+
 	struct export_decision decision =
 		decide_volume(handles, view.table, volume, caller, purpose);
-	enum fsal_error error;
 
 	if (decision.verdict == EXPORT_ADMITTED)
 		decision.verdict =
@@ -113,8 +159,7 @@ enum fsal_error handles_check(struct handles *handles, const struct export_calle
 		location->hidden = is_hidden(volume, &decision);
 		error = export_grant_init(grant, handles->exports, &view, decision.rule, caller);
 	} else {
-		error = exports_refuse(&decision, caller,
-				       decision.entry ? decision.entry->path : volume->export_path);
+		error = refuse(view.table, &decision, caller, volume);
 	}
 	exports_view_close(&view);
 	if (error)
@@ -154,12 +199,14 @@ enum fsal_error handles_connect(struct handles *handles, const struct export_cal
 	struct exports_view view = exports_view(handles->exports);
 	struct export_decision decision = exports_decide_root(
 		handles->exports, export_table_find(view.table, export_path), caller);
-	enum fsal_error error = exports_refuse(&decision, caller, export_path);
+	enum fsal_error error = refuse(view.table, &decision, caller, location->volume);
 
 	exports_view_close(&view);
 	if (error)
 		return error;
-	error = attach_again(handles, location->volume);
+	error = attach_again(handles, caller, location);
+	if (!error)
+		error = attach_commit(handles, location->volume);
 	if (error == FSAL_STALE)
 		log_limited("refused %s at %s: the filesystem that it mounted is not there: mount "
 			    "that again here, or mount again on the client",
@@ -177,8 +224,10 @@ struct handle_hint handles_hint(const struct handles *handles, const void *bytes
 	const struct fsal_volume *files = volume ? volume->files : NULL;
 
 	if (!files)
-		return (struct handle_hint){ .filesystem = volume ? volume->digest : 0 };
-	return (struct handle_hint){ fsal_filesystem(files), fsal_has(files, FSAL_CAN_NOWAIT),
+		return (struct handle_hint){
+			.filesystem = volume ? disk_of_path(volume_path(volume)) : 0
+		};
+	return (struct handle_hint){ volume->disk, fsal_has(files, FSAL_CAN_NOWAIT),
 				     volume->async };
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "server/base/state_dir.h"
+#include "server/base/text.h"
 #include "server/base/traffic.h"
 #include "server/exports/access.h"
 #include "server/handles/handle.h"
@@ -37,7 +38,8 @@ enum fsal_error handles_check(struct handles *handles, const struct export_calle
 
 /*
  * Attaches the location's filesystem. Call it on first use, and after FSAL_STALE, since the
- * filesystem may have moved. On FSAL_OK, look for the file again. May block.
+ * filesystem may have moved. On FSAL_OK, look for the file again. It gives FSAL_TRY_LATER while
+ * the disk is absent. May block.
  */
 enum fsal_error handles_connect(struct handles *handles, const struct export_caller *caller,
 				struct location *location);
@@ -48,7 +50,7 @@ enum fsal_error handles_refuse_hidden(struct handles *handles, const struct expo
 
 /* A guess from a handle that has not been checked. It is only good for choosing a thread. */
 struct handle_hint {
-	uint64_t filesystem; /* 0 if the handle names no known volume */
+	uint64_t filesystem; /* its disk, or 0 if the handle names no known volume */
 	bool local; /* the filesystem has FSAL_CAN_NOWAIT */
 	bool async; /* the export was `async` for the last caller */
 };
@@ -61,6 +63,28 @@ bool handles_is_submount(const struct location *location);
 
 /* Returns the traffic counters of the location's export. They need no release. */
 struct traffic_row *handles_traffic_of(const struct location *location);
+
+/*
+ * Disks that are not mounted (absent.c)
+ */
+
+/* Gives FSAL_TRY_LATER if the file is in the bare mount point of a disk that clients wait for. */
+enum fsal_error handles_check_not_bare(const struct handles *handles,
+				       const struct location *location, struct fsal_file *file);
+
+/* Gives FSAL_ACCES if removing or renaming the name would take such a mount point away. */
+enum fsal_error handles_check_movable(const struct handles *handles,
+				      const struct location *location, struct fsal_file *directory,
+				      const char *name);
+
+/* Returns their mount points. The caller clears the list. */
+struct text_list handles_absent_disks(const struct handles *handles);
+
+/*
+ * Ends the wait for the disk that held this tidy path, which makes its handles stale. Gives
+ * FSAL_NOENT if there is none, and FSAL_IO if the change could not be stored.
+ */
+enum fsal_error handles_forget_disk(struct handles *handles, const char *path);
 
 /*
  * Reaching a filesystem by a path (enter.c). All of it may block.
@@ -82,8 +106,15 @@ enum fsal_error handles_export_root(struct handles *handles, const struct export
 				    const struct location *location, struct location *root,
 				    const char **path);
 
+enum export_condition {
+	EXPORT_IS_SERVED,
+	EXPORT_IS_AWAITED, /* its disk is absent or does not answer */
+	EXPORT_IS_UNUSABLE,
+};
+
 /*
- * Attaches an export's filesystem and logs its limitations, including those for NFSv2 if `padded`
- * is set. Returns false if it cannot be served (check_export.c).
+ * Attaches each export's filesystem and logs its limitations, including those for NFSv2 if `padded`
+ * is set. It waits only so long for a disk. The caller frees the results (check_export.c).
  */
-bool handles_check_export(struct handles *handles, const struct export_entry *entry, bool padded);
+enum export_condition *handles_check_exports(struct handles *handles,
+					     const struct export_table *table, bool padded);

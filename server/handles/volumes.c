@@ -14,6 +14,7 @@
 enum {
 	FILE_VERSION = 1,
 	NUMBERS = UINT16_MAX + 1,
+	BUCKETS = 16384,
 };
 
 /* Every path that a volume has had stays allocated, so that readers need no lock. */
@@ -28,7 +29,8 @@ struct volumes {
 	pthread_mutex_t lock; /* guards the list, and adding a volume or a path */
 	struct volume **list;
 	size_t count;
-	struct volume *_Atomic latest; /* of those that are stored */
+	bool changed; /* since it was stored */
+	struct volume *_Atomic by_export[BUCKETS];
 	struct volume *_Atomic by_number[NUMBERS];
 };
 
@@ -51,11 +53,9 @@ static void note_path(struct volume *volume, const char *path)
 	volume->last_path = last_path;
 }
 
-static void publish(struct volumes *volumes, struct volume *volume)
+static size_t bucket_of(const char *export_path)
 {
-	volume->earlier = volumes->latest;
-	volumes->latest = volume;
-	volumes->by_number[volume->number] = volume;
+	return XXH3_64bits(export_path, strlen(export_path)) % BUCKETS;
 }
 
 static struct volume *append(struct volumes *volumes, uint16_t number, const char *export_path,
@@ -73,6 +73,9 @@ static struct volume *append(struct volumes *volumes, uint16_t number, const cha
 	note_path(volume, path);
 	volumes->list = must_resize(volumes->list, volumes->count + 1, sizeof(void *));
 	volumes->list[volumes->count++] = volume;
+	volume->next_in_bucket = volumes->by_export[bucket_of(export_path)];
+	volumes->by_export[bucket_of(export_path)] = volume;
+	volumes->by_number[number] = volume;
 	return volume;
 }
 
@@ -130,7 +133,7 @@ static bool load_line(struct volumes *volumes, char *line)
 	if (!path || line || !text_to_number(digits, &number) || number >= NUMBERS ||
 	    volumes->by_number[number])
 		return false;
-	publish(volumes, append(volumes, (uint16_t)number, export_path, filesystem, path));
+	append(volumes, (uint16_t)number, export_path, filesystem, path)->stored = true;
 	return true;
 }
 
@@ -181,30 +184,24 @@ struct volume *volumes_by_number(const struct volumes *volumes, uint16_t number)
 
 bool volumes_have_mount(const struct volumes *volumes, const char *export_path, const char *path)
 {
-	for (const struct volume *each = volumes->latest; each; each = each->earlier)
+	for (const struct volume *each = volumes->by_export[bucket_of(export_path)]; each;
+	     each = each->next_in_bucket)
 		if (each->is_submount && strcmp(volume_path(each), path) == 0 &&
 		    strcmp(each->export_path, export_path) == 0)
 			return true;
 	return false;
 }
 
-static struct volume *find(const struct volumes *volumes, const char *export_path,
-			   const char *filesystem)
-{
-	for (size_t i = 0; i < volumes->count; i++)
-		if (strcmp(volumes->list[i]->filesystem, filesystem) == 0 &&
-		    strcmp(volumes->list[i]->export_path, export_path) == 0)
-			return volumes->list[i];
-	return NULL;
-}
-
-struct volume *volumes_find(struct volumes *volumes, const char *export_path,
+struct volume *volumes_find(const struct volumes *volumes, const char *export_path,
 			    const char *filesystem)
 {
-	pthread_mutex_lock(&volumes->lock);
-	struct volume *volume = find(volumes, export_path, filesystem);
-	pthread_mutex_unlock(&volumes->lock);
-	return volume;
+	uint64_t digest = digest_of(export_path, filesystem);
+	struct volume *each = volumes->by_export[bucket_of(export_path)];
+
+	while (each && (each->digest != digest || strcmp(each->filesystem, filesystem) != 0 ||
+			strcmp(each->export_path, export_path) != 0))
+		each = each->next_in_bucket;
+	return each;
 }
 
 /* The number comes from the digest, so most volumes get the same one again if the table is lost. */
@@ -220,30 +217,42 @@ static struct volume *add(struct volumes *volumes, const char *export_path, cons
 	}
 	while (volumes->by_number[number])
 		number++;
-
-	struct volume *volume = append(volumes, number, export_path, filesystem, path);
-
-	/* Store the number before a handle has it, or a crash could give it to another volume. */
-	if (!store(volumes)) {
-		drop_last(volumes);
-		return NULL;
-	}
-	publish(volumes, volume);
-	return volume;
+	volumes->changed = true;
+	return append(volumes, number, export_path, filesystem, path);
 }
 
 struct volume *volumes_record(struct volumes *volumes, const char *export_path,
 			      const char *filesystem, const char *path)
 {
 	pthread_mutex_lock(&volumes->lock);
-	struct volume *volume = find(volumes, export_path, filesystem);
+	struct volume *volume = volumes_find(volumes, export_path, filesystem);
 
 	if (!volume) {
 		volume = add(volumes, export_path, filesystem, path);
 	} else if (strcmp(volume_path(volume), path) != 0) {
 		note_path(volume, path);
-		store(volumes); /* the path is only a hint */
+		volumes->changed = true;
 	}
 	pthread_mutex_unlock(&volumes->lock);
 	return volume;
+}
+
+void volumes_store(struct volumes *volumes)
+{
+	pthread_mutex_lock(&volumes->lock);
+	if (volumes->changed && store(volumes)) {
+		volumes->changed = false;
+		for (size_t i = 0; i < volumes->count; i++)
+			volumes->list[i]->stored = true;
+	}
+	pthread_mutex_unlock(&volumes->lock);
+}
+
+void volumes_each(struct volumes *volumes, void (*visit)(void *context, struct volume *volume),
+		  void *context)
+{
+	pthread_mutex_lock(&volumes->lock);
+	for (size_t i = 0; i < volumes->count; i++)
+		visit(context, volumes->list[i]);
+	pthread_mutex_unlock(&volumes->lock);
 }

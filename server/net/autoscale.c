@@ -1,5 +1,5 @@
 /*
- * The autoscaler runs while jobs wait for a slot. It looks for stalled filesystems, and under `-n
+ * The autoscaler runs while jobs wait. It looks for stalled jobs and stuck backlogs, and under `-n
  * auto` it adds slots. More slots help only if the running jobs are blocked on a disk rather than
  * using the processors, so it reads the workers' scheduling states from /proc.
  */
@@ -72,9 +72,9 @@ static bool add_slots(struct pool *pool)
 
 static void try_to_grow(struct pool *pool)
 {
-	schedule_mark_stalled(pool);
+	schedule_check_stalls(pool);
 	workers_find_help(pool);
-	if (pool->slots >= pool->stats.most)
+	if (pool->slots >= pool->stats.most || !is_short_of_slots(pool))
 		pause_for(pool, PAUSE_AT_LIMIT_US);
 	else if (!more_would_help(pool) || !add_slots(pool))
 		pause_for(pool, PAUSE_US);
@@ -89,7 +89,7 @@ static void *run(void *argument)
 	pthread_setname_np(pthread_self(), "autoscale");
 	pthread_mutex_lock(&pool->lock.mutex);
 	while (!self->stopping) {
-		self->idle = !is_short_of_slots(pool);
+		self->idle = !needs_autoscaler(pool);
 		if (self->idle)
 			pthread_cond_wait(&self->wake, &pool->lock.mutex);
 		else

@@ -34,6 +34,7 @@ static void run_on_worker(struct job *job)
 	struct net *net = incoming->net;
 	uint64_t order = incoming->call.plan.order;
 
+	incoming->call.refused = job->refused;
 	rpc_run(&incoming->call, false, resume_joined);
 
 	struct job *next = order ? ordered_queue_next(&net->running, order) : NULL;
@@ -126,17 +127,18 @@ enum attempt {
 	LOOP_LOST, /* the call has been answered or handed to a worker */
 };
 
-/* Without `nowait` the call has a slot in the pool, which this gives back. */
-static enum attempt run_watched(struct loop *loop, struct incoming *incoming, bool nowait)
+/* This gives `slot` back. A call that has none must not wait. */
+static enum attempt run_watched(struct loop *loop, struct incoming *incoming, struct job_run *slot)
 {
+	bool nowait = !slot;
 	struct net *net = incoming->net;
 	struct watched_call watched =
 		watchdog_begin(&net->watchdog, &loop->watched, incoming->job.filesystem, nowait);
 	bool done = rpc_run(&incoming->call, nowait, resume_joined);
 	bool still_leading = watchdog_end(&watched);
 
-	if (!nowait)
-		pool_leave(net->pool, &incoming->job);
+	if (slot)
+		pool_leave(net->pool, slot);
 	if (still_leading)
 		return done ? ANSWERED : NOT_ANSWERED;
 	if (done)
@@ -151,20 +153,21 @@ static enum attempt try_from_memory(struct loop *loop, struct incoming *incoming
 	if (!rpc_may_try_nowait(&incoming->call) ||
 	    !watchdog_allows(&loop->net->watchdog, incoming->job.filesystem, true))
 		return NOT_ANSWERED;
-	return run_watched(loop, incoming, true);
+	return run_watched(loop, incoming, NULL);
 }
 
 static enum attempt try_blocking(struct loop *loop, struct incoming *incoming)
 {
 	bool brief = incoming->call.plan.brief && !incoming->call.replaying;
 	struct net *net = loop->net;
+	struct job_run slot;
 
 	if ((!brief && loop->lone_calls < LONE_CALLS_MIN) ||
 	    !watchdog_allows(&net->watchdog, incoming->job.filesystem, false) ||
-	    !pool_try_enter(net->pool, &incoming->job))
+	    !pool_try_enter(net->pool, &incoming->job, &slot))
 		return NOT_ANSWERED;
 
-	enum attempt attempt = run_watched(loop, incoming, false);
+	enum attempt attempt = run_watched(loop, incoming, &slot);
 
 	/* If the client has sent more meanwhile, its calls only seemed to come one at a time. */
 	if (attempt == ANSWERED && !brief && has_unread_input(source_of(incoming)))
@@ -203,6 +206,8 @@ static enum rpc_step enter_cache(struct loop *loop, struct incoming *incoming)
 			evtimer_add(loop->retry, &soon);
 		STAILQ_INSERT_TAIL(&loop->waiting, &incoming->job, queue);
 	}
+	if (step == RPC_STEP_SEND)
+		source_of(incoming)->send_reply(incoming, false);
 	return step;
 }
 
@@ -248,10 +253,19 @@ static bool dispatch(struct loop *loop, struct incoming *incoming)
 	return true;
 }
 
+static bool move_call(struct rpc_call *call, uint64_t filesystem)
+{
+	const struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
+
+	return pool_move(incoming->net->pool, &incoming->job, filesystem);
+}
+
 /* Calls run outside libevent's callbacks, so that another thread can take the loop meanwhile. */
 void incoming_add(struct loop *loop, struct incoming *incoming)
 {
 	incoming->job.filesystem = incoming->call.plan.filesystem;
+	incoming->job.bytes = incoming->reply.charge;
+	incoming->call.move = move_call;
 	STAILQ_INSERT_TAIL(&loop->ready, &incoming->job, queue);
 }
 

@@ -12,6 +12,8 @@ struct net *net_new(struct pool *pool, struct net_limits limits)
 
 	net->pool = net->watchdog.pool = pool;
 	net->quotas.limits = limits;
+	net->quotas.stalled_bytes = pool_stalled_bytes(pool);
+	pool_limit_memory(pool, limits.buffered / 4);
 	arc4random_buf(&net->quotas.seed, sizeof(net->quotas.seed));
 	sem_init(&net->loop_ended, 0, 0);
 	net->loop_count = net->watchdog.loop_count = count < LOOPS_MAX ? count : LOOPS_MAX;

@@ -13,6 +13,8 @@ struct pool *pool_new(void)
 {
 	struct pool *pool = must_calloc(1, sizeof(*pool));
 
+	pool->memory_limit = SIZE_MAX;
+	TAILQ_INIT(&pool->unstalled);
 	STAILQ_INIT(&pool->turns);
 	STAILQ_INIT(&pool->new_residents);
 	pthread_cond_init(&pool->ended, NULL);
@@ -33,7 +35,7 @@ bool pool_resize(struct pool *pool, unsigned threads)
 	stats->least =
 		automatic ? clamp(threads_processor_count(), AUTO_MIN, AUTO_MAX / 2) : threads;
 	stats->most = automatic ? AUTO_MAX : threads;
-	schedule_unpark_all(pool);
+	schedule_release_all(pool);
 	workers_wake_all(pool);
 
 	bool started = autoscale_start(pool) &&
@@ -44,34 +46,61 @@ bool pool_resize(struct pool *pool, unsigned threads)
 	return started;
 }
 
+void pool_limit_memory(struct pool *pool, size_t bytes)
+{
+	counted_mutex_lock(&pool->lock);
+	pool->memory_limit = bytes;
+	counted_mutex_unlock(&pool->lock);
+}
+
+const _Atomic size_t *pool_stalled_bytes(const struct pool *pool)
+{
+	return &pool->stalled_bytes;
+}
+
 void pool_submit(struct pool *pool, struct job *job)
 {
-	job->queued_at = clock_now();
 	counted_mutex_lock(&pool->lock);
 	schedule_add(pool, job);
 	workers_find_help(pool);
 	counted_mutex_unlock(&pool->lock);
 }
 
-bool pool_try_enter(struct pool *pool, struct job *job)
+bool pool_try_enter(struct pool *pool, struct job *job, struct job_run *run)
 {
 	counted_mutex_lock(&pool->lock);
-	job->group = schedule_group_of(pool, job->filesystem);
 
-	bool entered = has_free_slot(pool) && STAILQ_EMPTY(&pool->turns) && !job->group->stalled;
+	bool entered = schedule_try_start(pool, job, run);
 
-	if (entered)
-		schedule_start(pool, job->group);
 	counted_mutex_unlock(&pool->lock);
 	return entered;
 }
 
-void pool_leave(struct pool *pool, const struct job *job)
+void pool_leave(struct pool *pool, struct job_run *run)
 {
 	counted_mutex_lock(&pool->lock);
-	schedule_finish(pool, job->group);
+	schedule_finish(pool, run);
 	workers_find_help(pool);
 	counted_mutex_unlock(&pool->lock);
+}
+
+bool pool_move(struct pool *pool, const struct job *job, uint64_t filesystem)
+{
+	counted_mutex_lock(&pool->lock);
+
+	bool moved = schedule_move(pool, job->in_progress, filesystem);
+
+	workers_find_help(pool);
+	counted_mutex_unlock(&pool->lock);
+	return moved;
+}
+
+void pool_check_stalls(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock.mutex);
+	schedule_check_stalls(pool);
+	workers_find_help(pool);
+	pthread_mutex_unlock(&pool->lock.mutex);
 }
 
 bool pool_start_resident(struct pool *pool, struct job *job)

@@ -2,9 +2,10 @@
  * The thread pool. It has a number of slots, which is what -n sets, and a job needs a slot to run.
  * Any thread may call anything here.
  *
- * A filesystem on which no job has finished for POOL_STALL_MS is stalled. Its jobs then stop
- * counting against the slots, so that other filesystems get them. It can still run no more jobs at
- * once than the pool could, and the rest wait until it answers again.
+ * A job that has run for POOL_STALL_MS is stalled, and stops counting against the slots, so that
+ * other filesystems get them. One filesystem can still run no more jobs at once than the pool
+ * could, and its large jobs can hold only a share of the memory. The rest wait. If they have waited
+ * for POOL_REFUSE_MS with none let through, all but POOL_WAITING_MAX small ones are refused.
  */
 #pragma once
 
@@ -17,6 +18,9 @@ enum {
 	POOL_AUTO = 0,
 	POOL_THREADS_MAX = 1024,
 	POOL_STALL_MS = 250,
+	POOL_REFUSE_MS = 1000,
+	POOL_WAITING_MAX = 128,
+	POOL_LARGE_JOB = 16 * 1024,
 };
 
 struct job {
@@ -24,10 +28,24 @@ struct job {
 	void (*run)(struct job *job);
 	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
 	uint64_t filesystem; /* 0 if the job uses no filesystem */
+	size_t bytes; /* the memory that it holds */
+	bool refused; /* set by the pool: `run` must end the job without touching its filesystem */
 
 	/* These are private to the pool. */
+	bool has_waited;
 	struct job_group *group;
+	struct job_run *in_progress;
 	uint64_t queued_at;
+};
+
+/* Private to the pool: what it knows of a running job, which may be freed before it returns. */
+struct job_run {
+	TAILQ_ENTRY(job_run) link;
+	struct job_group *group;
+	struct job_group *memory_group;
+	size_t bytes;
+	uint64_t started;
+	bool stalled;
 };
 
 STAILQ_HEAD(job_list, job);
@@ -43,14 +61,29 @@ struct pool *pool_new(void);
  */
 bool pool_resize(struct pool *pool, unsigned threads);
 
+/* One filesystem's large jobs may hold half of this memory. At first there is no limit. */
+void pool_limit_memory(struct pool *pool, size_t bytes);
+
+/* The memory that stalled jobs hold. It may be read at any time until pool_free(). */
+const _Atomic size_t *pool_stalled_bytes(const struct pool *pool);
+
 void pool_submit(struct pool *pool, struct job *job);
 
 /*
  * Takes a slot for a job that the caller runs itself, which saves waking a thread. False if none is
  * free or other jobs are waiting. After true, call pool_leave().
  */
-bool pool_try_enter(struct pool *pool, struct job *job);
-void pool_leave(struct pool *pool, const struct job *job);
+bool pool_try_enter(struct pool *pool, struct job *job, struct job_run *run);
+void pool_leave(struct pool *pool, struct job_run *run);
+
+/*
+ * A running job calls this before it waits for another filesystem than it named. False if that one
+ * has all the threads that it may have, and then the job must not touch it.
+ */
+bool pool_move(struct pool *pool, const struct job *job, uint64_t filesystem);
+
+/* Looks for stalled jobs, for base/disks.h. The pool itself looks only while others wait. */
+void pool_check_stalls(struct pool *pool);
 
 /*
  * Runs a long-lived job, such as an event loop, at once and without a slot. False if no thread

@@ -45,15 +45,21 @@ void quota_give(struct quota quota, size_t bytes)
 	quota.quotas->all.bytes -= bytes;
 }
 
+/* What a hung disk holds is left out, so that its clients can go on using the other disks. */
+static size_t threshold(const struct quotas *quotas, unsigned quarters)
+{
+	return quotas->limits.buffered / 4 * quarters +
+	       (quotas->stalled_bytes ? *quotas->stalled_bytes : 0);
+}
+
 bool quota_holds_much(struct quota quota)
 {
-	return quota.own->bytes >= quota.quotas->limits.buffered / 4;
+	return quota.own->bytes >= threshold(quota.quotas, 1);
 }
 
 bool quota_is_tight(struct quota quota)
 {
-	return quota_holds_much(quota) ||
-	       quota.quotas->all.bytes >= quota.quotas->limits.buffered / 4 * 3;
+	return quota_holds_much(quota) || quota.quotas->all.bytes >= threshold(quota.quotas, 3);
 }
 
 bool quota_blocks_others(struct quota quota)

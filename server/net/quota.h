@@ -31,6 +31,7 @@ struct usage {
 
 struct quotas {
 	struct net_limits limits;
+	const _Atomic size_t *stalled_bytes; /* NULL, or the part that calls to hung disks hold */
 	uint64_t seed;
 	struct usage all;
 	struct usage by_address[QUOTAS];

@@ -1,6 +1,7 @@
 #include "server/net/watchdog.h"
 
 #include "server/base/counters.h"
+#include "server/base/disks.h"
 #include "server/base/wait.h"
 #include "server/net/threads.h"
 
@@ -47,10 +48,11 @@ struct watched_call watchdog_begin(struct watchdog *watchdog, struct watched_loo
 				   uint64_t filesystem, bool nowait)
 {
 	struct watched_call call = { loop, block_record_for(watchdog, filesystem, nowait),
-				     ++loop->calls };
+				     ++loop->calls, nowait ? filesystem : 0 };
 	unsigned kind = nowait ? NOWAIT_CALL : BLOCKING_CALL;
 
 	atomic_store_explicit(&loop->record, call.record, memory_order_release);
+	atomic_store_explicit(&loop->disk, call.disk, memory_order_release);
 	loop->running = call.number;
 	if (!(watchdog->kinds_begun & kind)) {
 		watchdog->kinds_begun |= kind;
@@ -69,15 +71,21 @@ bool watchdog_end(const struct watched_call *call)
 		return true;
 	record->avoid_until = clock_now() + AVOID_PERIOD;
 	record->blocked_calls--;
+	disk_wait_end(call->disk);
 	return false;
 }
 
 static void take_over(struct watchdog *watchdog, struct watched_loop *loop, uint64_t number)
 {
 	struct block_record *record = loop->record;
+	uint64_t disk = loop->disk;
 
-	if (!atomic_compare_exchange_strong(&loop->running, &number, 0))
+	/* This comes first, as the call may end the wait as soon as it has lost the loop. */
+	disk_wait_begin(disk, loop->seen_since);
+	if (!atomic_compare_exchange_strong(&loop->running, &number, 0)) {
+		disk_wait_end(disk);
 		return;
+	}
 	record->blocked_calls++;
 	counter_add(COUNT_LOOP_TAKEOVERS);
 	pool_start_resident(watchdog->pool, &loop->job);

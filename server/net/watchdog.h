@@ -30,6 +30,7 @@ struct watched_loop {
 	uint64_t calls; /* only for the loop's thread */
 	_Atomic uint64_t running; /* the number of the call that it is in, or 0 */
 	struct block_record *_Atomic record; /* for that call */
+	_Atomic uint64_t disk; /* and its filesystem, unless the pool knows of the call */
 
 	/* Only the watchdog's thread uses these. */
 	uint64_t seen_running;
@@ -62,6 +63,7 @@ struct watched_call {
 	struct watched_loop *loop;
 	struct block_record *record;
 	uint64_t number;
+	uint64_t disk;
 };
 
 /* False if such calls have lately blocked a loop, and this one should go to a worker. */

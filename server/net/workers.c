@@ -73,7 +73,7 @@ bool workers_find_help(struct pool *pool)
 {
 	bool has_work = schedule_has_runnable(pool) || !STAILQ_EMPTY(&pool->new_residents);
 
-	if (pool->autoscaler.idle && is_short_of_slots(pool)) {
+	if (pool->autoscaler.idle && needs_autoscaler(pool)) {
 		pool->autoscaler.idle = false;
 		pthread_cond_signal(&pool->autoscaler.wake);
 	}
@@ -129,11 +129,10 @@ static void run_resident(struct pool *pool, struct worker *self)
 
 static void run_in_slot(struct pool *pool)
 {
-	struct job *job = schedule_take(pool);
-	struct job_group *group = job->group;
+	struct job_run run;
 
-	run_unlocked(pool, job);
-	schedule_finish(pool, group);
+	run_unlocked(pool, schedule_take(pool, &run));
+	schedule_finish(pool, &run);
 }
 
 static void end_thread(struct pool *pool, struct worker *self)

@@ -20,6 +20,7 @@ static inline struct fsal_context context_for(const struct ops_request *request,
 
 /* object.c */
 enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object);
+enum fsal_error ops_check_not_bare(const struct ops_request *request, struct ops_object *object);
 void ops_object_for_entry(const struct ops_request *request, const struct ops_object *directory,
 			  const struct fsal_entry *entry, struct ops_object *object);
 void ops_hide_attr(struct fsal_attr *attr);
@@ -38,6 +39,18 @@ void ops_end_change(const struct pending_change *pending);
 static inline void mark_changed(struct ops_object *object)
 {
 	object->needs_sync = !object->grant.options.async;
+}
+
+/*
+ * Whether a file that has got a new name needs a sync beside its directory's. For a symbolic link,
+ * device or FIFO that is a sync of the whole disk, so it is left out where a journal covers both.
+ */
+static inline bool needs_own_sync(const struct ops_object *object)
+{
+	enum fsal_type type = object->file.attr.type;
+
+	return type == FSAL_REGULAR || type == FSAL_DIRECTORY ||
+	       !fsal_has(object->location.files, FSAL_SYNCS_NEW_INODES);
 }
 
 /* lookup.c */

@@ -194,10 +194,15 @@ enum fsal_error ops_list(const struct ops_request *request, struct ops_object *d
 {
 	struct fsal_context context = context_for(request, directory);
 
-	if (!directory->location.hidden)
-		return fsal_list(&context, &directory->file, listing);
-	list_hidden(request, directory, listing);
-	return FSAL_OK;
+	if (directory->location.hidden) {
+		list_hidden(request, directory, listing);
+		return FSAL_OK;
+	}
+
+	/* A backup must not take an absent disk for an empty one. */
+	enum fsal_error error = ops_check_not_bare(request, directory);
+
+	return error ? error : fsal_list(&context, &directory->file, listing);
 }
 
 enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes path,
@@ -225,5 +230,6 @@ enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes pa
 	if (error)
 		return error;
 	object_at(request, &location, found);
-	return ops_verify(request, found, EXPORT_TO_PROBE);
+	error = ops_verify(request, found, EXPORT_TO_PROBE);
+	return error ? error : ops_check_not_bare(request, found);
 }

@@ -136,10 +136,7 @@ static enum fsal_error complete(const struct ops_request *request, const struct 
 	const struct fsal_attr attr = made->file.attr;
 	struct fsal_new_attr rest = what->attr;
 	struct ops_change unused;
-
-	/* A symbolic link, device or FIFO is stored in the same transaction as its name. */
-	bool needs_sync = !made->grant.options.async &&
-			  (attr.type == FSAL_REGULAR || attr.type == FSAL_DIRECTORY);
+	bool needs_sync = !made->grant.options.async && needs_own_sync(made);
 
 	rest.fields = fields_left(&context, &what->attr, &attr, is_new);
 	if (!rest.fields && !needs_sync)

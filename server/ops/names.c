@@ -16,6 +16,13 @@ static enum fsal_error read_name_to_remove(struct ops_bytes bytes, bool is_direc
 	return strcmp(name->text, ".") == 0 ? FSAL_INVAL : FSAL_EXIST;
 }
 
+static enum fsal_error check_movable(const struct ops_request *request,
+				     struct ops_object *directory, const struct name *name)
+{
+	return handles_check_movable(request->ops->handles, &directory->location, &directory->file,
+				     name->text);
+}
+
 enum fsal_error ops_remove(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, bool is_directory, struct ops_change *change)
 {
@@ -24,6 +31,8 @@ enum fsal_error ops_remove(const struct ops_request *request, struct ops_object 
 	struct name clean;
 	enum fsal_error error = read_name_to_remove(name, is_directory, &clean);
 
+	if (!error && is_directory)
+		error = check_movable(request, directory, &clean);
 	if (!error)
 		error = fsal_remove(&context, &directory->file, clean.text, is_directory);
 	ops_end_change(&pending);
@@ -53,7 +62,11 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 		return error;
 	if (ops_name_is_dots(&from_name) || ops_name_is_dots(&to_name))
 		return FSAL_INVAL;
-	return fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
+	error = check_movable(request, from, &from_name);
+	if (!error)
+		error = check_movable(request, to, &to_name);
+	return error ? error
+		     : fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
 }
 
 enum fsal_error ops_rename(const struct ops_request *request, struct ops_object *from,
@@ -105,7 +118,7 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 	ops_end_change(&in_directory);
 	if (error)
 		return error;
-	if (file->file.attr.type == FSAL_REGULAR)
+	if (needs_own_sync(file))
 		mark_changed(file);
 	mark_changed(directory);
 	return FSAL_OK;

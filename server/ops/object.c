@@ -136,12 +136,19 @@ enum fsal_error ops_find_file(const struct ops_request *request, struct ops_obje
 	return error ? error : find_on_volume(request, object);
 }
 
+enum fsal_error ops_check_not_bare(const struct ops_request *request, struct ops_object *object)
+{
+	return handles_check_not_bare(request->ops->handles, &object->location, &object->file);
+}
+
 enum fsal_error ops_verify(const struct ops_request *request, struct ops_object *object,
 			   enum export_purpose purpose)
 {
 	enum fsal_error error = ops_check(request, object, purpose);
 
-	return error ? error : ops_find_file(request, object);
+	if (!error)
+		error = ops_find_file(request, object);
+	return error || purpose != EXPORT_TO_CHANGE ? error : ops_check_not_bare(request, object);
 }
 
 struct traffic_row *ops_traffic(const struct ops_object *object)

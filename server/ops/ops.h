@@ -169,6 +169,25 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 			 struct ops_change *change);
 
 /*
+ * ACLs and quotas (acl.c, quota.c). The first two give FSAL_NOTSUPP on an export with `no_acl`.
+ */
+
+/* As fsal_get_acl(). */
+enum fsal_error ops_get_acl(struct ops_object *object, enum fsal_acl_kind kind,
+			    struct fsal_acl *acl);
+
+/* As fsal_set_acls(). Afterwards, sync the object, even after an error. */
+enum fsal_error ops_set_acls(const struct ops_request *request, struct ops_object *object,
+			     const struct fsal_acl *const acls[FSAL_ACL_KINDS]);
+
+/*
+ * Gives a quota on the filesystem that `path` leads to, if it is the caller's own or one of its
+ * groups'. Root may ask for any. Otherwise this gives FSAL_ACCES. It may block.
+ */
+enum fsal_error ops_get_quota(const struct ops_request *request, struct ops_bytes path,
+			      enum fsal_principal kind, uint32_t id, struct fsal_quota *quota);
+
+/*
  * Durability (change.c)
  */
 

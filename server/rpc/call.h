@@ -30,6 +30,13 @@ struct rpc_call {
 	struct rpc_transport *transport;
 	struct traffic_row *client_traffic;
 
+	/*
+	 * May be NULL. A handler that may wait calls this before it touches another filesystem than
+	 * its plan names. After false, it must answer "try later" instead.
+	 */
+	bool (*move)(struct rpc_call *call, uint64_t filesystem);
+	bool refused; /* its filesystem hangs and can take no more calls: answer "try later" */
+
 	/* For plans and handlers to read. */
 	struct call_header header;
 	const struct rpc_flavor *flavor;
@@ -85,7 +92,7 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length);
 /* This is a separate step, so that the network can first reserve reply_capacity bytes of quota. */
 void rpc_allocate_reply(struct rpc_call *call);
 
-/* Never blocks. Gives RUN, ENTER_LATER or JOINED. */
+/* Never blocks. Gives RUN, ENTER_LATER or JOINED, or SEND with an empty reply. */
 enum rpc_step rpc_enter(struct rpc_call *call);
 
 /*

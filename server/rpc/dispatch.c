@@ -80,6 +80,8 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
 	case DRC_JOINED:
 		return RPC_STEP_JOINED;
+	case DRC_SURPLUS:
+		return RPC_STEP_SEND;
 	case DRC_WAIT:
 		return RPC_STEP_ENTER_LATER;
 	case DRC_REPLAY:
@@ -135,6 +137,8 @@ static enum rpc_outcome call_handler(struct rpc_call *call)
 
 	if (program->run && call->procedure->handler != (rpc_handler *)rpc_null)
 		return program->run(call);
+	if (call->refused)
+		return RPC_SILENT;
 	return call->replaying ? RPC_REPLAY
 			       : call->procedure->handler(call, call->input, call->result);
 }

@@ -99,9 +99,11 @@ struct rpc_program {
 	const struct rpc_procedure *procedures;
 	uint32_t procedure_count;
 
-	/* Both may be NULL, and neither is used for rpc_null(). */
-	enum rpc_outcome (*run)(
-		struct rpc_call *call); /* calls the handler, or decides on a replay */
+	/*
+	 * Both may be NULL, and neither is used for rpc_null(). `run` calls the handler, or decides
+	 * on a replay or a refusal. Without it, a call that is refused gets no answer.
+	 */
+	enum rpc_outcome (*run)(struct rpc_call *call);
 	void (*plan)(struct rpc_call *call);
 };
 
@@ -113,7 +115,7 @@ struct rpc_offer {
 };
 
 enum {
-	RPC_OFFERS_MAX = 16,
+	RPC_OFFERS_MAX = 24,
 	RPC_FLAVORS_MAX = 4,
 };
 

@@ -71,7 +71,7 @@ static enum lock_status holder_add(struct state *state, struct held_file *file,
 					      most);
 	}
 	*holder = must_malloc(sizeof(**holder));
-	**holder = (struct holder){ .owner = owner };
+	**holder = (struct holder){ .file = file, .owner = owner };
 
 	char *path = file->path ? file->path : path_to_show(request);
 
@@ -166,6 +166,10 @@ static void replace_ranges(struct state *state, struct holder *holder, struct ra
 {
 	unsigned change = (unsigned)next.count - (unsigned)holder->ranges.count; /* it may wrap */
 
+	if (next.count && !holder->ranges.count)
+		LIST_INSERT_HEAD(&holder->file->lockers, holder, in_lockers);
+	if (!next.count && holder->ranges.count)
+		LIST_REMOVE(holder, in_lockers);
 	state->ranges += change;
 	holder->owner.client->usage->ranges += change;
 	pthread_mutex_lock(&state->lock);
@@ -204,10 +208,10 @@ enum lock_status holder_apply(struct state *state, struct holder *holder,
 const struct holder *holder_blocking(const struct held_file *file, const struct holder *asker,
 				     const struct fsal_lock *lock)
 {
-	const struct holder *holder = LIST_FIRST(&file->holders);
+	const struct holder *holder = LIST_FIRST(&file->lockers);
 
 	while (holder && (holder == asker || !ranges_conflict(&holder->ranges, lock)))
-		holder = LIST_NEXT(holder, neighbours);
+		holder = LIST_NEXT(holder, in_lockers);
 	return holder;
 }
 

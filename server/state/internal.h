@@ -29,6 +29,8 @@ struct owner {
 /* What one owner holds on one file. It exists while it has a range, a waiter or a share. */
 struct holder {
 	LIST_ENTRY(holder) neighbours; /* shown */
+	LIST_ENTRY(holder) in_lockers; /* while it has a range */
+	struct held_file *file;
 	struct owner owner;
 	uint32_t boot;
 	bool monitored;
@@ -75,6 +77,7 @@ struct held_file {
 	bool in_use;
 	char *path; /* shown */
 	LIST_HEAD(, holder) holders; /* shown */
+	LIST_HEAD(, holder) lockers; /* those that have a range, unlike most that wait */
 	TAILQ_HEAD(, waiter) waiters; /* shown; the longest waiting first */
 };
 
@@ -157,5 +160,5 @@ void waiter_withdraw(struct state *state, struct waiter *waiter);
 void waiters_drop_with_holder(struct state *state, struct held_file *file, struct holder *holder);
 void waiters_drop_superseded(struct state *state, struct held_file *file,
 			     const struct holder *holder, const struct fsal_lock *lock);
-void waiters_serve(struct state *state, struct held_file *file);
+void waiters_serve(struct state *state, struct held_file *file, const struct fsal_lock *changed);
 file_visitor waiters_poll;

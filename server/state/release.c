@@ -50,7 +50,7 @@ static void release_in_file(struct state *state, struct held_file *file, void *c
 		}
 	}
 	if (release->count > before)
-		waiters_serve(state, file);
+		waiters_serve(state, file, NULL);
 }
 
 unsigned locks_release(struct state *state, const struct address *address, const char *name,

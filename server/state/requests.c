@@ -56,7 +56,7 @@ static enum lock_status set(struct state *state, struct held_file *file, struct 
 
 	if (status == LOCK_GRANTED) {
 		waiters_drop_superseded(state, file, holder, lock);
-		waiters_serve(state, file);
+		waiters_serve(state, file, lock);
 	}
 	return status;
 }
@@ -69,7 +69,7 @@ static enum lock_status take(struct state *state, struct held_file *file,
 	/* The client has restarted, and a new process has reused an old one's owner id. */
 	if (holder && holder->boot && request->boot > holder->boot) {
 		waiters_drop_with_holder(state, file, holder);
-		waiters_serve(state, file);
+		waiters_serve(state, file, NULL);
 	}
 
 	enum lock_status status = holder_get(state, file, request, &holder);
@@ -140,7 +140,7 @@ enum lock_status locks_cancel(struct state *state, const struct lock_request *re
 	if (waiter) {
 		waiter_withdraw(state, waiter);
 		holder_free_if_idle(state, holder);
-		waiters_serve(state, file);
+		waiters_serve(state, file, &request->lock);
 	}
 	file_table_release(state, file);
 	return too_late ? LOCK_DENIED : LOCK_GRANTED;

@@ -75,6 +75,7 @@ void waiters_drop_with_holder(struct state *state, struct held_file *file, struc
 	}
 	holder_free(state, holder);
 }
+
 static void remember(struct waiter *waiter, const struct lock_notice *notice)
 {
 	free(waiter->notice);
@@ -272,13 +273,13 @@ static void resend_grant(struct state *state, struct waiter *waiter)
 	waiter_drop(state, waiter);
 }
 
-/* Call it after any change to the file's locks. */
-void waiters_serve(struct state *state, struct held_file *file)
+/* Call it after any change to the file's locks. `changed` is its range, or NULL for any. */
+void waiters_serve(struct state *state, struct held_file *file, const struct fsal_lock *changed)
 {
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters); waiter;
 	     waiter = TAILQ_NEXT(waiter, in_file))
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it loses track in TAILQ_REMOVE */
-		if (!waiter->granted)
+		if (!waiter->granted && (!changed || locks_overlap(&waiter->lock, changed)))
 			try_to_grant(state, waiter);
 }
 
@@ -320,6 +321,7 @@ static void take_answer(struct state *state, struct waiter *waiter, enum lock_an
 {
 	struct holder *holder = waiter->holder;
 	struct held_file *file = waiter->file;
+	struct fsal_lock lock = waiter->lock;
 
 	if (answer == LOCK_ACCEPTED)
 		holder_apply(state, holder, &waiter->lock);
@@ -332,7 +334,7 @@ static void take_answer(struct state *state, struct waiter *waiter, enum lock_an
 		waiter_withdraw(state, waiter);
 	}
 	holder_free_if_idle(state, holder);
-	waiters_serve(state, file);
+	waiters_serve(state, file, &lock);
 }
 
 void locks_grant_answered(struct state *state, uint64_t ticket, const struct address *from,

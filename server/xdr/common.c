@@ -42,6 +42,16 @@ bool xdr_span(XDR *xdr, struct span *span, uint32_t max)
 	       xdr_bytes_in_place(xdr, span);
 }
 
+bool xdr_array_in_place(XDR *xdr, struct span *items, uint32_t size, uint32_t max)
+{
+	uint32_t count = xdr->x_op == XDR_ENCODE ? items->length / size : 0;
+
+	if (!xdr_uint32_t(xdr, &count) || count > max)
+		return false;
+	items->length = count * size;
+	return xdr_bytes_in_place(xdr, items);
+}
+
 bool xdr_flag(XDR *xdr, bool *flag)
 {
 	uint32_t word = xdr->x_op == XDR_ENCODE && *flag;

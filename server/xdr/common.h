@@ -15,8 +15,10 @@ enum {
 enum program_number {
 	NFS_PROGRAM = 100003,
 	MOUNT_PROGRAM = 100005,
+	RQUOTA_PROGRAM = 100011,
 	NLM_PROGRAM = 100021,
 	NSM_PROGRAM = 100024,
+	NFSACL_PROGRAM = 100227,
 };
 
 typedef bool xdr_codec(XDR *xdr, void *value);
@@ -39,6 +41,9 @@ static inline uint32_t xdr_padded(uint32_t length)
 
 /* opaque<max> or string<max>. Data that is already at its place in the stream is not copied. */
 bool xdr_span(XDR *xdr, struct span *span, uint32_t max);
+
+/* An array of at most `max` items of `size` bytes each, which stay encoded. */
+bool xdr_array_in_place(XDR *xdr, struct span *items, uint32_t size, uint32_t max);
 
 bool xdr_flag(XDR *xdr, bool *flag);
 

@@ -435,6 +435,7 @@ bool xdr_link3args(XDR *xdr, struct link3args *args);
 bool xdr_readdir3args(XDR *xdr, struct readdir3args *args);
 bool xdr_readdirplus3args(XDR *xdr, struct readdirplus3args *args);
 
+bool xdr_post_op_attr(XDR *xdr, struct post_op_attr *attr);
 bool xdr_getattr3res(XDR *xdr, struct getattr3res *res);
 bool xdr_wccstat3(XDR *xdr, struct wccstat3 *res);
 bool xdr_lookup3res(XDR *xdr, struct lookup3res *res);

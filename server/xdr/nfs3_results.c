@@ -11,7 +11,7 @@ static bool xdr_fattr3(XDR *xdr, struct fattr3 *attr)
 	       xdr_nfstime3(xdr, &attr->ctime);
 }
 
-static bool xdr_post_op_attr(XDR *xdr, struct post_op_attr *attr)
+bool xdr_post_op_attr(XDR *xdr, struct post_op_attr *attr)
 {
 	return xdr_flag(xdr, &attr->present) &&
 	       (!attr->present || xdr_fattr3(xdr, &attr->attributes));

@@ -10,6 +10,7 @@
 #include "server/base/clock.h"
 #include "server/protocols/mount/list.h"
 #include "server/rpc/record.h"
+#include "server/xdr/rquota.h"
 #include "tests/fuzz/placeholders.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/server.h"
@@ -96,6 +97,11 @@ static void never_resumed(struct rpc_call *joined)
 	ensure(!joined);
 }
 
+static bool is_always_refused(const struct rpc_call *call)
+{
+	return call->header.program == RQUOTA_PROGRAM && call->header.procedure >= RQUOTA_SETQUOTA;
+}
+
 /* As the loops do, and then the workers. */
 static void run_call(struct rpc_call *call)
 {
@@ -104,10 +110,11 @@ static void run_call(struct rpc_call *call)
 		return;
 	ensure(rpc_run(call, true, never_resumed) || rpc_run(call, false, never_resumed));
 
-	/* Except from the portmapper, SYSTEM_ERR means that a result has outgrown its bound. */
+	/* Except from these two, SYSTEM_ERR means that a result has outgrown its bound. */
 	ensure(!call->reply_length || reply_word(call, ACCEPT_STAT_WORD) == SUCCESS ||
-	       call->header.program == PMAPPROG);
-	succeeded[call->offer - server.service.offers][call->header.procedure] |= !call->failed;
+	       call->header.program == PMAPPROG || call->header.program == RQUOTA_PROGRAM);
+	succeeded[call->offer - server.service.offers][call->header.procedure] |=
+		!call->failed || is_always_refused(call);
 	replayed |= call->replaying;
 	restored |= call->replaying && call->cached.restored;
 }

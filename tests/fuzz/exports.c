@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/daemon/symlinks.h"
 #include "server/exports/audit.h"
 #include "server/exports/exports.h"
 #include "server/exports/file/file.h"
@@ -91,7 +90,7 @@ static void run(struct input input)
 	refused |= said.errors > 0;
 	ensure_sound(table);
 	ensure_round_trip(table);
-	export_aliases_free(exports_resolve(table, symlinks_follow, &said));
+	export_aliases_free(exports_resolve(table, &said));
 	ensure_sound(table);
 	for (size_t i = 0; i < table->count; i++)
 		match_peers(&table->exports[i]);

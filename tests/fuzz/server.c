@@ -7,6 +7,7 @@
 #include "fsal/posix/identity.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
+#include "server/base/mount_table.h"
 #include "server/protocols/portmap/portmap.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/tree.h"
@@ -91,6 +92,7 @@ static void serve_exports(void)
 
 bool server_start(unsigned options)
 {
+	mount_table_find("/"); /* it keeps a descriptor for good */
 	descriptors_before = open_descriptors();
 	running = true;
 	server = (struct daemon){ .started = clock_now(), .pool = pool_new() };

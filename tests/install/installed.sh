@@ -81,6 +81,13 @@ has_everything() {
 	same "" "$(inside systemd-analyze verify --recursive-errors=no shardnfs.service 2>&1 || echo failed)"
 }
 
+the_generator_orders_the_unit() {
+	put /etc/exports 644 <<<"/mnt/usb/films localhost"
+	contains '^After=mnt-usb.mount$' "$(inside sh -c 'mkdir /tmp/units &&
+		/usr/lib/systemd/system-generators/shardnfs-generator /tmp/units &&
+		cat /tmp/units/shardnfs.service.d/*.conf')"
+}
+
 # in_unit KEY: its values in the installed unit.
 in_unit() {
 	inside find /lib/systemd/system /usr/local -name shardnfs.service -exec sed -n "s/^$1=//p" {} +
@@ -197,6 +204,7 @@ check "the tarball has every file that git tracks" tarball_lacks_nothing
 check "installing the package starts and enables nothing" installing_starts_nothing
 check "it has the programs, the manual, completions and a sound unit" has_everything /usr
 check "the unit allows the capabilities that the daemon keeps" unit_allows_what_the_daemon_keeps
+check "the generator orders the unit after the exports' mounts" the_generator_orders_the_unit
 check "the unit's command serves a directory" while_serving a_user_writes_and_reads
 check "the unit's reload fails on broken exports" while_serving reload_tells_the_result
 check "the unit's reload finds the settings' state directory" reloads_with_another_state_dir

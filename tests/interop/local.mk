@@ -1,5 +1,6 @@
 INTEROP_TESTS = \
 	tests/interop/linux-client.sh \
+	tests/interop/linux-disks.sh \
 	tests/interop/linux-locks.sh \
 	tests/interop/no-ipv6-kernel.sh \
 	tests/interop/portmap-builtin.sh \

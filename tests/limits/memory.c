@@ -10,10 +10,12 @@
 #define SMALL "--max-buffered", "16M"
 
 enum {
-	READERS = 10 /* more 1 MiB READs than one address may buffer */
+	PEERS = 10, /* more 1 MiB calls than one address may buffer */
+	SERVED_PEERS = 7,
+	BEGINNING = 200, /* of a record, in bytes */
 };
 
-static struct client readers[READERS];
+static struct client peers[PEERS];
 
 static struct client datagrams_from(const char *address)
 {
@@ -49,6 +51,15 @@ START_TEST(a_connection_has_2048_calls_unanswered)
 }
 END_TEST
 
+/* Sends the start of a WRITE, for all of which the daemon then has to find room. */
+static struct client begin_write(const char *address, struct xdr record)
+{
+	struct client writer = dial_from(address);
+
+	rpc_send_bytes(&writer, record.bytes, BEGINNING);
+	return writer;
+}
+
 START_TEST(an_address_is_slowed_at_its_first_memory_limit)
 {
 	serve_large(WORDS(SMALL));
@@ -57,90 +68,94 @@ START_TEST(an_address_is_slowed_at_its_first_memory_limit)
 	struct client greedy = dial_from(BAD);
 	struct client datagrams = datagrams_from(BAD);
 
-	for (int i = 0; i < 6; i++)
-		rpc_send(&greedy, nfs3_read(file, 0, MIB));
+	for (int i = 0; i < 4; i++)
+		peers[i] =
+			begin_write(BAD, record_of(nfs3_write(large, 0, pattern, MIB, UNSTABLE)));
+	wait_until(statistic("rpc.buffered_bytes") / MIB == 4);
+	send_writes(&greedy, file, 100, 12000);
 	wait_until(statistic("tcp.paused") == 1);
-	ck_assert_int_eq(statistic("rpc.buffered_bytes") / MIB, 4);
 	send_writes(&datagrams, file, 3, 1);
 	expect_datagrams(3, 2);
 	expect_service_for(BAD);
 	ck_assert_int_eq(statistic("tcp.memory_waits"), 0);
 	resume_disk();
-	take_replies(&greedy, NFS3_READ, 6);
+	for (int i = 0; i < 4; i++)
+		rpc_reset(&peers[i]);
+	take_replies(&greedy, NFS3_WRITE, 100);
 	take_replies(&datagrams, NFS3_WRITE, 1);
 	expect_nothing_buffered();
 }
 END_TEST
 
-/* Seven of the READs get their buffers, and three have to wait. */
-static void fill_share_of_address(struct handle file)
+/* Seven of the WRITEs get their buffers, and three have to wait. */
+static struct xdr fill_share_of_address(void)
 {
-	for (int i = 0; i < READERS; i++) {
-		readers[i] = dial_from(BAD);
-		rpc_send(&readers[i], nfs3_read(file, 0, MIB));
+	struct xdr record = record_of(nfs3_write(large, 0, pattern, MIB, UNSTABLE));
+
+	for (int i = 0; i < PEERS; i++) {
+		peers[i] = begin_write(BAD, record);
 		wait_until(statistic("rpc.buffered_bytes") / MIB + statistic("tcp.memory_waits") >
 			   i);
 	}
-	ck_assert_int_eq(statistic("tcp.memory_waits"), 3);
+	ck_assert_int_eq(statistic("tcp.memory_waits"), PEERS - SERVED_PEERS);
+	return record;
 }
 
-START_TEST(large_calls_wait_as_long_as_the_disk_is_stalled)
+START_TEST(a_call_that_waits_for_memory_does_not_count_as_stalled)
 {
-	serve_large(WORDS(SMALL, "--stall-seconds", "1"));
-	fill_share_of_address(stalled_file());
+	serve_large(WORDS(SMALL, "--stall-seconds", "3"));
+
+	struct xdr record = fill_share_of_address();
+
 	expect_service_for(GOOD);
-
-	/* Once this one is closed, the waiting calls are older than the stall timeout too. */
-	struct client stalled = dial_from(GOOD);
-
-	rpc_send_bytes(&stalled, record_of(nfs3_getattr(large)).bytes, 8);
-	rpc_await_close(&stalled);
-	resume_disk();
-	for (int i = 0; i < READERS; i++)
-		take_replies(&readers[i], NFS3_READ, 1);
-	ck_assert_int_eq(statistic("tcp.closed_stalled"), 1);
+	for (int i = SERVED_PEERS; i < PEERS; i++)
+		rpc_send_bytes(&peers[i], record.bytes + BEGINNING, record.length - BEGINNING);
+	for (int i = SERVED_PEERS; i < PEERS; i++)
+		take_replies(&peers[i], NFS3_WRITE, 1);
+	for (int i = 0; i < SERVED_PEERS; i++)
+		rpc_await_close(&peers[i]);
 	expect_nothing_buffered();
 }
 END_TEST
 
-/* A sender can forge any number of addresses. */
 START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
 {
 	enum {
-		SENDERS = 320,
-		AT_ONCE = 32, /* as many as the socket's buffer holds */
+		SENDERS = 320
 	};
+	struct client senders[SENDERS];
 
 	serve_large(WORDS(SMALL, "-n", "2"));
 
 	struct handle file = stalled_file();
-	struct call write = nfs3_write(file, 0, pattern, 60000, UNSTABLE);
+	struct xdr record = record_of(nfs3_write(large, 0, pattern, 60000, UNSTABLE));
 
-	for (int i = 1; i <= SENDERS; i++) {
-		struct client sender = datagrams_from(keep_text("127.1.%d.%d", i / 100, i % 100));
-
-		rpc_send(&sender, write);
-		if (i % AT_ONCE == 0)
-			wait_until(statistic("udp.received") == i);
-	}
-	wait_until(statistic("udp.dropped") > 0);
+	for (int i = 0; i < SENDERS; i++)
+		senders[i] = begin_write(keep_text("127.1.%d.%d", i / 100, 1 + i % 100), record);
+	wait_until(statistic("tcp.memory_waits") > 0);
 	ck_assert_int_le(statistic("rpc.buffered_bytes"), 16L * MIB);
 
+	struct client datagrams = datagrams_from(GOOD);
 	struct client waiter = dial_from(GOOD);
 
+	send_writes(&datagrams, large, 1, 60000);
+	expect_datagrams(1, 1);
 	rpc_send(&waiter, nfs3_read(large, 0, MIB));
-	wait_until(statistic("tcp.memory_waits") == 1);
 
-	/* Together these need more memory than the datagrams can have left free. */
-	for (int i = 0; i < 16; i++) {
+	/* Together these need more memory than the senders can have left free. */
+	for (int i = 0; i < 600; i++) {
 		struct client small = dial_from(BAD);
 
 		send_writes(&small, file, 1, 4096);
+		if (statistic("rpc.buffered_bytes") > 16L * MIB)
+			break;
 	}
-	wait_until(statistic("rpc.buffered_bytes") > 16L * MIB);
+	ck_assert_int_gt(statistic("rpc.buffered_bytes"), 16L * MIB);
 	rpc_ping(&client);
-	ck_assert_int_eq(statistic("tcp.memory_waits"), 1);
+	ck_assert(!rpc_has_input(&waiter));
 	resume_disk();
+	for (int i = 0; i < SENDERS; i++)
+		rpc_reset(&senders[i]);
 	take_replies(&waiter, NFS3_READ, 1);
 	expect_nothing_buffered();
 }
@@ -162,13 +177,13 @@ START_TEST(records_in_fragments_do_not_wait_for_each_other_for_ever)
 	put_u32(&fragment, FIRST);
 	put_bytes(&fragment, pattern, FIRST);
 	put_u32(&next_mark, LAST_FRAGMENT | SECOND);
-	for (int i = 0; i < READERS; i++) {
-		readers[i] = dial_from(BAD);
-		rpc_send_bytes(&readers[i], fragment.bytes, fragment.length);
+	for (int i = 0; i < PEERS; i++) {
+		peers[i] = dial_from(BAD);
+		rpc_send_bytes(&peers[i], fragment.bytes, fragment.length);
 	}
-	wait_until(statistic("rpc.buffered_bytes") > 2L * FIRST * READERS);
-	for (int i = 0; i < READERS; i++)
-		send(readers[i].socket, next_mark.bytes, next_mark.length, MSG_NOSIGNAL);
+	wait_until(statistic("rpc.buffered_bytes") > 2L * FIRST * PEERS);
+	for (int i = 0; i < PEERS; i++)
+		send(peers[i].socket, next_mark.bytes, next_mark.length, MSG_NOSIGNAL);
 	expect_service_for(BAD);
 	ck_assert_int_gt(statistic("tcp.closed_for_memory"), 0);
 }
@@ -204,20 +219,22 @@ START_TEST(stopping_answers_the_calls_that_were_taken_in_any_phase)
 
 	struct client non_reader = dial_from(GOOD);
 	struct client halfway = dial_from(GOOD);
+	struct handle file = stalled_file();
+	int64_t calls = statistic("rpc.calls");
 
-	fill_share_of_address(stalled_file());
+	send_writes(&client, file, 3, 1);
+	wait_until(statistic("rpc.calls") == calls + 3);
+	fill_share_of_address();
 	ask_for_mebibytes(&non_reader, 32);
 	rpc_send_bytes(&halfway, record_of(nfs3_getattr(large)).bytes, 8);
 	wait_until(rpc_has_input(&non_reader));
 	must(kill(server.pid, SIGTERM));
 	rpc_await_close(&halfway);
-	for (int i = 7; i < READERS; i++)
-		rpc_await_close(&readers[i]);
+	for (int i = 0; i < PEERS; i++)
+		rpc_await_close(&peers[i]);
 	resume_disk();
-	for (int i = 0; i < 7; i++) {
-		take_replies(&readers[i], NFS3_READ, 1);
-		rpc_await_close(&readers[i]);
-	}
+	take_replies(&client, NFS3_WRITE, 3);
+	rpc_await_close(&client);
 	daemon_await_exit(&server);
 }
 END_TEST
@@ -228,7 +245,7 @@ void add_memory_tests(TCase *tests)
 	tcase_add_test(tests, records_in_fragments_do_not_wait_for_each_other_for_ever);
 	tcase_add_test(tests, stopping_answers_the_calls_that_were_taken_in_any_phase);
 	tcase_add_test(tests, a_connection_has_2048_calls_unanswered);
-	tcase_add_test(tests, large_calls_wait_as_long_as_the_disk_is_stalled);
+	tcase_add_test(tests, a_call_that_waits_for_memory_does_not_count_as_stalled);
 	tcase_add_test(tests, all_addresses_together_have_a_limit_which_small_calls_may_pass);
 	tcase_add_test(tests, an_address_has_512_datagrams_unanswered_and_a_socket_2048);
 }

@@ -136,27 +136,26 @@ START_TEST(every_filesystem_lists_each_name_once_and_resumes_anywhere)
 	struct listing all = list_all(false);
 
 	crash_and_restart();
-
-	/* Its positions are hashed, and two of these share a hash in one run of 3,000. */
-	if (_i != OVERLAYFS || !repeated_cookies(all))
-		expect_resumptions(all);
-	list_all(_i != MERGERFS);
+	expect_resumptions(all);
+	list_all(true);
 }
 END_TEST
 
 START_TEST(a_hashed_position_that_is_gone_and_forgotten_starts_the_directory_again)
 {
-	serve_directory(OVERLAYFS, 100);
+	serve_directory(TMPFS, 200000);
 
 	struct listing all = list_all(false);
-	int gone = all.count / 2;
+	int last = DOTS;
 
-	while (is_dots(all.names[gone].name))
-		gone++;
-	must(unlink(all.names[gone].name));
+	/* A position is hashed if its first bits are those of the one before, as some here are. */
+	while (all.names[last].cookie >> 29 != 1)
+		require(++last < all.count - 1, "no position is hashed");
 
-	uint32_t cookie = all.names[gone - 1].cookie;
+	uint32_t cookie = all.names[last].cookie;
 
+	must(unlink(all.names[last].name));
+	must(unlink(all.names[last + 1].name));
 	crash_and_restart();
 	ck_assert_str_eq(works(nfs2_readdir(directory, cookie, 200)).names->name,
 			 all.names[0].name);

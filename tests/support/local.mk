@@ -34,6 +34,7 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/nfs2_calls.c tests/support/wire/nfs2_calls.h \
 	tests/support/wire/nfs3_calls.c tests/support/wire/nfs3_calls.h \
 	tests/support/wire/nfs3_results.c tests/support/wire/nfs3_results.h \
+	tests/support/wire/nfsacl.c tests/support/wire/nfsacl.h \
 	tests/support/wire/nlm.c tests/support/wire/nlm.h \
 	tests/support/wire/program.c tests/support/wire/program.h \
 	tests/support/wire/retry.c tests/support/wire/retry.h \

@@ -189,7 +189,7 @@ START_TEST(the_text_has_what_the_json_has)
 	json_t *group;
 
 	json_object_foreach (stats, name, group) {
-		if (matches(name, "procedures|clients|exports"))
+		if (matches(name, "procedures|clients|exports|disks"))
 			continue;
 		expect_figures(section_of(text, name), "", group,
 			       matches(name, "drc|rpc|tcp|udp|file_locks|handle_map"));

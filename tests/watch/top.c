@@ -196,6 +196,27 @@ START_TEST(an_unknown_terminal_is_refused)
 }
 END_TEST
 
+START_TEST(every_report_names_a_disk_that_does_not_answer)
+{
+	serve_from_memory(WORDS("--metrics", PAGE_ADDRESS));
+
+	struct call write = nfs3_write_text(new_file("file", "", 0666), 0, "text");
+	const char *complaint = keep_text("%s has not answered for ", server.directory);
+	int stall = local_stall("file");
+
+	start_top("screen");
+	rpc_send(&client, write);
+	await_on_screen(keep_text("^DISK +%s", complaint));
+	expect_in(control("advise", "0.2"), complaint);
+	expect_in(control("stats"), keep_text("\ndisk %s\n", server.directory));
+	expect_in(http_get(PAGE_PORT, "/metrics"),
+		  keep_text("\nshardnfs_disks_stalled_calls{disk=\"%s\"} 1\n", server.directory));
+	close(stall);
+	rpc_receive(&client);
+	wait_until(figure(read_stats(), "disks", server.directory, "silent_ns") == 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	TCase *tests;
@@ -209,5 +230,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, it_gives_the_screen_back_and_says_why_when_the_daemon_goes);
 	tcase_add_test(tests, a_resize_while_it_waits_for_the_daemon_does_not_end_it);
 	tcase_add_loop_test(tests, an_unknown_terminal_is_refused, 0, 2);
+	tcase_add_test(tests, every_report_names_a_disk_that_does_not_answer);
 	return suite;
 }

@@ -1,4 +1,5 @@
 WIRE_TESTS = \
+	tests/wire/acls.test \
 	tests/wire/durability.test \
 	tests/wire/exports.test \
 	tests/wire/files.test \
@@ -18,6 +19,8 @@ WIRE_TESTS = \
 check_PROGRAMS += $(WIRE_TESTS)
 TESTS += $(WIRE_TESTS)
 
+tests_wire_acls_test_SOURCES = tests/wire/acls.c
+tests_wire_acls_test_LDADD = $(WIRE_LIBS)
 tests_wire_durability_test_SOURCES = tests/wire/durability.c
 tests_wire_durability_test_LDADD = $(WIRE_LIBS)
 tests_wire_exports_test_SOURCES = tests/wire/exports.c

@@ -87,7 +87,7 @@ static void expect_closed_with_a_reason(struct client offender)
 START_TEST(what_is_not_served_gets_its_own_answer)
 {
 	serve_on(_i);
-	expect_refusal(rpc_call(NFSACL_PROGRAM, 3, 0), PROG_UNAVAIL);
+	expect_refusal(rpc_call(200000, 3, 0), PROG_UNAVAIL);
 	expect_refusal(rpc_call(NFS_PROGRAM, NFS_V3, PROCEDURE_COUNT), PROC_UNAVAIL);
 	expect_refusal(rpc_call(NFS_PROGRAM, NFS_V3, UINT32_MAX), PROC_UNAVAIL);
 	expect_refusal(mount3_call(MOUNT3_EXPORT + 1, NULL), PROC_UNAVAIL);

@@ -7,6 +7,7 @@
 #include "drc/drc.h"
 #include "server/base/memory.h"
 #include "tools/ctl/call_time.h"
+#include "tools/ctl/disks.h"
 #include "tools/ctl/load.h"
 #include "tools/ctl/show.h"
 
@@ -246,15 +247,49 @@ static void add_last(json_t *findings, json_t *found)
 		json_array_append_new(findings, found);
 }
 
+/* Returns true if any disk hangs. Its calls hold threads, and more would only be held too. */
+static bool add_waiting_disks(json_t *findings, json_t *snapshot)
+{
+	const char *mount_point;
+	bool any_hangs = false;
+	json_t *disk;
+
+	json_object_foreach (json_object_get(snapshot, "disks"), mount_point, disk) {
+		char *trouble = disk_trouble(mount_point, disk);
+		bool absent = disk_is_absent(disk);
+
+		if (!trouble)
+			continue;
+		any_hangs |= !absent;
+		add_last(findings, absent ? finding("absent disk", trouble, NULL,
+						    "Mount it. If it is gone for good, run "
+						    "`shardnfsctl forget` "
+						    "with its mount point.")
+					  : finding("hung disk", trouble, NULL,
+						    "No setting helps it, and the other disks are "
+						    "served. Check "
+						    "dmesg, and whether it is frozen or its FUSE "
+						    "daemon has stopped."));
+	}
+	return any_hangs;
+}
+
 json_t *limits_find(struct interval interval)
 {
 	struct call_time time = call_time_in(interval);
 	json_t *findings = must(json_array());
+	json_t *disks = must(json_array());
+	bool any_hangs = add_waiting_disks(disks, interval.after);
 
 	add_ranked(findings, long_chains(interval), time.in_long_chains);
 	add_ranked(findings, cache_locks(interval), time.for_cache_locks);
-	add_ranked(findings, too_few_threads(interval), time.for_thread);
-	add_ranked(findings, slow_disk(interval), time.in_filesystem);
+	if (!any_hangs) {
+		add_ranked(findings, too_few_threads(interval), time.for_thread);
+		add_ranked(findings, slow_disk(interval), time.in_filesystem);
+	}
+	for (size_t i = 0; i < json_array_size(disks); i++)
+		json_array_insert(findings, 0, json_array_get(disks, i));
+	json_decref(disks);
 	add_last(findings, lossy_udp(interval));
 	add_last(findings, early_evictions(interval));
 	if (!json_array_size(findings))

@@ -56,6 +56,7 @@ static const struct command {
 	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
 	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports and settings again" },
 	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
+	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
 };
 /* clang-format on */
 

@@ -2,8 +2,10 @@
 
 #include <curses.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "tools/ctl/disks.h"
 #include "tools/ctl/draw.h"
 #include "tools/ctl/load.h"
 #include "tools/ctl/show.h"
@@ -141,6 +143,25 @@ static void draw_clients(struct interval interval, int top, int lines)
 	}
 }
 
+/* Takes a line for each disk that keeps its clients waiting, and returns how many it has taken. */
+static int draw_disks(json_t *snapshot, int top, int lines)
+{
+	const char *mount_point;
+	json_t *disk;
+	int used = 0;
+
+	json_object_foreach (json_object_get(snapshot, "disks"), mount_point, disk) {
+		char *trouble = used < lines ? disk_trouble(mount_point, disk) : NULL;
+
+		if (trouble) {
+			draw_text(top + used, 0, "DISK %s", trouble);
+			draw_highlight(top + used++);
+		}
+		free(trouble);
+	}
+	return used;
+}
+
 void screen_draw(const struct view *view)
 {
 	int tables_top = HISTORY_LINE + chart_lines() + 3;
@@ -156,6 +177,7 @@ void screen_draw(const struct view *view)
 	draw_threads(view->interval);
 	draw_cache(view->interval);
 	draw_history(view, HISTORY_LINE, chart_lines());
+	tables_top += draw_disks(view->interval.after, tables_top, heat_top - tables_top - 1);
 	draw_procedures(view->interval, tables_top, heat_top - tables_top - 1);
 	draw_clients(view->interval, tables_top, heat_top - tables_top - 1);
 	draw_highlight(tables_top);

@@ -73,6 +73,17 @@ static void print_group(json_t *group)
 	}
 }
 
+static void print_disks(json_t *disks)
+{
+	const char *mount_point;
+	json_t *disk;
+
+	json_object_foreach (disks, mount_point, disk) {
+		printf("disk %s\n", mount_point);
+		print_group(disk);
+	}
+}
+
 static void print_totals(json_t *stats)
 {
 	struct interval all = interval_between(NULL, stats);
@@ -84,6 +95,8 @@ static void print_totals(json_t *stats)
 			print_procedures(all);
 		} else if (strcmp(key, "clients") == 0 || strcmp(key, "exports") == 0) {
 			print_traffic(all, key);
+		} else if (strcmp(key, "disks") == 0) {
+			print_disks(group);
 		} else {
 			puts(key);
 			print_group(group);

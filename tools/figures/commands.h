@@ -5,6 +5,7 @@
 void variants_compare(const char *group);
 void ganesha_compare(const char *group);
 void scaling_measure(const char *group);
+void sizes_measure(const char *group);
 void noise_measure(const char *group);
 
 /* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */

@@ -1,5 +1,6 @@
 #include "tools/figures/figures.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/bench/common/grid.h"
@@ -28,4 +29,13 @@ double figures_resident_mib(const struct testbed *testbed)
 
 	json_decref(stats);
 	return bytes / 1024 / 1024;
+}
+
+void figures_print_quartiles(const char *title, const double *rounds, size_t count)
+{
+	struct quartiles quartiles = statistics_quartiles(rounds, count);
+
+	printf("| %s | %.2f (%.2f to %.2f) |\n", title, quartiles.median, quartiles.lower,
+	       quartiles.upper);
+	fflush(stdout);
 }

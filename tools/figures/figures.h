@@ -10,3 +10,6 @@ struct trial figures_trial(const char *settings, const char *defaults);
 
 /* The resident memory of a testbed's private daemon. */
 double figures_resident_mib(const struct testbed *testbed);
+
+/* Prints a row of a table, with the median and the quartiles. */
+void figures_print_quartiles(const char *title, const double *rounds, size_t count);

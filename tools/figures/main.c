@@ -15,7 +15,7 @@ int main(int argc, char **argv)
 		{ "ganesha", ganesha_compare },   { "growth", scaling_measure },
 		{ "cache", variants_compare },    { "writes", variants_compare },
 		{ "counters", variants_compare }, { "threads", variants_compare },
-		{ "noise", noise_measure },
+		{ "noise", noise_measure },       { "sizes", sizes_measure },
 	};
 
 	fail_catch_signals();
@@ -29,6 +29,6 @@ int main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	fail_usage("name one of ganesha, growth, cache, writes, counters, threads and noise, "
-		   "or builds OTHER-SHARDNFSD [WORD]");
+	fail_usage("name one of ganesha, growth, sizes, cache, writes, counters, threads and "
+		   "noise, or builds OTHER-SHARDNFSD [WORD]");
 }

@@ -21,15 +21,6 @@ enum {
 	POLL_US = 10000,
 };
 
-static void print_quartiles(const char *title, const double rounds[ROUNDS])
-{
-	struct quartiles quartiles = statistics_quartiles(rounds, ROUNDS);
-
-	printf("| %s | %.2f (%.2f to %.2f) |\n", title, quartiles.median, quartiles.lower,
-	       quartiles.upper);
-	fflush(stdout);
-}
-
 static void compare(const char *title, const char *over, const char *under, const char *both)
 {
 	struct trial trials[] = { figures_trial(over, both), figures_trial(under, both) };
@@ -43,7 +34,7 @@ static void compare(const char *title, const char *over, const char *under, cons
 				testbed_measure(&testbeds[1], &trials[1]).metrics[OPS_PER_SECOND];
 	for (size_t i = 0; i < 2; i++)
 		testbed_close(&testbeds[i]);
-	print_quartiles(title, ratios);
+	figures_print_quartiles(title, ratios, ROUNDS);
 }
 
 static void await_counter(const struct testbed *testbed, const char *path, double min)
@@ -120,7 +111,7 @@ static void measure_latency_under_load(const char *title, struct testbed *testbe
 	kill(writer, SIGINT);
 	waitpid(writer, NULL, 0);
 	testbed_close(testbed);
-	print_quartiles(title, p99_ms);
+	figures_print_quartiles(title, p99_ms, ROUNDS);
 }
 
 void scaling_measure(const char *group)

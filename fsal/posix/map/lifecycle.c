@@ -6,31 +6,44 @@
 #include <xxhash.h>
 
 #include "fsal/posix/map/state.h"
+#include "fsal/posix/map/watches.h"
 
 enum {
 	SEARCH_TIMEOUT_MS = 5000
 };
 
+static struct map_store *store_for(const struct posix_volume *volume, const char *kind)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s-1-%" PRIu32 "-%08" PRIx32, kind, volume->number,
+		 (uint32_t)XXH3_64bits(volume->identity, strlen(volume->identity)));
+	return map_store_new(backend_of(volume)->state_fd, name);
+}
+
 bool map_new(struct posix_volume *volume)
 {
 	struct map *map = calloc(1, sizeof(*map));
+	bool needs_numbers = volume->filesystem->numbers != NUMBERS_LAST;
 	pthread_rwlockattr_t attributes;
-	char name[64];
 
 	if (!map)
 		return false;
-	snprintf(name, sizeof(name), "map-1-%" PRIu32 "-%08" PRIx32, volume->number,
-		 (uint32_t)XXH3_64bits(volume->identity, strlen(volume->identity)));
-	map->store = map_store_new(backend_of(volume)->state_fd, name);
+	map->store = store_for(volume, "map");
+	map->numbers = needs_numbers ? store_for(volume, "numbers") : NULL;
+	map->watches = watches_new();
 	map->search_timeout_ms = SEARCH_TIMEOUT_MS;
 	pthread_rwlockattr_init(&attributes);
 	pthread_rwlockattr_setkind_np(&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
 	pthread_rwlock_init(&map->change_lock, &attributes);
 	pthread_rwlockattr_destroy(&attributes);
+	for (size_t i = 0; needs_numbers && i < NAME_LOCKS; i++)
+		pthread_mutex_init(&map->name_locks[i], NULL);
+	pthread_mutex_init(&map->naming_lock, NULL);
 	pthread_mutex_init(&map->lock, NULL);
 	pthread_cond_init(&map->search_ended, NULL);
 	volume->map = map;
-	return map->store != NULL;
+	return map->store && map->watches && (map->numbers || !needs_numbers);
 }
 
 void map_free(struct map *map)
@@ -38,6 +51,8 @@ void map_free(struct map *map)
 	if (!map)
 		return;
 	map_store_free(map->store);
+	map_store_free(map->numbers);
+	watches_free(map->watches);
 	free(map);
 }
 

@@ -8,11 +8,15 @@
 
 #include "fsal/posix/map/entry.h"
 
-/* Rewrites the file without its damaged parts, and opens it. Returns NULL on failure. */
+/*
+ * Rewrites the file without its damaged parts, and opens it. If that fails, as on a full disk, it
+ * returns NULL and leaves the file as it was.
+ */
 MDB_env *lmdb_file_open(int state_fd, const char *name);
 
-/* Opens an empty database that needs no disk. Returns NULL on failure. */
-MDB_env *lmdb_file_open_in_memory(void);
+/* These open a copy that needs no disk, of a file or of an open database. NULL on failure. */
+MDB_env *lmdb_file_load_into_memory(int state_fd, const char *name);
+MDB_env *lmdb_file_copy_into_memory(MDB_env *from);
 
 /* Writes such a database to a file, for lmdb_file_open(). No transaction may be open. */
 bool lmdb_file_save(MDB_env *env, int state_fd, const char *name);

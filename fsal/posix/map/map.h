@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "fsal/posix/node.h"
 #include "fsal/posix/objects.h"
 
 /* Sets volume->map. Returns false if memory runs out, and the map must be freed even then. */
@@ -32,18 +33,55 @@ uint64_t map_count(const struct map *map);
 enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const struct fsal_id *id,
 			    int *fd);
 
-/* Whether a client has recently removed the file's last name. Never blocks. */
-bool map_was_removed(struct map *map, const struct fsal_id *id);
+/*
+ * Returns the node of a file for which id_is_numbered_by_name() holds, and whose inode number is
+ * now `inode`. Unless `assigns` is set, it only tells which node the file would get.
+ */
+struct node map_number_for(const struct fsal_file *directory, const char *name, uint64_t inode,
+			   bool assigns);
+
+/*
+ * Where names carry the numbers, a name must not change between its look-up and its recording. So
+ * lock it around any use, before map_begin_change(). Elsewhere these do nothing.
+ */
+struct map_name_locks {
+	pthread_mutex_t *held[2];
+};
+
+struct map_name_locks map_lock_names(const struct fsal_file *directory, const char *name,
+				     const struct fsal_file *other_directory,
+				     const char *other_name);
+void map_unlock_names(struct map_name_locks locks);
+
+static inline struct map_name_locks map_lock_name(const struct fsal_file *directory,
+						  const char *name)
+{
+	return map_lock_names(directory, name, directory, name);
+}
 
 /* The functions below do nothing on a volume that issues kernel ids. */
 
 /* With `nowait`, gives FSAL_WOULD_BLOCK unless the name is known to be recorded already. */
-enum fsal_error map_record_name(const struct fsal_file *directory, const char *name,
-				const struct fsal_id *id, bool nowait);
+enum fsal_error map_record_lookup(const struct fsal_file *directory, const char *name,
+				  const struct fsal_entry *entry, bool nowait);
 
-/* Call this before a file's last name is removed, and map_record_name() if the removal fails. */
-void map_record_removal(const struct fsal_file *directory, const struct fsal_id *id);
+/* For a file that has just been created or linked. */
+void map_record_new_name(const struct fsal_file *directory, const char *name,
+			 const struct fsal_entry *entry);
 
-/* Put these around a removal or rename and its recording, so that no search comes in between. */
-void map_begin_change(const struct fsal_file *directory);
+/* With `durably`, a number that only the map remembers is on the disk when this returns. */
+void map_record_rename(const struct fsal_file *from, const char *from_name,
+		       const struct fsal_file *to, const char *to_name,
+		       const struct fsal_entry *entry, bool durably);
+
+/*
+ * For a name that has just been removed or replaced. `entry` and `was_last` are as they were found
+ * at `found_at`, a time from map_clock(). If a client has given the file a name since, it lives on.
+ */
+uint64_t map_clock(const struct fsal_file *directory);
+void map_record_unlink(const struct fsal_file *directory, const char *name,
+		       const struct fsal_entry *entry, bool was_last, uint64_t found_at);
+
+/* Put these around a link, removal or rename and its recording, so that no search comes between. */
+void map_begin_change(const struct fsal_file *directory, bool is_rename);
 void map_end_change(const struct fsal_file *directory);

@@ -33,13 +33,18 @@ static enum fsal_error try_open(const struct wanted_file *wanted)
 	return error;
 }
 
+/* A change that is half done could make the file seem lost or removed. */
 static enum fsal_error try_open_between_changes(const struct wanted_file *wanted)
 {
-	pthread_rwlock_t *change_lock = &wanted->tree.volume->map->change_lock;
+	struct map *map = wanted->tree.volume->map;
 
-	pthread_rwlock_wrlock(change_lock);
+	pthread_rwlock_wrlock(&map->change_lock);
+
 	enum fsal_error error = try_open(wanted);
-	pthread_rwlock_unlock(change_lock);
+
+	if (error == FSAL_NOENT && map_was_removed(map, wanted->id->bytes, wanted->id->length))
+		error = FSAL_STALE;
+	pthread_rwlock_unlock(&map->change_lock);
 	return error;
 }
 
@@ -66,7 +71,7 @@ static enum fsal_error declare_stale(const struct wanted_file *wanted)
  * Only a search that begins after now can show that the file is gone. If the wait times out, the
  * search continues, and the client's retry finds its result.
  */
-static enum fsal_error await_search(const struct wanted_file *wanted, bool in_map)
+static enum fsal_error await_search(const struct wanted_file *wanted, bool in_map, bool whole)
 {
 	struct posix_volume *volume = wanted->tree.volume;
 	struct map *map = volume->map;
@@ -77,25 +82,40 @@ static enum fsal_error await_search(const struct wanted_file *wanted, bool in_ma
 	uint64_t needed = map->searches_begun + 1;
 	bool searched = !in_map && monotonic_ms() < map->complete_until && is_intact(map);
 
+	map->whole_search_wanted |= whole && !searched;
 	while (error == FSAL_NOENT && !searched && search_thread_request(volume, needed)) {
 		if (map->searches_ended < needed)
 			monotonic_wait_until(&map->search_ended, &map->lock,
 					     monotonic_ms() + RETRY_MS);
 		if (map->searches_ended >= needed && !map->last_search_complete)
 			break;
+		if (map->searches_ended >= needed && !is_intact(map))
+			needed = map->searches_begun + 1;
 		searched = map->searches_ended >= needed;
 		pthread_mutex_unlock(&map->lock);
 		error = try_open_between_changes(wanted);
 		if (error == FSAL_NOENT && !searched && monotonic_ms() >= deadline)
 			error = FSAL_WOULD_BLOCK;
 		pthread_mutex_lock(&map->lock);
+		searched &= is_intact(map);
 	}
-	if (error == FSAL_NOENT && searched && !is_intact(map))
-		error = FSAL_IO;
 	pthread_mutex_unlock(&map->lock);
 	if (error != FSAL_NOENT)
 		return error;
 	return searched ? declare_stale(wanted) : FSAL_TRY_LATER;
+}
+
+/*
+ * The map holds one name of a file, so another may be in a directory that has not changed. And
+ * where some changes are not reported, only a file whose name another has taken is presumed gone.
+ */
+static bool needs_whole_search(const struct wanted_file *wanted, const struct map_entry *entry)
+{
+	struct posix_volume *volume = wanted->tree.volume;
+
+	return *map_linked_mark(volume->map, wanted->node) ||
+	       (volume->filesystem->reports != REPORTS_ALL &&
+		!(entry && tree_has_name(&wanted->tree, entry)));
 }
 
 enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const struct fsal_id *id,
@@ -115,12 +135,12 @@ enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const stru
 
 	bool in_map = map_store_get(volume->map->store, wanted.node, &entry);
 
-	if (!in_map && map_was_removed(volume->map, id))
-		return FSAL_STALE;
 	/* Most renames stay within one directory. */
 	if (in_map) {
 		search_directory(&wanted.tree, entry.parent);
 		error = try_open(&wanted);
 	}
-	return error == FSAL_NOENT ? await_search(&wanted, in_map) : error;
+	if (error != FSAL_NOENT)
+		return error;
+	return await_search(&wanted, in_map, needs_whole_search(&wanted, in_map ? &entry : NULL));
 }

@@ -11,8 +11,9 @@
 #include "fsal/posix/descriptor.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/ids.h"
-#include "fsal/posix/map/state.h"
+#include "fsal/posix/map/numbers.h"
 #include "fsal/posix/map/tree.h"
+#include "fsal/posix/map/watches.h"
 #include "fsal/posix/state_guard.h"
 #include "fsal/posix/syscalls.h"
 #include "fsal/posix/volume_root.h"
@@ -29,9 +30,12 @@ struct search {
 	struct tree tree;
 	uint64_t seed;
 	uint8_t *seen; /* NULL unless the whole volume is searched */
+	bool descends; /* it goes on into subdirectories, and watches what it reads */
+	bool skips_watched;
 	struct node *pending; /* directories */
 	size_t pending_count;
 	size_t pending_room;
+	bool refused; /* permissions have hidden part of the current directory */
 	bool incomplete; /* an error has hidden part of the tree */
 };
 
@@ -65,11 +69,12 @@ static bool succeeded(struct search *search, enum fsal_error error)
 	if (error && error != FSAL_NOENT && error != FSAL_NOTDIR && error != FSAL_STALE &&
 	    error != FSAL_ACCES && error != FSAL_PERM && error != FSAL_XDEV)
 		search->incomplete = true;
+	search->refused |= error == FSAL_ACCES || error == FSAL_PERM;
 	return !error;
 }
 
-static enum fsal_error examine(const struct posix_volume *volume, int directory, const char *name,
-			       struct node *node, bool *is_directory)
+static enum fsal_error examine(const struct posix_volume *volume, int directory, struct node parent,
+			       const char *name, struct node *node, bool *is_directory)
 {
 	int fd = syscall_open_no_symlinks(directory, name, O_PATH, RESOLVE_NO_XDEV);
 	struct statx status;
@@ -85,6 +90,8 @@ static enum fsal_error examine(const struct posix_volume *volume, int directory,
 		error = state_guard_is_state_dir(volume, fd, &status) ? FSAL_ACCES : FSAL_OK;
 	}
 	close(fd);
+	if (!error && id_is_numbered_by_name(volume, *is_directory))
+		*node = numbers_get(volume, parent, name, status.stx_ino, true);
 	return error;
 }
 
@@ -110,10 +117,12 @@ static void record_name(const struct tree *tree, struct node node, struct node p
 	if (map_store_put_unless_elsewhere(map->store, node, parent, name))
 		return;
 	pthread_rwlock_wrlock(&map->change_lock);
-	if (check_node(tree, node, &status) == FSAL_OK && map_store_get(map->store, node, &entry))
+	if (check_node(tree, node, &status) == FSAL_OK && map_store_get(map->store, node, &entry)) {
 		map_store_put(map->store, node, entry.parent, entry.name);
-	else
+		*map_linked_mark(map, node) = true;
+	} else {
 		map_store_put(map->store, node, parent, name);
+	}
 	pthread_rwlock_unlock(&map->change_lock);
 }
 
@@ -121,8 +130,9 @@ static void mark_seen(struct search *search, struct node node, bool is_directory
 {
 	uint32_t bit = seen_bit(search, node);
 
-	search->seen[bit / 8] |= (uint8_t)(1 << bit % 8);
-	if (is_directory)
+	if (search->seen)
+		search->seen[bit / 8] |= (uint8_t)(1 << bit % 8);
+	if (is_directory && search->descends)
 		push(search, node);
 }
 
@@ -150,16 +160,15 @@ static void record_names(struct search *search, DIR *listing, struct node parent
 		bool is_directory = false;
 
 		if (is_dot_or_dot_dot(entry->d_name) ||
-		    (!plain && !succeeded(search, examine(volume, dirfd(listing), entry->d_name,
-							  &node, &is_directory))))
+		    (!plain && !succeeded(search, examine(volume, dirfd(listing), parent,
+							  entry->d_name, &node, &is_directory))))
 			continue;
 		record_name(&search->tree, node, parent, entry->d_name);
-		if (search->seen)
-			mark_seen(search, node, is_directory);
+		mark_seen(search, node, is_directory);
 	}
 }
 
-static void scan_directory(struct search *search, struct node directory)
+static void read_directory(struct search *search, struct node directory)
 {
 	const struct posix_volume *volume = search->tree.volume;
 	struct statx status;
@@ -170,6 +179,11 @@ static void scan_directory(struct search *search, struct node directory)
 	pthread_rwlock_unlock(&volume->map->change_lock);
 	if (!succeeded(search, error))
 		return;
+	if (search->descends && !watches_add(volume->map->watches, path, directory) &&
+	    search->skips_watched) {
+		close(path);
+		return;
+	}
 
 	uint32_t subvolume = id_subvolume_of_file(volume, path, &status);
 	int fd = syscall_open_no_symlinks(path, ".", O_RDONLY | O_DIRECTORY, 0);
@@ -184,6 +198,14 @@ static void scan_directory(struct search *search, struct node directory)
 			close(fd);
 	}
 	close(path);
+}
+
+static void scan_directory(struct search *search, struct node directory)
+{
+	search->refused = false;
+	read_directory(search, directory);
+	if (search->refused && search->descends)
+		watches_revisit(search->tree.volume->map->watches, directory);
 }
 
 void search_directory(const struct tree *tree, struct node directory)
@@ -215,7 +237,7 @@ static enum fsal_error prune_node(const struct search *search, struct node node,
 	bool in_map = map_store_get(map->store, node, &entry);
 
 	error = check_node(&search->tree, node, status);
-	if (in_map && error == FSAL_NOENT) {
+	if (in_map && error == FSAL_NOENT && (search->seen || !numbers_is_reservation(&entry))) {
 		if (search->seen && !entry.missed_once)
 			map_store_mark_missed(map->store, node, &entry);
 		else
@@ -248,22 +270,60 @@ static void prune(struct search *search)
 	}
 }
 
+/* Pass *root to descriptor_release() afterwards, even on failure. */
+static bool begin(struct search *search, struct posix_volume *volume, struct descriptor **root)
+{
+	identity_act_as_self();
+	search->incomplete = volume_root_hold(volume, root) != FSAL_OK ||
+			     tree_init(volume, (*root)->fd, &search->tree) != FSAL_OK;
+	return !search->incomplete;
+}
+
+/* Pruning alone drops the entries below a directory that has moved, changed or not. */
+static bool end(struct search *search, struct posix_volume *volume, struct descriptor *root)
+{
+	if (search->incomplete || !search->descends)
+		watches_stop(volume->map->watches);
+	descriptor_release(root);
+	free(search->pending);
+	free(search->seen);
+	return !search->incomplete;
+}
+
+bool search_changed_directories(struct posix_volume *volume)
+{
+	struct search search = { .descends = true };
+	struct descriptor *root = NULL;
+	size_t count;
+	struct node *changed = watches_take_changed(volume->map->watches, &count);
+
+	if (!changed)
+		return false;
+	if (begin(&search, volume, &root)) {
+		for (size_t i = 0; i < count && !volume->map->stopping; i++)
+			scan_directory(&search, changed[i]);
+		search.skips_watched = true;
+		scan_pending(&search);
+	}
+	free(changed);
+	return end(&search, volume, root);
+}
+
 bool search_volume(struct posix_volume *volume, uint64_t number)
 {
-	struct search search = { .seed = number, .seen = number ? calloc(SEEN_BITS / 8, 1) : NULL };
+	struct search search = { .seed = number, .descends = number != 0 };
 	struct descriptor *root = NULL;
 
-	identity_act_as_self();
-	search.incomplete = (number && !search.seen) ||
-			    volume_root_hold(volume, &root) != FSAL_OK ||
-			    tree_init(volume, root->fd, &search.tree) != FSAL_OK;
-	if (number && !search.incomplete)
+	if (number && !(search.seen = calloc(SEEN_BITS / 8, 1)))
+		return false;
+	if (number && volume->filesystem->reports != REPORTS_UNRELIABLE)
+		watches_restart(volume->map->watches);
+	if (begin(&search, volume, &root) && number)
 		push(&search, search.tree.node);
 	scan_pending(&search);
 	if (!search.incomplete)
 		prune(&search);
-	descriptor_release(root);
-	free(search.pending);
-	free(search.seen);
-	return !search.incomplete;
+	if (!search.incomplete && volume->map->numbers)
+		numbers_prune(volume);
+	return end(&search, volume, root);
 }

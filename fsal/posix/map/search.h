@@ -11,6 +11,12 @@
 void search_directory(const struct tree *tree, struct node directory);
 
 /*
+ * Searches only the directories that have gained a name since the last search. Returns false if
+ * those are not known, or if an error hid one. Only the search thread calls this.
+ */
+bool search_changed_directories(struct posix_volume *volume);
+
+/*
  * Runs the search with this number, or only prunes if `number` is 0. Returns false if an error hid
  * part of the volume. Only the search thread calls this.
  */

@@ -5,6 +5,7 @@
 
 #include "fsal/posix/map/search.h"
 #include "fsal/posix/map/state.h"
+#include "fsal/posix/map/watches.h"
 #include "fsal/posix/monotonic.h"
 
 enum {
@@ -39,23 +40,29 @@ static void *run_searcher(void *argument)
 			map->searches_begun < map->searches_wanted ? ++map->searches_begun : 0;
 		uint64_t start = monotonic_ms();
 		uint64_t losses = map_store_losses(map->store);
+		bool may_skip =
+			number && !map->whole_search_wanted && losses == map->losses_before_search;
 
 		/* Unlike a search, pruning alone drops files that have only moved. */
 		if (!number)
 			map->complete_until = 0;
+		else
+			map->whole_search_wanted = false;
 		pthread_mutex_unlock(&map->lock);
 
-		bool complete = search_volume(volume, number);
+		bool skipped = may_skip && search_changed_directories(volume);
+		bool complete = skipped || search_volume(volume, number);
 		uint64_t end = monotonic_ms();
 		uint64_t entries = map_store_count(map->store);
 
 		pthread_mutex_lock(&map->lock);
-		map->prune_at = next_pruning(entries + entries / 2);
+		if (!skipped)
+			map->prune_at = next_pruning(entries + entries / 2);
 		if (number) {
 			map->searches_ended = number;
 			map->last_search_complete = complete;
 			map->losses_before_search = losses;
-			map->complete_until = complete && end - start >= CHEAP_MS
+			map->complete_until = complete && !skipped && end - start >= CHEAP_MS
 						      ? end + PAUSE_FACTOR * (end - start)
 						      : 0;
 			pthread_cond_broadcast(&map->search_ended);
@@ -97,6 +104,9 @@ void map_maintain(struct posix_volume *volume)
 	uint64_t entries = map_store_count(map->store);
 
 	map_store_commit(map->store);
+	if (map->numbers)
+		map_store_commit(map->numbers);
+	watches_poll(map->watches);
 	pthread_mutex_lock(&map->lock);
 	if (entries && !map->prune_at)
 		map->prune_at = next_pruning(map_store_count_when_opened(map->store));

@@ -80,10 +80,17 @@ static void close_env(struct map_store *store)
 		store->recent[i] = 0;
 }
 
-/* Discards every entry. Searches will fill the map again. */
+/* Keeps what has been committed, if that can still be read. Searches will find the rest again. */
 static void fall_back_to_memory(struct map_store *store)
 {
+	if (store->txn)
+		mdb_txn_abort(store->txn);
+	store->txn = NULL;
+
+	MDB_env *copy = store->in_memory ? NULL : lmdb_file_copy_into_memory(store->env);
+
 	close_env(store);
+	store->env = copy;
 	store->in_memory = true;
 }
 
@@ -114,7 +121,7 @@ static bool begin(struct map_store *store)
 		store->env = lmdb_file_open(store->state_fd, store->file_name);
 	if (!store->env) {
 		store->in_memory = true;
-		store->env = lmdb_file_open_in_memory();
+		store->env = lmdb_file_load_into_memory(store->state_fd, store->file_name);
 	}
 	if (!store->env) {
 		store->losses++;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/ids.h"
-#include "fsal/posix/map/state.h"
+#include "fsal/posix/map/numbers.h"
 #include "fsal/posix/syscalls.h"
 
 enum {
@@ -29,7 +29,18 @@ enum fsal_error tree_init(struct posix_volume *volume, int root_fd, struct tree 
 	struct statx status;
 
 	*tree = (struct tree){ .volume = volume, .fd = root_fd };
-	return node_at(volume, root_fd, &status, &tree->node);
+
+	enum fsal_error error = node_at(volume, root_fd, &status, &tree->node_by_inode);
+
+	tree->node = !error && id_is_numbered_by_name(volume, true)
+			     ? node_from(0, id_number_of_root(volume->filesystem, &status))
+			     : tree->node_by_inode;
+	return error;
+}
+
+static bool is_root(const struct tree *tree, struct node node)
+{
+	return same_node(node, tree->node) || same_node(node, tree->node_by_inode);
 }
 
 /* A path of any length, built from its end. */
@@ -68,7 +79,7 @@ static enum fsal_error build_path(const struct tree *tree, struct node node,
 {
 	struct map_entry entry;
 
-	for (unsigned depth = 0; !same_node(node, tree->node); depth++, node = entry.parent) {
+	for (unsigned depth = 0; !is_root(tree, node); depth++, node = entry.parent) {
 		if (depth == DEPTH_MAX || !map_store_get(tree->volume->map->store, node, &entry))
 			return FSAL_NOENT;
 		if (!prepend(buffer, entry.name))
@@ -97,6 +108,18 @@ static enum fsal_error open_long_path(int root_fd, char *path, int *fd)
 										 : error;
 }
 
+/* Whether the name that the map has for the node still stands for it, whatever its inode number. */
+static bool keeps_its_name(const struct tree *tree, struct node node)
+{
+	struct map_entry entry;
+	struct node named;
+
+	return is_root(tree, node) ||
+	       (map_store_get(tree->volume->map->store, node, &entry) &&
+		(!numbers_find(tree->volume, entry.parent, entry.name, &named) ||
+		 same_node(named, node)));
+}
+
 enum fsal_error tree_open_node(const struct tree *tree, struct node node, int *fd,
 			       struct statx *status)
 {
@@ -110,9 +133,26 @@ enum fsal_error tree_open_node(const struct tree *tree, struct node node, int *f
 	if (error)
 		return error;
 	error = node_at(tree->volume, *fd, status, &found);
-	if (!error && !same_node(found, node))
+	if (!error && !same_node(found, node) &&
+	    !(id_is_numbered_by_name(tree->volume, S_ISDIR(status->stx_mode)) &&
+	      keeps_its_name(tree, node)))
 		error = FSAL_NOENT;
 	if (error)
 		close(*fd);
 	return error;
+}
+
+bool tree_has_name(const struct tree *tree, const struct map_entry *entry)
+{
+	struct statx status;
+	int directory;
+
+	if (tree_open_node(tree, entry->parent, &directory, &status) != FSAL_OK)
+		return false;
+
+	bool has = statx(directory, entry->name, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT, 0,
+			 &status) == 0;
+
+	close(directory);
+	return has;
 }

@@ -173,6 +173,10 @@ static bool parse_wildcard(const char *text, struct export_client *client,
 	if (bracket && !strchr(bracket, ']'))
 		return export_parse_error(reporter, "the `[` in `%s` is never closed: add a `]`",
 					  text);
+	if (strcmp(text, "*.*.*.*") == 0)
+		export_report(reporter, EXPORT_WARNING,
+			      "`%s` matches host names, not addresses: for everyone, write `*`",
+			      text);
 	client->kind = EXPORT_CLIENT_WILDCARD;
 	return check_bytes(text, NAME_BYTES "*?[]!^", "pattern of host names", reporter);
 }

@@ -38,7 +38,6 @@ static bool read_options(struct command_line *command, const char *text)
 static bool allow(struct command_line *command, const char *text,
 		  const struct export_reporter *reporter)
 {
-	struct export_diagnostics ignored = { 0 };
 	struct export_client client;
 
 	if (!export_client_parse(text, &client, reporter))
@@ -50,10 +49,8 @@ static bool allow(struct command_line *command, const char *text,
 
 		if (i == 0)
 			export_rule_warn_if_unusable(&rule, reporter->diagnostics);
-		/* All clients have the same options, so overlaps deserve no warning. */
-		export_table_add(command->table, path, &rule, &ignored);
+		export_table_add(command->table, path, &rule);
 	}
-	export_diagnostics_clear(&ignored);
 	return true;
 }
 
@@ -117,6 +114,11 @@ struct export_table *export_table_for_directories(char *const *directories, size
 		ok = read_client(&command, clients[i]);
 
 	if (ok) {
+		/* All clients have the same options, so overlaps deserve no warning. */
+		struct export_diagnostics ignored = { 0 };
+
+		export_table_finish(command.table, &ignored);
+		export_diagnostics_clear(&ignored);
 		export_diagnostics_log(&command.diagnostics);
 	} else {
 		const struct export_diagnostic *error =

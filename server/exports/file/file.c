@@ -103,7 +103,8 @@ static bool has_suffix(const char *path)
 	return last_dot && strcmp(last_dot, SUFFIX) == 0;
 }
 
-static void read_directory_entry(struct export_reading *reading, const char *path)
+/* Returns true if it is a file of exports. */
+static bool read_directory_entry(struct export_reading *reading, const char *path)
 {
 	struct stat status;
 
@@ -114,7 +115,8 @@ static void read_directory_entry(struct export_reading *reading, const char *pat
 		export_report(reporter_for_file(reading, path), EXPORT_NOTE,
 			      "skipped, as it is not a regular file: remove it");
 	else
-		check_read(reading, path, read_file(reading, path));
+		return check_read(reading, path, read_file(reading, path));
+	return false;
 }
 
 static int is_visible(const struct dirent *entry)
@@ -122,39 +124,45 @@ static int is_visible(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-static void read_directory(struct export_reading *reading, const char *directory)
+/* Returns true if it has read any file. */
+static bool read_directory(struct export_reading *reading, const char *directory)
 {
 	struct dirent **entries;
 	int count = scandir(directory, &entries, is_visible, versionsort);
+	bool has_read = false;
 
 	if (count < 0) {
 		if (errno != ENOENT && errno != ENOTDIR)
 			check_read(reading, directory, errno);
-		return;
+		return false;
 	}
 	for (int i = 0; i < count; i++) {
 		char *path = must_format("%s/%s", directory, entries[i]->d_name);
 
-		read_directory_entry(reading, path);
+		has_read |= read_directory_entry(reading, path);
 		free(path);
 		free(entries[i]);
 	}
 	free(entries);
+	return has_read;
 }
 
 struct export_table *export_file_read(const char *path, struct export_diagnostics *diagnostics)
 {
 	struct export_reading reading = start_reading(diagnostics);
+	char *directory = must_format("%s.d", path);
+	int error = read_file(&reading, path);
+	bool has_others = (!error || error == ENOENT) && read_directory(&reading, directory);
 
-	if (!check_read(&reading, path, read_file(&reading, path))) {
+	if (error && has_others)
+		export_report(reporter_for_file(&reading, path), EXPORT_NOTE,
+			      "does not exist, so only the files in %s are read", directory);
+	free(directory);
+	if (!has_others && !check_read(&reading, path, error)) {
 		export_table_free(reading.table);
 		return NULL;
 	}
-
-	char *directory = must_format("%s.d", path);
-
-	read_directory(&reading, directory);
-	free(directory);
+	export_table_finish(reading.table, diagnostics);
 	return reading.table;
 }
 
@@ -164,5 +172,6 @@ struct export_table *export_text_read(const char *name, const char *bytes, size_
 	struct export_reading reading = start_reading(diagnostics);
 
 	read_bytes(&reading, name, bytes, size);
+	export_table_finish(reading.table, diagnostics);
 	return reading.table;
 }

@@ -8,7 +8,8 @@
 
 /*
  * Reads `path`, then the files named *.exports in the directory `path`.d. If `path` itself cannot
- * be read, reports one error and returns NULL. Otherwise returns a table of the valid lines, and
+ * be read, reports one error and returns NULL, unless it is only missing and those files are not.
+ * Otherwise it returns a table of the valid lines, and
  * reports an error for each invalid line and each unreadable file.
  */
 struct export_table *export_file_read(const char *path, struct export_diagnostics *diagnostics);

@@ -191,8 +191,7 @@ static bool read_client(struct line_parser *parser, const struct export_word *wo
 
 	parser->rules = must_resize(parser->rules, parser->rule_count + 1, sizeof(*parser->rules));
 	parser->rules[parser->rule_count++] = rule;
-	return export_table_check_fsid(parser->reading->table, parser->path, &rule,
-				       parser->reading->reporter.diagnostics);
+	return true;
 }
 
 static bool refuse_no_client(struct line_parser *parser)
@@ -250,8 +249,7 @@ void export_line_read(struct export_reading *reading, const struct export_line *
 	for (size_t i = 0; i < parser.rule_count; i++) {
 		if (ok) {
 			export_rule_warn_if_unusable(&parser.rules[i], diagnostics);
-			export_table_add(reading->table, parser.path, &parser.rules[i],
-					 diagnostics);
+			export_table_add(reading->table, parser.path, &parser.rules[i]);
 		} else {
 			export_rule_clear(&parser.rules[i]);
 		}

@@ -18,6 +18,7 @@ enum flag {
 	NOHIDE = 1 << 6,
 	NORDIRPLUS = 1 << 7,
 	INSECURE_LOCKS = 1 << 8,
+	NO_ACL = 1 << 9,
 };
 
 enum value {
@@ -127,6 +128,8 @@ static const struct option {
 	{ "no_auth_nlm", .sets = INSECURE_LOCKS },
 	{ "secure_locks", .clears = INSECURE_LOCKS },
 	{ "auth_nlm", .clears = INSECURE_LOCKS },
+	{ "acl", .clears = NO_ACL },
+	{ "no_acl", .sets = NO_ACL },
 	{ "anonuid", .value = NEEDS_VALUE, .set = set_anonuid },
 	{ "anongid", .value = NEEDS_VALUE, .set = set_anongid },
 	{ "fsid", .value = NEEDS_VALUE, .set = set_fsid },
@@ -138,13 +141,11 @@ static const struct option {
 	{ "squash_gids", .value = MAY_HAVE_VALUE, .set = refuse_id_list },
 	{ .name = "wdelay" },
 	{ .name = "no_subtree_check" },
-	{ .name = "acl" },
 	{ .name = "no_pnfs" },
 	{ "no_wdelay", .why_no_effect = "writes are never held back" },
 	{ "subtree_check",
 	  .why_no_effect = "handles follow a file that is moved out of the export" },
 	{ "sign_fh", .why_no_effect = "handles are always signed" },
-	{ "no_acl", .why_no_effect = "ACLs are always enforced, and never shown to clients" },
 	{ "zfs_snapdir", .why_no_effect = "snapshots are treated as any other sub-mount" },
 	{ "pnfs", .why_no_effect = "it is for NFSv4" },
 	{ "security_label", .why_no_effect = "it is for NFSv4" },
@@ -290,6 +291,7 @@ static struct export_options effective_options(const struct export_option_parser
 		.nohide = parser->flags & NOHIDE,
 		.nordirplus = parser->flags & NORDIRPLUS,
 		.insecure_locks = parser->flags & INSECURE_LOCKS,
+		.no_acl = parser->flags & NO_ACL,
 	};
 
 	snprintf(result.fsid, sizeof(result.fsid), "%s", parser->fsid);

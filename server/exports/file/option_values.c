@@ -2,9 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "server/base/text.h"
 
 enum {
 	UUID_DIGITS = EXPORT_FSID_MAX - 1
@@ -168,15 +171,18 @@ static bool read_uuid(const char *text, char fsid[EXPORT_FSID_MAX])
 
 bool export_parse_fsid(const struct export_written_option *option, char fsid[EXPORT_FSID_MAX])
 {
-	uint32_t number = 0;
+	uint32_t small = 0;
+	uint64_t number;
 
 	if (read_uuid(option->value, fsid))
 		return true;
-	if (strcmp(option->value, "root") != 0 && !read_32_bits(option->value, 0, &number))
+	if (strcmp(option->value, "root") == 0 || read_32_bits(option->value, 0, &small))
+		number = small;
+	else if (!text_to_number(option->value, &number))
 		return export_parse_error(
 			option->reporter,
-			"`%s` is no fsid: write a 32-bit number, a UUID or `root`", option->value);
-	snprintf(fsid, EXPORT_FSID_MAX, "%u", number);
+			"`%s` is no fsid: write a 64-bit number, a UUID or `root`", option->value);
+	snprintf(fsid, EXPORT_FSID_MAX, "%" PRIu64, number);
 	return true;
 }
 

@@ -1,5 +1,8 @@
 #include "server/protocols/common/nfs.h"
+#include "server/base/disks.h"
 #include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/xdr/nfs3.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -7,7 +10,14 @@
 
 static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
 
-struct export_caller nfs_caller_of(const struct rpc_call *rpc)
+static bool move_call(void *call, uint64_t disk)
+{
+	struct rpc_call *rpc = call;
+
+	return rpc->nowait || rpc->move(rpc, disk);
+}
+
+struct export_caller nfs_caller_of(struct rpc_call *rpc)
 {
 	const struct authsys *sys = &rpc->caller;
 
@@ -20,6 +30,8 @@ struct export_caller nfs_caller_of(const struct rpc_call *rpc)
 		.group_count = sys->group_count,
 		.groups = sys->groups,
 		.nowait = rpc->nowait,
+		.move = rpc->move ? move_call : NULL,
+		.call = rpc,
 	};
 }
 
@@ -42,11 +54,51 @@ void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs)
 	rpc->plan.brief = rpc_changes(rpc) && hint.local && (hint.async || !syncs);
 }
 
+void nfs_plan_path(struct rpc_call *rpc, struct span path)
+{
+	char *tidy = must_format("/%.*s", (int)path.length, (const char *)path.data);
+
+	path_tidy(tidy);
+	rpc->plan.filesystem = disk_of_path(tidy);
+	free(tidy);
+}
+
+enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *granted)
+{
+	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
+
+	if (error)
+		return error;
+
+	bool directory = call->object.file.attr.type == FSAL_DIRECTORY;
+	uint32_t writing = ACCESS3_MODIFY | ACCESS3_EXTEND | (directory ? ACCESS3_DELETE : 0);
+	uint32_t executing = directory ? ACCESS3_LOOKUP : ACCESS3_EXECUTE;
+	struct ops_rights rights = {
+		.read = asked & ACCESS3_READ,
+		.write = asked & writing,
+		.execute = asked & (directory ? executing | writing : executing),
+	};
+
+	error = ops_access(&call->request, &call->object, &rights);
+
+	/* A directory cannot be changed without the right to search it. */
+	if (directory && !rights.execute)
+		rights.write = false;
+	*granted = asked & ((rights.read ? ACCESS3_READ : 0) | (rights.write ? writing : 0) |
+			    (rights.execute ? executing : 0));
+	return error;
+}
+
+/* The second may be on another disk, which the call must not wait for only to fail afterwards. */
 enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second)
 {
 	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_CHANGE);
 
 	ops_object_init(&call->other, second);
+	if (!error)
+		error = ops_check(&call->request, &call->other, EXPORT_TO_CHANGE);
+	if (!error && call->other.location.volume != call->object.location.volume)
+		return FSAL_XDEV;
 	return error ? error : ops_verify(&call->request, &call->other, EXPORT_TO_CHANGE);
 }
 
@@ -90,8 +142,12 @@ static enum rpc_outcome serve(struct nfs_call *call)
 	struct rpc_call *rpc = call->rpc;
 	uint32_t *status = rpc->result;
 
-	*status = rpc->replaying ? dialect->status(check_replay(call))
-				 : rpc->procedure->handler(call, rpc->args, rpc->result);
+	if (rpc->refused)
+		*status = dialect->status(FSAL_TRY_LATER);
+	else if (rpc->replaying)
+		*status = dialect->status(check_replay(call));
+	else
+		*status = rpc->procedure->handler(call, rpc->args, rpc->result);
 	if (*status == STATUS_WOULD_BLOCK)
 		return RPC_WOULD_BLOCK;
 	rpc->failed = *status != dialect->status(FSAL_OK);

@@ -31,6 +31,12 @@ void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs);
 enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect,
 			 struct ops_bytes handle);
 
+/* Part of the plan of a call that names a path. Symbolic links may yet lead it to another disk. */
+void nfs_plan_path(struct rpc_call *rpc, struct span path);
+
+/* ACCESS, with the bits of NFSv3. It includes the access check of the call's object. */
+enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *granted);
+
 /* The access check of RENAME and LINK, which makes `second` the call's other object. */
 enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second);
 
@@ -46,7 +52,7 @@ uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_ob
 bool nfs_plan_link(struct rpc_call *rpc);
 
 /* The result points into the call, which must outlive it. */
-struct export_caller nfs_caller_of(const struct rpc_call *rpc);
+struct export_caller nfs_caller_of(struct rpc_call *rpc);
 
 /* A time outside 1970 to 2106 becomes the nearest one inside, rather than wrapping round. */
 uint32_t nfs_wire_seconds(struct timespec time);

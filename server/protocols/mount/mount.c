@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/base/path.h"
 #include "server/protocols/common/nfs.h"
 #include "server/protocols/mount/list.h"
 #include "server/xdr/mount.h"
@@ -46,15 +44,15 @@ static uint32_t mount_status(enum fsal_error error)
 struct mounted {
 	struct handle handle;
 	struct export_options options;
-	struct fsal_space space;
+	struct fsal_pathconf pathconf;
 };
 
 static enum fsal_error follow(struct rpc_call *call, struct span path, struct mounted *mounted)
 {
-	struct ops_request request = { mountd_of(call)->ops,
-				       { .address = &call->peer, .flavor = EXPORT_AUTH_NONE } };
+	struct ops_request request = { mountd_of(call)->ops, nfs_caller_of(call) };
 	struct ops_object directory;
 
+	request.caller.flavor = EXPORT_AUTH_NONE; /* so that no user's groups are looked up */
 	ops_object_init(&directory, (struct ops_bytes){ 0 });
 
 	enum fsal_error error = ops_mount(&request, span_bytes(path), &directory);
@@ -64,31 +62,16 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 		mounted->options = directory.grant.options;
 	}
 	if (!error && call->header.procedure == MOUNT_PATHCONF)
-		error = fsal_space(&directory.file, &mounted->space);
+		error = fsal_pathconf(&directory.file, &mounted->pathconf);
 	call->export_traffic = ops_traffic(&directory);
 	call->failed = error != FSAL_OK;
 	ops_object_release(&directory);
 	return error;
 }
 
-/*
- * Which disk a path leads to is not known without touching it. So the innermost export stands for
- * its filesystem, and mounts that hang in one export leave threads for the others.
- */
 static bool plan_path(struct rpc_call *call)
 {
-	struct span asked = ((const struct dirpath *)call->args)->path;
-	struct exports_view view = exports_view(mountd_of(call)->exports);
-	const char *innermost = "";
-	char path[MNTPATHLEN + 2];
-
-	snprintf(path, sizeof(path), "/%.*s", (int)asked.length, (const char *)asked.data);
-	path_tidy(path);
-	for (size_t i = 0; i < view.table->count; i++)
-		if (path_under(view.table->exports[i].path, path))
-			innermost = view.table->exports[i].path;
-	call->plan.filesystem = XXH3_64bits(innermost, strlen(innermost));
-	exports_view_close(&view);
+	nfs_plan_path(call, ((const struct dirpath *)call->args)->path);
 	return true;
 }
 
@@ -144,8 +127,8 @@ static enum rpc_outcome mount_pathconf(struct rpc_call *call, const struct dirpa
 
 	res->failed = follow(call, args->path, &mounted) != FSAL_OK;
 	if (!res->failed)
-		*res = (struct ppathcnf){ .link_max = at_most(mounted.space.link_max, INT32_MAX),
-					  .name_max = mounted.space.name_max,
+		*res = (struct ppathcnf){ .link_max = at_most(mounted.pathconf.link_max, INT32_MAX),
+					  .name_max = mounted.pathconf.name_max,
 					  .path_max = NFS2_MAXPATHLEN };
 	return RPC_DONE;
 }

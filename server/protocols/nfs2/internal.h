@@ -1,9 +1,7 @@
 /* The handlers, and the conversions that they share. */
 #pragma once
 
-#include "server/protocols/common/nfs.h"
 #include "server/protocols/nfs2/nfs2.h"
-#include "server/xdr/nfs2.h"
 
 /* This version cannot say "try later", so such a call gets no reply, and its client asks again. */
 enum {
@@ -16,8 +14,7 @@ uint32_t nfs2_fold(uint64_t id);
 struct fsal_new_attr nfs2_new_attr(const struct sattr2 *sattr);
 struct fsal_device nfs2_device(uint32_t rdev);
 
-/* These two return the status: that of `error`, or FBIG if the file is too large to describe. */
-uint32_t nfs2_attrstat(enum fsal_error error, const struct fsal_attr *attr, struct fattr2 *fattr);
+/* Returns the status, as nfs2_attrstat() does. */
 uint32_t nfs2_diropres(enum fsal_error error, const struct ops_object *found,
 		       struct diropres2 *res);
 
@@ -34,7 +31,6 @@ static inline const struct fsal_attr *object_attr(const struct nfs_call *call)
 /* Each returns the status, and fills in the rest of the result. */
 
 /* read.c */
-uint32_t nfs2_getattr(struct nfs_call *call, const struct fhandle2 *args, struct attrstat2 *res);
 uint32_t nfs2_lookup(struct nfs_call *call, const struct diropargs2 *args, struct diropres2 *res);
 uint32_t nfs2_readlink(struct nfs_call *call, const struct fhandle2 *args,
 		       struct readlinkres2 *res);

@@ -49,12 +49,12 @@ static struct ops_bytes first_handle(const struct rpc_call *rpc)
 	return handle_bytes((const struct fhandle2 *)rpc->args);
 }
 
-static void plan(struct rpc_call *rpc)
+void nfs2_plan(struct rpc_call *rpc)
 {
 	nfs_plan(rpc, first_handle(rpc), true);
 }
 
-static enum rpc_outcome run(struct rpc_call *rpc)
+enum rpc_outcome nfs2_run(struct rpc_call *rpc)
 {
 	static const struct nfs_dialect dialect = { nfs2_status, .when_busy = RPC_SILENT };
 
@@ -67,6 +67,6 @@ const struct rpc_program nfs2_program = {
 	.version = NFS2_VERSION,
 	.procedures = procedures,
 	.procedure_count = COUNT_OF(procedures),
-	.run = run,
-	.plan = plan,
+	.run = nfs2_run,
+	.plan = nfs2_plan,
 };

@@ -1,15 +1,11 @@
 /* The handlers, and the conversions that they share. */
 #pragma once
 
-#include "server/protocols/common/nfs.h"
 #include "server/protocols/nfs3/nfs3.h"
-#include "server/xdr/nfs3.h"
 
 /* convert.c */
-uint32_t nfs3_status(enum fsal_error error);
 struct nfstime3 nfs3_time(struct timespec time);
 struct fattr3 nfs3_fattr(const struct fsal_attr *attr);
-struct post_op_attr nfs3_post_op(const struct ops_object *object);
 struct wcc_data nfs3_wcc(const struct ops_change *change);
 struct nfs_fh3 nfs3_handle(const struct handle *handle);
 struct fsal_new_attr nfs3_new_attr(const struct sattr3 *sattr);

@@ -1,5 +1,5 @@
 /*
- * READDIR and READDIRPLUS. Cookies are the filesystem's own, and stay good whatever happens to the
+ * READDIR and READDIRPLUS. Cookies are the back end's own, and stay good whatever happens to the
  * directory, so the cookie verifier is always zero and never checked.
  */
 #include "server/protocols/nfs3/internal.h"

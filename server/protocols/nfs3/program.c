@@ -71,15 +71,15 @@ static struct ops_bytes first_handle(const struct rpc_call *rpc)
 	return handle_bytes((const struct nfs_fh3 *)rpc->args);
 }
 
-static void plan(struct rpc_call *rpc)
+void nfs3_plan(struct rpc_call *rpc)
 {
-	bool unstable = rpc->header.procedure == NFS3_WRITE &&
+	bool unstable = rpc->procedure == &procedures[NFS3_WRITE] &&
 			((const struct write3args *)rpc->args)->stable == UNSTABLE;
 
 	nfs_plan(rpc, first_handle(rpc), !unstable);
 }
 
-static enum rpc_outcome run(struct rpc_call *rpc)
+enum rpc_outcome nfs3_run(struct rpc_call *rpc)
 {
 	static const struct nfs_dialect dialect = { nfs3_status, .when_busy = RPC_TRY_AGAIN };
 
@@ -92,6 +92,6 @@ const struct rpc_program nfs3_program = {
 	.version = NFS3_VERSION,
 	.procedures = procedures,
 	.procedure_count = COUNT_OF(procedures),
-	.run = run,
-	.plan = plan,
+	.run = nfs3_run,
+	.plan = nfs3_plan,
 };

@@ -36,29 +36,9 @@ uint32_t nfs3_lookup(struct nfs_call *call, const struct diropargs3 *args, struc
 
 uint32_t nfs3_access(struct nfs_call *call, const struct access3args *args, struct access3res *res)
 {
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
+	enum fsal_error error = nfs_access(call, args->access, &res->access);
 
-	if (error)
-		return nfs3_status(error);
-
-	bool directory = call->object.file.attr.type == FSAL_DIRECTORY;
-	uint32_t writing = ACCESS3_MODIFY | ACCESS3_EXTEND | (directory ? ACCESS3_DELETE : 0);
-	uint32_t executing = directory ? ACCESS3_LOOKUP : ACCESS3_EXECUTE;
-	struct ops_rights rights = {
-		.read = args->access & ACCESS3_READ,
-		.write = args->access & writing,
-		.execute = args->access & (directory ? executing | writing : executing),
-	};
-
-	error = ops_access(&call->request, &call->object, &rights);
-
-	/* A directory cannot be changed without the right to search it. */
-	if (directory && !rights.execute)
-		rights.write = false;
 	res->attributes = nfs3_post_op(&call->object);
-	res->access =
-		args->access & ((rights.read ? ACCESS3_READ : 0) | (rights.write ? writing : 0) |
-				(rights.execute ? executing : 0));
 	return nfs3_status(error);
 }
 
@@ -157,23 +137,26 @@ uint32_t nfs3_fsinfo(struct nfs_call *call, const struct nfs_fh3 *args, struct f
 		.dtpref = most < PREFERRED_LISTING ? most : PREFERRED_LISTING,
 		.maxfilesize = INT64_MAX,
 		.time_delta = { .nseconds = 1 },
-		.properties = FSF3_LINK | FSF3_SYMLINK | FSF3_HOMOGENEOUS | FSF3_CANSETTIME,
+		.properties = FSF3_HOMOGENEOUS | FSF3_CANSETTIME,
 	};
+	if (!error && fsal_has(call->object.file.volume, FSAL_HAS_LINKS))
+		res->properties |= FSF3_LINK | FSF3_SYMLINK;
 	return nfs3_status(error);
 }
 
 uint32_t nfs3_pathconf(struct nfs_call *call, const struct nfs_fh3 *args, struct pathconf3res *res)
 {
-	struct fsal_space space = { 0 };
+	struct fsal_pathconf pathconf = { 0 };
 	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
 
 	(void)args;
 	if (!error)
-		error = fsal_space(&call->object.file, &space);
+		error = fsal_pathconf(&call->object.file, &pathconf);
 	*res = (struct pathconf3res){
 		.attributes = nfs3_post_op(&call->object),
-		.linkmax = space.link_max,
-		.name_max = space.name_max,
+		.linkmax = pathconf.link_max,
+		.name_max = pathconf.name_max,
+		.case_insensitive = pathconf.case_insensitive,
 		.no_trunc = true,
 		.chown_restricted = true,
 		.case_preserving = true,

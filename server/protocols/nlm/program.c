@@ -64,6 +64,8 @@ static enum rpc_outcome run(struct rpc_call *call)
 {
 	if (call->nowait)
 		return RPC_WOULD_BLOCK;
+	if (call->refused)
+		return RPC_SILENT;
 	return call->procedure->handler(call, call->args, call->result);
 }
 

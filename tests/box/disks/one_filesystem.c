@@ -136,7 +136,8 @@ START_TEST(a_pool_of_two_disks_keeps_its_handles_apart_and_alive)
 	succeeds(nfs3_rename(root, "films", root, "videos"));
 	succeeds(nfs3_mkdir(root, "films", with_mode(0777)));
 	crash_and_restart();
-	fails(nfs3_getattr(films), NFS3ERR_STALE);
+	ck_assert(same_handle(handle_of("videos"), films));
+	ck_assert(!same_handle(handle_of("films"), films));
 	ck_assert_str_eq(text_of(first), "first");
 	ck_assert_str_eq(text_of(second), "second");
 	ck_assert_str_eq(names_in(handle_of("videos")), "first second ");
@@ -148,7 +149,7 @@ static const uint32_t pool_changes[] = { NFS3_MKDIR, NFS3_RENAME, NFS3_REMOVE, N
 
 START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 {
-	const struct medium pool = { MERGERFS, "/run/pool", "" };
+	const struct medium pool = { MERGERFS, "/run/pool", .options = "" };
 	uint32_t procedure = pool_changes[_i];
 
 	make_directories(WORDS("/run/pool", "/run/pool/0", "/run/pool/1"));

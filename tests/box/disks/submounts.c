@@ -22,16 +22,6 @@ static struct medium mount_with_file(enum filesystem type, const char *directory
 	return medium;
 }
 
-static void expect_no_change_in(struct handle directory, uint32_t status)
-{
-	fails(nfs3_create(directory, "new", UNCHECKED, with_mode(0644)), status);
-	fails(nfs3_mkdir(directory, "new", with_mode(0755)), status);
-	fails(nfs3_symlink(directory, "new", "target"), status);
-	fails(nfs3_remove(directory, "file"), status);
-	fails(nfs3_rename(directory, "file", directory, "new"), status);
-	fails(nfs3_setattr(directory, with_mode(0700)), status);
-}
-
 START_TEST(crossmnt_shows_every_kind_of_mount)
 {
 	serve_srv(_i, SRV CROSSING);
@@ -187,8 +177,8 @@ START_TEST(mountpoint_keeps_an_absent_disk_unexported)
 
 	unmount(DISK);
 	expect_mount(DISK, MNT3ERR_ACCES);
-	expect_no_change_in(root, NFS3ERR_STALE);
-	fails(nfs3_getattr(file), NFS3ERR_STALE);
+	expect_no_change_in(root, NFS3ERR_JUKEBOX);
+	fails(nfs3_getattr(file), NFS3ERR_JUKEBOX);
 	medium_mount(&disk, DISK);
 	succeeds(nfs3_write_text(file, 0, "back"));
 }
@@ -200,14 +190,14 @@ START_TEST(mountpoint_also_holds_for_handles_that_are_in_use)
 	serve_srv(AS_ROOT, SRV OPEN);
 	create(root, "file");
 	reload_with(SRV " localhost(rw,no_root_squash,mountpoint=" DISK ")\n");
-	fails(nfs3_getattr(root), NFS3ERR_STALE);
-	expect_no_change_in(root, NFS3ERR_STALE);
+	fails(nfs3_getattr(root), NFS3ERR_JUKEBOX);
+	expect_no_change_in(root, NFS3ERR_JUKEBOX);
 	expect_logged_once("refused 127.0.0.1 at " SRV ": " DISK " is not a mount point");
 
 	mount_new(TMPFS, DISK);
 	create(root, "new");
 	unmount(DISK);
-	wait_until(nfs3_ask(&client, nfs3_getattr(root)).status == NFS3ERR_STALE);
+	wait_until(nfs3_ask(&client, nfs3_getattr(root)).status == NFS3ERR_JUKEBOX);
 }
 END_TEST
 
@@ -225,6 +215,8 @@ START_TEST(a_disk_that_is_mounted_on_an_export_takes_its_place)
 	ck_assert_str_eq(names_in(root), "file ");
 	ck_assert_uint_ne(attributes_of(root).fsid, fsid);
 	must(umount2(DISK, MNT_DETACH));
+	expect_no_change_in(bare, NFS3ERR_JUKEBOX);
+	ck_assert_int_eq(daemon_control(&server, WORDS("forget", SRV "/disk")).status, 0);
 	ck_assert_str_eq(names_in(bare), "");
 }
 END_TEST
@@ -375,8 +367,8 @@ START_TEST(fsid_does_not_let_the_filesystem_beneath_take_a_disks_place)
 	daemon_stop(&server);
 	unmount(DISK "/inner");
 	start_again();
-	fails(nfs3_write_text(file, 0, "astray"), NFS3ERR_STALE);
-	expect_no_change_in(root, NFS3ERR_STALE);
+	fails(nfs3_write_text(file, 0, "astray"), NFS3ERR_JUKEBOX);
+	expect_no_change_in(root, NFS3ERR_JUKEBOX);
 	ck_assert_str_eq(local_contents(DISK "/file", NULL), DISK);
 	medium_mount(&disk, DISK "/inner");
 	ck_assert_str_eq(text_of(file), DISK "/inner");

@@ -1,7 +1,9 @@
 /* The daemon on real filesystems, with and without privilege. */
 #include "tests/box/disks/suite.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	FILES_MAX = 64
@@ -18,6 +20,29 @@ void serve_disk(enum privilege privilege)
 	run_daemon(privilege);
 	serve_exports(DISK OPEN, NULL);
 	enter(DISK);
+}
+
+void fill_state_disk(void)
+{
+	int ballast = open(keep_text("%s/ballast", server.state), O_WRONLY | O_CREAT, 0600);
+
+	require(local_status(server.state).st_dev !=
+			local_status(keep_text("%s/..", server.state)).st_dev,
+		"the state directory has no disk of its own");
+	for (off_t step = MIB; step >= 4096; step /= 16)
+		while (fallocate(ballast, 0, lseek(ballast, 0, SEEK_END), step) == 0)
+			continue;
+	close(ballast);
+}
+
+void expect_no_change_in(struct handle directory, uint32_t status)
+{
+	fails(nfs3_create(directory, "new", UNCHECKED, with_mode(0644)), status);
+	fails(nfs3_mkdir(directory, "new", with_mode(0755)), status);
+	fails(nfs3_symlink(directory, "new", "target"), status);
+	fails(nfs3_remove(directory, "file"), status);
+	fails(nfs3_rename(directory, "file", directory, "new"), status);
+	fails(nfs3_setattr(directory, with_mode(0700)), status);
 }
 
 static struct met meet(const struct met *directory, const struct entry *entry)
@@ -68,5 +93,11 @@ Suite *test_suite(void)
 	add_submount_tests(tests);
 	add_unprivileged_tests(tests);
 	add_confinement_tests(tests);
+	add_hung_tests(tests);
+	add_late_tests(tests);
+	add_listing_tests(tests);
+	add_map_tests(tests);
+	add_numbering_tests(tests);
+	add_quirk_tests(tests);
 	return suite;
 }

@@ -37,6 +37,28 @@ START_TEST(a_bad_line_grants_nothing_and_the_others_are_served)
 }
 END_TEST
 
+START_TEST(exports_that_share_an_fsid_are_told_apart_on_the_wire)
+{
+	static const char exports[] =
+		SRV "/pool localhost(crossmnt,fsid=7)\n" SRV
+		    "/pool/games localhost(crossmnt,fsid=7)\n" SRV "/other localhost(fsid=7)\n";
+	const char *const *paths = WORDS("pool", "pool/games", "other");
+	uint64_t fsids[3] = { 0 };
+
+	make_directories(paths);
+	serve_exports(exports, NULL);
+	reload_with(exports);
+	for (int i = 0; paths[i]; i++) {
+		struct attributes top =
+			attributes_of(mount3(&client, keep_text(SRV "/%s", paths[i])));
+
+		expect_attributes(top, paths[i]);
+		fsids[i] = top.fsid;
+	}
+	ck_assert(fsids[0] == 7 && fsids[1] != 7 && fsids[2] != 7 && fsids[1] != fsids[2]);
+}
+END_TEST
+
 START_TEST(a_missing_directory_is_served_once_it_is_there)
 {
 	serve_exports(SRV "/late" OPEN, NULL);
@@ -165,6 +187,7 @@ void add_file_tests(TCase *tests)
 {
 	tcase_add_test(tests, etc_exports_and_its_directory_are_served);
 	tcase_add_test(tests, a_bad_line_grants_nothing_and_the_others_are_served);
+	tcase_add_test(tests, exports_that_share_an_fsid_are_told_apart_on_the_wire);
 	tcase_add_test(tests, a_missing_directory_is_served_once_it_is_there);
 	tcase_add_test(tests, an_export_behind_a_link_is_mounted_by_either_name);
 	tcase_add_test(tests, without_an_exports_file_the_daemon_says_so);

@@ -27,7 +27,7 @@ static const struct {
 	{ SRV "/open/disk",
 	  "another filesystem is mounted there, which shows as an empty directory: "
 	  "add `crossmnt` (/etc/exports:5)\n" },
-	{ SRV "/unlisted", "it is not in any export: export it, or a directory above it\n" },
+	{ SRV "/unlisted", "it is not in any export: correct the path, or export it\n" },
 };
 
 START_TEST(a_refused_mount_is_logged_once_as_why_foretold)
@@ -80,7 +80,7 @@ static const struct {
 	const char *cause;
 } bad_ways[] = {
 	{ SRV "/missing", MNT3ERR_NOENT, "no such directory" },
-	{ SRV "/link", MNT3ERR_NOTDIR, "symbolic link" },
+	{ SRV "/link", MNT3ERR_NOTDIR, "a loop of links" },
 	{ SRV "/closed/inner", MNT3ERR_ACCES, "permission denied" },
 	{ SRV "/state", MNT3ERR_ACCES, "state directory" },
 };
@@ -89,7 +89,7 @@ START_TEST(a_mount_that_fails_inside_an_export_is_explained_too)
 {
 	make_directories(WORDS("closed", "closed/inner", "state"));
 	must(chmod("closed", 0700));
-	must(symlink(".", "link"));
+	must(symlink("link", "link"));
 	strcpy(server.state, SRV "/state");
 	run_daemon(AS_USER);
 	serve_exports(SRV OPEN, NULL);

@@ -12,6 +12,7 @@ Suite *test_suite(void)
 	add_file_tests(tests);
 	add_caller_tests(tests);
 	add_reload_tests(tests);
+	add_link_tests(tests);
 	add_refusal_tests(tests);
 	return suite;
 }

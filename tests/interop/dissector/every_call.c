@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/support/wire/nfs2_calls.h"
+#include "tests/support/wire/nfsacl.h"
 #include "tests/support/wire/nlm.h"
 #include "tests/support/wire/samples.h"
 #include "tests/support/wire/wire.h"
@@ -87,6 +88,34 @@ void call_every_nfs3(void)
 		succeeds(sample_call(&good, procedure));
 		ck_assert(nfs3_ask(&client, sample_call(&stale, procedure)).status != NFS3_OK);
 	}
+}
+
+void call_every_nfsacl(uint32_t version)
+{
+	static const char acl[] = "u::7 u:1002:5 g::5 m::5 o::0";
+	struct handle good = version == 2 ? handle2_of("version2") : handle_of("version3");
+
+	for (int stale = 0; stale < 2; stale++) {
+		struct handle file = stale ? staled(good) : good;
+		struct call calls[] = {
+			nfsacl_set(version, file, acl, acl),
+			nfsacl_with_mask(version, NFSACL3_GETACL, file, NFSACL_MASK_ALL),
+			nfsacl_with_mask(version, NFSACL2_ACCESS, file, ALL_RIGHTS),
+			nfsacl_with_mask(version, NFSACL2_GETATTR, file, 0),
+		};
+
+		calls[3].arguments.length -= sizeof(uint32_t);
+
+		/* tshark expects attributes even of a GETATTR that has failed. */
+		for (int i = 0; i < (version == 2 ? COUNT_OF(calls) - stale : 2); i++)
+			ck_assert_int_eq(nfsacl_ask(&client, calls[i]).status != NFS3_OK, stale);
+	}
+}
+
+void call_every_rquota(uint32_t version)
+{
+	for (uint32_t procedure = RQUOTA_GET; procedure <= RQUOTA_SET_ACTIVE; procedure++)
+		ask(&client, rquota_call(version, procedure, server.directory, 0));
 }
 
 void call_every_mount(uint32_t version)

@@ -7,6 +7,8 @@
 void call_every_nfs2(void);
 void call_every_nfs3(void);
 
+void call_every_nfsacl(uint32_t version); /* after those two */
+void call_every_rquota(uint32_t version);
 void call_every_mount(uint32_t version);
 void call_every_portmap(const struct client *portmapper, uint32_t version);
 

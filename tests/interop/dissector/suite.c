@@ -13,7 +13,7 @@
 
 enum {
 	PROCEDURE_LIMIT = 32, /* beyond any protocol's last */
-	PROCEDURES_SERVED = 151,
+	PROCEDURES_SERVED = 169,
 };
 
 struct procedure {
@@ -69,6 +69,10 @@ static void call_everything(const struct client *portmapper, bool udp)
 					    rpc_call(each->program, each->version, 0)));
 	call_every_nfs2();
 	call_every_nfs3();
+	for (uint32_t version = 1; version <= 2; version++) {
+		call_every_nfsacl(version + 1);
+		call_every_rquota(version);
+	}
 	for (uint32_t version = 1; version <= 4; version++) {
 		if (version != 4)
 			call_every_mount(version);

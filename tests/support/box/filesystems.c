@@ -1,6 +1,8 @@
 #include "tests/support/box/filesystems.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <unistd.h>
@@ -8,12 +10,15 @@
 #include "tests/support/box/box.h"
 #include "tests/support/wire/disk.h"
 
+pid_t pool_daemon;
+
 void test_needs_filesystems(void)
 {
 	test_needs_disk();
 	test_needs(access("/dev/fuse", W_OK) == 0, "/dev/fuse");
-	for (const char *const *name = WORDS("mkfs.xfs", "mkfs.btrfs", "btrfs", "mergerfs"); *name;
-	     name++)
+	for (const char *const *name = WORDS("mkfs.xfs", "mkfs.btrfs", "btrfs", "mergerfs",
+					     "mkfs.ntfs", "mkfs.exfat", "mount.exfat-fuse");
+	     *name; name++)
 		test_needs_program(*name);
 }
 
@@ -35,7 +40,7 @@ static const char *new_image(const struct medium *medium, off_t mebibytes)
 static struct medium new_store(enum filesystem type)
 {
 	static int count;
-	struct medium medium = { type, keep_text("/run/medium%d", count++), "" };
+	struct medium medium = { type, keep_text("/run/medium%d", count++), .options = "" };
 
 	local_directory(medium.store, 0755);
 	return medium;
@@ -81,6 +86,10 @@ struct medium medium_make(enum filesystem type)
 		make_directories(WORDS(in_store(&medium, "0"), in_store(&medium, "1")));
 		put_ext4_under(in_store(&medium, "0"));
 		put_ext4_under(in_store(&medium, "1"));
+	} else if (type == NTFS_3G) {
+		program_run(WORDS("mkfs.ntfs", "--quick", "--force", new_image(&medium, 16)));
+	} else if (type == EXFAT_FUSE) {
+		program_run(WORDS("mkfs.exfat", new_image(&medium, 16)));
 	}
 	return medium;
 }
@@ -95,11 +104,34 @@ static bool is_fuse(const char *directory)
 /* In the foreground, so that it ends with the test. */
 static void mount_pool(const struct medium *medium, const char *directory)
 {
-	program_start(WORDS("mergerfs", "-f", "-o",
-			    keep_text("allow_other,use_ino,minfreespace=0%s", medium->options),
-			    keep_text("%s/0:%s/1", medium->store, medium->store), directory),
-		      STDERR_FILENO, STDERR_FILENO, 0);
+	pool_daemon = program_start(
+		WORDS("mergerfs", "-f", "-o",
+		      keep_text("allow_other,minfreespace=0%s%s",
+				medium->lacks_use_ino ? "" : ",use_ino", medium->options),
+		      keep_text("%s/0:%s/1", medium->store, medium->store), directory),
+		STDERR_FILENO, STDERR_FILENO, 0);
 	wait_until(is_fuse(directory));
+}
+
+static void mount_ntfs(const struct medium *medium, const char *directory)
+{
+	int quiet = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	program_start(WORDS("ntfs-3g", "-o", "no_detach", in_store(medium, "image"), directory),
+		      quiet, quiet, 0);
+	wait_until(is_fuse(directory));
+}
+
+/* It needs a block device, and only its debugging mode stays in the foreground. */
+static void mount_exfat(const struct medium *medium, const char *directory)
+{
+	char *line = program_run(WORDS("losetup", "--find", "--show", in_store(medium, "image")));
+	const char *device = strsep(&line, "\n");
+	int quiet = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	program_start(WORDS("mount.exfat-fuse", "-d", device, directory), quiet, quiet, 0);
+	wait_until(is_fuse(directory));
+	program_run(WORDS("losetup", "--detach", device)); /* takes effect at the unmount */
 }
 
 void medium_mount(const struct medium *medium, const char *directory)
@@ -116,6 +148,10 @@ void medium_mount(const struct medium *medium, const char *directory)
 				     store, store, medium->options)));
 	else if (medium->type == MERGERFS)
 		mount_pool(medium, directory);
+	else if (medium->type == NTFS_3G)
+		mount_ntfs(medium, directory);
+	else if (medium->type == EXFAT_FUSE)
+		mount_exfat(medium, directory);
 	else
 		mount_image(medium, directory);
 	rmdir(keep_text("%s/lost+found", directory));

@@ -160,6 +160,14 @@ PLAIN(sync, (FILE_(file), OPENED),
       file->volume, inner_file(file), inner_open_file(opened))
 PLAIN(space, (FILE_(file), struct fsal_space *space),
       file->volume, inner_file(file), space)
+PLAIN(pathconf, (FILE_(file), struct fsal_pathconf *pathconf),
+      file->volume, inner_file(file), pathconf)
+PLAIN(quota, (FILE_(file), enum fsal_principal kind, uint32_t id, struct fsal_quota *quota),
+      file->volume, inner_file(file), kind, id, quota)
+PLAIN(get_acl, (FILE_(file), enum fsal_acl_kind kind, struct fsal_acl *acl),
+      file->volume, inner_file(file), kind, acl)
+PLAIN(set_acls, (CONTEXT, FILE_(file), const struct fsal_acl *const acls[FSAL_ACL_KINDS]),
+      file->volume, context, inner_file(file), acls)
 PLAIN(lookup, (CONTEXT, FILE_(directory), const char *name, struct fsal_entry *entry),
       directory->volume, context, inner_file(directory), name, entry)
 PLAIN(path, (FILE_(file), char path[FSAL_PATH_MAX]),
@@ -233,14 +241,6 @@ static bool faulty_is_mount_point(struct fsal_backend *backend, const char *path
 
 	FORWARD_SURE(is =, on_backend(backend, path), is_mount_point, inner_backend(backend), path);
 	return is;
-}
-
-static enum fsal_error faulty_each_mount(struct fsal_backend *backend,
-					 bool (*visit)(void *context, const char *path),
-					 void *context)
-{
-	return FORWARD(on_backend(backend, NULL), each_mount, inner_backend(backend), visit,
-		       context);
 }
 
 static enum fsal_error faulty_probe(struct fsal_backend *backend, const char *path,
@@ -396,16 +396,17 @@ struct fsal_backend *faulty_wrap(struct fsal_backend *inner, struct faulty_rules
 {
 	struct faulty_backend *backend = allocate(sizeof(*backend));
 
-	_Static_assert(FAULTY_OPERATIONS == 36, "each operation needs a row here");
+	_Static_assert(FAULTY_OPERATIONS == 39, "each operation needs a row here");
 	/* clang-format off */
 	backend->operations = (struct fsal_operations){
-		ROW(free), ROW(can_act_as), ROW(act_as_self), ROW(is_mount_point), ROW(each_mount),
+		ROW(free), ROW(can_act_as), ROW(act_as_self), ROW(is_mount_point),
 		ROW(probe), ROW(attach), ROW(inode_of), ROW(root), ROW(sync_volume),
 		ROW(find), ROW(find_opened), ROW(release), ROW(refresh), ROW(access), ROW(setattr),
-		ROW(readlink), ROW(sync), ROW(space),
+		ROW(readlink), ROW(sync), ROW(space), ROW(pathconf),
 		ROW(lookup), ROW(path), ROW(make), ROW(remove), ROW(rename), ROW(link), ROW(list),
 		ROW(may_open), ROW(open), ROW(open_private), ROW(close), ROW(read), ROW(write),
-		ROW(read_to_pipe), ROW(lock), ROW(find_conflict), ROW(stats),
+		ROW(read_to_pipe), ROW(lock), ROW(find_conflict), ROW(get_acl), ROW(set_acls),
+		ROW(quota), ROW(stats),
 	};
 	/* clang-format on */
 	backend->base.operations = &backend->operations;

@@ -13,10 +13,12 @@ enum {
 	STEPS = 6000, /* of each thread */
 	OPEN_XIDS = 3, /* that a client may be using at one time */
 	UNANSWERED_MAX = 8,
+	STEPS_PER_PAUSE = 500,
 };
 
 /* The wait for an acknowledgement spans many steps, and no reply expires during a test. */
 #define STEP_TIME (DRC_ACK_TIMEOUT / 100)
+#define PAUSE (6 * SECOND) /* after which a running call takes no more retries of one sender */
 
 struct slot {
 	struct pending pending;
@@ -47,11 +49,13 @@ static void check_verdict(struct slot *slot, enum drc_verdict verdict)
 		reference_replayed(slot->reference, pending);
 	else if (verdict == DRC_JOINED)
 		slot->joined_to = reference_joined(slot->reference, pending);
+	else if (verdict == DRC_SURPLUS)
+		reference_dropped(slot->reference, pending);
 	else
 		require(changes != MODE_AND_SIZE ||
 				reference_has_reply(slot->reference, pending->request),
 			"a new call waits although there is room");
-	if (verdict == DRC_REPLAY || verdict == DRC_WAIT)
+	if (verdict != DRC_RUN && verdict != DRC_JOINED)
 		slot->reference = NULL;
 }
 
@@ -149,7 +153,7 @@ static void step(struct client *client, uint64_t *seed)
 	struct slot *slot = &client->slots[random_below(seed, UNANSWERED_MAX)];
 	uint32_t choice = random_below(seed, 20);
 
-	now += STEP_TIME;
+	now += random_below(seed, STEPS_PER_PAUSE) ? STEP_TIME : PAUSE;
 	if (choice == 0)
 		use_next_xid(client, random_below(seed, OPEN_XIDS));
 	else if (choice < 8)
@@ -216,7 +220,8 @@ START_TEST(the_cache_does_only_what_the_reference_allows)
 		ck_assert_uint_gt(totals.verdicts[i], 0);
 	ck_assert_uint_eq(stats.misses, totals.verdicts[DRC_RUN]);
 	ck_assert_uint_eq(stats.hits, totals.verdicts[DRC_REPLAY]);
-	ck_assert_uint_eq(stats.in_progress_hits, totals.verdicts[DRC_JOINED]);
+	ck_assert_uint_eq(stats.in_progress_hits,
+			  totals.verdicts[DRC_JOINED] + totals.verdicts[DRC_SURPLUS]);
 	ck_assert_uint_eq(stats.waits, totals.verdicts[DRC_WAIT]);
 	ck_assert_uint_le(stats.bytes, stats.max_bytes);
 	ck_assert_uint_le(totals.lost, stats.evictions);

@@ -101,6 +101,15 @@ void reference_replayed(struct reference *reference, const struct pending *pendi
 	reference_sent(reference, pending);
 }
 
+void reference_dropped(struct reference *reference, const struct pending *pending)
+{
+	for (struct run *run = reference->runs; run < reference->runs + REFERENCE_PORTS; run++)
+		if (run->running && is_own(run, pending->request) &&
+		    run->link == pending->request.link)
+			return;
+	ck_abort_msg("a call was dropped, although no reply will go to its sender");
+}
+
 const struct pending *reference_joined(struct reference *reference, const struct pending *pending)
 {
 	struct run *chosen = NULL;

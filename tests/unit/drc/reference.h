@@ -34,6 +34,7 @@ bool reference_has_reply(const struct reference *reference, struct request reque
 /* Each of these fails the test if the rules do not allow what the cache did. */
 void reference_ran(struct reference *reference, const struct pending *pending);
 void reference_replayed(struct reference *reference, const struct pending *pending);
+void reference_dropped(struct reference *reference, const struct pending *pending);
 
 /* Returns the call that it must have joined. */
 const struct pending *reference_joined(struct reference *reference, const struct pending *pending);

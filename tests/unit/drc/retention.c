@@ -79,8 +79,8 @@ START_TEST(running_calls_are_never_evicted_and_a_new_one_waits)
 	ck_assert_uint_eq(drc_stats(cache).waits, 2);
 
 	for (uint32_t i = 0; i < count; i++) {
-		ck_assert_int_eq(begin(&again, running[i].request), DRC_JOINED);
-		ck_assert_ptr_eq(finish(&running[i]), &again);
+		ck_assert_int_eq(begin(&again, running[i].request), DRC_SURPLUS);
+		finish(&running[i]);
 	}
 	replay_all(datagram(FLOODER, 0), count);
 	ck_assert_uint_eq(drc_stats(cache).evictions, 0);

@@ -89,6 +89,26 @@ START_TEST(all_who_ask_while_it_runs_get_its_reply)
 }
 END_TEST
 
+START_TEST(a_call_that_runs_for_long_collects_one_retry_of_each_sender)
+{
+	struct pending first;
+	struct pending again[3];
+
+	open_with_a_link(_i);
+	ck_assert_int_eq(begin(&first, call), DRC_RUN);
+	now += 6 * SECOND;
+	ck_assert_int_eq(begin(&again[0], call), DRC_SURPLUS);
+
+	struct request reconnected = from_new_link(PORT);
+
+	ck_assert_int_eq(begin(&again[1], reconnected), DRC_JOINED);
+	ck_assert_int_eq(begin(&again[2], reconnected), DRC_SURPLUS);
+	ck_assert_ptr_eq(finish(&first), &again[1]);
+	ck_assert_ptr_null(next_joined(&again[1]));
+	ck_assert_uint_eq(ask(reconnected), first.run);
+}
+END_TEST
+
 START_TEST(a_reply_that_is_not_to_be_kept_still_reaches_those_who_joined)
 {
 	struct pending first;
@@ -325,6 +345,7 @@ Suite *test_suite(void)
 		each_datagram_port_has_its_own_reply,
 		a_datagram_from_another_port_runs_even_if_the_first_reply_was_lost,
 		all_who_ask_while_it_runs_get_its_reply,
+		a_call_that_runs_for_long_collects_one_retry_of_each_sender,
 		a_reply_that_is_not_to_be_kept_still_reaches_those_who_joined,
 		a_new_port_gets_a_reply_that_was_never_acknowledged,
 		a_new_port_gets_an_acknowledged_reply_after_a_reset,

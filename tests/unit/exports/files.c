@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/daemon/symlinks.h"
+#include "server/base/symlinks.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
 #include "tests/support/scratch.h"
@@ -30,6 +30,26 @@ START_TEST(the_directory_is_optional)
 	given_file("exports");
 	ck_assert_str_eq(grants(), "/a x ro;");
 	ck_assert_str_eq(diagnostics_text(), "");
+}
+END_TEST
+
+START_TEST(the_main_file_is_optional_beside_a_file_in_the_directory)
+{
+	ck_assert_int_eq(mkdir("exports.d", 0755), 0);
+	given_file("exports");
+	ck_assert_ptr_null(table);
+	put_file("exports.d", "zfs.exports", "/a x\n");
+	given_file("exports");
+	ck_assert_str_eq(grants(), "/a x ro;");
+	assert_one_diagnostic("exports: note", "does not exist");
+}
+END_TEST
+
+START_TEST(paths_that_share_an_fsid_are_all_served)
+{
+	given("/b x(fsid=7)\n/a y(fsid=0x7)\n/c x(fsid=20240131120000)\n");
+	ck_assert_str_eq(grants(), "/a y ro;/b x ro;/c x ro;");
+	assert_one_diagnostic("f:2:4: warning", "fsid=7 already belongs to /b (f:1)");
 }
 END_TEST
 
@@ -95,9 +115,9 @@ START_TEST(paths_are_found_whole)
 }
 END_TEST
 
-static char *pretend_links(const char *path, void *target)
+static char *pretend_links(struct export_entry *entry, void *target)
 {
-	return strstr(path, "link") ? must_strdup(target) : NULL;
+	return strstr(entry->path, "link") ? must_strdup(target) : NULL;
 }
 
 START_TEST(resolved_paths_merge_in_the_order_of_writing)
@@ -125,21 +145,22 @@ START_TEST(a_table_is_written_as_a_file)
 }
 END_TEST
 
-/* Within the test's directory, where only "disk/real" exists. NULL stands for a loop. */
+/* Within the test's directory, where only "disk/real" exists. A loop stays as it is. */
 static const struct {
 	const char *written;
 	const char *real;
+	bool exists;
 } ways[] = {
-	{ "disk/./real//", "disk/real" },
-	{ "absent/a", "absent/a" },
-	{ "relative", "disk/real" },
-	{ "relative/absent", "disk/real/absent" },
-	{ "relative/..", "disk" },
-	{ "relative/../up/a", "disk/absent/media/a" },
-	{ "absolute", "disk/absent/media" },
-	{ "dangling/../music", "disk/absent/music" },
-	{ "loop", NULL },
-	{ "growing/a", NULL },
+	{ "disk/./real//", "disk/real", true },
+	{ "absent/a", "absent/a", false },
+	{ "relative", "disk/real", true },
+	{ "relative/absent", "disk/real/absent", false },
+	{ "relative/..", "disk", true },
+	{ "relative/../up/a", "disk/absent/media/a", false },
+	{ "absolute", "disk/absent/media", false },
+	{ "dangling/../music", "disk/absent/music", false },
+	{ "loop", "loop", false },
+	{ "growing/a", "growing/a", false },
 };
 
 START_TEST(links_are_followed_though_their_end_is_absent)
@@ -151,7 +172,7 @@ START_TEST(links_are_followed_though_their_end_is_absent)
 
 	char *absolute = must_format("%s/dangling", here);
 	char *written = must_format("%s/%s", here, ways[_i].written);
-	char *expected = ways[_i].real ? must_format("%s/%s", here, ways[_i].real) : NULL;
+	char *expected = must_format("%s/%s", here, ways[_i].real);
 	const char *const links[][2] = {
 		{ "relative", "disk/real/" }, { "dangling", "disk/absent/media" },
 		{ "disk/up", "../dangling" }, { "absolute", absolute },
@@ -161,9 +182,11 @@ START_TEST(links_are_followed_though_their_end_is_absent)
 	for (size_t i = 0; i < COUNT_OF(links); i++)
 		ck_assert_int_eq(symlink(links[i][1], links[i][0]), 0);
 
-	char *real = symlinks_follow(written);
+	char *real;
 
-	ck_assert_pstr_eq(real, expected);
+	ck_assert_int_eq(symlinks_follow_in_time(written, &real, NULL),
+			 ways[_i].exists ? SYMLINKS_FOLLOWED : SYMLINKS_MISSING);
+	ck_assert_str_eq(real, expected);
 	free(real);
 	free(expected);
 	free(written);
@@ -179,6 +202,8 @@ Suite *test_suite(void)
 
 	tcase_add_checked_fixture(files, enter_scratch, NULL);
 	tcase_add_test(files, the_directory_is_optional);
+	tcase_add_test(files, the_main_file_is_optional_beside_a_file_in_the_directory);
+	tcase_add_test(tables, paths_that_share_an_fsid_are_all_served);
 	tcase_add_test(files, the_directory_follows_in_numeric_order);
 	tcase_add_test(files, a_bad_file_in_the_directory_does_not_stop_the_others);
 	add_rows(files, an_unreadable_file_gives_no_table, unreadable);

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/exports/audit.h"
 #include "server/exports/clients/names.h"
@@ -269,6 +270,54 @@ START_TEST(the_audit_finds_unknown_names)
 }
 END_TEST
 
+START_TEST(four_stars_are_a_pattern_of_names)
+{
+	given("/a *.*.*.*");
+	assert_one_diagnostic("f:1:4: warning", "matches host names, not addresses");
+	ck_assert_str_eq(matched_client("/a", "203.0.113.200"), "no one");
+}
+END_TEST
+
+/* A host comes before any network, and of the networks the first that was written. */
+START_TEST(many_clients_are_decided_as_by_reading_them_in_order)
+{
+	enum {
+		RULES = 300,
+		ADDRESSES = 1 << 12,
+	};
+	unsigned seed = (unsigned)_i;
+	unsigned networks[RULES];
+	unsigned sizes[RULES];
+	char names[RULES][32];
+	char text[sizeof(names)] = "/a";
+
+	for (int i = 0; i < RULES; i++) {
+		unsigned bits = (unsigned)rand_r(&seed) % 7;
+
+		sizes[i] = 1U << bits;
+		networks[i] = (unsigned)rand_r(&seed) % ADDRESSES & -sizes[i];
+		snprintf(names[i], sizeof(names[i]), bits ? "10.0.%u.%u/%u" : "10.0.%u.%u",
+			 networks[i] / 256, networks[i] % 256, 32 - bits);
+		snprintf(text + strlen(text), sizeof(names[i]), " %.20s", names[i]);
+	}
+	given(text);
+	for (unsigned address = 0; address < ADDRESSES; address += 3) {
+		const char *expected = "no one";
+		bool is_host = false;
+		char peer[32];
+
+		for (int i = RULES - 1; i >= 0 && !is_host; i--) {
+			if (address - networks[i] < sizes[i]) {
+				expected = names[i];
+				is_host = sizes[i] == 1;
+			}
+		}
+		snprintf(peer, sizeof(peer), "10.0.%u.%u", address / 256, address % 256);
+		ck_assert_str_eq(matched_client("/a", peer), expected);
+	}
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("exports matching");
@@ -276,6 +325,8 @@ Suite *test_suite(void)
 	TCase *names = exports_case(suite, "names");
 
 	add_rows(clients, the_right_rule_decides, decisions);
+	tcase_add_test(clients, four_stars_are_a_pattern_of_names);
+	tcase_add_loop_test(clients, many_clients_are_decided_as_by_reading_them_in_order, 1, 4);
 	add_rows(names, only_a_blocking_caller_looks_up, by_name);
 	tcase_add_test(names, an_address_that_decides_needs_no_name);
 	tcase_add_test(names, answers_expire);

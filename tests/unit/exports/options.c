@@ -75,8 +75,8 @@ START_TEST(options_have_their_effect)
 END_TEST
 
 static const char *const without_effect[] = {
-	"no_wdelay", "subtree_check",  "no_acl",     "sign_fh",         "zfs_snapdir",
-	"pnfs",      "security_label", "refer=/b@y", "replicas=/b@y+z", "reexport=auto-fsidnum",
+	"no_wdelay",      "subtree_check", "sign_fh",         "zfs_snapdir",           "pnfs",
+	"security_label", "refer=/b@y",    "replicas=/b@y+z", "reexport=auto-fsidnum",
 };
 
 START_TEST(an_option_without_effect_gets_a_note)

@@ -102,7 +102,6 @@ static const struct {
 	{ "/a x(mp=mnt)", 6, "absolute path" },
 	{ "/a x(squash_uids=1-9,12,rw)", 6, "not enforced" },
 	{ "/a x(squash_gids=1)", 6, "not enforced" },
-	{ "/a y x(fsid=0x7)", 6, "fsid=7 already belongs to /before (f:1)" },
 
 	{ "/a 203.0.113.0/33", 4, "at most /32" },
 	{ "/a 203.0.113.0/4294967296", 4, "at most /32" },

@@ -116,6 +116,7 @@ START_TEST(a_full_disk_takes_what_fits)
 {
 	static char data[2 << 20];
 	size_t length = sizeof(data);
+	struct fsal_pathconf pathconf;
 	struct fsal_space space;
 
 	serve_small_disk(_i);
@@ -124,7 +125,8 @@ START_TEST(a_full_disk_takes_what_fits)
 	ck_assert_uint_eq(space.total_bytes, 1 << 20);
 	ck_assert(space.free_bytes == 1 << 20 && space.available_bytes == 1 << 20);
 	ck_assert(space.total_files == 50 && space.free_files == 48);
-	ck_assert(space.name_max == FSAL_NAME_MAX && space.link_max > 1);
+	succeeds(fsal_pathconf(opened(""), &pathconf));
+	ck_assert(pathconf.name_max == FSAL_NAME_MAX && pathconf.link_max > 1);
 
 	succeeds(write_data(&alice, opened("file"), 0, data, &length));
 	ck_assert_uint_eq(length, 1 << 20);

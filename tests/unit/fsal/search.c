@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 
 #include "fsal/posix/map/state.h"
+#include "fsal/posix/map/watches.h"
 #include "tests/support/fsal/fixture.h"
 
 enum {
@@ -51,13 +52,13 @@ static void serve_by_hand(void)
 {
 	test_thread = pthread_self();
 	serve(FSAL_ID_MAPPED);
-	periodic_stop(&((struct posix_backend *)backend)->map_maintainer);
+	periodic_stop(&((struct posix_backend *)backend)->maintainer);
 }
 
 static void close_descriptors(void)
 {
 	close_opened();
-	descriptor_cache_close_idle(((struct posix_backend *)backend)->descriptors);
+	descriptor_cache_close_idle(((struct posix_backend *)backend)->descriptors, volume);
 }
 
 /* As a full disk would. Check writes to a file too, so nothing is asserted meanwhile. */
@@ -167,6 +168,7 @@ static void retry_until_stale(struct fsal_id id)
 		ck_assert_uint_le(searches, SEARCHES_MAX);
 		sem_wait(&search_held);
 		expect(FSAL_TRY_LATER, open_once(id));
+		watches_stop(map()->watches); /* so that the next search is slow too */
 		sem_post(&search_may_end);
 		wait_until(under_lock(&map()->searches_ended) == searches);
 	}
@@ -297,6 +299,61 @@ START_TEST(linking_a_draft_and_removing_it_costs_no_search)
 }
 END_TEST
 
+static atomic_int directories_read;
+
+static void count_directories(const char *name)
+{
+	directories_read += !*name;
+}
+
+/* An editor writes a new file, and renames it over the old one. */
+START_TEST(only_the_first_replaced_file_costs_a_search_of_the_whole_tree)
+{
+	enum {
+		DIRECTORIES = 20
+	};
+	char name[32];
+
+	for (int i = 0; i < DIRECTORIES; i++) {
+		snprintf(name, sizeof(name), "directory%d", i);
+		put_directory(name, 0, 0755);
+	}
+	put("directory0/file", "", 0, 0644);
+	after_reading = count_directories;
+	for (int round = 0; round < 4; round++) {
+		struct fsal_id id = id_at("directory0/file");
+
+		put("directory0/draft", "", 0, 0644);
+		locally(rename("directory0/draft", "directory0/file"));
+		close_descriptors();
+		directories_read = 0;
+		expect(FSAL_STALE, try_open(id));
+		ck_assert_int_eq(directories_read, round ? 1 : DIRECTORIES + 1);
+	}
+}
+END_TEST
+
+static const char *const hiding_places[] = { "old/file", "old/new/file", "moved/inner/file" };
+
+START_TEST(a_search_of_what_has_changed_finds_a_file_wherever_it_went)
+{
+	put_directory("old", 0, 0755);
+	put_directory("old/inner", 0, 0755);
+	put("file", "", 0, 0644);
+
+	struct fsal_id id = id_at("file");
+
+	expect(FSAL_STALE, try_open(id_of_a_vanished_file()));
+	if (_i == 1)
+		put_directory("old/new", 0, 0755);
+	if (_i == 2)
+		locally(rename("old", "moved"));
+	locally(rename("file", hiding_places[_i]));
+	close_descriptors();
+	assert_leads_to(id, hiding_places[_i]);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	need_kernel_handles();
@@ -315,5 +372,8 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_restart_costs_no_search);
 	tcase_add_test(tests, a_search_that_meets_an_io_error_proves_nothing);
 	tcase_add_test(tests, linking_a_draft_and_removing_it_costs_no_search);
+	tcase_add_test(tests, only_the_first_replaced_file_costs_a_search_of_the_whole_tree);
+	add_for_each(tests, a_search_of_what_has_changed_finds_a_file_wherever_it_went,
+		     hiding_places);
 	return suite;
 }

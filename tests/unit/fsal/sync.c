@@ -110,7 +110,7 @@ START_TEST(a_refused_removal_does_not_hide_the_loss_of_writes)
 		expect(FSAL_ACCES,
 		       fsal_rename(&alice, opened(""), "other", opened("closed"), "file"));
 	close_opened();
-	descriptor_cache_close_idle(((struct posix_backend *)backend)->descriptors);
+	descriptor_cache_close_idle(((struct posix_backend *)backend)->descriptors, volume);
 	wait_until(fsal_sync_failures(backend) == 1);
 }
 END_TEST

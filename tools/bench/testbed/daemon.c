@@ -55,6 +55,11 @@ static void clean_up(void *daemon)
 
 void daemon_prepare(struct private_daemon *daemon, const char *parent, struct target *target)
 {
+	if (!parent)
+		parent = getenv("TMPDIR");
+	if (!parent || !parent[0])
+		parent = "/var/tmp";
+
 	char *pattern = must_format("%s/shardnfs-bench-XXXXXX", parent);
 
 	if (!mkdtemp(pattern))
@@ -106,9 +111,9 @@ become_daemon(const struct private_daemon *daemon, const struct trial *trial, co
 		"--config=/dev/null",
 		"--port=0",
 		"--portmap=off",
-		"--locks=off",
-		"--options=rw,insecure,no_root_squash",
 		must_format("--state-dir=%s", daemon->state_dir),
+		daemon->exports_file ? NULL : "--locks=off",
+		daemon->exports_file ? NULL : "--options=rw,insecure,no_root_squash",
 	};
 	size_t count = 0;
 
@@ -123,7 +128,8 @@ become_daemon(const struct private_daemon *daemon, const struct trial *trial, co
 	if (daemon->owner)
 		arguments[count++] = must_format("--options=all_squash,anonuid=%u,anongid=%u",
 						 daemon->owner, daemon->owner);
-	arguments[count] = (char *)directory;
+	arguments[count] = daemon->exports_file ? must_format("--exports=%s", daemon->exports_file)
+						: (char *)directory;
 	if (daemon->runs_as_owner &&
 	    (setgroups(0, NULL) != 0 || setgid(daemon->owner) != 0 || setuid(daemon->owner) != 0))
 		_exit(EXIT_FAILURE);

@@ -10,6 +10,7 @@ struct private_daemon {
 	const char *program; /* NULL to look beside this program, and then in PATH */
 	const char *preload; /* NULL, or a library for LD_PRELOAD */
 	const char *export_options; /* NULL, or further export options */
+	const char *exports_file; /* NULL, or what it serves, with locks, in place of the export */
 	uid_t owner; /* 0, or the user that all calls are squashed to; needs root */
 	bool runs_as_owner;
 
@@ -20,7 +21,10 @@ struct private_daemon {
 	struct trial current;
 };
 
-/* Makes its directories under `parent`, and fills in all of the target except the port. */
+/*
+ * Makes its directories under `parent`, or if that is NULL under $TMPDIR or /var/tmp, and fills in
+ * all of the target except the port.
+ */
 void daemon_prepare(struct private_daemon *daemon, const char *parent, struct target *target);
 
 /*

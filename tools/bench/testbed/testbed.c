@@ -63,7 +63,6 @@ static void warn_of_leftovers(void *context)
 
 static void find_target(struct testbed *testbed, const struct trial *trials, size_t count)
 {
-	const char *scratch = testbed->scratch ? testbed->scratch : getenv("TMPDIR");
 	struct target *target = &testbed->target;
 
 	snprintf(target->directory, sizeof(target->directory), "shardnfs-bench-%08x", arc4random());
@@ -78,8 +77,7 @@ static void find_target(struct testbed *testbed, const struct trial *trials, siz
 			if (trials[i].client != LOCAL)
 				target_read_mount(target, target->local_path);
 	} else {
-		daemon_prepare(&testbed->daemon, scratch && scratch[0] ? scratch : "/var/tmp",
-			       target);
+		daemon_prepare(&testbed->daemon, testbed->scratch, target);
 		testbed->state_dir = testbed->daemon.state_dir;
 	}
 }

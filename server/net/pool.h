@@ -26,9 +26,9 @@ enum {
 struct job {
 	STAILQ_ENTRY(job) queue;
 	void (*run)(struct job *job);
-	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
 	uint64_t filesystem; /* 0 if the job uses no filesystem */
 	size_t bytes; /* the memory that it holds */
+	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
 	bool refused; /* set by the pool: `run` must end the job without touching its filesystem */
 
 	/* These are private to the pool. */

@@ -133,7 +133,9 @@ START_TEST(all_addresses_together_have_a_limit_which_small_calls_may_pass)
 	for (int i = 0; i < SENDERS; i++)
 		senders[i] = begin_write(keep_text("127.1.%d.%d", i / 100, 1 + i % 100), record);
 	wait_until(statistic("tcp.memory_waits") > 0);
-	ck_assert_int_le(statistic("rpc.buffered_bytes"), 16L * MIB);
+
+	/* Each event loop may pass it by one call. */
+	ck_assert_int_le(statistic("rpc.buffered_bytes"), 16L * MIB + 8 * (int64_t)record.length);
 
 	struct client datagrams = datagrams_from(GOOD);
 	struct client waiter = dial_from(GOOD);

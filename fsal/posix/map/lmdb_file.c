@@ -164,10 +164,11 @@ static void *run_child(void *argument)
 
 	syscall(SYS_close_range, copying->state_fd + 1, ~0U, CLOSE_RANGE_UNSHARE);
 
-	/* /proc/self/fd still shows the process's table. */
-	int memory = copying->to ? -1
-				 : open(syscall_proc_path(copying->memory_file).text,
-					O_RDWR | O_CLOEXEC);
+	/* /proc/self/fd still shows the process's table, the only one that sanitizers know of. */
+	int memory = copying->to
+			     ? -1
+			     : (int)syscall(SYS_openat, AT_FDCWD,
+					    syscall_proc_path(copying->memory_file).text, O_RDWR);
 	pid_t child = copying->to || memory >= 0 ? fork() : -1;
 
 	if (child == 0 && memory >= 0)
@@ -178,8 +179,6 @@ static void *run_child(void *argument)
 	while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
 		continue;
 	copying->succeeded = child > 0 && status != W_EXITCODE(COPY_FAILED, 0);
-	if (memory >= 0)
-		close(memory);
 	return NULL;
 }
 
@@ -228,10 +227,13 @@ static bool end_draft(const struct draft *draft, bool is_whole, int state_fd, co
 static bool rewrite(int state_fd, const char *name)
 {
 	struct draft draft;
-	struct copying copying = { state_fd, name, .to = draft.name };
 
-	return begin_draft(&draft, state_fd, name) &&
-	       end_draft(&draft, copy_what_is_sound(copying), state_fd, name);
+	if (!begin_draft(&draft, state_fd, name))
+		return false;
+
+	bool is_whole = copy_what_is_sound((struct copying){ state_fd, name, .to = draft.name });
+
+	return end_draft(&draft, is_whole, state_fd, name);
 }
 
 MDB_env *lmdb_file_open(int state_fd, const char *name)

@@ -149,7 +149,7 @@ static const uint32_t pool_changes[] = { NFS3_MKDIR, NFS3_RENAME, NFS3_REMOVE, N
 
 START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 {
-	const struct medium pool = { MERGERFS, "/run/pool", .options = "" };
+	const struct medium pool = { MERGERFS, .store = "/run/pool", .options = "" };
 	uint32_t procedure = pool_changes[_i];
 
 	make_directories(WORDS("/run/pool", "/run/pool/0", "/run/pool/1"));

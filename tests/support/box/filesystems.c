@@ -40,7 +40,8 @@ static const char *new_image(const struct medium *medium, off_t mebibytes)
 static struct medium new_store(enum filesystem type)
 {
 	static int count;
-	struct medium medium = { type, keep_text("/run/medium%d", count++), .options = "" };
+	struct medium medium = { type, .store = keep_text("/run/medium%d", count++),
+				 .options = "" };
 
 	local_directory(medium.store, 0755);
 	return medium;

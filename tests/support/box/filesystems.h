@@ -20,9 +20,9 @@ enum filesystem {
 
 struct medium {
 	enum filesystem type;
+	bool lacks_use_ino; /* for mergerfs */
 	const char *store; /* has "image", or "lower" and "upper", or the disks "0" and "1" */
 	const char *options; /* for its next mount: "", or each after a comma */
-	bool lacks_use_ino; /* for mergerfs */
 };
 
 void test_needs_filesystems(void);

@@ -49,7 +49,8 @@ static void *run(void *argument)
 	task->done = true;
 	if (task->left_behind) {
 		disk_wait_end(task->disk);
-		task->discard(task->argument);
+		if (task->discard)
+			task->discard(task->argument);
 		free(task);
 		left_behind_count--;
 	}

@@ -10,7 +10,7 @@ struct disk_task;
 
 /*
  * Returns true once `work` has run. Returns false after DISK_SILENT_SECONDS instead, and then
- * `argument` belongs to the thread, which passes it to `discard` if the work ever ends.
+ * `argument` belongs to the thread, which passes it to `discard`, if any, when the work ends.
  */
 bool disk_task_run(void (*work)(struct disk_task *task, void *argument), void *argument,
 		   void (*discard)(void *argument));

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "server/base/clock.h"
+#include "server/base/disk_task.h"
 #include "server/base/memory.h"
 #include "server/base/wait.h"
 #include "server/state/clients.h"
@@ -32,6 +33,14 @@ struct state *state_new(const struct state_config *config)
 	return NULL;
 }
 
+/* If a disk hangs, this is left behind with that file locked, and later rounds pass the file over.
+ */
+static void poll_waiters(struct disk_task *task, void *state)
+{
+	(void)task;
+	file_table_each_awaited(state, waiters_poll);
+}
+
 static void *run(void *argument)
 {
 	struct state *state = argument;
@@ -41,7 +50,7 @@ static void *run(void *argument)
 	while (state->running) {
 		pthread_mutex_unlock(&state->lock);
 		if (state->waiter_count)
-			file_table_each_awaited(state, waiters_poll);
+			disk_task_run(poll_waiters, state, NULL);
 		grace_tick(&state->clients);
 		clients_expire(&state->clients);
 		pthread_mutex_lock(&state->lock);
@@ -74,6 +83,7 @@ void state_stop(struct state *state)
 	pthread_cond_signal(&state->wake_thread);
 	pthread_mutex_unlock(&state->lock);
 	pthread_join(state->thread, NULL);
+	disk_tasks_await();
 }
 
 static void drop_all(struct state *state, struct held_file *file, void *unused)

@@ -1,4 +1,5 @@
 /* Locks while something else has to wait: a hung disk, a full cache, or another program's lease. */
+#include <fcntl.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -183,6 +184,30 @@ START_TEST(a_lock_call_is_put_off_while_another_program_has_a_lease)
 }
 END_TEST
 
+START_TEST(waiters_are_polled_while_the_disk_of_one_hangs)
+{
+	faulty_use(&server);
+	serve_locks(NULL, NULL);
+	ck_assert(lock_locally(F_WRLCK, 0, 2));
+	waits(ann, 0, 2);
+
+	struct fault *stall = FAULTY_ARM(lock, FAULTY_HANG, .times = 1);
+
+	faulty_await_hanging(stall, 1);
+	file = new_file("another", "", 0666);
+
+	int local = open("another", O_RDWR | O_CLOEXEC);
+
+	must(fcntl(local, F_SETLK, &(struct flock){ .l_type = F_WRLCK }));
+
+	struct call waiting = waits(ben, 0, 2);
+
+	close(local);
+	take_grant(ben, waiting, NLM4_GRANTED);
+	faulty_disarm(stall);
+}
+END_TEST
+
 void add_stall_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, an_unlock_does_not_overtake_a_lock_that_waits_for_the_cache, 0,
@@ -192,5 +217,6 @@ void add_stall_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_reload_that_hangs_on_a_disk_holds_up_no_later_one, 0, 2);
 	tcase_add_loop_test(tests, a_clients_locks_are_cleared_while_a_call_hangs_on_another_file,
 			    0, 2);
+	tcase_add_test(tests, waiters_are_polled_while_the_disk_of_one_hangs);
 	tcase_add_test(tests, a_lock_call_is_put_off_while_another_program_has_a_lease);
 }

@@ -226,7 +226,7 @@ static bool end_draft(const struct draft *draft, bool is_whole, int state_fd, co
 
 static bool rewrite(int state_fd, const char *name)
 {
-	struct draft draft;
+	struct draft draft = { 0 };
 
 	if (!begin_draft(&draft, state_fd, name))
 		return false;
@@ -281,7 +281,7 @@ MDB_env *lmdb_file_copy_into_memory(MDB_env *from)
 
 bool lmdb_file_save(MDB_env *env, int state_fd, const char *name)
 {
-	struct draft draft;
+	struct draft draft = { 0 };
 	struct stat status;
 	int source;
 

@@ -50,16 +50,19 @@ static void serve_and_fill_state_disk(void)
 	fill_state_disk();
 }
 
+/* The loop index chooses whether the search outgrows a commit, and whether the map is open yet. */
 START_TEST(a_moved_file_is_found_although_the_map_cannot_be_written)
 {
 	serve_and_fill_state_disk();
 
 	struct handle file = handle_of("old/file");
 
-	for (int i = 0; i < 3000; i++)
+	for (int i = 0; i < (_i & 1 ? 3000 : 0); i++)
 		local_file(keep_text("new/a-name-that-takes-room-in-the-map-%d", i), "", 0666);
 	wait_until(daemon_open_files(&server, DISK) == 0);
 	must(rename("old/file", "new/file"));
+	if (_i & 2)
+		crash_and_restart();
 	ck_assert_str_eq(text_of(file), "text");
 }
 END_TEST
@@ -85,6 +88,6 @@ END_TEST
 void add_map_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_file_that_survives_a_racing_remove_keeps_its_handle, 0, 2);
-	tcase_add_test(tests, a_moved_file_is_found_although_the_map_cannot_be_written);
+	tcase_add_loop_test(tests, a_moved_file_is_found_although_the_map_cannot_be_written, 0, 4);
 	tcase_add_test(tests, locks_that_cannot_be_recorded_do_not_flood_the_log);
 }

@@ -72,11 +72,11 @@ START_TEST(a_link_or_device_is_durable_without_a_journal)
 	disk_flush(&disk);
 	succeeds(_i ? nfs3_mknod(root, "new", NF3FIFO, 0644, 0)
 		    : nfs3_symlink(root, "new", "target"));
-	disk_cut_off(&disk);
-	daemon_kill(&server);
-	disk_unmount(&disk);
-	disk_mount(&disk);
-	ck_assert_uint_eq(local_status(DISK "/new").st_mode & S_IFMT, _i ? S_IFIFO : S_IFLNK);
+
+	/* Without a journal even a shutdown writes back, so the image is read as it is now. */
+	expect_in(
+		program_run(WORDS("debugfs", "-R", "stat /new", keep_text("%s/image", disk.store))),
+		_i ? "Type: FIFO" : "Type: symlink");
 }
 END_TEST
 

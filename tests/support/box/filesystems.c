@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/pidfd.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -123,6 +125,26 @@ static void mount_ntfs(const struct medium *medium, const char *directory)
 	wait_until(is_fuse(directory));
 }
 
+/*
+ * Unmounting a block device's FUSE filesystem waits for its daemon. So if that were the last
+ * process in the test's mount namespace, it would wait for itself for ever. This makes one that
+ * outlives it.
+ */
+static void keep_namespace_for(pid_t daemon)
+{
+	int ended = pidfd_open(daemon, 0);
+
+	must(ended);
+	if (fork() == 0) {
+		setsid();
+		dup2(ended, STDIN_FILENO);
+		closefrom(STDIN_FILENO + 1);
+		_exit(chdir("/") != 0 ||
+		      poll(&(struct pollfd){ STDIN_FILENO, POLLIN, 0 }, 1, -1) < 0);
+	}
+	close(ended);
+}
+
 /* It needs a block device, and only its debugging mode stays in the foreground. */
 static void mount_exfat(const struct medium *medium, const char *directory)
 {
@@ -130,7 +152,8 @@ static void mount_exfat(const struct medium *medium, const char *directory)
 	const char *device = strsep(&line, "\n");
 	int quiet = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-	program_start(WORDS("mount.exfat-fuse", "-d", device, directory), quiet, quiet, 0);
+	keep_namespace_for(
+		program_start(WORDS("mount.exfat-fuse", "-d", device, directory), quiet, quiet, 0));
 	wait_until(is_fuse(directory));
 	program_run(WORDS("losetup", "--detach", device)); /* takes effect at the unmount */
 }

@@ -93,11 +93,6 @@ bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability)
 	return volume->capabilities & capability;
 }
 
-uint64_t fsal_filesystem(const struct fsal_volume *volume)
-{
-	return volume->filesystem;
-}
-
 struct fsal_inode fsal_inode_of(const struct fsal_volume *volume, const struct fsal_id *id)
 {
 	return volume->backend->operations->inode_of(volume, id);

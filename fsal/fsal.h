@@ -225,9 +225,6 @@ enum fsal_capability {
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
 
-/* A number that volumes opened on one mounted filesystem share. A volume keeps its number. */
-uint64_t fsal_filesystem(const struct fsal_volume *volume);
-
 /* Identifies a file regardless of the volume that leads to it. Compare with fsal_same_inode(). */
 struct fsal_inode {
 	uint64_t filesystem;

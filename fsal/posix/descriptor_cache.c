@@ -232,8 +232,7 @@ static void *run_sweeper(void *argument)
 	return NULL;
 }
 
-/* Does nothing if such a one is still running. If none can be started, the next tick tries again.
- */
+/* Does nothing if such a one is running. If none can be started, the next tick tries again. */
 static void start_sweeper(struct descriptor_cache *cache, struct sweeper wanted)
 {
 	struct sweeper *sweeper;

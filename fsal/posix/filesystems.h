@@ -64,6 +64,11 @@ struct filesystem {
 	bool (*is_snapshot_stub)(uint64_t inode);
 };
 
+static inline bool filesystem_is_snapshot_stub(const struct filesystem *filesystem, uint64_t inode)
+{
+	return filesystem->is_snapshot_stub && filesystem->is_snapshot_stub(inode);
+}
+
 /*
  * Writes the identity of the filesystem that holds an open directory, as "MAGIC:UUID", and returns
  * the general row for its type. Returns NULL and sets errno if the filesystem does not answer.

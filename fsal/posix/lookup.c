@@ -39,8 +39,7 @@ enum fsal_error lookup_opened(const struct fsal_file *directory, const char *nam
 static bool is_mounted_on_entry(const struct posix_volume *volume, const struct statx *status)
 {
 	return status->stx_attributes & STATX_ATTR_AUTOMOUNT ||
-	       (volume->filesystem->is_snapshot_stub &&
-		volume->filesystem->is_snapshot_stub(status->stx_ino));
+	       filesystem_is_snapshot_stub(volume->filesystem, status->stx_ino);
 }
 
 enum fsal_error lookup_name(const struct fsal_file *directory, const char *name, bool nowait,

@@ -10,11 +10,10 @@ enum {
 	VOLUME_BUCKETS = 4096
 };
 
-/* What the volumes on one filesystem share. Nothing that may wait for its disk is shared further.
- */
+/* What the volumes on one filesystem share. Nothing that may wait for it is shared further. */
 struct mounted_filesystem {
 	struct mounted_filesystem *next;
-	uint64_t number; /* as fsal_filesystem() gives it */
+	uint64_t number; /* the `filesystem` of its volumes */
 	pthread_mutex_t mode_lock; /* without privilege, held while a file's mode is changed */
 };
 

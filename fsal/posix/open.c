@@ -8,6 +8,7 @@
 #include "fsal/posix/descriptor.h"
 #include "fsal/posix/descriptor_cache.h"
 #include "fsal/posix/identity.h"
+#include "fsal/posix/mode_lock.h"
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
 
@@ -35,7 +36,7 @@ static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 	struct stat status;
 	int fd = -1;
 
-	pthread_mutex_lock(&volume_of(file)->mounted->mode_lock);
+	mode_lock(file);
 	if (fstat(path_fd(file), &status) == 0 &&
 	    fchmodat(backend->proc_fd, name.text, (status.st_mode & ALLPERMS) | needed, 0) == 0) {
 		fd = reopen(file, access);
@@ -43,7 +44,7 @@ static int reopen_with_temporary_mode(const struct fsal_file *file, int access)
 		/* The same call has just worked, so only a disk error can make this one fail. */
 		(void)!fchmodat(backend->proc_fd, name.text, status.st_mode & ALLPERMS, 0);
 	}
-	pthread_mutex_unlock(&volume_of(file)->mounted->mode_lock);
+	mode_unlock(file);
 	errno = error;
 	return fd;
 }

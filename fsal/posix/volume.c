@@ -39,8 +39,7 @@ static bool is_snapshot(const struct volume_root *root)
 /* The kernel may still have the name of a snapshot that was destroyed, with nothing to mount. */
 static bool is_destroyed_snapshot(const struct volume_root *root)
 {
-	return root->filesystem->is_snapshot_stub &&
-	       root->filesystem->is_snapshot_stub(root->status.stx_ino) &&
+	return filesystem_is_snapshot_stub(root->filesystem, root->status.stx_ino) &&
 	       !(root->status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
 }
 

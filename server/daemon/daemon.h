@@ -62,8 +62,7 @@ struct daemon {
 
 	/* Reloads may run side by side, so that one that hangs on a disk stops no later one. */
 	_Atomic uint64_t reloads_begun;
-	pthread_mutex_t
-		reload_lock; /* guards `newest_reload`, `audit`, and the order of installing */
+	pthread_mutex_t reload_lock; /* guards `newest_reload`, `audit` and their exports' order */
 	uint64_t newest_reload; /* the number of the one whose exports are in force */
 
 	/* These are taken in this order. Only the first is held while waiting for a disk. */

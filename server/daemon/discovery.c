@@ -67,8 +67,7 @@ static char *use_rpcbind(struct daemon *daemon)
 		return cause;
 	daemon->discovery = BY_RPCBIND;
 
-	/* Clients use the NFS connection for ACLs, so an entry that another server left is
-	 * harmless. */
+	/* Clients use the NFS connection for ACLs, so another server's entry is harmless. */
 	free(register_group(daemon, NFSACL_PROGRAM));
 	cause = register_group(daemon, RQUOTA_PROGRAM);
 	if (cause)

@@ -21,8 +21,7 @@ struct export_caller {
 	const uint32_t *groups;
 	bool nowait;
 
-	/* May be NULL. Tells the thread pool which disk `call` turns to: see
-	 * export_caller_may_touch(). */
+	/* May be NULL. With it, export_caller_may_touch() tells the pool where `call` turns. */
 	bool (*move)(void *call, uint64_t disk);
 	void *call;
 };
@@ -79,9 +78,6 @@ struct export_decision exports_decide(const struct exports *exports,
 /* Applies `mountpoint`. It runs for every call, so it caches a success for up to a second. */
 enum export_verdict exports_check_mountpoint(struct exports *exports,
 					     const struct export_rule *rule, bool nowait);
-
-/* The same check without the cache. It is also true if the rule has no `mountpoint`. */
-bool exports_mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule);
 
 /* Decides whether the caller may enter the export at its root. This applies `mountpoint` too. */
 struct export_decision exports_decide_root(const struct exports *exports,

@@ -67,7 +67,8 @@ bool exports_list_client(struct exports *exports, const struct address *address)
 	return rule != NULL;
 }
 
-bool exports_mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule)
+/* Also true if the rule has no `mountpoint`. */
+static bool mountpoint_is_mounted(const struct exports *exports, const struct export_rule *rule)
 {
 	return !rule->mountpoint || fsal_is_mount_point(exports->backend, rule->mountpoint);
 }
@@ -78,8 +79,7 @@ struct export_decision exports_decide_root(const struct exports *exports,
 {
 	struct export_decision decision = exports_decide(exports, entry, caller, EXPORT_TO_PROBE);
 
-	if (decision.verdict == EXPORT_ADMITTED &&
-	    !exports_mountpoint_is_mounted(exports, decision.rule))
+	if (decision.verdict == EXPORT_ADMITTED && !mountpoint_is_mounted(exports, decision.rule))
 		decision.verdict = EXPORT_NOT_MOUNTED;
 	return decision;
 }
@@ -98,7 +98,7 @@ enum export_verdict exports_check_mountpoint(struct exports *exports,
 		return EXPORT_ADMITTED;
 	if (nowait)
 		return EXPORT_UNDECIDED;
-	if (!exports_mountpoint_is_mounted(exports, rule))
+	if (!mountpoint_is_mounted(exports, rule))
 		return EXPORT_NOT_MOUNTED;
 	*slot = this_second;
 	return EXPORT_ADMITTED;

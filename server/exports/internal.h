@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-
 #include <stdatomic.h>
 
 #include "server/exports/access.h"

@@ -33,8 +33,7 @@ struct state *state_new(const struct state_config *config)
 	return NULL;
 }
 
-/* If a disk hangs, this is left behind with that file locked, and later rounds pass the file over.
- */
+/* If a disk hangs, this is left behind with that file locked, which later rounds then skip. */
 static void poll_waiters(struct disk_task *task, void *state)
 {
 	(void)task;

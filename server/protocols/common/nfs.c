@@ -1,12 +1,13 @@
 #include "server/protocols/common/nfs.h"
-#include "server/base/disks.h"
-#include "server/base/memory.h"
-#include "server/base/path.h"
-#include "server/xdr/nfs3.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "server/base/disks.h"
+#include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/xdr/nfs3.h"
 
 static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
 

@@ -56,9 +56,13 @@ static enum drc_verdict try_begin(const struct access *access, struct lookup *lo
 	struct counted_mutex *lock = drc_lock_of(access->drc, bucket);
 	enum drc_verdict verdict = DRC_WAIT;
 
+	/* Room for a short reply is taken now, so that keeping it cannot fail. */
+	uint32_t reply_room =
+		call->reply_max < DRC_RESERVED_REPLY_MAX ? call->reply_max : DRC_RESERVED_REPLY_MAX;
+
 	/* Most calls are new, so allocate first, outside the lock, while the bucket is fetched. */
 	drc_bucket_prefetch(bucket);
-	struct drc_entry *fresh = drc_entry_new(access, call);
+	struct drc_entry *fresh = drc_entry_new(access, call, reply_room);
 
 	counted_mutex_lock(lock);
 	search(access, lookup, bucket);

@@ -33,7 +33,7 @@ enum {
 	DRC_LONG_CHAIN = 64, /* entries; a search of so many takes far longer than timing it does */
 	DRC_BYTES_MIN = 4096,
 	DRC_RESERVED_REPLY_MAX = 512, /* the most room that drc_begin() reserves for a reply */
-	DRC_SAVED_REPLY_MAX = 312, /* the longest reply that the journal holds */
+	DRC_SAVED_REPLY_MAX = 1236, /* the longest reply that the journal holds */
 };
 
 enum drc_mode {

@@ -1,5 +1,4 @@
 /* Allocating and freeing entries, which are charged to the cap. */
-#include <assert.h>
 #include <stdlib.h>
 
 #include "drc/internal.h"
@@ -19,14 +18,10 @@ uint64_t drc_entry_size(uint64_t reply_length)
 	return (size + step - 1) & ~(step - 1);
 }
 
-static_assert(DRC_SAVED_REPLY_MAX <= DRC_RESERVED_REPLY_MAX, "a restored reply fits a new entry");
-
-/* Room for a short reply is taken now, so that keeping it cannot fail. */
-struct drc_entry *drc_entry_new(const struct access *access, const struct drc_call *call)
+struct drc_entry *drc_entry_new(const struct access *access, const struct drc_call *call,
+				uint32_t reply_room)
 {
-	uint32_t reserved =
-		call->reply_max < DRC_RESERVED_REPLY_MAX ? call->reply_max : DRC_RESERVED_REPLY_MAX;
-	uint32_t size = (uint32_t)drc_entry_size(reserved);
+	uint32_t size = (uint32_t)drc_entry_size(reply_room);
 
 	if (!drc_budget_charge(access, call->key.client_hash, size))
 		return NULL;

@@ -253,7 +253,8 @@ void drc_link_release(struct drc_link *link);
 uint64_t drc_entry_size(uint64_t reply_length);
 
 /* Makes a running entry that is in no chain yet. Returns NULL if there is no room or no memory. */
-struct drc_entry *drc_entry_new(const struct access *access, const struct drc_call *call);
+struct drc_entry *drc_entry_new(const struct access *access, const struct drc_call *call,
+				uint32_t reply_room);
 void drc_entry_free(const struct access *access, struct drc_entry *entry);
 
 /* Frees an entry, and counts it as expired or evicted. */

@@ -100,12 +100,13 @@ static void withdraw(struct journal *journal, uint32_t index, const struct drc_c
 
 	while (atomic_exchange(&slot->busy, true))
 		sched_yield();
-	if (record->kind == RECORD_REPLY && record->port == call->port &&
+	if (record_begins_reply(record) && record->port == call->port &&
 	    memcmp(&record->key, &call->key, sizeof(call->key)) == 0)
 		erase(journal, index);
 	slot->busy = false;
 }
 
+/* The first piece is written last, so that it is never found without the others. */
 static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struct drc_bytes reply,
 			     uint64_t now)
 {
@@ -114,16 +115,32 @@ static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struc
 		.link_id = call->link ? call->link->id : 0,
 		.key = call->key,
 		.port = call->port,
-		.reply_length = (uint16_t)reply.length,
-		.kind = RECORD_REPLY,
 	};
+	size_t pieces =
+		reply.length <= RECORD_REPLY_ROOM
+			? 0
+			: (reply.length - RECORD_REPLY_ROOM + RECORD_PIECE - 1) / RECORD_PIECE;
 
-	memcpy(record.reply, reply.data, reply.length);
 	if (call->link && !call->link->saved) {
 		call->link->client_hash = call->key.client_hash;
 		call->link->saved = true;
 	}
-	return append(drc, &record);
+	record.kind = pieces ? RECORD_LAST_PIECE : RECORD_REPLY;
+	record.reply_length = (uint16_t)(reply.length - pieces * RECORD_PIECE);
+	memcpy(record.reply, (const uint8_t *)reply.data + pieces * RECORD_PIECE,
+	       record.reply_length);
+
+	uint32_t index = append(drc, &record);
+
+	while (pieces--) {
+		record.kind = pieces ? RECORD_MIDDLE_PIECE : RECORD_FIRST_PIECE;
+		record.reply_length = RECORD_REPLY_ROOM;
+		memcpy(record.reply, (const uint8_t *)reply.data + pieces * RECORD_PIECE,
+		       RECORD_PIECE);
+		memcpy(record.reply + RECORD_PIECE, &index, sizeof(index));
+		index = append(drc, &record);
+	}
+	return index;
 }
 
 void drc_save(struct drc *drc, const struct drc_call *call, struct drc_bytes reply, uint64_t now)

@@ -14,6 +14,8 @@ enum {
 	JOURNAL_VERSION = 1,
 	JOURNAL_RECORDS = 16384,
 	JOURNAL_HEADER_ROOM = 4096,
+	RECORD_REPLY_ROOM = 312,
+	RECORD_PIECE = RECORD_REPLY_ROOM - sizeof(uint32_t),
 	JOURNAL_BATCH = 32, /* records that a CPU claims at a time; not part of the format */
 };
 
@@ -27,10 +29,17 @@ struct journal_header {
 	uint8_t secret[SECRET_SIZE];
 };
 
+/*
+ * A reply that is too long for one record takes several. All but the last hold RECORD_PIECE bytes
+ * of it, and then the index of the next record.
+ */
 enum record_kind {
 	RECORD_EMPTY,
 	RECORD_REPLY,
 	RECORD_LINK_DELIVERED, /* the link closed cleanly, with every reply acknowledged */
+	RECORD_FIRST_PIECE,
+	RECORD_MIDDLE_PIECE,
+	RECORD_LAST_PIECE,
 };
 
 struct journal_record {
@@ -41,7 +50,7 @@ struct journal_record {
 	uint16_t port;
 	uint16_t reply_length;
 	uint32_t kind;
-	uint8_t reply[DRC_SAVED_REPLY_MAX];
+	uint8_t reply[RECORD_REPLY_ROOM];
 };
 
 union journal_header_room {
@@ -57,6 +66,11 @@ struct journal_file {
 
 static_assert(sizeof(struct journal_header) == 256, "the format is fixed");
 static_assert(sizeof(struct journal_record) == 384, "the format is fixed");
+
+static inline bool record_begins_reply(const struct journal_record *record)
+{
+	return record->kind == RECORD_REPLY || record->kind == RECORD_FIRST_PIECE;
+}
 
 /* What is known about a record in memory, so that choosing one to overwrite causes no I/O. */
 struct journal_slot {

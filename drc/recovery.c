@@ -61,6 +61,12 @@ static int by_id(const void *a, const void *b)
 	return (id_a > id_b) - (id_a < id_b);
 }
 
+static bool is_intact(const struct drc *drc, const struct journal_record *record)
+{
+	return record->reply_length <= RECORD_REPLY_ROOM &&
+	       record->checksum == drc_record_checksum(drc, record);
+}
+
 /* Lists the records that are intact and have not expired. Returns how many were damaged. */
 static unsigned scan_records(struct drc *drc, struct recovery *recovery, uint64_t now)
 {
@@ -73,16 +79,15 @@ static unsigned scan_records(struct drc *drc, struct recovery *recovery, uint64_
 
 		if (record->kind == RECORD_EMPTY && !record->checksum)
 			continue;
-		if (record->reply_length > DRC_SAVED_REPLY_MAX ||
-		    record->checksum != drc_record_checksum(drc, record)) {
+		if (!is_intact(drc, record)) {
 			damaged++;
 			continue;
 		}
 		if (record->time > now || now >= record->time + DRC_LIFETIME)
 			continue;
-		if (record->kind == RECORD_REPLY)
+		if (record_begins_reply(record))
 			recovery->replies[recovery->reply_count++] = record;
-		else
+		else if (record->kind == RECORD_LINK_DELIVERED)
 			recovery->delivered_links[recovery->link_count++] = record->link_id;
 		journal->slots[index].client_hash = record->key.client_hash;
 		journal->slots[index].expiry = record->time + DRC_LIFETIME;
@@ -95,24 +100,55 @@ static unsigned scan_records(struct drc *drc, struct recovery *recovery, uint64_
 	return damaged;
 }
 
+struct whole_reply {
+	size_t length;
+	uint8_t bytes[DRC_SAVED_REPLY_MAX];
+};
+
+/* False if one of the reply's pieces has been overwritten or is damaged. */
+static bool join_pieces(const struct drc *drc, const struct journal_file *file,
+			const struct journal_record *first, struct whole_reply *reply)
+{
+	const struct journal_record *piece = first;
+	uint32_t next;
+
+	reply->length = 0;
+	while (piece->kind == RECORD_FIRST_PIECE || piece->kind == RECORD_MIDDLE_PIECE) {
+		if (reply->length + RECORD_PIECE + RECORD_REPLY_ROOM > sizeof(reply->bytes))
+			return false;
+		memcpy(reply->bytes + reply->length, piece->reply, RECORD_PIECE);
+		reply->length += RECORD_PIECE;
+		memcpy(&next, piece->reply + RECORD_PIECE, sizeof(next));
+		piece = &file->records[next % JOURNAL_RECORDS];
+		if (!is_intact(drc, piece) || record_begins_reply(piece) ||
+		    piece->time != first->time ||
+		    memcmp(&piece->key, &first->key, sizeof(first->key)) != 0)
+			return false;
+	}
+	memcpy(reply->bytes + reply->length, piece->reply, piece->reply_length);
+	reply->length += piece->reply_length;
+	return true;
+}
+
 /* Adds a saved reply, unless the cache has that call or is full. No other thread uses it yet. */
-static bool restore_reply(struct drc *drc, const struct journal_record *record, bool delivered,
-			  uint64_t now)
+static bool restore_reply(struct drc *drc, const struct journal_record *record,
+			  const struct whole_reply *reply, bool delivered, uint64_t now)
 {
 	struct drc_call call = { .key = record->key,
 				 .port = record->port,
-				 .reply_max = record->reply_length };
+				 .reply_max = (uint32_t)reply->length };
 	struct lookup lookup = { .call = &call, .now = now };
 	struct access access = drc_access_begin(drc, now);
 	struct bucket *bucket = drc_bucket_of(&drc->table, &call.key);
 
 	drc_lookup_call(&lookup, bucket);
 
-	struct drc_entry *entry = lookup.original ? NULL : drc_entry_new(&access, &call);
+	struct drc_entry *entry =
+		lookup.original ? NULL : drc_entry_new(&access, &call, call.reply_max);
 
 	if (entry) {
-		memcpy(entry->reply, record->reply, record->reply_length);
-		entry->reply_length = record->reply_length;
+		memcpy(entry->reply, reply->bytes, reply->length);
+		entry->reply_length = (uint32_t)reply->length;
 		entry->time = record->time;
 		entry->stream = record->link_id != 0;
 		entry->delivered = delivered;
@@ -135,8 +171,10 @@ static unsigned restore_replies(struct drc *drc, struct recovery *recovery, uint
 		const struct journal_record *record = recovery->replies[i];
 		bool delivered = bsearch(&record->link_id, recovery->delivered_links,
 					 recovery->link_count, sizeof(uint64_t), by_id) != NULL;
+		struct whole_reply reply;
 
-		restored += restore_reply(drc, record, delivered, now);
+		restored += join_pieces(drc, &recovery->file, record, &reply) &&
+			    restore_reply(drc, record, &reply, delivered, now);
 	}
 	return restored;
 }

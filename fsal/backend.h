@@ -72,6 +72,14 @@ struct fsal_operations {
 	__typeof__(fsal_find_conflict) *find_conflict;
 	__typeof__(fsal_get_acl) *get_acl;
 	__typeof__(fsal_set_acls) *set_acls;
+	__typeof__(fsal_get_xattr) *get_xattr;
+	__typeof__(fsal_list_xattrs) *list_xattrs;
+	__typeof__(fsal_set_xattr) *set_xattr;
+	__typeof__(fsal_seek) *seek;
+	__typeof__(fsal_allocate) *allocate;
+	__typeof__(fsal_copy) *copy;
+	__typeof__(fsal_open_delegated) *open_delegated;
+	__typeof__(fsal_is_recalled) *is_recalled; /* needed with open_delegated */
 	__typeof__(fsal_quota) *quota;
 	__typeof__(fsal_stats) *stats;
 };

@@ -234,6 +234,31 @@ enum fsal_error fsal_set_acls(const struct fsal_context *context, struct fsal_fi
 	return operations(file)->set_acls(context, file, acls);
 }
 
+enum fsal_error fsal_get_xattr(const struct fsal_context *context, struct fsal_file *file,
+			       const char *name, void *value, size_t *length)
+{
+	const struct fsal_operations *table = operations(file);
+
+	return table->get_xattr ? table->get_xattr(context, file, name, value, length)
+				: FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_list_xattrs(const struct fsal_context *context, struct fsal_file *file,
+				 char names[FSAL_XATTR_SIZE_MAX], size_t *length)
+{
+	const struct fsal_operations *table = operations(file);
+
+	return table->list_xattrs ? table->list_xattrs(context, file, names, length) : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_set_xattr(const struct fsal_context *context, struct fsal_file *file,
+			       const struct fsal_new_xattr *xattr)
+{
+	const struct fsal_operations *table = operations(file);
+
+	return table->set_xattr ? table->set_xattr(context, file, xattr) : FSAL_NOTSUPP;
+}
+
 enum fsal_error fsal_lookup(const struct fsal_context *context, struct fsal_file *directory,
 			    const char *name, struct fsal_entry *entry)
 {
@@ -313,6 +338,20 @@ enum fsal_error fsal_open_private(struct fsal_file *file, unsigned modes,
 	return error ? error : operations(file)->open_private(file, modes, opened);
 }
 
+enum fsal_error fsal_open_delegated(struct fsal_file *file, struct fsal_open_file **opened)
+{
+	enum fsal_error error = need_regular(file);
+
+	if (!operations(file)->open_delegated || !fsal_has(file->volume, FSAL_CAN_DELEGATE))
+		return FSAL_NOTSUPP;
+	return error ? error : operations(file)->open_delegated(file, opened);
+}
+
+bool fsal_is_recalled(struct fsal_open_file *delegated)
+{
+	return open_operations(delegated)->is_recalled(delegated);
+}
+
 void fsal_close(struct fsal_open_file *opened)
 {
 	if (opened)
@@ -337,6 +376,30 @@ enum fsal_error fsal_read_to_pipe(struct fsal_open_file *opened, uint64_t offset
 	if (!fsal_has(opened->volume, FSAL_CAN_SPLICE))
 		return FSAL_NOTSUPP;
 	return open_operations(opened)->read_to_pipe(opened, offset, pipe, length);
+}
+
+enum fsal_error fsal_seek(struct fsal_open_file *opened, bool for_hole, uint64_t *offset)
+{
+	const struct fsal_operations *table = open_operations(opened);
+
+	return table->seek ? table->seek(opened, for_hole, offset) : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_allocate(const struct fsal_context *context, struct fsal_open_file *opened,
+			      uint64_t offset, uint64_t length, bool punch_hole)
+{
+	const struct fsal_operations *table = open_operations(opened);
+
+	return table->allocate ? table->allocate(context, opened, offset, length, punch_hole)
+			       : FSAL_NOTSUPP;
+}
+
+enum fsal_error fsal_copy(const struct fsal_context *context, struct fsal_open_file *from,
+			  struct fsal_open_file *to, struct fsal_copy *copy)
+{
+	const struct fsal_operations *table = open_operations(to);
+
+	return table->copy ? table->copy(context, from, to, copy) : FSAL_NOTSUPP;
 }
 
 enum fsal_error fsal_sync(struct fsal_file *file, struct fsal_open_file *written)

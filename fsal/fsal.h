@@ -40,11 +40,13 @@ enum fsal_error {
 	FSAL_NOTDIR,
 	FSAL_NOTEMPTY,
 	FSAL_NOTSUPP,
+	FSAL_NOXATTR,
 	FSAL_NXIO,
 	FSAL_PERM,
 	FSAL_ROFS,
 	FSAL_STALE,
 	FSAL_TRY_LATER,
+	FSAL_XATTR2BIG,
 	FSAL_XDEV,
 };
 
@@ -56,6 +58,8 @@ enum {
 	FSAL_IDENTITY_MAX = 64,
 	FSAL_NAME_MAX = 255,
 	FSAL_PATH_MAX = 4096, /* with the final NUL */
+	FSAL_XATTR_NAME_MAX = 250,
+	FSAL_XATTR_SIZE_MAX = 64 * 1024, /* of one value, or of all of a file's names */
 };
 
 enum fsal_id_kind {
@@ -102,6 +106,8 @@ struct fsal_attr {
 	struct timespec atime;
 	struct timespec mtime;
 	struct timespec ctime;
+	struct timespec btime; /* all zeros if the time of its creation is unknown */
+	bool is_root; /* of all that the volume has with this `fsid` */
 };
 
 enum fsal_field {
@@ -221,6 +227,10 @@ enum fsal_capability {
 	FSAL_DETECTS_REUSE = 1 << 3, /* else an id may name a later file that reuses the inode */
 	FSAL_SYNCS_NEW_INODES = 1 << 4, /* fsal_sync() of a directory covers its new names' files */
 	FSAL_HAS_LINKS = 1 << 5, /* hard and symbolic ones */
+	FSAL_HAS_ACLS = 1 << 6,
+	FSAL_HAS_XATTRS = 1 << 7,
+	FSAL_HAS_BTIME = 1 << 8,
+	FSAL_CAN_DELEGATE = 1 << 9, /* fsal_open_delegated() */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
@@ -365,6 +375,33 @@ enum fsal_error fsal_set_acls(const struct fsal_context *context, struct fsal_fi
 			      const struct fsal_acl *const acls[FSAL_ACL_KINDS]);
 
 /*
+ * Extended attributes. These are those of the user namespace, and their names lack the "user.".
+ */
+
+/* *length is the room in `value`, and becomes what is used. FSAL_XATTR2BIG if it is too little. */
+enum fsal_error fsal_get_xattr(const struct fsal_context *context, struct fsal_file *file,
+			       const char *name, void *value, size_t *length);
+
+/* Each name ends in a NUL. */
+enum fsal_error fsal_list_xattrs(const struct fsal_context *context, struct fsal_file *file,
+				 char names[FSAL_XATTR_SIZE_MAX], size_t *length);
+
+struct fsal_new_xattr {
+	enum fsal_xattr_action {
+		FSAL_XATTR_SET,
+		FSAL_XATTR_CREATE,
+		FSAL_XATTR_REPLACE,
+		FSAL_XATTR_REMOVE,
+	} action;
+	const char *name;
+	const void *value;
+	size_t length;
+};
+
+enum fsal_error fsal_set_xattr(const struct fsal_context *context, struct fsal_file *file,
+			       const struct fsal_new_xattr *xattr);
+
+/*
  * Directories
  *
  * A name is not empty and has no slash. Only fsal_lookup() takes "." and "..".
@@ -382,6 +419,7 @@ enum fsal_error fsal_path(struct fsal_file *file, char path[FSAL_PATH_MAX]);
 struct fsal_new_file {
 	enum fsal_type type;
 	uint32_t mode;
+	uint32_t umask; /* taken from `mode`, unless the directory has a default ACL */
 	const char *target; /* of a symbolic link */
 	struct fsal_device device;
 	const struct timespec *times; /* NULL, or a new regular file's atime and mtime */
@@ -464,6 +502,16 @@ enum fsal_error fsal_open(const struct fsal_context *context, struct fsal_file *
 enum fsal_error fsal_open_private(struct fsal_file *file, unsigned modes,
 				  struct fsal_open_file **opened);
 
+/*
+ * As fsal_open_private() for reading, and until it is closed, any local program that would change
+ * the file, its attributes or its names has to wait. The process then gets SIGIO, which it must
+ * block or handle. This fails if the file is open for writing.
+ */
+enum fsal_error fsal_open_delegated(struct fsal_file *file, struct fsal_open_file **opened);
+
+/* Whether a program is waiting for such a file to be closed. Never blocks. */
+bool fsal_is_recalled(struct fsal_open_file *delegated);
+
 /* Accepts NULL. Blocks only for a private open file, to sync its writes and free its locks. */
 void fsal_close(struct fsal_open_file *opened);
 
@@ -486,6 +534,25 @@ enum fsal_error fsal_write(const struct fsal_context *context, struct fsal_open_
  */
 enum fsal_error fsal_read_to_pipe(struct fsal_open_file *opened, uint64_t offset, int pipe,
 				  size_t *length);
+
+/* Finds the next data or hole from *offset. The file's end is a hole. FSAL_NXIO if there is none.
+ */
+enum fsal_error fsal_seek(struct fsal_open_file *opened, bool for_hole, uint64_t *offset);
+
+/* Reserves space, which may make the file longer. With `punch_hole`, it frees the space instead. */
+enum fsal_error fsal_allocate(const struct fsal_context *context, struct fsal_open_file *opened,
+			      uint64_t offset, uint64_t length, bool punch_hole);
+
+struct fsal_copy {
+	uint64_t from_offset;
+	uint64_t to_offset;
+	uint64_t length; /* becomes the number of bytes that were copied, which may be fewer */
+	bool clone; /* share all the blocks, or fail. A `length` of 0 then means up to the end. */
+};
+
+/* Gives FSAL_XDEV or FSAL_NOTSUPP if the caller has to read and write the data itself. */
+enum fsal_error fsal_copy(const struct fsal_context *context, struct fsal_open_file *from,
+			  struct fsal_open_file *to, struct fsal_copy *copy);
 
 /*
  * Puts the file's data and attributes, or the directory's names, on stable storage. Needs no

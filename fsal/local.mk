@@ -11,8 +11,10 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/backend.c \
 	fsal/posix/confine.c fsal/posix/confine.h \
 	fsal/posix/data.c \
+	fsal/posix/delegation.c \
 	fsal/posix/descriptor.c fsal/posix/descriptor.h \
 	fsal/posix/descriptor_cache.c fsal/posix/descriptor_cache.h \
+	fsal/posix/extents.c \
 	fsal/posix/file.c fsal/posix/file.h \
 	fsal/posix/filesystems.c fsal/posix/filesystems.h \
 	fsal/posix/id_ranges.c fsal/posix/id_ranges.h \
@@ -52,4 +54,5 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/sync.c fsal/posix/sync.h \
 	fsal/posix/syscalls.c fsal/posix/syscalls.h \
 	fsal/posix/volume.c \
-	fsal/posix/volume_root.c fsal/posix/volume_root.h
+	fsal/posix/volume_root.c fsal/posix/volume_root.h \
+	fsal/posix/xattrs.c

@@ -5,6 +5,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/counters.c server/base/counters.h \
 	server/base/disk_task.c server/base/disk_task.h \
 	server/base/disks.c server/base/disks.h \
+	server/base/hash_table.c server/base/hash_table.h \
 	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
@@ -32,6 +33,11 @@ server_xdr_libxdr_a_SOURCES = \
 	server/xdr/nfs3.h \
 	server/xdr/nfs3_args.c \
 	server/xdr/nfs3_results.c \
+	server/xdr/nfs4.h \
+	server/xdr/nfs4_file_args.c \
+	server/xdr/nfs4_numbers.h \
+	server/xdr/nfs4_state_args.c \
+	server/xdr/nfs4_types.c \
 	server/xdr/nfsacl.c server/xdr/nfsacl.h \
 	server/xdr/nlm.c server/xdr/nlm.h \
 	server/xdr/nsm.c server/xdr/nsm.h \
@@ -74,7 +80,8 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/options.h \
 	server/exports/render.c server/exports/render.h \
 	server/exports/rule_index.c server/exports/rule_index.h \
-	server/exports/table.c server/exports/table.h
+	server/exports/table.c server/exports/table.h \
+	server/exports/ways.c server/exports/ways.h
 
 noinst_LIBRARIES += server/handles/libhandles.a
 server_handles_libhandles_a_SOURCES = \
@@ -93,29 +100,48 @@ server_ops_libops_a_SOURCES = \
 	server/ops/acl.c \
 	server/ops/change.c \
 	server/ops/data.c \
+	server/ops/extents.c \
 	server/ops/internal.h \
 	server/ops/locking.c \
 	server/ops/lookup.c \
 	server/ops/make.c \
 	server/ops/names.c \
+	server/ops/namespace.c server/ops/namespace.h \
 	server/ops/object.c \
 	server/ops/ops.h \
-	server/ops/quota.c
+	server/ops/pseudo.c server/ops/pseudo.h \
+	server/ops/quota.c \
+	server/ops/xattrs.c
 
 noinst_LIBRARIES += server/state/libstate.a
 server_state_libstate_a_SOURCES = \
+	server/state/change_clock.c \
+	server/state/change_table.h \
 	server/state/changes.c \
 	server/state/client_table.c server/state/client_table.h \
 	server/state/clients.c server/state/clients.h \
+	server/state/delegations.c \
 	server/state/file_table.c \
 	server/state/grace.c server/state/grace.h \
 	server/state/holders.c \
+	server/state/holdings.c server/state/holdings.h \
 	server/state/hosts_file.c server/state/hosts_file.h \
 	server/state/internal.h \
+	server/state/lease_grace.c \
+	server/state/lease_locks.c \
+	server/state/lease_table.c server/state/lease_table.h \
+	server/state/leases.h \
+	server/state/limits.c \
 	server/state/listing.c \
 	server/state/locks.h \
 	server/state/monitored_hosts.c server/state/monitored_hosts.h \
+	server/state/opens.c \
+	server/state/owners.c \
+	server/state/pins.c \
 	server/state/ranges.c server/state/ranges.h \
+	server/state/reaper.c \
+	server/state/records.c \
+	server/state/records_file.c server/state/records_file.h \
 	server/state/release.c \
 	server/state/requests.c \
 	server/state/state.c server/state/state.h \
@@ -156,6 +182,45 @@ server_protocols_nfs3_libnfs3_a_SOURCES = \
 	server/protocols/nfs3/nfs3.h \
 	server/protocols/nfs3/program.c \
 	server/protocols/nfs3/read.c
+
+noinst_LIBRARIES += server/protocols/nfs4/libnfs4.a
+server_protocols_nfs4_libnfs4_a_SOURCES = \
+	server/protocols/nfs4/acl_from_posix.c \
+	server/protocols/nfs4/acl_to_posix.c \
+	server/protocols/nfs4/attributes.c server/protocols/nfs4/attributes.h \
+	server/protocols/nfs4/callbacks.c \
+	server/protocols/nfs4/clients.c server/protocols/nfs4/clients.h \
+	server/protocols/nfs4/close.c \
+	server/protocols/nfs4/common.c \
+	server/protocols/nfs4/compound.h \
+	server/protocols/nfs4/data.c \
+	server/protocols/nfs4/durability.c \
+	server/protocols/nfs4/exchange_id.c \
+	server/protocols/nfs4/extents.c \
+	server/protocols/nfs4/getattr.c \
+	server/protocols/nfs4/handlers.h \
+	server/protocols/nfs4/handles.c \
+	server/protocols/nfs4/locks.c \
+	server/protocols/nfs4/make.h \
+	server/protocols/nfs4/names.c \
+	server/protocols/nfs4/new_attributes.c \
+	server/protocols/nfs4/nfs4.h \
+	server/protocols/nfs4/open.c \
+	server/protocols/nfs4/open_file.c \
+	server/protocols/nfs4/opening.h \
+	server/protocols/nfs4/operations.c server/protocols/nfs4/operations.h \
+	server/protocols/nfs4/owners.c \
+	server/protocols/nfs4/plan.c server/protocols/nfs4/plan.h \
+	server/protocols/nfs4/program.c \
+	server/protocols/nfs4/readdir.c \
+	server/protocols/nfs4/seqids.c \
+	server/protocols/nfs4/sequence.c \
+	server/protocols/nfs4/server.c \
+	server/protocols/nfs4/session_table.c \
+	server/protocols/nfs4/sessions.c \
+	server/protocols/nfs4/setclientid.c \
+	server/protocols/nfs4/stateids.c \
+	server/protocols/nfs4/xattrs.c
 
 noinst_LIBRARIES += server/protocols/nfsacl/libnfsacl.a
 server_protocols_nfsacl_libnfsacl_a_SOURCES = \
@@ -233,6 +298,7 @@ server_admin_libadmin_a_SOURCES = \
 	server/admin/report.c server/admin/report.h \
 	server/admin/stats.c server/admin/stats.h \
 	server/admin/stats_cache.c \
+	server/admin/stats_nfs4.c \
 	server/admin/stats_process.c
 
 # Every layer, the upper ones first, and then the libraries that they use.
@@ -244,6 +310,7 @@ SERVER_LIBS = \
 	server/protocols/nlm/libnlm.a \
 	server/protocols/rquota/librquota.a \
 	server/protocols/nfsacl/libnfsacl.a \
+	server/protocols/nfs4/libnfs4.a \
 	server/protocols/nfs3/libnfs3.a \
 	server/protocols/nfs2/libnfs2.a \
 	server/protocols/mount/libmount.a \

@@ -28,6 +28,7 @@ static sigset_t block_signals(void)
 	sigaddset(&handled, SIGTERM);
 	sigaddset(&handled, SIGINT);
 	sigaddset(&handled, SIGHUP);
+	sigaddset(&handled, SIGIO); /* a local program wants a file that is delegated */
 	pthread_sigmask(SIG_BLOCK, &handled, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
@@ -44,6 +45,8 @@ static void on_signal(evutil_socket_t fd, short events, void *argument)
 		return;
 	if (received.ssi_signo == SIGHUP)
 		control_reload(loop->control);
+	else if (received.ssi_signo == SIGIO)
+		state_wake(loop->daemon->state);
 	else
 		event_base_loopbreak(loop->base);
 }

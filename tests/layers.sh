@@ -7,7 +7,7 @@ source "$(dirname "$0")/support/tap.sh"
 # Each layer may include itself, the C library, and what its row names. "sockets" is the part of
 # the C library that deals with networks; "utilities" are the libraries that belong to no layer.
 protocol="drc fsal base xdr rpc exports handles state ops protocols/common tirpc sockets utilities"
-protocols=$(echo protocols/{mount,nfs2,nfs3,nfsacl,nlm,nsm,portmap,rquota})
+protocols=$(echo protocols/{mount,nfs2,nfs3,nfs4,nfsacl,nlm,nsm,portmap,rquota})
 declare -A may_include=(
 	[drc]="xxhash"
 	[fsal]="utilities"
@@ -23,6 +23,7 @@ declare -A may_include=(
 	[server/protocols/mount]=$protocol
 	[server/protocols/nfs2]=$protocol
 	[server/protocols/nfs3]=$protocol
+	[server/protocols/nfs4]=$protocol
 	[server/protocols/nfsacl]="$protocol protocols/nfs2 protocols/nfs3"
 	[server/protocols/nlm]=$protocol
 	[server/protocols/nsm]=$protocol

@@ -8,7 +8,8 @@
 #include "fsal/posix/syscalls.h"
 
 enum {
-	STAT_BLOCK = 512
+	STAT_BLOCK = 512,
+	BTRFS_SUBVOLUME_INODE = 256,
 };
 
 static enum fsal_type type_of(mode_t mode)
@@ -47,6 +48,13 @@ static uint64_t fsid_of(const struct posix_volume *volume, const struct fsal_id 
 	return XXH3_64bits_withSeed(&subvolume, sizeof(subvolume), volume->fsid);
 }
 
+static bool is_root(const struct posix_volume *volume, const struct statx *status)
+{
+	return S_ISDIR(status->stx_mode) &&
+	       (status->stx_ino == volume->root_inode ||
+		(volume->filesystem->has_subvolumes && status->stx_ino == BTRFS_SUBVOLUME_INODE));
+}
+
 struct fsal_attr attributes_from_statx(const struct posix_volume *volume, const struct fsal_id *id,
 				       const struct statx *status)
 {
@@ -66,6 +74,9 @@ struct fsal_attr attributes_from_statx(const struct posix_volume *volume, const 
 		.atime = time_of(status->stx_atime),
 		.mtime = time_of(status->stx_mtime),
 		.ctime = time_of(status->stx_ctime),
+		.btime = status->stx_mask & STATX_BTIME ? time_of(status->stx_btime)
+							: (struct timespec){ 0 },
+		.is_root = is_root(volume, status),
 	};
 }
 

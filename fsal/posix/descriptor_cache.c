@@ -7,13 +7,14 @@
 #include "fsal/posix/descriptor.h"
 #include "fsal/posix/monotonic.h"
 #include "fsal/posix/periodic.h"
+#include "fsal/posix/posix.h"
 
 enum {
 	IDLE_MS = 1000,
 	SWEEP_MS = 250,
 	OTHERS_WAIT_MS = 100,
 	SET_SIZE = 8,
-	SETS_MAX = 512,
+	SETS_MAX = FSAL_POSIX_IDLE_MAX / SET_SIZE,
 };
 
 LIST_HEAD(descriptor_list, descriptor);

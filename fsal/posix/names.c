@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "fsal/posix/confine.h"
@@ -106,6 +107,17 @@ static enum fsal_error make_other(const struct fsal_file *directory, const char 
 	return after_change(lookup_name(directory, name, false, &status, entry));
 }
 
+/* The umask is the whole process's, so the kernel cannot be left to apply a caller's. */
+static uint32_t mode_after_umask(const struct fsal_file *directory,
+				 const struct fsal_new_file *what)
+{
+	bool inherits = what->mode & what->umask && fsal_has(directory->volume, FSAL_HAS_ACLS) &&
+			getxattr(syscall_proc_path(path_fd(directory)).text,
+				 "system.posix_acl_default", NULL, 0) > 0;
+
+	return inherits ? what->mode : what->mode & ~what->umask;
+}
+
 enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file *directory,
 			   const char *name, const struct fsal_new_file *what,
 			   struct fsal_entry *entry)
@@ -119,10 +131,14 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 	if (error)
 		return error;
 
+	struct fsal_new_file masked = *what;
+
+	masked.mode = mode_after_umask(directory, what);
+
 	struct map_name_locks locks = map_lock_name(directory, name);
 
-	error = what->type == FSAL_REGULAR ? make_regular(directory, name, what, entry)
-					   : make_other(directory, name, what, entry);
+	error = what->type == FSAL_REGULAR ? make_regular(directory, name, &masked, entry)
+					   : make_other(directory, name, &masked, entry);
 	if (!error)
 		record_new_name(directory, name, entry);
 	map_unlock_names(locks);

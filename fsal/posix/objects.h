@@ -55,6 +55,7 @@ struct posix_volume {
 	uint32_t number;
 	uint64_t fsid;
 	uint32_t root_subvolume;
+	uint64_t root_inode;
 	struct fsal_id root_key; /* stands for the root's id in the descriptor cache */
 	const struct filesystem *filesystem;
 	_Atomic uint32_t device_minor; /* as of the last time that its root was opened */

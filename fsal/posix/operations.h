@@ -25,6 +25,16 @@ __typeof__(fsal_read) posix_read;
 __typeof__(fsal_read_to_pipe) posix_read_to_pipe;
 __typeof__(fsal_write) posix_write;
 
+/* delegation.c */
+__typeof__(fsal_open_delegated) posix_open_delegated;
+__typeof__(fsal_is_recalled) posix_is_recalled;
+bool posix_kernel_delegates(int fd); /* for examining a volume */
+
+/* extents.c */
+__typeof__(fsal_seek) posix_seek;
+__typeof__(fsal_allocate) posix_allocate;
+__typeof__(fsal_copy) posix_copy;
+
 /* file.c */
 enum fsal_error posix_find(const struct fsal_context *context, struct fsal_file *file);
 __typeof__(fsal_find_opened) posix_find_opened;
@@ -73,3 +83,8 @@ __typeof__(fsal_probe) posix_probe;
 __typeof__(fsal_attach) posix_attach;
 __typeof__(fsal_root) posix_root;
 void posix_free_volume(struct posix_volume *volume); /* for freeing the back end */
+
+/* xattrs.c */
+__typeof__(fsal_get_xattr) posix_get_xattr;
+__typeof__(fsal_list_xattrs) posix_list_xattrs;
+__typeof__(fsal_set_xattr) posix_set_xattr;

@@ -6,6 +6,10 @@
 
 #include "fsal/fsal.h"
 
+enum {
+	FSAL_POSIX_IDLE_MAX = 4096 /* descriptors, whatever `descriptor_limit` says */
+};
+
 struct fsal_posix_config {
 	int state_fd; /* the state directory, which is never served; the caller closes it last */
 	/* NULL, or the name of a file that identifies the state directory through FUSE. */

@@ -1,9 +1,11 @@
 /* Probing and attaching volumes. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "fsal/posix/attributes.h"
@@ -95,6 +97,22 @@ static unsigned capabilities_of(const struct posix_volume *volume)
 	       (ids_detect_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
 }
 
+static bool can_have_xattr(int fd, const char *name)
+{
+	return fgetxattr(fd, name, NULL, 0) >= 0 || errno != EOPNOTSUPP;
+}
+
+/* The kernel does not know of changes that are made underneath FUSE or on another machine. */
+static unsigned probe_capabilities(const struct posix_volume *volume,
+				   const struct volume_root *root)
+{
+	return (can_have_xattr(root->fd, "system.posix_acl_access") ? FSAL_HAS_ACLS : 0) |
+	       (can_have_xattr(root->fd, "user.probe") ? FSAL_HAS_XATTRS : 0) |
+	       (root->status.stx_mask & STATX_BTIME ? FSAL_HAS_BTIME : 0) |
+	       (volume->filesystem->local && posix_kernel_delegates(root->fd) ? FSAL_CAN_DELEGATE
+									      : 0);
+}
+
 /* A pool allows only what each of its branches does. */
 static bool take_on_branch(int copy, void *context)
 {
@@ -134,11 +152,14 @@ static enum fsal_error examine(struct posix_volume *volume)
 
 	if (error)
 		return error;
+	volume->root_inode = root.status.stx_ino;
 	error = examine_root(volume, root.fd);
+	if (!error)
+		volume->base.capabilities =
+			capabilities_of(volume) | probe_capabilities(volume, &root);
 	close(root.fd);
 	if (error)
 		return error;
-	volume->base.capabilities = capabilities_of(volume);
 	return map_new(volume) ? FSAL_OK : FSAL_TRY_LATER;
 }
 

@@ -276,12 +276,25 @@ static bool print_mount(void *out, const struct address *client, struct span pat
 	return true;
 }
 
+/* The line begins as that of a mount does. */
+static void print_nfs4_client(void *out, const struct nfs4_listed_client *client)
+{
+	fprintf(out, "%s ", address_show(&client->identity->address).text);
+	export_write_word(out, client->path);
+	fprintf(out, " vers=4.%u opens=%u delegations=%u lease=%s name=",
+		client->identity->minor_version, client->opens, client->delegations,
+		client->has_lapsed ? "lapsed" : "current");
+	export_write_word(out, client->identity->name[0] ? client->identity->name : "-");
+	fputc('\n', out);
+}
+
 static json_t *clients(struct daemon *daemon, const char *const *arguments)
 {
 	struct lines lines;
 
 	(void)arguments;
 	mount_list_each(daemon->mountd.mounts, print_mount, lines_open(&lines));
+	nfs4_each_client(daemon->nfs4, print_nfs4_client, lines.out);
 	return answer("text", lines_close(&lines));
 }
 

@@ -20,16 +20,21 @@ static void print_range(FILE *out, const struct lock_listed *listed)
 static void print_lock(void *out, const struct lock_listed *listed)
 {
 	static const char *const kinds[] = {
-		[LISTED_HELD] = "held", [LISTED_WAITING] = "waiting", [LISTED_SHARE] = "share"
+		[LISTED_HELD] = "held",
+		[LISTED_WAITING] = "waiting",
+		[LISTED_SHARE] = "share",
+		[LISTED_DELEGATION] = "delegated",
 	};
 	static const char *const rights[] = { "none", "read", "write", "read,write" };
-	const char *name = listed->client->name;
+	const char *name = listed->name;
 
-	fprintf(out, "%s %s ", kinds[listed->kind], address_show(&listed->client->address).text);
+	fprintf(out, "%s %s ", kinds[listed->kind], address_show(listed->address).text);
 	export_write_word(out, name[0] ? name : "-");
 	if (listed->kind == LISTED_SHARE)
 		fprintf(out, " - %s deny=%s ", rights[listed->share.access],
 			rights[listed->share.deny]);
+	else if (listed->kind == LISTED_DELEGATION)
+		fprintf(out, " - %s 0-end ", listed->share.access & SHARE_WRITE ? "write" : "read");
 	else
 		print_range(out, listed);
 	export_write_word(out, listed->path);

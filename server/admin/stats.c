@@ -31,7 +31,7 @@ static void put_threads(const struct section *top, struct pool_stats stats)
 static void put_procedure(const struct section *procedures, const struct rpc_offer *offer,
 			  uint32_t number)
 {
-	struct procedure_stats stats = meter_read(offer, number);
+	struct procedure_stats stats = meter_read(offer->meters, number);
 
 	if (!stats.calls)
 		return;
@@ -202,6 +202,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_files(top, fsal_stats(daemon->backend));
 	put_disks(top, daemon->handles);
 	put_file_locks(top, daemon->state);
+	stats_nfs4_put(top, daemon);
 	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
 	stats_process_put(top, daemon, threads.taken_at);
 }

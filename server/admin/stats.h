@@ -18,3 +18,6 @@ json_t *stats_cache_heat(struct drc *drc, uint32_t cells);
 
 /* stats_process.c */
 void stats_process_put(const struct section *top, const struct daemon *daemon, uint64_t now);
+
+/* stats_nfs4.c */
+void stats_nfs4_put(const struct section *top, struct daemon *daemon);

@@ -14,6 +14,7 @@
 	X(COUNT_REFUSALS, "rpc", "refusals", "Calls that the exports refused.") \
 	X(COUNT_CALLBACKS, "rpc", "callbacks", "Calls to clients.") \
 	X(COUNT_CALLBACKS_FAILED, "rpc", "callbacks_failed", "Those not delivered or not answered.") \
+	X(COUNT_SLOT_RETRIES, "nfs4", "slot_retries", "Calls that a session's slot knew as retries.") \
 	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted", "Connections that were accepted.") \
 	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed", "Connections that have ended.") \
 	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused", "Times that one had too much unanswered.") \

@@ -25,6 +25,11 @@ void *must_calloc(size_t count, size_t size)
 	return must(calloc(count ? count : 1, size));
 }
 
+void *must_calloc_aligned(size_t alignment, size_t size)
+{
+	return memset(must(aligned_alloc(alignment, size)), 0, size);
+}
+
 void *must_resize(void *array, size_t count, size_t size)
 {
 	return must(reallocarray(array, count ? count : 1, size));

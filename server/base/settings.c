@@ -31,8 +31,8 @@ const struct setting setting_table[] = {
 	  .help = "serve TCP; with neither this nor --udp, both are served" },
 	{ "udp", 'u', NULL, SETTING_SWITCH, AT(udp), "no",
 	  .help = "serve UDP" },
-	{ "nfs-versions", 0, "LIST", SETTING_VERSIONS, AT(nfs_versions), "2,3",
-	  "the versions of NFS to serve", .least = 2, .most = 3 },
+	{ "nfs-versions", 0, "LIST", SETTING_VERSIONS, AT(nfs_versions), "2,3,4",
+	  .help = "the versions of NFS to serve; 4 stands for 4.0,4.1,4.2" },
 	{ "port", 'p', "N", SETTING_NUMBER, AT(port), "2049",
 	  "the one port of NFS, MOUNT, NLM and NSM; 0 picks a free one", .most = UINT16_MAX },
 	{ "bind", 0, "ADDRESS", SETTING_ADDRESSES, AT(bind), NULL,
@@ -43,6 +43,10 @@ const struct setting setting_table[] = {
 	  .help = "serve locks; take-over also replaces a running lockd's or statd's entries" },
 	{ "grace-seconds", 0, "N", SETTING_NUMBER, AT(grace_seconds), "45",
 	  "how long clients have to reclaim their locks after a restart", .least = 1, .most = 3600 },
+	{ "lease-seconds", 0, "N", SETTING_NUMBER, AT(lease_seconds), "90",
+	  "how long a silent NFSv4 client's files and locks are safe from others", .least = 1, .most = 3600 },
+	{ "delegations", 0, "auto|on|off", SETTING_CHOICE, AT(delegations), "auto",
+	  .help = "let NFSv4 clients cache files; on is for trees that nothing else writes" },
 	{ "max-xfer", 0, "SIZE", SETTING_SIZE, AT(max_xfer), "1M",
 	  "the largest READ and WRITE", .least = KIB, .most = KIB * KIB },
 	{ "max-buffered", 0, "SIZE", SETTING_SIZE, AT(max_buffered), "128M",
@@ -111,16 +115,44 @@ static bool is_text(const struct setting *setting)
 	return setting->type == SETTING_TEXT || setting->type == SETTING_ENDPOINT;
 }
 
-static bool read_versions(const struct setting *setting, const char *value, uint64_t *bits)
-{
-	for (*bits = 0;; value += 1 + strspn(value + 2, " ") + 1) {
-		uint64_t version = (uint64_t)(value[0] - '0');
+/* A name that stands for several versions comes before theirs, so that it is printed instead. */
+static const struct {
+	const char *name;
+	uint64_t bits;
+} versions[] = {
+	{ "2", 1 << 2 },   { "3", 1 << 3 },   { "4", 7 << 4 },
+	{ "4.0", 1 << 4 }, { "4.1", 1 << 5 }, { "4.2", 1 << 6 },
+};
 
-		if (version < setting->least || version > setting->most)
-			return false;
-		*bits |= UINT64_C(1) << version;
-		if (value[1] != ',')
-			return value[1] == '\0';
+static uint64_t version_named(const char *name, size_t length)
+{
+	for (size_t i = 0; i < COUNT_OF(versions); i++)
+		if (strlen(versions[i].name) == length &&
+		    strncmp(versions[i].name, name, length) == 0)
+			return versions[i].bits;
+	return 0;
+}
+
+static bool read_versions(const char *value, uint64_t *bits)
+{
+	for (*bits = 0;; value += 1 + strspn(value + 1, " ")) {
+		size_t length = strcspn(value, ",");
+		uint64_t version = version_named(value, length);
+
+		*bits |= version;
+		value += length;
+		if (!version || !*value)
+			return version != 0;
+	}
+}
+
+static void print_versions(FILE *out, uint64_t bits)
+{
+	for (size_t i = 0; i < COUNT_OF(versions); i++) {
+		if ((bits & versions[i].bits) != versions[i].bits)
+			continue;
+		bits &= ~versions[i].bits;
+		fprintf(out, "%s%s", versions[i].name, bits ? "," : "");
 	}
 }
 
@@ -135,7 +167,7 @@ static bool read_number(const struct setting *setting, const char *value, uint64
 	case SETTING_CHOICE:
 		return text_to_choice(setting->value, value, number);
 	case SETTING_VERSIONS:
-		return read_versions(setting, value, number);
+		return read_versions(value, number);
 	default:
 		if (setting->type == SETTING_NUMBER_OR_AUTO &&
 		    text_to_choice("auto", value, number))
@@ -163,9 +195,7 @@ static void print_number(FILE *out, const struct setting *setting, uint64_t numb
 			words = strchr(words, '|') + 1;
 		fprintf(out, "%.*s", (int)strcspn(words, "|"), words);
 	} else if (setting->type == SETTING_VERSIONS) {
-		for (; number; number &= number - 1)
-			fprintf(out, "%d%s", __builtin_ctzll(number),
-				number & (number - 1) ? "," : "");
+		print_versions(out, number);
 	} else if (setting->type == SETTING_SIZE) {
 		print_size(out, number);
 	} else if (setting->type == SETTING_NUMBER_OR_AUTO && number == SETTING_AUTO) {
@@ -182,7 +212,7 @@ static void print_range(FILE *out, const struct setting *setting)
 	} else if (setting->type == SETTING_CHOICE) {
 		fprintf(out, "one of %s", setting->value);
 	} else if (setting->type == SETTING_VERSIONS) {
-		fprintf(out, "versions out of %s", setting->initial);
+		fputs("versions out of 2,3,4,4.0,4.1,4.2", out);
 	} else if (setting->type == SETTING_ADDRESSES) {
 		fputs("a numeric IPv4 or IPv6 address", out);
 	} else if (setting->type == SETTING_ENDPOINT) {

@@ -27,6 +27,11 @@ enum locks_choice {
 	LOCKS_TAKE_OVER,
 	LOCKS_OFF
 };
+enum delegations_choice {
+	DELEGATIONS_AUTO,
+	DELEGATIONS_ON,
+	DELEGATIONS_OFF
+};
 enum drc_choice {
 	CHOOSE_SHARDED,
 	CHOOSE_SINGLE,
@@ -48,12 +53,14 @@ struct settings {
 	uint64_t busy_poll_us;
 	uint64_t tcp;
 	uint64_t udp;
-	uint64_t nfs_versions; /* bit N for version N */
+	uint64_t nfs_versions; /* bit N for version N, and bit 4 + N for version 4.N */
 	uint64_t port;
 	struct text_list bind;
 	uint64_t portmap;
 	uint64_t locks;
 	uint64_t grace_seconds;
+	uint64_t lease_seconds;
+	uint64_t delegations;
 	uint64_t max_xfer;
 	uint64_t max_buffered;
 	uint64_t max_connections;
@@ -126,9 +133,16 @@ void setting_copy(const struct setting *setting, struct settings *to, const stru
 /* Exchanges the values, which for text and lists moves the memory that they own. */
 void setting_swap(const struct setting *setting, struct settings *a, struct settings *b);
 
+/* Bit N stands for version 4.N, which needs TCP. */
+static inline unsigned served_minor_versions(const struct settings *settings)
+{
+	return settings->udp && !settings->tcp ? 0 : (unsigned)settings->nfs_versions >> 4;
+}
+
 static inline bool serves_nfs_version(const struct settings *settings, unsigned version)
 {
-	return settings->nfs_versions >> version & 1;
+	return version == 4 ? served_minor_versions(settings) != 0
+			    : settings->nfs_versions >> version & 1;
 }
 
 bool setting_was_given(const struct settings *settings, const struct setting *setting);

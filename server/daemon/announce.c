@@ -66,7 +66,7 @@ static char *host_to_mount(const struct daemon *daemon)
  * Returns "-o OPTIONS " or an empty string. A mount over loopback gets nolock, because this
  * machine's lockd would need the portmapper entries that the daemon holds.
  */
-static char *mount_options(const struct daemon *daemon)
+static char *options_before_version_4(const struct daemon *daemon)
 {
 	const char *transport = daemon->port.tcp ? "tcp" : "udp";
 	const char *family = daemon->port.has_v4 ? "" : "6";
@@ -84,6 +84,15 @@ static char *mount_options(const struct daemon *daemon)
 	if (port != NFS_PORT || version != 3)
 		return must_format("-o vers=%u%s ", version, nolock);
 	return must_strdup(locks ? "" : "-o nolock ");
+}
+
+/* Version 4 needs no portmapper, and has its own locks. A client tries 4.2, and then goes down. */
+static char *mount_options(const struct daemon *daemon)
+{
+	if (!serves_nfs_version(&daemon->settings, 4))
+		return options_before_version_4(daemon);
+	return daemon->port.number == NFS_PORT ? must_strdup("")
+					       : must_format("-o port=%u ", daemon->port.number);
 }
 
 static void announce_mount_command(struct daemon *daemon)

@@ -8,6 +8,7 @@
 #include "server/base/state_dir.h"
 #include "server/net/net.h"
 #include "server/protocols/mount/mount.h"
+#include "server/protocols/nfs4/nfs4.h"
 #include "server/protocols/nlm/nlm.h"
 #include "server/protocols/portmap/registry.h"
 
@@ -47,6 +48,7 @@ struct daemon {
 	struct net *net;
 	struct mountd mountd;
 	struct lockd lockd;
+	struct nfs4_server *nfs4;
 	struct rpc_service service;
 	struct address *addresses;
 	struct net_port port;

@@ -16,7 +16,7 @@ static void list_registrations(const struct rpc_service *service, const struct n
 
 		for (const struct registry_transport *each = registry_transports;
 		     each < registry_transports + REGISTRY_TRANSPORTS; each++)
-			if ((each->stream ? port->tcp : port->udp) &&
+			if ((each->stream ? port->tcp : port->udp && !program->needs_stream) &&
 			    (each->v4 ? port->has_v4 : port->has_v6))
 				list->items[list->count++] =
 					(struct registration){ program->number, program->version,

@@ -1,4 +1,5 @@
-/* Starting state/ and ops/, and connecting the state's callbacks to NLM and NSM. */
+/* Starting state/ and ops/, and connecting the state's callbacks to the protocols. */
+#include "fsal/posix/posix.h"
 #include "server/daemon/daemon.h"
 #include "server/protocols/nsm/nsm.h"
 
@@ -16,16 +17,61 @@ static void notify(void *context, const struct state_client_id *client, uint32_t
 	nsm_send_notice(lockd->sender, lockd->state, client, nsm_number, ticket);
 }
 
+static unsigned unused_of(unsigned share, uint64_t most_used)
+{
+	return share > most_used ? share - (unsigned)most_used : 0;
+}
+
+/* Open files get half of the running calls' share, and what connections and idle files leave. */
+static struct lease_config lease_config_of(struct daemon *daemon)
+{
+	static const enum delegation_policy policies[] = {
+		[DELEGATIONS_AUTO] = DELEGATE_IF_KERNEL_DOES,
+		[DELEGATIONS_ON] = DELEGATE_ALWAYS,
+		[DELEGATIONS_OFF] = DELEGATE_NEVER,
+	};
+	const struct settings *settings = &daemon->settings;
+	unsigned share = descriptor_share(daemon);
+
+	if (!serves_nfs_version(settings, 4))
+		return (struct lease_config){ 0 };
+	return (struct lease_config){
+		.seconds = (unsigned)settings->lease_seconds,
+		.descriptor_limit = share / 2 + unused_of(share, settings->max_connections) +
+				    unused_of(share, FSAL_POSIX_IDLE_MAX),
+		.delegations = policies[settings->delegations],
+		.callbacks = nfs4_lease_callbacks(daemon->nfs4),
+	};
+}
+
+static struct nfs4_config nfs4_config_of(const struct daemon *daemon)
+{
+	return (struct nfs4_config){
+		.ops = daemon->ops,
+		.exports = daemon->exports,
+		.state = daemon->state,
+		.sender = net_sender(daemon->net),
+		.server_id = handles_server_id(daemon->handles),
+		.minor_versions = served_minor_versions(&daemon->settings),
+		.lease_seconds = (unsigned)daemon->settings.lease_seconds,
+		.always_delegates = daemon->settings.delegations == DELEGATIONS_ON,
+	};
+}
+
 bool daemon_start_operations(struct daemon *daemon)
 {
+	daemon->nfs4 = nfs4_new();
+
 	unsigned descriptors = descriptor_share(daemon);
 	struct state_config config = {
-		.state_dir = serves_locks(daemon) ? &daemon->state_dir : NULL,
+		.state_dir = &daemon->state_dir,
 		.backend = daemon->backend,
 		.boot_id = daemon->boot_id,
-		.grace_seconds = (unsigned)daemon->settings.grace_seconds,
+		.grace_seconds =
+			serves_locks(daemon) ? (unsigned)daemon->settings.grace_seconds : 0,
 		.holder_limit = descriptors < LOCK_HOLDERS_MAX ? descriptors : LOCK_HOLDERS_MAX,
 		.callbacks = { &daemon->lockd, grant, notify },
+		.leases = lease_config_of(daemon),
 	};
 
 	daemon->state = state_new(&config);
@@ -34,5 +80,9 @@ bool daemon_start_operations(struct daemon *daemon)
 	daemon->ops = ops_new(daemon->exports, daemon->handles, daemon->state, daemon->backend);
 	daemon->lockd = (struct lockd){ daemon->ops, daemon->exports, daemon->state,
 					net_sender(daemon->net) };
+
+	struct nfs4_config of_nfs4 = nfs4_config_of(daemon);
+
+	nfs4_configure(daemon->nfs4, &of_nfs4);
 	return true;
 }

@@ -53,6 +53,8 @@ static void offer_programs(struct daemon *daemon)
 {
 	struct rpc_service *service = &daemon->service;
 
+	if (serves_nfs_version(&daemon->settings, 4))
+		rpc_offer(service, &nfs4_program, daemon->nfs4);
 	if (serves_nfs_version(&daemon->settings, 3)) {
 		rpc_offer(service, &nfs3_program, daemon->ops);
 		rpc_offer(service, &nfsacl_program_v3, daemon->ops);

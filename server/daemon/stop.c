@@ -98,6 +98,7 @@ void daemon_stop(struct daemon *daemon)
 	state_stop(daemon->state);
 	pool_free(daemon->pool);
 	state_free(daemon->state);
+	nfs4_free(daemon->nfs4);
 	net_free(daemon->net);
 	rpc_withdraw_offers(&daemon->service);
 	rpc_withdraw_offers(&daemon->portmapper);

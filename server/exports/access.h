@@ -103,6 +103,11 @@ struct export_decision exports_decide_crossing(const struct exports *exports,
 /* Whether any export has a line for the address. */
 bool exports_list_client(struct exports *exports, const struct address *address);
 
+/* Returns the export's line for the address, or NULL. */
+const struct export_rule *exports_rule_for(const struct exports *exports,
+					   const struct export_entry *entry,
+					   const struct address *address);
+
 /*
  * What an admitted caller may do (grant.c)
  */
@@ -141,6 +146,9 @@ struct fsal_context export_grant_context(const struct export_grant *grant, bool 
 /* Logs a refusal with its cause and fix, and returns the error that goes with the verdict. */
 enum fsal_error exports_refuse(const struct export_decision *decision,
 			       const struct export_caller *caller, const char *path);
+
+/* Logs that no export lists the caller, which has not named a path, and the fix. */
+void exports_refuse_stranger(struct exports *exports, const struct export_caller *caller);
 
 /* Logs why the walk from an export down to the directory `path` has failed, and the fix. */
 void exports_log_mount_error(const struct export_caller *caller, const char *path,

@@ -56,6 +56,17 @@ struct export_decision exports_decide(const struct exports *exports,
 	return decision;
 }
 
+const struct export_rule *exports_rule_for(const struct exports *exports,
+					   const struct export_entry *entry,
+					   const struct address *address)
+{
+	const struct export_rule *rule = NULL;
+
+	if (entry)
+		match_rule(exports, entry, address, false, &rule);
+	return rule;
+}
+
 bool exports_list_client(struct exports *exports, const struct address *address)
 {
 	struct exports_view view = exports_view(exports);

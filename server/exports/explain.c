@@ -84,6 +84,22 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 	return verdict == EXPORT_READ_ONLY ? FSAL_ROFS : FSAL_ACCES;
 }
 
+void exports_refuse_stranger(struct exports *exports, const struct export_caller *caller)
+{
+	struct exports_view view = exports_view(exports);
+	const struct export_entry *only = view.table->count == 1 ? view.table->exports : NULL;
+
+	if (only) {
+		exports_refuse(&(struct export_decision){ EXPORT_CLIENT_NOT_LISTED, only, NULL },
+			       caller, only->path);
+	} else {
+		counter_add(COUNT_REFUSALS);
+		log_limited("refused %s: no export lists it: add it to the one that it mounts",
+			    address_show(caller->address).text);
+	}
+	exports_view_close(&view);
+}
+
 /* Describes why a client that an export admits cannot reach a directory in it, and the fix. */
 static const char *mount_error_text(enum fsal_error error)
 {

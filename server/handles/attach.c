@@ -18,7 +18,6 @@
  *	IDENTITY/SUBVOLUME/INODE	a mount below the export, at any path
  *	IDENTITY/SUBVOLUME/INODE@PATH	a mount that only its path distinguishes
  */
-#define NAMED_PREFIX "fsid="
 
 static bool is_named(const struct volume *volume)
 {

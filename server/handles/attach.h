@@ -3,6 +3,8 @@
 
 #include "server/handles/internal.h"
 
+#define NAMED_PREFIX "fsid="
+
 /*
  * The first three give FSAL_TRY_LATER while the disk is absent, or hangs. `caller` may be NULL.
  * Clients wait for a mount below an export only if it is not `hidden` from them.

@@ -7,6 +7,9 @@
 #include "server/base/path.h"
 #include "server/handles/attach.h"
 
+/* This stands in the volume's record where the value of fsid= would. */
+#define SHORT_ROOT_FSID "nfs4-root"
+
 static enum fsal_error logged(enum fsal_error error, const struct export_caller *caller,
 			      const char *path)
 {
@@ -51,6 +54,29 @@ enum fsal_error handles_enter(struct handles *handles, const struct export_calle
 	free(real);
 	exports_view_close(&view);
 	return error == FSAL_STALE ? FSAL_ACCES : error;
+}
+
+enum fsal_error handles_enter_short_root(struct handles *handles,
+					 const struct export_caller *caller, const char *path,
+					 struct location *root)
+{
+	struct exports_view view = exports_view(handles->exports);
+	struct export_decision decision =
+		exports_decide_root(handles->exports, export_table_find(view.table, path), caller);
+	enum fsal_error error = exports_refuse(&decision, caller, path);
+
+	exports_view_close(&view);
+	if (error)
+		return error;
+	error = attach_export(handles, caller, path, SHORT_ROOT_FSID, root);
+	return logged(error ? error : attach_commit(handles, root->volume), caller, path);
+}
+
+bool handles_is_under_short_root(const struct location *location)
+{
+	static const char prefix[] = NAMED_PREFIX SHORT_ROOT_FSID "/";
+
+	return strncmp(location->volume->filesystem, prefix, strlen(prefix)) == 0;
 }
 
 static enum fsal_error cross(struct handles *handles, const struct export_table *table,

@@ -1,6 +1,7 @@
 /* The check that every call's handle passes. */
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "server/base/disks.h"
 #include "server/base/log.h"
@@ -229,6 +230,26 @@ struct handle_hint handles_hint(const struct handles *handles, const void *bytes
 		};
 	return (struct handle_hint){ volume->disk, fsal_has(files, FSAL_CAN_NOWAIT),
 				     volume->async };
+}
+
+const char *handles_export_of(const struct location *location)
+{
+	return location->volume->export_path;
+}
+
+uint64_t handles_disk_of(const struct location *location)
+{
+	return location->files ? location->volume->disk
+			       : disk_of_path(volume_path(location->volume));
+}
+
+/* This is the signature of a handle that names no file, and so tells nothing of the key. */
+uint64_t handles_server_id(const struct handles *handles)
+{
+	struct handle handle;
+
+	handle_encode(&handles->key, &(struct handle_content){ 0 }, 0, &handle);
+	return XXH3_64bits(handle.bytes, handle.length);
 }
 
 const char *handles_path_of(const struct location *location)

@@ -61,6 +61,15 @@ struct handle_hint handles_hint(const struct handles *handles, const void *bytes
 const char *handles_path_of(const struct location *location);
 bool handles_is_submount(const struct location *location);
 
+/* Returns the path of the export that it was reached through, which is valid for as long. */
+const char *handles_export_of(const struct location *location);
+
+/* Returns its disk as handles_hint() does. */
+uint64_t handles_disk_of(const struct location *location);
+
+/* Returns a number that stays the same for as long as handles do, and differs between servers. */
+uint64_t handles_server_id(const struct handles *handles);
+
 /* Returns the traffic counters of the location's export. They need no release. */
 struct traffic_row *handles_traffic_of(const struct location *location);
 
@@ -96,6 +105,15 @@ enum fsal_error handles_forget_disk(struct handles *handles, const char *path);
  */
 enum fsal_error handles_enter(struct handles *handles, const struct export_caller *caller,
 			      const char *path, struct location *root, char **rest);
+
+/*
+ * Gives the root of the export at `path` as NFSv4's root. That is a volume of its own, so a client
+ * does not mix it up with the same export under its full path.
+ */
+enum fsal_error handles_enter_short_root(struct handles *handles,
+					 const struct export_caller *caller, const char *path,
+					 struct location *root);
+bool handles_is_under_short_root(const struct location *location);
 
 /* Crosses from `from` into the mount at `path`, and gives its root, which may be hidden. */
 enum fsal_error handles_cross(struct handles *handles, const struct export_caller *caller,

@@ -1,6 +1,6 @@
 /*
- * A channel first asks the client's portmapper for the port, and then connects to it. It stays open
- * for a while, because clients that use NLM's _MSG procedures get every result as a call.
+ * Unless the port is known, a channel first asks the client's portmapper for it. It stays open for
+ * a while, because clients that use NLM's _MSG procedures get every result as a call.
  *
  * Only the portmapper query is retransmitted here. Other retries are left to the caller, which
  * knows whether a second call could do harm.
@@ -280,18 +280,20 @@ bool channel_serves(const struct channel *channel, const struct rpc_outgoing *re
 	const struct rpc_outgoing *route = &channel->route;
 
 	return route->program == request->program && route->version == request->version &&
-	       route->stream == request->stream &&
+	       route->stream == request->stream && route->port == request->port &&
 	       address_same_host(&route->peer, &request->peer) &&
 	       address_same_host(&route->source, &request->source);
 }
 
 void channel_add(struct channel *channel, struct outgoing_call *call)
 {
+	uint16_t port = channel->lookup ? PMAPPORT : channel->route.port;
+
 	channel->last_use = clock_now();
 	call->deadline = channel->last_use + TIMEOUT;
 	STAILQ_INSERT_TAIL(&channel->calls, &call->job, queue);
 	channel->call_count++;
-	if (channel->fd < 0 ? !connect_to_port(channel, PMAPPORT) : !advance(channel))
+	if (channel->fd < 0 ? !connect_to_port(channel, port) : !advance(channel))
 		give_up(channel);
 }
 
@@ -303,7 +305,7 @@ void channel_open(struct loop *loop, struct outgoing_call *first)
 	*channel = (struct channel){
 		.loop = loop,
 		.route = first->request,
-		.lookup = lookup_for(first->pool, &first->request),
+		.lookup = first->request.port ? NULL : lookup_for(first->pool, &first->request),
 		.fd = -1,
 		.tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, channel)),
 		.output = must(evbuffer_new()),

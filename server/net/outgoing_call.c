@@ -10,7 +10,7 @@
 #include "server/base/memory.h"
 #include "server/rpc/record.h"
 
-/* The call has root's AUTH_SYS credential, like those of the kernel's lock manager. */
+/* By default a call has root's AUTH_SYS credential, like those of the kernel's lock manager. */
 static bool encode(XDR *xdr, uint32_t xid, const struct rpc_outgoing *call)
 {
 	alignas(uint32_t) char body[MAX_AUTH_BYTES];
@@ -30,6 +30,8 @@ static bool encode(XDR *xdr, uint32_t xid, const struct rpc_outgoing *call)
 		.credential = { AUTH_SYS, { body, xdr_getpos(&credential) } },
 	};
 
+	if (call->credential)
+		header.credential = *call->credential;
 	return xdr_call_start(xdr, &header) && xdr_rpc_auth(xdr, &header.credential) &&
 	       xdr_rpc_auth(xdr, &header.verifier) && call->encode(xdr, (void *)call->args);
 }
@@ -49,6 +51,7 @@ struct outgoing_call *outgoing_call_new(struct pool *pool, const struct rpc_outg
 		.pool = pool, .request = *request, .xid = xid, .length = length
 	};
 	call->request.args = NULL;
+	call->request.credential = NULL;
 	record_mark(call->record, length);
 	memcpy(call->record + RECORD_MARK_SIZE, message, length);
 	return call;

@@ -4,26 +4,101 @@
 #include "server/base/log.h"
 #include "server/ops/internal.h"
 
+enum {
+	REREADINGS_MAX = 4
+};
+
+enum fsal_error ops_break_delegations(const struct ops_request *request, struct ops_object *object,
+				      unsigned access)
+{
+	struct state *state = request->ops->state;
+
+	if (!delegations_may_exist(state) || object->file.attr.type != FSAL_REGULAR)
+		return FSAL_OK;
+
+	struct fsal_inode inode = ops_inode(object);
+
+	if (request->lease_by_address &&
+	    delegation_is_held_from(state, &inode, request->caller.address))
+		return FSAL_OK;
+
+	enum fsal_error error = delegations_break(state, &inode, request->lease, access, true);
+
+	if (!error || request->caller.nowait)
+		return error;
+	error = delegations_break(state, &inode, request->lease, access, false);
+
+	/* The holder may have written to the file before it gave the delegation back. */
+	return error || !object->file.volume ? error : fsal_refresh(&object->file);
+}
+
+enum fsal_error ops_change_attribute(const struct ops_request *request, struct ops_object *object,
+				     uint64_t *change)
+{
+	struct fsal_inode inode = ops_inode(object);
+	enum fsal_error error = FSAL_OK;
+
+	*change = 0;
+	for (int i = 0;
+	     !error && !state_read_change(request->ops->state, &inode, &object->file.attr, change);
+	     i++) {
+		error = object->file.volume ? fsal_refresh(&object->file)
+					    : ops_find_file(request, object);
+		if (object->location.hidden)
+			ops_hide_attr(&object->file.attr);
+
+		/* The file changes all the time, so the value from just before these attributes
+		 * will do. */
+		if (i == REREADINGS_MAX)
+			break;
+	}
+	return error;
+}
+
 /* Where two changes overlap, neither waits. Both just leave out their before-attributes. */
 struct pending_change ops_begin_change(const struct ops_request *request, struct ops_object *object,
 				       struct ops_change *result)
 {
 	assert(object->grant.writable && object->file.volume && !request->caller.nowait);
 
-	struct state_change in_state = state_begin_change(request->ops->state, &object->file);
+	struct state_change in_state = state_begin_change(request->ops->state, &object->file.attr);
+	enum fsal_error error = ops_break_delegations(request, object, SHARE_WRITE);
 
 	result->has_before = in_state.began_alone && fsal_refresh(&object->file) == FSAL_OK;
 	result->before = object->file.attr;
-	return (struct pending_change){ object, result, in_state };
+	return (struct pending_change){ request, object, result, in_state, .error = error };
 }
 
-void ops_end_change(const struct pending_change *pending)
+struct pending_change ops_begin_reported_change(const struct ops_request *request,
+						struct ops_object *object,
+						struct ops_change *result)
 {
-	struct fsal_file *file = &pending->object->file;
+	struct pending_change pending = ops_begin_change(request, object, result);
+
+	pending.wants_change_info = request->is_version_4;
+	if (pending.wants_change_info &&
+	    ops_change_attribute(request, object, &result->change_before))
+		result->has_before = false;
+	return pending;
+}
+
+/* `error` is that of the change. One that has failed has changed nothing, unless it was the disk.
+ */
+void ops_end_change(const struct pending_change *pending, enum fsal_error error)
+{
+	struct state *state = pending->request->ops->state;
+	struct ops_object *object = pending->object;
 	struct ops_change *result = pending->result;
 
-	result->has_after = fsal_refresh(file) == FSAL_OK;
-	result->after = file->attr;
+	result->has_after = fsal_refresh(&object->file) == FSAL_OK;
+	result->after = object->file.attr;
+	if (result->has_after &&
+	    (!error || error == FSAL_IO || error == FSAL_NOSPC || error == FSAL_DQUOT))
+		state_note_change(state, &pending->in_state, &object->file,
+				  result->has_before ? &result->before : NULL);
+	if (pending->wants_change_info &&
+	    ops_change_attribute(pending->request, object, &result->change_after))
+		result->has_before = false;
 	if (!state_end_change(&pending->in_state) || !result->has_after)
 		result->has_before = false;
 }
@@ -50,7 +125,8 @@ enum fsal_error ops_commit(const struct ops_request *request, struct ops_object 
 	*change = (struct ops_change){ .has_after = true, .after = *attr };
 	if (attr->type != FSAL_REGULAR)
 		return attr->type == FSAL_DIRECTORY ? FSAL_ISDIR : FSAL_INVAL;
-	mark_changed(file);
+	if (!file->pin)
+		mark_changed(file);
 
 	enum fsal_error error = ops_sync(request, file);
 

@@ -29,38 +29,79 @@ enum fsal_error ops_access(const struct ops_request *request, struct ops_object 
 	return error;
 }
 
-static enum fsal_error read_data(const struct fsal_context *context, struct fsal_file *file,
+/* The owner is allowed without a look at the disk, so this asks as someone else. */
+static bool is_on_read_only_disk(struct ops_object *file)
+{
+	struct fsal_context stranger = { .uid = !file->file.attr.uid };
+
+	return fsal_may_open(&stranger, &file->file, FSAL_WRITING) == FSAL_ROFS;
+}
+
+/* A client reads a program in order to run it. */
+enum fsal_error ops_may_open(const struct ops_request *request, struct ops_object *file,
+			     unsigned access, bool was_open)
+{
+	struct fsal_context context = context_for(request, file);
+	struct ops_rights rights = { access & SHARE_READ, access & SHARE_WRITE, false };
+	enum fsal_error error = FSAL_OK;
+
+	if (was_open) {
+		if (rights.read)
+			error = fsal_may_open(&context, &file->file, FSAL_READING);
+		return error || !rights.write ? error
+					      : fsal_may_open(&context, &file->file, FSAL_WRITING);
+	}
+	error = ops_access(request, file, &rights);
+	if (!error && access & SHARE_READ && !rights.read) {
+		struct ops_rights running = { .execute = true };
+
+		error = ops_access(request, file, &running);
+		rights.read = running.execute;
+	}
+	if (error ||
+	    (rights.read == !!(access & SHARE_READ) && rights.write == !!(access & SHARE_WRITE)))
+		return error;
+	return access & SHARE_WRITE && !rights.write && is_on_read_only_disk(file) ? FSAL_ROFS
+										   : FSAL_ACCES;
+}
+
+static enum fsal_error read_data(const struct ops_request *request, struct ops_object *file,
 				 struct ops_reading *reading)
 {
+	struct fsal_context context = context_for(request, file);
 	struct fsal_open_file *opened;
 
 	if (!reading->length)
-		return fsal_may_open(context, file, FSAL_READING);
+		return fsal_may_open(&context, &file->file, FSAL_READING);
 
-	enum fsal_error error = fsal_open(context, file, FSAL_READING, &opened);
+	enum fsal_error error = ops_open_data(request, file, FSAL_READING, &opened);
 
 	if (error)
 		return error;
 	if (reading->data)
-		error = fsal_read(context, opened, reading->offset, reading->data,
+		error = fsal_read(&context, opened, reading->offset, reading->data,
 				  &reading->length);
 	else
 		error = fsal_read_to_pipe(opened, reading->offset, reading->pipe, &reading->length);
-	fsal_close(opened);
+	ops_close_data(file, opened);
 	return error;
 }
 
 enum fsal_error ops_read(const struct ops_request *request, struct ops_object *file,
 			 struct ops_reading *reading)
 {
-	struct fsal_context context = context_for(request, file);
+	enum fsal_error error = ops_break_delegations(request, file, SHARE_READ);
+
+	if (error)
+		return error;
+
 	uint64_t size = file->file.attr.size;
 	uint64_t left = reading->offset < size ? size - reading->offset : 0;
 	size_t expected = reading->length < left ? reading->length : (size_t)left;
 
 	reading->length = expected;
+	error = read_data(request, file, reading);
 
-	enum fsal_error error = read_data(&context, &file->file, reading);
 	bool has_shrunk = reading->length < expected;
 
 	reading->at_end = has_shrunk || expected == left;
@@ -73,13 +114,13 @@ enum fsal_error ops_write(const struct ops_request *request, struct ops_object *
 {
 	struct fsal_context context = context_for(request, file);
 	struct pending_change pending = ops_begin_change(request, file, change);
-	enum fsal_error error = FSAL_OK;
+	enum fsal_error error = pending.error;
 
-	if (!file->written)
-		error = fsal_open(&context, &file->file, FSAL_WRITING, &file->written);
+	if (!error && !file->written)
+		error = ops_open_data(request, file, FSAL_WRITING, &file->written);
 	if (!error)
 		error = fsal_write(&context, file->written, offset, data, length);
-	ops_end_change(&pending);
+	ops_end_change(&pending, error);
 	if (!error)
 		mark_changed(file);
 	return error;
@@ -106,11 +147,11 @@ enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object
 {
 	struct fsal_context context = context_for(request, object);
 	struct pending_change pending = ops_begin_change(request, object, change);
-	enum fsal_error error = ops_check_new_attr(attr);
+	enum fsal_error error = pending.error ? pending.error : ops_check_new_attr(attr);
 
 	if (!error)
 		error = fsal_setattr(&context, &object->file, attr);
-	ops_end_change(&pending);
+	ops_end_change(&pending, error);
 	if (!error && attr->fields)
 		mark_changed(object);
 	return error;

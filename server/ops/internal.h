@@ -3,12 +3,18 @@
 
 #include "server/ops/ops.h"
 
+enum {
+	MOUNTING_SLOTS = 256
+};
+
 struct ops {
 	struct exports *exports;
 	struct handles *handles;
 	struct state *state;
 	struct fsal_backend *backend;
 	uint64_t first_verifier;
+	struct timespec started;
+	_Atomic uint64_t mounting[MOUNTING_SLOTS]; /* see namespace.c */
 };
 
 /* The identity with which the request works on the object. It points into the object. */
@@ -25,16 +31,28 @@ void ops_object_for_entry(const struct ops_request *request, const struct ops_ob
 			  const struct fsal_entry *entry, struct ops_object *object);
 void ops_hide_attr(struct fsal_attr *attr);
 
+/* As fsal_open() and fsal_close(), but a removed file is reached through its pin. */
+enum fsal_error ops_open_data(const struct ops_request *request, struct ops_object *object,
+			      enum fsal_open_mode mode, struct fsal_open_file **opened);
+void ops_close_data(const struct ops_object *object, struct fsal_open_file *opened);
+
 /* change.c. A change to one file, between its start and its end. */
 struct pending_change {
+	const struct ops_request *request;
 	struct ops_object *object;
 	struct ops_change *result;
 	struct state_change in_state;
+	bool wants_change_info;
+	enum fsal_error error; /* unless this is FSAL_OK, end the change without making it */
 };
 
+/* The second also fills in the result's change attributes, if the request is of version 4. */
 struct pending_change ops_begin_change(const struct ops_request *request, struct ops_object *object,
 				       struct ops_change *result);
-void ops_end_change(const struct pending_change *pending);
+struct pending_change ops_begin_reported_change(const struct ops_request *request,
+						struct ops_object *object,
+						struct ops_change *result);
+void ops_end_change(const struct pending_change *pending, enum fsal_error error);
 
 static inline void mark_changed(struct ops_object *object)
 {
@@ -60,6 +78,8 @@ struct name {
 
 enum fsal_error ops_read_name(struct ops_bytes bytes, struct name *name);
 bool ops_name_is_dots(const struct name *name);
+void ops_object_at(const struct ops_request *request, const struct location *location,
+		   struct ops_object *object);
 
 /* data.c */
 enum fsal_error ops_check_new_attr(const struct fsal_new_attr *attr);

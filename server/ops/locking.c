@@ -54,10 +54,7 @@ enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_o
 			error = check_file_rights(request, object, use);
 		lock->file = &object->file;
 	}
-
-	/* An unattached volume has no locks, so it gets inode 0, which matches no file. */
-	lock->inode = location->files ? fsal_inode_of(location->files, &location->id)
-				      : (struct fsal_inode){ 0 };
+	lock->inode = ops_inode(object);
 	lock->export_path = handles_path_of(location);
 	return error;
 }

@@ -109,8 +109,8 @@ static enum fsal_error cross_up(const struct ops_request *request, struct ops_ob
 }
 
 /* The object has no grant, as it may be in another export. ops_verify() will check that. */
-static void object_at(const struct ops_request *request, const struct location *location,
-		      struct ops_object *object)
+void ops_object_at(const struct ops_request *request, const struct location *location,
+		   struct ops_object *object)
 {
 	object->location = *location;
 	handles_issue(request->ops->handles, location, &object->handle);
@@ -134,7 +134,7 @@ static enum fsal_error cross(const struct ops_request *request, struct ops_objec
 	if (error)
 		return error;
 	fsal_release(&found->file);
-	object_at(request, &location, found);
+	ops_object_at(request, &location, found);
 	found->has_attr = true;
 	if (location.hidden)
 		ops_hide_attr(&found->file.attr);
@@ -169,10 +169,11 @@ enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object 
 	return error == FSAL_OTHER_VOLUME ? cross(request, directory, clean.text, found) : error;
 }
 
-bool ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
-		       const char *name, struct ops_object *found)
+/* The disk beyond a mount point may be asleep. */
+enum fsal_error ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
+				  const char *name, struct ops_object *found)
 {
-	return look_within_volume(request, directory, name, found) == FSAL_OK;
+	return look_within_volume(request, directory, name, found);
 }
 
 /* The listing succeeds, but the log says why it is empty. */
@@ -229,7 +230,7 @@ enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes pa
 		exports_log_mount_error(&request->caller, text, error);
 	if (error)
 		return error;
-	object_at(request, &location, found);
+	ops_object_at(request, &location, found);
 	error = ops_verify(request, found, EXPORT_TO_PROBE);
 	return error ? error : ops_check_not_bare(request, found);
 }

@@ -57,6 +57,7 @@ static enum fsal_error make_plan(struct ops_bytes name, const struct ops_new_fil
 	plan->file = (struct fsal_new_file){
 		.type = what->type,
 		.mode = what->type == FSAL_DIRECTORY ? DEFAULT_DIRECTORY_MODE : DEFAULT_MODE,
+		.umask = what->umask,
 		.target = plan->target,
 		.device = what->device,
 	};
@@ -66,7 +67,8 @@ static enum fsal_error make_plan(struct ops_bytes name, const struct ops_new_fil
 		plan->times[0] = time_for((uint32_t)(what->verifier >> 32));
 		plan->times[1] = time_for((uint32_t)what->verifier);
 		plan->file.times = plan->times;
-		plan->file.mode = EXCLUSIVE_MODE;
+		if (!(what->attr.fields & FSAL_SET_MODE))
+			plan->file.mode = EXCLUSIVE_MODE;
 	}
 	error = ops_check_new_attr(&what->attr);
 	return !error && what->type == FSAL_SYMLINK ? read_target(what->target, plan->target)
@@ -139,6 +141,7 @@ static enum fsal_error complete(const struct ops_request *request, const struct 
 	bool needs_sync = !made->grant.options.async && needs_own_sync(made);
 
 	rest.fields = fields_left(&context, &what->attr, &attr, is_new);
+	rest.mode &= ~what->umask;
 	if (!rest.fields && !needs_sync)
 		return FSAL_OK;
 
@@ -160,7 +163,7 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 			 struct ops_object *made, struct ops_change *change)
 {
 	struct fsal_context context = context_for(request, directory);
-	struct pending_change pending = ops_begin_change(request, directory, change);
+	struct pending_change pending = ops_begin_reported_change(request, directory, change);
 	struct fsal_entry entry;
 	struct plan plan;
 	bool is_new = false;
@@ -169,7 +172,7 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	if (!error)
 		error = make_or_reuse(&context, &directory->file, &plan,
 				      what->if_exists != OPS_FAIL, &entry, &is_new);
-	ops_end_change(&pending);
+	ops_end_change(&pending, error ? error : is_new ? FSAL_OK : FSAL_EXIST);
 
 	/* After an I/O error, the name may be there all the same. */
 	if (!error || error == FSAL_IO)

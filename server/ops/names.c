@@ -23,19 +23,54 @@ static enum fsal_error check_movable(const struct ops_request *request,
 				     name->text);
 }
 
+/* The file whose name is about to go. Its delegations are recalled, and no new one is given. */
+struct named_file {
+	bool found;
+	struct state_change in_state;
+};
+
+static enum fsal_error begin_unnaming(const struct ops_request *request,
+				      struct ops_object *directory, const struct name *name,
+				      struct named_file *named)
+{
+	struct fsal_context context = context_for(request, directory);
+	struct state *state = request->ops->state;
+	struct fsal_entry entry;
+
+	named->found = delegations_may_exist(state) &&
+		       fsal_lookup(&context, &directory->file, name->text, &entry) == FSAL_OK &&
+		       entry.attr.type == FSAL_REGULAR;
+	if (!named->found)
+		return FSAL_OK;
+	named->in_state = state_begin_change(state, &entry.attr);
+
+	struct fsal_inode inode = fsal_inode_of(directory->file.volume, &entry.id);
+
+	return delegations_break(state, &inode, request->lease, SHARE_WRITE, false);
+}
+
+static void end_unnaming(const struct named_file *named)
+{
+	if (named->found)
+		state_end_change(&named->in_state);
+}
+
 enum fsal_error ops_remove(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, bool is_directory, struct ops_change *change)
 {
 	struct fsal_context context = context_for(request, directory);
-	struct pending_change pending = ops_begin_change(request, directory, change);
+	struct pending_change pending = ops_begin_reported_change(request, directory, change);
+	struct named_file removed = { 0 };
 	struct name clean;
 	enum fsal_error error = read_name_to_remove(name, is_directory, &clean);
 
-	if (!error && is_directory)
-		error = check_movable(request, directory, &clean);
+	if (!error)
+		error = is_directory ? check_movable(request, directory, &clean)
+				     : begin_unnaming(request, directory, &clean, &removed);
 	if (!error)
 		error = fsal_remove(&context, &directory->file, clean.text, is_directory);
-	ops_end_change(&pending);
+	end_unnaming(&removed);
+	ops_end_change(&pending, error);
 	if (!error)
 		mark_changed(directory);
 	return error;
@@ -52,6 +87,8 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 				    struct ops_bytes to_bytes)
 {
 	struct fsal_context context = context_for(request, from);
+	struct named_file moved = { 0 };
+	struct named_file replaced = { 0 };
 	struct name from_name;
 	struct name to_name;
 	enum fsal_error error = ops_read_name(from_bytes, &from_name);
@@ -65,8 +102,15 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 	error = check_movable(request, from, &from_name);
 	if (!error)
 		error = check_movable(request, to, &to_name);
-	return error ? error
-		     : fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
+	if (!error)
+		error = begin_unnaming(request, from, &from_name, &moved);
+	if (!error)
+		error = begin_unnaming(request, to, &to_name, &replaced);
+	if (!error)
+		error = fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
+	end_unnaming(&replaced);
+	end_unnaming(&moved);
+	return error;
 }
 
 enum fsal_error ops_rename(const struct ops_request *request, struct ops_object *from,
@@ -77,16 +121,16 @@ enum fsal_error ops_rename(const struct ops_request *request, struct ops_object 
 		return FSAL_XDEV;
 
 	bool one_directory = fsal_same_id(&from->file.id, &to->file.id);
-	struct pending_change in_from = ops_begin_change(request, from, &changes[0]);
+	struct pending_change in_from = ops_begin_reported_change(request, from, &changes[0]);
 	struct pending_change in_to =
-		one_directory ? in_from : ops_begin_change(request, to, &changes[1]);
+		one_directory ? in_from : ops_begin_reported_change(request, to, &changes[1]);
 	enum fsal_error error = rename_names(request, from, from_name, to, to_name);
 
-	ops_end_change(&in_from);
+	ops_end_change(&in_from, error);
 	if (one_directory)
 		changes[1] = changes[0];
 	else
-		ops_end_change(&in_to);
+		ops_end_change(&in_to, error);
 	if (error)
 		return error;
 	mark_changed(to);
@@ -106,16 +150,16 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 	if (!on_one_volume(file, directory))
 		return FSAL_XDEV;
 
-	struct pending_change in_directory = ops_begin_change(request, directory, change);
+	struct pending_change in_directory = ops_begin_reported_change(request, directory, change);
 	struct pending_change in_file = ops_begin_change(request, file, &unused);
-	enum fsal_error error = ops_read_name(name, &clean);
+	enum fsal_error error = in_file.error ? in_file.error : ops_read_name(name, &clean);
 
 	if (!error && ops_name_is_dots(&clean))
 		error = FSAL_EXIST;
 	if (!error)
 		error = fsal_link(&context, &file->file, &directory->file, clean.text);
-	ops_end_change(&in_file);
-	ops_end_change(&in_directory);
+	ops_end_change(&in_file, error);
+	ops_end_change(&in_directory, error);
 	if (error)
 		return error;
 	if (needs_own_sync(file))

@@ -18,6 +18,7 @@ struct ops *ops_new(struct exports *exports, struct handles *handles, struct sta
 
 	*ops = (struct ops){ exports, handles, state, backend, .first_verifier = 0 };
 	randombytes_buf(&ops->first_verifier, sizeof(ops->first_verifier));
+	clock_gettime(CLOCK_REALTIME, &ops->started);
 	return ops;
 }
 
@@ -38,12 +39,14 @@ void ops_object_init(struct ops_object *object, struct ops_bytes handle)
 	object->file.volume = NULL;
 	object->has_attr = object->needs_sync = false;
 	object->written = NULL;
+	object->pin = NULL;
 }
 
 void ops_object_release(struct ops_object *object)
 {
-	fsal_close(object->written);
+	ops_close_data(object, object->written);
 	fsal_release(&object->file);
+	pin_release(object->pin);
 	export_grant_release(&object->grant);
 	ops_object_init(object, (struct ops_bytes){ 0 });
 }
@@ -55,6 +58,7 @@ void ops_object_copy(struct ops_object *to, const struct ops_object *from)
 	to->file.volume = NULL;
 	to->needs_sync = false;
 	to->written = NULL;
+	to->pin = NULL;
 }
 
 void ops_object_suspend(struct ops_object *object)
@@ -123,6 +127,49 @@ static enum fsal_error find_on_volume(const struct ops_request *request, struct 
 	return error;
 }
 
+struct fsal_inode ops_inode(const struct ops_object *object)
+{
+	const struct location *location = &object->location;
+
+	/* Nothing is held on an unattached volume, so it gets inode 0, which matches no file. */
+	return location->files ? fsal_inode_of(location->files, &location->id)
+			       : (struct fsal_inode){ 0 };
+}
+
+static bool find_through_pin(const struct ops_request *request, struct ops_object *object)
+{
+	struct fsal_inode inode = ops_inode(object);
+
+	if (!object->pin)
+		object->pin = pin_find(request->ops->state, &inode);
+	object->has_attr =
+		object->pin && fsal_find_opened(object->pin->opened, &object->file) == FSAL_OK;
+	return object->has_attr;
+}
+
+enum fsal_error ops_open_data(const struct ops_request *request, struct ops_object *object,
+			      enum fsal_open_mode mode, struct fsal_open_file **opened)
+{
+	struct fsal_context context = context_for(request, object);
+
+	if (!object->pin)
+		return fsal_open(&context, &object->file, mode, opened);
+	if (mode == FSAL_WRITING && !object->pin->writable)
+		return FSAL_STALE;
+
+	enum fsal_error error = fsal_may_open(&context, &object->file, mode);
+
+	if (!error)
+		*opened = object->pin->opened;
+	return error;
+}
+
+void ops_close_data(const struct ops_object *object, struct fsal_open_file *opened)
+{
+	if (!object->pin || opened != object->pin->opened)
+		fsal_close(opened);
+}
+
 /* The filesystem may have moved, so a stale file is looked for again after reattaching it. */
 enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
 {
@@ -132,6 +179,8 @@ enum fsal_error ops_find_file(const struct ops_request *request, struct ops_obje
 		return error;
 	if (request->caller.nowait)
 		return FSAL_WOULD_BLOCK;
+	if (request->is_version_4 && find_through_pin(request, object))
+		return FSAL_OK;
 	error = handles_connect(request->ops->handles, &request->caller, &object->location);
 	return error ? error : find_on_volume(request, object);
 }

@@ -13,7 +13,7 @@
 #pragma once
 
 #include "server/handles/handles.h"
-#include "server/state/locks.h"
+#include "server/state/holdings.h"
 
 struct ops;
 
@@ -31,6 +31,11 @@ struct ops_bytes {
 struct ops_request {
 	struct ops *ops;
 	struct export_caller caller;
+	bool is_version_4; /* it can use removed files that are open, and gets change attributes */
+	const struct lease
+		*lease; /* NULL, or the client whose own delegations are not in its way */
+	bool lease_by_address; /* without `lease`: any client of version 4.0 at the caller's address
+				*/
 };
 
 /*
@@ -49,6 +54,7 @@ struct ops_object {
 	bool has_attr; /* file.attr is as of the last operation, even if the file is not held */
 	bool needs_sync; /* it has been changed on a `sync` export */
 	struct fsal_open_file *written; /* through which this request has written */
+	struct pin *pin; /* set if the file has been removed, and was found through an open */
 };
 
 /* An empty `handle` makes an object for an operation to put its result in. */
@@ -72,6 +78,9 @@ enum fsal_error ops_check(const struct ops_request *request, struct ops_object *
 enum fsal_error ops_verify(const struct ops_request *request, struct ops_object *object,
 			   enum export_purpose purpose);
 
+/* Identifies the file of an object that has passed ops_check(), even if it has been removed. */
+struct fsal_inode ops_inode(const struct ops_object *object);
+
 /* The counters of the object's export, or NULL if it belongs to none. */
 struct traffic_row *ops_traffic(const struct ops_object *object);
 
@@ -92,6 +101,13 @@ struct ops_rights {
 enum fsal_error ops_access(const struct ops_request *request, struct ops_object *object,
 			   struct ops_rights *rights);
 
+/*
+ * Checks the caller's right to a mask of enum lock_share_right, as open() would. With `was_open`,
+ * the file's owner has every right, as for READ and WRITE.
+ */
+enum fsal_error ops_may_open(const struct ops_request *request, struct ops_object *file,
+			     unsigned access, bool was_open);
+
 /* Set `offset`, `length`, and either `data` or `pipe`, for which see fsal_read_to_pipe(). */
 struct ops_reading {
 	uint64_t offset;
@@ -104,13 +120,25 @@ struct ops_reading {
 enum fsal_error ops_read(const struct ops_request *request, struct ops_object *file,
 			 struct ops_reading *reading);
 
+/* Moves *offset to the next data or hole. FSAL_NXIO if there is none. */
+enum fsal_error ops_seek(const struct ops_request *request, struct ops_object *file, bool for_hole,
+			 uint64_t *offset);
+
+/* Recalls other clients' delegations that are in the way of this mask of enum lock_share_right. */
+enum fsal_error ops_break_delegations(const struct ops_request *request, struct ops_object *object,
+				      unsigned access);
+
+/* Gives the change attribute of an object that has attributes. It may read those again. */
+enum fsal_error ops_change_attribute(const struct ops_request *request, struct ops_object *object,
+				     uint64_t *change);
+
 /* `found` must be empty. It gets a handle and attributes, but its file is not held yet. */
 enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, struct ops_object *found);
 
-/* The same from within a listing. It does not cross a mount point, whose disk may be asleep. */
-bool ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
-		       const char *name, struct ops_object *found);
+/* The same from within a listing. At a mount point, it gives FSAL_OTHER_VOLUME. */
+enum fsal_error ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
+				  const char *name, struct ops_object *found);
 enum fsal_error ops_list(const struct ops_request *request, struct ops_object *directory,
 			 struct fsal_listing *listing);
 
@@ -119,7 +147,7 @@ enum fsal_error ops_mount(const struct ops_request *request, struct ops_bytes pa
 			  struct ops_object *found);
 
 /*
- * Changing (data.c, make.c, names.c). None of it may be done under `nowait`.
+ * Changing (data.c, extents.c, make.c, names.c). None of it may be done under `nowait`.
  */
 
 /* Attributes around a change. `before` is given only if no other call's change came between. */
@@ -128,6 +156,8 @@ struct ops_change {
 	bool has_after;
 	struct fsal_attr before;
 	struct fsal_attr after;
+	uint64_t change_before; /* these two are set only in version 4, and not by writes */
+	uint64_t change_after;
 };
 
 enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object *object,
@@ -135,6 +165,14 @@ enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object
 enum fsal_error ops_write(const struct ops_request *request, struct ops_object *file,
 			  uint64_t offset, const void *data, size_t *length,
 			  struct ops_change *change);
+
+/* As fsal_allocate(). */
+enum fsal_error ops_allocate(const struct ops_request *request, struct ops_object *file,
+			     uint64_t offset, uint64_t length, bool punch_hole);
+
+/* As fsal_copy(), but it copies between any two filesystems. */
+enum fsal_error ops_copy(const struct ops_request *request, struct ops_object *from,
+			 struct ops_object *to, struct fsal_copy *copy);
 
 enum ops_if_exists {
 	OPS_FAIL,
@@ -145,6 +183,7 @@ enum ops_if_exists {
 struct ops_new_file {
 	enum fsal_type type;
 	struct fsal_new_attr attr;
+	uint32_t umask;
 	enum ops_if_exists if_exists;
 	uint64_t verifier;
 	struct ops_bytes target;
@@ -169,8 +208,11 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 			 struct ops_change *change);
 
 /*
- * ACLs and quotas (acl.c, quota.c). The first two give FSAL_NOTSUPP on an export with `no_acl`.
+ * ACLs, extended attributes and quotas (acl.c, xattrs.c, quota.c)
  */
+
+/* False on an export with `no_acl`, where the next two give FSAL_NOTSUPP. */
+bool ops_shows_acls(const struct ops_object *object);
 
 /* As fsal_get_acl(). */
 enum fsal_error ops_get_acl(struct ops_object *object, enum fsal_acl_kind kind,
@@ -179,6 +221,15 @@ enum fsal_error ops_get_acl(struct ops_object *object, enum fsal_acl_kind kind,
 /* As fsal_set_acls(). Afterwards, sync the object, even after an error. */
 enum fsal_error ops_set_acls(const struct ops_request *request, struct ops_object *object,
 			     const struct fsal_acl *const acls[FSAL_ACL_KINDS]);
+
+/* As their namesakes in fsal.h. */
+enum fsal_error ops_get_xattr(const struct ops_request *request, struct ops_object *object,
+			      struct ops_bytes name, void *value, size_t *length);
+enum fsal_error ops_list_xattrs(const struct ops_request *request, struct ops_object *object,
+				char names[FSAL_XATTR_SIZE_MAX], size_t *length);
+enum fsal_error ops_set_xattr(const struct ops_request *request, struct ops_object *object,
+			      enum fsal_xattr_action action, struct ops_bytes name,
+			      struct ops_bytes value, struct ops_change *change);
 
 /*
  * Gives a quota on the filesystem that `path` leads to, if it is the caller's own or one of its

@@ -13,7 +13,7 @@ void rpc_offer(struct rpc_service *service, const struct rpc_program *program, v
 		assert(program->procedures[i].args_size <= RPC_ARGS_MAX &&
 		       program->procedures[i].result_size <= RPC_RESULT_MAX);
 	service->offers[service->offer_count++] =
-		(struct rpc_offer){ program, state, meter_new_for(program) };
+		(struct rpc_offer){ program, state, meter_new(program->procedure_count) };
 }
 
 void rpc_offer_flavor(struct rpc_service *service, const struct rpc_flavor *flavor)
@@ -82,7 +82,8 @@ static bool find_offer(struct rpc_call *call, struct reply_header *answer)
 	for (size_t i = 0; i < service->offer_count; i++) {
 		const struct rpc_program *program = service->offers[i].program;
 
-		if (program->number != call->header.program)
+		if (program->number != call->header.program ||
+		    (program->needs_stream && !rpc_is_stream(call)))
 			continue;
 		if (program->version == call->header.version) {
 			call->offer = &service->offers[i];

@@ -25,7 +25,7 @@ static bool belongs_in_cache(const struct rpc_call *call)
 	const struct rpc_service *service = call->service;
 
 	return (rpc_changes(call) || (service->cache_all && call->header.procedure != NULLPROC)) &&
-	       !drc_is_off(service->drc);
+	       !call->plan.has_own_cache && !drc_is_off(service->drc);
 }
 
 /* Saved digests depend on this layout. The credential's stamp and machine name are left out. */

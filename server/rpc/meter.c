@@ -10,21 +10,30 @@ struct timer {
 	_Atomic uint64_t bins[LATENCY_BINS];
 };
 
-/* Each stripe has a contiguous row of these, so the pages of unused stripes are never touched. */
-struct meter {
+struct meter_stripe {
 	_Atomic uint64_t errors;
 	struct timer queued;
 	struct timer running;
 };
 
-struct meter *meter_new_for(const struct rpc_program *program)
+/* Each stripe has a contiguous row, so the pages of unused stripes are never touched. */
+struct meter {
+	size_t count;
+	struct meter_stripe rows[];
+};
+
+struct meter *meter_new(uint32_t count)
 {
-	return must_calloc((size_t)STRIPES * program->procedure_count, sizeof(struct meter));
+	struct meter *meters =
+		must_calloc(1, sizeof(*meters) + (size_t)STRIPES * count * sizeof(meters->rows[0]));
+
+	meters->count = count;
+	return meters;
 }
 
-static struct meter *meter_of(const struct rpc_offer *offer, uint32_t procedure, unsigned stripe)
+static struct meter_stripe *own_stripe(struct meter *meters, uint32_t number)
 {
-	return &offer->meters[(size_t)stripe * offer->program->procedure_count + procedure];
+	return &meters->rows[stripe_index() * meters->count + number];
 }
 
 void meter_arrival(struct rpc_call *call, size_t length)
@@ -45,6 +54,18 @@ static void timer_add(struct timer *timer, uint64_t ns)
 		stripe_add(&timer->sum_ns, ns);
 }
 
+static void add_run(struct meter_stripe *meter, uint64_t running_ns, bool failed)
+{
+	timer_add(&meter->running, running_ns);
+	if (failed)
+		stripe_add(&meter->errors, 1);
+}
+
+void meter_add(struct meter *meters, uint32_t number, uint64_t running_ns, bool failed)
+{
+	add_run(own_stripe(meters, number), running_ns, failed);
+}
+
 void meter_finish(const struct rpc_call *call)
 {
 	if (call->client_traffic)
@@ -59,12 +80,10 @@ void meter_finish(const struct rpc_call *call)
 	if (!call->procedure)
 		return;
 
-	struct meter *meter = meter_of(call->offer, call->header.procedure, stripe_index());
+	struct meter_stripe *meter = own_stripe(call->offer->meters, call->header.procedure);
 
 	timer_add(&meter->queued, call->started - call->arrived);
-	timer_add(&meter->running, clock_now() - call->started);
-	if (call->failed)
-		stripe_add(&meter->errors, 1);
+	add_run(meter, clock_now() - call->started, call->failed);
 }
 
 static uint64_t add_up(const struct timer *timer, struct latency *total)
@@ -81,12 +100,12 @@ static uint64_t add_up(const struct timer *timer, struct latency *total)
 	return count;
 }
 
-struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure)
+struct procedure_stats meter_read(const struct meter *meters, uint32_t number)
 {
 	struct procedure_stats stats = { 0 };
 
 	for (unsigned stripe = 0; stripe < STRIPES; stripe++) {
-		const struct meter *meter = meter_of(offer, procedure, stripe);
+		const struct meter_stripe *meter = &meters->rows[stripe * meters->count + number];
 
 		stats.errors += meter->errors;
 		stats.calls += add_up(&meter->running, &stats.running);

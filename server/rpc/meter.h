@@ -16,7 +16,10 @@ struct procedure_stats {
 	struct latency running;
 };
 
-/* Allocates a program's meters, for rpc_offer(). The caller frees them. */
-struct meter *meter_new_for(const struct rpc_program *program);
+/* Allocates meters for so many procedures, or operations within one. The caller frees them. */
+struct meter *meter_new(uint32_t count);
 
-struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure);
+/* Counts an operation within a call, which has no time in a queue of its own. */
+void meter_add(struct meter *meters, uint32_t number, uint64_t running_ns, bool failed);
+
+struct procedure_stats meter_read(const struct meter *meters, uint32_t number);

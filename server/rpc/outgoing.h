@@ -2,7 +2,7 @@
 #pragma once
 
 #include "server/base/address.h"
-#include "server/xdr/common.h"
+#include "server/xdr/rpc.h"
 
 enum {
 	RPC_OUTGOING_MAX = 8192 /* bytes of a call or of its reply */
@@ -15,12 +15,14 @@ enum rpc_delivery {
 };
 
 struct rpc_outgoing {
-	struct address peer; /* whose portmapper tells the port */
+	struct address peer;
+	uint16_t port; /* 0 if the peer's portmapper tells it */
 	struct address source; /* a client knows its server by the address that it asked */
 	bool stream;
 	uint32_t program;
 	uint32_t version;
 	uint32_t procedure;
+	const struct rpc_auth *credential; /* NULL for root's */
 	xdr_codec *encode;
 	const void *args;
 	bool one_way; /* no reply will come, so it ends as RPC_UNANSWERED once it has been sent */

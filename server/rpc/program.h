@@ -31,8 +31,8 @@ struct rpc_plan {
 	uint32_t result_max; /* of the encoded result, without its payload */
 	uint32_t payload_size; /* how much data or list the result may carry */
 	bool brief; /* it may block, but is not expected to */
-	uint64_t
-		filesystem; /* 0, or the one that it will work on, so that a hung one is isolated */
+	bool has_own_cache; /* its program recognises retries, so the cache is left out */
+	uint64_t filesystem; /* 0, or the one that it works on, so that a hung one is isolated */
 	uint64_t order; /* 0, or a key: calls with the same key run in the order of their arrival */
 };
 
@@ -105,6 +105,8 @@ struct rpc_program {
 	 */
 	enum rpc_outcome (*run)(struct rpc_call *call);
 	void (*plan)(struct rpc_call *call);
+
+	bool needs_stream; /* it is not served over UDP */
 };
 
 /* A program with the state that it works on. */

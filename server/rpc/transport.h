@@ -38,7 +38,7 @@ struct rpc_transport {
 
 	_Atomic unsigned references;
 	pthread_mutex_t lock; /* a leaf: guards all below */
-	bool closed;
+	_Atomic bool closed; /* may be read without the lock */
 	LIST_HEAD(, rpc_close_hook) hooks;
 };
 

@@ -45,6 +45,12 @@ struct client_table {
 	bool closed;
 };
 
+/* The part of a limit that one address may use, so that it cannot leave the others nothing. */
+static inline unsigned for_one_address(unsigned limit)
+{
+	return limit - limit / 4;
+}
+
 bool client_table_same_id(const struct state_client_id *a, const struct state_client_id *b);
 
 /* NULL if there is none. */

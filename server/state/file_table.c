@@ -1,38 +1,63 @@
-/* The table of files that have holders. A removed file stays in it until they have gone. */
+/* The table of files on which anything is held. A removed file stays in it until that has gone. */
+#include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <xxhash.h>
 
 #include "server/base/memory.h"
 #include "server/state/internal.h"
 
-static struct held_file *find_or_add(struct state *state, const struct fsal_inode *inode)
+uint64_t file_table_key(const struct fsal_inode *inode)
 {
-	size_t bucket =
-		XXH3_64bits_withSeed(&inode->number, sizeof(inode->number), inode->filesystem) %
-		FILE_BUCKETS;
-	struct held_file *file = LIST_FIRST(&state->files[bucket]);
+	return XXH3_64bits_withSeed(&inode->number, sizeof(inode->number),
+				    inode->filesystem + inode->subvolume);
+}
 
-	while (file && !fsal_same_inode(&file->inode, inode))
-		file = LIST_NEXT(file, neighbours);
-	if (file)
-		return file;
-	file = must_malloc(sizeof(*file));
-	*file = (struct held_file){ .inode = *inode, .lock = PTHREAD_MUTEX_INITIALIZER };
-	TAILQ_INIT(&file->waiters);
-	LIST_INSERT_HEAD(&state->files[bucket], file, neighbours);
-	state->file_count++;
-	return file;
+struct held_file *file_table_peek(struct state *state, const struct fsal_inode *inode,
+				  struct hash_shard **shard)
+{
+	uint64_t key = file_table_key(inode);
+
+	*shard = hash_lock(&state->files, key);
+
+	struct hash_entry *entry = hash_first(*shard, key);
+
+	while (entry && !fsal_same_inode(&((struct held_file *)entry)->inode, inode))
+		entry = hash_next(entry);
+	return (struct held_file *)entry;
 }
 
 struct held_file *file_table_acquire(struct state *state, const struct fsal_inode *inode)
 {
-	pthread_mutex_lock(&state->lock);
-	struct held_file *file = find_or_add(state, inode);
+	struct hash_shard *shard;
+	struct held_file *file = file_table_peek(state, inode, &shard);
 
+	if (!file) {
+		file = must_malloc(sizeof(*file));
+		*file = (struct held_file){ .entry.key = file_table_key(inode),
+					    .inode = *inode,
+					    .lock = PTHREAD_MUTEX_INITIALIZER };
+		TAILQ_INIT(&file->waiters);
+		hash_add_locked(shard, &file->entry);
+	}
 	file->references++;
-	pthread_mutex_unlock(&state->lock);
+	hash_unlock(shard);
 	pthread_mutex_lock(&file->lock);
 	return file;
+}
+
+void file_table_hold(struct state *state, struct held_file *file)
+{
+	struct hash_shard *shard = lock_shown(state, file);
+
+	file->references++;
+	hash_unlock(shard);
+}
+
+void file_table_acquire_held(struct state *state, struct held_file *file)
+{
+	file_table_hold(state, file);
+	pthread_mutex_lock(&file->lock);
 }
 
 /* Returns NULL if no waiter has the ticket. The waiter may be gone once the file is locked. */
@@ -47,23 +72,21 @@ struct held_file *file_table_acquire_by_ticket(struct state *state, uint64_t tic
 	struct held_file *file = waiter ? waiter->file : NULL;
 
 	if (file)
-		file->references++;
+		file_table_hold(state, file);
 	pthread_mutex_unlock(&state->lock);
 	if (file)
 		pthread_mutex_lock(&file->lock);
 	return file;
 }
 
-static void drop_reference(struct state *state, struct held_file *file)
+void file_table_drop(struct state *state, struct held_file *file)
 {
-	pthread_mutex_lock(&state->lock);
+	struct hash_shard *shard = lock_shown(state, file);
 	bool last = --file->references == 0;
 
-	if (last) {
-		LIST_REMOVE(file, neighbours);
-		state->file_count--;
-	}
-	pthread_mutex_unlock(&state->lock);
+	if (last)
+		hash_remove_locked(shard, &file->entry);
+	hash_unlock(shard);
 	if (last) {
 		pthread_mutex_destroy(&file->lock);
 		free(file->path);
@@ -76,45 +99,56 @@ void file_table_release(struct state *state, struct held_file *file)
 	bool in_use = !LIST_EMPTY(&file->holders);
 
 	if (in_use != file->in_use) {
-		pthread_mutex_lock(&state->lock);
+		struct hash_shard *shard = lock_shown(state, file);
+
 		file->references += in_use ? 1 : -1;
-		pthread_mutex_unlock(&state->lock);
+		hash_unlock(shard);
 	}
 	file->in_use = in_use;
 	file->has_waiters = !TAILQ_EMPTY(&file->waiters);
 	pthread_mutex_unlock(&file->lock);
-	drop_reference(state, file);
+	file_table_drop(state, file);
 }
 
-static bool is_held_from(const struct held_file *file, const struct address *address)
+/* A file that was opened by its handle alone may have no path. */
+void file_table_name(struct state *state, struct held_file *file, struct fsal_file *found,
+		     const char *export_path)
 {
+	char path[FSAL_PATH_MAX];
+
+	if (file->path)
+		return;
+
+	char *shown =
+		fsal_path(found, path) == FSAL_OK && strcmp(path, "/") != 0
+			? must_strdup(path)
+			: must_format("%s/(inode:%" PRIu64 ")", export_path, found->attr.fileid);
+	struct hash_shard *shard = lock_shown(state, file);
+
+	file->path = shown;
+	hash_unlock(shard);
+}
+
+static bool take_if(struct held_file *file, bool wanted)
+{
+	file->references += wanted;
+	return wanted;
+}
+
+static bool take_if_held_from(void *address, struct hash_entry *entry)
+{
+	struct held_file *file = (struct held_file *)entry;
 	const struct holder *holder = LIST_FIRST(&file->holders);
 
-	while (holder && !address_same_host(&holder->owner.client->id.address, address))
+	while (address && holder && !address_same_host(&holder->owner.client->id.address, address))
 		holder = LIST_NEXT(holder, neighbours);
-	return holder != NULL;
+	return take_if(file, holder != NULL);
 }
 
-/* Returns a NULL-terminated array of the files, with a reference held on each. */
-static struct held_file **gather(struct state *state, const struct address *holder,
-				 bool only_awaited)
+static bool take_if_awaited(void *unused, struct hash_entry *entry)
 {
-	pthread_mutex_lock(&state->lock);
-	struct held_file **files = must_calloc(state->file_count + 1, sizeof(void *));
-	size_t count = 0;
-
-	for (size_t i = 0; i < FILE_BUCKETS; i++) {
-		for (struct held_file *file = LIST_FIRST(&state->files[i]); file;
-		     file = LIST_NEXT(file, neighbours)) {
-			if ((only_awaited && !file->has_waiters) ||
-			    (holder && !is_held_from(file, holder)))
-				continue;
-			file->references++;
-			files[count++] = file;
-		}
-	}
-	pthread_mutex_unlock(&state->lock);
-	return files;
+	(void)unused;
+	return take_if((struct held_file *)entry, ((struct held_file *)entry)->has_waiters);
 }
 
 /* Visits the files that no other thread has locked, and leaves the others in the array. */
@@ -138,7 +172,8 @@ static void visit_unlocked(struct state *state, struct held_file **files, file_v
 void file_table_each(struct state *state, const struct address *holder, file_visitor *visit,
 		     void *context)
 {
-	struct held_file **files = gather(state, holder, false);
+	struct held_file **files =
+		(struct held_file **)hash_gather(&state->files, take_if_held_from, (void *)holder);
 
 	visit_unlocked(state, files, visit, context);
 	for (struct held_file **each = files; *each; each++) {
@@ -151,10 +186,11 @@ void file_table_each(struct state *state, const struct address *holder, file_vis
 
 void file_table_each_awaited(struct state *state, file_visitor *visit)
 {
-	struct held_file **files = gather(state, NULL, true);
+	struct held_file **files =
+		(struct held_file **)hash_gather(&state->files, take_if_awaited, NULL);
 
 	visit_unlocked(state, files, visit, NULL);
 	for (struct held_file **each = files; *each; each++)
-		drop_reference(state, *each);
+		file_table_drop(state, *each);
 	free(files);
 }

@@ -1,7 +1,5 @@
 /* Lock holders, whose ranges mirror the kernel's locks. The caller holds the file's mutex. */
-#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -26,17 +24,6 @@ struct holder *holder_find(const struct held_file *file, const struct lock_reque
 			   client_table_same_id(&holder->owner.client->id, &request->client)))
 		holder = LIST_NEXT(holder, neighbours);
 	return holder;
-}
-
-/* A file that was opened by its handle alone may have no path. */
-static char *path_to_show(const struct lock_request *request)
-{
-	char path[FSAL_PATH_MAX];
-
-	if (fsal_path(request->file, path) == FSAL_OK && strcmp(path, "/") != 0)
-		return must_strdup(path);
-	return must_format("%s/(inode:%" PRIu64 ")", request->export_path,
-			   request->file->attr.fileid);
 }
 
 static void uncount(struct state *state, struct client *client, bool monitored)
@@ -71,14 +58,15 @@ static enum lock_status holder_add(struct state *state, struct held_file *file,
 					      most);
 	}
 	*holder = must_malloc(sizeof(**holder));
-	**holder = (struct holder){ .file = file, .owner = owner };
+	**holder = (struct holder){ .file = file, .owner = owner, .leased = request->leased };
+	if (request->leased)
+		owner_hold(request->leased);
+	file_table_name(state, file, request->file, request->export_path);
 
-	char *path = file->path ? file->path : path_to_show(request);
+	struct hash_shard *shard = lock_shown(state, file);
 
-	pthread_mutex_lock(&state->lock);
-	file->path = path;
 	LIST_INSERT_HEAD(&file->holders, *holder, neighbours);
-	pthread_mutex_unlock(&state->lock);
+	hash_unlock(shard);
 	return LOCK_GRANTED;
 }
 
@@ -172,19 +160,23 @@ static void replace_ranges(struct state *state, struct holder *holder, struct ra
 		LIST_REMOVE(holder, in_lockers);
 	state->ranges += change;
 	holder->owner.client->usage->ranges += change;
-	pthread_mutex_lock(&state->lock);
+
+	struct hash_shard *shard = lock_shown(state, holder->file);
+
 	free(holder->ranges.items);
 	holder->ranges = next;
-	pthread_mutex_unlock(&state->lock);
+	hash_unlock(shard);
 }
 
 /* A NULL `share` removes the share reservation. */
 void holder_set_share(struct state *state, struct holder *holder, const struct lock_share *share)
 {
-	pthread_mutex_lock(&state->lock);
+	struct hash_shard *shard = lock_shown(state, holder->file);
+
+	state->deniers += (unsigned)(share && share->deny) - (holder->share.deny != 0);
 	holder->has_share = share != NULL;
 	holder->share = share ? *share : (struct lock_share){ 0 };
-	pthread_mutex_unlock(&state->lock);
+	hash_unlock(shard);
 }
 
 /* Takes, changes or gives up a range. Anything but LOCK_GRANTED leaves all as it was. */
@@ -218,12 +210,15 @@ const struct holder *holder_blocking(const struct held_file *file, const struct 
 /* It must have no waiters. */
 void holder_free(struct state *state, struct holder *holder)
 {
-	pthread_mutex_lock(&state->lock);
+	struct hash_shard *shard = lock_shown(state, holder->file);
+
 	LIST_REMOVE(holder, neighbours);
-	pthread_mutex_unlock(&state->lock);
+	hash_unlock(shard);
+	state->deniers -= holder->share.deny != 0;
 	fsal_close(holder->opened);
 	replace_ranges(state, holder, (struct ranges){ 0 });
 	uncount(state, holder->owner.client, holder->monitored);
+	owner_release(holder->leased);
 	free(holder);
 }
 

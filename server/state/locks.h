@@ -11,6 +11,7 @@ enum {
 	LOCK_RANGES_MAX = 65536,
 	LOCK_RANGES_PER_HOLDER = 4096,
 	LOCK_WAITERS_MAX = 4096,
+	LOCK_OWNER_MAX = 1024, /* bytes in the name of a lease's owner */
 };
 
 enum lock_status {
@@ -19,7 +20,8 @@ enum lock_status {
 	LOCK_BLOCKED,
 	LOCK_DEADLOCK,
 	LOCK_IN_GRACE,
-	LOCK_TRY_LATER, /* a local program is giving up its lease on the file */
+	LOCK_TRY_LATER, /* someone is giving up a delegation or a kernel lease on the file */
+	LOCK_GONE, /* the open that the request names has been closed */
 	LOCK_NO_ROOM,
 	LOCK_READ_ONLY,
 	LOCK_FAILED,
@@ -36,6 +38,8 @@ struct lock_owner locks_owner_from(const void *bytes, size_t length, int32_t pro
 struct lock_request {
 	struct state_client_id client;
 	struct lock_owner owner;
+	struct lease_owner *leased; /* the same owner if it belongs to a lease, or else NULL */
+	const struct lease *lease;
 	uint32_t boot; /* the client's own number for its present boot, or 0 */
 	bool monitored; /* the client is to be told of a restart */
 	bool reclaim;
@@ -52,6 +56,9 @@ struct lock_request {
 struct lock_conflict {
 	struct fsal_lock lock;
 	int32_t process; /* 0 if it is unknown */
+	uint32_t lease; /* the number of the lease that holds it, or 0 */
+	uint32_t owner_length;
+	uint8_t owner[LOCK_OWNER_MAX];
 };
 
 /* Sets *conflict with LOCK_DENIED. */
@@ -106,8 +113,8 @@ unsigned locks_release(struct state *state, const struct address *address, const
 		       uint32_t boot);
 
 /*
- * Takes the locks away from every client at the address. False, with nothing freed, if the state
- * directory cannot be written, since the clients could then reclaim them after a restart.
+ * Takes all away from every client and lease at the address. False, with nothing freed, if the
+ * state directory cannot be written, since the clients could then reclaim them after a restart.
  */
 bool locks_revoke(struct state *state, const struct address *address, unsigned *count);
 
@@ -119,9 +126,11 @@ struct lock_listed {
 	enum {
 		LISTED_HELD,
 		LISTED_WAITING,
-		LISTED_SHARE
+		LISTED_SHARE,
+		LISTED_DELEGATION, /* `share.access` tells its kind */
 	} kind;
-	const struct state_client_id *client;
+	const struct address *address;
+	const char *name;
 	int32_t process;
 	const char *path;
 	struct fsal_lock lock;

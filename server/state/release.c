@@ -1,4 +1,5 @@
 /* Freeing all that a client holds, when it has restarted or an administrator clears its locks. */
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -27,7 +28,7 @@ static bool is_to_be_freed(struct release *release, const struct holder *holder)
 {
 	const struct state_client_id *client = &holder->owner.client->id;
 
-	if (!address_same_host(&client->address, release->address))
+	if (holder->leased || !address_same_host(&client->address, release->address))
 		return false;
 	if (release->name && !names_agree(client->name, release->name) &&
 	    strcmp(release->name, address_show(&client->address).text) != 0) {
@@ -71,11 +72,33 @@ unsigned locks_release(struct state *state, const struct address *address, const
 	return release.count;
 }
 
+static bool holds_from(const struct lease *lease, const void *address)
+{
+	return lease->held && address_same_host(&lease->identity.address, address);
+}
+
+static bool revoke_leases(struct state *state, const struct address *address, unsigned *count)
+{
+	struct lease **leases = leases_gather(state, holds_from, address);
+	bool revoked = true;
+
+	for (struct lease **each = leases; *each; each++) {
+		revoked = revoked && records_revoke(*each);
+		if (revoked) {
+			*count += (*each)->held;
+			reaper_free_lease(*each);
+		}
+		lease_release(*each);
+	}
+	free(leases);
+	return revoked;
+}
+
 /* The client may be alive, so it loses the right to reclaim before others can get its locks. */
 bool locks_revoke(struct state *state, const struct address *address, unsigned *count)
 {
 	if (!clients_revoke(&state->clients, address))
 		return false;
 	*count = locks_release(state, address, NULL, 0);
-	return true;
+	return revoke_leases(state, address, count);
 }

@@ -1,8 +1,10 @@
 /* Testing, taking and giving up locks and share reservations. */
+#include <string.h>
+#include <xxhash.h>
+
 #include "server/base/log.h"
 #include "server/state/grace.h"
 #include "server/state/internal.h"
-#include <xxhash.h>
 
 struct lock_owner locks_owner_from(const void *bytes, size_t length, int32_t process)
 {
@@ -29,28 +31,53 @@ static enum lock_status test_locally(const struct holder *asker, const struct lo
 	return conflict->lock.type == FSAL_UNLOCKED ? LOCK_GRANTED : LOCK_DENIED;
 }
 
+enum lock_status locks_find_conflict(const struct held_file *file,
+				     const struct lock_request *request,
+				     struct lock_conflict *conflict)
+{
+	const struct holder *asker = holder_find(file, request);
+	const struct holder *blocker = holder_blocking(file, asker, &request->lock);
+
+	conflict->lease = conflict->owner_length = 0;
+	if (!blocker)
+		return test_locally(asker, request, conflict);
+	conflict->lock = *ranges_conflict(&blocker->ranges, &request->lock);
+	conflict->process = blocker->owner.name.process;
+	if (blocker->leased) {
+		conflict->lease = lease_number(blocker->leased->lease);
+		conflict->owner_length = blocker->leased->length;
+		memcpy(conflict->owner, blocker->leased->bytes, blocker->leased->length);
+	}
+	return LOCK_DENIED;
+}
+
+/* The holder of a delegation grants itself locks, which are known here only once it is back. */
+static unsigned access_for(const struct lock_request *request)
+{
+	return request->lock.type == FSAL_EXCLUSIVE ? SHARE_WRITE : SHARE_READ;
+}
+
 enum lock_status locks_test(struct state *state, const struct lock_request *request,
 			    struct lock_conflict *conflict)
 {
-	if (grace_left(&state->clients))
+	if (state_in_grace(state))
 		return LOCK_IN_GRACE;
+	if (delegations_break(state, &request->inode, request->lease, access_for(request), false))
+		return LOCK_TRY_LATER;
 
 	struct held_file *file = file_table_acquire(state, &request->inode);
-	const struct holder *asker = holder_find(file, request);
-	const struct holder *blocker = holder_blocking(file, asker, &request->lock);
-	enum lock_status status = blocker ? LOCK_DENIED : test_locally(asker, request, conflict);
 
-	if (blocker)
-		*conflict =
-			(struct lock_conflict){ *ranges_conflict(&blocker->ranges, &request->lock),
-						blocker->owner.name.process };
+	holdings_evict_blockers(file, holder_find(file, request), &request->lock);
+
+	enum lock_status status = locks_find_conflict(file, request, conflict);
+
 	file_table_release(state, file);
 	return status;
 }
 
 /* Giving up a range, or weakening one, may let a waiter in. */
-static enum lock_status set(struct state *state, struct held_file *file, struct holder *holder,
-			    const struct fsal_lock *lock)
+enum lock_status locks_set(struct state *state, struct held_file *file, struct holder *holder,
+			   const struct fsal_lock *lock)
 {
 	enum lock_status status = holder_apply(state, holder, lock);
 
@@ -61,9 +88,13 @@ static enum lock_status set(struct state *state, struct held_file *file, struct 
 	return status;
 }
 
-static enum lock_status take(struct state *state, struct held_file *file,
-			     const struct lock_request *request, const struct lock_notice *notice)
+enum lock_status locks_take(struct state *state, struct held_file *file,
+			    const struct lock_request *request, const struct lock_notice *notice)
 {
+	if (!delegations_recall(state, file, request->lease, access_for(request)))
+		return LOCK_TRY_LATER;
+	holdings_evict_blockers(file, holder_find(file, request), &request->lock);
+
 	struct holder *holder = holder_find(file, request);
 
 	/* The client has restarted, and a new process has reused an old one's owner id. */
@@ -77,9 +108,13 @@ static enum lock_status take(struct state *state, struct held_file *file,
 	if (status == LOCK_GRANTED)
 		status = holder_open(holder, request);
 	if (status == LOCK_GRANTED)
-		status = set(state, file, holder, &request->lock);
-	if (status == LOCK_DENIED && notice)
-		status = waiter_add(state, file, holder, &request->lock, notice);
+		status = locks_set(state, file, holder, &request->lock);
+	if (status == LOCK_DENIED && notice) {
+		enum lock_status waiting = waiter_add(state, file, holder, &request->lock, notice);
+
+		/* A lease's client polls, so it can do without a place among the waiters. */
+		status = request->leased ? LOCK_DENIED : waiting;
+	}
 	holder_free_if_idle(state, holder);
 	return status;
 }
@@ -95,7 +130,7 @@ static enum lock_status reclaim(struct state *state, struct held_file *file,
 		return LOCK_GRANTED;
 
 	bool may = grace_may_reclaim(&state->clients, client, false);
-	enum lock_status status = may ? take(state, file, request, NULL) : LOCK_DENIED;
+	enum lock_status status = may ? locks_take(state, file, request, NULL) : LOCK_DENIED;
 
 	if (status != LOCK_GRANTED && status != LOCK_TRY_LATER)
 		log_limited("%s (%s) has lost a lock in %s: %s", client->name,
@@ -107,12 +142,14 @@ static enum lock_status reclaim(struct state *state, struct held_file *file,
 enum lock_status locks_lock(struct state *state, const struct lock_request *request,
 			    const struct lock_notice *notice)
 {
-	if (!request->reclaim && grace_left(&state->clients))
+	if (!request->reclaim && state_in_grace(state))
 		return LOCK_IN_GRACE;
+	if (delegations_break(state, &request->inode, NULL, access_for(request), false))
+		return LOCK_TRY_LATER;
 
 	struct held_file *file = file_table_acquire(state, &request->inode);
 	enum lock_status status = request->reclaim ? reclaim(state, file, request)
-						   : take(state, file, request, notice);
+						   : locks_take(state, file, request, notice);
 
 	file_table_release(state, file);
 	return status;
@@ -123,7 +160,7 @@ enum lock_status locks_unlock(struct state *state, const struct lock_request *re
 	struct fsal_lock unlock = { FSAL_UNLOCKED, request->lock.first, request->lock.last };
 	struct held_file *file = file_table_acquire(state, &request->inode);
 	struct holder *holder = holder_find(file, request);
-	enum lock_status status = holder ? set(state, file, holder, &unlock) : LOCK_GRANTED;
+	enum lock_status status = holder ? locks_set(state, file, holder, &unlock) : LOCK_GRANTED;
 
 	holder_free_if_idle(state, holder);
 	file_table_release(state, file);
@@ -146,29 +183,24 @@ enum lock_status locks_cancel(struct state *state, const struct lock_request *re
 	return too_late ? LOCK_DENIED : LOCK_GRANTED;
 }
 
-static bool share_conflicts(const struct held_file *file, const struct holder *asker,
-			    const struct lock_share *share)
-{
-	const struct holder *other = LIST_FIRST(&file->holders);
-
-	while (other && (other == asker || !((share->access & other->share.deny) |
-					     (share->deny & other->share.access))))
-		other = LIST_NEXT(other, neighbours);
-	return other != NULL;
-}
-
 enum lock_status locks_share(struct state *state, const struct lock_request *request,
 			     const struct lock_share *share)
 {
-	if (request->reclaim != (grace_left(&state->clients) > 0))
+	unsigned access = share->access | (share->deny & SHARE_READ ? SHARE_WRITE : 0);
+
+	if (request->reclaim != state_in_grace(state))
 		return request->reclaim ? LOCK_DENIED : LOCK_IN_GRACE;
+	if (delegations_break(state, &request->inode, NULL, access, false))
+		return LOCK_TRY_LATER;
 
 	struct held_file *file = file_table_acquire(state, &request->inode);
 	struct holder *holder;
 	enum lock_status status = holder_get(state, file, request, &holder);
 
-	if (status == LOCK_GRANTED && share_conflicts(file, holder, share))
+	if (status == LOCK_GRANTED && shares_conflict(file, holder, share))
 		status = LOCK_DENIED;
+	if (status == LOCK_GRANTED && !delegations_recall(state, file, NULL, access))
+		status = LOCK_TRY_LATER;
 	if (status == LOCK_GRANTED)
 		holder_set_share(state, holder, share);
 	holder_free_if_idle(state, holder);

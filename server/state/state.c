@@ -1,6 +1,7 @@
 /* The state's start and end, and the thread that does its periodic work. */
 #include <sodium.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "server/base/clock.h"
 #include "server/base/disk_task.h"
@@ -15,29 +16,84 @@
 #define POLL_PERIOD (100 * NS_PER_MS)
 #define IDLE_PERIOD NS_PER_SECOND
 
+static void free_memory(struct state *state)
+{
+	struct lease_table *table = &state->leases;
+	struct hash_table *tables[] = {
+		&table->by_number,        &table->addresses, &table->owners,
+		&table->owners_by_close,  &state->files,     &state->holdings,
+		&state->holdings_by_owner
+	};
+
+	client_table_forget(&state->clients, true);
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		hash_clear(tables[i]);
+	if (table->records.marks.fd >= 0)
+		close(table->records.marks.fd);
+	free(table->records.earlier.records);
+	free(state->change_values.sets);
+	free(state);
+}
+
+static bool load(struct state *state)
+{
+	const struct state_config *config = &state->config;
+
+	if (config->leases.seconds)
+		state->change_values.sets = must_calloc(CHANGE_SETS, sizeof(struct change_set));
+	return (!config->grace_seconds || monitored_hosts_load(&state->clients)) &&
+	       lease_grace_load(state) &&
+	       (!config->leases.seconds || change_clock_load(&state->change_values, config));
+}
+
+/* Its mutexes and conditions are ready to use, as they are all zeros. */
 struct state *state_new(const struct state_config *config)
 {
-	struct state *state = must_calloc(1, sizeof(*state));
+	struct state *state = MUST_NEW_ALIGNED(struct state);
 
 	state->config = *config;
 	state->clients.config = &state->config;
-	pthread_mutex_init(&state->lock, NULL);
-	pthread_mutex_init(&state->clients.lock, NULL);
-	pthread_cond_init(&state->wake_thread, NULL);
+	state->leases.records.marks.fd = -1;
 
 	/* Tickets start at random, so that a late answer to an earlier daemon matches no waiter. */
 	randombytes_buf(&state->last_ticket, sizeof(state->last_ticket));
-	if (!config->state_dir || monitored_hosts_load(&state->clients))
+	if (load(state))
 		return state;
-	free(state);
+	free_memory(state);
 	return NULL;
+}
+
+/* An eviction changes the list of waiters, so the search starts again after each. */
+static void poll_file(struct state *state, struct held_file *file, void *unused)
+{
+	const struct waiter *waiter = TAILQ_FIRST(&file->waiters);
+
+	while (waiter) {
+		struct fsal_lock lock = waiter->lock;
+		bool may_evict = !waiter->granted && !waiter->blocker.client &&
+				 !(waiter->holder->leased &&
+				   lease_has_lapsed(waiter->holder->leased->lease));
+
+		waiter = may_evict && holdings_evict_blockers(file, waiter->holder, &lock)
+				 ? TAILQ_FIRST(&file->waiters)
+				 : TAILQ_NEXT(waiter, in_file);
+	}
+	waiters_poll(state, file, unused);
 }
 
 /* If a disk hangs, this is left behind with that file locked, which later rounds then skip. */
 static void poll_waiters(struct disk_task *task, void *state)
 {
 	(void)task;
-	file_table_each_awaited(state, waiters_poll);
+	file_table_each_awaited(state, poll_file);
+}
+
+static void tick_leases(struct state *state)
+{
+	lease_grace_tick(state);
+	reaper_tick(state);
+	records_update(state, false);
+	change_clock_store(&state->change_values, &state->config, false);
 }
 
 static void *run(void *argument)
@@ -47,13 +103,16 @@ static void *run(void *argument)
 	pthread_setname_np(pthread_self(), "locks");
 	pthread_mutex_lock(&state->lock);
 	while (state->running) {
+		state->has_work = false;
 		pthread_mutex_unlock(&state->lock);
 		if (state->waiter_count)
 			disk_task_run(poll_waiters, state, NULL);
 		grace_tick(&state->clients);
 		clients_expire(&state->clients);
+		if (state->config.leases.seconds)
+			tick_leases(state);
 		pthread_mutex_lock(&state->lock);
-		if (state->running)
+		if (state->running && !state->has_work)
 			wait_at_most(&state->wake_thread, &state->lock,
 				     state->waiter_count ? POLL_PERIOD : IDLE_PERIOD);
 	}
@@ -63,9 +122,8 @@ static void *run(void *argument)
 
 bool state_start(struct state *state)
 {
-	if (!state->config.state_dir)
-		return true;
 	grace_begin(&state->clients);
+	lease_grace_begin(state);
 	state->running = true;
 	if (pthread_create(&state->thread, NULL, run, state) == 0)
 		return true;
@@ -94,14 +152,35 @@ static void drop_all(struct state *state, struct held_file *file, void *unused)
 	}
 }
 
+static bool is_any(const struct lease *lease, const void *unused)
+{
+	(void)lease;
+	(void)unused;
+	return true;
+}
+
+static void close_leases(struct state *state)
+{
+	struct lease **leases = leases_gather(state, is_any, NULL);
+
+	records_update(state, true);
+	change_clock_store(&state->change_values, &state->config, true);
+	for (struct lease **each = leases; *each; each++) {
+		reaper_free_lease(*each);
+		lease_release(*each);
+	}
+	free(leases);
+}
+
 void state_free(struct state *state)
 {
 	if (!state)
 		return;
 	clients_close(&state->clients);
 	file_table_each(state, NULL, drop_all, NULL);
-	client_table_forget(&state->clients, true);
-	free(state);
+	if (state->config.leases.seconds)
+		close_leases(state);
+	free_memory(state);
 }
 
 uint32_t state_nsm_number(const struct state *state)

@@ -2,12 +2,13 @@
  * What clients hold on files, for every protocol. Any thread may call anything here, and it may
  * block unless a function says otherwise.
  *
- *	client	a machine. Those that hold locks are recorded in the state directory.
- *	owner	a process or an open file of a client, which its protocol names by any bytes
+ *	client	a machine that uses the lock manager
+ *	lease	an NFSv4 client, which keeps what it holds by calling regularly
+ *	owner	a process or an open file of either, which its protocol names by any bytes
  *	file	an inode, whichever export and handle lead to it
  *
- * After a restart there is one grace period, in which only the recorded clients get locks. locks.h
- * has the locks and share reservations.
+ * Those who hold something are recorded in the state directory. After a restart there is one grace
+ * period, in which only they get locks. locks.h has the locks, and holdings.h what leases hold.
  */
 #pragma once
 
@@ -37,7 +38,7 @@ struct lock_notice {
 	size_t length;
 };
 
-/* Both only start a call to a client. They must not block, or call back into the state. */
+/* These only start a call to a client. They must not block, or call back into the state. */
 struct state_callbacks {
 	void *context;
 
@@ -50,14 +51,47 @@ struct state_callbacks {
 		       uint64_t ticket);
 };
 
+struct stateid {
+	uint64_t key; /* its upper half is the number of the lease */
+	uint32_t seqid;
+};
+
+/* The same holds for these. Each is given the number of a lease. */
+struct lease_callbacks {
+	void *context;
+
+	/* Asks for a delegation back. Report an answer with delegation_recall_acknowledged(). */
+	void (*recall)(void *context, uint32_t lease, struct stateid stateid,
+		       struct lock_notice notice);
+
+	/* A lock that the client has been denied seems to be free now. */
+	void (*lock_is_free)(void *context, uint32_t lease, struct lock_notice notice);
+
+	/* The lease has ended, and holds nothing any more. This may release the lease. */
+	void (*ended)(void *context, uint32_t lease);
+};
+
+enum delegation_policy {
+	DELEGATE_NEVER,
+	DELEGATE_IF_KERNEL_DOES, /* so that no local change is missed */
+	DELEGATE_ALWAYS,
+};
+
+struct lease_config {
+	unsigned seconds; /* 0 if NFSv4 is not served */
+	unsigned descriptor_limit; /* for open files, and for the kernel's delegations */
+	enum delegation_policy delegations;
+	struct lease_callbacks callbacks;
+};
+
 struct state_config {
-	const struct state_dir
-		*state_dir; /* NULL if no locks are served, and nothing is recorded */
+	const struct state_dir *state_dir;
 	struct fsal_backend *backend;
 	const char *boot_id; /* empty if it is unknown */
-	unsigned grace_seconds;
+	unsigned grace_seconds; /* of the lock manager; 0 if that is not served */
 	unsigned holder_limit; /* at most LOCK_HOLDERS_MAX; each takes a descriptor */
 	struct state_callbacks callbacks;
+	struct lease_config leases;
 };
 
 struct state;
@@ -65,18 +99,21 @@ struct state;
 /* On failure, logs why and returns NULL. No callback is made until state_start(). */
 struct state *state_new(const struct state_config *config);
 
-/* Begins the grace period if any client held a lock, and starts a thread. */
+/* Begins the grace period if any client held anything, and starts a thread. */
 bool state_start(struct state *state);
 
 /* Ends that thread. */
 void state_stop(struct state *state);
 
-/* Frees all locks. Their clients stay recorded, and are told to reclaim at the next start. */
+/* Has that thread do its work now, as when the process has got SIGIO. Never blocks. */
+void state_wake(struct state *state);
+
+/* Frees all that is held. The clients stay recorded, and may reclaim it at the next start. */
 void state_free(struct state *state);
 
 /*
- * Changes. Every change to a file's data, attributes or names lies between these two calls, which
- * never block.
+ * Changes. Every change to a file's data, attributes or names lies between state_begin_change() and
+ * state_end_change(). Nothing here blocks.
  */
 
 struct state_change {
@@ -85,14 +122,34 @@ struct state_change {
 	bool began_alone;
 };
 
-struct state_change state_begin_change(struct state *state, const struct fsal_file *file);
+struct state_change state_begin_change(struct state *state, const struct fsal_attr *attr);
+
+/*
+ * Moves the change attribute on. Call it once the change is made and the file is refreshed.
+ * `before` is NULL if the earlier attributes are not known.
+ */
+void state_note_change(struct state *state, const struct state_change *change,
+		       const struct fsal_file *file, const struct fsal_attr *before);
 
 /* True only if no other change to the file overlapped this one. */
 bool state_end_change(const struct state_change *change);
 
 /*
+ * Gives NFSv4's change attribute for a file with these attributes. It returns
+ * false if they may be out of date: then read them again, and repeat this with *change as it is.
+ * At first, *change must be 0.
+ */
+bool state_read_change(struct state *state, const struct fsal_inode *inode,
+		       const struct fsal_attr *attr, uint64_t *change);
+
+/* The change attribute for something that last changed at this time, and is not a file. */
+uint64_t state_change_at(struct state *state, struct timespec time);
+
+/*
  * Recovery
  */
+
+bool state_in_grace(const struct state *state);
 
 /* The status monitor's "state number" for this start of the server, which is odd. */
 uint32_t state_nsm_number(const struct state *state);

@@ -30,9 +30,10 @@ struct waiter *waiter_find(const struct held_file *file, const struct holder *ho
 	return waiter;
 }
 
+/* A lease's owner may have stopped waiting, so it is left out of the search for deadlocks. */
 static struct owner owner_of(const struct holder *holder)
 {
-	return holder ? holder->owner : (struct owner){ 0 };
+	return holder && !holder->leased ? holder->owner : (struct owner){ 0 };
 }
 
 /* Whether `blocker` waits for `asker`, directly or through others. Needs the state's mutex. */
@@ -54,11 +55,14 @@ static bool would_deadlock(const struct state *state, struct owner asker, struct
 /* If the waiter has been granted its lock, the holder keeps that lock. */
 static void waiter_drop(struct state *state, struct waiter *waiter)
 {
+	struct hash_shard *shard = lock_shown(state, waiter->file);
+
+	TAILQ_REMOVE(&waiter->file->waiters, waiter, in_file);
+	hash_unlock(shard);
 	pthread_mutex_lock(&state->lock);
 	LIST_REMOVE(waiter, in_table);
 	state->waiter_count--;
 	waiter->holder->owner.client->usage->waiters--;
-	TAILQ_REMOVE(&waiter->file->waiters, waiter, in_file);
 	pthread_mutex_unlock(&state->lock);
 	waiter->holder->waiters--;
 	free(waiter->former.items);
@@ -76,11 +80,17 @@ void waiters_drop_with_holder(struct state *state, struct held_file *file, struc
 	holder_free(state, holder);
 }
 
-static void remember(struct waiter *waiter, const struct lock_notice *notice)
+/* A lease's client asks again from time to time, and does not say when it has stopped waiting. */
+static void remember(const struct state *state, struct waiter *waiter,
+		     const struct lock_notice *notice)
 {
 	free(waiter->notice);
 	waiter->notice = memcpy(must_malloc(notice->length), notice->data, notice->length);
 	waiter->notice_length = notice->length;
+	if (!waiter->holder->leased)
+		return;
+	waiter->granted = false;
+	waiter->next_call = clock_now() + lease_period(state);
 }
 
 static enum lock_status enqueue(struct state *state, struct waiter *waiter)
@@ -100,7 +110,6 @@ static enum lock_status enqueue(struct state *state, struct waiter *waiter)
 	} else {
 		waiter->ticket = ++state->last_ticket;
 		LIST_INSERT_HEAD(&state->waiters, waiter, in_table);
-		TAILQ_INSERT_TAIL(&waiter->file->waiters, waiter, in_file);
 		client->usage->waiters++;
 		if (state->waiter_count++ == 0)
 			pthread_cond_signal(&state->wake_thread);
@@ -127,7 +136,7 @@ static enum lock_status wait_on(struct state *state, struct waiter *waiter,
 	if (deadlocked)
 		waiter_drop(state, waiter);
 	else
-		remember(waiter, notice);
+		remember(state, waiter, notice);
 	return deadlocked ? LOCK_DEADLOCK : LOCK_BLOCKED;
 }
 
@@ -151,7 +160,12 @@ enum lock_status waiter_add(struct state *state, struct held_file *file, struct 
 		free(waiter);
 		return status;
 	}
-	remember(waiter, notice);
+	remember(state, waiter, notice);
+
+	struct hash_shard *shard = lock_shown(state, file);
+
+	TAILQ_INSERT_TAIL(&file->waiters, waiter, in_file);
+	hash_unlock(shard);
 	holder->waiters++;
 	return LOCK_BLOCKED;
 }
@@ -237,13 +251,29 @@ static bool awaits_own_answer(const struct waiter *waiter)
 	return other != NULL;
 }
 
+static void tell_if_free(struct state *state, struct waiter *waiter)
+{
+	const struct lease_callbacks *callbacks = &state->config.leases.callbacks;
+	struct fsal_lock local = waiter->lock;
+	int32_t process;
+
+	if (fsal_find_conflict(waiter->holder->opened, &local, &process) == FSAL_OK &&
+	    local.type != FSAL_UNLOCKED)
+		return;
+	waiter->granted = true;
+	callbacks->lock_is_free(callbacks->context, lease_number(waiter->holder->leased->lease),
+				(struct lock_notice){ waiter->notice, waiter->notice_length });
+}
+
 static void try_to_grant(struct state *state, struct waiter *waiter)
 {
 	struct holder *holder = waiter->holder;
 	const struct holder *blocker = holder_blocking(waiter->file, holder, &waiter->lock);
 
 	note_blocker(state, waiter, blocker);
-	if (blocker || awaits_own_answer(waiter))
+	if (!blocker && holder->leased)
+		tell_if_free(state, waiter);
+	if (blocker || holder->leased || awaits_own_answer(waiter))
 		return;
 
 	waiter->former = ranges_within(&holder->ranges, &waiter->lock);
@@ -288,11 +318,17 @@ void waiters_poll(struct state *state, struct held_file *file, void *unused)
 {
 	(void)unused;
 	for (struct waiter *waiter = TAILQ_FIRST(&file->waiters), *next; waiter; waiter = next) {
+		struct holder *holder = waiter->holder;
+
 		next = TAILQ_NEXT(waiter, in_file);
-		if (waiter->granted)
+		if (holder->leased && (waiter->granted || clock_now() >= waiter->next_call)) {
+			waiter_drop(state, waiter);
+			holder_free_if_idle(state, holder);
+		} else if (waiter->granted) {
 			resend_grant(state, waiter);
-		else if (!waiter->blocker.client)
+		} else if (!waiter->blocker.client) {
 			try_to_grant(state, waiter);
+		}
 	}
 }
 
@@ -349,7 +385,7 @@ void locks_grant_answered(struct state *state, uint64_t ticket, const struct add
 
 	while (waiter && waiter->ticket != ticket)
 		waiter = TAILQ_NEXT(waiter, in_file);
-	if (waiter && waiter->granted &&
+	if (waiter && waiter->granted && !waiter->holder->leased &&
 	    (!from || address_same_host(from, &waiter->holder->owner.client->id.address)))
 		take_answer(state, waiter, answer);
 	file_table_release(state, file);

@@ -62,6 +62,15 @@ bool xdr_flag(XDR *xdr, bool *flag)
 	return true;
 }
 
+void xdr_put32_at(XDR *xdr, uint32_t position, uint32_t value)
+{
+	uint32_t end = xdr_getpos(xdr);
+
+	xdr_setpos(xdr, position);
+	xdr_put32(xdr, value);
+	xdr_setpos(xdr, end);
+}
+
 bool xdr_unused(XDR *xdr, unsigned words)
 {
 	while (words--)

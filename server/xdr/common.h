@@ -47,6 +47,25 @@ bool xdr_array_in_place(XDR *xdr, struct span *items, uint32_t size, uint32_t ma
 
 bool xdr_flag(XDR *xdr, bool *flag);
 
+/* These only encode, for a result that is written piece by piece. */
+static inline bool xdr_put32(XDR *xdr, uint32_t value)
+{
+	return xdr_uint32_t(xdr, &value);
+}
+
+static inline bool xdr_put64(XDR *xdr, uint64_t value)
+{
+	return xdr_uint64_t(xdr, &value);
+}
+
+static inline bool xdr_put_span(XDR *xdr, struct span span)
+{
+	return xdr_span(xdr, &span, UINT32_MAX);
+}
+
+/* Encodes a word at an earlier position, and leaves the stream where it is. */
+void xdr_put32_at(XDR *xdr, uint32_t position, uint32_t value);
+
 /* Encodes `words` zeros, or skips that many words when decoding. */
 bool xdr_unused(XDR *xdr, unsigned words);
 

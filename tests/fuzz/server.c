@@ -148,7 +148,7 @@ static struct ops_request request_from_ash(void)
 	static struct address ash;
 
 	address_parse("203.0.113.1", &ash);
-	return (struct ops_request){ server.ops, { &ash, .flavor = EXPORT_AUTH_SYS } };
+	return (struct ops_request){ server.ops, .caller = { &ash, .flavor = EXPORT_AUTH_SYS } };
 }
 
 static enum fsal_error verify(const struct handle *handle, struct ops_object *object)

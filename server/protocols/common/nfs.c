@@ -11,6 +11,11 @@
 
 static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
 
+enum {
+	/* A longer READ goes to a worker, so that the loop's other connections do not wait. */
+	LOOP_READ_MAX = 64 * 1024
+};
+
 static bool move_call(void *call, uint64_t disk)
 {
 	struct rpc_call *rpc = call;
@@ -64,14 +69,15 @@ void nfs_plan_path(struct rpc_call *rpc, struct span path)
 	free(tidy);
 }
 
-enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *granted)
+enum fsal_error nfs_access(const struct ops_request *request, struct ops_object *object,
+			   uint32_t asked, uint32_t *granted)
 {
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_READ);
+	enum fsal_error error = ops_verify(request, object, EXPORT_TO_READ);
 
 	if (error)
 		return error;
 
-	bool directory = call->object.file.attr.type == FSAL_DIRECTORY;
+	bool directory = object->file.attr.type == FSAL_DIRECTORY;
 	uint32_t writing = ACCESS3_MODIFY | ACCESS3_EXTEND | (directory ? ACCESS3_DELETE : 0);
 	uint32_t executing = directory ? ACCESS3_LOOKUP : ACCESS3_EXECUTE;
 	struct ops_rights rights = {
@@ -80,7 +86,7 @@ enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *gran
 		.execute = asked & (directory ? executing | writing : executing),
 	};
 
-	error = ops_access(&call->request, &call->object, &rights);
+	error = ops_access(request, object, &rights);
 
 	/* A directory cannot be changed without the right to search it. */
 	if (directory && !rights.execute)
@@ -88,6 +94,38 @@ enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *gran
 	*granted = asked & ((rights.read ? ACCESS3_READ : 0) | (rights.write ? writing : 0) |
 			    (rights.execute ? executing : 0));
 	return error;
+}
+
+/* False if the data must be copied after all. Copying also finds the cause of any error. */
+static bool read_by_splice(struct rpc_call *rpc, const struct ops_request *request,
+			   struct ops_object *file, uint32_t offset, struct ops_reading *reading)
+{
+	if (!rpc_splice_payload(rpc, offset))
+		return false;
+
+	struct ops_reading piped = { reading->offset, reading->length, .pipe = rpc->splice.into };
+
+	if (ops_read(request, file, &piped) != FSAL_OK) {
+		rpc_splice_close(&rpc->splice);
+		return false;
+	}
+	rpc->splice.length = (uint32_t)piped.length;
+	reading->length = piped.length;
+	reading->at_end = piped.at_end;
+	return true;
+}
+
+enum fsal_error nfs_read(struct rpc_call *rpc, const struct ops_request *request,
+			 struct ops_object *file, uint32_t offset, bool may_splice,
+			 struct ops_reading *reading)
+{
+	bool is_long = reading->length > LOOP_READ_MAX && file->file.attr.size > LOOP_READ_MAX;
+
+	if (is_long && rpc->nowait)
+		return FSAL_WOULD_BLOCK;
+	if (is_long && may_splice && read_by_splice(rpc, request, file, offset, reading))
+		return FSAL_OK;
+	return ops_read(request, file, reading);
 }
 
 /* The second may be on another disk, which the call must not wait for only to fail afterwards. */
@@ -126,15 +164,12 @@ uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_ob
 	return *status_in_result;
 }
 
-/* A retry gets its first reply only if the exports still admit the caller. */
-static enum fsal_error check_replay(struct nfs_call *call)
+enum fsal_error nfs_check_replay(const struct rpc_call *rpc, const struct ops_request *request,
+				 struct ops_object *object, enum export_purpose purpose)
 {
-	enum export_purpose purpose = rpc_changes(call->rpc) ? EXPORT_TO_CHANGE : EXPORT_TO_PROBE;
-	enum fsal_error error = ops_check(&call->request, &call->object, purpose);
+	enum fsal_error error = ops_check(request, object, purpose);
 
-	return error || !call->rpc->cached.restored
-		       ? error
-		       : ops_sync_volume(&call->request, &call->object);
+	return error || !rpc->cached.restored ? error : ops_sync_volume(request, object);
 }
 
 static enum rpc_outcome serve(struct nfs_call *call)
@@ -146,7 +181,9 @@ static enum rpc_outcome serve(struct nfs_call *call)
 	if (rpc->refused)
 		*status = dialect->status(FSAL_TRY_LATER);
 	else if (rpc->replaying)
-		*status = dialect->status(check_replay(call));
+		*status = dialect->status(
+			nfs_check_replay(rpc, &call->request, &call->object,
+					 rpc_changes(rpc) ? EXPORT_TO_CHANGE : EXPORT_TO_PROBE));
 	else
 		*status = rpc->procedure->handler(call, rpc->args, rpc->result);
 	if (*status == STATUS_WOULD_BLOCK)
@@ -181,7 +218,7 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 
 	call.rpc = rpc;
 	call.dialect = dialect;
-	call.request = (struct ops_request){ rpc->offer->state, nfs_caller_of(rpc) };
+	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc) };
 	ops_object_init(&call.other, (struct ops_bytes){ 0 });
 	if (rpc->progress)
 		resume(&call);

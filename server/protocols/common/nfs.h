@@ -34,8 +34,9 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 /* Part of the plan of a call that names a path. Symbolic links may yet lead it to another disk. */
 void nfs_plan_path(struct rpc_call *rpc, struct span path);
 
-/* ACCESS, with the bits of NFSv3. It includes the access check of the call's object. */
-enum fsal_error nfs_access(struct nfs_call *call, uint32_t asked, uint32_t *granted);
+/* ACCESS, with the bits of NFSv3. It includes the access check of the object. */
+enum fsal_error nfs_access(const struct ops_request *request, struct ops_object *object,
+			   uint32_t asked, uint32_t *granted);
 
 /* The access check of RENAME and LINK, which makes `second` the call's other object. */
 enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second);
@@ -47,6 +48,18 @@ enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second);
  */
 uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_object *first,
 			   struct ops_object *second);
+
+/* For a retry that the cache has recognised: it gets its reply only if this gives FSAL_OK. */
+enum fsal_error nfs_check_replay(const struct rpc_call *rpc, const struct ops_request *request,
+				 struct ops_object *object, enum export_purpose purpose);
+
+/*
+ * Reads the data of a reply, which begins `offset` bytes into the result. Long data is spliced if
+ * `may_splice` allows it, and never read under `nowait`.
+ */
+enum fsal_error nfs_read(struct rpc_call *rpc, const struct ops_request *request,
+			 struct ops_object *file, uint32_t offset, bool may_splice,
+			 struct ops_reading *reading);
 
 /* READLINK's plan. */
 bool nfs_plan_link(struct rpc_call *rpc);

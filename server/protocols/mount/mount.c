@@ -49,7 +49,7 @@ struct mounted {
 
 static enum fsal_error follow(struct rpc_call *call, struct span path, struct mounted *mounted)
 {
-	struct ops_request request = { mountd_of(call)->ops, nfs_caller_of(call) };
+	struct ops_request request = { mountd_of(call)->ops, .caller = nfs_caller_of(call) };
 	struct ops_object directory;
 
 	request.caller.flavor = EXPORT_AUTH_NONE; /* so that no user's groups are looked up */

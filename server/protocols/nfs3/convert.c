@@ -57,6 +57,8 @@ uint32_t nfs3_status(enum fsal_error error)
 	case FSAL_XDEV:
 		return NFS3ERR_XDEV;
 	case FSAL_OTHER_VOLUME:
+	case FSAL_NOXATTR:
+	case FSAL_XATTR2BIG:
 		break;
 	}
 	return NFS3ERR_SERVERFAULT;

@@ -2,8 +2,6 @@
 #include "server/protocols/nfs3/internal.h"
 
 enum {
-	/* A longer READ goes to a worker, so that the loop's other connections do not wait. */
-	LOOP_READ_MAX = 64 * 1024,
 	PREFERRED_MULTIPLE = 4096,
 	PREFERRED_LISTING = 64 * 1024,
 };
@@ -36,7 +34,8 @@ uint32_t nfs3_lookup(struct nfs_call *call, const struct diropargs3 *args, struc
 
 uint32_t nfs3_access(struct nfs_call *call, const struct access3args *args, struct access3res *res)
 {
-	enum fsal_error error = nfs_access(call, args->access, &res->access);
+	enum fsal_error error =
+		nfs_access(&call->request, &call->object, args->access, &res->access);
 
 	res->attributes = nfs3_post_op(&call->object);
 	return nfs3_status(error);
@@ -56,26 +55,6 @@ uint32_t nfs3_readlink(struct nfs_call *call, const struct nfs_fh3 *args, struct
 	return nfs3_status(error);
 }
 
-/* False if the data must be copied after all. Copying also finds the cause of any error. */
-static bool read_by_splice(struct nfs_call *call, struct ops_reading *reading)
-{
-	struct rpc_splice *splice = &call->rpc->splice;
-
-	if (!rpc_splice_payload(call->rpc, READ3RES_SIZE))
-		return false;
-
-	struct ops_reading piped = { reading->offset, reading->length, .pipe = splice->into };
-
-	if (ops_read(&call->request, &call->object, &piped) != FSAL_OK) {
-		rpc_splice_close(splice);
-		return false;
-	}
-	splice->length = (uint32_t)piped.length;
-	reading->length = piped.length;
-	reading->at_end = piped.at_end;
-	return true;
-}
-
 uint32_t nfs3_read(struct nfs_call *call, const struct read3args *args, struct read3res *res)
 {
 	struct ops_object *file = &call->object;
@@ -85,13 +64,7 @@ uint32_t nfs3_read(struct nfs_call *call, const struct read3args *args, struct r
 
 	if (error)
 		return nfs3_status(error);
-
-	bool is_long = reading.length > LOOP_READ_MAX && file->file.attr.size > LOOP_READ_MAX;
-
-	if (is_long && call->rpc->nowait)
-		return STATUS_WOULD_BLOCK;
-	if (!is_long || !read_by_splice(call, &reading))
-		error = ops_read(&call->request, file, &reading);
+	error = nfs_read(call->rpc, &call->request, file, READ3RES_SIZE, true, &reading);
 	res->attributes = nfs3_post_op(file);
 	res->count = (uint32_t)reading.length;
 	res->eof = reading.at_end;

@@ -32,7 +32,8 @@ static uint32_t setacl(struct nfs_call *call, const struct setacl2args *args, st
 static uint32_t check_access(struct nfs_call *call, const struct getacl2args *args,
 			     struct access2res *res)
 {
-	return attrstat(call, nfs_access(call, args->mask, &res->access), &res->head);
+	return attrstat(call, nfs_access(&call->request, &call->object, args->mask, &res->access),
+			&res->head);
 }
 
 static const struct rpc_procedure procedures[] = {

@@ -42,6 +42,7 @@ static uint32_t status_of(enum lock_status status)
 		[LOCK_DEADLOCK] = NLM4_DEADLCK,
 		[LOCK_IN_GRACE] = LCK_DENIED_GRACE_PERIOD,
 		[LOCK_TRY_LATER] = LCK_DENIED_GRACE_PERIOD,
+		[LOCK_GONE] = NLM4_FAILED,
 		[LOCK_NO_ROOM] = LCK_DENIED_NOLOCKS,
 		[LOCK_READ_ONLY] = NLM4_ROFS,
 		[LOCK_FAILED] = NLM4_FAILED,
@@ -65,7 +66,7 @@ static enum fsal_error read_client(const struct rpc_call *rpc, struct span name,
 static bool begin(struct lock_call *call, const struct nlm_subject *subject, enum ops_lock_use use)
 {
 	struct rpc_call *rpc = call->rpc;
-	struct ops_request request = { lockd_of(rpc)->ops, nfs_caller_of(rpc) };
+	struct ops_request request = { lockd_of(rpc)->ops, .caller = nfs_caller_of(rpc) };
 
 	call->res->cookie = subject->cookie;
 	ops_object_init(&call->file, span_bytes(subject->handle));

@@ -99,7 +99,7 @@ static void plan(struct rpc_call *call)
 }
 
 /* clang-format off */
-const struct rpc_program nlm_program_v1 = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, run, plan };
-const struct rpc_program nlm_program_v3 = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), run, plan };
-const struct rpc_program nlm_program_v4 = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), run, plan };
+const struct rpc_program nlm_program_v1 = { "nlm1", NLM_PROGRAM, 1, narrow, NLM_GRANTED_RES + 1, .run = run, plan };
+const struct rpc_program nlm_program_v3 = { "nlm3", NLM_PROGRAM, 3, narrow, COUNT_OF(narrow), .run = run, plan };
+const struct rpc_program nlm_program_v4 = { "nlm4", NLM_PROGRAM, 4, wide, COUNT_OF(wide), .run = run, plan };
 /* clang-format on */

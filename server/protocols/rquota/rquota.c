@@ -55,7 +55,7 @@ static struct getquota_rslt result_for(const struct fsal_quota *quota)
 static enum rpc_outcome getquota(struct rpc_call *call, const struct getquota_args *args,
 				 struct getquota_rslt *res)
 {
-	struct ops_request request = { call->offer->state, nfs_caller_of(call) };
+	struct ops_request request = { call->offer->state, .caller = nfs_caller_of(call) };
 	struct fsal_quota quota;
 	enum fsal_error error =
 		args->type > RQUOTA_GROUP

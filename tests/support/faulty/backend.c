@@ -195,6 +195,18 @@ PLAIN(lock, (OPENED, const struct fsal_lock *lock),
       opened->volume, inner_open_file(opened), lock)
 PLAIN(find_conflict, (OPENED, struct fsal_lock *lock, int32_t *process),
       opened->volume, inner_open_file(opened), lock, process)
+PLAIN(get_xattr, (CONTEXT, FILE_(file), const char *name, void *value, size_t *length),
+      file->volume, context, inner_file(file), name, value, length)
+PLAIN(list_xattrs, (CONTEXT, FILE_(file), char names[FSAL_XATTR_SIZE_MAX], size_t *length),
+      file->volume, context, inner_file(file), names, length)
+PLAIN(set_xattr, (CONTEXT, FILE_(file), const struct fsal_new_xattr *xattr),
+      file->volume, context, inner_file(file), xattr)
+PLAIN(seek, (OPENED, bool for_hole, uint64_t *offset),
+      opened->volume, inner_open_file(opened), for_hole, offset)
+PLAIN(allocate, (CONTEXT, OPENED, uint64_t offset, uint64_t length, bool punch_hole),
+      opened->volume, context, inner_open_file(opened), offset, length, punch_hole)
+PLAIN(copy, (CONTEXT, struct fsal_open_file *from, OPENED, struct fsal_copy *copy),
+      opened->volume, context, inner_open_file(from), inner_open_file(opened), copy)
 /* clang-format on */
 
 static void faulty_free(struct fsal_backend *base)
@@ -382,6 +394,23 @@ static enum fsal_error faulty_open_private(struct fsal_file *file, unsigned mode
 	return wrap_open_file(file, inner, error, opened);
 }
 
+static enum fsal_error faulty_open_delegated(struct fsal_file *file, struct fsal_open_file **opened)
+{
+	struct fsal_open_file *inner = NULL;
+	enum fsal_error error =
+		FORWARD(on_volume(file->volume), open_delegated, inner_file(file), &inner);
+
+	return wrap_open_file(file, inner, error, opened);
+}
+
+static bool faulty_is_recalled(struct fsal_open_file *opened)
+{
+	bool is;
+
+	FORWARD_SURE(is =, on_volume(opened->volume), is_recalled, inner_open_file(opened));
+	return is;
+}
+
 static void faulty_close(struct fsal_open_file *opened)
 {
 	FORWARD_SURE(, on_volume(opened->volume), close, inner_open_file(opened));
@@ -396,7 +425,7 @@ struct fsal_backend *faulty_wrap(struct fsal_backend *inner, struct faulty_rules
 {
 	struct faulty_backend *backend = allocate(sizeof(*backend));
 
-	_Static_assert(FAULTY_OPERATIONS == 39, "each operation needs a row here");
+	_Static_assert(FAULTY_OPERATIONS == 47, "each operation needs a row here");
 	/* clang-format off */
 	backend->operations = (struct fsal_operations){
 		ROW(free), ROW(can_act_as), ROW(act_as_self), ROW(is_mount_point),
@@ -406,7 +435,8 @@ struct fsal_backend *faulty_wrap(struct fsal_backend *inner, struct faulty_rules
 		ROW(lookup), ROW(path), ROW(make), ROW(remove), ROW(rename), ROW(link), ROW(list),
 		ROW(may_open), ROW(open), ROW(open_private), ROW(close), ROW(read), ROW(write),
 		ROW(read_to_pipe), ROW(lock), ROW(find_conflict), ROW(get_acl), ROW(set_acls),
-		ROW(quota), ROW(stats),
+		ROW(get_xattr), ROW(list_xattrs), ROW(set_xattr), ROW(seek), ROW(allocate), ROW(copy),
+		ROW(open_delegated), ROW(is_recalled), ROW(quota), ROW(stats),
 	};
 	/* clang-format on */
 	backend->base.operations = &backend->operations;

@@ -11,12 +11,9 @@ void start_locks(void (*grant)(void *context, const struct state_client_id *clie
 	capture_log();
 	serve(FSAL_ID_KERNEL);
 	ck_assert(state_dir_open(&state, "../locks"));
-	locks = state_new(&(struct state_config){ &state,
-						  backend,
-						  "boot",
-						  .grace_seconds = 1,
+	locks = state_new(&(struct state_config){ &state, backend, "boot", .grace_seconds = 1,
 						  LOCK_HOLDERS_MAX,
-						  { .grant = grant } });
+						  .callbacks = { .grant = grant } });
 	ck_assert(locks && state_start(locks));
 }
 

@@ -74,7 +74,8 @@ static void start(void)
 	export_with("rw");
 
 	client = address_loopback(true, 0);
-	request = (struct ops_request){ server.ops, { &client, .flavor = EXPORT_AUTH_SYS } };
+	request = (struct ops_request){ server.ops,
+					.caller = { &client, .flavor = EXPORT_AUTH_SYS } };
 	ck_assert_int_eq(ops_mount(&request, TEXT(served), &root), FSAL_OK);
 	ck_assert_int_eq(ops_lookup(&request, &root, TEXT("file"), &file), FSAL_OK);
 	checks = finds = syncs = 0;

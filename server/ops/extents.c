@@ -1,0 +1,98 @@
+/* Holes, reserved space and copies. */
+#include <stdlib.h>
+
+#include "server/base/memory.h"
+#include "server/ops/internal.h"
+
+enum {
+	COPY_BUFFER = 256 * 1024
+};
+
+enum fsal_error ops_seek(const struct ops_request *request, struct ops_object *file, bool for_hole,
+			 uint64_t *offset)
+{
+	struct fsal_open_file *opened;
+	enum fsal_error error = ops_break_delegations(request, file, SHARE_READ);
+
+	if (!error)
+		error = ops_open_data(request, file, FSAL_READING, &opened);
+	if (error)
+		return error;
+	error = fsal_seek(opened, for_hole, offset);
+	ops_close_data(file, opened);
+	return error;
+}
+
+static enum fsal_error open_to_write(const struct pending_change *pending)
+{
+	struct ops_object *file = pending->object;
+
+	if (pending->error || file->written)
+		return pending->error;
+	return ops_open_data(pending->request, file, FSAL_WRITING, &file->written);
+}
+
+enum fsal_error ops_allocate(const struct ops_request *request, struct ops_object *file,
+			     uint64_t offset, uint64_t length, bool punch_hole)
+{
+	struct fsal_context context = context_for(request, file);
+	struct ops_change unused;
+	struct pending_change pending = ops_begin_change(request, file, &unused);
+	enum fsal_error error = open_to_write(&pending);
+
+	if (!error)
+		error = fsal_allocate(&context, file->written, offset, length, punch_hole);
+	ops_end_change(&pending, error);
+	if (!error)
+		mark_changed(file);
+	return error;
+}
+
+/* What has been copied counts, even if an error follows. */
+static enum fsal_error copy_by_reading(const struct fsal_context *context,
+				       struct fsal_open_file *from, struct fsal_open_file *to,
+				       struct fsal_copy *copy)
+{
+	void *buffer = must_malloc(COPY_BUFFER);
+	enum fsal_error error = FSAL_OK;
+	uint64_t done = 0;
+
+	for (size_t length = 1; !error && length && done < copy->length;
+	     done += error ? 0 : length) {
+		length = copy->length - done < COPY_BUFFER ? (size_t)(copy->length - done)
+							   : COPY_BUFFER;
+		error = fsal_read(context, from, copy->from_offset + done, buffer, &length);
+		if (!error)
+			error = fsal_write(context, to, copy->to_offset + done, buffer, &length);
+	}
+	free(buffer);
+	copy->length = done;
+	return done ? FSAL_OK : error;
+}
+
+enum fsal_error ops_copy(const struct ops_request *request, struct ops_object *from,
+			 struct ops_object *to, struct fsal_copy *copy)
+{
+	struct fsal_context context = context_for(request, to);
+	struct fsal_open_file *source;
+	enum fsal_error error = ops_break_delegations(request, from, SHARE_READ);
+
+	if (!error)
+		error = ops_open_data(request, from, FSAL_READING, &source);
+	if (error)
+		return error;
+
+	struct ops_change unused;
+	struct pending_change pending = ops_begin_change(request, to, &unused);
+
+	error = open_to_write(&pending);
+	if (!error)
+		error = fsal_copy(&context, source, to->written, copy);
+	if (!copy->clone && to->written && (error == FSAL_XDEV || error == FSAL_NOTSUPP))
+		error = copy_by_reading(&context, source, to->written, copy);
+	ops_end_change(&pending, error);
+	ops_close_data(from, source);
+	if (!error)
+		mark_changed(to);
+	return error;
+}

@@ -1,0 +1,215 @@
+/* The table of clients, and which of them a name stands for. */
+#include "server/protocols/nfs4/clients.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/exports/ways.h"
+
+struct principal nfs4_principal_of(const struct rpc_call *rpc)
+{
+	return (struct principal){ rpc->flavor->number, rpc->caller.uid,
+				   address_is_reserved_port(&rpc->peer) };
+}
+
+bool nfs4_same_principal(struct principal a, struct principal b)
+{
+	return a.flavor == b.flavor && a.uid == b.uid && a.reserved_port == b.reserved_port;
+}
+
+uint64_t nfs4_clientid(const struct nfs4_client *client)
+{
+	return (uint64_t)client->server->boot << 32 | lease_number(client->lease);
+}
+
+void nfs4_client_hold(struct nfs4_client *client)
+{
+	client->references++;
+}
+
+void nfs4_client_release(struct nfs4_client *client)
+{
+	if (!client || --client->references)
+		return;
+	lease_release(client->lease);
+	pthread_mutex_destroy(&client->lock);
+	free(client);
+}
+
+struct nfs4_client *nfs4_client_numbered(struct nfs4_server *server, uint32_t number)
+{
+	struct hash_shard *shard = hash_lock(&server->clients, number);
+	struct nfs4_client *client = (struct nfs4_client *)hash_first(shard, number);
+
+	if (client && lease_has_ended(client->lease))
+		client = NULL;
+	if (client)
+		nfs4_client_hold(client);
+	hash_unlock(shard);
+	return client;
+}
+
+struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, uint64_t clientid,
+					uint32_t minor_version)
+{
+	struct nfs4_client *client = clientid >> 32 == server->boot
+					     ? nfs4_client_numbered(server, (uint32_t)clientid)
+					     : NULL;
+
+	if (!client || !lease_identity(client->lease)->minor_version == !minor_version)
+		return client;
+	nfs4_client_release(client);
+	return NULL;
+}
+
+struct nfs4_client *nfs4_client_remove(struct nfs4_server *server, uint32_t number)
+{
+	pthread_mutex_lock(&server->identities);
+
+	struct hash_shard *shard = hash_lock(&server->clients, number);
+	struct nfs4_client *client = (struct nfs4_client *)hash_first(shard, number);
+
+	if (client)
+		hash_remove_locked(shard, &client->by_number);
+	hash_unlock(shard);
+	if (client)
+		hash_remove(&server->clients_by_name, &client->by_name);
+	pthread_mutex_unlock(&server->identities);
+	return client;
+}
+
+/* Version 4.0 has names of its own (RFC 8881, 2.4.1). The digests are stored, so this is fixed. */
+static struct lease_identity identity_of(const struct rpc_call *rpc,
+					 const struct client_owner4 *owner, uint32_t minor_version)
+{
+	XXH128_hash_t digest =
+		XXH3_128bits_withSeed(owner->id.data, owner->id.length, minor_version > 0);
+
+	return (struct lease_identity){ { digest.low64, digest.high64 },
+					rpc->peer,
+					.minor_version = minor_version };
+}
+
+/*
+ * Cloned machines share a name. If each were taken for the other after a restart, they would end
+ * each other's state for ever. So another verifier at another address is another client. If it is
+ * the same machine after all, its earlier lease just lapses.
+ */
+static struct namesakes find_namesakes(struct nfs4_server *server,
+				       const struct lease_identity *identity, uint64_t verifier)
+{
+	struct hash_shard *shard = hash_lock(&server->clients_by_name, identity->digest[0]);
+	struct namesakes found = { 0 };
+
+	for (struct hash_entry *entry = hash_first(shard, identity->digest[0]); entry;
+	     entry = hash_next(entry)) {
+		struct nfs4_client *client = CONTAINER_OF(entry, struct nfs4_client, by_name);
+		const struct lease_identity *other = lease_identity(client->lease);
+		struct nfs4_client **place =
+			client->confirmed_at ? &found.confirmed : &found.unconfirmed;
+
+		if (other->digest[1] != identity->digest[1] || lease_has_ended(client->lease))
+			continue;
+		if (client->verifier == verifier ||
+		    (!*place && address_same_host(&other->address, &identity->address)))
+			*place = client;
+		else if (!address_same_host(&other->address, &identity->address) &&
+			 nfs4_client_is_in_use(client))
+			log_limited("%s and %s both call themselves %s over NFSv4: unless that is "
+				    "one machine, give each a host name of its own",
+				    address_show(&other->address).text,
+				    address_show(&identity->address).text, other->name);
+	}
+	hash_unlock(shard);
+	return found;
+}
+
+struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_call *rpc,
+				   const struct client_owner4 *owner, uint32_t minor_version)
+{
+	struct lease_identity identity = identity_of(rpc, owner, minor_version);
+
+	return find_namesakes(server, &identity, owner->verifier);
+}
+
+struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc_call *rpc,
+				    const struct client_owner4 *owner, uint32_t minor_version)
+{
+	struct lease_identity identity = identity_of(rpc, owner, minor_version);
+	struct span shown = rpc->caller.machine.length ? rpc->caller.machine : owner->id;
+	char name[STATE_NAME_MAX + 1];
+
+	snprintf(name, sizeof(name), "%.*s", (int)shown.length, (const char *)shown.data);
+	identity.name = name;
+
+	struct lease *lease = lease_new(server->config.state, &identity);
+
+	if (!lease)
+		return NULL;
+
+	struct nfs4_client *client = must_malloc(sizeof(*client));
+
+	*client = (struct nfs4_client){
+		.references = 1,
+		.server = server,
+		.lease = lease,
+		.verifier = owner->verifier,
+		.principal = nfs4_principal_of(rpc),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	STAILQ_INIT(&client->callbacks);
+	hash_add(&server->clients_by_name, &client->by_name, identity.digest[0]);
+	hash_add(&server->clients, &client->by_number, lease_number(lease));
+	return client;
+}
+
+bool nfs4_client_is_in_use(const struct nfs4_client *client)
+{
+	const struct lease *lease = client->lease;
+
+	return !lease_has_lapsed(lease) &&
+	       (lease_usage(lease, RESOURCE_SESSIONS) || lease_usage(lease, RESOURCE_OPENS) ||
+		lease_usage(lease, RESOURCE_DELEGATIONS));
+}
+
+bool nfs4_client_confirm(struct nfs4_client *client)
+{
+	struct nfs4_client *former =
+		find_namesakes(client->server, lease_identity(client->lease), client->verifier)
+			.confirmed;
+
+	if (former && !nfs4_same_principal(former->principal, client->principal) &&
+	    nfs4_client_is_in_use(former))
+		return false;
+	if (former)
+		lease_end(former->lease);
+	lease_confirm(client->lease);
+	client->confirmed_at = clock_now();
+	return true;
+}
+
+/* A stranger must not be able to use up the clients and sessions that others need. */
+bool nfs4_admits(const struct nfs4_server *server, const struct ops_request *request)
+{
+	if (exports_relation(server->config.exports, request->caller.address, "/"))
+		return true;
+	exports_refuse_stranger(server->config.exports, &request->caller);
+	return false;
+}
+
+void nfs4_client_note_export(struct nfs4_client *client, const char *path)
+{
+	for (size_t i = 0; i < CLIENT_EXPORTS_MAX; i++) {
+		const char *known = client->exports[i];
+
+		if (!known && atomic_compare_exchange_strong(&client->exports[i], &known, path))
+			return;
+		if (known == path || strcmp(known, path) == 0)
+			return;
+	}
+}

@@ -1,0 +1,126 @@
+/* Version 4.0 numbers each owner's calls, and the last one may be sent again: RFC 7530, 9.1.7. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/protocols/nfs4/compound.h"
+
+struct last_reply {
+	uint32_t operation;
+	uint32_t status;
+	struct handle current; /* which an OPEN changes */
+	uint32_t length;
+	uint8_t result[];
+};
+
+static bool uses_up_seqid(uint32_t status)
+{
+	switch (status) {
+	case NFS4ERR_STALE_CLIENTID:
+	case NFS4ERR_STALE_STATEID:
+	case NFS4ERR_BAD_STATEID:
+	case NFS4ERR_BAD_SEQID:
+	case NFS4ERR_BADXDR:
+	case NFS4ERR_RESOURCE:
+	case NFS4ERR_NOFILEHANDLE:
+		return false;
+	default:
+		return true;
+	}
+}
+
+static void remember(const struct compound *compound, struct lease_owner *owner, uint32_t start,
+		     uint32_t status)
+{
+	uint32_t length =
+		!status || compound->has_error_body ? xdr_getpos(compound->reply) - start : 0;
+	struct last_reply *last = must_malloc(sizeof(*last) + length);
+
+	*last = (struct last_reply){ compound->running.operation, status,
+				     compound->current.object.handle, length };
+	memcpy(last->result, (const uint8_t *)rpc_payload(compound->rpc, 0) + start, length);
+	free(owner->last_reply);
+	owner->last_reply = last;
+}
+
+static uint32_t replay(struct compound *compound, const struct last_reply *last)
+{
+	enum fsal_error error = FSAL_OK;
+	struct ops_place opened;
+
+	if (!last || last->operation != compound->running.operation)
+		return NFS4ERR_BAD_SEQID;
+	if (last->operation == OP_OPEN && !last->status) {
+		ops_place_init(&opened);
+		error = ops_place_of_handle(
+			&compound->request,
+			(struct ops_bytes){ last->current.bytes, last->current.length }, &opened);
+		nfs4_set_current(compound, &opened);
+	}
+	if (error)
+		return nfs4_status(error);
+	xdr_opaque(compound->reply, (char *)last->result, last->length);
+	compound->has_error_body = last->status && last->length;
+	return last->status;
+}
+
+/* An OPEN by an owner that has not been confirmed starts it afresh (RFC 7530, 16.18.5). */
+static void forget_unconfirmed(const struct compound *compound, struct lease_owner *owner)
+{
+	struct holding *open = holding_find(state_of(compound), owner->unconfirmed_open);
+
+	if (open)
+		holding_end(open);
+	holding_release(open);
+	owner->unconfirmed_open = 0;
+	owner->has_seqid = false;
+}
+
+static uint32_t take_turn(struct compound *compound, struct lease_owner *owner, uint32_t seqid,
+			  owner_step *step, void *context)
+{
+	uint32_t start = xdr_getpos(compound->reply);
+
+	if (!owner->confirmed && compound->running.operation == OP_OPEN)
+		forget_unconfirmed(compound, owner);
+	if (owner->has_seqid && seqid == owner->seqid)
+		return replay(compound, owner->last_reply);
+	if (owner->has_seqid && seqid != owner->seqid + 1)
+		return NFS4ERR_BAD_SEQID;
+
+	uint32_t status = step(compound, context);
+
+	if (uses_up_seqid(status)) {
+		owner->seqid = seqid;
+		owner->has_seqid = true;
+		remember(compound, owner, start, status);
+	}
+	return status;
+}
+
+uint32_t nfs4_in_sequence(struct compound *compound, struct lease_owner *owner, uint32_t seqid,
+			  owner_step *step, void *context)
+{
+	if (compound->minor_version)
+		return step(compound, context);
+	pthread_mutex_lock(&owner->turn);
+
+	uint32_t status = take_turn(compound, owner, seqid, step, context);
+
+	pthread_mutex_unlock(&owner->turn);
+	return status;
+}
+
+uint32_t nfs4_in_new_sequence(struct compound *compound, struct lease_owner *owner, uint32_t seqid,
+			      owner_step *step, void *context)
+{
+	if (compound->minor_version)
+		return step(compound, context);
+	pthread_mutex_lock(&owner->turn);
+	owner->has_seqid = false;
+
+	uint32_t status = take_turn(compound, owner, seqid, step, context);
+
+	pthread_mutex_unlock(&owner->turn);
+	return status;
+}

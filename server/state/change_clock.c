@@ -1,0 +1,97 @@
+/* Noticing when the clock goes back, also between two runs, as on a machine with no battery. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/clock.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/base/state_file.h"
+#include "server/base/text.h"
+#include "server/state/change_table.h"
+
+#define CLOCK_FILE "nfs4-clock"
+
+/* The two clocks are not read at the same moment, so a smaller step cannot be told from none. */
+#define LEAST_STEP (50 * NS_PER_MS)
+
+enum {
+	FILE_VERSION = 1
+};
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return time_in_ns(now);
+}
+
+/* The real time is read last, so that a delay in between never looks like a step back. */
+uint64_t change_clock_now(struct change_table *table)
+{
+	uint64_t known = table->clock_base;
+	uint64_t monotonic = read_clock(CLOCK_MONOTONIC_COARSE);
+	uint64_t real = read_clock(CLOCK_REALTIME_COARSE);
+	int64_t step = (int64_t)(real - monotonic - known);
+
+	if (llabs(step) < (int64_t)LEAST_STEP || read_clock(CLOCK_MONOTONIC_COARSE) != monotonic)
+		return real;
+
+	/* Threads that race here each add the step, which only moves the values further on. */
+	if (step < 0)
+		table->offset += (uint64_t)-step + LEAST_STEP;
+	table->clock_base = real - monotonic;
+	return real;
+}
+
+static bool read_body(char *body, uint64_t *offset, uint64_t *latest)
+{
+	const char *first = strsep(&body, "\n");
+	const char *second = strsep(&body, "\n");
+
+	return second && text_to_number(first, offset) && text_to_number(second, latest);
+}
+
+bool change_clock_load(struct change_table *table, const struct state_config *config)
+{
+	uint64_t offset = 0;
+	uint64_t latest = 0;
+
+	if (state_dir_has(config->state_dir, CLOCK_FILE)) {
+		char *body =
+			state_file_read_advising(config->state_dir, CLOCK_FILE, FILE_VERSION,
+						 "remove it, and mount again on NFSv4 clients");
+		bool sound = body && read_body(body, &offset, &latest);
+
+		if (body && !sound)
+			log_error("%s/" CLOCK_FILE " is not understood: remove it",
+				  config->state_dir->path);
+		free(body);
+		if (!sound)
+			return false;
+	}
+	table->started = read_clock(CLOCK_REALTIME);
+	table->clock_base = table->started - read_clock(CLOCK_MONOTONIC);
+	table->stored_offset = offset;
+	table->offset =
+		offset + (latest > table->started ? latest - table->started + LEAST_STEP : 0);
+	return true;
+}
+
+void change_clock_store(struct change_table *table, const struct state_config *config, bool closing)
+{
+	change_clock_now(table);
+
+	uint64_t offset = table->offset;
+
+	if (!table->used || (offset == table->stored_offset && !closing))
+		return;
+
+	char *body = must_format("%" PRIu64 "\n%" PRIu64 "\n", offset, read_clock(CLOCK_REALTIME));
+
+	fsal_act_as_self(config->backend);
+	if (state_file_write(config->state_dir, CLOCK_FILE, FILE_VERSION, body))
+		table->stored_offset = offset;
+	free(body);
+}

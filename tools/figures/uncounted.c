@@ -33,15 +33,23 @@ void meter_finish(const struct rpc_call *call)
 	(void)call;
 }
 
-struct meter *meter_new_for(const struct rpc_program *program)
+void meter_add(struct meter *meters, uint32_t number, uint64_t running_ns, bool failed)
 {
-	(void)program;
+	(void)meters;
+	(void)number;
+	(void)running_ns;
+	(void)failed;
+}
+
+struct meter *meter_new(uint32_t count)
+{
+	(void)count;
 	return NULL;
 }
 
-struct procedure_stats meter_read(const struct rpc_offer *offer, uint32_t procedure)
+struct procedure_stats meter_read(const struct meter *meters, uint32_t number)
 {
-	(void)offer;
-	(void)procedure;
+	(void)meters;
+	(void)number;
 	return (struct procedure_stats){ 0 };
 }

@@ -96,7 +96,7 @@ static void *play(void *player)
 static void check_listed(void *context, const struct lock_listed *listed)
 {
 	(void)context;
-	faults += listed->lock.first >= BYTES || listed->path[0] != '/' || !listed->client->name[0];
+	faults += listed->lock.first >= BYTES || listed->path[0] != '/' || !listed->name[0];
 }
 
 START_TEST(no_two_threads_hold_conflicting_locks)

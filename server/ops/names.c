@@ -113,6 +113,22 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 	return error;
 }
 
+/* A rename between two names of one file does nothing, and so must not count as a change. */
+static bool has_kept_name(const struct ops_request *request, struct ops_object *directory,
+			  struct ops_bytes name)
+{
+	struct fsal_context context = context_for(request, directory);
+	struct timespec before = directory->file.attr.ctime;
+	const struct timespec *after = &directory->file.attr.ctime;
+	struct fsal_entry entry;
+	struct name clean;
+
+	return request->is_version_4 && !fsal_refresh(&directory->file) &&
+	       after->tv_sec == before.tv_sec && after->tv_nsec == before.tv_nsec &&
+	       !ops_read_name(name, &clean) &&
+	       !fsal_lookup(&context, &directory->file, clean.text, &entry);
+}
+
 enum fsal_error ops_rename(const struct ops_request *request, struct ops_object *from,
 			   struct ops_bytes from_name, struct ops_object *to,
 			   struct ops_bytes to_name, struct ops_change changes[2])
@@ -125,12 +141,14 @@ enum fsal_error ops_rename(const struct ops_request *request, struct ops_object 
 	struct pending_change in_to =
 		one_directory ? in_from : ops_begin_reported_change(request, to, &changes[1]);
 	enum fsal_error error = rename_names(request, from, from_name, to, to_name);
+	enum fsal_error outcome =
+		!error && has_kept_name(request, from, from_name) ? FSAL_EXIST : error;
 
-	ops_end_change(&in_from, error);
+	ops_end_change(&in_from, outcome);
 	if (one_directory)
 		changes[1] = changes[0];
 	else
-		ops_end_change(&in_to, error);
+		ops_end_change(&in_to, outcome);
 	if (error)
 		return error;
 	mark_changed(to);

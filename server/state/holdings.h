@@ -138,7 +138,7 @@ struct open_request {
  */
 enum fsal_error open_grant(const struct open_request *request, struct stateid *stateid);
 
-/* Gives the stateid of the owner's open, if that has all of the request's share already. */
+/* Gives the stateid of the owner's open, if it has been opened with just that share. */
 bool open_is_held(const struct open_request *request, struct stateid *stateid);
 
 /* False unless the share is made up of ones that were opened. */

@@ -158,8 +158,7 @@ bool open_is_held(const struct open_request *request, struct stateid *stateid)
 	struct state *state = request->owner->lease->state;
 	struct held_file *file = file_table_acquire(state, &request->inode);
 	struct holding *open = holding_of_owner(request->owner, file);
-	bool held = open && !(request->share.access & ~open->access) &&
-		    !(request->share.deny & ~open->deny);
+	bool held = open && (open->shares | bit_for(share_of(open))) & bit_for(request->share);
 
 	if (held) {
 		open->shares |= bit_for(request->share);

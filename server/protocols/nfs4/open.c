@@ -99,9 +99,11 @@ static uint32_t grant(struct opening *opening, struct stateid *stateid)
 	if (opening->truncates && !(request->share.access & SHARE_WRITE))
 		return NFS4ERR_INVAL;
 
-	/* macOS also reclaims when the server has not restarted. */
+	/* In version 4.0, macOS also reclaims when the server has not restarted. */
 	if (reclaims && lease_phase(opening->client->lease) != LEASE_MAY_RECLAIM)
-		return open_is_held(request, stateid) ? NFS4_OK : NFS4ERR_NO_GRACE;
+		return !opening->client->has_completed_reclaim && open_is_held(request, stateid)
+			       ? NFS4_OK
+			       : NFS4ERR_NO_GRACE;
 
 	enum fsal_error error = open_grant(request, stateid);
 

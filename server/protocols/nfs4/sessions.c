@@ -105,7 +105,9 @@ uint32_t nfs4_create_session(struct compound *compound, const struct create_sess
 				  ? NFS4ERR_INVAL
 				  : check_channel(&args->fore);
 
-	if (!status && args->flags & CREATE_SESSION4_FLAG_CONN_BACK_CHAN)
+	/* A client that wants no back channel may leave its attributes zero. */
+	if (!status &&
+	    (args->flags & CREATE_SESSION4_FLAG_CONN_BACK_CHAN || args->back.maxrequests))
 		status = check_channel(&args->back);
 	if (status || !nfs4_admits(server, &compound->request))
 		return status ? status : NFS4ERR_ACCESS;

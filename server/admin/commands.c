@@ -236,7 +236,8 @@ static json_t *why(struct daemon *daemon, const char *const *arguments)
 	if (arguments[1][0] != '/')
 		return misuse(must_format(
 			"\"%s\" is not an absolute path: give it as a client would", arguments[1]));
-	return answer("text", exports_explain(daemon->exports, &address, arguments[1]));
+	return answer("text", exports_explain(daemon->exports, &address, arguments[1],
+					      serves_nfs_version(&daemon->settings, 4)));
 }
 
 static json_t *forget(struct daemon *daemon, const char *const *arguments)

@@ -154,5 +154,9 @@ void exports_refuse_stranger(struct exports *exports, const struct export_caller
 void exports_log_mount_error(const struct export_caller *caller, const char *path,
 			     enum fsal_error error);
 
-/* Describes what `address` may do at `path`, and why. The caller frees the text. */
-char *exports_explain(struct exports *exports, const struct address *address, const char *path);
+/*
+ * Describes what `address` may do at `path`, and why. With `version_4`, the path may also be a
+ * short one below fsid=0. The caller frees the text.
+ */
+char *exports_explain(struct exports *exports, const struct address *address, const char *path,
+		      bool version_4);

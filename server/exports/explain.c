@@ -7,8 +7,10 @@
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/path.h"
 #include "server/exports/internal.h"
 #include "server/exports/render.h"
+#include "server/exports/ways.h"
 
 static char *not_listed(const struct export_entry *entry, const struct address *address)
 {
@@ -191,12 +193,50 @@ static void describe_verdict(FILE *out, const struct exports *exports,
 	}
 }
 
-char *exports_explain(struct exports *exports, const struct address *address, const char *path)
+/* Replaces *real, if the path is in none of the client's exports but exists below its fsid=0. */
+static void try_as_short_path(struct exports *exports, const struct export_caller *caller,
+			      const char *short_root, char **real)
+{
+	char *joined = must_format("%s%s", short_root, *real);
+	struct fsal_probe probe;
+
+	path_tidy(joined);
+	if (!exports_contain(exports, caller->address, *real) &&
+	    fsal_probe(exports->backend, joined, &probe) == FSAL_OK) {
+		free(*real);
+		exports_real_path(exports, caller, joined, real);
+	}
+	free(joined);
+}
+
+static void describe_version_4(FILE *out, const char *short_root, const char *real)
+{
+	const char *below = short_root ? path_under(short_root, real) : NULL;
+
+	if (!below || strcmp(short_root, "/") == 0)
+		return;
+
+	char *short_path = must_format("/%s", below);
+
+	fputs("over NFSv4 it may also mount that as ", out);
+	export_write_word(out, short_path);
+	fputs(", since ", out);
+	export_write_word(out, short_root);
+	fputs(" has `fsid=0`\n", out);
+	free(short_path);
+}
+
+char *exports_explain(struct exports *exports, const struct address *address, const char *path,
+		      bool version_4)
 {
 	struct export_caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
+	char *short_root =
+		version_4 ? exports_short_root(exports, address, &(bool){ false }) : NULL;
 	char *real;
 
 	exports_real_path(exports, &caller, path, &real);
+	if (short_root)
+		try_as_short_path(exports, &caller, short_root, &real);
 
 	struct exports_view view = exports_view(exports);
 	struct export_decision decision = exports_decide_path(exports, view.table, &caller, real);
@@ -213,7 +253,10 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	describe_verdict(out, exports, &decision, &caller, real);
 	if (error)
 		fprintf(out, "but the path cannot be mounted: %s\n", mount_error_text(error));
+	else if (decision.verdict == EXPORT_ADMITTED)
+		describe_version_4(out, short_root, real);
 	fclose(out);
+	free(short_root);
 	free(real);
 	exports_view_close(&view);
 	return must(text);

@@ -141,7 +141,8 @@ START_TEST(getaddr_names_the_address_that_was_asked)
 		ck_assert_str_eq(address_from(call, UNKNOWN_PROGRAM, 1, netid), "");
 	}
 	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, NFS_V3, netid), here);
-	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, 4, netid), "");
+	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, 4, netid), netid[0] == 't' ? here : "");
+	ck_assert_str_eq(address_from(exact, NFS_PROGRAM, 5, netid), "");
 }
 END_TEST
 

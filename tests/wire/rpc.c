@@ -93,13 +93,13 @@ START_TEST(what_is_not_served_gets_its_own_answer)
 	expect_refusal(mount3_call(MOUNT3_EXPORT + 1, NULL), PROC_UNAVAIL);
 	for (int mount = 0; mount < 2; mount++) {
 		uint32_t program = mount ? MOUNT_PROGRAM : NFS_PROGRAM;
-		struct reply reply = rpc_ask(&client, rpc_call(program, 4, 0));
+		struct reply reply = rpc_ask(&client, rpc_call(program, 5, 0));
 		uint32_t lowest = 0;
 
 		while (lowest < 3 && rpc_ask(&client, rpc_call(program, lowest, 0)).status)
 			lowest++;
 		ck_assert_uint_eq(reply.status, PROG_MISMATCH);
-		expect_range(reply.message, lowest, 3);
+		expect_range(reply.message, lowest, mount || _i ? 3 : 4);
 	}
 }
 END_TEST

@@ -147,10 +147,10 @@ static const struct option {
 	  .why_no_effect = "handles follow a file that is moved out of the export" },
 	{ "sign_fh", .why_no_effect = "handles are always signed" },
 	{ "zfs_snapdir", .why_no_effect = "snapshots are treated as any other sub-mount" },
-	{ "pnfs", .why_no_effect = "it is for NFSv4" },
-	{ "security_label", .why_no_effect = "it is for NFSv4" },
-	{ "refer", .value = NEEDS_VALUE, .why_no_effect = "it is for NFSv4" },
-	{ "replicas", .value = NEEDS_VALUE, .why_no_effect = "it is for NFSv4" },
+	{ "pnfs", .why_no_effect = "shardnfs has no pNFS" },
+	{ "security_label", .why_no_effect = "shardnfs serves no security labels" },
+	{ "refer", .value = NEEDS_VALUE, .why_no_effect = "shardnfs has no referrals" },
+	{ "replicas", .value = NEEDS_VALUE, .why_no_effect = "shardnfs has no referrals" },
 	{ "reexport", .value = NEEDS_VALUE, .why_no_effect = "it is for the kernel's server" },
 };
 

@@ -80,6 +80,8 @@ uint32_t nfs4_make(struct compound *compound, struct making *making)
 					  &attributes);
 	making->what.attr = attributes.attr;
 	making->what.umask = attributes.umask;
+	if (!ops_shows_acls(&directory->object))
+		making->what.attr.mode &= ~attributes.umask;
 	if (!status)
 		status = nfs4_status(ops_make(&compound->request, &directory->object,
 					      span_bytes(making->name), &making->what,

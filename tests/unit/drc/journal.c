@@ -181,11 +181,60 @@ START_TEST(a_short_reply_is_saved_whatever_its_bound_and_whatever_came_before)
 }
 END_TEST
 
+START_TEST(a_reply_of_any_length_up_to_the_limit_is_restored_whole)
+{
+	uint8_t reply[DRC_SAVED_REPLY_MAX];
+	uint8_t replayed[DRC_SAVED_REPLY_MAX];
+	struct pending pending;
+
+	for (size_t i = 0; i < sizeof(reply); i++)
+		reply[i] = (uint8_t)(i * 7 + i / 256);
+	for (uint32_t length = 1; length <= sizeof(reply); length++) {
+		ck_assert_int_eq(
+			begin(&pending, with_long_bound(datagram(QUIET, length), sizeof(reply))),
+			DRC_RUN);
+		drc_save(cache, &pending.call, (struct drc_bytes){ reply, length }, now);
+		drc_finish(cache, &pending.call, (struct drc_bytes){ reply, length }, now);
+	}
+	crash();
+	start();
+	ck_assert_uint_eq(restored.replies, sizeof(reply));
+	for (uint32_t length = 1; length <= sizeof(reply); length++) {
+		ck_assert_int_eq(
+			begin(&pending, with_long_bound(datagram(QUIET, length), sizeof(reply))),
+			DRC_REPLAY);
+		ck_assert_int_eq(drc_begin(cache, &pending.call, replayed, now), DRC_REPLAY);
+		ck_assert_uint_eq(pending.call.reply_length, length);
+		ck_assert_mem_eq(replayed, reply, length);
+	}
+}
+END_TEST
+
+/* The index is the piece that is lost. */
+START_TEST(a_long_reply_that_has_lost_a_piece_is_not_restored)
+{
+	struct request request = with_long_bound(datagram(QUIET, 0), DRC_SAVED_REPLY_MAX);
+	static const uint8_t reply[DRC_SAVED_REPLY_MAX];
+	const struct journal_record empty = { 0 };
+	struct pending pending;
+
+	fake_cpu = 0;
+	ck_assert_int_eq(begin(&pending, request), DRC_RUN);
+	drc_save(cache, &pending.call, (struct drc_bytes){ reply, sizeof(reply) }, now);
+	drc_finish(cache, &pending.call, (struct drc_bytes){ reply, sizeof(reply) }, now);
+	crash();
+	ck_assert_int_eq(pwrite(file, &empty, sizeof(empty), offset_of_record(_i)), sizeof(empty));
+	start();
+	ck_assert_uint_eq(restored.replies, 0);
+}
+END_TEST
+
 /* The index says whether the call's last reply is too long, or lands on its own earlier record. */
 START_TEST(withdrawing_a_record_that_was_overwritten_erases_nothing)
 {
 	const uint32_t others = _i ? JOURNAL_RECORDS : JOURNAL_RECORDS - 1;
-	struct request request = with_long_bound(datagram(QUIET, others), _i ? KIB : REPLY_ROOM);
+	struct request request =
+		with_long_bound(datagram(QUIET, others), _i ? 2 * KIB : REPLY_ROOM);
 	struct pending pending;
 
 	fake_cpu = 0;
@@ -478,6 +527,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, a_reply_too_long_to_save_withdraws_the_earlier_ones, 0, 3);
 	tcase_add_test(tests, a_short_reply_is_saved_whatever_its_bound_and_whatever_came_before);
 	tcase_add_loop_test(tests, withdrawing_a_record_that_was_overwritten_erases_nothing, 0, 2);
+	tcase_add_test(tests, a_reply_of_any_length_up_to_the_limit_is_restored_whole);
+	tcase_add_loop_test(tests, a_long_reply_that_has_lost_a_piece_is_not_restored, 0, 4);
 	tcase_add_test(tests, a_restart_does_not_lengthen_a_replys_life);
 	tcase_add_test(tests, a_file_from_another_boot_is_not_trusted);
 	tcase_add_test(tests, a_newer_version_is_refused_and_left_as_it_is);

@@ -87,17 +87,20 @@ START_TEST(an_address_is_slowed_at_its_first_memory_limit)
 }
 END_TEST
 
-/* Seven of the WRITEs get their buffers, and three have to wait. */
+/* Seven of the WRITEs get their buffers. Three have to wait, unless one was closed for them. */
 static struct xdr fill_share_of_address(void)
 {
 	struct xdr record = record_of(nfs3_write(large, 0, pattern, MIB, UNSTABLE));
 
-	for (int i = 0; i < PEERS; i++) {
+	for (int i = 0; i < SERVED_PEERS; i++)
 		peers[i] = begin_write(BAD, record);
-		wait_until(statistic("rpc.buffered_bytes") / MIB + statistic("tcp.memory_waits") >
-			   i);
-	}
-	ck_assert_int_eq(statistic("tcp.memory_waits"), PEERS - SERVED_PEERS);
+	wait_until(statistic("rpc.buffered_bytes") / MIB == SERVED_PEERS);
+	ck_assert_int_eq(statistic("tcp.memory_waits"), 0);
+	for (int i = SERVED_PEERS; i < PEERS; i++)
+		peers[i] = begin_write(BAD, record);
+	wait_until(statistic("tcp.memory_waits") + statistic("tcp.closed_for_memory") >=
+		   PEERS - SERVED_PEERS);
+	ck_assert_int_gt(statistic("tcp.memory_waits"), 0);
 	return record;
 }
 

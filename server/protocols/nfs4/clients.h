@@ -120,6 +120,7 @@ struct nfs4_session {
 	struct bound_connection connections[SESSION_CONNECTIONS_MAX]; /* the oldest first */
 	unsigned connection_count;
 	bool wants_callbacks;
+	unsigned running; /* slots */
 	pthread_cond_t slot_finished;
 	struct slot slots[];
 };

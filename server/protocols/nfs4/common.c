@@ -1,6 +1,7 @@
 /* Steps that many operations take. */
 #include <string.h>
 
+#include "server/base/disks.h"
 #include "server/protocols/nfs4/compound.h"
 
 uint32_t nfs4_status(enum fsal_error error)
@@ -45,6 +46,9 @@ static bool may_touch(struct compound *compound, const struct location *location
 	const struct export_caller *caller = &compound->request.caller;
 	uint64_t disk = handles_disk_of(location);
 
+	/* A client has one session for all its mounts, and a hung disk must not get every slot. */
+	if (compound->is_short_of_slots && !caller->nowait && disk_is_silent(disk))
+		return false;
 	if (caller->nowait || !caller->move || disk == compound->disk)
 		return true;
 	compound->disk = disk;

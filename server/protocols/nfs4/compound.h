@@ -33,6 +33,7 @@ struct compound {
 	bool has_changed; /* anything, so far */
 	bool is_answered; /* with the reply that a slot has kept */
 	bool is_uncached_retry;
+	bool is_short_of_slots; /* over half of the session's were running when it began */
 
 	struct nfs4_session *session; /* these three are NULL in version 4.0 */
 	struct nfs4_client *client;

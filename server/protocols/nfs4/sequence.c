@@ -118,6 +118,7 @@ static uint32_t begin_call(struct compound *compound, struct slot *slot,
 	slot->used = slot->running = true;
 	memcpy(slot->digest, key->digest, sizeof(slot->digest));
 	compound->slot = slot;
+	compound->is_short_of_slots = compound->session->running++ > fore->maxrequests / 2;
 	nfs4_session_bind(compound->session, compound->rpc->transport);
 	put_result(compound, args);
 	return NFS4_OK;
@@ -199,6 +200,7 @@ void nfs4_finish_slot(struct compound *compound, uint32_t status)
 	struct hash_shard *shard = nfs4_session_lock(compound->session);
 
 	slot->running = false;
+	compound->session->running--;
 	if (slot->awaited)
 		pthread_cond_broadcast(&compound->session->slot_finished);
 	hash_unlock(shard);

@@ -39,13 +39,18 @@ static void free_call(struct outbox_message *reply)
 
 static void send_reply(struct incoming *incoming, bool flush_later)
 {
+	struct outbox *outbox = &connection_of(source_of(incoming))->outbox;
 	struct outbox_message *reply = &incoming->reply;
 
+	if (incoming->call.hangs_up) {
+		outbox->broken = true;
+		shutdown(outbox->fd, SHUT_RDWR);
+	}
 	reply->data = incoming->call.reply;
 	reply->length = incoming->call.reply_length;
 	reply->call = &incoming->call;
 	reply->free = free_call;
-	outbox_add(&connection_of(source_of(incoming))->outbox, reply, !flush_later);
+	outbox_add(outbox, reply, !flush_later);
 }
 
 static void flush_replies(struct source *source)

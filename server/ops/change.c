@@ -125,7 +125,9 @@ enum fsal_error ops_commit(const struct ops_request *request, struct ops_object 
 	*change = (struct ops_change){ .has_after = true, .after = *attr };
 	if (attr->type != FSAL_REGULAR)
 		return attr->type == FSAL_DIRECTORY ? FSAL_ISDIR : FSAL_INVAL;
-	if (!file->pin)
+
+	/* A file with no name does not outlive a crash. */
+	if (attr->nlink)
 		mark_changed(file);
 
 	enum fsal_error error = ops_sync(request, file);

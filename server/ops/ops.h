@@ -54,7 +54,7 @@ struct ops_object {
 	bool has_attr; /* file.attr is as of the last operation, even if the file is not held */
 	bool needs_sync; /* it has been changed on a `sync` export */
 	struct fsal_open_file *written; /* through which this request has written */
-	struct pin *pin; /* set if the file has been removed, and was found through an open */
+	struct pin *pin; /* set if the file is stale, and was found through an open */
 };
 
 /* An empty `handle` makes an object for an operation to put its result in. */

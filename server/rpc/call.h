@@ -53,6 +53,7 @@ struct rpc_call {
 
 	/* For handlers to set. */
 	bool failed; /* the result is an error */
+	bool hangs_up; /* close the connection, as this client repeats a call only on a new one */
 	struct traffic_row *export_traffic;
 	void *progress; /* kept across RPC_WOULD_BLOCK; the resumed handler must free it */
 

@@ -123,6 +123,7 @@ bool holding_end(struct holding *holding);
 struct open_request {
 	struct lease_owner *owner;
 	struct lock_share share;
+	bool is_new; /* the file has just been made, so "try later" would have it made twice */
 	struct fsal_inode inode;
 	struct fsal_file *file;
 	const char *export_path; /* for messages */

@@ -1,8 +1,40 @@
 /* Finding leases, and how long they last. */
+#include <sodium.h>
 #include <stdlib.h>
 
 #include "server/base/memory.h"
 #include "server/state/internal.h"
+
+enum {
+	ROUNDS = 4
+};
+
+/* A Feistel cipher. Nobody can guess another's number, and yet a number tells if it was given. */
+static uint32_t encipher(const struct lease_table *table, uint32_t value, bool backwards)
+{
+	for (uint32_t i = 0; i < ROUNDS; i++) {
+		uint32_t round = backwards ? ROUNDS - 1 - i : i;
+		uint32_t shift = round % 2 * 16;
+		uint32_t input = round << 16 | (value >> shift & UINT16_MAX);
+		uint8_t hash[crypto_shorthash_BYTES];
+
+		crypto_shorthash(hash, (const uint8_t *)&input, sizeof(input), table->number_key);
+		value ^= (uint32_t)(hash[0] << 8 | hash[1]) << (16 - shift);
+	}
+	return value;
+}
+
+/* Only the serial 0, which is never given, has the number 0. */
+uint32_t lease_number_for(const struct lease_table *table, uint32_t serial)
+{
+	return encipher(table, serial, false) ^ encipher(table, 0, false);
+}
+
+static bool was_given(const struct lease_table *table, uint32_t number)
+{
+	return number &&
+	       encipher(table, number ^ encipher(table, 0, false), true) <= table->last_serial;
+}
 
 uint32_t lease_number(const struct lease *lease)
 {
@@ -104,7 +136,7 @@ bool lease_number_has_ended(struct state *state, uint32_t number)
 	struct lease *lease = lease_find(state, number);
 
 	if (!lease)
-		return number && number <= state->leases.last_number;
+		return was_given(&state->leases, number);
 
 	bool ended = lease->ended;
 

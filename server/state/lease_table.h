@@ -18,6 +18,7 @@ struct lease {
 	struct state *state;
 	struct lease_address *at;
 	struct lease_identity identity;
+	uint32_t serial; /* counts from 1 */
 	_Atomic unsigned references;
 	_Atomic uint64_t renewed;
 	_Atomic bool confirmed;
@@ -69,7 +70,8 @@ struct lease_table {
 	struct hash_table addresses;
 	struct hash_table owners;
 	struct hash_table owners_by_close;
-	_Atomic uint32_t last_number;
+	_Atomic uint32_t last_serial;
+	uint8_t number_key[16];
 	_Atomic unsigned used[RESOURCES];
 	_Atomic uint64_t refused[RESOURCES];
 	_Atomic uint64_t taken_away;
@@ -77,6 +79,7 @@ struct lease_table {
 };
 
 /* lease_table.c */
+uint32_t lease_number_for(const struct lease_table *table, uint32_t serial);
 void lease_hold(struct lease *lease);
 struct lease *lease_find(struct state *state, uint32_t number);
 uint64_t lease_period(const struct state *state);

@@ -22,7 +22,7 @@ struct lease *lease_new(struct state *state, const struct lease_identity *identi
 void lease_confirm(struct lease *lease);
 void lease_release(struct lease *lease);
 
-/* Numbers begin with 1, and are not used again until a restart. */
+/* A number is never 0, cannot be guessed, and is not used again until a restart. */
 uint32_t lease_number(const struct lease *lease);
 const struct lease_identity *lease_identity(const struct lease *lease);
 
@@ -74,6 +74,9 @@ enum resource {
 
 /* At the limit, this counts and logs that, and ends a lapsed lease so that a retry may succeed. */
 bool lease_take(struct lease *lease, enum resource resource);
+
+/* The same, but it only asks. */
+bool lease_has_room(struct lease *lease, enum resource resource);
 
 /* Takes as many as leave plenty for others, up to `wanted`. Returns how many, perhaps none. */
 unsigned lease_take_some(struct lease *lease, enum resource resource, unsigned wanted);

@@ -46,8 +46,8 @@ void lease_give(struct lease *lease, enum resource resource, unsigned count)
 static bool try_take(struct lease *lease, enum resource resource, unsigned count)
 {
 	unsigned limit = resources[resource].limit;
-	unsigned by_all = lease->state->leases.used[resource] += count;
-	unsigned by_address = lease->at->used[resource] += count;
+	unsigned by_all = atomic_fetch_add(&lease->state->leases.used[resource], count) + count;
+	unsigned by_address = atomic_fetch_add(&lease->at->used[resource], count) + count;
 
 	lease->used[resource] += count;
 	if (by_all <= limit && by_address <= for_one_address(limit))
@@ -134,6 +134,14 @@ bool lease_take(struct lease *lease, enum resource resource)
 	return false;
 }
 
+bool lease_has_room(struct lease *lease, enum resource resource)
+{
+	bool taken = lease_take(lease, resource);
+
+	lease_give(lease, resource, taken);
+	return taken;
+}
+
 static struct lease_address *hold_address(struct lease_table *table, const struct address *address)
 {
 	uint64_t key = XXH3_64bits(&address->ip, sizeof(address->ip));
@@ -176,6 +184,8 @@ struct lease *lease_new(struct state *state, const struct lease_identity *identi
 		return NULL;
 	}
 	lease_hold(lease);
-	hash_add(&state->leases.by_number, &lease->entry, ++state->leases.last_number);
+	lease->serial = ++state->leases.last_serial;
+	hash_add(&state->leases.by_number, &lease->entry,
+		 lease_number_for(&state->leases, lease->serial));
 	return lease;
 }

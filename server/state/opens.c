@@ -91,6 +91,10 @@ static enum fsal_error prepare(struct state *state, struct held_file *file,
 	bool writable = file->writers || request->share.access & SHARE_WRITE;
 	enum fsal_error error = pin_adjust(state, file, request->file, true, writable);
 
+	if (error == FSAL_TRY_LATER && request->is_new) {
+		state->opens_without_descriptor++;
+		error = FSAL_OK;
+	}
 	if (!error && request->before_grant)
 		error = request->before_grant(request->context);
 	if (error)

@@ -37,7 +37,7 @@ static bool write_list(struct state *state, bool with_earlier)
 		file.records[file.count++] = (struct lease_record){ { lease->identity.digest[0],
 								      lease->identity.digest[1] },
 								    lease->identity.address,
-								    .number = lease_number(lease) };
+								    .number = lease->serial };
 
 	bool written = records_file_write(&state->config, &file, &records->marks);
 
@@ -84,7 +84,7 @@ static bool store(struct lease *lease)
 	struct lease_records *records = records_of(lease);
 
 	if (lease->held && lease->marked_idle)
-		lease->marked_idle = !idle_marks_set(&records->marks, lease_number(lease), false);
+		lease->marked_idle = !idle_marks_set(&records->marks, lease->serial, false);
 	if (!lease->recorded && lease->held && is_entitled(lease)) {
 		pthread_mutex_lock(&records->lock);
 		if (clock_now() >= records->next_attempt) {
@@ -123,8 +123,7 @@ void records_remove_holding(struct lease *lease)
 	if (--lease->held == 0) {
 		lease->idle_since = clock_now();
 		if (lease->recorded && !lease->marked_idle && !records->closed)
-			lease->marked_idle =
-				idle_marks_set(&records->marks, lease_number(lease), true);
+			lease->marked_idle = idle_marks_set(&records->marks, lease->serial, true);
 	}
 	pthread_mutex_unlock(&lease->record_lock);
 }

@@ -6,7 +6,8 @@
 struct lease_record {
 	uint64_t digest[2];
 	struct address address;
-	uint32_t number; /* of its lease, or 0 if that was in a run before the one that wrote it */
+	uint32_t number; /* its lease's serial, or 0 if that was in a run before the one that wrote
+			    it */
 	bool has_finished; /* reclaiming; this is not stored */
 };
 

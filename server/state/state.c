@@ -57,6 +57,7 @@ struct state *state_new(const struct state_config *config)
 
 	/* Tickets start at random, so that a late answer to an earlier daemon matches no waiter. */
 	randombytes_buf(&state->last_ticket, sizeof(state->last_ticket));
+	randombytes_buf(state->leases.number_key, sizeof(state->leases.number_key));
 	if (load(state))
 		return state;
 	free_memory(state);

@@ -168,6 +168,12 @@ struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc
 	return client;
 }
 
+bool nfs4_client_is_caller(const struct nfs4_client *client, const struct rpc_call *rpc)
+{
+	return address_same_host(&rpc->peer, &client->last_named_from) ||
+	       address_same_host(&rpc->peer, &lease_identity(client->lease)->address);
+}
+
 bool nfs4_client_is_in_use(const struct nfs4_client *client)
 {
 	const struct lease *lease = client->lease;

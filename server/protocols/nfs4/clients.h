@@ -72,6 +72,7 @@ struct nfs4_client {
 	uint64_t update_verifier; /* 0 unless a new callback address awaits confirmation */
 	struct callback_address update;
 	uint32_t sequence; /* of the last CREATE_SESSION */
+	struct address last_named_from; /* where its owner id last came from */
 	struct session_terms last_session;
 
 	pthread_mutex_t lock; /* guards all below */
@@ -153,7 +154,7 @@ struct namesakes {
 	struct nfs4_client *unconfirmed;
 };
 
-/* The next four need the server's `identities`, which also keeps the clients that they give. */
+/* The next five need the server's `identities`, which also keeps the clients that they give. */
 struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_call *rpc,
 				   const struct client_owner4 *owner, uint32_t minor_version);
 
@@ -163,6 +164,9 @@ struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc
 
 /* Ends the client that it replaces. False if another principal's client is using its name. */
 bool nfs4_client_confirm(struct nfs4_client *client);
+
+/* A client id is shown to others in a lock's denial, so it alone does not speak for a client. */
+bool nfs4_client_is_caller(const struct nfs4_client *client, const struct rpc_call *rpc);
 
 /* Whether replacing it would take something from a client that is alive. */
 bool nfs4_client_is_in_use(const struct nfs4_client *client);

@@ -75,8 +75,10 @@ uint32_t nfs4_exchange_id(struct compound *compound, const struct exchange_id4ar
 
 	uint32_t status = find_or_make(compound, args, &client);
 
-	if (!status)
+	if (!status) {
+		client->last_named_from = compound->rpc->peer;
 		put_result(compound, client);
+	}
 	pthread_mutex_unlock(&server->identities);
 	return status;
 }
@@ -93,6 +95,8 @@ static uint32_t destroy(const struct compound *compound, struct nfs4_client *cli
 {
 	struct lease *lease = client->lease;
 
+	if (!nfs4_client_is_caller(client, compound->rpc))
+		return NFS4ERR_STALE_CLIENTID;
 	if (client->principal.reserved_port && !address_is_reserved_port(&compound->rpc->peer))
 		return NFS4ERR_WRONG_CRED;
 	if (lease_usage(lease, RESOURCE_SESSIONS) || lease_usage(lease, RESOURCE_OPENS) ||

@@ -96,6 +96,7 @@ static uint32_t grant(struct opening *opening, struct stateid *stateid)
 	request->export_path = handles_path_of(&opening->file.object.location);
 	request->before_grant = opening->truncates ? truncate_file : NULL;
 	request->context = opening;
+	request->is_new = opening->is_new;
 	if (opening->truncates && !(request->share.access & SHARE_WRITE))
 		return NFS4ERR_INVAL;
 
@@ -107,6 +108,9 @@ static uint32_t grant(struct opening *opening, struct stateid *stateid)
 
 	enum fsal_error error = open_grant(request, stateid);
 
+	/* The holder of a write delegation may have written before it gave that back. */
+	if (!error && opening->compound->server->config.always_delegates)
+		fsal_refresh(request->file);
 	if (error == FSAL_EXIST)
 		return reclaims ? NFS4ERR_RECLAIM_CONFLICT : NFS4ERR_SHARE_DENIED;
 	return nfs4_status(error);

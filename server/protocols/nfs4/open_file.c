@@ -30,6 +30,9 @@ static uint32_t make(struct opening *opening, enum ops_if_exists if_exists)
 		.made = &opening->file,
 	};
 
+	/* Once the file is made, it is too late for "try later". */
+	if (!lease_has_room(opening->client->lease, RESOURCE_OPENS))
+		return NFS4ERR_DELAY;
 	ops_place_release(&opening->file);
 
 	uint32_t status = nfs4_make(opening->compound, &making);

@@ -242,8 +242,9 @@ static enum fsal_error check_replay(struct rpc_call *rpc)
 	struct span handle = plan_of(rpc)->first_handle;
 	struct ops_place place;
 
-	if (!handle.length || rpc->refused)
-		return handle.length ? FSAL_TRY_LATER : FSAL_OK;
+	if (!handle.length)
+		return FSAL_OK;
+	request.caller.nowait |= rpc->refused;
 	ops_place_init(&place);
 
 	enum fsal_error error = ops_place_of_handle(&request, span_bytes(handle), &place);
@@ -251,7 +252,7 @@ static enum fsal_error check_replay(struct rpc_call *rpc)
 	if (!error && !place.pseudo_path)
 		error = nfs_check_replay(rpc, &request, &place.object, EXPORT_TO_PROBE);
 	ops_place_release(&place);
-	return error;
+	return error == FSAL_WOULD_BLOCK && rpc->refused ? FSAL_TRY_LATER : error;
 }
 
 /* A retry gets its first reply only if the exports still admit the caller. */
@@ -264,7 +265,8 @@ static enum rpc_outcome replay(struct rpc_call *rpc)
 		return error ? RPC_WOULD_BLOCK : RPC_REPLAY;
 
 	/* After "try later" a client sends a new call, so the one that has run would run again. */
-	if (error == FSAL_TRY_LATER)
+	rpc->hangs_up = error == FSAL_TRY_LATER;
+	if (rpc->hangs_up)
 		return RPC_SILENT;
 	begin(&compound, rpc);
 	finish(&compound, nfs4_status(error));

@@ -67,7 +67,7 @@ static bool may_make_session(const struct compound *compound, const struct nfs4_
 static uint32_t make_session(const struct compound *compound, struct nfs4_client *client,
 			     const struct create_session4args *args)
 {
-	if (lease_has_ended(client->lease))
+	if (lease_has_ended(client->lease) || !nfs4_client_is_caller(client, compound->rpc))
 		return NFS4ERR_STALE_CLIENTID;
 	if (!may_make_session(compound, client))
 		return NFS4ERR_CLID_INUSE;

@@ -18,6 +18,16 @@ START_TEST(the_start_tells_the_rights_and_the_mount_options)
 	expect_logged_once(
 		"cannot listen on port 111: Permission denied: clients must name the port");
 	expect_logged_once(
+		keep_text("mount -t nfs -o port=%u 127.0.0.1:" SRV " /mnt\n", server.port));
+}
+END_TEST
+
+START_TEST(without_version_4_the_mount_options_name_both_ports)
+{
+	run_daemon(_i);
+	serve_exports(SRV " localhost(rw)\n",
+		      WORDS("--portmap", "auto", "--bind", "127.0.0.1", "--nfs-versions", "2,3"));
+	expect_logged_once(
 		keep_text("mount -t nfs -o vers=3,nolock,proto=tcp,port=%u,mountproto=tcp,"
 			  "mountport=%u 127.0.0.1:" SRV " /mnt\n",
 			  server.port, server.port));
@@ -214,6 +224,8 @@ END_TEST
 void add_unprivileged_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_start_tells_the_rights_and_the_mount_options, AS_USER,
+			    AS_NAMESPACE_ROOT + 1);
+	tcase_add_loop_test(tests, without_version_4_the_mount_options_name_both_ports, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);
 	tcase_add_loop_test(tests, every_client_has_the_rights_of_the_daemons_user, AS_USER,
 			    AS_NAMESPACE_ROOT + 1);

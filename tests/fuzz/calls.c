@@ -9,8 +9,11 @@
 
 #include "server/base/clock.h"
 #include "server/protocols/mount/list.h"
+#include "server/protocols/nfs4/nfs4.h"
 #include "server/rpc/record.h"
 #include "server/xdr/rquota.h"
+#include "tests/fuzz/nfs4_ids.h"
+#include "tests/fuzz/nfs4_reach.h"
 #include "tests/fuzz/placeholders.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/server.h"
@@ -28,7 +31,6 @@ enum step {
 
 enum {
 	PEER_SHIFT = 3,
-	PEERS = 4,
 	FROM_HIGH_PORT = 1 << 5,
 	LOSE_REPLY = 1 << 6, /* or, with RECONNECT, end with a reset */
 
@@ -44,7 +46,7 @@ static const char *const addresses[PEERS] = { "203.0.113.1", "127.0.0.1", "2001:
 
 static struct stream {
 	struct record_reader reader;
-	struct drc_link *link;
+	struct rpc_transport *transport; /* a session may keep it after the stream has ended */
 	struct drc_link_report report;
 	uint64_t sent;
 } streams[PEERS];
@@ -53,32 +55,62 @@ static bool succeeded[RPC_OFFERS_MAX][PROCEDURES_MAX];
 static bool replayed;
 static bool restored;
 static bool called_back;
+static bool recalled;
+static bool used_nfs4; /* since the server's operations were last noted */
 
 static struct drc_link_report probe(void *stream)
 {
 	return ((const struct stream *)stream)->report;
 }
 
+static unsigned peer_of(unsigned route)
+{
+	return (route >> PEER_SHIFT) % PEERS;
+}
+
+static void free_transport(struct rpc_transport *transport)
+{
+	free(transport);
+}
+
+static void send_on(struct rpc_transport *transport, const struct rpc_outgoing *call)
+{
+	(void)transport;
+	stub_sender.send(&stub_sender, call);
+}
+
+static struct rpc_transport *new_transport(struct stream *stream)
+{
+	struct rpc_transport *transport = must_calloc(1, sizeof(*transport));
+
+	transport->link = must(drc_link_new(server.drc, probe, stream));
+	transport->free = free_transport;
+	transport->send = send_on;
+	rpc_transport_init(transport);
+	return transport;
+}
+
 static struct stream *stream_of(unsigned route)
 {
-	struct stream *stream = &streams[(route >> PEER_SHIFT) % PEERS];
+	struct stream *stream = &streams[peer_of(route)];
 
-	if (!stream->link)
+	if (!stream->transport)
 		*stream = (struct stream){ .reader.limit = RECORD_MAX,
-					   .link = must(drc_link_new(server.drc, probe, stream)) };
+					   .transport = new_transport(stream) };
 	return stream;
 }
 
 static void disconnect(struct stream *stream, bool reset)
 {
-	if (!stream->link)
+	if (!stream->transport)
 		return;
 	stream->report.broken = reset;
 	stream->report.closed = true;
 	record_discard(&stream->reader);
-	drc_link_end(stream->link);
-	drc_link_free(server.drc, stream->link, clock_now());
-	stream->link = NULL;
+	drc_link_end(stream->transport->link);
+	drc_link_free(server.drc, stream->transport->link, clock_now());
+	rpc_transport_close(stream->transport);
+	stream->transport = NULL;
 }
 
 static uint32_t reply_word(const struct rpc_call *call, size_t index)
@@ -119,15 +151,27 @@ static void run_call(struct rpc_call *call)
 	restored |= call->replaying && call->cached.restored;
 }
 
+static void learn_from_nfs4(unsigned peer, const struct rpc_call *call)
+{
+	used_nfs4 = true;
+	recalled |= leases_stats(server.state).recalls > 0;
+	if (call->reply_length > RPC_REPLY_HEADER_SIZE)
+		nfs4_ids_learn(peer,
+			       (struct input){ (const uint8_t *)call->reply + RPC_REPLY_HEADER_SIZE,
+					       call->reply_length - RPC_REPLY_HEADER_SIZE });
+}
+
 /* Takes the record over. False if it is no call. */
 static bool serve(unsigned route, struct stream *stream, void *record, size_t length)
 {
-	struct rpc_transport transport = { .link = stream ? stream->link : NULL };
-	struct rpc_call call = { .service = &server.service, .transport = &transport };
+	struct rpc_transport datagrams = { 0 };
+	struct rpc_call call = { .service = &server.service,
+				 .transport = stream ? stream->transport : &datagrams };
 
-	address_parse(addresses[(route >> PEER_SHIFT) % PEERS], &call.peer);
+	address_parse(addresses[peer_of(route)], &call.peer);
 	call.peer.port = route & FROM_HIGH_PORT ? 40000 : 700;
 	call.local = address_loopback(address_is_v4(&call.peer), 2049);
+	nfs4_ids_fill(record, length);
 	placeholders_fill(record, length);
 
 	enum rpc_step step = rpc_accept(&call, record, length);
@@ -135,6 +179,8 @@ static bool serve(unsigned route, struct stream *stream, void *record, size_t le
 	if (step == RPC_STEP_ENTER)
 		run_call(&call);
 	check_reply(&call);
+	if (step == RPC_STEP_ENTER && call.offer->program == &nfs4_program)
+		learn_from_nfs4(peer_of(route), &call);
 	if (stream && call.reply_length) {
 		stream->sent += RECORD_MARK_SIZE + call.reply_length;
 		rpc_sending(&call, stream->sent);
@@ -180,8 +226,11 @@ static void answer_callback(struct input part)
 	free(result);
 }
 
-static void disconnect_all(void)
+static void end_all_calls(void)
 {
+	if (used_nfs4)
+		nfs4_reach_note();
+	used_nfs4 = false;
 	for (int i = 0; i < PEERS; i++)
 		disconnect(&streams[i], true);
 }
@@ -208,7 +257,7 @@ static void take_step(struct input part, unsigned *restarts)
 		break;
 	case RESTART:
 		if (++*restarts <= RESTARTS_MAX) {
-			disconnect_all();
+			end_all_calls();
 			server_stop();
 			ensure(server_start(take_byte(&part)));
 		}
@@ -251,9 +300,12 @@ static void run(struct input input)
 	server_keep_running();
 	for (struct input part; take_part(&input, &part);)
 		take_step(part, &restarts);
-	disconnect_all();
+	end_all_calls();
 	placeholders_forget();
-	if (restarts)
+	nfs4_ids_forget();
+
+	/* Leases leave traces, such as which files have been recalled lately. */
+	if (restarts || leases_stats(server.state).resources[RESOURCE_CLIENTS].used)
 		server_discard();
 	else
 		forget_clients();
@@ -273,10 +325,13 @@ static const char *unreached(void)
 				snprintf(text, sizeof(text), "a successful %s %s", program->name,
 					 program->procedures[number].name);
 	}
+	if (nfs4_unreached())
+		snprintf(text, sizeof(text), "nfs4 %s", nfs4_unreached());
 	return text[0]        ? text
 	       : !replayed    ? "a replay"
 	       : !restored    ? "a replay after a restart"
 	       : !called_back ? "a callback"
+	       : !recalled    ? "a recall"
 			      : NULL;
 }
 

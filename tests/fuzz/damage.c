@@ -15,9 +15,11 @@
 #include "tests/fuzz/tree.h"
 
 #define REPLIES TREE_STATE "/replies"
+#define IDLE_MARKS TREE_STATE "/nfs4-idle"
 
-static const char letters[] = "kvl";
-static const char *const text_files[] = { "handle-key", "volumes", "lock-hosts" };
+static const char letters[] = "kvlctd";
+static const char *const text_files[] = { "handle-key",   "volumes",    "lock-hosts",
+					  "nfs4-clients", "nfs4-clock", "disks" };
 
 static size_t take_number(struct input *part, int bytes)
 {
@@ -78,13 +80,29 @@ static uint64_t checksum_of(const void *start, size_t size, const uint8_t *secre
 		      : XXH3_64bits(rest, size);
 }
 
+static void read_boot_id(char *to, size_t size)
+{
+	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	ensure(read(fd, to, size) > 0);
+	close(fd);
+}
+
+static void put_idle_marks(struct input marks)
+{
+	char header[128] = "1 ";
+
+	read_boot_id(header + 2, sizeof(header) - 3);
+	header[strcspn(header, "\n")] = '\0';
+	put_at(IDLE_MARKS, 0, header, sizeof(header));
+	put_at(IDLE_MARKS, sizeof(header), marks.bytes, marks.size);
+}
+
 static void put_header(struct input part)
 {
 	struct journal_header header = { .magic = JOURNAL_MAGIC };
-	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
-	ensure(read(fd, header.boot_id, sizeof(header.boot_id)) > 0);
-	close(fd);
+	read_boot_id(header.boot_id, sizeof(header.boot_id));
 	header.version = take_byte(&part);
 	take_bytes(&part, header.secret, sizeof(header.secret));
 	header.checksum = checksum_of(&header, sizeof(header), NULL);
@@ -164,6 +182,12 @@ enum damaged damage_state(struct input part, const char *map_path)
 		place = take_number(&part, 3) % sizeof(struct journal_file);
 		put_at(REPLIES, place, part.bytes, part.size);
 		return DAMAGED_REPLIES;
+	case 'i':
+		put_idle_marks(part);
+		return DAMAGED_NFS4_IDLE;
+	case 'I':
+		put_file(IDLE_MARKS, part);
+		return DAMAGED_NFS4_IDLE;
 	case 'm':
 		put_entry(map_path, part);
 		return DAMAGED_MAP;

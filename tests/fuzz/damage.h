@@ -3,8 +3,11 @@
  * made to fit, or no input would get past them.
  *
  *	k v l	the lines of handle-key, volumes or lock-hosts; those of volumes are added
- *	K V L	the whole file, as it is
- *	-	k, v or l: the file to remove
+ *	c t d	the lines of nfs4-clients, nfs4-clock or disks
+ *	K V L	the whole file, as it is; and so for C, T and D
+ *	-	one of those small letters: the file to remove
+ *	i	the marks of nfs4-idle, behind a header for this boot and the run 1
+ *	I	the whole of nfs4-idle, as it is
  *	h	a header of replies from its version on, but for the boot id
  *	r	the place of a record of replies in two bytes, and the record from its age on
  *	R	a place in replies in three bytes, and what to put there as it is
@@ -19,8 +22,13 @@ enum damaged {
 	DAMAGED_KEY = 1 << 0,
 	DAMAGED_VOLUMES = 1 << 1,
 	DAMAGED_LOCK_HOSTS = 1 << 2,
-	DAMAGED_REPLIES = 1 << 3,
-	DAMAGED_MAP = 1 << 4,
+	DAMAGED_NFS4_CLIENTS = 1 << 3,
+	DAMAGED_NFS4_CLOCK = 1 << 4,
+	DAMAGED_DISKS = 1 << 5,
+	DAMAGED_REPLIES = 1 << 6,
+	DAMAGED_NFS4_IDLE = 1 << 7,
+	DAMAGED_MAP = 1 << 8,
+	DAMAGED_ALL = (1 << 9) - 1,
 };
 
 /* 0 if the part means nothing. */

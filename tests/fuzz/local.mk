@@ -5,6 +5,8 @@ tests_fuzz_libtargets_a_SOURCES = \
 	tests/fuzz/damage.c tests/fuzz/damage.h \
 	tests/fuzz/exports.c \
 	tests/fuzz/jail.c tests/fuzz/jail.h \
+	tests/fuzz/nfs4_ids.c tests/fuzz/nfs4_ids.h \
+	tests/fuzz/nfs4_reach.c tests/fuzz/nfs4_reach.h \
 	tests/fuzz/placeholders.c tests/fuzz/placeholders.h \
 	tests/fuzz/sender.c tests/fuzz/sender.h \
 	tests/fuzz/server.c tests/fuzz/server.h \

@@ -8,6 +8,7 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/mount_table.h"
+#include "server/protocols/nfs4/clients.h"
 #include "server/protocols/portmap/portmap.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/tree.h"
@@ -41,6 +42,7 @@ static void choose_settings(struct settings *settings, unsigned options)
 	settings->exports = must_strdup(TREE_EXPORTS);
 	settings->state_dir = must_strdup(TREE_STATE);
 	settings->portmap = PORTMAP_OFF;
+	settings->delegations = DELEGATIONS_ON;
 	/* Scanning a table of the default size would take most of an input's time. */
 	settings->drc_hash_size = options & SERVER_SMALL_CACHE ? SETTING_AUTO : FEW_BUCKETS;
 	if (options & SERVER_SMALL_TRANSFERS)
@@ -108,6 +110,7 @@ bool server_start(unsigned options)
 		return false;
 	((struct posix_backend *)server.backend)->always_map = options & SERVER_MAPS;
 	server.lockd.sender = &stub_sender;
+	server.nfs4->config.sender = &stub_sender;
 	ensure(daemon_offer_services(&server));
 	offer_portmapper();
 	serve_exports();
@@ -193,6 +196,31 @@ enum fsal_error server_open(const struct handle *handle, struct fsal_attr *attr)
 		*attr = object.file.attr;
 	ops_object_release(&object);
 	return error;
+}
+
+void server_read_change(const struct handle *handle)
+{
+	struct ops_request request = request_from_ash();
+	struct ops_object object;
+	uint64_t change;
+
+	if (!verify(handle, &object))
+		ensure(!ops_change_attribute(&request, &object, &change));
+	ops_object_release(&object);
+}
+
+bool server_finish_reclaiming(void)
+{
+	struct lease_identity identity = { { 1, 2 }, *request_from_ash().caller.address, 1, "ash" };
+	struct lease *lease = must(lease_new(server.state, &identity));
+
+	lease_confirm(lease);
+
+	bool might_reclaim = lease_phase(lease) == LEASE_MAY_RECLAIM;
+
+	lease_complete_reclaim(lease);
+	lease_release(lease);
+	return might_reclaim;
 }
 
 enum lock_status server_lock(const struct handle *handle)

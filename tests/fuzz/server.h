@@ -38,5 +38,11 @@ bool server_look_up(char *path, struct found_file *found);
 /* What the same caller finds behind a handle. */
 enum fsal_error server_open(const struct handle *handle, struct fsal_attr *attr);
 
+/* Has it read NFSv4's change attribute, if the handle opens. */
+void server_read_change(const struct handle *handle);
+
+/* Has it come back as the NFSv4 client with the digest 1 2. Returns whether it was awaited. */
+bool server_finish_reclaiming(void);
+
 /* Has that caller hold a lock on the file. */
 enum lock_status server_lock(const struct handle *handle);

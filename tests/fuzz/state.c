@@ -16,6 +16,12 @@
 #define KEY_PATH TREE_STATE "/" STATE_KEY_FILE
 #define VOLUMES_PATH TREE_STATE "/" VOLUMES_FILE
 
+enum {
+	NEVER_REFUSED = DAMAGED_NFS4_IDLE | DAMAGED_MAP,
+	WRITTEN_BACK = DAMAGED_VOLUMES | DAMAGED_LOCK_HOSTS | DAMAGED_NFS4_CLIENTS |
+		       DAMAGED_NFS4_CLOCK | DAMAGED_DISKS,
+};
+
 static const char *const paths[] = { "/disk/rw/dir/inner", "/disk/rw/dir", "/disk/rw/file" };
 
 static struct found_file by_kernel[COUNT_OF(paths)];
@@ -28,6 +34,7 @@ static char *map_path;
 static unsigned started_with; /* bits of enum damaged */
 static unsigned refused_with;
 static bool restored;
+static bool awaited;
 
 static void look_up_all(unsigned options, struct found_file *found)
 {
@@ -98,13 +105,18 @@ static void visit_volumes(void)
 
 static void use_server(unsigned damaged)
 {
-	bool must_open = !(damaged & (DAMAGED_KEY | DAMAGED_VOLUMES));
+	bool must_open = !(damaged & (DAMAGED_KEY | DAMAGED_VOLUMES | DAMAGED_DISKS));
 
 	open_all(by_kernel, must_open);
 	if (damaged & DAMAGED_MAP)
 		open_all(by_map, must_open);
 	visit_volumes();
 	server_lock(&by_kernel->handle);
+	server_read_change(&by_kernel->handle);
+	if (server_finish_reclaiming()) {
+		ensure(damaged & DAMAGED_NFS4_CLIENTS);
+		awaited = true;
+	}
 	fsal_act_as_self(server.backend);
 	free(locks_text(server.state));
 	if (damaged & DAMAGED_REPLIES) {
@@ -141,12 +153,12 @@ static void run(struct input input)
 		use_server(damaged);
 	server_stop();
 	*(started ? &started_with : &refused_with) |= damaged;
-	ensure(started || damaged & ~DAMAGED_MAP);
+	ensure(started || damaged & ~NEVER_REFUSED);
 	ensure(!started || !is_keyless || is_new);
 	ensure(damaged & DAMAGED_KEY || has_the_old_key());
 
 	/* What it has written back, it must be able to read. */
-	if (started && damaged & (DAMAGED_VOLUMES | DAMAGED_LOCK_HOSTS)) {
+	if (started && damaged & WRITTEN_BACK) {
 		ensure(server_start(0));
 		server_stop();
 	}
@@ -154,10 +166,11 @@ static void run(struct input input)
 
 static const char *unreached(void)
 {
-	return started_with != 2 * DAMAGED_MAP - 1 ? "a start with each file changed"
-	       : (refused_with & (DAMAGED_MAP - 1)) != DAMAGED_MAP - 1 ? "a refusal of each file"
-	       : !restored                                             ? "a saved reply"
-								       : NULL;
+	return started_with != DAMAGED_ALL                     ? "a start with each file changed"
+	       : (refused_with | NEVER_REFUSED) != DAMAGED_ALL ? "a refusal of each file"
+	       : !restored                                     ? "a saved reply"
+	       : !awaited                                      ? "a client that may reclaim"
+							       : NULL;
 }
 
 const struct fuzz_target state_target = { "state", prepare, run, unreached };

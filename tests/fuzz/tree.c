@@ -18,7 +18,8 @@ enum {
 
 static const char exports[] =
 	"/disk/rw ash.home.test(rw,no_root_squash,insecure,crossmnt) 127.0.0.1(rw)\n"
-	"/disk/rw 2001:db8::/32(rw,async,all_squash,sec=none:sys,nordirplus,insecure_locks)\n"
+	"/disk/rw "
+	"2001:db8::/32(rw,async,all_squash,sec=none:sys,nordirplus,insecure_locks,fsid=0)\n"
 	"/disk/ro @all(ro,no_root_squash,insecure) *.home.test(ro) 127.0.0.1(ro,fsid=7)\n";
 
 static const char *const guarded[] = {

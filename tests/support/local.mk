@@ -34,6 +34,12 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/nfs2_calls.c tests/support/wire/nfs2_calls.h \
 	tests/support/wire/nfs3_calls.c tests/support/wire/nfs3_calls.h \
 	tests/support/wire/nfs3_results.c tests/support/wire/nfs3_results.h \
+	tests/support/wire/nfs4.c tests/support/wire/nfs4.h \
+	tests/support/wire/nfs4_attributes.c tests/support/wire/nfs4_attributes.h \
+	tests/support/wire/nfs4_calls.c tests/support/wire/nfs4_calls.h \
+	tests/support/wire/nfs4_numbers.h \
+	tests/support/wire/nfs4_results.c tests/support/wire/nfs4_results.h \
+	tests/support/wire/nfs4_state_calls.c \
 	tests/support/wire/nfsacl.c tests/support/wire/nfsacl.h \
 	tests/support/wire/nlm.c tests/support/wire/nlm.h \
 	tests/support/wire/program.c tests/support/wire/program.h \

@@ -30,6 +30,7 @@ shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
 noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \
 	tools/bench/client/builtin.c tools/bench/client/builtin.h \
+	tools/bench/client/calls.c tools/bench/client/calls.h \
 	tools/bench/client/client.h \
 	tools/bench/client/engine.c tools/bench/client/engine.h \
 	tools/bench/client/iostats.c tools/bench/client/iostats.h \
@@ -37,9 +38,11 @@ tools_bench_libbench_a_SOURCES = \
 	tools/bench/client/nfs.c tools/bench/client/nfs.h \
 	tools/bench/client/nfs2.c \
 	tools/bench/client/nfs3.c \
+	tools/bench/client/nfs4.c \
 	tools/bench/client/remount.c tools/bench/client/remount.h \
 	tools/bench/client/request.h \
 	tools/bench/client/rpc_socket.c tools/bench/client/rpc_socket.h \
+	tools/bench/client/sessions.c tools/bench/client/sessions.h \
 	tools/bench/client/syscalls.c \
 	tools/bench/client/target.c tools/bench/client/target.h \
 	tools/bench/common/confidence.c tools/bench/common/confidence.h \

@@ -142,9 +142,11 @@ sweep_blocks() {
 
 sweep_versions() {
 	bench sweep versions "${TINY[@]}"
-	report_has 16 '[.measurements[] | [.["nfs-version", "transport", "threads", "attr-cache"]]] |
+	report_has 32 '[.measurements[] | [.["nfs-version", "transport", "threads", "attr-cache"]]] |
 		unique | length'
-	each_measurement '.ops_per_second > 0'
+	values_of nfs-version "2 3 4.1 4.2"
+	each_measurement 'if .["nfs-version"] > 4 and .transport == "udp"
+		then .not_carried | test("UDP") else .ops_per_second > 0 end'
 }
 
 # No cgroup can be made here. mounted.sh tests a real limit, in a virtual machine.
@@ -158,7 +160,7 @@ sweep_memory() {
 sweeps_elsewhere() {
 	serve
 	bench sweep versions "${TINY[@]}" --workload read "$URL"
-	report_has 8 '.measurements | length'
+	report_has 16 '.measurements | length'
 	bench sweep blocks "${TINY[@]}" "$URL"
 	values_of size 32768
 	bench sweep blocks "${TINY[@]}" --dir "$EXPORT"

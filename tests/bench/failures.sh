@@ -43,7 +43,7 @@ cannot_start() {
 	bench_fails 1 'refuses to mount /run:' run "${URL%/*}"
 	bench_fails 1 'NFSv2 over TCP carries at most 8K' run --nfs-version 2 --size 16K "$URL"
 	bench_fails 1 'name another with --scratch' run --scratch /run/none
-	bench_fails 1 'on no mount of NFSv2 or NFSv3' run --remount --dir "$EXPORT"
+	bench_fails 1 'on no NFS mount' run --remount --dir "$EXPORT"
 	bench_fails 1 'cannot write /run/none/csv' run --csv /run/none/csv
 	BENCH=(env PATH=/run/none "${BENCH[@]}")
 	bench_fails 1 'needs gnuplot' run --html html

@@ -30,8 +30,8 @@ struct task {
 	struct task *next; /* in the idle list or the ready list */
 	struct operation operation;
 	const enum step *step;
-	const struct nfs_fh3 *file;
-	struct nfs_fh3 created;
+	const struct remote_file *file;
+	struct remote_file created;
 	uint64_t began;
 	uint32_t requested; /* bytes of this step that calls have been made for */
 	unsigned calls; /* in flight */
@@ -49,7 +49,8 @@ struct call {
 	uint64_t due;
 };
 
-/* The calls in flight on one connection. An xid's low bits are its call's index in `calls`. */
+/* The calls in flight on one connection. A call's index in `calls` is the low bits of its xid, and
+ * in version 4 also its slot. */
 struct pipeline {
 	struct builtin *client;
 	struct connection *connection;
@@ -117,11 +118,11 @@ static struct request next_request(const struct pipeline *pipeline, struct task 
 		[STEP_GETATTR] = REQUEST_GETATTR, [STEP_READ] = REQUEST_READ,
 		[STEP_WRITE] = REQUEST_WRITE,     [STEP_LOOKUP] = REQUEST_LOOKUP,
 		[STEP_CREATE] = REQUEST_CREATE,   [STEP_REMOVE] = REQUEST_REMOVE,
-		[STEP_LIST] = REQUEST_READDIR,
+		[STEP_LIST] = REQUEST_READDIR,    [STEP_CLOSE] = REQUEST_CLOSE,
 	};
 	const struct builtin *client = pipeline->client;
 	const struct operation *operation = &task->operation;
-	struct request request = { kinds[*task->step], .handle = task->file };
+	struct request request = { kinds[*task->step], .file = task->file };
 
 	if (moves_data(task)) {
 		uint32_t max = *task->step == STEP_READ ? client->rsize : client->wsize;
@@ -141,8 +142,8 @@ static struct request next_request(const struct pipeline *pipeline, struct task 
 					  task->cookie,
 					  task->verifier,
 					  .length = client->rsize < 32768 ? client->rsize : 32768 };
-	} else if (*task->step != STEP_GETATTR) {
-		request.handle = &client->directory;
+	} else if (*task->step != STEP_GETATTR && *task->step != STEP_CLOSE) {
+		request.file = &client->directory;
 		request.name = operation->name;
 	}
 	return request;
@@ -181,6 +182,8 @@ static void fill(struct pipeline *pipeline)
 		pipeline->in_flight++;
 		call->task = task;
 		call->request = next_request(pipeline, task);
+		call->request.session = &pipeline->connection->session;
+		call->request.slot = (uint32_t)(call - pipeline->calls);
 		task->calls++;
 		if (!moves_data(task) || task->requested == task->operation.length)
 			pipeline->ready = task->next;
@@ -223,7 +226,7 @@ static uint32_t handle_data(struct pipeline *pipeline, const struct call *call,
 	if (request->kind == REQUEST_READ) {
 		right = pattern_matches(pipeline->generator->file, request->offset,
 					response->data.data, moved);
-	} else if (!request->stable && pipeline->client->version == 3) {
+	} else if (!request->stable && pipeline->client->version != NFS_2) {
 		engine_check_verifier(connection, response->verifier);
 		connection->has_unstable_data = true;
 		connection->verifier = response->verifier;
@@ -256,7 +259,13 @@ static void handle_response(struct pipeline *pipeline, struct call *call,
 	bool removed_twice = response->status == NFS3ERR_NOENT && request->kind == REQUEST_REMOVE &&
 			     call->transmissions > 1;
 
-	if (response->status == NFS3ERR_JUKEBOX) {
+	/* The call was sent twice, and the slot has not kept its reply, so it may run again. */
+	if (response->status == NFS4ERR_RETRY_UNCACHED_REP) {
+		assign_xid(pipeline, call);
+		transmit(pipeline, call);
+		return;
+	}
+	if (nfs_says_try_later(response->status)) {
 		assign_xid(pipeline, call);
 		call->due = pipeline->now + JUKEBOX_MS * NS_PER_MS;
 		return;
@@ -264,7 +273,7 @@ static void handle_response(struct pipeline *pipeline, struct call *call,
 	if (response->status && !removed_twice)
 		nfs_fail_status(request, response->status);
 	if (request->kind == REQUEST_CREATE) {
-		task->created = response->handle;
+		task->created = response->file;
 		task->file = &task->created;
 	}
 

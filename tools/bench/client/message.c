@@ -46,14 +46,16 @@ void message_begin(struct message *message, XDR *xdr, uint32_t xid, struct proce
 void message_end(struct message *message, XDR *xdr)
 {
 	message->head_length = RECORD_MARK_SIZE + xdr_getpos(xdr);
+	message->data_position = message->head_length;
 	record_mark((uint8_t *)message->head, xdr_getpos(xdr));
 }
 
-void message_attach(struct message *message, const void *data, uint32_t length)
+void message_attach(struct message *message, uint32_t position, const void *data, uint32_t length)
 {
 	message->data = data;
 	message->data_length = length;
-	message->head[message->head_length / XDR_UNIT - 1] = htonl(length);
+	message->data_position = RECORD_MARK_SIZE + position;
+	message->head[message->data_position / XDR_UNIT - 1] = htonl(length);
 	record_mark((uint8_t *)message->head,
 		    message->head_length - RECORD_MARK_SIZE + xdr_padded(length));
 }

@@ -11,6 +11,7 @@ enum {
 struct message {
 	const void *data;
 	uint32_t data_length;
+	uint32_t data_position; /* in `head`, which may go on after the data */
 	uint32_t head_length;
 	uint32_t head[MESSAGE_HEAD_MAX / XDR_UNIT];
 };
@@ -25,8 +26,8 @@ struct procedure {
 void message_begin(struct message *message, XDR *xdr, uint32_t xid, struct procedure procedure);
 void message_end(struct message *message, XDR *xdr);
 
-/* Supplies the bytes of the last argument, which must have been encoded as an empty opaque. */
-void message_attach(struct message *message, const void *data, uint32_t length);
+/* Supplies the bytes of an argument that was encoded as an empty opaque, ending at `position`. */
+void message_attach(struct message *message, uint32_t position, const void *data, uint32_t length);
 
 /* Returns NULL if the server ran the call, or else why it did not. */
 const char *message_reply_error(const struct reply_header *header);

@@ -29,7 +29,7 @@ void nfs2_encode(XDR *xdr, const struct request *request)
 			       unset };
 	uint32_t offset = (uint32_t)request->offset;
 
-	memcpy(where.dir.data, request->handle->data, NFS2_FHSIZE);
+	memcpy(where.dir.data, request->file->handle, NFS2_FHSIZE);
 	switch (request->kind) {
 	case REQUEST_READ:
 		xdr_readargs2(xdr, &(struct readargs2){ where.dir, offset, request->length });
@@ -80,8 +80,7 @@ bool nfs2_decode(XDR *xdr, const struct request *request, struct response *respo
 	case REQUEST_CREATE:
 	case REQUEST_MKDIR:
 		ok = xdr_diropres2(xdr, &res.found);
-		response->handle.length = NFS2_FHSIZE;
-		memcpy(response->handle.data, res.found.file.data, NFS2_FHSIZE);
+		remote_file_set_handle(&response->file, res.found.file.data, NFS2_FHSIZE);
 		return ok;
 	case REQUEST_READ:
 		ok = xdr_readres2(xdr, &res.read);

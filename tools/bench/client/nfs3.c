@@ -15,10 +15,24 @@ uint32_t nfs3_procedure(enum request_kind kind)
 	return numbers[kind];
 }
 
+static struct nfs_fh3 handle_of(const struct remote_file *file)
+{
+	struct nfs_fh3 handle = { .length = file->handle_length };
+
+	memcpy(handle.data, file->handle, sizeof(handle.data));
+	return handle;
+}
+
+static bool take_handle(struct response *response, const struct nfs_fh3 *handle)
+{
+	remote_file_set_handle(&response->file, handle->data, handle->length);
+	return true;
+}
+
 void nfs3_encode(XDR *xdr, const struct request *request)
 {
-	struct read3args range = { *request->handle, request->offset, request->length };
-	struct diropargs3 where = { *request->handle, span_of(request->name ? request->name : "") };
+	struct read3args range = { handle_of(request->file), request->offset, request->length };
+	struct diropargs3 where = { range.file, span_of(request->name ? request->name : "") };
 	struct sattr3 mode = { .set_mode = true,
 			       .mode = request->kind == REQUEST_MKDIR ? 0700 : 0600 };
 
@@ -82,9 +96,8 @@ bool nfs3_decode(XDR *xdr, const struct request *request, struct response *respo
 		return ok;
 	switch (request->kind) {
 	case REQUEST_LOOKUP:
-		ok = xdr_lookup3res(xdr, &res.lookup);
-		response->handle = res.lookup.object;
-		return ok;
+		return xdr_lookup3res(xdr, &res.lookup) &&
+		       take_handle(response, &res.lookup.object);
 	case REQUEST_READ:
 		ok = xdr_read3res(xdr, &res.read);
 		response->data = res.read.data;
@@ -96,9 +109,8 @@ bool nfs3_decode(XDR *xdr, const struct request *request, struct response *respo
 		return ok;
 	case REQUEST_CREATE:
 	case REQUEST_MKDIR:
-		ok = xdr_create3res(xdr, &res.create) && res.create.object.present;
-		response->handle = res.create.object.handle;
-		return ok;
+		return xdr_create3res(xdr, &res.create) && res.create.object.present &&
+		       take_handle(response, &res.create.object.handle);
 	case REQUEST_READDIR:
 		return decode_listing(xdr, response);
 	case REQUEST_COMMIT:

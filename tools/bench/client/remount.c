@@ -38,13 +38,16 @@ static char *options_for(const struct target *target, const struct trial *trial)
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
-	fprintf(out,
-		"addr=%s,vers=%" PRIu64 ",proto=%s%s,mountproto=%s%s,%s,%s,nolock,nosharecache",
-		address_show(&target->server).text, trial->version, transport, family, transport,
+	fprintf(out, "addr=%s,vers=%s,proto=%s%s,%s,%s,nosharecache",
+		address_show(&target->server).text, trial_version_name(trial->version), transport,
 		family, trial->soft ? "soft,retrans=3" : "hard", trial->attr_cache ? "ac" : "noac");
 	if (target->server.port)
 		fprintf(out, ",port=%u", target->server.port);
-	if (target->mount_port || target->server.port)
+	if (trial->version >= NFS_4_1)
+		fprintf(out, ",clientaddr=%s", family[0] ? "::" : "0.0.0.0");
+	else
+		fprintf(out, ",mountproto=%s%s,nolock", transport, family);
+	if (trial->version < NFS_4_1 && (target->mount_port || target->server.port))
 		fprintf(out, ",mountport=%d",
 			target->mount_port ? target->mount_port : target->server.port);
 	if (trial->timeout_ms != AUTO)
@@ -127,8 +130,8 @@ char *remount_mount(const struct target *target, const struct trial *trial, char
 	bool mounted = mount(source, mount_point, "nfs", MS_NOSUID | MS_NODEV, options) == 0;
 
 	if (!mounted)
-		snprintf(why, REASON_SIZE, "the kernel does not mount NFSv%" PRIu64 " over %s: %s",
-			 trial->version, trial->udp ? "UDP" : "TCP",
+		snprintf(why, REASON_SIZE, "the kernel does not mount NFSv%s over %s: %s",
+			 trial_version_name(trial->version), trial->udp ? "UDP" : "TCP",
 			 errno == ENODEV ? "it has no NFS client" : strerror(errno));
 	free(options);
 	free(source);

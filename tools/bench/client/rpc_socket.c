@@ -145,9 +145,11 @@ static size_t gather(const struct rpc_socket *sock, size_t messages, struct iove
 	for (size_t i = sock->first_unsent; i < sock->queued && messages--; i++) {
 		const struct message *message = &sock->queue[i];
 		const struct span parts[] = {
-			{ message->head, message->head_length },
+			{ message->head, message->data_position },
 			{ message->data, message->data_length },
 			{ zeros, xdr_padded(message->data_length) - message->data_length },
+			{ message->head + message->data_position / XDR_UNIT,
+			  message->head_length - message->data_position },
 		};
 
 		for (const struct span *part = parts; part < parts + COUNT_OF(parts); part++) {
@@ -163,7 +165,7 @@ static size_t gather(const struct rpc_socket *sock, size_t messages, struct iove
 bool rpc_socket_flush(struct rpc_socket *sock, bool batch)
 {
 	while (rpc_socket_has_unsent(sock)) {
-		struct iovec pieces[3 * MESSAGES_AT_ONCE];
+		struct iovec pieces[4 * MESSAGES_AT_ONCE];
 		struct msghdr message = {
 			.msg_iov = pieces,
 			.msg_iovlen =

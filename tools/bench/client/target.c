@@ -122,10 +122,11 @@ static void take_mount(struct target *target, const struct mntent *mount, const 
 {
 	const char *option = hasmntopt(mount, "addr");
 	const char *exported = strstr(mount->mnt_fsname, ":/");
+	bool is_nfs = strcmp(mount->mnt_type, "nfs") == 0 || strcmp(mount->mnt_type, "nfs4") == 0;
 
 	free(target->export_path);
 	target->export_path = NULL;
-	if (strcmp(mount->mnt_type, "nfs") != 0 || !option || !exported)
+	if (!is_nfs || !option || !exported)
 		return;
 	option += strlen("addr=");
 
@@ -153,8 +154,7 @@ void target_read_mount(struct target *target, const char *path)
 	if (mounts)
 		endmntent(mounts);
 	if (!target->export_path)
-		fail("%s is on no mount of NFSv2 or NFSv3, so there is nothing to mount afresh",
-		     path);
+		fail("%s is on no NFS mount, so there is nothing to mount afresh", path);
 }
 
 /* False if there is no portmapper. */

@@ -22,7 +22,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "memory", AT(memory), SIZE, OWN_DAEMON, "free", 16 * MIB, 1024 * GIB, "free", .help = "a cgroup limit on the daemon and its page cache" },
 	{ "max-xfer", AT(max_xfer), SIZE, DAEMON_FLAG, NULL, KIB, MIB, "1M", .help = "the daemon's largest READ and WRITE" },
 	{ "client", AT(client), CHOICE, ANY_CLIENT, "builtin|kernel|local", .initial = "builtin", .help = "kernel mounts afresh each time, as root; local uses no NFS" },
-	{ "nfs-version", AT(version), NUMBER, MOUNT_OPTION, NULL, 2, 3, "3", .help = "2 or 3" },
+	{ "nfs-version", AT(version), CHOICE, MOUNT_OPTION, "2|3|4.1|4.2", .initial = "3", .help = "4.1 and 4.2 need TCP" },
 	{ "transport", AT(udp), CHOICE, MOUNT_OPTION, "tcp|udp", .initial = "tcp", .help = "for all calls" },
 	{ "retry", AT(soft), CHOICE, MOUNT_OPTION, "hard|soft", .initial = "hard", .help = "soft gives up after 3 retransmissions" },
 	{ "timeout", AT(timeout_ms), DECIMAL, MOUNT_OPTION, "auto", 1, 600000, "auto", .help = "seconds before a retransmission: 60 on TCP, 1.1 on UDP" },

@@ -31,6 +31,20 @@ struct trial trial_default(void)
 	return trial;
 }
 
+const char *trial_version_name(uint64_t version)
+{
+	static const char *const names[] = {
+		[NFS_2] = "2", [NFS_3] = "3", [NFS_4_1] = "4.1", [NFS_4_2] = "4.2"
+	};
+
+	return names[version];
+}
+
+bool trial_has_sessions(const struct trial *trial)
+{
+	return trial->client == BUILTIN && trial->version >= NFS_4_1;
+}
+
 uint64_t trial_differences(const struct trial *a, const struct trial *b)
 {
 	uint64_t mask = 0;

@@ -24,6 +24,13 @@ enum workload {
 	MAKE_NAMES, /* internal: creates the files that LOOKUP and LISTING need */
 };
 
+enum nfs_version {
+	NFS_2,
+	NFS_3,
+	NFS_4_1,
+	NFS_4_2,
+};
+
 enum client_kind {
 	BUILTIN,
 	KERNEL,
@@ -77,6 +84,12 @@ uint64_t trial_get(const struct trial *trial, size_t index);
 void trial_set(struct trial *trial, size_t index, uint64_t value);
 struct value_text trial_show(const struct trial *trial, size_t index);
 struct trial trial_default(void);
+
+/* Such as "3" or "4.2". */
+const char *trial_version_name(uint64_t version);
+
+/* Whether it is the built-in client in NFSv4, which holds state on the server while mounted. */
+bool trial_has_sessions(const struct trial *trial);
 
 /* A mask with a bit for the index of each setting in which the two differ. */
 uint64_t trial_differences(const struct trial *a, const struct trial *b);

@@ -64,7 +64,7 @@ static struct cost cost_of(const struct trial *trial, struct speeds speeds)
 					      : (double)trial->duration_ms / 1000 + 0.1,
 				      0 };
 
-	bool syncs = workload_writes(trial) && (trial->stable || trial->version == 2);
+	bool syncs = workload_writes(trial) && (trial->stable || trial->version == NFS_2);
 	double block = workload_block_size(trial);
 	double per_block = block / speeds.bytes_per_second +
 			   (syncs ? speeds.seconds_per_sync / (double)trial->in_flight : 0);

@@ -42,7 +42,7 @@ static const struct sweep {
 	  "seconds=pass",
 	  "file-size=2M", .runs = 10 },
 	{ "versions", "version x transport x threads x attribute caching",
-	  "nfs-version=2,3 transport=tcp,udp threads=1,4,16 attr-cache=on,off size=8K "
+	  "nfs-version=2,3,4.1,4.2 transport=tcp,udp threads=1,4,16 attr-cache=on,off size=8K "
 	  "workload=write,read,compile seconds=3",
 	  QUICK "threads=1,4", .runs = 3 },
 	{ "memory", "the server's memory free, and squeezed by a cgroup",

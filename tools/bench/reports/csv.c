@@ -16,14 +16,15 @@ static void write_text(const char *text, FILE *out)
 	fputs(quoted ? "\"" : "", out);
 }
 
-static void write_cell(const json_t *cell, FILE *out)
+static void write_cell(const char *key, const json_t *cell, FILE *out)
 {
 	if (json_is_string(cell))
 		write_text(json_string_value(cell), out);
 	else if (json_is_integer(cell))
 		fprintf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(cell));
 	else if (json_is_real(cell))
-		fprintf(out, "%.3f", json_real_value(cell));
+		fprintf(out, strcmp(key, "nfs-version") == 0 ? "%.1f" : "%.3f",
+			json_real_value(cell));
 	for (size_t i = 0; i < json_array_size(cell); i++)
 		fprintf(out, "%s%s", i ? " " : "", json_string_value(json_array_get(cell, i)));
 }
@@ -40,10 +41,10 @@ void csv_write(const struct report *report, FILE *out)
 	}
 	fputs("\r\n", out);
 	for (size_t i = 0; i < json_array_size(rows); i++) {
-		write_cell(json_object_get(report->document, "target"), out);
+		write_cell("target", json_object_get(report->document, "target"), out);
 		json_object_foreach (json_array_get(rows, i), key, cell) {
 			fputc(',', out);
-			write_cell(cell, out);
+			write_cell(key, cell, out);
 		}
 		fputs("\r\n", out);
 	}

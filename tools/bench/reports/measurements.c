@@ -1,4 +1,6 @@
 /* Every run of every trial, with its settings, as the JSON and CSV reports list them. */
+#include <stdlib.h>
+
 #include "server/base/memory.h"
 #include "tools/bench/reports/table.h"
 #include "tools/bench/workloads/workload.h"
@@ -15,6 +17,8 @@ static void put_setting(json_t *row, const struct trial *trial, size_t index)
 
 	if (!trial_setting_applies(trial, index))
 		json_object_set_new(row, parameter->name, json_null());
+	else if (index == INDEX_OF(version))
+		table_set_number(row, parameter->name, strtod(trial_version_name(value), NULL));
 	else if (parameter->type == CHOICE || value == AUTO)
 		table_set_text(row, parameter->name, trial_show(trial, index).text);
 	else

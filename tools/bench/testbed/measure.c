@@ -87,18 +87,44 @@ static void lay_out(struct testbed *testbed, const struct trial *trial, enum wor
 	client->operations->unmount(client);
 }
 
+static bool lacks_names(const struct testbed *testbed, const struct trial *trial)
+{
+	return workload_needs_names(trial) && trial->names > testbed->names;
+}
+
+static bool lacks_data(const struct testbed *testbed, const struct trial *trial)
+{
+	return workload_needs_data(trial) && (workload_file_count(trial) > testbed->data_files ||
+					      trial->file_size > testbed->data_size);
+}
+
 static void prepare(struct testbed *testbed, const struct trial *trial)
 {
-	if (workload_needs_names(trial) && trial->names > testbed->names) {
+	if (lacks_names(testbed, trial)) {
 		lay_out(testbed, trial, MAKE_NAMES);
 		testbed->names = trial->names;
 	}
-	if (workload_needs_data(trial) && (workload_file_count(trial) > testbed->data_files ||
-					   trial->file_size > testbed->data_size)) {
+	if (lacks_data(testbed, trial)) {
 		lay_out(testbed, trial, WRITE);
 		testbed->data_files = workload_file_count(trial);
 		testbed->data_size = trial->file_size;
 	}
+}
+
+/*
+ * The first mount shows that the trial can run at all. It does not stay while the files are laid
+ * out, as a lease of NFSv4 would not last through that.
+ */
+static struct client *mount_prepared(struct testbed *testbed, const struct trial *trial,
+				     char why[REASON_SIZE])
+{
+	struct client *client = testbed_mount(testbed, trial, why);
+
+	if (!client || !(lacks_names(testbed, trial) || lacks_data(testbed, trial)))
+		return client;
+	client->operations->unmount(client);
+	prepare(testbed, trial);
+	return testbed_mount(testbed, trial, why);
 }
 
 /* Sums over the timed part of every pass. */
@@ -221,12 +247,11 @@ static double milliseconds_of(void (*step)(struct client *client), struct client
 struct result measure_trial(struct testbed *testbed, const struct trial *trial, bool empties_cache)
 {
 	struct result result = result_empty();
-	struct client *client = testbed_mount(testbed, trial, result.unsupported);
+	struct client *client = mount_prepared(testbed, trial, result.unsupported);
 	struct totals totals = { 0 };
 
 	if (!client)
 		return result;
-	prepare(testbed, trial);
 	if (empties_cache)
 		daemon_empty_cache(&testbed->daemon);
 	client->operations->enter_directory(client, false);

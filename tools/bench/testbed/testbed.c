@@ -22,8 +22,12 @@ bool testbed_is_private(const struct testbed *testbed)
 struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 			     char why[REASON_SIZE])
 {
-	if (trial->client != LOCAL && trial->version == 2 && trial->file_size > UINT32_MAX) {
+	if (trial->client != LOCAL && trial->version == NFS_2 && trial->file_size > UINT32_MAX) {
 		snprintf(why, REASON_SIZE, "NFSv2 carries no file of 4G or more");
+		return NULL;
+	}
+	if (trial->client != LOCAL && trial->version >= NFS_4_1 && trial->udp) {
+		snprintf(why, REASON_SIZE, "NFSv4 does not run over UDP");
 		return NULL;
 	}
 	if (trial->client == LOCAL && !testbed->target.local_path) {
@@ -33,8 +37,16 @@ struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 	if (testbed_is_private(testbed) &&
 	    !daemon_configure(&testbed->daemon, trial, &testbed->target, why))
 		return NULL;
-	return (trial->client == BUILTIN ? &builtin_client : &syscalls_client)
-		->mount(&testbed->target, trial, why);
+
+	struct client *client = (trial->client == BUILTIN ? &builtin_client : &syscalls_client)
+					->mount(&testbed->target, trial, why);
+
+	/* If this mount is cut short, only another like it makes the server drop its opens. */
+	if (client && trial_has_sessions(trial)) {
+		testbed->working_trial = *trial;
+		testbed->working_trial.connections = 1;
+	}
+	return client;
 }
 
 static void remove_scratch(void *context)
@@ -86,7 +98,8 @@ static double directories_made_by(const char *state_dir)
 {
 	json_t *answer = query_quietly(state_dir, (const char *[]){ "stats" }, 1);
 	double count = snapshot_number(answer, "stats.procedures.nfs3.mkdir.calls") +
-		       snapshot_number(answer, "stats.procedures.nfs2.mkdir.calls");
+		       snapshot_number(answer, "stats.procedures.nfs2.mkdir.calls") +
+		       snapshot_number(answer, "stats.nfs4.operations.create.calls");
 
 	json_decref(answer);
 	return count;
@@ -122,10 +135,11 @@ static void check_space(struct client *client, const struct trial *trials, size_
 
 	double available = (double)client->operations->free_bytes(client);
 
-	if (available < fresh + data + SPARE_BYTES)
-		fail("this needs %s of free space, and there is %s: lower --file-size or "
-		     "--connections",
-		     show_bytes(fresh + data + SPARE_BYTES).text, show_bytes(available).text);
+	if (available >= fresh + data + SPARE_BYTES)
+		return;
+	client->operations->unmount(client);
+	fail("this needs %s of free space, and there is %s: lower --file-size or --connections",
+	     show_bytes(fresh + data + SPARE_BYTES).text, show_bytes(available).text);
 }
 
 void testbed_open(struct testbed *testbed, const struct trial *trials, size_t count)

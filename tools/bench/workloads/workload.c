@@ -162,14 +162,22 @@ bool workload_next(struct generator *generator, uint64_t now, struct operation *
 
 	const struct sequence *sequence = draw_sequence(generator);
 	enum step first = sequence->steps[0];
+	bool is_open = first == STEP_CREATE && trial_has_sessions(trial);
 	size_t count = 0;
 
 	/* With attribute caching off, a kernel's client sends this GETATTR by itself. */
 	if (!trial->attr_cache && trial->client == BUILTIN && first != STEP_GETATTR &&
 	    first != STEP_CREATE)
 		operation->steps[count++] = STEP_GETATTR;
-	for (size_t i = 0; i < COUNT_OF(sequence->steps); i++)
-		operation->steps[count++] = sequence->steps[i];
+	for (size_t i = 0; i < COUNT_OF(sequence->steps); i++) {
+		enum step step = sequence->steps[i];
+
+		if (is_open && (step == STEP_REMOVE || step == STEP_END)) {
+			operation->steps[count++] = STEP_CLOSE;
+			is_open = false;
+		}
+		operation->steps[count++] = step;
+	}
 	choose_range(generator, sequence, operation);
 	choose_name(generator, first, operation);
 	generator->serial++;

@@ -16,6 +16,7 @@ enum step {
 	STEP_CREATE, /* the steps after it work on the new file */
 	STEP_REMOVE,
 	STEP_LIST,
+	STEP_CLOSE, /* only for the built-in client, in NFSv4 */
 };
 
 struct operation {

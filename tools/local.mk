@@ -106,7 +106,8 @@ figures_SOURCES = \
 	tools/figures/rows.c tools/figures/rows.h \
 	tools/figures/scaling.c \
 	tools/figures/sizes.c \
-	tools/figures/variants.c
+	tools/figures/variants.c \
+	tools/figures/versions.c
 figures_LDADD = $(BENCH_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)

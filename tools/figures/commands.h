@@ -8,5 +8,8 @@ void scaling_measure(const char *group);
 void sizes_measure(const char *group);
 void noise_measure(const char *group);
 
+/* `seconds` is the length of each run, or NULL for the usual one. */
+void versions_compare(const char *seconds);
+
 /* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */
 void builds_compare(const char *other, const char *word);

@@ -23,6 +23,10 @@ int main(int argc, char **argv)
 		builds_compare(argv[2], argc == 4 ? argv[3] : "");
 		return EXIT_SUCCESS;
 	}
+	if ((argc == 2 || argc == 3) && strcmp(argv[1], "versions") == 0) {
+		versions_compare(argv[2]);
+		return EXIT_SUCCESS;
+	}
 	for (size_t i = 0; argc == 2 && i < COUNT_OF(groups); i++) {
 		if (strcmp(argv[1], groups[i].name) == 0) {
 			groups[i].run(argv[1]);
@@ -30,5 +34,5 @@ int main(int argc, char **argv)
 		}
 	}
 	fail_usage("name one of ganesha, growth, sizes, cache, writes, counters, threads and "
-		   "noise, or builds OTHER-SHARDNFSD [WORD]");
+		   "noise, or versions [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
 }

@@ -39,6 +39,13 @@ offers_values() {
 	offers "shardnfsd --threads " auto
 	offers "shardnfsd --port "
 	offers "shardnfsd --allow la" lan
+	offers "shardnfsd --options "
+	offers "shardnfsd --le" --lease-seconds
+	offers "shardnfsd --lease-seconds "
+	offers "shardnfsd --delegations " auto on off
+	offers "shardnfsd --nfs-versions " 2 3 4 4.0 4.1 4.2
+	offers "shardnfsd --nfs-versions=3,4." 3,4.0 3,4.1 3,4.2
+	offers "shardnfs-bench run --nfs-version 4" 4.1 4.2
 	offers "shardnfs-bench run --workload random" random-read random-write
 }
 

@@ -27,7 +27,14 @@ _shardnfs_offer_matches() {
 _shardnfs_value_of() {
 	[[ $1 =~ ^--?[a-z][a-z-]*$ ]] || return
 	local pattern=$'\n'"  (-[a-z], )?$1(, --[a-z-]+)? ([^ "$'\n'"]+)"
-	[[ $2 =~ $pattern ]] && echo "${BASH_REMATCH[3]}"
+	[[ $2 =~ $pattern ]] || return
+	if [[ $1 == --nfs-versions ]]; then echo VERSIONS; else echo "${BASH_REMATCH[3]}"; fi
+}
+
+# Completes the last item of a list such as 3,4.2.
+_shardnfs_offer_versions() {
+	local earlier=${typed%"${typed##*,}"}
+	_shardnfs_offer "$earlier"{2,3,4,4.0,4.1,4.2}
 }
 
 # _shardnfs_offer_value FORM: words in capitals stand for something, and the others for themselves.
@@ -36,7 +43,8 @@ _shardnfs_offer_value() {
 	FILE) _shardnfs_offer_paths file ;;
 	DIR | PATH) _shardnfs_offer_paths directory ;;
 	CLIENT) _shardnfs_offer lan localhost ;;
-	*) _shardnfs_offer_matches '^([[:lower:]].*)' "${1//|/$'\n'}" ;;
+	VERSIONS) _shardnfs_offer_versions ;;
+	*) _shardnfs_offer_matches '^([[:lower:][:digit:]].*)' "${1//|/$'\n'}" ;;
 	esac
 }
 

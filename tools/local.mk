@@ -6,6 +6,7 @@ tools_ctl_libctl_a_SOURCES = \
 	tools/ctl/interval.c tools/ctl/interval.h \
 	tools/ctl/limits.c tools/ctl/limits.h \
 	tools/ctl/load.c tools/ctl/load.h \
+	tools/ctl/nfs4.c tools/ctl/nfs4.h \
 	tools/ctl/query.c tools/ctl/query.h \
 	tools/ctl/show.c tools/ctl/show.h \
 	tools/ctl/snapshot.c tools/ctl/snapshot.h

@@ -37,6 +37,7 @@ keys_of() {
 		map(if type == "number" then "*" else . end) | join(".")' |
 		sed -E 's/^(clients|exports)\..*\./\1.*./
 			s/^procedures(\.[^.]+){2}\./procedures.*.*./
+			s/^nfs4\.operations\.[^.]+\./nfs4.operations.*./
 			s/\.(chains|hottest|up_to_us)\.[^.]+/.\1.*/'
 }
 
@@ -63,8 +64,11 @@ still_has() {
 
 mkdir /run/export
 daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash /run/export
-# This also gives the statistics their clients, procedures and buckets.
-bench_briefly --state-dir "$(daemon_directory)/state" nfs://127.0.0.1:2049/run/export >/dev/null
+# This also gives the statistics their clients, procedures, operations and buckets.
+for version in 3 4.2; do
+	bench_briefly --nfs-version "$version" --state-dir "$(daemon_directory)/state" \
+		nfs://127.0.0.1:2049/run/export >/dev/null
+done
 
 for program in shardnfsd shardnfsctl shardnfs-bench; do
 	check "$program keeps its flags" still_has "$program" flags_of "$program"

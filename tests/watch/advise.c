@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/support/wire/nfs4.h"
 #include "tests/watch/support/load.h"
 #include "tests/watch/support/watch.h"
 
@@ -70,13 +71,18 @@ START_TEST(an_idle_or_lightly_loaded_server_has_no_limit)
 }
 END_TEST
 
-START_TEST(a_slow_disk_wants_threads_and_then_is_the_limit_itself)
+static void serve_from_slow_disk(const char *const *flags)
 {
 	/* ASan would otherwise refuse to start with another library loaded before its own. */
 	server.program = WORDS("env", "ASAN_OPTIONS=verify_asan_link_order=0",
 			       keep_text("LD_PRELOAD=%s", program_built("slow-disk.so")),
 			       program_built("shardnfsd"));
-	serve_from_memory(WORDS("-n", "2"));
+	serve_from_memory(flags);
+}
+
+START_TEST(a_slow_disk_wants_threads_and_then_is_the_limit_itself)
+{
+	serve_from_slow_disk(WORDS("-n", "2"));
 
 	struct call write = nfs3_write_text(new_file("file", "", 0644), 0, "new");
 	struct load *load = load_start(new_tcp_client(), write, NFS3_OK, 16);
@@ -88,6 +94,20 @@ START_TEST(a_slow_disk_wants_threads_and_then_is_the_limit_itself)
 	follow_advice("threads", "shardnfsctl set threads auto");
 	wait_until(daemon_statistic(&server, "threads.count") >= 16);
 	expect_match(follow_advice("disk", ""), "nfs3 write took [0-9.]+m?s in the filesystem");
+	load_stop(load);
+}
+END_TEST
+
+START_TEST(under_version_4_a_slow_disk_is_named_with_the_operation)
+{
+	serve_from_slow_disk(NULL);
+
+	struct call write = nfs4_compound(0, OPS(op_putfh(new_file("file", "", 0644)),
+						 op_write_text(ANONYMOUS_STATEID, 0, "new"),
+						 op_getattr(BITS(FATTR4_SIZE))));
+	struct load *load = load_start(new_tcp_client(), write, NFS4_OK, 16);
+
+	expect_match(follow_advice("disk", ""), "nfs4 write took [0-9.]+m?s in the filesystem");
 	load_stop(load);
 }
 END_TEST
@@ -183,6 +203,7 @@ Suite *test_suite(void)
 
 	tcase_add_test(tests, an_idle_or_lightly_loaded_server_has_no_limit);
 	tcase_add_test(tests, a_slow_disk_wants_threads_and_then_is_the_limit_itself);
+	tcase_add_test(tests, under_version_4_a_slow_disk_is_named_with_the_operation);
 	tcase_add_test(tests,
 		       a_stuck_disk_is_named_and_so_are_the_threads_once_calls_queue_behind_it);
 	tcase_add_test(tests, one_lock_wants_sharding_and_long_chains_want_buckets);

@@ -4,6 +4,7 @@
 #include "tests/support/unit/common.h"
 #include "tools/ctl/history.h"
 #include "tools/ctl/limits.h"
+#include "tools/ctl/load.h"
 
 /* All times are in seconds, added up over the calls. */
 struct second {
@@ -65,9 +66,9 @@ static const struct {
 	  "disk 95, long chains 5, early evictions -" },
 };
 
-START_TEST(limits_are_ranked_by_their_share_of_a_calls_time)
+/* Frees the snapshot. */
+static void expect_limits(json_t *snapshot, const char *limits)
 {
-	json_t *snapshot = snapshot_of(loads[_i].second);
 	json_t *findings = limits_find(interval_between(NULL, snapshot));
 	char text[256] = "";
 	FILE *out = must(fmemopen(text, sizeof(text), "w"));
@@ -85,9 +86,71 @@ START_TEST(limits_are_ranked_by_their_share_of_a_calls_time)
 		ck_assert(!remark || !strstr(remark, "No setting"));
 	}
 	fclose(out);
-	ck_assert_str_eq(text, loads[_i].limits);
+	ck_assert_str_eq(text, limits);
 	json_decref(findings);
 	json_decref(snapshot);
+}
+
+START_TEST(limits_are_ranked_by_their_share_of_a_calls_time)
+{
+	expect_limits(snapshot_of(loads[_i].second), loads[_i].limits);
+}
+END_TEST
+
+/* The calls become COMPOUNDs, the cache is empty, and `nfs4` is the JSON of that group. */
+static json_t *version_4_snapshot(struct second second, const char *nfs4)
+{
+	json_t *snapshot = snapshot_of(second);
+
+	json_object_set_new(snapshot, "procedures",
+			    json_pack("{s:{s:O}}", "nfs4", "compound",
+				      snapshot_find(snapshot, "procedures.nfs3.write")));
+	json_object_del(snapshot_find(snapshot, "drc"), "entries");
+	json_object_set_new(snapshot, "nfs4", must(json_loads(nfs4, 0, NULL)));
+	return snapshot;
+}
+
+START_TEST(a_compound_counts_once_and_is_listed_by_the_operations_that_do_its_work)
+{
+	json_t *snapshot = version_4_snapshot(
+		(struct second){ 100, .filesystem = 0.1 },
+		"{\"operations\": {\"sequence\": {\"calls\": 100}, \"putfh\": {\"calls\": 100},"
+		"\"write\": {\"calls\": 40}, \"getattr\": {\"calls\": 90}}}");
+	struct interval interval = interval_between(NULL, snapshot);
+	struct load work[LOADS_MAX];
+
+	ck_assert_double_eq(load_total(interval).calls, 100);
+	ck_assert_uint_eq(load_by_work(interval, work), 2);
+	ck_assert_str_eq(work[0].procedure, "getattr");
+	ck_assert_str_eq(work[1].procedure, "write");
+	json_decref(snapshot);
+}
+END_TEST
+
+START_TEST(threads_that_wait_for_version_4s_tables_are_no_sign_of_a_slow_disk)
+{
+	struct second second = { 1000, .filesystem = 2, .cpu = 0.1 };
+
+	expect_limits(version_4_snapshot(second, "{}"), "disk 100");
+	expect_limits(
+		version_4_snapshot(second, "{\"state_tables\": {\"lock\": {\"wait_ns\": 1.9e9}}}"),
+		"NFSv4 tables 95");
+}
+END_TEST
+
+START_TEST(a_limit_of_version_4_is_named_if_clients_wait_at_it)
+{
+	json_t *snapshot = version_4_snapshot(
+		(struct second){ 100, .filesystem = 0.01, .cpu = 0.01 },
+		"{\"resources\": {\"slots\": {\"refused\": 5}, \"sessions\": {\"refused\": 0},"
+		"\"opens\": {\"refused\": 7, \"used\": 30, \"limit\": 40}}}");
+	json_t *findings = limits_find(interval_between(NULL, snapshot));
+
+	ck_assert_str_eq(
+		json_string_value(json_object_get(json_array_get(findings, 0), "evidence")),
+		"7 calls were put off for want of opens: 30 of 40 are in use");
+	json_decref(findings);
+	expect_limits(snapshot, "NFSv4 limit -");
 }
 END_TEST
 
@@ -159,6 +222,10 @@ Suite *test_suite(void)
 	TCase *tests = test_case(suite, "arithmetic");
 
 	add_for_each(tests, limits_are_ranked_by_their_share_of_a_calls_time, loads);
+	tcase_add_test(tests,
+		       a_compound_counts_once_and_is_listed_by_the_operations_that_do_its_work);
+	tcase_add_test(tests, threads_that_wait_for_version_4s_tables_are_no_sign_of_a_slow_disk);
+	tcase_add_test(tests, a_limit_of_version_4_is_named_if_clients_wait_at_it);
 	tcase_add_test(tests, nothing_is_more_than_all);
 	tcase_add_test(tests, a_change_is_judged_by_the_samples_next_to_it);
 	return suite;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/support/wire/nfs4.h"
 #include "tests/watch/suite.h"
 
 /* The groups whose keys are the values of labels. */
@@ -12,6 +13,8 @@ static const char *const tables[][3] = {
 	{ "shardnfs_exports", "export" },
 	{ "shardnfs_drc_chains", "length" },
 	{ "shardnfs_drc_hottest", "bucket" },
+	{ "shardnfs_nfs4_operations", "operation" },
+	{ "shardnfs_nfs4_resources", "resource" },
 };
 
 /* A part of the JSON, and the series that docs/tuning.md says it is. */
@@ -121,6 +124,7 @@ static const char *without_total(const char *name)
 START_TEST(the_page_has_just_what_the_json_has)
 {
 	serve_every_kind_of_series();
+	nfs4_create(nfs4_start(new_tcp_client(), 2, "laptop"), root, "file");
 
 	json_t *before = series_from_json();
 	json_t *page = read_page();

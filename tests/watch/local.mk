@@ -18,6 +18,7 @@ tests_watch_watch_test_SOURCES = \
 	tests/watch/commands.c \
 	tests/watch/counters.c \
 	tests/watch/forms.c \
+	tests/watch/nfs4.c \
 	tests/watch/settings.c \
 	tests/watch/settings_file.c \
 	tests/watch/suite.c tests/watch/suite.h \

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "tests/support/wire/nfs4.h"
 #include "tests/watch/support/watch.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 START_TEST(promtool_has_no_complaint)
 {
 	serve_every_kind_of_series();
+	nfs4_start(new_tcp_client(), 2, "laptop");
 	for (int i = 0; i < 256; i++) {
 		struct client asker = dial((struct route){ .from = keep_text("127.1.%d.1", i) });
 
@@ -25,6 +27,7 @@ START_TEST(promtool_has_no_complaint)
 
 	expect_in(page, "{client=\"other\"}");
 	expect_in(page, "shardnfs_drc_hottest_lock_wait_seconds_total{bucket=");
+	expect_in(page, "shardnfs_nfs4_operations_calls_total{operation=\"exchange_id\"} 1\n");
 	/* A sanitizer brings its own allocator in place of jemalloc. */
 	if (!SANITIZED)
 		expect_in(page, "shardnfs_jemalloc_allocated_bytes ");
@@ -47,7 +50,7 @@ static json_t *query(const char *expression)
 	return json_array_get(part(answer, "data", "result"), 0);
 }
 
-static const char *value_of(const char *expression)
+static const char *answer_to(const char *expression)
 {
 	return json_string_value(json_array_get(part(query(expression), "value"), 1));
 }
@@ -82,10 +85,10 @@ START_TEST(prometheus_scrapes_it_while_a_slow_client_runs_out_of_time)
 	wait_until(strstr(local_contents(log_path, NULL), "ready to receive web requests"));
 	wait_until(query("shardnfs_threads"));
 
-	ck_assert_str_eq(value_of("max_over_time(scrape_samples_scraped[1m])"),
+	ck_assert_str_eq(answer_to("max_over_time(scrape_samples_scraped[1m])"),
 			 keep_text("%zu", json_object_size(read_page())));
-	ck_assert_str_eq(value_of("sum(shardnfs_procedures_queued_seconds_count)"), "7");
-	ck_assert_str_eq(value_of("sum(shardnfs_clients_retransmissions_total)"), "1");
+	ck_assert_str_eq(answer_to("sum(shardnfs_procedures_queued_seconds_count)"), "7");
+	ck_assert_str_eq(answer_to("sum(shardnfs_clients_retransmissions_total)"), "1");
 	ck_assert_str_eq(json_string_value(part(query("shardnfs_exports_calls_total==2"), "metric",
 						"export")),
 			 "/run/" ODD_NAME_SHOWN);

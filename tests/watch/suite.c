@@ -8,6 +8,7 @@ Suite *test_suite(void)
 
 	add_counter_tests(tests);
 	add_form_tests(tests);
+	add_nfs4_tests(tests);
 	add_command_tests(tests);
 	add_setting_tests(tests);
 	add_settings_file_tests(tests);

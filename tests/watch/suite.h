@@ -5,6 +5,7 @@
 /* Each file's tests. */
 void add_counter_tests(TCase *tests);
 void add_form_tests(TCase *tests);
+void add_nfs4_tests(TCase *tests);
 void add_command_tests(TCase *tests);
 void add_setting_tests(TCase *tests);
 void add_settings_file_tests(TCase *tests);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/support/wire/nfs4.h"
 #include "tests/watch/support/load.h"
 #include "tests/watch/support/watch.h"
 
@@ -217,6 +218,34 @@ START_TEST(every_report_names_a_disk_that_does_not_answer)
 }
 END_TEST
 
+/* The load is of minor version 0, whose calls can be sent again and again as they are. */
+START_TEST(version_4_is_shown_by_operation_with_what_its_clients_hold)
+{
+	serve_from_memory(NULL);
+
+	struct call stat = nfs4_compound(0, OPS(op_putfh(root), op_getattr(BITS(FATTR4_SIZE))));
+	struct load *load = load_start(new_tcp_client(), stat, NFS4_OK, 1);
+
+	start_top("screen");
+	ck_assert(!matches(await_on_screen("^nfs4 getattr +" NUMBER " +-( +" NUMBER "){2} "),
+			   "^nfs4 (compound|putfh| +clients)"));
+
+	struct client4 *laptop = nfs4_start(new_tcp_client(), 2, "laptop");
+
+	nfs4_create(laptop, root, "one");
+	nfs4_create(laptop, root, "two");
+	await_on_screen("^locks .*\n"
+			"nfs4    clients 1  sessions 1  opens 2  delegations 0\n"
+			"tables  contended: session [0-9.]+%, state [0-9.]+%  waited: " NUMBER
+			"/s, " NUMBER "/s\n"
+			"CALLS A SECOND.*\n(.*\n){5}PROCEDURE .*\nnfs4 getattr ");
+	resize(80, 20);
+	await_on_screen("^nfs4    clients 1 .*\nCALLS A SECOND.*\n(.*\n){4}PROCEDURE .*\n"
+			"nfs4 getattr .*\nTIME WAITED");
+	load_stop(load);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	TCase *tests;
@@ -231,5 +260,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_resize_while_it_waits_for_the_daemon_does_not_end_it);
 	tcase_add_loop_test(tests, an_unknown_terminal_is_refused, 0, 2);
 	tcase_add_test(tests, every_report_names_a_disk_that_does_not_answer);
+	tcase_add_test(tests, version_4_is_shown_by_operation_with_what_its_clients_hold);
 	return suite;
 }

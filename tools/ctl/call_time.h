@@ -11,6 +11,7 @@ struct call_time {
 	double for_cache_locks;
 	double in_long_chains; /* with the waits for the locks, which a search holds meanwhile */
 	double in_filesystem;
+	double for_nfs4_tables;
 };
 
 struct call_time call_time_in(struct interval interval);

@@ -9,6 +9,7 @@
 #include "tools/ctl/call_time.h"
 #include "tools/ctl/disks.h"
 #include "tools/ctl/load.h"
+#include "tools/ctl/nfs4.h"
 #include "tools/ctl/show.h"
 
 #define MIB (1024.0 * 1024.0)
@@ -127,6 +128,49 @@ static json_t *long_chains(struct interval interval)
 		larger_table(interval), NULL);
 }
 
+static json_t *nfs4_tables(struct interval interval)
+{
+	struct interval sessions = nfs4_lock_of(interval, "session_tables");
+	struct interval state = nfs4_lock_of(interval, "state_tables");
+
+	if (ratio_or_zero(nfs4_lock_wait_ns(interval), interval.seconds) < LOCK_WAIT_SHARE * 1e9)
+		return NULL;
+	return finding(
+		"NFSv4 tables",
+		must_format("threads waited %s a second for the locks of the session tables, "
+			    "and %s for those of the state tables",
+			    show_time(interval_rate(sessions, "wait_ns")).text,
+			    show_time(interval_rate(state, "wait_ns")).text),
+		NULL,
+		"Calls of one session, or on one file, share a lock. The waits grow when "
+		"there are too few processors for the threads that hold them.");
+}
+
+/* A client that gets fewer slots, or no delegation, does not have to wait. */
+static json_t *nfs4_limit(struct interval interval)
+{
+	struct interval resources = interval_in(interval_in(interval, "nfs4"), "resources");
+	const char *name;
+	json_t *resource;
+
+	json_object_foreach (resources.after, name, resource) {
+		double refused = interval_delta(interval_in(resources, name), "refused");
+
+		if (refused <= 0 || strcmp(name, "slots") == 0 || strcmp(name, "delegations") == 0)
+			continue;
+		return finding(
+			"NFSv4 limit",
+			must_format("%.0f calls were put off for want of %s: %.0f of %.0f are "
+				    "in use",
+				    refused, name, snapshot_number(resource, "used"),
+				    snapshot_number(resource, "limit")),
+			NULL,
+			"One address may have three quarters. `shardnfsctl clients` shows who "
+			"has them.");
+	}
+	return NULL;
+}
+
 static char *threads_evidence(double count, double all_busy, double waiting, struct load load)
 {
 	char *calls = load.calls > 0 ? must_format("a call waited %s for a thread, and ran for %s",
@@ -170,11 +214,23 @@ static const struct load *costliest(const struct load *loads, size_t count)
 	return found;
 }
 
+/* COMPOUND says nothing of the work, so an operation stands for it if it took much of that time. */
+static struct load costliest_work(struct interval interval)
+{
+	struct load loads[LOADS_MAX] = { 0 };
+	const struct load *found = costliest(loads, load_by_procedure(interval, loads));
+	struct load procedure = found ? *found : (struct load){ 0 };
+
+	if (!found || !load_is_compound(found))
+		return procedure;
+	found = costliest(loads, load_by_operation(interval, loads));
+	return found && found->filesystem_ns >= procedure.filesystem_ns / 4 ? *found : procedure;
+}
+
 /* A stuck call is not yet in any procedure's statistics, but it keeps its worker busy. */
 static json_t *slow_disk(struct interval interval)
 {
-	struct load loads[LOADS_MAX] = { 0 };
-	const struct load *worst = costliest(loads, load_by_procedure(interval, loads));
+	struct load worst = costliest_work(interval);
 	double worked = call_time_threads_worked_ns(interval);
 	double busy = fmin(ratio_or_zero(worked / 1e9, interval.seconds),
 			   interval_busy_threads(interval));
@@ -183,23 +239,23 @@ static json_t *slow_disk(struct interval interval)
 	if (busy < 0.5 || !call_time_threads_mostly_wait(interval))
 		return NULL;
 	/* A lock wait is counted only once it ends, so many of them leave a false remainder. */
-	if (worked < interval_delta(interval, "drc.lock.wait_ns"))
+	if (worked < interval_delta(interval, "drc.lock.wait_ns") + nfs4_lock_wait_ns(interval))
 		return NULL;
-	if (stuck || !worst)
+	if (stuck || worst.calls <= 0)
 		return finding(
 			"disk",
 			must_format("%.1f threads were held by calls that did not finish", busy),
 			NULL, "A disk is spinning up, failing or frozen.");
-	if (worst->filesystem_ns < SLOW_CALL_NS * worst->calls &&
+	if (worst.filesystem_ns < SLOW_CALL_NS * worst.calls &&
 	    interval_rate(interval, "process.cpu_ns") > 0.5e9)
 		return NULL;
 	return finding(
 		"disk",
 		must_format("%.1f threads waited for it on average; %s %s took %s in the "
 			    "filesystem, and 1 in 100 up to %s",
-			    busy, worst->program, worst->procedure,
-			    show_time(worst->filesystem_ns / worst->calls).text,
-			    show_time(load_percentile(worst, 0.99)).text),
+			    busy, worst.program, worst.procedure,
+			    show_time(worst.filesystem_ns / worst.calls).text,
+			    show_time(load_percentile(&worst, 0.99)).text),
 		NULL,
 		"A faster disk would help, or more calls in flight. So would the export option "
 		"async, at the price of losing changes in a crash.");
@@ -283,6 +339,7 @@ json_t *limits_find(struct interval interval)
 
 	add_ranked(findings, long_chains(interval), time.in_long_chains);
 	add_ranked(findings, cache_locks(interval), time.for_cache_locks);
+	add_ranked(findings, nfs4_tables(interval), time.for_nfs4_tables);
 	if (!any_hangs) {
 		add_ranked(findings, too_few_threads(interval), time.for_thread);
 		add_ranked(findings, slow_disk(interval), time.in_filesystem);
@@ -290,6 +347,7 @@ json_t *limits_find(struct interval interval)
 	for (size_t i = 0; i < json_array_size(disks); i++)
 		json_array_insert(findings, 0, json_array_get(disks, i));
 	json_decref(disks);
+	add_last(findings, nfs4_limit(interval));
 	add_last(findings, lossy_udp(interval));
 	add_last(findings, early_evictions(interval));
 	if (!json_array_size(findings))

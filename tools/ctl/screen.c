@@ -8,6 +8,7 @@
 #include "tools/ctl/disks.h"
 #include "tools/ctl/draw.h"
 #include "tools/ctl/load.h"
+#include "tools/ctl/nfs4.h"
 #include "tools/ctl/show.h"
 #include "tools/ctl/traffic.h"
 
@@ -99,10 +100,32 @@ static void draw_cache(struct interval interval)
 		  show_count(interval_rate(cache, "early_evictions")).text);
 }
 
+/* Takes up to `lines` while there is a client of version 4, and returns how many it has taken. */
+static int draw_nfs4(struct interval interval, int top, int lines)
+{
+	struct interval sessions = nfs4_lock_of(interval, "session_tables");
+	struct interval state = nfs4_lock_of(interval, "state_tables");
+
+	if (nfs4_used(interval.after, "clients") <= 0)
+		return 0;
+	draw_text(top, 0, "nfs4    clients %s  sessions %s  opens %s  delegations %s",
+		  show_count(nfs4_used(interval.after, "clients")).text,
+		  show_count(nfs4_used(interval.after, "sessions")).text,
+		  show_count(nfs4_used(interval.after, "opens")).text,
+		  show_count(nfs4_used(interval.after, "delegations")).text);
+	if (lines < 2)
+		return 1;
+	draw_text(top + 1, 0, "tables  contended: session %.2f%%, state %.2f%%  waited: %s/s, %s/s",
+		  100 * nfs4_contended_share(sessions), 100 * nfs4_contended_share(state),
+		  show_time(interval_rate(sessions, "wait_ns")).text,
+		  show_time(interval_rate(state, "wait_ns")).text);
+	return 2;
+}
+
 static void draw_procedures(struct interval interval, int top, int lines)
 {
 	struct load loads[LOADS_MAX];
-	size_t count = load_by_procedure(interval, loads);
+	size_t count = load_by_work(interval, loads);
 
 	draw_text(top, 0, "%-15s %7s %6s %6s %6s", "PROCEDURE", "CALLS/s", "QUEUED", "IN FS",
 		  "P99");
@@ -113,7 +136,7 @@ static void draw_procedures(struct interval interval, int top, int lines)
 		snprintf(name, sizeof(name), "%s %s", load->program, load->procedure);
 		draw_text(top + 1 + i, 0, "%-16.16s %6s %6s %6s %6s", name,
 			  show_count(ratio_or_zero(load->calls, interval.seconds)).text,
-			  show_time(load->queued_ns / load->calls).text,
+			  load->is_operation ? "-" : show_time(load->queued_ns / load->calls).text,
 			  show_time(load->filesystem_ns / load->calls).text,
 			  show_time(load_percentile(load, 0.99)).text);
 	}
@@ -176,7 +199,12 @@ void screen_draw(const struct view *view)
 	draw_calls(view->interval);
 	draw_threads(view->interval);
 	draw_cache(view->interval);
-	draw_history(view, HISTORY_LINE, chart_lines());
+
+	/* The tables keep their heading and at least one row. */
+	int nfs4_lines = draw_nfs4(view->interval, HISTORY_LINE, heat_top - tables_top - 2);
+
+	draw_history(view, HISTORY_LINE + nfs4_lines, chart_lines());
+	tables_top += nfs4_lines;
 	tables_top += draw_disks(view->interval.after, tables_top, heat_top - tables_top - 1);
 	draw_procedures(view->interval, tables_top, heat_top - tables_top - 1);
 	draw_clients(view->interval, tables_top, heat_top - tables_top - 1);

@@ -7,6 +7,7 @@
 #include "server/base/text.h"
 #include "tools/ctl/commands.h"
 #include "tools/ctl/load.h"
+#include "tools/ctl/nfs4.h"
 #include "tools/ctl/query.h"
 #include "tools/ctl/show.h"
 #include "tools/ctl/traffic.h"
@@ -55,6 +56,16 @@ static void print_value(const char *prefix, const char *key, const json_t *value
 		printf(" %*" JSON_INTEGER_FORMAT "\n", width, json_integer_value(value));
 }
 
+static void print_lock(const char *prefix, json_t *lock)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach (lock, key, value) {
+		print_value(prefix, key, value);
+	}
+}
+
 /* Leaves out the most contended buckets, which the `drc` command shows. */
 static void print_group(json_t *group)
 {
@@ -68,9 +79,7 @@ static void print_group(json_t *group)
 	json_object_foreach (json_object_get(group, "chains"), key, value) {
 		print_value("chains of", key, json_object_get(value, "buckets"));
 	}
-	json_object_foreach (json_object_get(group, "lock"), key, value) {
-		print_value("lock", key, value);
-	}
+	print_lock("lock", json_object_get(group, "lock"));
 }
 
 static void print_disks(json_t *disks)
@@ -82,6 +91,48 @@ static void print_disks(json_t *disks)
 		printf("disk %s\n", mount_point);
 		print_group(disk);
 	}
+}
+
+static void print_resources(json_t *resources)
+{
+	const char *name;
+	json_t *resource;
+
+	printf("%-24s %12s %9s %9s\n", "nfs4 resources", "used", "limit", "refused");
+	json_object_foreach (resources, name, resource) {
+		printf("  %-22s %12.0f %9.0f %9.0f\n", name, snapshot_number(resource, "used"),
+		       snapshot_number(resource, "limit"), snapshot_number(resource, "refused"));
+	}
+}
+
+static void print_operations(const struct load *loads, size_t count)
+{
+	double total = 0;
+
+	for (size_t i = 0; i < count; i++)
+		total += loads[i].calls;
+	printf("%-24s %12s %5s %9s %7s %7s %7s\n", "nfs4 operations", "calls", "share", "errors",
+	       "in fs", "p50", "p99");
+	for (const struct load *load = loads; load < loads + count; load++)
+		printf("  %-22s %12.0f %4.0f%% %9.0f %7s %7s %7s\n", load->procedure, load->calls,
+		       100 * load->calls / total, load->errors,
+		       show_time(load->filesystem_ns / load->calls).text,
+		       show_time(load_percentile(load, 0.5)).text,
+		       show_time(load_percentile(load, 0.99)).text);
+}
+
+/* A daemon that no client of version 4 has called has nothing to show here. */
+static void print_nfs4_details(struct interval all)
+{
+	struct load loads[LOADS_MAX];
+	size_t count = load_by_operation(all, loads);
+
+	if (!count)
+		return;
+	print_lock("session_tables lock", nfs4_lock_of(all, "session_tables").after);
+	print_lock("state_tables lock", nfs4_lock_of(all, "state_tables").after);
+	print_resources(snapshot_find(all.after, "nfs4.resources"));
+	print_operations(loads, count);
 }
 
 static void print_totals(json_t *stats)
@@ -101,6 +152,8 @@ static void print_totals(json_t *stats)
 			puts(key);
 			print_group(group);
 		}
+		if (strcmp(key, "nfs4") == 0)
+			print_nfs4_details(all);
 	}
 }
 

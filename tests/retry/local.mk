@@ -1,5 +1,6 @@
 check_PROGRAMS += tests/retry/proxy/proxy
 tests_retry_proxy_proxy_SOURCES = \
+	tests/retry/proxy/calls.c tests/retry/proxy/calls.h \
 	tests/retry/proxy/faults.c tests/retry/proxy/faults.h \
 	tests/retry/proxy/main.c \
 	tests/retry/proxy/relay.c tests/retry/proxy/relay.h

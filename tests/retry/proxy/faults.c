@@ -3,7 +3,8 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <xxhash.h>
+
+#include "tests/retry/proxy/calls.h"
 
 enum fault {
 	DUPLICATED,
@@ -32,18 +33,6 @@ enum {
 	CALLS_MAX = 1 << 16,
 };
 
-/* RFC 5531 and RFC 1813. */
-enum {
-	AT_XID = 0,
-	AT_PROGRAM = 12,
-	AT_PROCEDURE = 20,
-	AT_CREDENTIAL = 24,
-	NFS_PROGRAM = 100003,
-	NFS_SETATTR = 2,
-	NFS_WRITE = 7, /* and all up to LINK change something */
-	NFS_LINK = 15,
-};
-
 static unsigned short random_state[3];
 static bool client_waits;
 static enum fault faults_in_use;
@@ -51,12 +40,12 @@ static unsigned occurred[FAULTS];
 static uint64_t distinct_calls[CALLS_MAX];
 static unsigned distinct_count;
 
-void faults_begin(unsigned seed, bool client_retransmits)
+void faults_begin(unsigned seed, enum client_habit habit)
 {
 	random_state[1] = (unsigned short)seed;
 	random_state[2] = (unsigned short)(seed >> 16);
-	client_waits = !client_retransmits;
-	faults_in_use = client_retransmits ? FAULTS : REPLY_DROPPED;
+	client_waits = habit == CLIENT_WAITS;
+	faults_in_use = habit == CLIENT_RETRANSMITS ? FAULTS : REPLY_DROPPED;
 }
 
 static unsigned random_below(unsigned limit)
@@ -64,35 +53,14 @@ static unsigned random_below(unsigned limit)
 	return (unsigned)(erand48(random_state) * limit);
 }
 
-static bool changes_something(const struct record *call)
+static void note_change(uint64_t change)
 {
-	uint32_t procedure = record_word(call, AT_PROCEDURE);
-
-	return record_word(call, AT_PROGRAM) == NFS_PROGRAM &&
-	       (procedure == NFS_SETATTR || (procedure >= NFS_WRITE && procedure <= NFS_LINK));
-}
-
-static size_t past_authentication(const struct record *call, size_t offset)
-{
-	return offset + 8 + ((size_t)record_word(call, offset + 4) + 3) / 4 * 4;
-}
-
-/* The credential is left out, since a retransmission may carry another stamp. */
-static void note_call(const struct record *call)
-{
-	size_t arguments =
-		MARK_SIZE + past_authentication(call, past_authentication(call, AT_CREDENTIAL));
-
-	if (arguments > call->length || distinct_count == CALLS_MAX)
-		errx(EXIT_FAILURE, "a call is malformed, or one too many");
-
-	uint64_t digest = XXH64(call->bytes + arguments, call->length - arguments,
-				XXH64(call->bytes + MARK_SIZE, AT_CREDENTIAL, 0));
-
 	for (unsigned i = 0; i < distinct_count; i++)
-		if (distinct_calls[i] == digest)
+		if (distinct_calls[i] == change)
 			return;
-	distinct_calls[distinct_count++] = digest;
+	if (distinct_count == CALLS_MAX)
+		errx(EXIT_FAILURE, "there are too many calls");
+	distinct_calls[distinct_count++] = change;
 }
 
 /*
@@ -111,12 +79,13 @@ static enum fault draw_fault(const struct relay *relay)
 
 bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t now)
 {
+	uint64_t change = change_made_by(call);
 	enum fault fault = FAULTS;
 
 	relay->awaits_reply = true;
 	relay->latest_xid = record_word(call, AT_XID);
-	if (changes_something(call)) {
-		note_call(call);
+	if (change) {
+		note_change(change);
 		fault = draw_fault(relay);
 	}
 	if ((fault == DELAYED || fault == DUPLICATED_LATE) &&

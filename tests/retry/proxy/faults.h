@@ -1,13 +1,16 @@
-/* What the proxy does to NFSv3's changing calls and their replies. All else passes untouched. */
+/* What the proxy does to the changing calls of NFS and their replies. All else passes untouched. */
 #pragma once
 
 #include "tests/retry/proxy/relay.h"
 
-/*
- * A reply is dropped with no reset only if the client retransmits on the same connection. Any other
- * client has to make one call at a time, and gets one reply to each.
- */
-void faults_begin(unsigned seed, bool client_retransmits);
+/* What a client does about a missing reply. */
+enum client_habit {
+	CLIENT_WAITS, /* makes one call at a time, and copes with only one reply to each */
+	CLIENT_RECONNECTS, /* sends again only on a new connection, as version 4 demands */
+	CLIENT_RETRANSMITS, /* also on the same one, so a reply may be dropped with no reset */
+};
+
+void faults_begin(unsigned seed, enum client_habit habit);
 
 /* These return false if the relay is to be reset. `now` is in milliseconds. */
 bool faults_pass_call(struct relay *relay, const struct record *call, uint64_t now);

@@ -1,5 +1,5 @@
 /*
- * proxy ADDRESS DAEMON-PORT SEED waits|retransmits
+ * proxy ADDRESS DAEMON-PORT SEED waits|reconnects|retransmits
  *
  * A bad network between NFS clients and a daemon on loopback. The last word says what the clients
  * do about a missing reply. It prints "port N" once it listens, and its report on SIGTERM.
@@ -15,6 +15,8 @@
 #include <time.h>
 
 #include "tests/retry/proxy/faults.h"
+
+#define USAGE "usage: proxy ADDRESS DAEMON-PORT SEED waits|reconnects|retransmits"
 
 enum {
 	RELAYS_MAX = 16,
@@ -48,6 +50,17 @@ static unsigned number_in(const char *text, unsigned long most)
 	if (end == text || *end || number > most)
 		errx(EXIT_USAGE, "\"%s\" is not a number up to %lu", text, most);
 	return (unsigned)number;
+}
+
+static enum client_habit habit_in(const char *text)
+{
+	if (strcmp(text, "waits") == 0)
+		return CLIENT_WAITS;
+	if (strcmp(text, "reconnects") == 0)
+		return CLIENT_RECONNECTS;
+	if (strcmp(text, "retransmits") != 0)
+		errx(EXIT_USAGE, USAGE);
+	return CLIENT_RETRANSMITS;
 }
 
 static int listen_on(const char *text)
@@ -123,12 +136,12 @@ int main(int argc, char **argv)
 {
 	bool holding = false;
 
-	if (argc != 5 || (strcmp(argv[4], "waits") != 0 && strcmp(argv[4], "retransmits") != 0))
-		errx(EXIT_USAGE, "usage: proxy ADDRESS DAEMON-PORT SEED waits|retransmits");
+	if (argc != 5)
+		errx(EXIT_USAGE, USAGE);
 
 	uint16_t server_port = (uint16_t)number_in(argv[2], UINT16_MAX);
 
-	faults_begin(number_in(argv[3], UINT32_MAX), strcmp(argv[4], "retransmits") == 0);
+	faults_begin(number_in(argv[3], UINT32_MAX), habit_in(argv[4]));
 	for (int i = 0; i < WATCHED; i++)
 		watched[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
 	watched[STOP].fd = catch_sigterm();

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Starts and ends shardnfsd. Its process id, log and status are kept in files, so that it can outlive
-# the test that started it. Set DAEMON=NAME on a call to handle a second one.
+# the test that started it. Set DAEMON=NAME on a call to handle a second one, and
+# DAEMON_USER=ID to start one without privilege.
 
 # shellcheck source=tests/support/shell/sandbox.sh
 source "$(dirname "${BASH_SOURCE[0]}")/sandbox.sh"
@@ -23,8 +24,13 @@ daemon_start() {
 }
 
 daemon_supervise() {
-	local status=0
-	"$SHARDNFS_BUILD/shardnfsd" --state-dir "$1/state" "${@:2}" &>>"$1/log" &
+	local status=0 program=("$SHARDNFS_BUILD/shardnfsd")
+	if [[ ${DAEMON_USER:-} ]]; then
+		cp "${program[0]}" "$1" # the user may have no way to the build
+		chown "$DAEMON_USER" "$1"
+		program=(setpriv --reuid "$DAEMON_USER" --regid "$DAEMON_USER" --clear-groups "$1/shardnfsd")
+	fi
+	"${program[@]}" --state-dir "$1/state" "${@:2}" &>>"$1/log" &
 	echo $! >"$1/pid"
 	wait $! || status=$?
 	echo "$status" >"$1/status"
@@ -75,6 +81,11 @@ daemon_control() {
 # daemon_statistic KEY: one whose name is in no other group.
 daemon_statistic() {
 	daemon_control stats | awk -v key="$1" '$1 == key { print $2 }'
+}
+
+# daemon_query FILTER: what jq makes of the statistics.
+daemon_query() {
+	daemon_control stats --json | jq --exit-status "$1"
 }
 
 # For just before end_tests.

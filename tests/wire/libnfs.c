@@ -1,4 +1,7 @@
-/* All 22 procedures through libnfs, checked against the directory on disk. */
+/*
+ * All 22 procedures of version 3 through libnfs, checked against the directory on disk. A loop
+ * index is a version, so most tests also run on 4.0.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -19,10 +22,10 @@ static struct nfs_context *nfs;
 #define works(call) require((call) >= 0, "%s: %s", #call, nfs_get_error(nfs))
 
 /* Mounting takes NULL, FSINFO and GETATTR. */
-static void mount_export(void)
+static void mount_export(int version)
 {
 	serve(NULL);
-	nfs = libnfs_mount(server.directory, server.port);
+	nfs = libnfs_mount_version(server.directory, server.port, version);
 }
 
 static void unmount_export(void)
@@ -33,27 +36,32 @@ static void unmount_export(void)
 /* CREATE, WRITE, COMMIT, LOOKUP, ACCESS, READ */
 START_TEST(a_large_file_goes_there_and_back)
 {
-	enum {
-		SIZE = (5 << 20) + 123
-	};
-	const char *data = keep_pattern(SIZE);
-	char *copy = keep(SIZE);
+	/* Under version 4, libnfs splits no transfer, and cannot write 4 KiB at once. */
+	const int length = _i == 3 ? (5 << 20) + 123 : (1 << 20) - 123;
+	const int piece = _i == 3 ? length : 3000;
+	const char *data = keep_pattern(length);
+	char *copy = keep(length);
 	struct nfsfh *file;
 	size_t size;
 
+	mount_export(_i);
 	works(nfs_create(nfs, "/file", O_WRONLY | O_EXCL, 0640, &file));
-	ck_assert_int_eq(nfs_pwrite(nfs, file, 0, SIZE, data), SIZE);
+	for (int done = 0; done < length; done += piece) {
+		int count = length - done < piece ? length - done : piece;
+
+		ck_assert_int_eq(nfs_pwrite(nfs, file, done, count, data + done), count);
+	}
 	works(nfs_fsync(nfs, file));
 	works(nfs_close(nfs, file));
-	ck_assert(memcmp(local_contents("file", &size), data, SIZE) == 0);
-	ck_assert_uint_eq(size, SIZE);
+	ck_assert(memcmp(local_contents("file", &size), data, length) == 0);
+	ck_assert_uint_eq(size, length);
 	ck_assert_uint_eq(local_status("file").st_mode, S_IFREG | 0640);
 
 	works(nfs_open(nfs, "/file", O_RDONLY, &file));
-	ck_assert_int_eq(nfs_pread(nfs, file, 0, SIZE, copy), SIZE);
-	ck_assert_int_eq(nfs_pread(nfs, file, SIZE, 1, copy), 0);
+	ck_assert_int_eq(nfs_pread(nfs, file, 0, length, copy), length);
+	ck_assert_int_eq(nfs_pread(nfs, file, length, 1, copy), 0);
 	works(nfs_close(nfs, file));
-	ck_assert(memcmp(copy, data, SIZE) == 0);
+	ck_assert(memcmp(copy, data, length) == 0);
 }
 END_TEST
 
@@ -62,6 +70,7 @@ START_TEST(attributes_agree_with_the_disk)
 {
 	struct nfs_stat_64 remote;
 
+	mount_export(_i);
 	local_file("file", "0123456789", 0644);
 	works(nfs_truncate(nfs, "/file", 4));
 	works(nfs_chown(nfs, "/file", ALICE, STAFF));
@@ -88,6 +97,8 @@ END_TEST
 /* MKDIR, SYMLINK, READLINK, MKNOD, LINK, RENAME, REMOVE, RMDIR */
 START_TEST(a_tree_is_built_and_taken_down)
 {
+	mount_export(_i);
+
 	const char *empty = local_snapshot(".");
 	char target[16] = "";
 
@@ -120,13 +131,15 @@ START_TEST(a_long_listing_is_complete)
 	struct nfsdir *directory;
 	int count = 0;
 
+	mount_export(_i);
 	for (int i = 0; i < NAMES; i++)
 		local_data(keep_text("file-%d", i), keep(NAMES), (size_t)i % 3, 0644);
 	works(nfs_opendir(nfs, "/", &directory));
 	for (const struct nfsdirent *entry; (entry = nfs_readdir(nfs, directory));) {
 		if (entry->name[0] == '.')
 			continue;
-		ck_assert_uint_eq(entry->inode, local_status(entry->name).st_ino);
+		if (_i == 3) /* libnfs leaves it 0 under version 4 */
+			ck_assert_uint_eq(entry->inode, local_status(entry->name).st_ino);
 		ck_assert_uint_eq(entry->size, local_status(entry->name).st_size);
 		must(unlink(entry->name));
 		count++;
@@ -142,9 +155,51 @@ START_TEST(the_size_of_the_disk_is_told)
 	struct statvfs remote;
 	struct statvfs local;
 
+	mount_export(_i);
 	works(nfs_statvfs(nfs, "/", &remote));
 	must(statvfs(".", &local));
 	ck_assert_uint_eq(remote.f_blocks, local.f_blocks * local.f_frsize / remote.f_frsize);
+}
+END_TEST
+
+START_TEST(a_lock_shuts_a_local_program_out)
+{
+	struct flock lock = { .l_type = F_WRLCK, .l_start = 2, .l_len = 1 };
+	struct nfsfh *file;
+
+	mount_export(4);
+	local_file("file", "text", 0644);
+
+	int local = open("file", O_RDWR);
+
+	must(local);
+	works(nfs_open(nfs, "/file", O_RDWR, &file));
+	works(nfs_lockf(nfs, file, NFS4_F_TLOCK, 4));
+	ck_assert_int_eq(fcntl(local, F_OFD_SETLK, &lock), -1);
+	works(nfs_lockf(nfs, file, NFS4_F_ULOCK, 4));
+	must(fcntl(local, F_OFD_SETLK, &lock));
+	ck_assert_int_lt(nfs_lockf(nfs, file, NFS4_F_TLOCK, 4), 0);
+	nfs_close(nfs, file); /* libnfs gives it the seqid that the first LOCK has used up */
+	close(local);
+}
+END_TEST
+
+/* libnfs never renews its lease, and a paused film is read on much later. */
+START_TEST(an_idle_client_goes_on_after_its_lease)
+{
+	struct nfsfh *file;
+	char text[5] = "";
+
+	serve(WORDS("--lease-seconds", "1"));
+	nfs = libnfs_mount_version(server.directory, server.port, 4);
+	local_file("film", "text", 0644);
+	works(nfs_open(nfs, "/film", O_RDONLY, &file));
+	sleep(3);
+	ck_assert_int_eq(nfs_pread(nfs, file, 0, 4, text), 4);
+	ck_assert_str_eq(text, "text");
+	works(nfs_close(nfs, file));
+	works(nfs_open(nfs, "/film", O_RDONLY, &file));
+	works(nfs_close(nfs, file));
 }
 END_TEST
 
@@ -179,6 +234,8 @@ static void check_readdir(struct rpc_context *rpc, int status, void *data, void 
 /* PATHCONF and READDIR, which only the library's lower level sends */
 START_TEST(limits_and_plain_listings_are_understood)
 {
+	mount_export(3);
+
 	struct rpc_context *rpc = nfs_get_rpc_context(nfs);
 	nfs_fh3 top = { { root.length, (char *)root.bytes } };
 	int pending = 2;
@@ -200,11 +257,9 @@ START_TEST(the_portmapper_leads_to_a_subdirectory)
 {
 	struct nfs_stat_64 remote;
 
-	daemon_stop(&server);
-	daemon_start(&server, WORDS("--portmap", "auto"));
+	serve(WORDS("--portmap", "auto"));
 	local_directory("inner", 0755);
 	local_file("inner/file", "text", 0644);
-	nfs_destroy_context(nfs);
 	nfs = libnfs_mount(keep_text("%s/inner", server.directory), 0);
 	works(nfs_stat64(nfs, "/file", &remote));
 	ck_assert_uint_eq(remote.nfs_ino, local_status("inner/file").st_ino);
@@ -216,12 +271,14 @@ Suite *test_suite(void)
 	TCase *tests;
 	Suite *suite = wire_suite("libnfs", &tests);
 
-	tcase_add_checked_fixture(tests, mount_export, unmount_export);
-	tcase_add_test(tests, a_large_file_goes_there_and_back);
-	tcase_add_test(tests, attributes_agree_with_the_disk);
-	tcase_add_test(tests, a_tree_is_built_and_taken_down);
-	tcase_add_test(tests, a_long_listing_is_complete);
-	tcase_add_test(tests, the_size_of_the_disk_is_told);
+	tcase_add_checked_fixture(tests, NULL, unmount_export);
+	tcase_add_loop_test(tests, a_large_file_goes_there_and_back, 3, 5);
+	tcase_add_loop_test(tests, attributes_agree_with_the_disk, 3, 5);
+	tcase_add_loop_test(tests, a_tree_is_built_and_taken_down, 3, 5);
+	tcase_add_loop_test(tests, a_long_listing_is_complete, 3, 5);
+	tcase_add_loop_test(tests, the_size_of_the_disk_is_told, 3, 5);
+	tcase_add_test(tests, a_lock_shuts_a_local_program_out);
+	tcase_add_test(tests, an_idle_client_goes_on_after_its_lease);
 	tcase_add_test(tests, limits_and_plain_listings_are_understood);
 	tcase_add_test(tests, the_portmapper_leads_to_a_subdirectory);
 	return suite;

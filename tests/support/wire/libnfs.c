@@ -4,6 +4,11 @@
 
 struct nfs_context *libnfs_mount(const char *directory, uint16_t port)
 {
+	return libnfs_mount_version(directory, port, 3);
+}
+
+struct nfs_context *libnfs_mount_version(const char *directory, uint16_t port, int version)
+{
 	struct nfs_context *nfs = nfs_init_context();
 
 	ck_assert_ptr_nonnull(nfs);
@@ -15,6 +20,7 @@ struct nfs_context *libnfs_mount(const char *directory, uint16_t port)
 		require(url, "libnfs takes no ports: %s", nfs_get_error(nfs));
 		nfs_destroy_url(url);
 	}
+	require(nfs_set_version(nfs, version) == 0, "libnfs lacks version %d", version);
 	nfs_set_dircache(nfs, 0);
 	nfs_set_timeout(nfs, TIMEOUT_SECONDS * 1000);
 	require(nfs_mount(nfs, "127.0.0.1", directory) == 0, "libnfs cannot mount %s: %s",

@@ -8,3 +8,6 @@
  * ends with nfs_destroy_context().
  */
 struct nfs_context *libnfs_mount(const char *directory, uint16_t port);
+
+/* The same with `version` 3 or 4, which for libnfs is 4.0. */
+struct nfs_context *libnfs_mount_version(const char *directory, uint16_t port, int version);

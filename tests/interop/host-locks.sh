@@ -32,8 +32,11 @@ lockd_start() {
 	done
 }
 
-# says_to_mount_with OPTIONS
+# says_to_mount_with OPTIONS [FLAG...]: if it serves no version 4, which has locks of its own.
 says_to_mount_with() {
+	contains "mount with: mount -t nfs server:$EXPORT /mnt\$" "$(daemon_log)"
+	serve_the_lan --nfs-versions 2,3 "${@:2}"
+	daemon_stop
 	contains "mount with: mount -t nfs ${1:+-o $1 }server:$EXPORT /mnt\$" "$(daemon_log)"
 }
 
@@ -75,7 +78,7 @@ locks_off() {
 	done
 	daemon_stop
 	fails grep 'warning: .*lock' <(daemon_log)
-	says_to_mount_with nolock
+	says_to_mount_with nolock --locks off
 }
 
 take_over() {
@@ -84,7 +87,7 @@ take_over() {
 	same 2049 "$(ports_of "$NSM_PROGRAM")"
 	daemon_stop
 	fails grep 'warning: .*lock' <(daemon_log)
-	says_to_mount_with ""
+	says_to_mount_with "" --locks take-over
 	same "" "$(ports_of "$NLM_PROGRAM" "$NSM_PROGRAM")"
 }
 
@@ -95,7 +98,7 @@ rpcbind_start
 statd_start
 check "rpc.statd keeps its entries, and the log says what is lost" beside_statd
 lockd_start
-check "lockd keeps its entries, and clients are told to mount with nolock" beside_lockd
+check "lockd keeps its entries, and version 3 clients are told to use nolock" beside_lockd
 check "--locks off serves neither program" locks_off
 check "--locks take-over replaces the entries of both" take_over
 daemon_log_if_failed

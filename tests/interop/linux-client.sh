@@ -4,36 +4,23 @@
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/../support/shell/daemon.sh"
-source "$(dirname "$0")/../support/shell/guest.sh"
+source "$(dirname "$0")/../support/shell/mounts.sh"
 source "$(dirname "$0")/../bench/mounted.sh"
 
 skip_if_sanitized "booting the emulated Linux client again would take too long"
 test_needs_programs cc git make setpriv
 test_needs_guests
-enter_sandbox "$@"
-export EXPORT=$SCRATCH/export VERSION=3
+SANDBOX_SECONDS=1800 enter_sandbox "$@"
+export EXPORT=$SCRATCH/export
 
-# mount_afresh [SOURCE]: on /mnt, with nothing cached. Runs in the guest, as all tests do.
-mount_afresh() {
-	cd /
-	! mountpoint -q /mnt || umount /mnt
-	if ((VERSION == 2)); then
-		mount_version_2 "$EXPORT" /mnt nolock
-	else
-		mount -t nfs -o nolock "${1:-server:$EXPORT}" /mnt
-	fi
-}
-
-with_version_2() {
-	VERSION=2 "$@"
-}
+# The tests run in the guest.
 
 plain_mount() {
-	on_host mkdir "$EXPORT/plain"
+	on_host mkdir "$EXPORT/plain$VERSION"
 	mount_afresh
-	contains '^nfs .*vers=3,.*proto=tcp,' "$(findmnt --noheadings -o FSTYPE,OPTIONS /mnt)"
-	echo hello >/mnt/plain/greeting
-	same hello "$(on_host cat "$EXPORT/plain/greeting")"
+	contains ",vers=${VERSION:-4.2},rsize=1048576,wsize=1048576,.*,proto=tcp," "$(mount_options)"
+	echo hello >"/mnt/plain$VERSION/greeting"
+	same hello "$(on_host cat "$EXPORT/plain$VERSION/greeting")"
 }
 
 subdirectory_mount() {
@@ -44,20 +31,20 @@ subdirectory_mount() {
 
 ipv6_mount() {
 	mount_afresh "[$SERVER6]:$EXPORT"
-	contains ',proto=tcp6,' "$(findmnt --noheadings -o OPTIONS /mnt)"
-	echo hello >/mnt/over-ipv6
-	same hello "$(on_host cat "$EXPORT/over-ipv6")"
+	contains ',proto=tcp6,' "$(mount_options)"
+	echo hello >"/mnt/over-ipv6-$VERSION"
+	same hello "$(on_host cat "$EXPORT/over-ipv6-$VERSION")"
 }
 
 make_source_tree() {
-	cp -r "$harness/../../../server" "$1"
+	cp -r "$harness/../../../server/protocols" "$1"
 	mkdir -p "$1/odd"/{empty,group,private,sticky}
 	cd "$1/odd"
 	seq 300000 >large
 	echo secret | tee private/key group/notes read-only no-rights set-user $'caf\xe9' >/dev/null
 	touch "$(printf 'n%.0s' {1..255})"
 	ln large group/hard-link
-	ln -s ../main.c relative
+	ln -s ../nfs3 relative
 	ln -s /no/such/file dangling
 	chown -R 1001:1001 private
 	chown -R 1002:2000 group set-user
@@ -79,7 +66,8 @@ attributes_in() {
 }
 
 copy_a_tree() {
-	local original tree=tree$VERSION digits=$((VERSION == 2 ? 6 : 9))
+	local original tree=tree$VERSION digits=9
+	[[ $VERSION != 2 ]] || digits=6
 	on_host make_source_tree "$SCRATCH/$tree"
 	original=$(on_host attributes_in "$SCRATCH/$tree" "$digits")
 	mount_afresh
@@ -123,9 +111,9 @@ touch_a_file() {
 	touch -a -d @1000000000.25 "/mnt/$name"
 	touch -m -d @1100000000.5 "/mnt/$name"
 	same "1000000000.250 1100000000.500" "$(on_host stat -c '%.3X %.3Y' "$EXPORT/$name")"
-	fails as_user touch -d @1200000000 "/mnt/$name"
+	fails as 1001 touch -d @1200000000 "/mnt/$name"
 	before=$(on_host stat -c %Z "$EXPORT/$name")
-	as_user touch "/mnt/$name"
+	as 1001 touch "/mnt/$name"
 	test "$(on_host stat -c %X "$EXPORT/$name")" -ge "$before"
 	test "$(on_host stat -c %Y "$EXPORT/$name")" -ge "$before"
 }
@@ -144,20 +132,17 @@ make_repository() {
 	chown -R 1001:1001 "$1"
 }
 
-as_user() {
-	setpriv --reuid 1001 --regid 1001 --clear-groups "$@"
-}
-
 # Not as root, because git writes to files that it has created read-only.
 clone_and_build() {
-	on_host make_repository "$EXPORT/home"
+	local home=home$VERSION
+	on_host make_repository "$EXPORT/$home"
 	mount_afresh
-	cd /mnt/home
-	as_user git clone --quiet --no-local origin clone
-	as_user make -C clone
+	cd "/mnt/$home"
+	as 1001 git clone --quiet --no-local origin clone
+	as 1001 make -C clone
 	same 42 "$(clone/answer)"
-	on_host eventually "$EXPORT/home/clone/answer" # "Text file busy" until the daemon closes it
-	on_host as_user git -C "$EXPORT/home/clone" fsck --strict
+	on_host eventually "$EXPORT/$home/clone/answer" # "Text file busy" until the daemon closes it
+	on_host as 1001 git -C "$EXPORT/$home/clone" fsck --strict
 }
 
 # bytes_at FILE OFFSET COUNT, with a dot for each zero.
@@ -174,12 +159,13 @@ holds_the_sparse_data() {
 }
 
 sparse_file() {
+	local name=sparse$VERSION
 	mount_afresh
-	printf across | dd of=/mnt/sparse oflag=seek_bytes seek=$((2 ** 32 - 3))
-	printf beyond | dd of=/mnt/sparse oflag=seek_bytes seek=$((5 * 2 ** 30))
-	on_host holds_the_sparse_data "$EXPORT/sparse"
+	printf across | dd of="/mnt/$name" oflag=seek_bytes seek=$((2 ** 32 - 3))
+	printf beyond | dd of="/mnt/$name" oflag=seek_bytes seek=$((5 * 2 ** 30))
+	on_host holds_the_sparse_data "$EXPORT/$name"
 	mount_afresh
-	holds_the_sparse_data /mnt/sparse
+	holds_the_sparse_data "/mnt/$name"
 }
 
 too_large_for_version_2() {
@@ -214,6 +200,7 @@ large_directory() {
 }
 
 make_large_files() {
+	[[ ! -d $1 ]] || return 0
 	mkdir "$1"
 	head -c 96M /dev/urandom | split -d -b 12M - "$1/part"
 }
@@ -227,6 +214,7 @@ kill_daemon_in_mid_copy() {
 survive_a_kill() {
 	local copier
 	on_host make_large_files "$SCRATCH/parts"
+	on_host rm -rf "$EXPORT/copy"
 	mount_afresh
 	mkdir /mnt/copy
 	cp "$SCRATCH"/parts/* /mnt/copy &
@@ -249,23 +237,26 @@ bench_share
 daemon_start --allow "$LAN" --allow "$LAN6" -o rw,no_root_squash "$EXPORT"
 guest_start 1
 
-check "mount needs no port and no version" in_guest 1 plain_mount
-check "a subdirectory mounts" in_guest 1 subdirectory_mount
-check "a mount over IPv6 works" in_guest 1 ipv6_mount
-check "cp -a keeps a tree's contents, links, modes, owners and times" in_guest 1 copy_a_tree
-check "git clones, make builds, and the program runs" in_guest 1 clone_and_build
-check "a sparse file holds data beyond 4 GiB" in_guest 1 sparse_file
-check "a directory of 20,000 names lists each once" in_guest 1 large_directory
-check "FIFOs and devices are made" in_guest 1 special_files
-check "touch sets given times, or the server's" in_guest 1 touch_a_file
-check "shardnfs-bench works through the mount, and remounts" in_guest 1 run_the_benchmark
+check "mount needs no option, and gets version 4.2" in_guest 1 with_version "" plain_mount
+for version in 3 "${MINOR_VERSIONS[@]}"; do
+	check_version "$version" "mount needs no port" plain_mount
+	check_version "$version" "a subdirectory mounts" subdirectory_mount
+	check_version "$version" "a mount over IPv6 works" ipv6_mount
+	check_version "$version" "git clones, make builds, and the program runs" clone_and_build
+	check_version "$version" "a sparse file holds data beyond 4 GiB" sparse_file
+done
+for version in 2 3 "${MINOR_VERSIONS[@]}"; do
+	check_version "$version" "cp -a keeps contents, links, modes, owners and times" copy_a_tree
+	check_version "$version" "a directory of 20,000 names lists each once" large_directory
+	check_version "$version" "FIFOs and devices are made" special_files
+	check_version "$version" "touch sets given times, or the server's" touch_a_file
+done
+check_version 2 "a file of 4 GiB is too large" too_large_for_version_2
+check_version 3 "shardnfs-bench works through the mount, and remounts" run_the_benchmark
 check "shardnfs-bench limits its daemon's memory" in_guest 1 bench_in_a_cgroup
-check "NFSv2: cp -a keeps a tree" in_guest 1 with_version_2 copy_a_tree
-check "NFSv2: FIFOs and devices are made" in_guest 1 with_version_2 special_files
-check "NFSv2: touch sets given times, or the server's" in_guest 1 with_version_2 touch_a_file
-check "NFSv2: the large directory lists each name once" in_guest 1 with_version_2 large_directory
-check "NFSv2: a file of 4 GiB is too large" in_guest 1 with_version_2 too_large_for_version_2
-check "a copy ends intact after kill -9 of the daemon in its midst" in_guest 1 survive_a_kill
+for version in 3 "${MINOR_VERSIONS[@]}"; do
+	check_version "$version" "a copy ends intact after kill -9 of the daemon" survive_a_kill
+done
 check "SIGTERM ends the daemon with status 0 while it is mounted" daemon_stop
 daemon_log_if_failed
 end_tests

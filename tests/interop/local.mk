@@ -1,7 +1,9 @@
 INTEROP_TESTS = \
 	tests/interop/linux-client.sh \
+	tests/interop/linux-sharing.sh \
 	tests/interop/linux-disks.sh \
 	tests/interop/linux-locks.sh \
+	tests/interop/linux-version-4.sh \
 	tests/interop/no-ipv6-kernel.sh \
 	tests/interop/portmap-builtin.sh \
 	tests/interop/portmap-rpcbind.sh \
@@ -9,7 +11,7 @@ INTEROP_TESTS = \
 	tests/interop/u-boot.sh \
 	tests/interop/bare-host.sh
 TESTS += $(INTEROP_TESTS)
-EXTRA_DIST += $(INTEROP_TESTS)
+EXTRA_DIST += $(INTEROP_TESTS) tests/interop/locking.sh
 
 if HAVE_TEST_LIBRARIES
 check_PROGRAMS += tests/interop/dissector.test

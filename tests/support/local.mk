@@ -26,6 +26,7 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/basics.c tests/support/wire/basics.h \
 	tests/support/wire/chance.c tests/support/wire/chance.h \
 	tests/support/wire/daemon.c tests/support/wire/daemon.h \
+	tests/support/wire/dialect.c tests/support/wire/dialect.h \
 	tests/support/wire/disk.c tests/support/wire/disk.h \
 	tests/support/wire/libnfs.c tests/support/wire/libnfs.h \
 	tests/support/wire/local.c tests/support/wire/local.h \
@@ -47,6 +48,7 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/rpc.c tests/support/wire/rpc.h \
 	tests/support/wire/samples.c tests/support/wire/samples.h \
 	tests/support/wire/sandbox.c tests/support/wire/sandbox.h \
+	tests/support/wire/translation.c tests/support/wire/translation.h \
 	tests/support/wire/wire.c tests/support/wire/wire.h \
 	tests/support/wire/xdr.c tests/support/wire/xdr.h \
 	tests/support/wire/numbers.h

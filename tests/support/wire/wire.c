@@ -95,12 +95,12 @@ struct result ask_expecting(struct call call, uint32_t status)
 		RETRIES = 5,
 		RETRY_US = 20 * 1000,
 	};
-	struct result result = nfs3_ask(&client, call);
+	struct result result = ask_once(call);
 
 	for (int i = 0; i < RETRIES && status == NFS3ERR_STALE && result.status == NFS3ERR_JUKEBOX;
 	     i++) {
 		usleep(RETRY_US);
-		result = nfs3_ask(&client, call);
+		result = ask_once(call);
 	}
 	return result;
 }

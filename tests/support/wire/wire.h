@@ -9,6 +9,7 @@
 #include "tests/support/suite.h"
 #include "tests/support/wire/basics.h"
 #include "tests/support/wire/daemon.h"
+#include "tests/support/wire/dialect.h"
 #include "tests/support/wire/local.h"
 #include "tests/support/wire/mount3.h"
 #include "tests/support/wire/sandbox.h"

@@ -1,0 +1,35 @@
+#include "tests/support/wire/dialect.h"
+
+#include "tests/support/wire/translation.h"
+#include "tests/support/wire/wire.h"
+
+static enum dialect spoken;
+
+void speak(enum dialect dialect)
+{
+	spoken = dialect;
+}
+
+bool speaks_version4(void)
+{
+	return spoken != VERSION_3;
+}
+
+/* It is not in kept memory, as it may have to register between a keep_mark() and its release. */
+struct client4 *client_as_version4(void)
+{
+	static struct client4 self;
+	static pid_t registered_with;
+
+	if (registered_with != server.pid)
+		self = *nfs4_start(client, spoken - VERSION_4_0, "fixture");
+	registered_with = server.pid;
+	self.rpc = client;
+	return &self;
+}
+
+struct result ask_once(struct call call)
+{
+	return speaks_version4() ? nfs4_ask_translated(client_as_version4(), call)
+				 : nfs3_ask(&client, call);
+}

@@ -1,0 +1,21 @@
+/* The version in which the fixture's `client` sends the calls that tests build for version 3. */
+#pragma once
+
+#include "tests/support/wire/nfs3_results.h"
+
+enum dialect {
+	VERSION_3,
+	VERSION_4_0,
+	VERSION_4_1,
+	VERSION_4_2,
+	DIALECTS,
+};
+
+/* It holds for ask_once(), ask_expecting() and all that calls those. See translation.h. */
+void speak(enum dialect dialect);
+bool speaks_version4(void);
+
+struct result ask_once(struct call call);
+
+/* `client` as a client of version 4. It registers anew with each daemon, and reclaims nothing. */
+struct client4 *client_as_version4(void);

@@ -47,7 +47,9 @@ tests_wire_permissions_test_SOURCES = tests/wire/permissions.c
 tests_wire_permissions_test_LDADD = $(WIRE_LIBS)
 tests_wire_portmap_test_SOURCES = tests/wire/portmap.c
 tests_wire_portmap_test_LDADD = $(WIRE_LIBS)
-tests_wire_properties_test_SOURCES = tests/wire/properties.c
+tests_wire_properties_test_SOURCES = \
+	tests/wire/properties.c tests/wire/properties.h \
+	tests/wire/properties4.c
 tests_wire_properties_test_LDADD = $(BOX_LIBS)
 tests_wire_replay_test_SOURCES = tests/wire/replay.c
 tests_wire_replay_test_LDADD = $(WIRE_LIBS)

@@ -3,6 +3,8 @@
  * directory. Both must give the same status, the same data and attributes, and in the end the same
  * tree.
  */
+#include "tests/wire/properties.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -14,14 +16,11 @@
 #include <unistd.h>
 
 #include "tests/support/box/privilege.h"
-#include "tests/support/wire/chance.h"
-#include "tests/support/wire/wire.h"
 
 enum {
-	SEEDS = SANITIZED ? 2 : 4,
+	SEEDS = SANITIZED ? 4 : 8,
 	STEPS = 3000,
 	KNOWN_MAX = 12,
-	SIZE_MOST = 1 << 17, /* a READ that is long enough to go through a pipe */
 	PAGE_OF_LISTING = 256,
 };
 
@@ -30,41 +29,22 @@ static const uid_t users[] = { 0, ALICE, ALICE, BOB };
 static const mode_t modes[] = { 0777, 0777, 0777, 0755, 0700,  0666,  0644,  0555,
 				0333, 0111, 0444, 0,    01777, 02777, 04755, 06777 };
 
-/* A file in both trees. It is remembered through renames, and after its removal. */
-static struct file {
-	struct handle handle;
-	int twin; /* O_PATH */
-} known[KNOWN_MAX];
+/* Each pair of seeds takes the next of these. */
+static const enum dialect dialects[] = { VERSION_3, VERSION_4_2, VERSION_3, VERSION_4_0,
+					 VERSION_4_1 };
 
-/* What one step works on. Each operation takes what it needs. */
-static struct step {
-	unsigned seed;
-	int number;
-	const char *operation;
-	uid_t user;
-	struct file *file;
-	struct file *directory;
-	struct file *other_directory;
-	const char *name;
-	const char *other_name;
-	mode_t mode;
-	uint32_t offset;
-	uint32_t count;
-} step;
+struct step step;
 
+static struct file known[KNOWN_MAX];
 static const uint8_t *noise;
 
-#define expect(condition, format, ...) \
-	require(condition, "seed %u, step %d, %s by user %u: " format, step.seed, step.number, \
-		step.operation, step.user, __VA_ARGS__)
-
-static void act_as(uid_t user)
+void act_as(uid_t user)
 {
 	setfsgid(user);
 	setfsuid(user);
 }
 
-static struct stat twin_status(const struct file *file)
+struct stat twin_status(const struct file *file)
 {
 	struct stat status;
 
@@ -72,18 +52,18 @@ static struct stat twin_status(const struct file *file)
 	return status;
 }
 
-static const char *twin_path(const struct file *file)
+const char *twin_path(const struct file *file)
 {
 	return keep_text("/proc/self/fd/%d", file->twin);
 }
 
-static bool is_gone(const struct file *file)
+bool is_gone(const struct file *file)
 {
 	return twin_status(file).st_nlink == 0;
 }
 
-/* NFSv3's status codes equal Linux's errno values here, except for ENOTEMPTY. */
-static uint32_t status_of(long returned)
+/* The status codes of NFS equal Linux's errno values here, except for ENOTEMPTY. */
+uint32_t status_of(long returned)
 {
 	if (returned >= 0)
 		return NFS3_OK;
@@ -94,15 +74,11 @@ static struct result ask(struct call call, uint32_t due)
 {
 	struct result result = ask_expecting(call, due);
 
-	expect(result.status == due, "NFS gave %s, not %s", nfsstat3_to_str((int)result.status),
-	       nfsstat3_to_str((int)due));
+	expect(result.status == due, "NFS gave %u, not %u", result.status, due);
 	return result;
 }
 
-/* A descriptor keeps a removed file alive, but a handle does not. */
-#define unless_gone(file, status) (is_gone(file) ? NFS3ERR_STALE : (status))
-
-static void expect_like_twin(struct attributes sent, const struct file *file)
+void expect_like_twin(struct attributes sent, const struct file *file)
 {
 	struct stat twin = twin_status(file);
 
@@ -116,7 +92,7 @@ static void expect_like_twin(struct attributes sent, const struct file *file)
 }
 
 /* Stores the file in a random slot of `known`, other than the first, which holds the root. */
-static uint32_t remember(struct result result)
+uint32_t remember(struct result result)
 {
 	if (result.status != NFS3_OK)
 		return result.status;
@@ -174,13 +150,23 @@ static uint32_t make_symlink(void)
 			    unless_gone(step.directory, due)));
 }
 
+/* Where two errors apply, either may be given. Version 4 looks at the new name's place first. */
+static uint32_t unless_unfit(const struct file *from, const struct file *to, uint32_t due)
+{
+	if (speaks_version4() && !S_ISDIR(twin_status(to).st_mode))
+		return unless_gone(to, NFS3ERR_NOTDIR);
+	return unless_gone(from, unless_gone(to, due));
+}
+
 static uint32_t make_link(void)
 {
 	uint32_t due = status_of(linkat(AT_FDCWD, twin_path(step.file), step.directory->twin,
 					step.name, AT_SYMLINK_FOLLOW));
 
+	if (speaks_version4() && S_ISDIR(twin_status(step.file).st_mode))
+		due = NFS3ERR_ISDIR;
 	return ask(nfs3_link(step.file->handle, step.directory->handle, step.name),
-		   unless_gone(step.file, unless_gone(step.directory, due)))
+		   unless_unfit(step.file, step.directory, due))
 		.status;
 }
 
@@ -190,17 +176,27 @@ static uint32_t move(void)
 	const struct file *to = step.other_directory;
 	uint32_t due = status_of(renameat(from->twin, step.name, to->twin, step.other_name));
 
-	/* Where two errors apply, either may be given. */
 	if (!S_ISDIR(twin_status(to).st_mode))
 		due = NFS3ERR_NOTDIR;
 	return ask(nfs3_rename(from->handle, step.name, to->handle, step.other_name),
-		   unless_gone(from, unless_gone(to, due)))
+		   unless_unfit(from, to, due))
 		.status;
+}
+
+/* In version 4 one operation removes both files and directories. */
+static uint32_t remove_twin(int flags)
+{
+	int directory = step.directory->twin;
+	struct stat there;
+
+	if (speaks_version4() && fstatat(directory, step.name, &there, AT_SYMLINK_NOFOLLOW) == 0)
+		flags = S_ISDIR(there.st_mode) ? AT_REMOVEDIR : 0;
+	return status_of(unlinkat(directory, step.name, flags));
 }
 
 static uint32_t remove_file(void)
 {
-	uint32_t due = status_of(unlinkat(step.directory->twin, step.name, 0));
+	uint32_t due = remove_twin(0);
 
 	return ask(nfs3_remove(step.directory->handle, step.name), unless_gone(step.directory, due))
 		.status;
@@ -208,7 +204,7 @@ static uint32_t remove_file(void)
 
 static uint32_t remove_directory(void)
 {
-	uint32_t due = status_of(unlinkat(step.directory->twin, step.name, AT_REMOVEDIR));
+	uint32_t due = remove_twin(AT_REMOVEDIR);
 
 	return ask(nfs3_rmdir(step.directory->handle, step.name), unless_gone(step.directory, due))
 		.status;
@@ -218,13 +214,13 @@ static uint32_t remove_directory(void)
  * RFC 1813, 4.4: a server cannot know that a file is open, so its owner may always read and write
  * it, and whoever may execute it may read it. No symbolic link is followed.
  */
-static uint32_t open_twin(int access, int *opened)
+uint32_t open_twin(const struct file *file, int access, int *opened)
 {
-	struct stat status = twin_status(step.file);
-	const char *path = twin_path(step.file);
+	struct stat status = twin_status(file);
+	const char *path = twin_path(file);
 
 	*opened = -1;
-	if (is_gone(step.file))
+	if (is_gone(file))
 		return NFS3ERR_STALE;
 	if (!S_ISREG(status.st_mode))
 		return S_ISDIR(status.st_mode) ? NFS3ERR_ISDIR : NFS3ERR_INVAL;
@@ -241,41 +237,44 @@ static uint32_t open_twin(int access, int *opened)
 
 static uint32_t write_data(void)
 {
-	const uint8_t *data = noise + chance_below(SIZE_MOST);
 	int twin;
-	uint32_t due = open_twin(O_WRONLY, &twin);
+	uint32_t due = open_twin(step.file, O_WRONLY, &twin);
 
 	if (due == NFS3_OK) {
-		must(pwrite(twin, data, step.count, step.offset));
+		must(pwrite(twin, step.data, step.count, step.offset));
 		close(twin);
 	}
-	return ask(nfs3_write(step.file->handle, step.offset, data, step.count, UNSTABLE), due)
+	return ask(nfs3_write(step.file->handle, step.offset, step.data, step.count, UNSTABLE), due)
 		.status;
+}
+
+void expect_data_like_twin(struct result result, int opened)
+{
+	struct xdr data = { .bytes = keep(step.count) };
+	bool at_end = (off_t)step.offset + step.count >= lseek(opened, 0, SEEK_END);
+
+	data.length = (size_t)pread(opened, data.bytes, step.count, step.offset);
+	expect(same_bytes(result.data, data) && result.eof == at_end,
+	       "%u bytes at %u differ, or whether they reach the end", step.count, step.offset);
 }
 
 static uint32_t read_data(void)
 {
 	int twin;
-	uint32_t due = open_twin(O_RDONLY, &twin);
+	uint32_t due = open_twin(step.file, O_RDONLY, &twin);
 	struct result result = ask(nfs3_read(step.file->handle, step.offset, step.count), due);
 
-	if (due != NFS3_OK)
-		return due;
-
-	struct xdr data = { .bytes = keep(step.count) };
-	bool at_end = (off_t)step.offset + step.count >= twin_status(step.file).st_size;
-
-	data.length = (size_t)pread(twin, data.bytes, step.count, step.offset);
-	close(twin);
-	expect(same_bytes(result.data, data) && result.eof == at_end,
-	       "%u bytes at %u differ, or whether they reach the end", step.count, step.offset);
+	if (due == NFS3_OK) {
+		expect_data_like_twin(result, twin);
+		close(twin);
+	}
 	return due;
 }
 
 static uint32_t resize(void)
 {
 	int twin;
-	uint32_t due = open_twin(O_WRONLY, &twin);
+	uint32_t due = open_twin(step.file, O_WRONLY, &twin);
 
 	if (due == NFS3_OK) {
 		must(ftruncate(twin, step.offset));
@@ -327,7 +326,8 @@ static uint32_t list(void)
 	uint64_t present = 0;
 
 	for (const struct dirent *entry; twin && (entry = readdir(twin));)
-		present += weight_of(entry->d_name);
+		if (entry->d_name[0] != '.' || !speaks_version4())
+			present += weight_of(entry->d_name);
 	if (twin)
 		closedir(twin);
 	while (page.status == NFS3_OK && !page.eof) {
@@ -349,12 +349,14 @@ static struct operation {
 	const char *name;
 	uint32_t (*run)(void);
 	mode_t wanted; /* what step.name should be for it to succeed; 0 for nothing */
+	enum dialect since;
+	bool only_in_version3;
 	int successes;
 	int failures;
 } operations[] = {
 	{ .name = "lookup", .run = look_up, .wanted = S_IFDIR },
 	{ .name = "lookup", .run = look_up, .wanted = S_IFREG },
-	{ .name = "create", .run = create },
+	{ .name = "create", .run = create, .only_in_version3 = true },
 	{ .name = "mkdir", .run = make_directory },
 	{ .name = "symlink", .run = make_symlink },
 	{ .name = "link", .run = make_link },
@@ -369,7 +371,25 @@ static struct operation {
 	{ .name = "chmod", .run = change_mode },
 	{ .name = "chown", .run = change_owner },
 	{ .name = "listing", .run = list },
+	{ .name = "open", .run = open_and_use, .since = VERSION_4_0 },
+	{ .name = "open", .run = open_and_use, .wanted = S_IFREG, .since = VERSION_4_0 },
+	{ .name = "fallocate", .run = allocate_or_punch, .since = VERSION_4_2 },
+	{ .name = "copy", .run = copy_range, .since = VERSION_4_2 },
+	{ .name = "setxattr", .run = set_xattr, .since = VERSION_4_2 },
+	{ .name = "getxattr", .run = get_xattr, .since = VERSION_4_2 },
+	{ .name = "removexattr", .run = remove_xattr, .since = VERSION_4_2 },
 };
+
+static enum dialect dialect_of_seed(void)
+{
+	return dialects[step.seed / 2 % COUNT_OF(dialects)];
+}
+
+static bool is_in_dialect(const struct operation *operation)
+{
+	return operation->since <= dialect_of_seed() &&
+	       !(operation->only_in_version3 && speaks_version4());
+}
 
 /* Usually returns a file of that type that still exists, and sometimes any other. */
 static struct file *any_file(mode_t type)
@@ -397,15 +417,19 @@ static void take_step(void)
 {
 	struct operation *operation = &one_of(operations);
 
+	while (!is_in_dialect(operation))
+		operation = &one_of(operations);
 	step.operation = operation->name;
 	step.user = one_of(users);
 	step.file = any_file(one_in(4) ? S_IFDIR : S_IFREG);
+	step.other_file = any_file(S_IFREG);
 	choose_directory_and_name(operation->wanted);
 	step.other_directory = any_file(S_IFDIR);
 	step.other_name = one_of(names);
 	step.mode = one_of(modes);
 	step.offset = chance_size(SIZE_MOST) - 1;
 	step.count = chance_size(SIZE_MOST);
+	step.data = noise + chance_below(SIZE_MOST);
 
 	become(step.user, step.user);
 	act_as(step.user);
@@ -425,7 +449,8 @@ static void take_step(void)
 static void expect_both_sides_tried(void)
 {
 	for (int i = 0; i < COUNT_OF(operations); i++)
-		require(operations[i].successes && operations[i].failures,
+		require(!is_in_dialect(&operations[i]) ||
+				(operations[i].successes && operations[i].failures),
 			"with seed %u, %s always had one outcome", step.seed, operations[i].name);
 }
 
@@ -436,6 +461,7 @@ START_TEST(nfs_does_what_the_system_calls_do)
 
 	step.seed = (unsigned)_i;
 	chance_seed(step.seed);
+	speak(dialect_of_seed());
 	noise = keep_pattern(2 * (size_t)SIZE_MOST);
 	must(setgroups(0, NULL));
 	scratch_directory(twin);

@@ -10,6 +10,15 @@ void speak(enum dialect dialect)
 	spoken = dialect;
 }
 
+int speak_for_case(int index, int cases)
+{
+	static const enum dialect dialects[IN_BOTH_VERSIONS(1)] = { VERSION_3, VERSION_4_0,
+								    VERSION_4_2 };
+
+	speak(dialects[index / cases]);
+	return index % cases;
+}
+
 bool speaks_version4(void)
 {
 	return spoken != VERSION_3;
@@ -25,6 +34,7 @@ struct client4 *client_as_version4(void)
 		self = *nfs4_start(client, spoken - VERSION_4_0, "fixture");
 	registered_with = server.pid;
 	self.rpc = client;
+	self.slot.uncached = true; /* or a long READ would not fit */
 	return &self;
 }
 

@@ -201,7 +201,7 @@ static struct xdr join_segments(const struct segment *first)
 	return data;
 }
 
-static struct entry *translate_entries(const struct entry4 *from)
+static struct entry *translate_entries(const struct name4 *from)
 {
 	struct entry *first = NULL;
 

@@ -13,6 +13,8 @@ static const struct {
 
 START_TEST(a_failed_change_is_reported_and_can_be_tried_again)
 {
+	int which = speak_for_case(_i, COUNT_OF(errors));
+
 	serve(NULL);
 	local_file("old", "", 0644);
 	local_file("unwanted", "", 0644);
@@ -35,9 +37,10 @@ START_TEST(a_failed_change_is_reported_and_can_be_tried_again)
 		const char *before = local_snapshot(".");
 		struct call call = changes[i].call;
 
-		faulty_arm((struct faulty_rule){
-			.operation = changes[i].operation, .error = errors[_i].error, .times = 1 });
-		fails(call, errors[_i].status);
+		faulty_arm((struct faulty_rule){ .operation = changes[i].operation,
+						 .error = errors[which].error,
+						 .times = 1 });
+		fails(call, errors[which].status);
 		ck_assert_str_eq(local_snapshot("."), before);
 		call.xid += 1000;
 		succeeds(call);
@@ -49,13 +52,15 @@ END_TEST
 /* The new verifier tells every client to send its uncommitted writes again (RFC 1813, 3.3.21). */
 START_TEST(a_failed_sync_is_reported_and_changes_the_write_verifier)
 {
+	bool commits = speak_for_case(_i, 2);
+
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
 	uint64_t verifier = succeeds(nfs3_write(file, 0, "text", 4, UNSTABLE)).verifier;
 
 	FAULTY_ARM(sync, FAULTY_FAIL, .times = 1);
-	fails(_i ? nfs3_commit(file, 0, 0) : nfs3_write_text(file, 4, "more"), NFS3ERR_IO);
+	fails(commits ? nfs3_commit(file, 0, 0) : nfs3_write_text(file, 4, "more"), NFS3ERR_IO);
 	ck_assert_uint_ne(succeeds(nfs3_commit(file, 0, 0)).verifier, verifier);
 }
 END_TEST
@@ -63,11 +68,13 @@ END_TEST
 /* The change has been made, so a client that tried again would make it twice. */
 START_TEST(a_failed_sync_of_a_name_change_is_never_try_later)
 {
+	enum fsal_error error = speak_for_case(_i, 2) ? FSAL_TRY_LATER : FSAL_IO;
+
 	serve(NULL);
 
 	struct handle file = new_file("file", "", 0644);
 
-	FAULTY_ARM(sync, FAULTY_FAIL, .error = _i ? FSAL_TRY_LATER : FSAL_IO);
+	FAULTY_ARM(sync, FAULTY_FAIL, .error = error);
 	fails(nfs3_create(root, "made", GUARDED, with_mode(0644)), NFS3ERR_IO);
 	fails(nfs3_mkdir(root, "directory", with_mode(0755)), NFS3ERR_IO);
 	fails(nfs3_symlink(root, "link", "target"), NFS3ERR_IO);
@@ -97,9 +104,11 @@ END_TEST
 void add_error_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_failed_change_is_reported_and_can_be_tried_again, 0,
-			    COUNT_OF(errors));
-	tcase_add_loop_test(tests, a_failed_sync_is_reported_and_changes_the_write_verifier, 0, 2);
-	tcase_add_loop_test(tests, a_failed_sync_of_a_name_change_is_never_try_later, 0, 2);
+			    IN_BOTH_VERSIONS(COUNT_OF(errors)));
+	tcase_add_loop_test(tests, a_failed_sync_is_reported_and_changes_the_write_verifier, 0,
+			    IN_BOTH_VERSIONS(2));
+	tcase_add_loop_test(tests, a_failed_sync_of_a_name_change_is_never_try_later, 0,
+			    IN_BOTH_VERSIONS(2));
 	tcase_add_test(tests,
 		       the_retransmission_of_a_change_that_failed_late_does_not_run_it_again);
 }

@@ -1,7 +1,7 @@
 /* The daemon is killed in the middle of a call, and the client sends the call again. */
 #include "tests/faults/suite.h"
 
-static void die_of(struct call call)
+void die_of(struct call call)
 {
 	struct reply reply;
 

@@ -5,20 +5,19 @@
 
 enum {
 	CONNECTIONS = 8, /* at least one for each event loop */
-	SLOTS = 2,
 };
 
 static char other[PATH_MAX];
 static struct handle other_root;
 
-/* `server.directory` is the disk that hangs, and `other` is on another filesystem. */
-static void serve_two_disks(void)
+struct handle serve_two_disks(void)
 {
 	scratch_directory(other);
 	sandbox_mount_tmpfs(other, NULL);
 	sandbox_mount_tmpfs(server.directory, NULL);
-	serve(WORDS("-n", keep_text("%d", SLOTS), other));
+	serve(WORDS("-n", keep_text("%d", POOL_SLOTS), other));
 	other_root = mount3(&client, other);
+	return other_root;
 }
 
 static void expect_the_other_disk_to_work(const struct client *asker)
@@ -71,7 +70,7 @@ static struct fault *hang_a_loop(struct call call, size_t operation)
 		if (takeovers() > before)
 			return stall;
 		faulty_disarm(stall);
-		result_of(call);
+		await_result(call);
 		call.xid = rpc_call(0, 0, 0).xid;
 		usleep(200 * 1000);
 	}
@@ -109,9 +108,9 @@ START_TEST(a_hung_disk_keeps_no_more_threads_than_the_pool_has_slots)
 
 	for (int i = 0; i < WRITES; i++)
 		rpc_send(&client, nfs3_write(file, (uint64_t)i, "x", 1, _i ? FILE_SYNC : UNSTABLE));
-	faulty_await_hanging(stall, SLOTS);
+	faulty_await_hanging(stall, POOL_SLOTS);
 	expect_the_other_disk_to_work_for_all();
-	ck_assert_uint_eq(stall->hits, SLOTS);
+	ck_assert_uint_eq(stall->hits, POOL_SLOTS);
 	faulty_disarm(stall);
 	for (int i = 0; i < WRITES; i++)
 		ck_assert_uint_eq(nfs3_decode(NFS3_WRITE, rpc_receive(&client)).status, NFS3_OK);
@@ -126,12 +125,12 @@ START_TEST(mounts_of_a_hung_disk_leave_threads_for_other_mounts)
 	struct client asker = dial((struct route){ 0 });
 	struct fault *stall = FAULTY_ARM(find, FAULTY_HANG, .volume = server.directory);
 
-	for (int i = 0; i < 2 * SLOTS; i++)
+	for (int i = 0; i < 2 * POOL_SLOTS; i++)
 		rpc_send(&asker, mount3_call(MOUNT3_MNT, server.directory));
-	faulty_await_hanging(stall, SLOTS);
+	faulty_await_hanging(stall, POOL_SLOTS);
 	expect_the_other_disk_to_work_for_all();
 	faulty_disarm(stall);
-	for (int i = 0; i < 2 * SLOTS; i++)
+	for (int i = 0; i < 2 * POOL_SLOTS; i++)
 		rpc_receive(&asker);
 }
 END_TEST
@@ -156,7 +155,7 @@ START_TEST(a_call_does_not_wait_for_all_earlier_calls_to_a_slow_disk)
 	while (rpc_receive(&client).xid != change.xid)
 		earlier++;
 	faulty_disarm(slowness);
-	ck_assert_int_lt(earlier, WRITES - 2 * SLOTS);
+	ck_assert_int_lt(earlier, WRITES - 2 * POOL_SLOTS);
 }
 END_TEST
 
@@ -174,7 +173,7 @@ START_TEST(a_retry_of_a_call_that_hangs_on_a_loop_waits_for_it)
 	wait_until(daemon_statistic(&server, "drc.in_progress_hits") == 1);
 	faulty_disarm(stall);
 	for (int i = 0; i < 2; i++)
-		ck_assert_uint_eq(result_of(call).status, NFS3_OK);
+		ck_assert_uint_eq(await_result(call).status, NFS3_OK);
 	ck_assert_uint_eq(faulty_calls(FAULTY_OP(write)), 1);
 }
 END_TEST

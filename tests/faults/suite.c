@@ -1,6 +1,6 @@
 #include "tests/faults/suite.h"
 
-struct result result_of(struct call call)
+struct result await_result(struct call call)
 {
 	struct reply reply = rpc_receive(&client);
 
@@ -26,5 +26,7 @@ Suite *test_suite(void)
 	add_rule_tests(tests);
 	add_stall_tests(tests);
 	add_truncation_tests(tests);
+	add_version4_tests(tests);
+	add_version4_stall_tests(tests);
 	return suite;
 }

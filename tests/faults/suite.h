@@ -5,7 +5,17 @@
 #include "tests/support/wire/wire.h"
 
 /* Receives the reply to a call that was sent through `client` with rpc_send(). */
-struct result result_of(struct call call);
+struct result await_result(struct call call);
+
+enum {
+	POOL_SLOTS = 2 /* after serve_two_disks() */
+};
+
+/* `server.directory` is the disk that hangs. Returns the root of one on another filesystem. */
+struct handle serve_two_disks(void);
+
+/* Sends a call that gets the daemon killed, and starts that again. */
+void die_of(struct call call);
 
 /* Each file's tests. */
 void add_error_tests(TCase *tests);
@@ -15,3 +25,5 @@ void add_optional_tests(TCase *tests);
 void add_rule_tests(TCase *tests);
 void add_stall_tests(TCase *tests);
 void add_truncation_tests(TCase *tests);
+void add_version4_tests(TCase *tests);
+void add_version4_stall_tests(TCase *tests);

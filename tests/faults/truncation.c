@@ -30,7 +30,7 @@ START_TEST(the_read_is_short_and_shows_the_new_size)
 	must(truncate("file", new_size));
 	faulty_disarm(stall);
 
-	struct result read = result_of(call);
+	struct result read = await_result(call);
 
 	ck_assert_uint_eq(read.status, NFS3_OK);
 	ck_assert_uint_eq(read.count, new_size);

@@ -5,17 +5,22 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "tests/soak/version4.h"
 #include "tests/soak/work.h"
 #include "tests/support/wire/chance.h"
+#include "tests/support/wire/translation.h"
 #include "tests/support/wire/wire.h"
 
 enum {
 	UDP_TRANSFER_MAX = 32 << 10,
+	VERSION4_TRANSFER_MAX = 256 << 10, /* enough for a READ to go through a pipe */
 	PAUSE_MAX_US = 10000, /* between two steps, to leave most of a processor to others */
 };
 
 static const struct kind {
 	bool version2;
+	bool version4;
+	uint32_t minor;
 	bool udp;
 	bool changes_port;
 	uid_t user;
@@ -28,9 +33,13 @@ static const struct kind {
 	{ .user = 0, .udp = true },
 	{ .user = BOB, .version2 = true },
 	{ .user = ALICE, .version2 = true, .udp = true },
+	{ .user = ALICE, .version4 = true },
+	{ .user = 0, .version4 = true, .minor = 1, .changes_port = true },
+	{ .user = BOB, .version4 = true, .minor = 2 },
 };
 
 static pid_t processes[CLIENTS];
+static const struct kind *own_kind; /* in a client */
 
 static struct result as_version3(struct result2 old)
 {
@@ -49,13 +58,20 @@ static struct result as_version3(struct result2 old)
 	return result;
 }
 
+struct answer work_try(struct call call, enum effect effect)
+{
+	return (own_kind->version4 ? version4_ask : connection_ask)(call, effect);
+}
+
 struct result work_ask(struct call call, enum effect effect)
 {
-	struct answer answer = connection_ask(call, effect);
+	struct answer answer = work_try(call, effect);
 
 	if (answer.status != NFS3_OK)
 		scoreboard_report(WRONG_ANSWERS, "procedure %u gave %u", call.procedure,
 				  answer.status);
+	if (own_kind->version4)
+		return translate_results(nfs4_decode(answer.reply));
 	return call.version == NFS_V2 ? as_version3(nfs2_decode(call.procedure, answer.reply))
 				      : nfs3_decode(call.procedure, answer.reply);
 }
@@ -64,8 +80,12 @@ static struct mount mount_own_directory(const struct kind *kind, struct route ro
 					const char *path)
 {
 	struct client mounter = rpc_connect(route);
-	struct mount mount = { kind->version2, kind->udp ? UDP_TRANSFER_MAX : MIB, { 0 } };
+	struct mount mount = {
+		kind->version2, kind->version4, kind->udp ? UDP_TRANSFER_MAX : MIB, { 0 }
+	};
 
+	if (kind->version4)
+		mount.transfer_max = VERSION4_TRANSFER_MAX;
 	if (kind->version2) {
 		mount.transfer_max = DATA_MAX;
 		mount.directory = old_mount(&mounter, MOUNT_V1, path).handle;
@@ -79,14 +99,22 @@ static struct mount mount_own_directory(const struct kind *kind, struct route ro
 static _Noreturn void work(const struct mount *mount, struct client_slot *slot)
 {
 	data_begin(mount, names_begin(mount));
+	if (mount->version4)
+		version4_hold_open(mount->directory, DATA_FILE);
 	for (const void *mark = keep_mark(); scoreboard->order != FINISH; keep_release(mark)) {
-		slot->resting = scoreboard->order == REST;
-		if (!slot->resting)
+		bool rests = scoreboard->order == REST;
+
+		if (mount->version4 && rests && !slot->resting)
+			version4_renew();
+		slot->resting = rests;
+		if (!rests)
 			(one_in(2) ? data_step : names_step)();
 		usleep(chance_below(PAUSE_MAX_US));
 	}
 	data_check_all();
 	names_check_all();
+	if (mount->version4)
+		version4_close();
 	slot->gone = true;
 	_exit(EXIT_SUCCESS);
 }
@@ -113,6 +141,9 @@ static void start_client(int number, const char *directory, unsigned seed)
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	chance_seed(seed * (CLIENTS + 1) + 1 + (unsigned)number);
 	connection_open(route, (struct identity){ .uid = kind->user, .gid = kind->user }, slot);
+	own_kind = kind;
+	if (kind->version4)
+		version4_begin(kind->minor, keep_text("client-%d", number));
 	work(&mount, slot);
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tests/support/wire/chance.h"
+#include "tests/support/wire/nfs4_results.h"
 
 #define NO_FAULT TALLIES
 
@@ -20,6 +21,7 @@ enum {
 struct exchange {
 	uint32_t xid;
 	uint32_t procedure;
+	bool is_version4;
 	enum effect effect;
 	uint64_t life; /* of the daemon that replied */
 	struct xdr call;
@@ -103,7 +105,25 @@ static uint32_t status_of(struct reply reply)
 
 static bool is_replayable(const struct exchange *exchange)
 {
-	return exchange->reply.length && (exchange->effect != WRITES || exchange->life == life);
+	return exchange->reply.length &&
+	       (exchange->effect == CHANGES_FILE || exchange->life == life);
+}
+
+/* In version 4, these say that the call has not run, and are no reply for the daemon to keep. */
+static bool is_refusal(struct reply reply)
+{
+	uint32_t status = status_of(reply);
+
+	return status == NFS4ERR_BADSESSION || status == NFS4ERR_STALE_CLIENTID ||
+	       status == NFS4ERR_STALE_STATEID || status == NFS4ERR_SEQ_MISORDERED ||
+	       status == NFS4ERR_GRACE || status == NFS4ERR_DELAY;
+}
+
+/* Another copy of the call is running on the slot, so it is to be sent again just as it is. */
+static bool has_met_busy_slot(struct call call, struct reply reply)
+{
+	return call.version == NFS_V4 && status_of(reply) == NFS4ERR_DELAY &&
+	       nfs4_decode(reply).last->number == OP_SEQUENCE;
 }
 
 static void compare_with_first(struct reply reply)
@@ -111,11 +131,19 @@ static void compare_with_first(struct reply reply)
 	for (struct exchange *known = recent; known < recent + RECENT; known++) {
 		if (known->xid != reply.xid)
 			continue;
+
+		bool refused = known->is_version4 && is_refusal(reply);
+
 		if (!is_replayable(known)) {
 			store(&known->reply, reply.message);
+			known->reply.length = refused ? 0 : known->reply.length;
 			known->life = life;
 			return;
 		}
+
+		/* A slot keeps only its last reply. Changes of names are also in the cache. */
+		if (refused && known->effect != CHANGES_FILE)
+			return;
 		scoreboard->tallies[REPLIES_COMPARED]++;
 		if (!same_bytes(known->reply, reply.message))
 			scoreboard_report(
@@ -193,6 +221,7 @@ static const struct exchange *remember(struct call call, struct xdr message, enu
 
 	exchange->xid = call.xid;
 	exchange->procedure = call.procedure;
+	exchange->is_version4 = call.version == NFS_V4;
 	exchange->effect = effect;
 	exchange->reply.length = 0;
 	store(&exchange->call, message);
@@ -211,7 +240,8 @@ struct answer connection_ask(struct call call, enum effect effect)
 	uint64_t first_life = life;
 	time_t began = time(NULL);
 
-	while (!attempt(call.xid, message, &answer.reply)) {
+	while (!attempt(call.xid, message, &answer.reply) ||
+	       has_met_busy_slot(call, answer.reply)) {
 		require(time(NULL) - began < TIMEOUT_SECONDS, "a call's retries got no reply");
 		wait_until(try_to_connect());
 	}

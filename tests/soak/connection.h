@@ -11,13 +11,14 @@
 enum effect {
 	LOOKS,
 	CHANGES_FILE, /* or names */
-	WRITES, /* the one change whose reply does not outlive the daemon */
+	WRITES, /* the reply does not outlive the daemon */
+	UNSAVED, /* the same for a change to a client's state in version 4 */
 };
 
 struct answer {
 	struct reply reply;
 	uint32_t status; /* of NFS */
-	bool may_be_second_run; /* a kill came before any reply */
+	bool may_be_second_run; /* a kill came before any reply that outlives it */
 };
 
 /* With no source port in `route`, each connection has a new one, as with libnfs. */

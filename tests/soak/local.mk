@@ -10,6 +10,7 @@ tests_soak_soak_test_SOURCES = \
 	tests/soak/names.c \
 	tests/soak/operator.c tests/soak/operator.h \
 	tests/soak/soak.c \
+	tests/soak/version4.c tests/soak/version4.h \
 	tests/soak/work.h
 tests_soak_soak_test_LDADD = $(WIRE_LIBS) tools/bench/libbench.a server/base/libbase.a \
 	$(XXHASH_LIBS)

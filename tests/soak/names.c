@@ -5,8 +5,6 @@
 #include "tests/soak/work.h"
 #include "tests/support/wire/chance.h"
 
-#define DATA_FILE "data"
-
 enum {
 	PLACES = 12, /* few enough for one page of a listing */
 	LISTING_SIZE = 4096,
@@ -24,7 +22,7 @@ static struct handle data_file;
 /* `second_run` is the status that the call gets if it has run before. */
 static void change(struct call call, uint32_t second_run)
 {
-	struct answer answer = connection_ask(call, CHANGES_FILE);
+	struct answer answer = work_try(call, CHANGES_FILE);
 
 	if (answer.status == second_run && answer.may_be_second_run)
 		scoreboard->tallies[RAN_TWICE_AT_KILL]++;

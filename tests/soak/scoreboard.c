@@ -34,6 +34,7 @@ const char *tally_name(enum tally tally)
 		[RELOADS] = "reloads",
 		[RETUNINGS] = "settings changed",
 		[KILLS] = "kills",
+		[OPENS_RECLAIMED] = "opens reclaimed after a kill",
 		[IN_FLIGHT_AT_KILL] = "changes retried across a kill",
 		[RAN_TWICE_AT_KILL] = "of them changes of names that ran twice, as is allowed",
 		[WRITES_ACROSS_KILL] = "of them WRITEs, which may run twice",

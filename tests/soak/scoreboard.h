@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-	CLIENTS = 8
+	CLIENTS = 11
 };
 
 enum tally {
@@ -26,6 +26,7 @@ enum tally {
 	RELOADS,
 	RETUNINGS,
 	KILLS, /* raised once the daemon is gone */
+	OPENS_RECLAIMED,
 
 	IN_FLIGHT_AT_KILL,
 	RAN_TWICE_AT_KILL,

@@ -4,13 +4,18 @@
 #include "tests/soak/connection.h"
 #include "tests/support/wire/nfs2_calls.h"
 
+#define DATA_FILE "data"
+
 struct mount {
 	bool version2;
+	bool version4; /* it is given the calls of version 3 */
 	uint32_t transfer_max; /* a power of two */
 	struct handle directory;
 };
 
-/* The few results that both versions have. Reports any error. */
+struct answer work_try(struct call call, enum effect effect);
+
+/* The few results that all versions have. Reports any error. */
 struct result work_ask(struct call call, enum effect effect);
 
 /* Writes, truncates and reads one file. */

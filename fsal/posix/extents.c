@@ -15,6 +15,7 @@ enum fsal_error posix_seek(struct fsal_open_file *opened, bool for_hole, uint64_
 	if (*offset > INT64_MAX)
 		return FSAL_NXIO;
 
+	/* cppcheck-suppress invalidFunctionArg ; it does not know these two of Linux */
 	off_t found = lseek(open_fd(opened), (off_t)*offset, for_hole ? SEEK_HOLE : SEEK_DATA);
 
 	if (found < 0)

@@ -83,8 +83,12 @@ enum fsal_error posix_list_xattrs(const struct fsal_context *context, struct fsa
 		size = strlen(names + at) + 1;
 		if (!is_for_clients(names + at))
 			continue;
-		memmove(names + *length, names + at + strlen(NAMESPACE), size - strlen(NAMESPACE));
-		*length += size - strlen(NAMESPACE);
+
+		const char *bare = names + at + strlen(NAMESPACE);
+		size_t bare_size = strlen(bare) + 1;
+
+		memmove(names + *length, bare, bare_size);
+		*length += bare_size;
 	}
 	return FSAL_OK;
 }

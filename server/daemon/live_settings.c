@@ -26,7 +26,13 @@ tell(FILE *out, enum log_level level, const char *format, ...)
 bool daemon_read_settings(struct daemon *daemon)
 {
 	bool sound = settings_file_read(&daemon->settings);
+	const struct settings *settings = &daemon->settings;
 
+	if (!serves_nfs_version(settings, 2) && !serves_nfs_version(settings, 3) &&
+	    !serves_nfs_version(settings, 4)) {
+		log_error("NFSv4 needs TCP: serve that too, or add 3 to nfs-versions");
+		sound = false;
+	}
 	for (size_t i = 0; i < setting_count; i++)
 		if (setting_table[i].live)
 			setting_copy(&setting_table[i], &daemon->last_read, &daemon->settings);

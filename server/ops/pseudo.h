@@ -7,7 +7,7 @@ bool pseudo_is_handle(struct ops_bytes handle);
 
 /* Takes ownership of the path. */
 void pseudo_directory(const struct ops_request *request, char *path, struct ops_place *place);
-enum fsal_error pseudo_find(const struct ops_request *request, struct ops_bytes handle,
+enum fsal_error pseudo_find(const struct ops_request *request, struct ops_bytes bytes,
 			    struct ops_place *place);
 void pseudo_list(const struct ops_request *request, const char *path, struct fsal_listing *listing);
 

@@ -1,4 +1,10 @@
 /* Who may see whose quota. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/exports/ways.h"
 #include "server/ops/internal.h"
 
 /*
@@ -24,6 +30,29 @@ static bool id_to_show(const struct export_caller *caller, const struct export_g
 	       (!grant->options.secure || address_is_reserved_port(caller->address));
 }
 
+/* The client names the path as it has mounted it, which over NFSv4 may be one below fsid=0. */
+static enum fsal_error enter(const struct ops_request *request, struct ops_bytes path,
+			     struct ops_object *directory)
+{
+	struct exports *exports = request->ops->exports;
+	const struct address *client = request->caller.address;
+	char *short_root = exports_short_root(exports, client, &(bool){ false });
+	char *asked = must_format("/%.*s", (int)path.length, (const char *)path.data);
+
+	path_tidy(asked);
+
+	bool is_short = short_root && !exports_contain(exports, client, asked) &&
+			exports_relation(exports, client, asked) != EXPORT_IS_HERE;
+	char *full = is_short ? must_format("%s%s", short_root, asked) : NULL;
+	enum fsal_error error = ops_mount(
+		request, full ? (struct ops_bytes){ full, strlen(full) } : path, directory);
+
+	free(full);
+	free(asked);
+	free(short_root);
+	return error;
+}
+
 /* quota(1) runs as the user, who can have no reserved port, so `secure` does not keep it out. */
 enum fsal_error ops_get_quota(const struct ops_request *request, struct ops_bytes path,
 			      enum fsal_principal kind, uint32_t id, struct fsal_quota *quota)
@@ -36,7 +65,7 @@ enum fsal_error ops_get_quota(const struct ops_request *request, struct ops_byte
 	admitted.caller.address = &from_reserved_port;
 	ops_object_init(&directory, (struct ops_bytes){ 0 });
 
-	enum fsal_error error = ops_mount(&admitted, path, &directory);
+	enum fsal_error error = enter(&admitted, path, &directory);
 
 	if (!error)
 		error = id_to_show(&request->caller, &directory.grant, kind, &id)

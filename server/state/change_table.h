@@ -18,7 +18,7 @@ struct change_entry {
 };
 
 struct change_set {
-	uint64_t forgotten_until; /* changes up to this ctime may have had values that are lost */
+	uint64_t forgotten_at; /* when a value above its ctime was last dropped from here */
 	struct change_entry entries[CHANGE_WAYS];
 };
 

@@ -14,9 +14,14 @@
 /* The longest tick, which is that of FAT. */
 #define RECENT (2 * NS_PER_SECOND)
 
-/* More changes than fit in a tick, and yet less than the time from one tick to the next. */
-#define ROUNDING UINT64_C(4096)
-#define ROUNDING_OF_SECONDS (NS_PER_SECOND / 2)
+/*
+ * A value is rounded up by a fraction of the time from its ctime until it was forgotten. That is
+ * more than the changes that fit in that time, and stays below the next tick.
+ */
+#define LONGEST_FINE_TICK (20 * NS_PER_MS)
+#define FINE_FRACTION 64
+#define LONGEST_WHOLE_TICK (3 * NS_PER_SECOND)
+#define WHOLE_FRACTION 4
 
 /* Files that share a counter only cause false overlaps. */
 struct state_change state_begin_change(struct state *state, const struct fsal_attr *attr)
@@ -72,10 +77,15 @@ static struct place lock_place(struct change_table *table, const struct fsal_ino
 /* The value of a file that is not remembered. */
 static uint64_t plain_value(const struct place *place, uint64_t ctime)
 {
-	bool may_be_lost = ctime <= place->table->started || ctime <= place->set->forgotten_until;
-	uint64_t rounding = ctime % NS_PER_SECOND ? ROUNDING : ROUNDING_OF_SECONDS;
+	uint64_t started = place->table->started;
+	uint64_t forgotten =
+		place->set->forgotten_at > started ? place->set->forgotten_at : started;
+	uint64_t age = forgotten > ctime ? forgotten - ctime : 0;
+	bool is_whole = ctime % NS_PER_SECOND == 0;
+	uint64_t tick = is_whole ? LONGEST_WHOLE_TICK : LONGEST_FINE_TICK;
 
-	return ctime + place->table->offset + (may_be_lost ? rounding : 0);
+	return ctime + place->table->offset +
+	       (age < tick ? age : tick) / (is_whole ? WHOLE_FRACTION : FINE_FRACTION);
 }
 
 static bool is_needed(const struct place *place, const struct change_entry *entry)
@@ -93,8 +103,13 @@ static void remember(struct place *place, uint64_t ctime)
 		if (is_needed(place, each) == is_needed(place, victim) ? each->ctime < victim->ctime
 								       : is_needed(place, victim))
 			victim = each;
-	if (is_needed(place, victim) && victim->ctime > place->set->forgotten_until)
-		place->set->forgotten_until = victim->ctime;
+	if (is_needed(place, victim)) {
+		struct timespec now;
+
+		clock_gettime(CLOCK_REALTIME, &now);
+		if (time_in_ns(now) > place->set->forgotten_at)
+			place->set->forgotten_at = time_in_ns(now);
+	}
 	*victim = (struct change_entry){ place->key, ctime, 0, plain_value(place, ctime) };
 	place->entry = victim;
 }

@@ -75,6 +75,12 @@ static unsigned rights_of(const struct fsal_acl *acl, unsigned tags, unsigned if
 	return any ? rights : if_none;
 }
 
+/* Linux ignores named users and groups while the mask is empty. */
+static bool counts(const struct fsal_acl_entry *entry, unsigned mask)
+{
+	return mask || (entry->tag != FSAL_ACL_USER && entry->tag != FSAL_ACL_GROUP);
+}
+
 /* The entries are sorted by tag: the owner, users, groups, the mask, and others. */
 static void put_entries(struct ace_writer *writer, const struct fsal_acl *acl)
 {
@@ -90,13 +96,13 @@ static void put_entries(struct ace_writer *writer, const struct fsal_acl *acl)
 		unsigned rights =
 			entry->tag == FSAL_ACL_OWNER ? entry->rights : entry->rights & mask;
 
-		if (!(entry->tag & group_tags))
+		if (!(entry->tag & group_tags) && counts(entry, mask))
 			deny(writer, entry,
 			     (entry->tag == FSAL_ACL_OWNER ? after_owner : after_users) & ~rights);
 		allow(writer, entry, rights);
 	}
 	for (const struct fsal_acl_entry *entry = acl->entries; entry < end; entry++) {
-		if (entry->tag & group_tags)
+		if (entry->tag & group_tags && counts(entry, mask))
 			deny(writer, entry, of_others & ~(entry->rights & mask));
 		else if (entry->tag == FSAL_ACL_OTHERS)
 			allow(writer, entry, of_others);

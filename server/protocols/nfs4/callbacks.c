@@ -109,7 +109,8 @@ static struct nfs4_session *find_route(const struct nfs4_client *client,
 	return NULL;
 }
 
-static void on_ended(void *server, uint64_t number, enum rpc_delivery delivery, struct span result);
+static void on_ended(void *context, uint64_t number, enum rpc_delivery delivery,
+		     struct span result);
 
 static void send_first(struct nfs4_client *client)
 {

@@ -55,6 +55,7 @@ struct session_terms {
 	struct channel_attrs4 back;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by what guards them */
 struct nfs4_client {
 	struct hash_entry by_number;
 	struct hash_entry by_name;
@@ -80,7 +81,7 @@ struct nfs4_client {
 	LIST_HEAD(, nfs4_session) sessions;
 	struct callback_address callback_address;
 	enum callback_path path;
-	STAILQ_HEAD(, callback) callbacks; /* the first is on its way */
+	STAILQ_HEAD(callback_queue, callback) callbacks; /* the first is on its way */
 	unsigned callback_count;
 };
 

@@ -178,7 +178,7 @@ uint32_t nfs4_lock(struct compound *compound, const struct lock4args *args)
 uint32_t nfs4_lockt(struct compound *compound, const struct lockt4args *args)
 {
 	struct lock_request request = { 0 };
-	struct lock_conflict conflict;
+	struct lock_conflict conflict = { 0 };
 	struct nfs4_client *client;
 	uint32_t status = nfs4_find_client(compound, args->owner.clientid, &client);
 

@@ -63,8 +63,8 @@ static void plan_listxattrs(const void *args, struct operation_plan *plan)
 #define ROW(text, args, codec, function) \
 #text, (xdr_codec *)xdr_##codec, \
 		(uint32_t(*)(struct compound *, const void *))nfs4_##function, \
-		sizeof(struct args) + 0 * (int)sizeof(nfs4_##function(NULL, (struct args *)0) + \
-						      xdr_##codec(NULL, (struct args *)0))
+		sizeof(struct args) + 0 * sizeof(nfs4_##function(NULL, (struct args *)0) + \
+						 xdr_##codec(NULL, (struct args *)0))
 
 static_assert(sizeof(struct open4args) <= OPERATION_ARGS_MAX, "the largest arguments");
 

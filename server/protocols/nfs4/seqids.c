@@ -76,6 +76,15 @@ static void forget_unconfirmed(const struct compound *compound, struct lease_own
 	owner->has_seqid = false;
 }
 
+/* libnfs does not count the LOCK that makes a lock's owner, and could never close its file. */
+static bool follows_uncounted_lock(const struct compound *compound, const struct last_reply *last)
+{
+	uint32_t operation = compound->running.operation;
+
+	return last && last->operation == OP_LOCK &&
+	       (operation == OP_CLOSE || operation == OP_OPEN);
+}
+
 static uint32_t take_turn(struct compound *compound, struct lease_owner *owner, uint32_t seqid,
 			  owner_step *step, void *context)
 {
@@ -83,9 +92,10 @@ static uint32_t take_turn(struct compound *compound, struct lease_owner *owner, 
 
 	if (!owner->confirmed && compound->running.operation == OP_OPEN)
 		forget_unconfirmed(compound, owner);
-	if (owner->has_seqid && seqid == owner->seqid)
+	if (owner->has_seqid && seqid == owner->seqid &&
+	    !follows_uncounted_lock(compound, owner->last_reply))
 		return replay(compound, owner->last_reply);
-	if (owner->has_seqid && seqid != owner->seqid + 1)
+	if (owner->has_seqid && seqid - owner->seqid > 1)
 		return NFS4ERR_BAD_SEQID;
 
 	uint32_t status = step(compound, context);

@@ -37,6 +37,7 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/nfs3_results.c tests/support/wire/nfs3_results.h \
 	tests/support/wire/nfs4.c tests/support/wire/nfs4.h \
 	tests/support/wire/nfs4_attributes.c tests/support/wire/nfs4_attributes.h \
+	tests/support/wire/nfs4_callbacks.c tests/support/wire/nfs4_callbacks.h \
 	tests/support/wire/nfs4_calls.c tests/support/wire/nfs4_calls.h \
 	tests/support/wire/nfs4_numbers.h \
 	tests/support/wire/nfs4_results.c tests/support/wire/nfs4_results.h \

@@ -125,6 +125,18 @@ static struct call decode(struct xdr message)
 	return call;
 }
 
+bool callback_receive(int socket, struct callback *callback)
+{
+	*callback = (struct callback){ .udp = option_of(socket, SO_TYPE) == SOCK_DGRAM,
+				       .socket = socket };
+
+	struct xdr message = receive(callback);
+
+	if (message.length)
+		callback->call = decode(message);
+	return message.length > 0;
+}
+
 /* The daemon may have stopped waiting by now, so a failed send does not fail the test. */
 void callback_reply(const struct callback *callback, struct xdr results)
 {
@@ -172,17 +184,11 @@ static bool handle_input(struct machine *machine, int index, struct callback *ca
 		watch(machine, accept4(socket, NULL, NULL, SOCK_CLOEXEC));
 		return false;
 	}
-	*callback = (struct callback){ .udp = option_of(socket, SO_TYPE) == SOCK_DGRAM,
-				       .socket = socket };
-
-	struct xdr message = receive(callback);
-
-	if (!message.length) {
+	if (!callback_receive(socket, callback)) {
 		close(socket);
 		machine->sockets[index] = machine->sockets[--machine->socket_count];
 		return false;
 	}
-	callback->call = decode(message);
 	require(port_of(socket) == port_for(callback->call.program), "a call came to a wrong port");
 	if (callback->call.program != PMAP_PROGRAM)
 		return true;

@@ -51,4 +51,7 @@ struct callback machine_await(struct machine *machine, uint32_t program, uint32_
 /* Whether the daemon has sent it anything that it has not read. */
 bool machine_is_called(struct machine *machine);
 
+/* Reads the next call from a socket. Returns false at the end of a connection. */
+bool callback_receive(int socket, struct callback *callback);
+
 void callback_reply(const struct callback *callback, struct xdr results);

@@ -22,6 +22,14 @@ struct client4 *nfs4_new(struct client rpc, uint32_t minor, const char *name)
 	return self;
 }
 
+void nfs4_accept_callbacks(struct client4 *self)
+{
+	if (self->minor)
+		self->session_flags |= CREATE_SESSION4_FLAG_CONN_BACK_CHAN;
+	else
+		self->callback_address = inbox_listen(&self->inbox, self->rpc.route.from);
+}
+
 static struct result4 set_up_with(struct client4 *self, struct op op)
 {
 	struct results results = nfs4_ask_bare(self, OPS(op));
@@ -50,6 +58,7 @@ static void create_session(struct client4 *self)
 	self->sequence = offer.sequence + 1;
 	self->fore = made.fore;
 	self->slot = (struct slot){ .session = made.session, .seqid = 1 };
+	self->inbox.seqid = 0;
 }
 
 void nfs4_register(struct client4 *self)
@@ -95,13 +104,23 @@ struct call nfs4_call(struct client4 *self, struct ops ops)
 	return nfs4_compound(self->minor, ops);
 }
 
-struct results nfs4_exchange(struct client4 *self, struct call call)
+struct results nfs4_receive(struct client4 *self, uint32_t xid)
 {
-	struct results results = nfs4_decode(rpc_ask(&self->rpc, call));
+	inbox_collect(&self->inbox, &self->rpc);
 
+	struct reply reply = rpc_receive(&self->rpc);
+	struct results results = nfs4_decode(reply);
+
+	require(reply.xid == xid, "a reply to %#x came instead of %#x", reply.xid, xid);
 	if (results.list->number == OP_SEQUENCE && results.list->status == NFS4_OK)
 		self->status_flags = results.list->flags;
 	return results;
+}
+
+struct results nfs4_exchange(struct client4 *self, struct call call)
+{
+	rpc_send(&self->rpc, call);
+	return nfs4_receive(self, call.xid);
 }
 
 struct results nfs4_ask(struct client4 *self, struct ops ops)

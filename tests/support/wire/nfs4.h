@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tests/support/wire/nfs4_results.h"
+#include "tests/support/wire/nfs4_callbacks.h"
 
 struct client4 {
 	struct client rpc; /* whose identity may be changed between calls */
@@ -19,10 +19,14 @@ struct client4 {
 	struct slot slot; /* slot 0, with the seqid of its next call */
 	uint32_t status_flags; /* of its latest SEQUENCE */
 	struct owner owner; /* an open-owner, for tests that need only one */
+	struct inbox inbox;
 };
 
-/* Sends nothing yet. It asks for no callbacks unless it is changed before nfs4_register(). */
+/* Sends nothing yet. Its fields may be changed before nfs4_register(). */
 struct client4 *nfs4_new(struct client rpc, uint32_t minor, const char *name);
+
+/* Has it ask for a back channel, or in 4.0 listen at route.from, which has to be IPv4. */
+void nfs4_accept_callbacks(struct client4 *self);
 
 /* SETCLIENTID and its confirmation, or EXCHANGE_ID and CREATE_SESSION. */
 void nfs4_register(struct client4 *self);
@@ -39,7 +43,10 @@ void nfs4_reconnect(struct client4 *self);
 /* Builds a COMPOUND. From 4.1 on it begins with a SEQUENCE, which takes the slot's next seqid. */
 struct call nfs4_call(struct client4 *self, struct ops ops);
 
-/* Sends a call that is already built, and decodes the reply, which has to be the next one. */
+/* Decodes the next reply. Callbacks that come before it go into the inbox. */
+struct results nfs4_receive(struct client4 *self, uint32_t xid);
+
+/* Sends a call that is already built, and receives its reply. */
 struct results nfs4_exchange(struct client4 *self, struct call call);
 
 /* Both of these. If SEQUENCE fails, its seqid is used again by the next call. */

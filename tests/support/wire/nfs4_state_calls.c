@@ -203,12 +203,16 @@ static void put_channel(struct xdr *xdr, struct channel channel)
 	put_u32(xdr, 0); /* no RDMA */
 }
 
-/* The one flavour for callbacks is AUTH_NONE. */
+/* Callbacks are to come from root, with AUTH_SYS. */
 static void put_callback_program(struct xdr *xdr, uint32_t program)
 {
 	put_u32(xdr, program);
 	put_u32(xdr, 1);
-	put_u32(xdr, AUTH_NONE);
+	put_u32(xdr, AUTH_UNIX);
+	put_u32(xdr, 0); /* the stamp */
+	put_text(xdr, "server");
+	for (int i = 0; i < 3; i++) /* the user, the group and the number of other groups */
+		put_u32(xdr, 0);
 }
 
 void put_session_id(struct xdr *xdr, struct session_id session)

@@ -23,6 +23,8 @@ struct change_set {
 };
 
 struct change_table {
+	struct hash_shard locks[HASH_SHARDS]; /* only their mutexes are used */
+	struct change_set *sets; /* NULL if NFSv4 is not served */
 	uint64_t started;
 	_Atomic bool used;
 
@@ -30,9 +32,6 @@ struct change_table {
 	_Atomic uint64_t offset;
 	uint64_t stored_offset;
 	_Atomic uint64_t clock_base; /* the real time less the monotonic time, as last seen */
-
-	struct hash_shard locks[HASH_SHARDS]; /* only their mutexes are used */
-	struct change_set *sets; /* NULL if NFSv4 is not served */
 };
 
 /* change_clock.c. On failure, the first logs why. Only the second never blocks. */

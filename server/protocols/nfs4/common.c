@@ -49,6 +49,9 @@ static bool may_touch(struct compound *compound, const struct location *location
 	/* A client has one session for all its mounts, and a hung disk must not get every slot. */
 	if (compound->is_short_of_slots && !caller->nowait && disk_is_silent(disk))
 		return false;
+
+	/* From here on the call may change something, and then must not be turned away. */
+	compound->is_short_of_slots &= caller->nowait;
 	if (caller->nowait || !caller->move || disk == compound->disk)
 		return true;
 	compound->disk = disk;

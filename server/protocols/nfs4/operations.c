@@ -61,10 +61,10 @@ static void plan_listxattrs(const void *args, struct operation_plan *plan)
 
 /* The start of a row. The compiler checks that the handler and the codec take this type. */
 #define ROW(text, args, codec, function) \
-#text, (xdr_codec *)xdr_##codec, \
-		(uint32_t(*)(struct compound *, const void *))nfs4_##function, \
-		sizeof(struct args) + 0 * sizeof(nfs4_##function(NULL, (struct args *)0) + \
-						 xdr_##codec(NULL, (struct args *)0))
+	.name = #text, .decode = (xdr_codec *)xdr_##codec, \
+	.handler = (operation_handler *)nfs4_##function, \
+	.args_size = sizeof(struct args) + 0 * sizeof(nfs4_##function(NULL, (struct args *)0) + \
+						      xdr_##codec(NULL, (struct args *)0))
 
 static_assert(sizeof(struct open4args) <= OPERATION_ARGS_MAX, "the largest arguments");
 

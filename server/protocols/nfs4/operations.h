@@ -23,10 +23,12 @@ struct operation_plan {
 	uint32_t payload;
 };
 
+typedef uint32_t operation_handler(struct compound *compound, const void *args);
+
 struct operation {
 	const char *name;
 	xdr_codec *decode; /* NULL if it is not supported */
-	uint32_t (*handler)(struct compound *compound, const void *args);
+	operation_handler *handler;
 	uint32_t args_size;
 	uint32_t result_max; /* after the status, and without its payload */
 	unsigned flags;

@@ -111,6 +111,7 @@ void nfs4_client_destroy_sessions(struct nfs4_client *client)
 		if (!session)
 			return;
 		nfs4_session_destroy(session);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the reference above keeps it */
 		nfs4_session_release(session);
 	}
 }

@@ -20,8 +20,9 @@ bench_through_mounts() {
 	rows=$(bench_rows client,workload run --dir /mnt/bench --workload write,read --seconds pass)
 	same $'local;write;\nlocal;read;' "$rows"
 	rows=$(bench_rows client,nfs-version,size,not_carried sweep --dir /mnt/bench --remount \
-		--nfs-version 2,3 --size 32K --read-ahead 2 --workload read --seconds pass)
-	same $'kernel;2;32768;"the kernel would make rsize 8192 of it";\nkernel;3;32768;;' "$rows"
+		--nfs-version 2,3,4.2 --size 32K --read-ahead 2 --workload read --seconds pass --runs 1)
+	same 'kernel;2;32768;"the kernel would make rsize 8192 of it";' "$(head -n 1 <<<"$rows")"
+	same $'kernel;3;32768;;\nkernel;4.2;32768;;' "$(tail -n +2 <<<"$rows")"
 	same "" "$(ls -A /mnt/bench)"
 	same "" "$(find /tmp -name 'shardnfs-bench-*')"
 }

@@ -179,7 +179,11 @@ START_TEST(a_lock_shuts_a_local_program_out)
 	works(nfs_lockf(nfs, file, NFS4_F_ULOCK, 4));
 	must(fcntl(local, F_OFD_SETLK, &lock));
 	ck_assert_int_lt(nfs_lockf(nfs, file, NFS4_F_TLOCK, 4), 0);
-	nfs_close(nfs, file); /* libnfs gives it the seqid that the first LOCK has used up */
+
+	/* libnfs sends this with the seqid that the first LOCK has used up. */
+	works(nfs_close(nfs, file));
+	works(nfs_open(nfs, "/file", O_RDONLY, &file));
+	works(nfs_close(nfs, file));
 	close(local);
 }
 END_TEST

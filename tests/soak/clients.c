@@ -20,9 +20,9 @@ enum {
 static const struct kind {
 	bool version2;
 	bool version4;
-	uint32_t minor;
 	bool udp;
 	bool changes_port;
+	uint32_t minor;
 	uid_t user;
 } kinds[CLIENTS] = {
 	{ .user = 0 },

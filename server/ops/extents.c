@@ -48,11 +48,23 @@ enum fsal_error ops_allocate(const struct ops_request *request, struct ops_objec
 	return error;
 }
 
+/* Either disk may hang, and the thread pool has to know which one the call is waiting for. */
+static enum fsal_error turn_to(const struct ops_request *request, const struct ops_object *object)
+{
+	const struct export_caller *caller = &request->caller;
+
+	return !caller->move || caller->move(caller->call, handles_disk_of(&object->location))
+		       ? FSAL_OK
+		       : FSAL_TRY_LATER;
+}
+
 /* What has been copied counts, even if an error follows. */
-static enum fsal_error copy_by_reading(const struct fsal_context *context,
-				       struct fsal_open_file *from, struct fsal_open_file *to,
+static enum fsal_error copy_by_reading(const struct pending_change *pending,
+				       const struct ops_object *from, struct fsal_open_file *source,
 				       struct fsal_copy *copy)
 {
+	const struct ops_object *to = pending->object;
+	struct fsal_context context = context_for(pending->request, to);
 	void *buffer = must_malloc(COPY_BUFFER);
 	enum fsal_error error = FSAL_OK;
 	uint64_t done = 0;
@@ -61,9 +73,15 @@ static enum fsal_error copy_by_reading(const struct fsal_context *context,
 	     done += error ? 0 : length) {
 		length = copy->length - done < COPY_BUFFER ? (size_t)(copy->length - done)
 							   : COPY_BUFFER;
-		error = fsal_read(context, from, copy->from_offset + done, buffer, &length);
+		error = turn_to(pending->request, from);
 		if (!error)
-			error = fsal_write(context, to, copy->to_offset + done, buffer, &length);
+			error = fsal_read(&context, source, copy->from_offset + done, buffer,
+					  &length);
+		if (!error)
+			error = turn_to(pending->request, to);
+		if (!error)
+			error = fsal_write(&context, to->written, copy->to_offset + done, buffer,
+					   &length);
 	}
 	free(buffer);
 	copy->length = done;
@@ -89,7 +107,7 @@ enum fsal_error ops_copy(const struct ops_request *request, struct ops_object *f
 	if (!error)
 		error = fsal_copy(&context, source, to->written, copy);
 	if (!copy->clone && to->written && (error == FSAL_XDEV || error == FSAL_NOTSUPP))
-		error = copy_by_reading(&context, source, to->written, copy);
+		error = copy_by_reading(&pending, from, source, copy);
 	ops_end_change(&pending, error);
 	ops_close_data(from, source);
 	if (!error)

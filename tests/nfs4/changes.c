@@ -13,13 +13,15 @@ enum {
 /* Inodes of 128 bytes have no room for nanoseconds. */
 static void serve_coarse_disk(uint32_t minor)
 {
+	const char *directory = DISK;
+
 	local_file("/run/image", "", 0600);
 	must(truncate("/run/image", (off_t)16 * MIB));
 	program_run(WORDS("mkfs.ext4", "-q", "-b", "4096", "-I", "128", "/run/image"));
-	make_directories(WORDS(DISK));
-	program_run(WORDS("mount", "-o", "loop", "/run/image", DISK));
+	local_directory(directory, 0777);
+	program_run(WORDS("mount", "-o", "loop", "/run/image", directory));
 	must(rmdir(DISK "/lost+found"));
-	serve_directory(minor, DISK);
+	serve_directory(minor, directory);
 	local_file("file", "text", 0666);
 	ck_assert_int_eq(local_status("file").st_ctim.tv_nsec, 0);
 }

@@ -1,4 +1,4 @@
-/* The options of exports, and the flags that choose versions. */
+/* The options of exports, and how the daemon is started. */
 #include "tests/nfs4/suite.h"
 
 static void serve_with(uint32_t minor, const char *options)
@@ -149,6 +149,30 @@ START_TEST(from_4_1_on_secinfo_needs_no_name_and_uses_the_handle_up)
 }
 END_TEST
 
+START_TEST(a_daemon_without_privilege_serves_version_4)
+{
+	const struct stateid none = ANONYMOUS_STATEID;
+
+	run_daemon(AS_USER);
+	serve_new(2, EXT4);
+	act_as(ALICE);
+	succeeds_on(nfs4_walk(nfs, DISK), op_mkdir("inner"));
+
+	struct open_file source = nfs4_create(nfs, root, "source");
+	struct open_file target = nfs4_create(nfs, find("inner"), "target");
+
+	nfs4_write(&source, 0, "text");
+	nfs4_close(&source);
+	nfs4_close(&target);
+	succeeds4(nfs, op_putfh(source.handle), op_plain(OP_SAVEFH), op_putfh(target.handle),
+		  op_copy(none, none, 0, 0, 0, true), op_setxattr(SETXATTR4_CREATE, "name", "", 0));
+	restart(true);
+	ck_assert_str_eq(contents_of(target.handle), "text");
+	succeeds_on(target.handle, op_with_name(OP_GETXATTR, "name"));
+	expect_same(parent_of(find("inner")), root);
+}
+END_TEST
+
 static const struct {
 	const char *flag;
 	bool serves[MINOR_VERSIONS + 1];
@@ -215,6 +239,7 @@ void add_option_tests(TCase *tests)
 			    MINOR_VERSIONS);
 	tcase_add_test(tests, from_4_1_on_secinfo_needs_no_name_and_uses_the_handle_up);
 	tcase_add_loop_test(tests, only_the_chosen_minor_versions_are_served, 0, COUNT_OF(choices));
+	tcase_add_test(tests, a_daemon_without_privilege_serves_version_4);
 	tcase_add_test(tests, version_4_can_be_turned_off);
 	tcase_add_test(tests, version_4_is_not_served_over_udp);
 }

@@ -112,6 +112,7 @@ Suite *test_suite(void)
 	Suite *suite = box_suite("nfs4", &tests);
 
 	test_needs_filesystems();
+	test_needs_privileges();
 	add_pseudo_tests(tests);
 	add_crossing_tests(tests);
 	add_option_tests(tests);

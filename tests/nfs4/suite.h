@@ -2,6 +2,7 @@
 
 #include "tests/support/box/box.h"
 #include "tests/support/box/filesystems.h"
+#include "tests/support/box/privilege.h"
 #include "tests/support/wire/nfs4.h"
 
 #define DISK SRV "/disk"

@@ -334,6 +334,18 @@ START_TEST(the_umask_counts_only_where_there_is_no_default_acl)
 }
 END_TEST
 
+START_TEST(under_no_acl_the_umask_always_counts)
+{
+	serve_new(2, EXT4);
+	set_posix_acls(new_directory("shared", 0777), NULL, "u::7 u:1002:7 g::7 m::7 o::5");
+	reload_with(DISK " localhost(rw,insecure,no_acl)\n");
+	make_with_umask(find("shared"));
+	ck_assert_uint_eq(local_status("shared/file").st_mode & ALLPERMS, 0640);
+	ck_assert_uint_eq(local_status("shared/exclusive").st_mode & ALLPERMS, 0640);
+	ck_assert_uint_eq(local_status("shared/directory").st_mode & ALLPERMS, 0750);
+}
+END_TEST
+
 /* RFC 8275, section 4. */
 START_TEST(a_umask_is_refused_where_it_has_no_meaning)
 {
@@ -357,5 +369,6 @@ void add_acl_tests(TCase *tests)
 	tcase_add_loop_test(tests, an_acl_given_at_creation_is_applied, 0, MINOR_VERSIONS);
 	tcase_add_test(tests, an_acl_that_cannot_be_kept_is_refused);
 	tcase_add_loop_test(tests, the_umask_counts_only_where_there_is_no_default_acl, 0, 2);
+	tcase_add_test(tests, under_no_acl_the_umask_always_counts);
 	tcase_add_test(tests, a_umask_is_refused_where_it_has_no_meaning);
 }

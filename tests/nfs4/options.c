@@ -229,6 +229,17 @@ START_TEST(version_4_is_not_served_over_udp)
 }
 END_TEST
 
+START_TEST(version_4_alone_does_not_start_without_tcp)
+{
+	write_exports(SRV OPEN);
+
+	struct outcome start = daemon_try(&server, WORDS("--udp", "--nfs-versions", "4"));
+
+	ck_assert_int_ne(start.status, 0);
+	expect_in(start.errors, "NFSv4 needs TCP");
+}
+END_TEST
+
 void add_option_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_read_only_export_takes_no_change);
@@ -242,4 +253,5 @@ void add_option_tests(TCase *tests)
 	tcase_add_test(tests, a_daemon_without_privilege_serves_version_4);
 	tcase_add_test(tests, version_4_can_be_turned_off);
 	tcase_add_test(tests, version_4_is_not_served_over_udp);
+	tcase_add_test(tests, version_4_alone_does_not_start_without_tcp);
 }

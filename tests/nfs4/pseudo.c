@@ -2,11 +2,17 @@
 #include <unistd.h>
 
 #include "tests/nfs4/suite.h"
+#include "tests/support/wire/nfsacl.h"
 
 #define OURS " 127.0.0.1(rw,no_root_squash,insecure)\n"
 #define THEIRS " 127.0.0.2(rw,insecure)\n"
 #define SHORT_ROOT " 127.0.0.1(rw,no_root_squash,insecure,fsid=0)\n"
 #define BRANCHES SRV "/a/one" OURS SRV "/a/two" OURS SRV "/b/theirs" THEIRS
+
+enum {
+	Q_NOQUOTA = 2,
+	Q_EPERM = 3,
+};
 
 static void serve_branches(uint32_t minor)
 {
@@ -245,6 +251,47 @@ START_TEST(fsid_0_is_the_root_only_for_its_own_clients)
 }
 END_TEST
 
+static uint32_t quota_status(const char *path, uint32_t uid)
+{
+	struct xdr result = rpc_results(rpc_ask(&client, rquota_call(2, RQUOTA_GET, path, uid)));
+
+	return get_u32(&result);
+}
+
+/* There are no quotas here. But only on a path that is found is just the other user's refused. */
+START_TEST(rquota_takes_a_short_path)
+{
+	make_directories(WORDS("top", "top/media", "apart"));
+	serve_to(0, SRV "/top" SHORT_ROOT SRV "/apart" OURS);
+	become(ALICE, ALICE);
+	for (const char *const *path = WORDS("/", "/media", SRV "/top/media", SRV "/apart"); *path;
+	     path++)
+		require(quota_status(*path, ALICE) == Q_NOQUOTA &&
+				quota_status(*path, BOB) == Q_EPERM,
+			"%s is not found", *path);
+	ck_assert_uint_eq(quota_status("/missing", BOB), Q_NOQUOTA);
+}
+END_TEST
+
+static const char *why(const char *address, const char *path)
+{
+	return daemon_control(&server, WORDS("why", address, path)).output;
+}
+
+START_TEST(why_explains_a_short_path)
+{
+	make_directories(WORDS("top", "top/media"));
+	serve_to(0, SRV "/top" SHORT_ROOT);
+	expect_in(why("127.0.0.1", SRV "/top/media"),
+		  "over NFSv4 it may also mount that as /media,");
+	ck_assert_str_eq(why("127.0.0.1", "/media"), why("127.0.0.1", SRV "/top/media"));
+	expect_in(why("127.0.0.2", "/media"), "127.0.0.2 at /media ");
+	daemon_stop(&server);
+	daemon_start(&server, WORDS("--nfs-versions", "3"));
+	expect_in(why("127.0.0.1", "/media"), "127.0.0.1 at /media ");
+}
+END_TEST
+
 void add_pseudo_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_client_sees_only_the_way_to_its_own_exports, 0,
@@ -264,4 +311,6 @@ void add_pseudo_tests(TCase *tests)
 	tcase_add_test(tests, a_short_path_and_a_full_one_may_begin_alike);
 	tcase_add_test(tests, the_root_of_fsid_0_takes_changes);
 	tcase_add_test(tests, fsid_0_is_the_root_only_for_its_own_clients);
+	tcase_add_test(tests, rquota_takes_a_short_path);
+	tcase_add_test(tests, why_explains_a_short_path);
 }

@@ -96,7 +96,9 @@ static void put_entries(struct ace_writer *writer, const struct fsal_acl *acl)
 		unsigned rights =
 			entry->tag == FSAL_ACL_OWNER ? entry->rights : entry->rights & mask;
 
-		if (!(entry->tag & group_tags) && counts(entry, mask))
+		if (of_others && !counts(entry, mask))
+			continue;
+		if (!(entry->tag & group_tags))
 			deny(writer, entry,
 			     (entry->tag == FSAL_ACL_OWNER ? after_owner : after_users) & ~rights);
 		allow(writer, entry, rights);

@@ -1,4 +1,6 @@
 /* Restarts of the daemon: who may reclaim, and how long the others wait. */
+#include <sys/mount.h>
+
 #include "tests/nfs4state/suite.h"
 
 static struct client4 *opener_at(const char *address, uint32_t minor)
@@ -247,6 +249,39 @@ START_TEST(an_owner_may_reclaim_an_open_that_it_still_holds)
 }
 END_TEST
 
+START_TEST(a_lock_that_a_local_program_took_meanwhile_cannot_be_reclaimed)
+{
+	serve_state();
+
+	struct client4 *ann = join(ANN, 1);
+
+	locks(NFS4_OK, locker_of(ann), 0);
+	restart_with(true, LONG_LEASE);
+	must(fcntl(open("file", O_RDWR | O_CLOEXEC), F_SETLK,
+		   &(struct flock){ .l_type = F_WRLCK }));
+	come_back(ann);
+	locks(NFS4ERR_RECLAIM_CONFLICT, new_locker(reclaims(NFS4_OK, ann), "locker"), 0,
+	      .reclaim = true);
+}
+END_TEST
+
+/* After a restart it could reclaim neither, and would not be told. */
+START_TEST(a_client_that_cannot_be_recorded_opens_but_gets_no_lock_or_delegation)
+{
+	serve_with(LONG_LEASE, "on");
+	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
+	for (int i = 0; mkdir(keep_text("%s/%d", server.state, i), 0700) == 0; i++)
+		continue;
+
+	struct locker *ann = locker_of(join_with_callbacks(ANN, 1));
+
+	ck_assert_uint_eq(ann->open.result.delegation.type, OPEN_DELEGATE_NONE);
+	locks(NFS4ERR_SERVERFAULT, ann, 0);
+	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=128"));
+	wait_until(try_lock(ann, (struct range){ 0 }).status == NFS4_OK);
+}
+END_TEST
+
 void add_grace_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, there_is_no_grace_period_if_nothing_was_held, 0, 4);
@@ -263,4 +298,7 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, new_locks_wait_for_the_clients_of_nlm_too);
 	tcase_add_test(tests, reloading_the_exports_starts_no_grace_period);
 	tcase_add_test(tests, an_owner_may_reclaim_an_open_that_it_still_holds);
+	tcase_add_test(tests, a_lock_that_a_local_program_took_meanwhile_cannot_be_reclaimed);
+	tcase_add_test(tests,
+		       a_client_that_cannot_be_recorded_opens_but_gets_no_lock_or_delegation);
 }

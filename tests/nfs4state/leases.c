@@ -197,6 +197,17 @@ START_TEST(two_machines_with_one_name_harm_nobody_and_are_logged)
 }
 END_TEST
 
+START_TEST(io_with_a_stateid_renews_the_lease)
+{
+	serve_with("1", "off");
+
+	struct open_file open = opens(NFS4_OK, join(ANN, (uint32_t)_i));
+
+	await_lapsed_clients(1);
+	wait_until(*nfs4_read(&open) && nfs4_statistic("lapsed_clients") == 0);
+}
+END_TEST
+
 void add_lease_tests(TCase *tests)
 {
 	tcase_add_test(tests, after_ten_silent_leases_with_no_conflict_everything_still_works);
@@ -213,4 +224,5 @@ void add_lease_tests(TCase *tests)
 	tcase_add_loop_test(tests, another_user_cannot_take_the_name_of_a_client_that_has_state, 0,
 			    2);
 	tcase_add_loop_test(tests, two_machines_with_one_name_harm_nobody_and_are_logged, 0, 2);
+	tcase_add_loop_test(tests, io_with_a_stateid_renews_the_lease, 0, 2);
 }

@@ -133,6 +133,19 @@ START_TEST(a_host_that_no_export_lists_can_make_no_client)
 }
 END_TEST
 
+START_TEST(at_the_limit_a_lapsed_client_makes_room)
+{
+	serve_with("1", "off");
+
+	struct client4 *ann = new_client(ANN, 1);
+	int64_t share = nfs4_statistic("resources.clients.limit") / 4 * 3;
+
+	for (int64_t number = 0; number <= share; number++)
+		wait_until(propose(ann, number) == NFS4_OK);
+	ck_assert_int_le(nfs4_statistic("resources.clients.used"), share);
+}
+END_TEST
+
 void add_limit_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, one_address_cannot_take_all_clients, 0, 2);
@@ -141,4 +154,5 @@ void add_limit_tests(TCase *tests)
 	tcase_add_test(tests, a_change_whose_result_would_not_fit_the_session_is_not_made);
 	tcase_add_test(tests, files_are_opened_beyond_the_descriptors_that_they_may_keep);
 	tcase_add_loop_test(tests, a_host_that_no_export_lists_can_make_no_client, 0, 2);
+	tcase_add_test(tests, at_the_limit_a_lapsed_client_makes_room);
 }

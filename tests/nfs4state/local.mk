@@ -12,6 +12,7 @@ tests_nfs4state_nfs4state_test_SOURCES = \
 	tests/nfs4state/limits.c \
 	tests/nfs4state/locks.c \
 	tests/nfs4state/opens.c \
+	tests/nfs4state/races.c \
 	tests/nfs4state/recalls.c \
 	tests/nfs4state/retries.c \
 	tests/nfs4state/slots.c \

@@ -147,14 +147,14 @@ START_TEST(a_call_of_nlm_is_not_granted_before_the_return)
 {
 	static const struct {
 		uint32_t procedure;
-		struct lock lock;
 		bool against_writer;
+		struct lock lock;
 	} cases[] = {
-		{ NLM4_LOCK, { .shared = false }, false },
-		{ NLM4_LOCK, { .shared = true }, true },
-		{ NLM4_TEST, { .shared = true }, true },
-		{ NLM4_SHARE, { .access = WRITING }, false },
-		{ NLM4_SHARE, { .access = READING, .deny = READING }, false },
+		{ NLM4_LOCK, false, { .shared = false } },
+		{ NLM4_LOCK, true, { .shared = true } },
+		{ NLM4_TEST, true, { .shared = true } },
+		{ NLM4_SHARE, false, { .access = WRITING } },
+		{ NLM4_SHARE, false, { .access = READING, .deny = READING } },
 	};
 
 	delegate_file(1, cases[_i].against_writer);

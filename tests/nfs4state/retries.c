@@ -223,6 +223,23 @@ START_TEST(a_bad_seqid_stateid_or_handle_does_not_use_up_a_seqid)
 }
 END_TEST
 
+/* Its first reply would bring a stateid that is dead. */
+START_TEST(an_open_that_is_resent_after_a_kill_tells_of_the_restart)
+{
+	serve_state();
+
+	struct client4 *ann = join(ANN, (uint32_t)_i);
+	struct opening creation = { .name = "new", .create = true };
+	struct call call = nfs4_call(ann, OPS(op_putfh(root), op_open(&ann->owner, creation)));
+
+	succeeds_with(ann, call);
+	restart_with(true, LONG_LEASE);
+	nfs4_reconnect(ann);
+	ck_assert_uint_eq(nfs4_exchange(ann, call).status,
+			  _i ? NFS4ERR_BADSESSION : NFS4ERR_STALE_CLIENTID);
+}
+END_TEST
+
 void add_retry_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_duplicate_request_cache_answers_a_retried_change_of_4_0, 0,
@@ -238,4 +255,5 @@ void add_retry_tests(TCase *tests)
 	tcase_add_test(tests, open_confirm_and_an_owners_last_close_can_be_retried);
 	tcase_add_test(tests, an_error_uses_up_a_seqid_and_is_replayed);
 	tcase_add_test(tests, a_bad_seqid_stateid_or_handle_does_not_use_up_a_seqid);
+	tcase_add_loop_test(tests, an_open_that_is_resent_after_a_kill_tells_of_the_restart, 0, 2);
 }

@@ -147,6 +147,60 @@ START_TEST(a_stateid_from_before_a_restart_is_stale_in_4_0_and_bad_after_that)
 }
 END_TEST
 
+START_TEST(a_stateid_gives_no_more_than_the_exports_now_allow)
+{
+	serve_state();
+
+	struct client4 *ann = join(ANN, (uint32_t)_i);
+	struct locker *locker = locker_of(ann);
+	struct stateid open = locker->open.stateid;
+
+	reload_with(SRV " 127.0.0.0/8(ro,insecure)\n");
+	fails4(ann, NFS4ERR_ROFS, op_putfh(file), op_write_text(open, 0, "lost"));
+	locks(NFS4ERR_ROFS, locker, 0);
+	ck_assert_str_eq(nfs4_read(&locker->open), "text");
+	reload_with(SRV " " BEN "(rw,insecure)\n");
+	fails4(ann, NFS4ERR_ACCESS, op_putfh(file), op_read(open, 0, 4));
+}
+END_TEST
+
+/* In 4.0 a stateid is all that shows whose call it is. */
+START_TEST(a_host_that_no_export_lists_cannot_unlock_or_close_for_another)
+{
+	serve_state();
+
+	struct locker *ann = locker_of(join(ANN, 0));
+	struct client4 *stranger = new_client(BEN, 0);
+
+	locks(NFS4_OK, ann, 0);
+	reload_with(SRV " " ANN "(rw,no_root_squash,insecure)\n");
+	fails4(stranger, NFS4ERR_ACCESS, op_putfh(file),
+	       op_locku(ann->owner, ann->stateid, (struct range){ 0 }));
+	fails4(stranger, NFS4ERR_ACCESS, op_putfh(file),
+	       op_close(ann->open.owner, ann->open.stateid));
+	unlocks(ann, 0);
+	nfs4_close(&ann->open);
+}
+END_TEST
+
+START_TEST(one_users_open_lets_no_other_user_in)
+{
+	serve_state();
+	local_give("file", ALICE, ALICE, 0600);
+
+	struct client4 *ann = join(ANN, (uint32_t)_i);
+
+	ann->rpc.identity = (struct identity){ .uid = ALICE, .gid = ALICE };
+
+	struct open_file open = opens(NFS4_OK, ann);
+
+	ann->rpc.identity = (struct identity){ .uid = BOB, .gid = BOB };
+	opens(NFS4ERR_ACCESS, ann, .access = READING);
+	fails4(ann, NFS4ERR_ACCESS, op_putfh(file), op_read(open.stateid, 0, 4));
+	fails4(ann, NFS4ERR_ACCESS, op_putfh(file), op_write_text(open.stateid, 0, "lost"));
+}
+END_TEST
+
 void add_stateid_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_stateid_serves_only_its_own_client, 0, 3);
@@ -159,4 +213,7 @@ void add_stateid_tests(TCase *tests)
 	tcase_add_loop_test(tests,
 			    a_stateid_from_before_a_restart_is_stale_in_4_0_and_bad_after_that, 0,
 			    MINORS);
+	tcase_add_loop_test(tests, a_stateid_gives_no_more_than_the_exports_now_allow, 0, 2);
+	tcase_add_test(tests, a_host_that_no_export_lists_cannot_unlock_or_close_for_another);
+	tcase_add_loop_test(tests, one_users_open_lets_no_other_user_in, 0, 2);
 }

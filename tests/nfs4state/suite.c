@@ -198,6 +198,7 @@ Suite *test_suite(void)
 	add_recall_tests(tests);
 	add_back_channel_tests(tests);
 	add_kernel_tests(tests);
+	add_race_tests(tests);
 	add_limit_tests(tests);
 	add_admin_tests(tests);
 	return suite;

@@ -113,5 +113,6 @@ void add_delegation_tests(TCase *tests);
 void add_recall_tests(TCase *tests);
 void add_back_channel_tests(TCase *tests);
 void add_kernel_tests(TCase *tests);
+void add_race_tests(TCase *tests);
 void add_limit_tests(TCase *tests);
 void add_admin_tests(TCase *tests);

@@ -282,6 +282,13 @@ START_TEST(a_client_that_cannot_be_recorded_opens_but_gets_no_lock_or_delegation
 }
 END_TEST
 
+START_TEST(from_4_1_on_not_even_an_open_that_is_held_can_be_reclaimed_late)
+{
+	serve_state();
+	reclaims(NFS4ERR_NO_GRACE, opener_at(ANN, 1));
+}
+END_TEST
+
 void add_grace_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, there_is_no_grace_period_if_nothing_was_held, 0, 4);
@@ -301,4 +308,5 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, a_lock_that_a_local_program_took_meanwhile_cannot_be_reclaimed);
 	tcase_add_test(tests,
 		       a_client_that_cannot_be_recorded_opens_but_gets_no_lock_or_delegation);
+	tcase_add_test(tests, from_4_1_on_not_even_an_open_that_is_held_can_be_reclaimed_late);
 }

@@ -208,6 +208,42 @@ START_TEST(io_with_a_stateid_renews_the_lease)
 }
 END_TEST
 
+START_TEST(a_client_id_does_not_follow_from_the_earlier_ones)
+{
+	uint64_t ids[8];
+	int equal_steps = 0;
+
+	serve_state();
+	for (int i = 0; i < COUNT_OF(ids); i++)
+		ids[i] = join(keep_text("127.0.1.%d", i + 1), (uint32_t)_i)->id;
+	for (int i = 2; i < COUNT_OF(ids); i++)
+		equal_steps += ids[i] - ids[i - 1] == ids[i - 1] - ids[i - 2];
+	ck_assert_int_eq(equal_steps, 0);
+}
+END_TEST
+
+/* A denied lock tells anyone the id of its holder. */
+START_TEST(another_host_must_name_a_client_before_it_can_use_its_id)
+{
+	serve_state();
+
+	struct client4 *ann = join(ANN, 1);
+	struct client4 *other = new_client(BEN, 1);
+	struct ops creation = OPS(op_create_session(ann->id, ann->sequence, 0, ann->fore));
+	struct ops destruction = OPS(op_with_client(OP_DESTROY_CLIENTID, ann->id));
+
+	succeeds4(ann, op_destroy_session(ann->slot.session));
+	ck_assert_uint_eq(nfs4_ask_bare(other, creation).status, NFS4ERR_STALE_CLIENTID);
+	ck_assert_uint_eq(nfs4_ask_bare(other, destruction).status, NFS4ERR_STALE_CLIENTID);
+
+	/* A machine with two addresses does this. */
+	other->name = ann->name;
+	nfs4_register(other);
+	ck_assert_uint_eq(other->id, ann->id);
+	opens(NFS4_OK, other);
+}
+END_TEST
+
 void add_lease_tests(TCase *tests)
 {
 	tcase_add_test(tests, after_ten_silent_leases_with_no_conflict_everything_still_works);
@@ -225,4 +261,6 @@ void add_lease_tests(TCase *tests)
 			    2);
 	tcase_add_loop_test(tests, two_machines_with_one_name_harm_nobody_and_are_logged, 0, 2);
 	tcase_add_loop_test(tests, io_with_a_stateid_renews_the_lease, 0, 2);
+	tcase_add_loop_test(tests, a_client_id_does_not_follow_from_the_earlier_ones, 0, 2);
+	tcase_add_test(tests, another_host_must_name_a_client_before_it_can_use_its_id);
 }

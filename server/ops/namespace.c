@@ -313,7 +313,7 @@ enum fsal_error ops_place_change_attribute(const struct ops_request *request,
 {
 	if (!place->pseudo_path)
 		return ops_change_attribute(request, &place->object, change);
-	*change = state_change_at(request->ops->state, request->ops->started) +
-		  exports_serial(request->ops->exports);
+	*change =
+		state_change_at_start(request->ops->state) + exports_serial(request->ops->exports);
 	return FSAL_OK;
 }

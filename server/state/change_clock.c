@@ -15,6 +15,9 @@
 /* The two clocks are not read at the same moment, so a smaller step cannot be told from none. */
 #define LEAST_STEP (50 * NS_PER_MS)
 
+/* More than a filesystem's tick, and than any value is above its ctime. */
+#define MARGIN (3 * NS_PER_SECOND)
+
 enum {
 	FILE_VERSION = 1
 };
@@ -27,6 +30,21 @@ static uint64_t read_clock(clockid_t clock)
 	return time_in_ns(now);
 }
 
+/* Threads that race here each add the step, which only moves the values further on. */
+static void note_step(struct change_table *table, uint64_t from, uint64_t to)
+{
+	table->value_at_step = from + table->offset + MARGIN;
+	if (from > table->latest_time)
+		table->latest_time = from;
+	table->offset += from - to + 2 * MARGIN;
+}
+
+bool change_clock_is_from_before_step(const struct change_table *table, uint64_t ctime,
+				      uint64_t now)
+{
+	return ctime > now + LEAST_STEP && ctime <= table->latest_time + LEAST_STEP;
+}
+
 /* The real time is read last, so that a delay in between never looks like a step back. */
 uint64_t change_clock_now(struct change_table *table)
 {
@@ -37,10 +55,8 @@ uint64_t change_clock_now(struct change_table *table)
 
 	if (llabs(step) < (int64_t)LEAST_STEP || read_clock(CLOCK_MONOTONIC_COARSE) != monotonic)
 		return real;
-
-	/* Threads that race here each add the step, which only moves the values further on. */
 	if (step < 0)
-		table->offset += (uint64_t)-step + LEAST_STEP;
+		note_step(table, real - (uint64_t)step, real);
 	table->clock_base = real - monotonic;
 	return real;
 }
@@ -71,11 +87,14 @@ bool change_clock_load(struct change_table *table, const struct state_config *co
 		if (!sound)
 			return false;
 	}
-	table->started = read_clock(CLOCK_REALTIME);
-	table->clock_base = table->started - read_clock(CLOCK_MONOTONIC);
-	table->stored_offset = offset;
-	table->offset =
-		offset + (latest > table->started ? latest - table->started + LEAST_STEP : 0);
+
+	uint64_t now = read_clock(CLOCK_REALTIME);
+
+	table->clock_base = now - read_clock(CLOCK_MONOTONIC);
+	table->offset = table->stored_offset = offset;
+	if (latest > now)
+		note_step(table, latest, now);
+	table->started = now + table->offset;
 	return true;
 }
 
@@ -85,10 +104,12 @@ void change_clock_store(struct change_table *table, const struct state_config *c
 
 	uint64_t offset = table->offset;
 
-	if (!table->used || (offset == table->stored_offset && !closing))
+	if (offset == table->stored_offset && !(closing && table->used))
 		return;
 
-	char *body = must_format("%" PRIu64 "\n%" PRIu64 "\n", offset, read_clock(CLOCK_REALTIME));
+	uint64_t now = read_clock(CLOCK_REALTIME);
+	char *body = must_format("%" PRIu64 "\n%" PRIu64 "\n", offset,
+				 now > table->latest_time ? now : table->latest_time);
 
 	fsal_act_as_self(config->backend);
 	if (state_file_write(config->state_dir, CLOCK_FILE, FILE_VERSION, body))

@@ -3,7 +3,8 @@
  *
  * That attribute is the ctime in nanoseconds. But before Linux 6.13, and on many filesystems, the
  * ctime moves only once in a tick. So files that changed lately are remembered, and a further
- * change in the same tick adds 1. When such a file is forgotten, its value is rounded up.
+ * change in the same tick adds 1. When such a file is forgotten, its value is rounded up. When the
+ * clock goes back, an offset makes up for that.
  */
 #include <xxhash.h>
 
@@ -58,14 +59,19 @@ struct place {
 	struct change_set *set;
 	struct change_entry *entry; /* NULL if the file is not remembered */
 	uint64_t key;
+	uint64_t now;
 };
 
 static struct place lock_place(struct change_table *table, const struct fsal_inode *inode)
 {
 	uint64_t key = file_table_key(inode) | 1;
 	size_t index = (key >> 1) % CHANGE_SETS;
-	struct place place = { table, &table->locks[index % HASH_SHARDS], &table->sets[index], NULL,
-			       key };
+	struct place place = { table,
+			       &table->locks[index % HASH_SHARDS],
+			       &table->sets[index],
+			       NULL,
+			       key,
+			       change_clock_now(table) };
 
 	counted_mutex_lock(&place.shard->lock);
 	for (unsigned i = 0; i < CHANGE_WAYS; i++)
@@ -77,15 +83,18 @@ static struct place lock_place(struct change_table *table, const struct fsal_ino
 /* The value of a file that is not remembered. */
 static uint64_t plain_value(const struct place *place, uint64_t ctime)
 {
+	if (change_clock_is_from_before_step(place->table, ctime, place->now))
+		return place->table->value_at_step;
+
+	uint64_t value = ctime + place->table->offset;
 	uint64_t started = place->table->started;
 	uint64_t forgotten =
 		place->set->forgotten_at > started ? place->set->forgotten_at : started;
-	uint64_t age = forgotten > ctime ? forgotten - ctime : 0;
+	uint64_t age = forgotten > value ? forgotten - value : 0;
 	bool is_whole = ctime % NS_PER_SECOND == 0;
 	uint64_t tick = is_whole ? LONGEST_WHOLE_TICK : LONGEST_FINE_TICK;
 
-	return ctime + place->table->offset +
-	       (age < tick ? age : tick) / (is_whole ? WHOLE_FRACTION : FINE_FRACTION);
+	return value + (age < tick ? age : tick) / (is_whole ? WHOLE_FRACTION : FINE_FRACTION);
 }
 
 static bool is_needed(const struct place *place, const struct change_entry *entry)
@@ -107,8 +116,7 @@ static void remember(struct place *place, uint64_t ctime)
 		struct timespec now;
 
 		clock_gettime(CLOCK_REALTIME, &now);
-		if (time_in_ns(now) > place->set->forgotten_at)
-			place->set->forgotten_at = time_in_ns(now);
+		place->set->forgotten_at = time_in_ns(now) + place->table->offset;
 	}
 	*victim = (struct change_entry){ place->key, ctime, 0, plain_value(place, ctime) };
 	place->entry = victim;
@@ -168,7 +176,6 @@ bool state_read_change(struct state *state, const struct fsal_inode *inode,
 {
 	struct change_table *table = &state->change_values;
 	uint64_t ctime = time_in_ns(attr->ctime);
-	bool is_recent = ctime + RECENT >= change_clock_now(table);
 	bool current = true;
 
 	if (!table->used)
@@ -178,7 +185,7 @@ bool state_read_change(struct state *state, const struct fsal_inode *inode,
 
 	if (place.entry) {
 		current = is_current(&place, attr, *change);
-	} else if (is_recent) {
+	} else if (ctime + RECENT >= place.now) {
 		remember(&place, ctime);
 		place.entry->fingerprint = fingerprint_of(attr);
 	}
@@ -187,8 +194,7 @@ bool state_read_change(struct state *state, const struct fsal_inode *inode,
 	return current;
 }
 
-uint64_t state_change_at(struct state *state, struct timespec time)
+uint64_t state_change_at_start(const struct state *state)
 {
-	change_clock_now(&state->change_values);
-	return time_in_ns(time) + state->change_values.offset;
+	return state->change_values.started;
 }

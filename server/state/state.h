@@ -142,8 +142,8 @@ bool state_end_change(const struct state_change *change);
 bool state_read_change(struct state *state, const struct fsal_inode *inode,
 		       const struct fsal_attr *attr, uint64_t *change);
 
-/* The change attribute for something that last changed at this time, and is not a file. */
-uint64_t state_change_at(struct state *state, struct timespec time);
+/* The change attribute of something that is made anew at each start. */
+uint64_t state_change_at_start(const struct state *state);
 
 /*
  * Recovery

@@ -227,6 +227,20 @@ START_TEST(a_short_path_and_a_full_one_may_begin_alike)
 }
 END_TEST
 
+START_TEST(full_paths_are_no_names_in_fsid_0_but_for_a_client_that_is_mounting)
+{
+	make_directories(WORDS("top"));
+	serve_to(2, SRV "/top" SHORT_ROOT);
+
+	struct handle short_root = walk("/");
+
+	fails_on(walk(SRV "/top"), op_lookup("run"), NFS4ERR_NOENT);
+	succeeds_on(short_root, op_lookup("run"));
+	restart(false);
+	fails_on(short_root, op_lookup("run"), NFS4ERR_NOENT);
+}
+END_TEST
+
 START_TEST(the_root_of_fsid_0_takes_changes)
 {
 	make_directories(WORDS("top"));
@@ -309,6 +323,7 @@ void add_pseudo_tests(TCase *tests)
 			    MINOR_VERSIONS);
 	tcase_add_loop_test(tests, below_fsid_0_both_short_and_full_paths_work, 0, MINOR_VERSIONS);
 	tcase_add_test(tests, a_short_path_and_a_full_one_may_begin_alike);
+	tcase_add_test(tests, full_paths_are_no_names_in_fsid_0_but_for_a_client_that_is_mounting);
 	tcase_add_test(tests, the_root_of_fsid_0_takes_changes);
 	tcase_add_test(tests, fsid_0_is_the_root_only_for_its_own_clients);
 	tcase_add_test(tests, rquota_takes_a_short_path);

@@ -119,6 +119,21 @@ START_TEST(a_recall_that_the_client_refuses_is_sent_again)
 }
 END_TEST
 
+START_TEST(a_recall_goes_to_the_program_that_the_client_has_named_last)
+{
+	serve_with(LONG_LEASE, "on");
+
+	struct client4 *ann = join_with_callbacks(ANN, 1);
+	struct callback recall;
+
+	get_delegation(ann, "file", READING);
+	succeeds4(ann, op_backchannel_ctl(CALLBACK_PROGRAM + 1));
+	fails(nfs3_write_text(file, 0, "next"), NFS3ERR_JUKEBOX);
+	ck_assert(callback_receive(ann->rpc.socket, &recall));
+	ck_assert_uint_eq(recall.call.program, CALLBACK_PROGRAM + 1);
+}
+END_TEST
+
 START_TEST(renew_tells_a_client_of_4_0_that_its_recalls_do_not_arrive)
 {
 	serve_with(LONG_LEASE, "on");
@@ -157,6 +172,7 @@ void add_back_channel_tests(TCase *tests)
 	tcase_add_loop_test(
 		tests, a_recall_that_is_lost_with_its_connection_is_accepted_on_the_next, 0, 2);
 	tcase_add_loop_test(tests, a_recall_that_the_client_refuses_is_sent_again, 0, 2);
+	tcase_add_test(tests, a_recall_goes_to_the_program_that_the_client_has_named_last);
 	tcase_add_test(tests, renew_tells_a_client_of_4_0_that_its_recalls_do_not_arrive);
 	tcase_add_test(tests, a_client_of_4_0_is_called_at_its_own_address_whatever_it_names);
 }

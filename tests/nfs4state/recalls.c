@@ -29,8 +29,8 @@ static void expect_recall_and_no_change(void)
 enum {
 	CHANGES_OF_3 = 10,
 	CALLS_OF_3 = 11,
-	CHANGES_OF_4 = 16,
-	CALLS_OF_4 = 21,
+	CHANGES_OF_4 = 17,
+	CALLS_OF_4 = 24,
 };
 
 START_TEST(a_call_of_version_3_waits_for_the_return)
@@ -103,9 +103,12 @@ static struct ops call_of_4(const struct client4 *self, int index)
 		OPS(at_file, op_write_text(BYPASS_STATEID, 0, "next")),
 		OPS(at_file,
 		    op_setattr(none, with_number(FATTR4_TIME_MODIFY_SET, SET_TO_SERVER_TIME4))),
+		OPS(at_file, op_setxattr(SETXATTR4_EITHER, "colour", "red", 3)),
 
 		/* These conflict only with a write delegation. */
 		OPS(at_root, op_open(owner, (struct opening){ "file", .access = READING })),
+		OPS(at_file, op_getattr(BITS(FATTR4_SIZE))),
+		OPS(at_file, op_getattr(BITS(FATTR4_CHANGE))),
 		OPS(at_file, op_read(none, 0, 4)),
 		OPS(at_file, op_read_plus(none, 0, 4)),
 		OPS(at_file, op_seek(none, 0, NFS4_CONTENT_HOLE)),

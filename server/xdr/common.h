@@ -47,15 +47,28 @@ bool xdr_array_in_place(XDR *xdr, struct span *items, uint32_t size, uint32_t ma
 
 bool xdr_flag(XDR *xdr, bool *flag);
 
-/* These only encode, for a result that is written piece by piece. */
+/*
+ * These only encode, for a result that is written piece by piece. NFSv4's attributes take dozens of
+ * them, and xdr_inline() is much cheaper than xdr_uint32_t().
+ */
 static inline bool xdr_put32(XDR *xdr, uint32_t value)
 {
-	return xdr_uint32_t(xdr, &value);
+	uint32_t *place = (uint32_t *)xdr_inline(xdr, XDR_UNIT);
+
+	if (place)
+		*place = htonl(value);
+	return place != NULL;
 }
 
 static inline bool xdr_put64(XDR *xdr, uint64_t value)
 {
-	return xdr_uint64_t(xdr, &value);
+	uint32_t *place = (uint32_t *)xdr_inline(xdr, 2 * XDR_UNIT);
+
+	if (place) {
+		place[0] = htonl((uint32_t)(value >> 32));
+		place[1] = htonl((uint32_t)value);
+	}
+	return place != NULL;
 }
 
 static inline bool xdr_put_span(XDR *xdr, struct span span)

@@ -150,7 +150,7 @@ void nfs4_release_facts(struct file_facts *facts)
 
 static bool put_time(XDR *xdr, struct timespec time)
 {
-	return xdr_nfstime4(xdr, &time);
+	return xdr_put64(xdr, (uint64_t)time.tv_sec) && xdr_put32(xdr, (uint32_t)time.tv_nsec);
 }
 
 static bool put_bitmap(XDR *xdr, struct bitmap4 bitmap)

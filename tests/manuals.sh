@@ -21,9 +21,10 @@ same_commands() {
 
 names_every_statistic() {
 	local key keys
+	local labels='bucket|client|disk|export|length|operation|procedure|program|resource'
 	keys=$(cd "$SHARDNFS_SOURCE/server" &&
 		cat admin/stats*.c base/counters.h | grep -oE '"[a-z_]+"' | tr -d '"' |
-		grep -vxE 'bucket|client|disk|epoch|export|length|off|other|procedure|program|re|sharded|single')
+		grep -vxE "$labels|epoch|off|other|re|sharded|single")
 	contains early_evictions "$keys"
 	for key in $keys; do
 		contains "Cm .*\b$key\b" "$(<"$SHARDNFS_SOURCE/docs/shardnfsctl.8")"

@@ -79,8 +79,10 @@ uint32_t nfs4_check_holding(const struct compound *compound, const struct holdin
 	if (holding->status != HOLDING_IN_FORCE)
 		return NFS4ERR_BAD_STATEID;
 	if (place) {
-		struct fsal_inode inode =
-			place->pseudo_path ? (struct fsal_inode){ 0 } : ops_inode(&place->object);
+		if (place->pseudo_path)
+			return NFS4ERR_BAD_STATEID;
+
+		struct fsal_inode inode = ops_inode(&place->object);
 
 		if (!holding_is_on(holding, &inode))
 			return NFS4ERR_BAD_STATEID;

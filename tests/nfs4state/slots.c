@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/nfs4state/suite.h"
+#include "tests/support/box/filesystems.h"
 #include "tests/support/faulty/faulty.h"
 
 /* The duplicate-request cache does not know it, so only the slot can tell that it is a retry. */
@@ -122,6 +123,44 @@ START_TEST(a_retry_waits_for_a_call_that_is_still_running)
 	ck_assert_uint_eq(first.status, NFS4_OK);
 	ck_assert(same_bytes(nfs4_receive(trunk, retry.xid).bytes, first.bytes));
 	ck_assert_uint_eq(faulty_calls(operation), 1);
+}
+END_TEST
+
+START_TEST(a_hung_disk_leaves_slots_for_the_other_disks)
+{
+	enum {
+		SLOTS = 4,
+		LAST = SLOTS - 1
+	};
+
+	mount_new(TMPFS, SRV "/other");
+	local_file("other/file", "", 0666);
+	faulty_use(&server);
+	serve_state();
+	reload_with(SRV TO_ALL SRV "/other" TO_ALL);
+
+	struct client4 *ann = new_client(ANN, 2);
+	struct op write = op_write_text(ANONYMOUS_STATEID, 0, "next");
+
+	ann->fore.slots = SLOTS;
+	nfs4_register(ann);
+
+	struct client4 *trunk = trunk_of(ann, NULL);
+	struct call to_hung = on_slot(ann, LAST, 1, OPS(op_putfh(file), write));
+	struct call to_other =
+		on_slot(ann, LAST, 2, OPS(op_putfh(nfs4_walk(ann, SRV "/other/file")), write));
+	struct fault *stall = FAULTY_ARM(write, FAULTY_HANG, .volume = SRV);
+
+	rpc_send(&ann->rpc, nfs4_call(ann, OPS(op_putfh(file), write)));
+	for (uint32_t slot = 1; slot < LAST; slot++)
+		rpc_send(&ann->rpc, on_slot(ann, slot, 1, OPS(op_putfh(file), write)));
+	faulty_await_hanging(stall, LAST);
+	wait_until(times_logged("is not answering"));
+	ck_assert_uint_eq(nfs4_exchange(trunk, to_hung).status, NFS4ERR_DELAY);
+	ck_assert_uint_eq(nfs4_exchange(trunk, to_other).status, NFS4_OK);
+	faulty_disarm(stall);
+	for (uint32_t slot = 0; slot < LAST; slot++)
+		ck_assert_uint_eq(nfs4_decode(rpc_receive(&ann->rpc)).status, NFS4_OK);
 }
 END_TEST
 
@@ -306,6 +345,7 @@ void add_slot_tests(TCase *tests)
 	tcase_add_test(tests, a_retried_write_does_not_undo_a_later_one);
 	tcase_add_test(tests, a_retry_of_a_call_that_failed_fails_in_the_same_way);
 	tcase_add_loop_test(tests, a_retry_waits_for_a_call_that_is_still_running, 0, 4);
+	tcase_add_test(tests, a_hung_disk_leaves_slots_for_the_other_disks);
 	tcase_add_test(tests, another_call_with_a_used_number_is_a_false_retry);
 	tcase_add_test(tests, a_long_reply_that_was_not_to_be_cached_is_not_given_again);
 	tcase_add_test(tests, a_sequence_that_fails_changes_neither_the_number_nor_the_reply);

@@ -141,9 +141,9 @@ static enum fsal_error cross(const struct ops_request *request, struct ops_objec
 	return FSAL_OK;
 }
 
-static enum fsal_error look_within_volume(const struct ops_request *request,
-					  struct ops_object *directory, const char *name,
-					  struct ops_object *found)
+enum fsal_error ops_lookup_in_volume(const struct ops_request *request,
+				     struct ops_object *directory, const char *name,
+				     struct ops_object *found)
 {
 	struct fsal_context context = context_for(request, directory);
 	struct fsal_entry entry = { directory->file.id, directory->file.attr };
@@ -165,15 +165,8 @@ enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object 
 	enum fsal_error error = ops_read_name(name, &clean);
 
 	if (!error)
-		error = look_within_volume(request, directory, clean.text, found);
+		error = ops_lookup_in_volume(request, directory, clean.text, found);
 	return error == FSAL_OTHER_VOLUME ? cross(request, directory, clean.text, found) : error;
-}
-
-/* The disk beyond a mount point may be asleep. */
-enum fsal_error ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
-				  const char *name, struct ops_object *found)
-{
-	return look_within_volume(request, directory, name, found);
 }
 
 /* The listing succeeds, but the log says why it is empty. */

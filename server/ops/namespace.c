@@ -241,7 +241,7 @@ enum fsal_error ops_place_lookup_listed(const struct ops_request *request,
 		return look_in_pseudo(request, directory->pseudo_path, name, false, found);
 
 	enum fsal_error error =
-		ops_lookup_listed(request, &directory->object, name, &found->object);
+		ops_lookup_in_volume(request, &directory->object, name, &found->object);
 
 	return error ? error : enter_if_nested(request, &directory->object, name, false, found);
 }

@@ -136,9 +136,10 @@ enum fsal_error ops_change_attribute(const struct ops_request *request, struct o
 enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, struct ops_object *found);
 
-/* The same from within a listing. At a mount point, it gives FSAL_OTHER_VOLUME. */
-enum fsal_error ops_lookup_listed(const struct ops_request *request, struct ops_object *directory,
-				  const char *name, struct ops_object *found);
+/* The same, but a mount point gives FSAL_OTHER_VOLUME, so that a listing wakes no other disk. */
+enum fsal_error ops_lookup_in_volume(const struct ops_request *request,
+				     struct ops_object *directory, const char *name,
+				     struct ops_object *found);
 enum fsal_error ops_list(const struct ops_request *request, struct ops_object *directory,
 			 struct fsal_listing *listing);
 

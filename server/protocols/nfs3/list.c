@@ -50,7 +50,7 @@ static bool take_plus(void *context, const struct fsal_listed *listed)
 	if (name_size > page->names_room && page->taken)
 		return false;
 	page->names_room -= name_size < page->names_room ? name_size : page->names_room;
-	if (ops_lookup_listed(&page->call->request, &page->call->object, listed->name, found) ==
+	if (ops_lookup_in_volume(&page->call->request, &page->call->object, listed->name, found) ==
 	    FSAL_OK) {
 		plus.attributes = nfs3_post_op(found);
 		plus.handle = (struct post_op_fh3){ true, nfs3_handle(&found->handle) };

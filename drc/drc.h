@@ -125,6 +125,7 @@ struct drc_call {
 	 * with one key. If it is 0 when drc_finish() is called, the reply is not kept.
 	 */
 	uint32_t reply_max;
+	bool is_plentiful; /* like a WRITE: its saved reply gives way to those of other calls */
 
 	/* Set by the cache. */
 	uint32_t reply_length; /* of a replay */
@@ -179,6 +180,7 @@ struct drc_restored {
 	unsigned replies;
 	unsigned damaged; /* records that were skipped */
 	uint32_t version; /* of the file as it was found */
+	uint32_t mark; /* the last that drc_journal_mark() set, on any boot, or 0 */
 };
 
 /*
@@ -188,6 +190,12 @@ struct drc_restored {
  */
 int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZE], uint64_t now,
 		     struct drc_restored *restored);
+
+/*
+ * Stores a number for the next run. The first release stores 0 there, so the number tells whether
+ * that has run since. Call it before any call is served.
+ */
+void drc_journal_mark(struct drc *drc, uint32_t mark);
 
 /*
  * Saves a running call's reply, in place of any that it saved before. A reply longer than

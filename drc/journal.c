@@ -61,8 +61,14 @@ static bool is_spared(const struct drc *drc, const struct journal_slot *slot,
 	       usage < drc_budget_client_usage(drc, record->key.client_hash) / 2;
 }
 
+/* A flood of WRITEs leaves every second record to the other calls. */
+static bool is_reserved(const struct journal_slot *slot, uint32_t index, uint64_t now)
+{
+	return index % 2 && !slot->is_plentiful && slot->expiry > now;
+}
+
 /* Returns the record's index. */
-static uint32_t append(struct drc *drc, struct journal_record *record)
+static uint32_t append(struct drc *drc, struct journal_record *record, bool is_plentiful)
 {
 	struct journal *journal = drc->journal;
 	struct per_cpu *cpu = drc_this_cpu(drc);
@@ -72,15 +78,19 @@ static uint32_t append(struct drc *drc, struct journal_record *record)
 		uint32_t index = next_index(journal, cpu);
 		struct journal_slot *slot = &journal->slots[index];
 
-		if (skips < SKIPS_MAX && is_spared(drc, slot, record))
+		if ((is_plentiful && is_reserved(slot, index, record->time)) ||
+		    (skips < SKIPS_MAX && is_spared(drc, slot, record)))
 			continue;
 		/* A writer from the previous lap of the ring may still be in a page fault here. */
 		if (atomic_exchange(&slot->busy, true))
 			continue;
 		memcpy(&journal->file->records[index], record, record_length(record));
-		slot->client_hash = record->key.client_hash;
-		slot->expiry = record->time + DRC_LIFETIME;
-		slot->busy = false;
+		atomic_store_explicit(&slot->client_hash, record->key.client_hash,
+				      memory_order_relaxed);
+		atomic_store_explicit(&slot->expiry, record->time + DRC_LIFETIME,
+				      memory_order_relaxed);
+		atomic_store_explicit(&slot->is_plentiful, is_plentiful, memory_order_relaxed);
+		atomic_store_explicit(&slot->busy, false, memory_order_release);
 		return index;
 	}
 }
@@ -130,7 +140,7 @@ static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struc
 	memcpy(record.reply, (const uint8_t *)reply.data + pieces * RECORD_PIECE,
 	       record.reply_length);
 
-	uint32_t index = append(drc, &record);
+	uint32_t index = append(drc, &record, call->is_plentiful);
 
 	while (pieces--) {
 		record.kind = pieces ? RECORD_MIDDLE_PIECE : RECORD_FIRST_PIECE;
@@ -138,7 +148,7 @@ static uint32_t append_reply(struct drc *drc, const struct drc_call *call, struc
 		memcpy(record.reply, (const uint8_t *)reply.data + pieces * RECORD_PIECE,
 		       RECORD_PIECE);
 		memcpy(record.reply + RECORD_PIECE, &index, sizeof(index));
-		index = append(drc, &record);
+		index = append(drc, &record, call->is_plentiful);
 	}
 	return index;
 }
@@ -167,7 +177,7 @@ void drc_journal_note_delivered(struct drc *drc, const struct drc_link *link, ui
 		.kind = RECORD_LINK_DELIVERED,
 	};
 
-	append(drc, &record);
+	append(drc, &record, false);
 }
 
 void drc_journal_clear(struct journal *journal)

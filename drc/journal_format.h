@@ -24,7 +24,7 @@ struct journal_header {
 	uint64_t checksum; /* XXH3 of the rest */
 	char magic[sizeof(JOURNAL_MAGIC)];
 	uint32_t version;
-	uint32_t unused;
+	uint32_t mark;
 	char boot_id[DRC_BOOT_ID_SIZE];
 	uint8_t secret[SECRET_SIZE];
 };
@@ -77,6 +77,7 @@ struct journal_slot {
 	_Atomic uint64_t expiry; /* 0 if it is empty */
 	_Atomic uint32_t client_hash;
 	_Atomic bool busy; /* a thread is writing or erasing the record */
+	_Atomic bool is_plentiful;
 };
 
 struct journal {

@@ -24,6 +24,7 @@ static uint64_t header_checksum(const struct journal_header *header)
 			   sizeof(*header) - sizeof(header->checksum));
 }
 
+/* `boot_id` is NULL for any boot. */
 static const struct journal_header *trusted_header(const struct journal_file *file,
 						   const char *boot_id)
 {
@@ -32,7 +33,7 @@ static const struct journal_header *trusted_header(const struct journal_file *fi
 	for (int i = 0; i < 2; i++)
 		if (copies[i]->checksum == header_checksum(copies[i]) &&
 		    memcmp(copies[i]->magic, JOURNAL_MAGIC, sizeof(JOURNAL_MAGIC)) == 0 &&
-		    memcmp(copies[i]->boot_id, boot_id, DRC_BOOT_ID_SIZE) == 0)
+		    (!boot_id || memcmp(copies[i]->boot_id, boot_id, DRC_BOOT_ID_SIZE) == 0))
 			return copies[i];
 	return NULL;
 }
@@ -179,9 +180,11 @@ static unsigned restore_replies(struct drc *drc, struct recovery *recovery, uint
 	return restored;
 }
 
-static int write_headers(const struct drc *drc, int fd, const char *boot_id)
+static int write_headers(const struct drc *drc, int fd, const char *boot_id, uint32_t mark)
 {
-	struct journal_header header = { .magic = JOURNAL_MAGIC, .version = JOURNAL_VERSION };
+	struct journal_header header = { .magic = JOURNAL_MAGIC,
+					 .version = JOURNAL_VERSION,
+					 .mark = mark };
 	const off_t offsets[] = { 0, offsetof(struct journal_file, last) };
 
 	memcpy(header.boot_id, boot_id, DRC_BOOT_ID_SIZE);
@@ -196,13 +199,13 @@ static int write_headers(const struct drc *drc, int fd, const char *boot_id)
 	return 0;
 }
 
-static int map_file(struct drc *drc, int fd, const char *boot_id)
+static int map_file(struct drc *drc, int fd, const char *boot_id, uint32_t mark)
 {
 	/* Allocate the blocks now, or a disk that fills up later would raise SIGBUS. */
 	int error = posix_fallocate(fd, 0, sizeof(struct journal_file));
 
 	if (!error)
-		error = write_headers(drc, fd, boot_id);
+		error = write_headers(drc, fd, boot_id, mark);
 	if (error)
 		return error;
 
@@ -225,19 +228,22 @@ static int recover_and_map(struct drc *drc, int fd, const char *boot_id, uint64_
 			   struct recovery *recovery, struct drc_restored *restored)
 {
 	const struct journal_header *header = trusted_header(&recovery->file, boot_id);
+	const struct journal_header *of_any_boot = trusted_header(&recovery->file, NULL);
 
+	restored->mark = of_any_boot ? of_any_boot->mark : 0;
 	restored->version = header ? header->version : JOURNAL_VERSION;
 	if (restored->version != JOURNAL_VERSION)
 		return EPROTONOSUPPORT;
 
 	bool resume = header && !drc_is_off(drc);
 
-	if (resume)
+	/* Sessions use the digests even while the cache is off. */
+	if (header)
 		memcpy(drc->secret, header->secret, SECRET_SIZE);
-	else if (ftruncate(fd, 0) != 0)
+	if (!resume && ftruncate(fd, 0) != 0)
 		return errno;
 
-	int error = map_file(drc, fd, boot_id);
+	int error = map_file(drc, fd, boot_id, restored->mark);
 
 	if (resume && !error) {
 		restored->damaged = scan_records(drc, recovery, now);
@@ -261,4 +267,20 @@ int drc_journal_open(struct drc *drc, int fd, const char boot_id[DRC_BOOT_ID_SIZ
 
 	munmap(recovery, sizeof(*recovery));
 	return error;
+}
+
+void drc_journal_mark(struct drc *drc, uint32_t mark)
+{
+	if (!drc->journal)
+		return;
+
+	struct journal_header *copies[] = { &drc->journal->file->first.header,
+					    &drc->journal->file->last.header };
+
+	/* One copy is whole at any moment. */
+	for (int i = 0; i < 2; i++) {
+		copies[i]->mark = mark;
+		copies[i]->checksum = header_checksum(copies[i]);
+		atomic_signal_fence(memory_order_seq_cst);
+	}
 }

@@ -82,4 +82,7 @@ struct fsal_operations {
 	__typeof__(fsal_is_recalled) *is_recalled; /* needed with open_delegated */
 	__typeof__(fsal_quota) *quota;
 	__typeof__(fsal_stats) *stats;
+	__typeof__(fsal_checkpoint) *checkpoint;
+	__typeof__(fsal_descriptor) *descriptor;
+	__typeof__(fsal_adopt) *adopt;
 };

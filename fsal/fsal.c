@@ -72,6 +72,12 @@ struct fsal_stats fsal_stats(const struct fsal_backend *backend)
 					  : (struct fsal_stats){ 0 };
 }
 
+void fsal_checkpoint(struct fsal_backend *backend)
+{
+	if (backend->operations->checkpoint)
+		backend->operations->checkpoint(backend);
+}
+
 bool fsal_is_mount_point(struct fsal_backend *backend, const char *path)
 {
 	return backend->operations->is_mount_point(backend, path);
@@ -350,6 +356,21 @@ enum fsal_error fsal_open_delegated(struct fsal_file *file, struct fsal_open_fil
 bool fsal_is_recalled(struct fsal_open_file *delegated)
 {
 	return open_operations(delegated)->is_recalled(delegated);
+}
+
+int fsal_descriptor(struct fsal_open_file *opened)
+{
+	return opened && open_operations(opened)->descriptor
+		       ? open_operations(opened)->descriptor(opened)
+		       : -1;
+}
+
+enum fsal_error fsal_adopt(struct fsal_volume *volume, const struct fsal_id *id, int fd,
+			   unsigned *modes, struct fsal_open_file **opened)
+{
+	const struct fsal_operations *table = volume->backend->operations;
+
+	return table->adopt ? table->adopt(volume, id, fd, modes, opened) : FSAL_NOTSUPP;
 }
 
 void fsal_close(struct fsal_open_file *opened)

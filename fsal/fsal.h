@@ -131,6 +131,15 @@ struct fsal_new_attr {
 	struct timespec mtime;
 };
 
+/*
+ * Is told just before the system call that makes, links, removes or renames a name, unless that
+ * call is sure to fail. `before` gets what each of the two names leads to, or NULL for nothing.
+ */
+struct fsal_observer {
+	void (*before)(struct fsal_observer *observer, const struct fsal_id *name,
+		       const struct fsal_id *new_name);
+};
+
 /* The user on whose behalf an operation runs, and whether the thread may wait for a disk. */
 struct fsal_context {
 	uint32_t uid;
@@ -139,6 +148,7 @@ struct fsal_context {
 	const uint32_t *groups;
 	bool waives_durability; /* nobody will ask whether what is written reached the disk */
 	bool nowait; /* may be set only for find, access, lookup, open and read */
+	struct fsal_observer *observer; /* may be NULL */
 };
 
 /*
@@ -148,6 +158,9 @@ struct fsal_context {
 struct fsal_backend;
 
 void fsal_free(struct fsal_backend *backend);
+
+/* Stores what fsal_free() would, without syncing any file, before the process is replaced. */
+void fsal_checkpoint(struct fsal_backend *backend);
 
 /* False if the back end cannot change identity, so that every caller has the daemon's rights. */
 bool fsal_acts_as_callers(const struct fsal_backend *backend);
@@ -511,6 +524,16 @@ enum fsal_error fsal_open_delegated(struct fsal_file *file, struct fsal_open_fil
 
 /* Whether a program is waiting for such a file to be closed. Never blocks. */
 bool fsal_is_recalled(struct fsal_open_file *delegated);
+
+/* The descriptor that keeps a private open file and its locks, or -1 if there is none. */
+int fsal_descriptor(struct fsal_open_file *opened);
+
+/*
+ * Makes a private open file of a descriptor that fsal_descriptor() gave an earlier process, and
+ * sets *modes. On success it takes the descriptor over. Never blocks.
+ */
+enum fsal_error fsal_adopt(struct fsal_volume *volume, const struct fsal_id *id, int fd,
+			   unsigned *modes, struct fsal_open_file **opened);
 
 /* Accepts NULL. Blocks only for a private open file, to sync its writes and free its locks. */
 void fsal_close(struct fsal_open_file *opened);

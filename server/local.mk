@@ -5,11 +5,14 @@ server_base_libbase_a_SOURCES = \
 	server/base/counters.c server/base/counters.h \
 	server/base/disk_task.c server/base/disk_task.h \
 	server/base/disks.c server/base/disks.h \
+	server/base/handover.c server/base/handover.h \
 	server/base/hash_table.c server/base/hash_table.h \
+	server/base/intent.c server/base/intent.h \
 	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
 	server/base/mount_table.c server/base/mount_table.h \
+	server/base/notify.c server/base/notify.h \
 	server/base/path.c server/base/path.h \
 	server/base/settings.c server/base/settings.h \
 	server/base/settings_file.c server/base/settings_file.h \
@@ -17,6 +20,9 @@ server_base_libbase_a_SOURCES = \
 	server/base/settings_save.c \
 	server/base/state_dir.c server/base/state_dir.h \
 	server/base/state_file.c server/base/state_file.h \
+	server/base/store.c server/base/store.h \
+	server/base/store_format.h \
+	server/base/store_open.c \
 	server/base/stripe.h \
 	server/base/symlinks.c server/base/symlinks.h \
 	server/base/text.c server/base/text.h \
@@ -56,8 +62,10 @@ server_rpc_librpc_a_SOURCES = \
 	server/rpc/program.h \
 	server/rpc/record.c server/rpc/record.h \
 	server/rpc/reply.c server/rpc/reply.h \
+	server/rpc/saved_call.h \
 	server/rpc/splice.c server/rpc/splice.h \
-	server/rpc/transport.c server/rpc/transport.h
+	server/rpc/transport.c server/rpc/transport.h \
+	server/rpc/unfinished.c
 
 # A library of its own, because everything else in exports/ uses it.
 noinst_LIBRARIES += server/exports/libdiagnostics.a
@@ -93,6 +101,7 @@ server_handles_libhandles_a_SOURCES = \
 	server/handles/handle.c server/handles/handle.h \
 	server/handles/handles.c server/handles/handles.h \
 	server/handles/internal.h \
+	server/handles/relocate.c \
 	server/handles/volumes.c server/handles/volumes.h
 
 noinst_LIBRARIES += server/ops/libops.a
@@ -105,9 +114,13 @@ server_ops_libops_a_SOURCES = \
 	server/ops/locking.c \
 	server/ops/lookup.c \
 	server/ops/make.c \
+	server/ops/name_locks.c server/ops/name_locks.h \
 	server/ops/names.c \
 	server/ops/namespace.c server/ops/namespace.h \
 	server/ops/object.c \
+	server/ops/once.c server/ops/once.h \
+	server/ops/once_files.c \
+	server/ops/once_names.c \
 	server/ops/ops.h \
 	server/ops/pseudo.c server/ops/pseudo.h \
 	server/ops/quota.c \
@@ -123,6 +136,7 @@ server_state_libstate_a_SOURCES = \
 	server/state/delegations.c \
 	server/state/file_table.c \
 	server/state/grace.c server/state/grace.h \
+	server/state/grace_files.c server/state/grace_files.h \
 	server/state/holders.c \
 	server/state/holdings.c server/state/holdings.h \
 	server/state/hosts_file.c server/state/hosts_file.h \
@@ -140,10 +154,13 @@ server_state_libstate_a_SOURCES = \
 	server/state/pins.c \
 	server/state/ranges.c server/state/ranges.h \
 	server/state/reaper.c \
+	server/state/reattach.c \
 	server/state/records.c \
 	server/state/records_file.c server/state/records_file.h \
 	server/state/release.c \
 	server/state/requests.c \
+	server/state/restore.c \
+	server/state/save.c server/state/saved.h \
 	server/state/state.c server/state/state.h \
 	server/state/waiters.c
 
@@ -213,12 +230,15 @@ server_protocols_nfs4_libnfs4_a_SOURCES = \
 	server/protocols/nfs4/plan.c server/protocols/nfs4/plan.h \
 	server/protocols/nfs4/program.c \
 	server/protocols/nfs4/readdir.c \
+	server/protocols/nfs4/restore.c \
+	server/protocols/nfs4/save.c server/protocols/nfs4/saved.h \
 	server/protocols/nfs4/seqids.c \
 	server/protocols/nfs4/sequence.c \
 	server/protocols/nfs4/server.c \
 	server/protocols/nfs4/session_table.c \
 	server/protocols/nfs4/sessions.c \
 	server/protocols/nfs4/setclientid.c \
+	server/protocols/nfs4/settle.c \
 	server/protocols/nfs4/stateids.c \
 	server/protocols/nfs4/xattrs.c
 
@@ -265,6 +285,7 @@ server_net_libnet_a_SOURCES = \
 	server/net/pool.c server/net/pool.h \
 	server/net/quota.c server/net/quota.h \
 	server/net/schedule.c \
+	server/net/settle.c \
 	server/net/tcp.c \
 	server/net/threads.c server/net/threads.h \
 	server/net/timeouts.c \
@@ -286,8 +307,10 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/operations.c \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
+	server/daemon/restart.c \
 	server/daemon/stop.c \
-	server/daemon/systemd.c
+	server/daemon/systemd.c \
+	server/daemon/trial.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
 server_admin_libadmin_a_SOURCES = \

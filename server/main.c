@@ -9,6 +9,7 @@
 #include "server/admin/metrics.h"
 #include "server/base/clock.h"
 #include "server/base/disks.h"
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
@@ -61,6 +62,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 	daemon_tick_allocator();
 	pool_check_stalls(daemon->pool);
 	disks_log_changes();
+	handover_tick();
 }
 
 static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
@@ -75,7 +77,11 @@ static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
 	event_add(tick, &second);
 	announce_ready(loop->daemon);
 	daemon_notify_systemd("READY=1");
+	control_answer_restart();
+	handover_tick();
 	event_base_dispatch(loop->base);
+	if (control_restart_asker(loop->control) >= 0)
+		daemon_restart(loop->daemon, control_restart_asker(loop->control));
 	daemon_notify_systemd("STOPPING=1");
 	event_free(tick);
 	event_free(signals);
@@ -87,13 +93,27 @@ static bool start_threads(struct daemon *daemon)
 {
 	unsigned threads = (unsigned)daemon->settings.threads;
 
-	/* The loops take their threads from the pool, and the second resize replaces those. */
-	if (pool_resize(daemon->pool, threads) && state_start(daemon->state) &&
-	    net_start(daemon->net) && pool_resize(daemon->pool, threads))
-		return true;
+	daemon_restore_state(daemon);
+	if (pool_resize(daemon->pool, threads) && state_start(daemon->state)) {
+		net_settle(daemon->net, &daemon->service);
+		store_end_restoring(daemon->store);
+
+		/* The loops take their threads from the pool, and the second resize replaces those.
+		 */
+		if (net_start(daemon->net) && pool_resize(daemon->pool, threads))
+			return true;
+	}
 	log_error(
 		"cannot start the threads: ask for fewer with -n, or raise the limit on processes");
 	return false;
+}
+
+/* It changes nothing in the state directory, which the running daemon still uses. */
+static void try_to_start(struct daemon *daemon, const struct loaded *loaded,
+			 struct event_base *base)
+{
+	daemon_end_trial(loaded, daemon_open_state_dir(daemon) && daemon_open_port(daemon) &&
+					 (!daemon->settings.metrics || metrics_open(daemon, base)));
 }
 
 static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
@@ -107,6 +127,8 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	struct main_loop loop = { .daemon = daemon, .base = must(event_base_new()) };
 
+	if (daemon_is_on_trial())
+		try_to_start(daemon, loaded, loop.base);
 	if (daemon_open_state_dir(daemon) && daemon_open_port(daemon) && daemon_drop_privileges() &&
 	    daemon_start_files(daemon) && daemon_start_cache(daemon) &&
 	    daemon_start_operations(daemon) && daemon_offer_services(daemon) &&
@@ -120,6 +142,8 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 
 	if (started)
 		run_until_stopped(&loop, &handled);
+	else
+		daemon_undo_restart(daemon);
 	daemon_limit_stopping(daemon, started ? EXIT_DONE : EXIT_FAILED);
 	metrics_close(metrics);
 	control_close(loop.control);
@@ -162,6 +186,7 @@ int main(int argc, char **argv)
 				 .settings_lock = PTHREAD_MUTEX_INITIALIZER };
 	enum exit_status status = EXIT_DONE;
 
+	daemon_init_restart(&daemon, argv);
 	settings_init(&daemon.settings);
 	if (!settings_flags_read(&daemon.settings, argc, argv))
 		status = EXIT_MISUSED;
@@ -171,6 +196,10 @@ int main(int argc, char **argv)
 		puts("shardnfsd " PACKAGE_VERSION);
 	else
 		status = run(&daemon);
+	if (status != EXIT_DONE)
+		daemon_undo_restart(&daemon);
+	handover_close_unclaimed(false);
+	free(daemon.restart.program);
 	settings_clear(&daemon.settings);
 	return (int)status;
 }

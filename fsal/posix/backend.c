@@ -48,6 +48,14 @@ static void posix_free(struct fsal_backend *base)
 	free(backend);
 }
 
+static void posix_checkpoint(struct fsal_backend *base)
+{
+	const struct posix_backend *backend = (const struct posix_backend *)base;
+
+	for (const struct posix_volume *volume = backend->volumes; volume; volume = volume->next)
+		map_commit(volume->map);
+}
+
 static struct fsal_stats posix_stats(const struct fsal_backend *base)
 {
 	const struct posix_backend *backend = (const struct posix_backend *)base;
@@ -118,6 +126,9 @@ static const struct fsal_operations operations = {
 	.is_recalled = posix_is_recalled,
 	.quota = posix_quota,
 	.stats = posix_stats,
+	.checkpoint = posix_checkpoint,
+	.descriptor = posix_descriptor,
+	.adopt = posix_adopt,
 };
 
 enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fsal_backend **made)

@@ -1,5 +1,7 @@
 /* Making, removing and moving names. */
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
@@ -23,6 +25,23 @@ static enum fsal_error prepare_to_change(const struct fsal_context *context,
 	enum fsal_error error = confine_recheck_reachable(directory);
 
 	return error ? error : identity_act_as_caller(backend_of(volume_of(directory)), context);
+}
+
+/* Gives FSAL_EXIST if the name is taken. It does not enter a mount, whose disk may hang. */
+static enum fsal_error announce_new_name(const struct fsal_context *context,
+					 const struct fsal_file *directory, const char *name)
+{
+	if (!context->observer)
+		return FSAL_OK;
+
+	int fd = syscall_open_no_symlinks(path_fd(directory), name, O_PATH, RESOLVE_NO_XDEV);
+
+	if (fd >= 0)
+		close(fd);
+	if (fd >= 0 || errno == EXDEV)
+		return FSAL_EXIST;
+	context->observer->before(context->observer, NULL, NULL);
+	return FSAL_OK;
 }
 
 /* FSAL_TRY_LATER means that nothing has happened, so the client would repeat the change. */
@@ -128,6 +147,8 @@ enum fsal_error posix_make(const struct fsal_context *context, struct fsal_file 
 
 	enum fsal_error error = prepare_to_change(context, directory);
 
+	if (!error)
+		error = announce_new_name(context, directory, name);
 	if (error)
 		return error;
 
@@ -185,6 +206,14 @@ static enum fsal_error find_target(const struct fsal_context *context, struct ta
 	return error == FSAL_NOENT ? FSAL_OK : error;
 }
 
+static void announce(const struct fsal_context *context, const struct target *from,
+		     const struct target *to)
+{
+	if (context->observer && from->found)
+		context->observer->before(context->observer, &from->entry.id,
+					  to && to->found ? &to->entry.id : NULL);
+}
+
 static bool is_last_name(const struct target *target)
 {
 	return target->found &&
@@ -239,6 +268,7 @@ static enum fsal_error remove_name(const struct fsal_context *context,
 
 	map_begin_change(directory, false);
 	prepare_to_unlink(&target);
+	announce(context, &target, NULL);
 	error = identity_act_as_caller(backend_of(volume), context);
 	if (!error)
 		error = syscall_result(
@@ -289,6 +319,7 @@ static enum fsal_error move(const struct fsal_context *context, const struct tar
 {
 	map_begin_change(to->directory, true);
 	prepare_to_unlink(to);
+	announce(context, from, to);
 
 	enum fsal_error error =
 		identity_act_as_caller(backend_of(volume_of(to->directory)), context);
@@ -328,6 +359,8 @@ enum fsal_error posix_link(const struct fsal_context *context, struct fsal_file 
 	enum fsal_error error = prepare_to_change(context, directory);
 	struct fsal_entry entry = { file->id, file->attr };
 
+	if (!error)
+		error = announce_new_name(context, directory, name);
 	if (error)
 		return error;
 

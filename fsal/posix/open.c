@@ -132,6 +132,28 @@ enum fsal_error posix_open_private(struct fsal_file *file, unsigned modes,
 	return FSAL_OK;
 }
 
+int posix_descriptor(struct fsal_open_file *opened)
+{
+	return open_fd(opened);
+}
+
+enum fsal_error posix_adopt(struct fsal_volume *volume, const struct fsal_id *id, int fd,
+			    unsigned *modes, struct fsal_open_file **opened)
+{
+	int access = fcntl(fd, F_GETFL) & O_ACCMODE;
+
+	/* The caller keeps `fd` after a failure, but descriptor_new() would close it. */
+	struct descriptor *own =
+		descriptor_new((struct descriptor_key){ volume, id, FOR_PRIVATE }, -1);
+
+	if (!own)
+		return FSAL_TRY_LATER;
+	own->fd = fd;
+	*modes = (access == O_WRONLY ? 0 : FSAL_READING) | (access == O_RDONLY ? 0 : FSAL_WRITING);
+	*opened = &own->base;
+	return FSAL_OK;
+}
+
 void posix_close(struct fsal_open_file *opened)
 {
 	struct descriptor *descriptor = (struct descriptor *)opened;

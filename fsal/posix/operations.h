@@ -68,6 +68,8 @@ __typeof__(fsal_link) posix_link;
 /* open.c */
 __typeof__(fsal_open) posix_open;
 __typeof__(fsal_open_private) posix_open_private;
+__typeof__(fsal_descriptor) posix_descriptor;
+__typeof__(fsal_adopt) posix_adopt;
 __typeof__(fsal_close) posix_close;
 
 /* setattr.c */

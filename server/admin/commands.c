@@ -53,6 +53,21 @@ json_t *command_misuse(const char *message)
 	return misuse(must_strdup(message));
 }
 
+json_t *command_restart_answer(char *failure)
+{
+	if (!failure)
+		return answer("text", must_strdup(""));
+
+	char *text =
+		must_format("not restarted, and the former daemon goes on serving: %s", failure);
+
+	if (text[strlen(text) - 1] == '\n')
+		text[strlen(text) - 1] = '\0';
+	log_error("%s", text);
+	free(failure);
+	return answer("error", text);
+}
+
 /* An answer that is written as a stream of lines. */
 struct lines {
 	FILE *out;
@@ -222,6 +237,15 @@ static json_t *reload(struct daemon *daemon, const char *const *arguments)
 	return answer_of_steps(&of_exports, &of_settings);
 }
 
+/* The next daemon gives the answer, unless there is an error. */
+static json_t *restart(struct daemon *daemon, const char *const *arguments)
+{
+	char *problem = daemon_prepare_restart(daemon);
+
+	(void)arguments;
+	return problem ? command_restart_answer(problem) : json_null();
+}
+
 static json_t *not_an_address(const char *text)
 {
 	return misuse(must_format("\"%s\" is not an address: give the client's, in numbers", text));
@@ -337,7 +361,7 @@ static const struct command {
 	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, true },
 	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
 	{ "stats", stats, 0, false },      { "why", why, 2, true },
-	{ "forget", forget, 1, true },
+	{ "forget", forget, 1, true },     { "restart", restart, 0, true },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

@@ -15,3 +15,9 @@ json_t *command_misuse(const char *message);
 
 /* Returns the output of `shardnfsctl locks`, for the caller to free. */
 char *locks_text(struct state *state);
+
+/*
+ * command_run() gives JSON's null for a restart that may go ahead. This is the answer once it has.
+ * It frees `failure`, which is NULL after a success.
+ */
+json_t *command_restart_answer(char *failure);

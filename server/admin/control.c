@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "server/admin/commands.h"
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
@@ -45,6 +46,7 @@ struct control {
 	unsigned session_count; /* of those with a stream */
 	unsigned signal_reloads;
 	bool reload_put_off;
+	int restart_asker;
 };
 
 static void join_command(struct session *session)
@@ -102,6 +104,32 @@ static void *run_command(void *argument)
 	return NULL;
 }
 
+/* The session is not ended, as that would close its connection. */
+static void begin_restart(const struct session *session)
+{
+	session->control->restart_asker = bufferevent_getfd(session->stream);
+	event_base_loopbreak(bufferevent_get_base(session->stream));
+}
+
+int control_restart_asker(const struct control *control)
+{
+	return control->restart_asker;
+}
+
+/* The answer is short, and so fits into the socket's buffer. */
+void control_answer_restart(void)
+{
+	char *failure;
+	int asker = daemon_end_restart(&failure);
+	json_t *reply = command_restart_answer(failure);
+
+	if (asker >= 0) {
+		json_dumpfd(reply, asker, JSON_COMPACT);
+		close(asker);
+	}
+	json_decref(reply);
+}
+
 static void on_finished(evutil_socket_t unused, short events, void *argument)
 {
 	struct session *session = argument;
@@ -111,7 +139,10 @@ static void on_finished(evutil_socket_t unused, short events, void *argument)
 	(void)events;
 	if (session->stream) {
 		join_command(session);
-		send_reply(session, session->reply);
+		if (json_is_null(session->reply))
+			begin_restart(session);
+		else
+			send_reply(session, session->reply);
 		return;
 	}
 	end_session(session);
@@ -251,17 +282,36 @@ static void resume_accepting(evutil_socket_t unused, short events, void *listene
 	evconnlistener_enable(listener);
 }
 
+static struct evconnlistener *listen_in(int directory, struct event_base *base,
+					struct control *control)
+{
+	const unsigned options = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
+	struct sockaddr_un address = state_dir_socket_address(directory);
+	uint64_t key = handover_key("control socket");
+	int inherited = handover_take(key);
+
+	if (inherited >= 0)
+		return evconnlistener_new(base, on_accept, control, options, 0, inherited);
+
+	/* We hold the directory's lock, so any socket there was left by a daemon that has died. */
+	unlinkat(directory, STATE_CONTROL_SOCKET, 0);
+
+	struct evconnlistener *listener =
+		evconnlistener_new_bind(base, on_accept, control, options, -1,
+					(struct sockaddr *)&address, sizeof(address));
+
+	if (listener)
+		handover_keep(evconnlistener_get_fd(listener), key, HANDOVER_CONTROL);
+	return listener;
+}
+
 struct control *control_open(struct daemon *daemon, struct event_base *base)
 {
 	struct control *control = must_calloc(1, sizeof(*control));
-	struct sockaddr_un address = state_dir_socket_address(daemon->state_dir.fd);
 
-	/* We hold the directory's lock, so any socket there was left by a daemon that has died. */
-	unlinkat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	control->daemon = daemon;
-	control->listener = evconnlistener_new_bind(
-		base, on_accept, control, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, -1,
-		(struct sockaddr *)&address, sizeof(address));
+	control->restart_asker = -1;
+	control->listener = listen_in(daemon->state_dir.fd, base, control);
 	if (!control->listener) {
 		log_error("cannot make the control socket in %s: %s: name another directory with "
 			  "--state-dir",
@@ -286,6 +336,7 @@ void control_close(struct control *control)
 		end_session(session);
 	}
 	event_free(control->pause_timer);
+	handover_forget(evconnlistener_get_fd(control->listener));
 	evconnlistener_free(control->listener);
 	unlinkat(control->daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
 	free(control);

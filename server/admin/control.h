@@ -19,3 +19,9 @@ void control_close(struct control *control);
 
 /* Starts a reload whose outcome goes only to the log, as SIGHUP asks. */
 void control_reload(struct control *control);
+
+/* A restart ends the event loop. Returns the connection that has asked for one, or -1. */
+int control_restart_asker(const struct control *control);
+
+/* Tells the program that has asked the last daemon for a restart, if any, how that has gone. */
+void control_answer_restart(void);

@@ -11,6 +11,7 @@
 
 #include "server/admin/stats.h"
 #include "server/base/clock.h"
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
@@ -145,9 +146,13 @@ static struct evconnlistener *listen_at(const char *place, struct event_base *ba
 	address_parse_with_port(place, &address);
 
 	socklen_t length = address_to_socket(&address, &name);
-	struct evconnlistener *listener = evconnlistener_new_bind(
-		base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-		-1, &name.any, (int)length);
+	const unsigned options = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE;
+	uint64_t key = handover_key("metrics %s", place);
+	int inherited = handover_take(key);
+	struct evconnlistener *listener =
+		inherited >= 0 ? evconnlistener_new(base, NULL, NULL, options, 0, inherited)
+			       : evconnlistener_new_bind(base, NULL, NULL, options, -1, &name.any,
+							 (int)length);
 
 	if (!listener || getsockname(evconnlistener_get_fd(listener), &name.any, &length) != 0) {
 		log_error(
@@ -156,6 +161,7 @@ static struct evconnlistener *listen_at(const char *place, struct event_base *ba
 			place, strerror(errno));
 		return NULL;
 	}
+	handover_keep(evconnlistener_get_fd(listener), key, HANDOVER_CONTROL);
 	log_info(address_is_v4(&address) ? "metrics at http://%s:%u/metrics"
 					 : "metrics at http://[%s]:%u/metrics",
 		 address_show(&address).text, address_from_socket(&name.any).port);
@@ -192,6 +198,7 @@ void metrics_close(struct metrics *metrics)
 {
 	if (!metrics)
 		return;
+	handover_forget(evconnlistener_get_fd(metrics->listener));
 	evhttp_free(metrics->http);
 	for (struct scrape *each = metrics->scrapes; each < metrics->scrapes + SCRAPES_MAX; each++)
 		end_scrape(each);

@@ -191,6 +191,16 @@ static void put_file_locks(const struct section *top, struct state *state)
 		       "Lock calls that met a limit.");
 }
 
+static void put_recovery(const struct section *top, const struct store *store)
+{
+	struct section group = report_group(top, "recovery");
+
+	report_gauge(&group, "saving", store_is_saving(store),
+		     "1 while clients' state would outlive a restart.");
+	report_gauge(&group, "live_state_bytes", store_size(store),
+		     "The size of the file that keeps it.");
+}
+
 void stats_gather(const struct section *top, struct daemon *daemon)
 {
 	struct pool_stats threads = pool_stats(daemon->pool);
@@ -202,6 +212,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_files(top, fsal_stats(daemon->backend));
 	put_disks(top, daemon->handles);
 	put_file_locks(top, daemon->state);
+	put_recovery(top, daemon->store);
 	stats_nfs4_put(top, daemon);
 	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
 	stats_process_put(top, daemon, threads.taken_at);

@@ -15,6 +15,11 @@
 	X(COUNT_CALLBACKS, "rpc", "callbacks", "Calls to clients.") \
 	X(COUNT_CALLBACKS_FAILED, "rpc", "callbacks_failed", "Those not delivered or not answered.") \
 	X(COUNT_SLOT_RETRIES, "nfs4", "slot_retries", "Calls that a session's slot knew as retries.") \
+	X(COUNT_FINISHED_CALLS, "recovery", "finished_calls", "Calls that the last daemon had begun, and this one finished.") \
+	X(COUNT_UNSTARTED_CALLS, "recovery", "unstarted_calls", "Calls that it had not begun, and were left to their retry.") \
+	X(COUNT_SETTLING_CONFLICTS, "recovery", "conflicts", "Calls whose names or files someone else had changed meanwhile.") \
+	X(COUNT_LOST_LOCKS, "recovery", "lost_locks", "Holders whose locks could not be taken again.") \
+	X(COUNT_UNSAVED_CALLS, "recovery", "unsaved_calls", "Changes that could not be saved before they were made.") \
 	X(COUNT_CONNECTIONS_ACCEPTED, "tcp", "accepted", "Connections that were accepted.") \
 	X(COUNT_CONNECTIONS_CLOSED, "tcp", "closed", "Connections that have ended.") \
 	X(COUNT_CONNECTIONS_PAUSED, "tcp", "paused", "Times that one had too much unanswered.") \

@@ -66,6 +66,7 @@ static bool start_thread(struct disk_task *task, pthread_t *thread)
 	sigset_t all;
 
 	sigfillset(&all);
+	sigdelset(&all, SIGBUS); /* the work may write to a mapped file of the state directory */
 	pthread_attr_init(&attributes);
 	pthread_attr_setsigmask_np(&attributes, &all);
 

@@ -13,6 +13,7 @@
 #include <xxhash.h>
 
 #include "server/base/clock.h"
+#include "server/base/memory.h"
 #include "server/base/text.h"
 
 enum {
@@ -37,6 +38,28 @@ static struct {
 	unsigned long left_out;
 } limiter = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
+static struct {
+	pthread_mutex_t lock;
+	char text[MESSAGE_MAX];
+} last_error = { .lock = PTHREAD_MUTEX_INITIALIZER };
+
+char *log_last_error(void)
+{
+	pthread_mutex_lock(&last_error.lock);
+
+	char *copy = must_strdup(last_error.text);
+
+	pthread_mutex_unlock(&last_error.lock);
+	return copy;
+}
+
+static void remember_error(const char *message)
+{
+	pthread_mutex_lock(&last_error.lock);
+	snprintf(last_error.text, sizeof(last_error.text), "%s", message);
+	pthread_mutex_unlock(&last_error.lock);
+}
+
 void log_set_level(enum log_level level)
 {
 	threshold = level;
@@ -52,6 +75,8 @@ static void write_line(enum log_level level, const char *message)
 	int start = snprintf(line, NAME_MAX, "%.64s: %s", program_invocation_short_name,
 			     level == LOG_LEVEL_WARNING ? "warning: " : "");
 
+	if (level == LOG_LEVEL_ERROR)
+		remember_error(message);
 	text_escape(line + start, sizeof(line) - (size_t)start, message);
 
 	size_t length = strlen(line);

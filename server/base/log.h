@@ -16,6 +16,9 @@ enum log_level {
 void log_set_level(enum log_level level);
 void log_at(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Returns a copy of the last error that was logged, or of "". The caller frees it. */
+char *log_last_error(void);
+
 #define log_error(...) log_at(LOG_LEVEL_ERROR, __VA_ARGS__)
 #define log_warning(...) log_at(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_info(...) log_at(LOG_LEVEL_INFO, __VA_ARGS__)

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 
@@ -147,9 +148,30 @@ static bool lock(const struct state_dir *state)
 	return true;
 }
 
+/* At a restart the lock passes on with the descriptor, so no other daemon can come between. */
+static bool is_inherited_directory(const struct state_dir *state)
+{
+	struct stat inherited;
+	struct stat named;
+
+	if (fstat(state->fd, &inherited) == 0 && stat(state->path, &named) == 0 &&
+	    inherited.st_dev == named.st_dev && inherited.st_ino == named.st_ino)
+		return true;
+	log_error("%s is not the state directory in use: to change that, stop the daemon and start "
+		  "it "
+		  "again",
+		  state->path);
+	return false;
+}
+
 bool state_dir_open(struct state_dir *state, const char *path)
 {
+	uint64_t key = handover_key("state directory");
+
 	state->path = must_strdup(path);
+	state->fd = handover_take(key);
+	if (state->fd >= 0)
+		return is_inherited_directory(state);
 
 	int error = make_directories(state->path);
 
@@ -157,13 +179,16 @@ bool state_dir_open(struct state_dir *state, const char *path)
 	if (state->fd < 0)
 		log_error("cannot open the state directory %s: %s: name another with --state-dir",
 			  path, strerror(errno == ENOENT && error ? error : errno));
+	handover_keep(state->fd, key, HANDOVER_CONTROL);
 	return state->fd >= 0 && make_private(state) && lock(state);
 }
 
 void state_dir_close(struct state_dir *state)
 {
-	if (state->path && state->fd >= 0)
+	if (state->path && state->fd >= 0) {
+		handover_forget(state->fd);
 		close(state->fd);
+	}
 	free(state->path);
 }
 

@@ -6,6 +6,7 @@
 
 #define STATE_KEY_FILE "handle-key"
 #define STATE_REPLIES_FILE "replies"
+#define STATE_LIVE_FILE "live-state"
 #define STATE_CONTROL_SOCKET "control"
 
 struct state_dir {

@@ -1,4 +1,4 @@
-/* The duplicate-request cache's settings, and its journal in the state directory. */
+/* The duplicate-request cache's settings, and the two files that are mapped to outlast a kill. */
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@ static_assert((int)CHOOSE_SHARDED == DRC_SHARDED && (int)CHOOSE_SINGLE == DRC_SI
 	      "");
 
 /* For the SIGBUS handler, which takes no argument of ours. */
-static struct drc *journalled;
+static struct daemon *mapped;
 
 static struct drc_config config_of(const struct settings *settings)
 {
@@ -27,11 +27,12 @@ static struct drc_config config_of(const struct settings *settings)
 				    settings->drc_max_bytes };
 }
 
-/* Returning retries the faulting access. A fault outside the journal kills the process as usual. */
+/* Returning retries the faulting access. A fault outside those files kills the process as usual. */
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;
-	if (!drc_journal_rescue(journalled, info->si_addr)) {
+	if (!drc_journal_rescue(mapped->drc, info->si_addr) &&
+	    !store_rescue(mapped->store, info->si_addr)) {
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -61,7 +62,8 @@ bool daemon_start_cache(struct daemon *daemon)
 	const char *directory = daemon->state_dir.path;
 	struct drc_restored restored = { 0 };
 
-	journalled = daemon->drc = must(drc_new(&config));
+	mapped = daemon;
+	daemon->drc = must(drc_new(&config));
 	daemon->service.cache_all = daemon->settings.drc_scope == SCOPE_ALL;
 	sigaction(SIGBUS, &action, NULL);
 
@@ -85,6 +87,11 @@ bool daemon_start_cache(struct daemon *daemon)
 		log_info("%u replies from before the restart are ready for retries",
 			 restored.replies);
 	daemon->saving_replies = !error;
+	daemon->earlier_mark = restored.mark;
+
+	/* Slots and unfinished calls have digests, whose secret is kept with the replies. */
+	daemon->store = store_open(&daemon->state_dir, error ? "" : daemon->boot_id, restored.mark);
+	daemon->saving_state = store_is_saving(daemon->store);
 	return true;
 }
 
@@ -107,5 +114,13 @@ void daemon_tick_cache(struct daemon *daemon)
 			    "failing: " WITHOUT_JOURNAL,
 			    daemon->state_dir.path);
 		daemon->saving_replies = false;
+	}
+	if (daemon->saving_state && !store_is_saving(daemon->store)) {
+		log_warning("%s/" STATE_LIVE_FILE
+			    " can no longer be written, as it or its disk is full, or the "
+			    "disk is failing: after the next restart, clients have to reclaim what "
+			    "they hold",
+			    daemon->state_dir.path);
+		daemon->saving_state = false;
 	}
 }

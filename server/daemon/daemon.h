@@ -31,6 +31,16 @@ struct loaded {
 	struct export_diagnostics diagnostics;
 };
 
+/* What `shardnfsctl restart` needs. */
+struct restart {
+	char **arguments;
+	char *program; /* the path by which the daemon was started, where an upgrade puts the next
+			*/
+	_Atomic bool is_under_way;
+	_Atomic bool
+		exports_have_errors; /* those in force, so that they are no reason to refuse it */
+};
+
 struct daemon {
 	struct settings settings; /* only the live ones change while serving */
 	uint64_t started;
@@ -44,6 +54,8 @@ struct daemon {
 	struct state *state;
 	struct ops *ops;
 	struct drc *drc;
+	struct store *store;
+	uint32_t earlier_mark; /* of the last run: see store_mark() */
 	struct pool *pool;
 	struct net *net;
 	struct mountd mountd;
@@ -60,6 +72,8 @@ struct daemon {
 	struct rpc_service portmapper;
 
 	bool saving_replies;
+	bool saving_state;
+	struct restart restart;
 	struct stop_timer *stop_timer;
 
 	/* Reloads may run side by side, so that one that hangs on a disk stops no later one. */
@@ -128,12 +142,16 @@ bool daemon_start_files(struct daemon *daemon);
 void daemon_tick_allocator(void);
 
 /* cache.c */
+/* It also opens the live state. */
 bool daemon_start_cache(struct daemon *daemon);
 bool daemon_tune_cache(struct daemon *daemon, const struct settings *settings);
 void daemon_tick_cache(struct daemon *daemon);
 
 /* operations.c: call it after daemon_open_port() and daemon_start_files(). */
 bool daemon_start_operations(struct daemon *daemon);
+
+/* Restores what clients held. Call it once the exports are in force, and before state_start(). */
+void daemon_restore_state(struct daemon *daemon);
 
 /* ports.c */
 bool daemon_open_port(struct daemon *daemon);
@@ -145,6 +163,45 @@ void daemon_unregister_ports(struct daemon *daemon);
 
 /* privileges.c: call it before any thread starts, because capabilities are per thread. */
 bool daemon_drop_privileges(void);
+
+/* Lets a program that this thread runs keep the daemon's capabilities, even if it is not root. */
+void daemon_pass_privileges(void);
+
+/*
+ * trial.c: before a restart, the installed program is run as a child that only prepares to serve.
+ */
+
+/* Returns NULL if it has got that far, or else why not, for the caller to free. It takes a while.
+ */
+char *daemon_try_program(struct daemon *daemon);
+
+bool daemon_is_on_trial(void);
+
+/* For that child. `loaded` are its exports. */
+_Noreturn void daemon_end_trial(const struct loaded *loaded, bool can_start);
+
+/*
+ * restart.c
+ */
+
+/* Call it first of all. It takes in what the last daemon has handed over. */
+void daemon_init_restart(struct daemon *daemon, char **arguments);
+
+/* Returns NULL if the restart may go ahead, or else why not, for the caller to free. It may block.
+ */
+char *daemon_prepare_restart(struct daemon *daemon);
+
+/* Replaces this process. The next daemon answers on the connection `asker`. */
+_Noreturn void daemon_restart(struct daemon *daemon, int asker);
+
+/* After a start that has failed: if it was a restart, this goes back to the former program. */
+void daemon_undo_restart(struct daemon *daemon);
+
+/*
+ * Once the daemon serves: returns the connection that has asked for the restart, or -1. *failure is
+ * NULL, or says why the former program is running again, for the caller to free.
+ */
+int daemon_end_restart(char **failure);
 
 /* stop.c. From now on, the process exits after STOP_SECONDS even if a disk keeps it waiting. */
 enum {

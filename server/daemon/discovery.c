@@ -85,13 +85,28 @@ static char *use_rpcbind(struct daemon *daemon)
 	return NULL;
 }
 
-static char *use_own_portmapper(struct daemon *daemon)
+static struct net_port portmapper_port(const struct daemon *daemon)
 {
-	struct rpc_service *service = &daemon->portmapper;
 	struct net_port port = daemon->port;
 
 	port.number = PMAPPORT;
 	port.tcp = port.udp = true;
+	return port;
+}
+
+/* After a restart, the socket at that port may be our own, on which nobody answers yet. */
+static bool finds_rpcbind(const struct daemon *daemon)
+{
+	struct net_port port = portmapper_port(daemon);
+
+	return !net_has_inherited(&port) && rpcbind_is_running();
+}
+
+static char *use_own_portmapper(struct daemon *daemon)
+{
+	struct rpc_service *service = &daemon->portmapper;
+	struct net_port port = portmapper_port(daemon);
+
 	daemon->registry = registry_new();
 	service->drc = daemon->drc;
 	rpc_offer(service, &portmap_program_v4, daemon->registry);
@@ -121,7 +136,7 @@ bool daemon_register_ports(struct daemon *daemon)
 		return true;
 
 	bool rpcbind =
-		choice == PORTMAP_RPCBIND || (choice == PORTMAP_AUTO && rpcbind_is_running());
+		choice == PORTMAP_RPCBIND || (choice == PORTMAP_AUTO && finds_rpcbind(daemon));
 	char *cause = rpcbind ? use_rpcbind(daemon) : use_own_portmapper(daemon);
 
 	if (cause && choice == PORTMAP_AUTO)

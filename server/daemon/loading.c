@@ -202,6 +202,7 @@ static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reloa
 
 	if (newest) {
 		daemon->newest_reload = reload;
+		daemon->restart.exports_have_errors = loaded->diagnostics.errors > 0;
 		exports_install(daemon->exports, loaded->table, loaded->aliases);
 		loaded->table = NULL;
 		loaded->aliases = NULL;

@@ -1,4 +1,6 @@
 /* Starting state/ and ops/, and connecting the state's callbacks to the protocols. */
+#include <sodium.h>
+
 #include "fsal/posix/posix.h"
 #include "server/daemon/daemon.h"
 #include "server/protocols/nsm/nsm.h"
@@ -15,6 +17,19 @@ static void notify(void *context, const struct state_client_id *client, uint32_t
 	const struct lockd *lockd = context;
 
 	nsm_send_notice(lockd->sender, lockd->state, client, nsm_number, ticket);
+}
+
+static enum fsal_error locate(void *handles, struct state_handle handle, struct state_place *place,
+			      const char **export_path)
+{
+	struct location location;
+	enum fsal_error error = handles_relocate(handles, handle.bytes, handle.length, &location);
+
+	if (location.volume)
+		*export_path = handles_path_of(&location);
+	if (!error)
+		*place = (struct state_place){ location.files, location.id };
+	return error;
 }
 
 static unsigned unused_of(unsigned share, uint64_t most_used)
@@ -50,6 +65,7 @@ static struct nfs4_config nfs4_config_of(const struct daemon *daemon)
 		.ops = daemon->ops,
 		.exports = daemon->exports,
 		.state = daemon->state,
+		.store = daemon->store,
 		.sender = net_sender(daemon->net),
 		.server_id = handles_server_id(daemon->handles),
 		.minor_versions = served_minor_versions(&daemon->settings),
@@ -72,6 +88,9 @@ bool daemon_start_operations(struct daemon *daemon)
 		.holder_limit = descriptors < LOCK_HOLDERS_MAX ? descriptors : LOCK_HOLDERS_MAX,
 		.callbacks = { &daemon->lockd, grant, notify },
 		.leases = lease_config_of(daemon),
+		.store = daemon->store,
+		.locator = { daemon->handles, locate },
+		.trusts_grace_files = daemon->earlier_mark != 0,
 	};
 
 	daemon->state = state_new(&config);
@@ -85,4 +104,21 @@ bool daemon_start_operations(struct daemon *daemon)
 
 	nfs4_configure(daemon->nfs4, &of_nfs4);
 	return true;
+}
+
+/* In this order, a kill at any point leaves the two files with a mark in common. */
+static void mark_files(const struct daemon *daemon)
+{
+	uint32_t mark = 1 + randombytes_uniform(UINT32_MAX);
+
+	store_mark(daemon->store, mark);
+	drc_journal_mark(daemon->drc, mark);
+	store_mark(daemon->store, mark);
+}
+
+void daemon_restore_state(struct daemon *daemon)
+{
+	mark_files(daemon);
+	state_restore(daemon->state);
+	nfs4_restore(daemon->nfs4);
 }

@@ -110,6 +110,7 @@ bool daemon_offer_services(struct daemon *daemon)
 {
 	daemon->mountd = (struct mountd){ daemon->ops, daemon->exports, mount_list_new() };
 	daemon->service.drc = daemon->drc;
+	daemon->service.store = daemon->store;
 	daemon->service.max_transfer = (uint32_t)daemon->settings.max_xfer;
 	offer_programs(daemon);
 	return daemon_register_ports(daemon);

@@ -42,3 +42,19 @@ bool daemon_drop_privileges(void)
 	log_error("cannot give up privileges: %s: allow capget, capset and prctl", strerror(errno));
 	return false;
 }
+
+/* Root gets them back at exec anyway. For another user they have to be ambient. */
+void daemon_pass_privileges(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (geteuid() == 0 || syscall(SYS_capget, &header, sets) != 0)
+		return;
+	for (int i = 0; i < _LINUX_CAPABILITY_U32S_3; i++)
+		sets[i].inheritable = sets[i].permitted;
+	syscall(SYS_capset, &header, sets);
+	for (int capability = 0; capability < 64; capability++)
+		if (kept >> capability & 1)
+			prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0);
+}

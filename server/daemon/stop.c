@@ -10,6 +10,7 @@
 
 #include "server/base/disk_task.h"
 #include "server/base/disks.h"
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/wait.h"
@@ -39,6 +40,8 @@ static void name_silent_disk(void *unused, const struct disk_stats *disk)
 static void exit_at_once(const struct stop_timer *timer)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	handover_withdraw_sockets();
 
 	/* From here on, no reply leaves. */
 	for (int fd = STDERR_FILENO + 1; fd < (int)timer->open_files; fd++)
@@ -97,6 +100,8 @@ void daemon_stop(struct daemon *daemon)
 	net_stop(daemon->net);
 	state_stop(daemon->state);
 	pool_free(daemon->pool);
+	store_freeze(daemon->store);
+	handover_freeze();
 	state_free(daemon->state);
 	nfs4_free(daemon->nfs4);
 	net_free(daemon->net);
@@ -106,6 +111,7 @@ void daemon_stop(struct daemon *daemon)
 	registry_free(daemon->registry);
 	mount_list_free(daemon->mountd.mounts);
 	drc_free(daemon->drc);
+	store_free(daemon->store);
 	audit_stop(daemon);
 	disk_tasks_await();
 	ops_free(daemon->ops);

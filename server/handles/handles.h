@@ -44,6 +44,14 @@ enum fsal_error handles_check(struct handles *handles, const struct export_calle
 enum fsal_error handles_connect(struct handles *handles, const struct export_caller *caller,
 				struct location *location);
 
+/*
+ * Decodes a handle that the daemon has saved, and attaches its filesystem, on no caller's behalf.
+ * It waits only so long for a disk, and then gives FSAL_TRY_LATER. Unless the handle is not
+ * genuine, location->volume is set even after an error (relocate.c).
+ */
+enum fsal_error handles_relocate(struct handles *handles, const void *bytes, size_t length,
+				 struct location *location);
+
 /* Logs that the location is a hidden mount and how to export it, and returns FSAL_ACCES. */
 enum fsal_error handles_refuse_hidden(struct handles *handles, const struct export_caller *caller,
 				      const struct location *location);

@@ -44,6 +44,13 @@ static void run_on_worker(struct job *job)
 	source_of(incoming)->send_reply(incoming, false);
 }
 
+/* It gets a thread of its own, so that it waits for no other call's disk. */
+void incoming_run_alone(struct incoming *incoming)
+{
+	incoming->job.run = run_on_worker;
+	pool_start_resident(incoming->net->pool, &incoming->job);
+}
+
 /*
  * Each address gets only a few lanes for each filesystem. So opening more connections does not give
  * it more workers, and its calls to a slow disk do not queue in front of those to a fast one.

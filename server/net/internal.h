@@ -88,6 +88,7 @@ struct net {
 	unsigned loop_count;
 	unsigned loops_started;
 	sem_t loop_ended;
+	sem_t call_settled;
 	_Atomic unsigned next_loop;
 	_Atomic unsigned busy_poll_us;
 	struct listener *listeners;
@@ -123,6 +124,7 @@ static inline struct source *source_of(const struct incoming *incoming)
 /* incoming.c */
 void incoming_add(struct loop *loop, struct incoming *incoming);
 bool incoming_run_ready(struct loop *loop);
+void incoming_run_alone(struct incoming *incoming);
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument);
 void incoming_free(struct incoming *incoming);
 

@@ -6,6 +6,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "server/base/handover.h"
 #include "server/base/memory.h"
 #include "server/net/internal.h"
 
@@ -36,8 +37,35 @@ static void set_options(int fd, bool v4, int type)
 	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, DATAGRAM_BUFFER);
 }
 
-/* If the port is 0, sets it to the one that was picked. Returns the socket, or minus an errno. */
-static int open_socket(struct address *address, int type)
+/* The port is the one that was asked for, so that one which the kernel has picked is kept. */
+static uint64_t key_for(const struct address *address, uint16_t wanted, int type)
+{
+	return handover_key("%s %s%%%u %u", type == SOCK_STREAM ? "tcp" : "udp",
+			    address_show(address).text, address->scope, wanted);
+}
+
+bool net_has_inherited(const struct net_port *port)
+{
+	for (size_t i = 0; i < port->address_count; i++)
+		if (handover_has(key_for(&port->addresses[i], port->number, SOCK_STREAM)))
+			return true;
+	return false;
+}
+
+/* Both set the port to the one that is bound, and return the socket or minus an errno value. */
+static int inherit_socket(struct address *address, uint64_t key)
+{
+	union socket_address name = { .any.sa_family = AF_UNSPEC };
+	int fd = handover_take(key);
+
+	if (fd < 0 || getsockname(fd, &name.any, &(socklen_t){ sizeof(name) }) != 0)
+		return -ENOENT;
+	evutil_make_socket_nonblocking(fd); /* systemd clears that flag */
+	*address = address_from_socket(&name.any);
+	return fd;
+}
+
+static int open_socket(struct address *address, int type, uint64_t key)
 {
 	union socket_address name;
 	socklen_t length = address_to_socket(address, &name);
@@ -55,6 +83,7 @@ static int open_socket(struct address *address, int type)
 		return -error;
 	}
 	*address = address_from_socket(&name.any);
+	handover_keep(fd, key, HANDOVER_SOCKET);
 	return fd;
 }
 
@@ -89,24 +118,27 @@ static struct listener *watch_socket(struct net *net, int fd, int type,
 	return listener;
 }
 
-static int add_listener(struct net *net, struct address *address, int type,
+static int add_listener(struct net *net, struct address *address, uint16_t wanted, int type,
 			const struct rpc_service *service)
 {
-	int fd = open_socket(address, type);
+	uint64_t key = key_for(address, wanted, type);
+	int fd = inherit_socket(address, key);
 
+	if (fd < 0)
+		fd = open_socket(address, type, key);
 	if (fd < 0)
 		return -fd;
 	watch_socket(net, fd, type, service)->address = *address;
 	return 0;
 }
 
-int net_listen_locally(struct net *net, const char *path, const struct rpc_service *service)
+static int open_local_socket(const char *path, uint64_t key)
 {
 	struct sockaddr_un name = { .sun_family = AF_UNIX };
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
 	if (fd < 0)
-		return errno;
+		return -errno;
 	snprintf(name.sun_path, sizeof(name.sun_path), "%s", path);
 	if (connect(fd, (struct sockaddr *)&name, sizeof(name)) != 0 && errno == ECONNREFUSED)
 		unlink(path);
@@ -115,8 +147,22 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 		int error = errno;
 
 		close(fd);
-		return error;
+		return -error;
 	}
+	handover_keep(fd, key, HANDOVER_SOCKET);
+	return fd;
+}
+
+int net_listen_locally(struct net *net, const char *path, const struct rpc_service *service)
+{
+	uint64_t key = handover_key("unix %s", path);
+	int fd = handover_take(key);
+
+	if (fd < 0)
+		fd = open_local_socket(path, key);
+	if (fd < 0)
+		return -fd;
+	evutil_make_socket_nonblocking(fd);
 	watch_socket(net, fd, SOCK_STREAM, service)->path = path;
 	return 0;
 }
@@ -129,6 +175,7 @@ void listen_close(struct listener *first, const struct listener *end)
 		event_free(listener->pause_timer);
 		if (listener->path)
 			unlink(listener->path);
+		handover_forget(listener->source.fd);
 		close(listener->source.fd);
 		rpc_transport_close(&listener->source.transport);
 	}
@@ -136,6 +183,7 @@ void listen_close(struct listener *first, const struct listener *end)
 
 static int bind_all(struct net *net, struct net_port *port, const struct rpc_service *service)
 {
+	uint16_t wanted = port->number;
 	int error = 0;
 
 	port->has_v4 = port->has_v6 = false;
@@ -144,9 +192,9 @@ static int bind_all(struct net *net, struct net_port *port, const struct rpc_ser
 
 		address.port = port->number;
 		port->failed = address;
-		error = port->tcp ? add_listener(net, &address, SOCK_STREAM, service) : 0;
+		error = port->tcp ? add_listener(net, &address, wanted, SOCK_STREAM, service) : 0;
 		if (!error && port->udp)
-			error = add_listener(net, &address, SOCK_DGRAM, service);
+			error = add_listener(net, &address, wanted, SOCK_DGRAM, service);
 		if (port->optional_addresses && (error == EAFNOSUPPORT || error == EADDRNOTAVAIL))
 			continue;
 		if (error)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "server/base/memory.h"
+#include "server/base/wait.h"
 #include "server/net/internal.h"
 #include "server/net/threads.h"
 
@@ -16,6 +17,7 @@ struct net *net_new(struct pool *pool, struct net_limits limits)
 	pool_limit_memory(pool, limits.buffered / 4);
 	arc4random_buf(&net->quotas.seed, sizeof(net->quotas.seed));
 	sem_init(&net->loop_ended, 0, 0);
+	sem_init(&net->call_settled, 0, 0);
 	net->loop_count = net->watchdog.loop_count = count < LOOPS_MAX ? count : LOOPS_MAX;
 	net->loops = must_calloc(net->loop_count, sizeof(*net->loops));
 	for (unsigned i = 0; i < net->loop_count; i++) {
@@ -59,6 +61,15 @@ void net_stop(struct net *net)
 	while (net->loops_started)
 		net->loops_started -= sem_wait(&net->loop_ended) == 0;
 	watchdog_stop(&net->watchdog);
+}
+
+void net_stop_within(struct net *net, uint64_t ns)
+{
+	struct timespec until = wait_deadline(CLOCK_MONOTONIC, ns);
+
+	event_active(net->loops[0].stop, 0, 0);
+	while (net->loops_started && sem_clockwait(&net->loop_ended, CLOCK_MONOTONIC, &until) == 0)
+		net->loops_started--;
 }
 
 void net_free(struct net *net)

@@ -28,6 +28,9 @@ struct net *net_new(struct pool *pool, struct net_limits limits);
 /* Call it before net_start(). Returns 0, or an errno value with none of its sockets left open. */
 int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service);
 
+/* Whether the last daemon has handed over a TCP socket for this port. */
+bool net_has_inherited(const struct net_port *port);
+
 /*
  * The same for a socket file that any local user may use, unless another server answers there. Its
  * callers appear to come from 127.0.0.1, and root from a reserved port. net_free() removes it.
@@ -40,6 +43,12 @@ struct rpc_sender *net_sender(struct net *net);
 /* Sets how long a loop may poll for a client's next call. The default, 0, turns polling off. */
 void net_set_busy_poll(struct net *net, unsigned microseconds);
 
+/*
+ * Settles the calls that the last daemon left unfinished, on the pool's threads. Call it before
+ * net_start(). If a disk hangs it returns after a while, and those calls' retries wait for them.
+ */
+void net_settle(struct net *net, const struct rpc_service *service);
+
 /* The loops run on the pool's threads, so the pool must have been given its size. */
 bool net_start(struct net *net);
 
@@ -51,6 +60,9 @@ uint64_t net_datagram_overflows(const struct net *net);
 
 /* Takes no more calls, and returns once those that it has taken are answered. */
 void net_stop(struct net *net);
+
+/* The same, but it waits only so long, for a process that is about to be replaced. */
+void net_stop_within(struct net *net, uint64_t ns);
 
 /* Call it after pool_free(). */
 void net_free(struct net *net);

@@ -1,5 +1,5 @@
 /* Reading and changing POSIX ACLs. */
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 bool ops_shows_acls(const struct ops_object *object)
 {
@@ -21,9 +21,12 @@ enum fsal_error ops_set_acls(const struct ops_request *request, struct ops_objec
 	struct fsal_context context = context_for(request, object);
 	struct ops_change unused;
 	struct pending_change pending = ops_begin_change(request, object, &unused);
-	enum fsal_error error =
-		pending.error ? pending.error : fsal_set_acls(&context, &object->file, acls);
+	enum fsal_error error = pending.error;
 
+	if (!error && once_begin(request, object, &(uint64_t){ 0 }, &error)) {
+		error = fsal_set_acls(&context, &object->file, acls);
+		once_end(request, 0, error);
+	}
 	ops_end_change(&pending, error);
 
 	/* If there was no room for the second ACL, the first has been set all the same. */

@@ -1,6 +1,6 @@
 /* Operations on one file's rights, data and attributes. */
 #include "server/base/clock.h"
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 /* A client does I/O on a device, FIFO or socket locally, so `ro` does not apply to those. */
 static bool is_stored_here(const struct fsal_attr *attr)
@@ -112,14 +112,13 @@ enum fsal_error ops_write(const struct ops_request *request, struct ops_object *
 			  uint64_t offset, const void *data, size_t *length,
 			  struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, file);
 	struct pending_change pending = ops_begin_change(request, file, change);
 	enum fsal_error error = pending.error;
 
 	if (!error && !file->written)
 		error = ops_open_data(request, file, FSAL_WRITING, &file->written);
 	if (!error)
-		error = fsal_write(&context, file->written, offset, data, length);
+		error = once_write(request, file, offset, data, length);
 	ops_end_change(&pending, error);
 	if (!error)
 		mark_changed(file);
@@ -145,12 +144,11 @@ enum fsal_error ops_check_new_attr(const struct fsal_new_attr *attr)
 enum fsal_error ops_setattr(const struct ops_request *request, struct ops_object *object,
 			    const struct fsal_new_attr *attr, struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, object);
 	struct pending_change pending = ops_begin_change(request, object, change);
 	enum fsal_error error = pending.error ? pending.error : ops_check_new_attr(attr);
 
 	if (!error)
-		error = fsal_setattr(&context, &object->file, attr);
+		error = once_setattr(request, object, attr);
 	ops_end_change(&pending, error);
 	if (!error && attr->fields)
 		mark_changed(object);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "server/base/memory.h"
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 enum {
 	COPY_BUFFER = 256 * 1024
@@ -40,8 +40,10 @@ enum fsal_error ops_allocate(const struct ops_request *request, struct ops_objec
 	struct pending_change pending = ops_begin_change(request, file, &unused);
 	enum fsal_error error = open_to_write(&pending);
 
-	if (!error)
+	if (!error && once_begin(request, file, &(uint64_t){ 0 }, &error)) {
 		error = fsal_allocate(&context, file->written, offset, length, punch_hole);
+		once_end(request, 0, error);
+	}
 	ops_end_change(&pending, error);
 	if (!error)
 		mark_changed(file);
@@ -104,10 +106,12 @@ enum fsal_error ops_copy(const struct ops_request *request, struct ops_object *f
 	struct pending_change pending = ops_begin_change(request, to, &unused);
 
 	error = open_to_write(&pending);
-	if (!error)
+	if (!error && once_begin(request, to, &copy->length, &error)) {
 		error = fsal_copy(&context, source, to->written, copy);
-	if (!copy->clone && to->written && (error == FSAL_XDEV || error == FSAL_NOTSUPP))
-		error = copy_by_reading(&pending, from, source, copy);
+		if (!copy->clone && (error == FSAL_XDEV || error == FSAL_NOTSUPP))
+			error = copy_by_reading(&pending, from, source, copy);
+		once_end(request, copy->length, error);
+	}
 	ops_end_change(&pending, error);
 	ops_close_data(from, source);
 	if (!error)

@@ -1,6 +1,7 @@
 /* What the files of ops/ share. */
 #pragma once
 
+#include "server/ops/name_locks.h"
 #include "server/ops/ops.h"
 
 enum {
@@ -8,6 +9,7 @@ enum {
 };
 
 struct ops {
+	struct name_locks name_locks;
 	struct exports *exports;
 	struct handles *handles;
 	struct state *state;

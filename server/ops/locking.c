@@ -56,5 +56,6 @@ enum fsal_error ops_prepare_lock(const struct ops_request *request, struct ops_o
 	}
 	lock->inode = ops_inode(object);
 	lock->export_path = handles_path_of(location);
+	lock->handle = ops_handle_bytes(object);
 	return error;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 enum {
 	DEFAULT_MODE = 0644,
@@ -91,19 +91,29 @@ static enum fsal_error reuse(const struct fsal_context *context, struct fsal_fil
 	return FSAL_OK;
 }
 
-static enum fsal_error make_or_reuse(const struct fsal_context *context,
-				     struct fsal_file *directory, const struct plan *plan,
-				     bool may_reuse, struct fsal_entry *entry, bool *is_new)
+/* Where the file has come from. */
+enum origin {
+	WAS_THERE,
+	IS_NEW,
+	IS_FOREIGN, /* someone else made it while the call was cut off, so it is left as it is */
+};
+
+static enum fsal_error make_or_reuse(const struct ops_request *request,
+				     struct ops_object *directory, const struct plan *plan,
+				     bool may_reuse, struct fsal_entry *entry, enum origin *origin)
 {
+	struct fsal_context context = context_for(request, directory);
+
 	/* The name may be removed between the two steps. */
 	for (int race = 0; race < RACES_MAX; race++) {
-		enum fsal_error error =
-			fsal_make(context, directory, plan->name.text, &plan->file, entry);
+		bool is_foreign;
+		enum fsal_error error = once_make(request, directory, plan->name.text, &plan->file,
+						  entry, &is_foreign);
 
-		*is_new = !error;
+		*origin = !error ? IS_NEW : is_foreign ? IS_FOREIGN : WAS_THERE;
 		if (error != FSAL_EXIST || !may_reuse)
 			return error;
-		error = reuse(context, directory, plan, entry);
+		error = reuse(&context, &directory->file, plan, entry);
 		if (error != FSAL_NOENT)
 			return error;
 	}
@@ -162,16 +172,18 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 			 struct ops_bytes name, const struct ops_new_file *what,
 			 struct ops_object *made, struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, directory);
 	struct pending_change pending = ops_begin_reported_change(request, directory, change);
 	struct fsal_entry entry;
 	struct plan plan;
-	bool is_new = false;
+	enum origin origin = WAS_THERE;
 	enum fsal_error error = make_plan(name, what, &plan);
 
 	if (!error)
-		error = make_or_reuse(&context, &directory->file, &plan,
-				      what->if_exists != OPS_FAIL, &entry, &is_new);
+		error = make_or_reuse(request, directory, &plan, what->if_exists != OPS_FAIL,
+				      &entry, &origin);
+
+	bool is_new = origin == IS_NEW;
+
 	ops_end_change(&pending, error ? error : is_new ? FSAL_OK : FSAL_EXIST);
 
 	/* After an I/O error, the name may be there all the same. */
@@ -180,7 +192,8 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	if (error)
 		return error;
 	ops_object_for_entry(request, directory, &entry, made);
-	error = complete(request, what, made, is_new);
+	if (origin != IS_FOREIGN)
+		error = complete(request, what, made, is_new);
 
 	/* After "try later", the client's retry would find that the name already exists. */
 	return error == FSAL_TRY_LATER && is_new ? FSAL_IO : error;

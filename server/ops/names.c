@@ -1,7 +1,7 @@
 /* Removing, renaming and linking. */
 #include <string.h>
 
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 static enum fsal_error read_name_to_remove(struct ops_bytes bytes, bool is_directory,
 					   struct name *name)
@@ -37,7 +37,7 @@ static enum fsal_error begin_unnaming(const struct ops_request *request,
 	struct state *state = request->ops->state;
 	struct fsal_entry entry;
 
-	named->found = delegations_may_exist(state) &&
+	named->found = (delegations_may_exist(state) || pins_need_notice(state)) &&
 		       fsal_lookup(&context, &directory->file, name->text, &entry) == FSAL_OK &&
 		       entry.attr.type == FSAL_REGULAR;
 	if (!named->found)
@@ -46,6 +46,7 @@ static enum fsal_error begin_unnaming(const struct ops_request *request,
 
 	struct fsal_inode inode = fsal_inode_of(directory->file.volume, &entry.id);
 
+	pin_note_unnaming(state, &inode);
 	return delegations_break(state, &inode, request->lease, SHARE_WRITE, false);
 }
 
@@ -58,7 +59,6 @@ static void end_unnaming(const struct named_file *named)
 enum fsal_error ops_remove(const struct ops_request *request, struct ops_object *directory,
 			   struct ops_bytes name, bool is_directory, struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, directory);
 	struct pending_change pending = ops_begin_reported_change(request, directory, change);
 	struct named_file removed = { 0 };
 	struct name clean;
@@ -68,7 +68,7 @@ enum fsal_error ops_remove(const struct ops_request *request, struct ops_object 
 		error = is_directory ? check_movable(request, directory, &clean)
 				     : begin_unnaming(request, directory, &clean, &removed);
 	if (!error)
-		error = fsal_remove(&context, &directory->file, clean.text, is_directory);
+		error = once_remove(request, directory, clean.text, is_directory);
 	end_unnaming(&removed);
 	ops_end_change(&pending, error);
 	if (!error)
@@ -86,7 +86,6 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 				    struct ops_bytes from_bytes, struct ops_object *to,
 				    struct ops_bytes to_bytes)
 {
-	struct fsal_context context = context_for(request, from);
 	struct named_file moved = { 0 };
 	struct named_file replaced = { 0 };
 	struct name from_name;
@@ -107,7 +106,7 @@ static enum fsal_error rename_names(const struct ops_request *request, struct op
 	if (!error)
 		error = begin_unnaming(request, to, &to_name, &replaced);
 	if (!error)
-		error = fsal_rename(&context, &from->file, from_name.text, &to->file, to_name.text);
+		error = once_rename(request, from, from_name.text, to, to_name.text);
 	end_unnaming(&replaced);
 	end_unnaming(&moved);
 	return error;
@@ -161,7 +160,6 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 			 struct ops_object *directory, struct ops_bytes name,
 			 struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, file);
 	struct ops_change unused;
 	struct name clean;
 
@@ -175,7 +173,7 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 	if (!error && ops_name_is_dots(&clean))
 		error = FSAL_EXIST;
 	if (!error)
-		error = fsal_link(&context, &file->file, &directory->file, clean.text);
+		error = once_link(request, file, directory, clean.text);
 	ops_end_change(&in_file, error);
 	ops_end_change(&in_directory, error);
 	if (error)

@@ -3,20 +3,26 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/memory.h"
 #include "server/ops/internal.h"
 
 enum {
-	HIDDEN_MODE = 0555
+	HIDDEN_MODE = 0555,
+	SETTLING_TRIES = 50,
+	SETTLING_PAUSE_US = 100 * 1000,
 };
 
 struct ops *ops_new(struct exports *exports, struct handles *handles, struct state *state,
 		    struct fsal_backend *backend)
 {
-	struct ops *ops = must_malloc(sizeof(*ops));
+	struct ops *ops = MUST_NEW_ALIGNED(struct ops);
 
-	*ops = (struct ops){ exports, handles, state, backend, .first_verifier = 0 };
+	ops->exports = exports;
+	ops->handles = handles;
+	ops->state = state;
+	ops->backend = backend;
 	randombytes_buf(&ops->first_verifier, sizeof(ops->first_verifier));
 	clock_gettime(CLOCK_REALTIME, &ops->started);
 	return ops;
@@ -171,7 +177,7 @@ void ops_close_data(const struct ops_object *object, struct fsal_open_file *open
 }
 
 /* The filesystem may have moved, so a stale file is looked for again after reattaching it. */
-enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
+static enum fsal_error find_file(const struct ops_request *request, struct ops_object *object)
 {
 	enum fsal_error error = object->file.volume ? FSAL_OK : find_on_volume(request, object);
 
@@ -183,6 +189,23 @@ enum fsal_error ops_find_file(const struct ops_request *request, struct ops_obje
 		return FSAL_OK;
 	error = handles_connect(request->ops->handles, &request->caller, &object->location);
 	return error ? error : find_on_volume(request, object);
+}
+
+/*
+ * Nobody would repeat a call that is being settled, so it waits, as for the search that rebuilds
+ * the newest part of a handle map after a kill.
+ */
+enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
+{
+	enum fsal_error error = find_file(request, object);
+
+	for (unsigned i = 0;
+	     error == FSAL_TRY_LATER && intent_is_settling(request->intent) && i < SETTLING_TRIES;
+	     i++) {
+		usleep(SETTLING_PAUSE_US);
+		error = find_file(request, object);
+	}
+	return error;
 }
 
 enum fsal_error ops_check_not_bare(const struct ops_request *request, struct ops_object *object)

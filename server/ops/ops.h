@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "server/base/intent.h"
 #include "server/handles/handles.h"
 #include "server/state/holdings.h"
 
@@ -36,6 +37,7 @@ struct ops_request {
 		*lease; /* NULL, or the client whose own delegations are not in its way */
 	bool lease_by_address; /* without `lease`: any client of version 4.0 at the caller's address
 				*/
+	struct intent *intent; /* NULL, or where each change is noted before it is made */
 };
 
 /*
@@ -80,6 +82,12 @@ enum fsal_error ops_verify(const struct ops_request *request, struct ops_object 
 
 /* Identifies the file of an object that has passed ops_check(), even if it has been removed. */
 struct fsal_inode ops_inode(const struct ops_object *object);
+
+/* The object's handle, by which state/ finds its file again after a restart. */
+static inline struct state_handle ops_handle_bytes(const struct ops_object *object)
+{
+	return (struct state_handle){ object->handle.bytes, object->handle.length };
+}
 
 /* The counters of the object's export, or NULL if it belongs to none. */
 struct traffic_row *ops_traffic(const struct ops_object *object);

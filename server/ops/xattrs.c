@@ -1,7 +1,7 @@
 /* Extended attributes. A hidden mount shows as an empty directory, and so has none. */
 #include <string.h>
 
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 static enum fsal_error read_xattr_name(struct ops_bytes bytes, struct name *name)
 {
@@ -39,14 +39,13 @@ enum fsal_error ops_set_xattr(const struct ops_request *request, struct ops_obje
 			      enum fsal_xattr_action action, struct ops_bytes name,
 			      struct ops_bytes value, struct ops_change *change)
 {
-	struct fsal_context context = context_for(request, object);
 	struct pending_change pending = ops_begin_reported_change(request, object, change);
 	struct name clean;
 	enum fsal_error error = pending.error ? pending.error : read_xattr_name(name, &clean);
 
 	if (!error)
-		error = fsal_set_xattr(
-			&context, &object->file,
+		error = once_set_xattr(
+			request, object,
 			&(struct fsal_new_xattr){ action, clean.text, value.data, value.length });
 	ops_end_change(&pending, error);
 	if (!error)

@@ -5,6 +5,7 @@
 #include "server/base/counters.h"
 #include "server/rpc/meter.h"
 #include "server/rpc/reply.h"
+#include "server/rpc/saved_call.h"
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state)
 {
@@ -113,8 +114,6 @@ static bool read_arguments(struct rpc_call *call, struct span args, struct reply
 {
 	XDR xdr;
 
-	if (call->flavor->unwrap && !call->flavor->unwrap(call, &args))
-		return accepted_as(answer, GARBAGE_ARGS);
 	call->encoded_args = args;
 	if (!call->procedure->decode)
 		return true;
@@ -175,7 +174,20 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length)
 	uint32_t start = xdr_getpos(&xdr);
 	struct span args = { (uint8_t *)record + start, (uint32_t)length - start };
 
+	if (call->flavor->unwrap && !call->flavor->unwrap(call, &args)) {
+		accepted_as(&answer, GARBAGE_ARGS);
+		return refuse(call, &answer);
+	}
 	if (!read_arguments(call, args, &answer) || !make_plan(call, &answer))
 		return refuse(call, &answer);
 	return RPC_STEP_ENTER;
+}
+
+bool rpc_accept_arguments(struct rpc_call *call, uint32_t flavor, struct span args)
+{
+	struct reply_header unused = { 0 };
+
+	call->flavor = find_flavor(call->service, flavor);
+	return call->flavor && find_offer(call, &unused) && find_procedure(call, &unused) &&
+	       read_arguments(call, args, &unused) && make_plan(call, &unused);
 }

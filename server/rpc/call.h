@@ -48,6 +48,7 @@ struct rpc_call {
 	alignas(uint64_t) uint8_t args[RPC_ARGS_MAX]; /* decoded, and pointing into the record */
 	void *input; /* while the handler runs, its two parameters: structures or streams */
 	void *result;
+	struct intent *intent; /* while a change runs, unless no retry would be recognised */
 	bool nowait;
 	bool replaying; /* `reply` holds the first call's reply */
 
@@ -89,6 +90,16 @@ enum rpc_step {
 
 /* The record is aligned, and outlasts the call. Gives SEND, ENTER or UNREADABLE. */
 enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length);
+
+/*
+ * In place of rpc_accept(), for a call that the last daemon left unfinished. It sets the addresses,
+ * and the transport's protection. False if the call is no longer served. The intent must outlast
+ * it.
+ */
+bool rpc_accept_unfinished(struct rpc_call *call, struct intent *intent);
+
+/* Whether such a call came over TCP, which decides the transport that the network gives it. */
+bool rpc_unfinished_is_stream(const struct intent *intent);
 
 /* This is a separate step, so that the network can first reserve reply_capacity bytes of quota. */
 void rpc_allocate_reply(struct rpc_call *call);

@@ -7,6 +7,7 @@
 #include "server/base/memory.h"
 #include "server/rpc/meter.h"
 #include "server/rpc/reply.h"
+#include "server/rpc/saved_call.h"
 
 enum {
 	PROTECTION_SHIFT = 28
@@ -39,10 +40,11 @@ struct identity {
 	uint32_t flavor; /* with the transport's protection in its top bits */
 	uint32_t uid;
 	uint32_t gid;
-	uint32_t groups[RPC_GROUPS_MAX];
+	uint32_t groups[RPC_GROUPS_MAX +
+			2]; /* those that there are, and perhaps the state's epoch */
 };
 
-static void identify(struct rpc_call *call)
+struct drc_key rpc_key_of(const struct rpc_call *call)
 {
 	struct identity identity = {
 		.program = call->header.program,
@@ -61,11 +63,23 @@ static void identify(struct rpc_call *call)
 	struct drc_bytes args = { call->encoded_args.data, call->encoded_args.length };
 
 	memcpy(identity.groups, call->caller.groups, groups_size);
+	if (call->plan.needs_live_state && call->service->store) {
+		uint64_t epoch = store_epoch(call->service->store);
+
+		memcpy(identity.groups + call->caller.group_count, &epoch, sizeof(epoch));
+		header.length += sizeof(epoch);
+	}
+	return drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid, header,
+			    args);
+}
+
+void rpc_identify(struct rpc_call *call, struct drc_key key)
+{
 	call->cached = (struct drc_call){
-		.key = drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid,
-				    header, args),
+		.key = key,
 		.link = call->transport->link,
 		.port = call->peer.port,
+		.is_plentiful = call->plan.kind == RPC_CHANGES_DATA,
 		.reply_max = rpc_changes(call) ? call->reply_capacity : 0,
 	};
 	call->identified = true;
@@ -76,8 +90,16 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	if (!belongs_in_cache(call))
 		return RPC_STEP_RUN;
 	if (!call->identified)
-		identify(call);
-	switch (drc_begin(call->service->drc, &call->cached, call->reply, clock_now())) {
+		rpc_identify(call, rpc_key_of(call));
+
+	enum drc_verdict verdict =
+		drc_begin(call->service->drc, &call->cached, call->reply, clock_now());
+
+	/* Even if its reply was saved, a call may have a sync or a session's slot left to settle.
+	 */
+	if (call->intent && verdict != DRC_JOINED)
+		return RPC_STEP_RUN;
+	switch (verdict) {
 	case DRC_JOINED:
 		return RPC_STEP_JOINED;
 	case DRC_SURPLUS:
@@ -124,10 +146,11 @@ static struct drc_bytes reply_of(const struct rpc_call *call)
 
 void rpc_save_result(struct rpc_call *call)
 {
-	if (call->plan.kind != RPC_CHANGES_NAMES)
+	if (!rpc_changes(call) || intent_is_void(call->intent))
 		return;
 	encode_result(call);
-	drc_save(call->service->drc, &call->cached, reply_of(call), clock_now());
+	if (call->identified)
+		drc_save(call->service->drc, &call->cached, reply_of(call), clock_now());
 	call->saved = true;
 }
 
@@ -145,11 +168,13 @@ static enum rpc_outcome call_handler(struct rpc_call *call)
 
 static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 {
+	if (intent_is_void(call->intent))
+		outcome = RPC_SILENT;
 	if (outcome == RPC_SYSTEM_ERROR)
 		encode_system_error(call);
 	else if (outcome == RPC_SILENT)
 		call->reply_length = 0;
-	else if (outcome == RPC_DONE && call->plan.kind == RPC_CHANGES_NAMES && !call->saved)
+	else if (outcome == RPC_DONE && rpc_changes(call) && !call->saved)
 		rpc_save_result(call);
 	else if (outcome == RPC_DONE || outcome == RPC_TRY_AGAIN)
 		encode_result(call);
@@ -211,6 +236,65 @@ static enum rpc_outcome run_on_streams(struct rpc_call *call)
 	return outcome;
 }
 
+static enum rpc_outcome run(struct rpc_call *call)
+{
+	meter_start(call);
+	return call->procedure->decode ? run_on_structures(call) : run_on_streams(call);
+}
+
+/* Returns how many of its bytes are used. */
+static size_t describe_call(const struct rpc_call *call, struct saved_call *saved)
+{
+	size_t groups_size = call->caller.group_count * sizeof(uint32_t);
+
+	*saved = (struct saved_call){
+		.key = call->cached.key,
+		.peer = call->peer,
+		.local = call->local,
+		.xid = call->header.xid,
+		.program = call->header.program,
+		.version = call->header.version,
+		.procedure = call->header.procedure,
+		.flavor = call->flavor->number,
+		.protection = (uint8_t)call->transport->protection,
+		.is_stream = rpc_is_stream(call),
+		.is_cached = call->identified,
+		.group_count = (uint8_t)call->caller.group_count,
+		.uid = call->caller.uid,
+		.gid = call->caller.gid,
+	};
+	memcpy(saved->groups, call->caller.groups, groups_size);
+	return offsetof(struct saved_call, groups) + groups_size;
+}
+
+/* A change runs in one go, so its intent can be on the stack. */
+static enum rpc_outcome run_with_intent(struct rpc_call *call)
+{
+	struct saved_call saved;
+	struct intent intent;
+
+	if (!call->intent) {
+		intent_init(&intent, call->service->store,
+			    call->arrived ^ (uint64_t)call->header.xid << 32,
+			    (struct iovec){ &saved, describe_call(call, &saved) },
+			    (struct iovec){ (void *)call->encoded_args.data,
+					    call->encoded_args.length });
+		call->intent = &intent;
+	}
+
+	enum rpc_outcome outcome = run(call);
+
+	intent_finish(call->intent);
+	call->intent = NULL;
+	return outcome;
+}
+
+static bool needs_intent(const struct rpc_call *call)
+{
+	return call->intent || (rpc_changes(call) && call->service->store && !call->replaying &&
+				(call->identified || call->plan.has_own_cache));
+}
+
 static void divert(struct rpc_call *call)
 {
 	call->procedure->divert(call, (struct span){ rpc_payload(call, 0),
@@ -223,10 +307,8 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 	enum rpc_outcome outcome = RPC_WOULD_BLOCK;
 
 	call->nowait = nowait;
-	if (!nowait || rpc_may_try_nowait(call)) {
-		meter_start(call);
-		outcome = call->procedure->decode ? run_on_structures(call) : run_on_streams(call);
-	}
+	if (!nowait || rpc_may_try_nowait(call))
+		outcome = needs_intent(call) ? run_with_intent(call) : run(call);
 	if (outcome == RPC_WOULD_BLOCK)
 		return false;
 	meter_finish(call);

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "drc/drc.h"
+#include "server/base/intent.h"
 #include "server/rpc/flavor.h"
 
 enum rpc_outcome {
@@ -18,8 +19,9 @@ enum rpc_outcome {
 enum rpc_kind {
 	RPC_MAY_BLOCK,
 	RPC_QUICK, /* it is first tried with `nowait` */
-	RPC_CHANGES_DATA, /* changes data or locks: its reply is cached */
-	RPC_CHANGES_NAMES, /* changes names or attributes: its reply also survives a restart */
+	RPC_CHANGES_DATA, /* changes data or locks: its reply is cached, and survives a restart */
+	RPC_CHANGES_NAMES, /* the same for names or attributes, whose reply is saved before the sync
+			    */
 };
 
 /*
@@ -32,6 +34,7 @@ struct rpc_plan {
 	uint32_t payload_size; /* how much data or list the result may carry */
 	bool brief; /* it may block, but is not expected to */
 	bool has_own_cache; /* its program recognises retries, so the cache is left out */
+	bool needs_live_state; /* its reply would be wrong after a restart that loses that */
 	uint64_t filesystem; /* 0, or the one that it works on, so that a hung one is isolated */
 	uint64_t order; /* 0, or a key: calls with the same key run in the order of their arrival */
 };
@@ -128,6 +131,7 @@ struct rpc_service {
 	const struct rpc_flavor *flavors[RPC_FLAVORS_MAX]; /* beside the built-in ones */
 	size_t flavor_count;
 	struct drc *drc;
+	struct store *store; /* NULL if no call is to be settled after a restart */
 	_Atomic bool cache_all; /* read-only calls are entered too, while they run */
 	uint32_t max_transfer;
 };

@@ -5,7 +5,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/wait.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 /* A call waits this long for a return, since "try later" costs a version 3 client 5 seconds. */
 #define RETURN_WAIT (200 * NS_PER_MS)
@@ -215,12 +215,13 @@ static void revoke_delegation(struct state *state, struct holding *holding)
 {
 	struct lease *lease = holding->lease;
 
-	lease->revoked++;
+	lease->revoked++; /* so that it is not stored again meanwhile */
 	state->revocations++;
 	records_revoke(lease);
 	log_limited("%s (%s) has not returned its delegation of %s in time, and has lost it",
 		    lease->name, address_show(&lease->identity.address).text, holding->file->path);
-	holding_dispose(holding, HOLDING_REVOKED);
+	holding_revoke(holding);
+	lease->revoked--;
 }
 
 void delegations_revoke_overdue(struct state *state)
@@ -260,15 +261,32 @@ static bool others_use_file(const struct held_file *file, const struct lease *le
 }
 
 /* The kernel's write delegations would be broken by our own reads, so only read ones are taken. */
-static bool ask_kernel(struct state *state, const struct open_request *request,
+static bool ask_kernel(struct state *state, struct fsal_file *file, unsigned access,
 		       struct fsal_open_file **opened)
 {
-	if (request->share.access & SHARE_WRITE || !descriptor_take(state))
+	if (access & SHARE_WRITE || !descriptor_take(state))
 		return false;
-	if (fsal_open_delegated(request->file, opened) == FSAL_OK)
+	if (fsal_open_delegated(file, opened) == FSAL_OK)
 		return true;
 	state->descriptors--;
 	return false;
+}
+
+void delegation_publish(struct holding *holding, struct lock_notice notice, uint64_t ctime)
+{
+	struct delegation *delegation = must_malloc(sizeof(*delegation) + notice.length);
+	struct state *state = holding->lease->state;
+
+	*delegation = (struct delegation){ .holding = holding,
+					   .ctime = ctime,
+					   .notice_length = notice.length };
+	memcpy(delegation->notice, notice.data, notice.length);
+	holding->delegation = delegation;
+	state->delegation_count++;
+	holding_publish(holding);
+	pthread_mutex_lock(&state->lock);
+	LIST_INSERT_HEAD(&state->delegations, delegation, neighbours);
+	pthread_mutex_unlock(&state->lock);
 }
 
 static struct holding *add(struct state *state, struct held_file *file,
@@ -280,29 +298,59 @@ static struct holding *add(struct state *state, struct held_file *file,
 
 	if (!holding)
 		return NULL;
-	if (state->config.leases.delegations != DELEGATE_ALWAYS &&
-	    !ask_kernel(state, request, &in_kernel)) {
+	if (!grace_files_note(state, file, GRACE_LOCKS | GRACE_SHARES) ||
+	    (state->config.leases.delegations != DELEGATE_ALWAYS &&
+	     !ask_kernel(state, request->file, request->share.access, &in_kernel))) {
 		holding_discard(holding);
 		return NULL;
 	}
-
-	struct delegation *delegation = must_malloc(sizeof(*delegation) + notice.length);
-
-	*delegation = (struct delegation){ .holding = holding,
-					   .in_kernel = in_kernel,
-					   .notice_length = notice.length };
-	memcpy(delegation->notice, notice.data, notice.length);
-	holding->delegation = delegation;
 	holding->access =
 		request->share.access & SHARE_WRITE ? SHARE_READ | SHARE_WRITE : SHARE_READ;
 	holding->seqid = 1;
+	holding->granted_to = request->call;
 	file_table_name(state, file, request->file, request->export_path);
-	state->delegation_count++;
-	holding_publish(holding);
-	pthread_mutex_lock(&state->lock);
-	LIST_INSERT_HEAD(&state->delegations, delegation, neighbours);
-	pthread_mutex_unlock(&state->lock);
+	delegation_publish(holding, notice, time_in_ns(request->file->attr.ctime));
+	holding->delegation->in_kernel = in_kernel;
+	holding_save(holding);
 	return holding;
+}
+
+/* The kernel is asked first, so that no local change falls between that and the look at the file.
+ */
+static bool is_intact(struct state *state, const struct holding *holding, struct fsal_file *found)
+{
+	enum delegation_policy policy = state->config.leases.delegations;
+	struct fsal_open_file *in_kernel = NULL;
+
+	if (!found || policy == DELEGATE_NEVER ||
+	    (policy != DELEGATE_ALWAYS && !ask_kernel(state, found, holding->access, &in_kernel)))
+		return false;
+	holding->delegation->in_kernel = in_kernel;
+	return fsal_refresh(found) == FSAL_OK &&
+	       time_in_ns(found->attr.ctime) == holding->delegation->ctime;
+}
+
+/* `found` is NULL if the file is gone. */
+void delegations_verify(struct state *state, struct held_file *file, struct fsal_file *found)
+{
+	const struct holding *holding;
+
+	LIST_FOREACH (holding, &file->delegations, in_file)
+		if (!is_intact(state, holding, found))
+			recall(state, holding->delegation, clock_now());
+}
+
+void delegation_withdraw(const struct open_request *request)
+{
+	struct state *state = request->owner->lease->state;
+	struct held_file *file = file_table_acquire(state, &request->inode);
+	struct holding *holding = LIST_FIRST(&file->delegations);
+
+	while (holding && holding->granted_to != request->call)
+		holding = LIST_NEXT(holding, in_file);
+	if (holding)
+		holding_dispose(holding);
+	file_table_release(state, file);
 }
 
 struct holding *delegation_grant(const struct open_request *request, struct lock_notice notice)
@@ -316,14 +364,14 @@ struct holding *delegation_grant(const struct open_request *request, struct lock
 
 	struct held_file *file = file_table_acquire(state, &request->inode);
 	struct holding *holding =
-		was_recalled_lately(state, file) ||
+		file->detached || was_recalled_lately(state, file) ||
 				others_use_file(file, lease, request->share.access)
 			? NULL
 			: add(state, file, request, notice);
 
 	/* A change that begins after this test sees the delegation. */
 	if (holding && (changes_are_running(state, &request->file->attr) || !lease->recorded)) {
-		holding_dispose(holding, HOLDING_ENDED);
+		holding_dispose(holding);
 		holding = NULL;
 	}
 	if (holding)

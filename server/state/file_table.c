@@ -88,6 +88,8 @@ void file_table_drop(struct state *state, struct held_file *file)
 		hash_remove_locked(shard, &file->entry);
 	hash_unlock(shard);
 	if (last) {
+		state->detached_files -= file->detached;
+		grace_files_release(state, file);
 		pthread_mutex_destroy(&file->lock);
 		free(file->path);
 		free(file);
@@ -110,23 +112,35 @@ void file_table_release(struct state *state, struct held_file *file)
 	file_table_drop(state, file);
 }
 
+char *file_table_path_by_number(const char *export_path, uint64_t number)
+{
+	return must_format("%s/(inode:%" PRIu64 ")", export_path, number);
+}
+
 /* A file that was opened by its handle alone may have no path. */
-void file_table_name(struct state *state, struct held_file *file, struct fsal_file *found,
-		     const char *export_path)
+char *file_table_path_of(struct fsal_file *found, const char *export_path)
 {
 	char path[FSAL_PATH_MAX];
 
-	if (file->path)
-		return;
+	return fsal_path(found, path) == FSAL_OK && strcmp(path, "/") != 0
+		       ? must_strdup(path)
+		       : file_table_path_by_number(export_path, found->attr.fileid);
+}
 
-	char *shown =
-		fsal_path(found, path) == FSAL_OK && strcmp(path, "/") != 0
-			? must_strdup(path)
-			: must_format("%s/(inode:%" PRIu64 ")", export_path, found->attr.fileid);
+void file_table_rename(struct state *state, struct held_file *file, char *path)
+{
 	struct hash_shard *shard = lock_shown(state, file);
 
-	file->path = shown;
+	free(file->path);
+	file->path = path;
 	hash_unlock(shard);
+}
+
+void file_table_name(struct state *state, struct held_file *file, struct fsal_file *found,
+		     const char *export_path)
+{
+	if (!file->path)
+		file_table_rename(state, file, file_table_path_of(found, export_path));
 }
 
 static bool take_if(struct held_file *file, bool wanted)

@@ -11,22 +11,61 @@
 #define RECLAIM_RETRY (70 * NS_PER_SECOND)
 #define STORE_RETRY NS_PER_SECOND
 
-void grace_begin(struct client_table *table)
+void grace_skip(struct client_table *table)
 {
-	unsigned seconds = table->config->grace_seconds;
+	for (struct client *client = table->first; client; client = client->next) {
+		client->may_reclaim = false;
+		client->ticket = 0;
+		client->idle_since = clock_now();
+	}
+}
 
-	if (!table->count)
-		return;
-	pthread_mutex_lock(&table->lock);
+static unsigned count_reclaimers(const struct client_table *table)
+{
+	unsigned count = 0;
+
+	for (const struct client *client = table->first; client; client = client->next)
+		count += client->may_reclaim;
+	return count;
+}
+
+/* A client ignores a notice with the number that it has had before. */
+static void take_next_nsm_number(struct client_table *table)
+{
 	table->nsm_number = hosts_file_next_nsm_number(table->nsm_number);
 	/* A failure is harmless here: the list is unchanged, and the number follows the clock. */
 	monitored_hosts_store(table, 0);
+}
+
+void grace_notify(struct client_table *table, const struct state_client_id *id)
+{
+	pthread_mutex_lock(&table->lock);
+
+	struct client *client = client_table_find(table, id);
+
+	if (client && !client->ticket) {
+		take_next_nsm_number(table);
+		client->ticket = clock_now();
+		table->notices_end = clock_now() + NOTICE_TIMEOUT;
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
+void grace_begin(struct client_table *table)
+{
+	unsigned seconds = table->config->grace_seconds;
+	unsigned count = count_reclaimers(table);
+
+	if (!count)
+		return;
+	pthread_mutex_lock(&table->lock);
+	take_next_nsm_number(table);
 	table->grace_end = clock_now() + seconds * NS_PER_SECOND;
 	table->notices_end = table->grace_end + NOTICE_TIMEOUT;
 	pthread_mutex_unlock(&table->lock);
 	log_info("locks were held before the restart: for %u s their %u %s may reclaim them, and "
 		 "new locks wait",
-		 seconds, table->count, table->count == 1 ? "client" : "clients");
+		 seconds, count, count == 1 ? "client" : "clients");
 }
 
 uint64_t grace_left(const struct client_table *table)

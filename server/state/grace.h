@@ -1,12 +1,16 @@
 /*
- * The grace period: after a restart, clients are told of it and take their locks back before anyone
- * gets a new one. Any thread may call anything here, without the table's mutex.
+ * The grace period: after a restart that has lost their locks, clients are told of it and take them
+ * back before anyone else can get them. Any thread may call anything here, without the table's
+ * mutex.
  */
 #pragma once
 
 #include "server/state/client_table.h"
 
-/* Does nothing if no client is recorded. */
+/* For a restart that restores the locks: nobody is told of it, and nobody may reclaim. */
+void grace_skip(struct client_table *table);
+
+/* Does nothing if no client may reclaim. */
 void grace_begin(struct client_table *table);
 
 /* In nanoseconds. Never blocks. It stays above 0 until the end is on stable storage. */
@@ -14,6 +18,12 @@ uint64_t grace_left(const struct client_table *table);
 
 /* With `prolong`, a yes keeps the grace period open until the client has had time to ask again. */
 bool grace_may_reclaim(struct client_table *table, const struct state_client_id *id, bool prolong);
+
+/*
+ * Tells one client of a restart, which is the only way to say that a lock is gone. It then reclaims
+ * them all, and is granted those that it still holds.
+ */
+void grace_notify(struct client_table *table, const struct state_client_id *id);
 
 void grace_notice_answered(struct client_table *table, uint64_t ticket);
 

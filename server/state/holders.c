@@ -1,10 +1,12 @@
 /* Lock holders, whose ranges mirror the kernel's locks. The caller holds the file's mutex. */
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/state/clients.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 enum lock_status holder_refuse_at_limit(struct state *state, const struct state_client_id *client,
 					const char *what, unsigned limit)
@@ -80,6 +82,8 @@ enum lock_status holder_get(struct state *state, struct held_file *file,
 
 	if (status != LOCK_GRANTED)
 		return status;
+	if (request->handle.length)
+		file_note_handle(file, request->handle);
 	if (request->boot)
 		(*holder)->boot = request->boot;
 	if (!request->monitored || (*holder)->monitored)
@@ -106,6 +110,25 @@ enum lock_status holder_status_of(enum fsal_error error)
 	}
 }
 
+uint64_t holder_descriptor_key(const struct holder *holder)
+{
+	const struct state_client_id *client = &holder->owner.client->id;
+	const struct fsal_inode *inode = &holder->file->inode;
+
+	return handover_key("locks %" PRIx64 " %" PRIx32 " %" PRIx64 " %" PRIx64 " %s %s %s",
+			    inode->filesystem, inode->subvolume, inode->number,
+			    holder->owner.name.digest[0], address_show(&client->address).text,
+			    address_show(&client->asked).text, client->name);
+}
+
+void holder_close(struct holder *holder)
+{
+	handover_forget(fsal_descriptor(holder->opened));
+	fsal_close(holder->opened);
+	holder->opened = NULL;
+	holder->strongest = FSAL_UNLOCKED;
+}
+
 /*
  * The file is opened for writing only once an exclusive lock needs that, because a program that is
  * open for writing cannot be run. The shared locks move to the new open file before the old closes.
@@ -122,9 +145,12 @@ enum lock_status holder_open(struct holder *holder, const struct lock_request *r
 
 	for (size_t i = 0; !error && i < holder->ranges.count; i++)
 		error = fsal_lock(opened, &holder->ranges.items[i]);
-	fsal_close(error ? opened : holder->opened);
-	if (error)
+	if (error) {
+		fsal_close(opened);
 		return holder_status_of(error);
+	}
+	handover_keep(fsal_descriptor(opened), holder_descriptor_key(holder), HANDOVER_LOCKS);
+	holder_close(holder);
 	holder->opened = opened;
 	holder->strongest = request->lock.type;
 	return LOCK_GRANTED;
@@ -150,7 +176,8 @@ static enum lock_status check_room(struct state *state, const struct holder *hol
 	return LOCK_GRANTED;
 }
 
-static void replace_ranges(struct state *state, struct holder *holder, struct ranges next)
+/* It takes the ranges over. It neither asks the kernel nor saves them. */
+void holder_set_ranges(struct state *state, struct holder *holder, struct ranges next)
 {
 	unsigned change = (unsigned)next.count - (unsigned)holder->ranges.count; /* it may wrap */
 
@@ -177,6 +204,7 @@ void holder_set_share(struct state *state, struct holder *holder, const struct l
 	holder->has_share = share != NULL;
 	holder->share = share ? *share : (struct lock_share){ 0 };
 	hash_unlock(shard);
+	holder_save(state, holder);
 }
 
 /* Takes, changes or gives up a range. Anything but LOCK_GRANTED leaves all as it was. */
@@ -186,13 +214,15 @@ enum lock_status holder_apply(struct state *state, struct holder *holder,
 	struct ranges next = ranges_with(&holder->ranges, lock);
 	enum lock_status status = check_room(state, holder, next.count);
 
-	if (status == LOCK_GRANTED)
+	/* Until a restored file is open again, its holders can only give ranges up. */
+	if (status == LOCK_GRANTED && holder->opened)
 		status = holder_status_of(fsal_lock(holder->opened, lock));
 	if (status != LOCK_GRANTED) {
 		free(next.items);
 		return status;
 	}
-	replace_ranges(state, holder, next);
+	holder_set_ranges(state, holder, next);
+	holder_save(state, holder);
 	return LOCK_GRANTED;
 }
 
@@ -215,8 +245,9 @@ void holder_free(struct state *state, struct holder *holder)
 	LIST_REMOVE(holder, neighbours);
 	hash_unlock(shard);
 	state->deniers -= holder->share.deny != 0;
-	fsal_close(holder->opened);
-	replace_ranges(state, holder, (struct ranges){ 0 });
+	store_drop(state->config.store, &holder->record);
+	holder_close(holder);
+	holder_set_ranges(state, holder, (struct ranges){ 0 });
 	uncount(state, holder->owner.client, holder->monitored);
 	owner_release(holder->leased);
 	free(holder);

@@ -4,7 +4,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 static enum resource resource_of(enum holding_kind kind)
 {
@@ -113,6 +113,7 @@ static void give_key(struct holding *holding)
 	}
 }
 
+/* One that is being restored has its key already. */
 void holding_publish(struct holding *holding)
 {
 	struct lease *lease = holding->lease;
@@ -120,7 +121,10 @@ void holding_publish(struct holding *holding)
 
 	if (holding->kind != HOLDING_LOCKS)
 		records_add_holding(lease);
-	give_key(holding);
+	if (holding->by_key.key)
+		hash_add(&lease->state->holdings, &holding->by_key, holding->by_key.key);
+	else
+		give_key(holding);
 	if (holding->owner)
 		hash_add(&lease->state->holdings_by_owner, &holding->by_owner,
 			 key_for(holding->owner, file));
@@ -178,6 +182,7 @@ static void unpublish(struct holding *holding)
 	struct lease *lease = holding->lease;
 
 	holding->status = HOLDING_ENDED;
+	store_drop(lease->state->config.store, &holding->record);
 	hash_remove(&lease->state->holdings, &holding->by_key);
 	if (holding->owner)
 		hash_remove(&lease->state->holdings_by_owner, &holding->by_owner);
@@ -235,20 +240,36 @@ static void take_back(struct holding *holding)
 	records_remove_holding(holding->lease);
 }
 
-/* `status` is HOLDING_ENDED, or for a delegation HOLDING_REVOKED, which keeps the stateid. */
-void holding_dispose(struct holding *holding, enum holding_status status)
+static void free_held(struct holding *holding)
 {
-	if (holding->status == HOLDING_REVOKED)
-		holding->lease->revoked--;
-	else if (holding->kind == HOLDING_OPEN)
+	if (holding->kind == HOLDING_OPEN)
 		close_open(holding);
 	else if (holding->kind == HOLDING_LOCKS)
 		free_locks(holding);
 	else
 		take_back(holding);
-	holding->status = status;
-	if (status == HOLDING_ENDED)
-		unpublish(holding);
+}
+
+/* Takes a delegation or locks away. Their stateid stays, so that the client learns of that. */
+void holding_revoke(struct holding *holding)
+{
+	holding->lease->revoked++;
+	holding->lease->revoked_locks += holding->kind == HOLDING_LOCKS;
+	holding->revoked_at = clock_now();
+	holding->status = HOLDING_REVOKED;
+	holding_save(holding);
+	free_held(holding);
+}
+
+void holding_dispose(struct holding *holding)
+{
+	if (holding->status == HOLDING_REVOKED) {
+		holding->lease->revoked_locks -= holding->kind == HOLDING_LOCKS;
+		holding->lease->revoked--;
+	} else {
+		free_held(holding);
+	}
+	unpublish(holding);
 }
 
 bool holding_end(struct holding *holding)
@@ -261,7 +282,7 @@ bool holding_end(struct holding *holding)
 	bool existed = holding->status != HOLDING_ENDED;
 
 	if (existed)
-		holding_dispose(holding, HOLDING_ENDED);
+		holding_dispose(holding);
 	file_table_release(state, file);
 	return existed;
 }
@@ -271,7 +292,7 @@ static void dispose_all_of(struct holding *first, const struct lease *lease)
 	for (struct holding *holding = first, *next; holding; holding = next) {
 		next = LIST_NEXT(holding, in_file);
 		if (holding->lease == lease)
-			holding_dispose(holding, HOLDING_ENDED);
+			holding_dispose(holding);
 	}
 }
 

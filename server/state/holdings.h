@@ -22,15 +22,19 @@ enum holding_kind {
 /* The owner of opens, or of locks. In version 4.0 it outlasts its holdings for a lease's time. */
 struct lease_owner {
 	/* For the protocol, which numbers each owner's calls in version 4.0. */
-	pthread_mutex_t turn; /* guards the next four */
+	pthread_mutex_t turn; /* guards the next seven */
 	uint32_t seqid;
 	bool has_seqid;
 	void *last_reply; /* freed with the owner */
+	uint32_t last_reply_length;
+	uint64_t closing; /* the key of the last stateid that it has begun to close, or 0 */
+	struct store_ref record;
 	uint64_t unconfirmed_open; /* the key of its stateid, or 0 */
 	_Atomic bool confirmed;
 
 	struct lease *lease;
 	struct lock_owner name;
+	enum holding_kind kind;
 
 	/* These are private to state/, and guarded by the lease's mutex. */
 	struct hash_entry by_name;
@@ -59,6 +63,9 @@ struct lease_owner *owner_find(struct lease *lease, struct owner_name name);
 /* Finds the owner that closed this stateid last, for a CLOSE that is sent again in version 4.0. */
 struct lease_owner *owner_find_by_close(struct state *state, uint64_t key);
 
+/* Saves the protocol's part for a restart. It needs `turn`, and may block (save.c). */
+void owner_save(struct lease_owner *owner);
+
 void owner_hold(struct lease_owner *owner);
 
 /* Accepts NULL. */
@@ -70,7 +77,8 @@ void owner_release(struct lease_owner *owner);
 
 enum holding_status {
 	HOLDING_IN_FORCE,
-	HOLDING_REVOKED, /* a delegation that was not returned in time */
+	HOLDING_REVOKED, /* a delegation that was not returned in time, or locks lost at a restart
+			  */
 	HOLDING_ENDED,
 };
 
@@ -93,6 +101,9 @@ struct holding {
 	LIST_ENTRY(holding) in_file; /* for locks, in the list of their open */
 	LIST_HEAD(, holding) locks;
 	_Atomic unsigned references;
+	struct store_ref record;
+	_Atomic uint64_t revoked_at;
+	uint64_t granted_to; /* the last call that was given an open or a delegation */
 	uint16_t shares; /* a bit for each pair of access and deny that has been opened */
 	uint8_t deny;
 };
@@ -126,6 +137,8 @@ struct open_request {
 	bool is_new; /* the file has just been made, so "try later" would have it made twice */
 	struct fsal_inode inode;
 	struct fsal_file *file;
+	struct state_handle handle;
+	uint64_t call; /* 0, or a number: if that call is settled, it gets the same open again */
 	const char *export_path; /* for messages */
 
 	/* Optional. Runs once nothing else can keep the open from being granted. */
@@ -141,6 +154,9 @@ enum fsal_error open_grant(const struct open_request *request, struct stateid *s
 
 /* Gives the stateid of the owner's open, if it has been opened with just that share. */
 bool open_is_held(const struct open_request *request, struct stateid *stateid);
+
+/* Moves the stateid on, as version 4.0 does when the client confirms its first open. */
+void open_confirm(struct holding *open);
 
 /* False unless the share is made up of ones that were opened. */
 bool open_downgrade(struct holding *open, struct lock_share share);
@@ -168,6 +184,13 @@ struct pin *pin_find(struct state *state, const struct fsal_inode *inode);
 
 /* Accepts NULL. */
 void pin_release(struct pin *pin);
+
+/*
+ * A file without a name cannot be opened again after a crash, so its pin has to be in systemd's
+ * store. While the first is true, call the second before a file loses a name.
+ */
+bool pins_need_notice(const struct state *state);
+void pin_note_unnaming(struct state *state, const struct fsal_inode *inode);
 
 /*
  * Locks under an open (lease_locks.c). These fill in the request's client and owner.
@@ -200,6 +223,10 @@ bool delegations_are_possible(const struct state *state, const struct fsal_volum
  * notice is for the recall. Returns NULL or a holding to release.
  */
 struct holding *delegation_grant(const struct open_request *request, struct lock_notice notice);
+
+/* Takes back one that the request's call was given before a restart, and never told its client of.
+ */
+void delegation_withdraw(const struct open_request *request);
 
 /*
  * Recalls the delegations that are in the way of this access, and waits a moment for them. It gives

@@ -73,10 +73,15 @@ uint32_t hosts_file_next_nsm_number(uint32_t last)
 	return by_clock > last + 2 ? by_clock : (last + 2) & INT32_MAX;
 }
 
+bool hosts_file_exists(const struct state_config *config)
+{
+	return state_dir_has(config->state_dir, HOSTS_FILE);
+}
+
 bool hosts_file_read(const struct state_config *config, struct hosts_file *file)
 {
 	*file = (struct hosts_file){ .nsm_number = hosts_file_next_nsm_number(1) };
-	if (!state_dir_has(config->state_dir, HOSTS_FILE))
+	if (!hosts_file_exists(config))
 		return true;
 
 	char *body = state_file_read_advising(

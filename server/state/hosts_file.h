@@ -15,6 +15,8 @@ struct hosts_file {
  */
 bool hosts_file_read(const struct state_config *config, struct hosts_file *file);
 
+bool hosts_file_exists(const struct state_config *config);
+
 /* Returns a new, odd NSM state number, even if numbers after `last` were used but not stored. */
 uint32_t hosts_file_next_nsm_number(uint32_t last);
 

@@ -2,19 +2,21 @@
  * What the files of state/ share.
  *
  * Mutexes, outermost first: one file's, a lease's `record_lock`, the client table's or the
- * records', the state's own, one lease's, and a shard of a hash table. The first three may be held
- * while a disk is busy, so a slow disk delays only calls for its own files. The rest are held only
- * briefly.
+ * records' or that of the grace files, the state's own, one lease's, and a shard of a hash table.
+ * The first three may be held while a disk is busy, so a slow disk delays only calls for its own
+ * files. The rest are held only briefly.
  *
  * A field marked "shown" is written under both the file's mutex and that of its shard, and may be
  * read under either. That lets locks_each() run while a disk hangs.
  */
 #pragma once
 
+#include <string.h>
 #include <sys/queue.h>
 
 #include "server/state/change_table.h"
 #include "server/state/client_table.h"
+#include "server/state/grace_files.h"
 #include "server/state/lease_table.h"
 #include "server/state/ranges.h"
 
@@ -43,6 +45,7 @@ struct holder {
 	unsigned waiters;
 	bool has_share; /* shown */
 	struct lock_share share; /* shown */
+	struct store_ref record;
 };
 
 /*
@@ -56,6 +59,7 @@ struct waiter {
 	struct fsal_lock lock;
 	void *notice;
 	size_t notice_length;
+	struct store_ref record;
 
 	/* These are used once the lock has been granted. */
 	_Atomic bool granted;
@@ -82,6 +86,11 @@ struct held_file {
 
 	pthread_mutex_t lock; /* guards all below, with the holders and waiters */
 	bool in_use;
+	_Atomic bool detached; /* it is restored, but has no descriptors yet; may be read without */
+	uint8_t handle_length;
+	uint8_t handle[STATE_HANDLE_MAX];
+	struct grace_file
+		*in_grace_files; /* NULL unless it has had a lock or a share reservation */
 	char *path; /* shown */
 	LIST_HEAD(, holder) holders; /* shown */
 	LIST_HEAD(, holder) lockers; /* those that have a range, unlike most that wait */
@@ -97,7 +106,8 @@ struct delegation {
 	LIST_ENTRY(delegation) neighbours; /* these two are guarded by the state's mutex */
 	bool being_revoked;
 	struct holding *holding;
-	struct fsal_open_file *in_kernel; /* NULL if the kernel does not know of it */
+	struct fsal_open_file *_Atomic in_kernel; /* NULL if the kernel does not know of it */
+	uint64_t ctime; /* of the file, when it was given */
 	_Atomic uint64_t deadline; /* for its return; 0 until it is recalled */
 	_Atomic uint64_t next_recall; /* UINT64_MAX once the client has acknowledged one */
 	size_t notice_length;
@@ -109,6 +119,13 @@ struct state {
 	struct client_table clients;
 	struct lease_table leases;
 	struct change_table change_values;
+	struct grace_files grace_files;
+	struct store_ref run_record;
+	uint64_t restored_at;
+	_Atomic unsigned detached_files;
+	bool is_reattaching;
+	bool skips_lock_grace; /* these two: what the last daemon knew has all been restored */
+	bool skips_lease_grace;
 	struct hash_table files;
 	struct hash_table holdings; /* by the keys of their stateids */
 	struct hash_table holdings_by_owner; /* and file */
@@ -177,9 +194,21 @@ static inline struct hash_shard *lock_shown(struct state *state, const struct he
 	return hash_lock(&state->files, file->entry.key);
 }
 
+static inline void file_note_handle(struct held_file *file, struct state_handle handle)
+{
+	file->handle_length = (uint8_t)handle.length;
+	if (handle.length)
+		memcpy(file->handle, handle.bytes, handle.length);
+}
+
 /* Notes the file's path for the listing, unless it has one. */
 void file_table_name(struct state *state, struct held_file *file, struct fsal_file *found,
 		     const char *export_path);
+
+/* Gives the file this path, which it takes over, in place of any that it has. */
+void file_table_rename(struct state *state, struct held_file *file, char *path);
+char *file_table_path_of(struct fsal_file *found, const char *export_path);
+char *file_table_path_by_number(const char *export_path, uint64_t number);
 
 typedef void file_visitor(struct state *state, struct held_file *file, void *context);
 
@@ -200,6 +229,9 @@ enum lock_status holder_get(struct state *state, struct held_file *file,
 enum lock_status holder_open(struct holder *holder, const struct lock_request *request);
 enum lock_status holder_apply(struct state *state, struct holder *holder,
 			      const struct fsal_lock *lock);
+void holder_set_ranges(struct state *state, struct holder *holder, struct ranges next);
+uint64_t holder_descriptor_key(const struct holder *holder);
+void holder_close(struct holder *holder);
 void holder_set_share(struct state *state, struct holder *holder, const struct lock_share *share);
 const struct holder *holder_blocking(const struct held_file *file, const struct holder *asker,
 				     const struct fsal_lock *lock);
@@ -211,6 +243,7 @@ struct waiter *waiter_find(const struct held_file *file, const struct holder *ho
 			   const struct fsal_lock *lock);
 enum lock_status waiter_add(struct state *state, struct held_file *file, struct holder *holder,
 			    const struct fsal_lock *lock, const struct lock_notice *notice);
+void waiter_resume_grant(struct state *state, struct waiter *waiter, unsigned calls);
 void waiter_withdraw(struct state *state, struct waiter *waiter);
 void waiters_drop_with_holder(struct state *state, struct held_file *file, struct holder *holder);
 void waiters_drop_superseded(struct state *state, struct held_file *file,
@@ -225,6 +258,7 @@ bool changes_are_running(const struct state *state, const struct fsal_attr *attr
 enum fsal_error pin_adjust(struct state *state, struct held_file *file, struct fsal_file *found,
 			   bool needed, bool writable);
 bool descriptor_take(struct state *state);
+void pin_adopt(struct state *state, struct held_file *file, const struct state_place *place);
 
 /* holdings.c. The caller holds the file's mutex. */
 struct holding *holding_of_owner(const struct lease_owner *owner, const struct held_file *file);
@@ -234,7 +268,8 @@ void holding_publish(struct holding *holding);
 void holding_discard(struct holding *holding);
 void holding_set_share(struct holding *open, struct lock_share share);
 struct holder *holding_holder(const struct holding *locks);
-void holding_dispose(struct holding *holding, enum holding_status status);
+void holding_revoke(struct holding *holding);
+void holding_dispose(struct holding *holding);
 
 /* Ends what the lease holds in the file, if it has lapsed or ended. False if it may keep that. */
 bool holdings_evict(struct held_file *file, struct lease *lease);
@@ -248,6 +283,10 @@ bool delegations_recall(struct state *state, struct held_file *file, const struc
 /* Sends the recalls that are due, and returns whether any delegation is overdue. */
 bool delegations_tick(struct state *state);
 void delegations_revoke_overdue(struct state *state);
+
+/* These two need the file's mutex. The second recalls those that may have missed a change. */
+void delegation_publish(struct holding *holding, struct lock_notice notice, uint64_t ctime);
+void delegations_verify(struct state *state, struct held_file *file, struct fsal_file *found);
 
 /* opens.c. Whether another's open or share reservation is in the way. Needs the file's mutex. */
 bool shares_conflict(struct held_file *file, const struct holder *asker,
@@ -265,3 +304,13 @@ enum lock_status locks_find_conflict(const struct held_file *file,
 /* reaper.c */
 void reaper_tick(struct state *state);
 void reaper_free_lease(struct lease *lease);
+
+/* reattach.c. Opens and locks the restored files again, as far as their disks answer in time. */
+void reattach_files(struct state *state);
+
+/* Tells the request's owner that its locks on the file are gone. Needs the file's mutex. */
+void reattach_report_loss(struct state *state, struct held_file *file,
+			  const struct lock_request *request, const char *why);
+
+/* restore.c. It is part of state_new(). */
+void restore_run(struct state *state);

@@ -2,7 +2,7 @@
 #include <sodium.h>
 
 #include "server/base/log.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 static bool is_record_of(const struct lease_record *record, const uint64_t digest[2])
 {
@@ -76,6 +76,26 @@ static struct lease_record *record_for(const struct lease *lease)
 	return found;
 }
 
+/* A restart within a grace period prolongs that only for those who had not finished. */
+void lease_grace_inherit(struct lease *lease)
+{
+	struct lease_record *record = lease->confirmed ? record_for(lease) : NULL;
+
+	if (!record || !address_same_host(&record->address, &lease->identity.address))
+		return;
+	record->has_finished |= !lease->may_reclaim;
+	if (!lease->may_reclaim)
+		records_inherit(lease);
+}
+
+void lease_grace_skip(struct state *state)
+{
+	struct lease_records *records = &state->leases.records;
+
+	records->is_outdated |= records->earlier.count > 0;
+	records->earlier.count = 0;
+}
+
 void lease_confirm(struct lease *lease)
 {
 	struct lease_records *records = &lease->state->leases.records;
@@ -85,6 +105,8 @@ void lease_confirm(struct lease *lease)
 	pthread_mutex_unlock(&records->earlier_lock);
 	lease_renew(lease);
 	lease->confirmed = true;
+	lease_set_word(lease, LEASE_RECLAIMING, lease->may_reclaim);
+	lease_set_word(lease, LEASE_CONFIRMED, true);
 }
 
 enum lease_phase lease_phase(const struct lease *lease)
@@ -131,6 +153,7 @@ void lease_complete_reclaim(struct lease *lease)
 {
 	if (!atomic_exchange(&lease->may_reclaim, false))
 		return;
+	lease_set_word(lease, LEASE_RECLAIMING, false);
 	records_store(lease);
 	if (note_finished(&lease->state->leases.records, lease))
 		end_grace(lease->state);

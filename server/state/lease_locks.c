@@ -1,5 +1,5 @@
 /* A lease's byte-range locks. They have the same holders as those of the lock manager. */
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 /* All leases at an address share one nameless client, which is never monitored. */
 static void identify(struct lock_request *request, const struct lease *lease,
@@ -32,11 +32,22 @@ static enum lock_status take(struct holding *locks, const struct lock_request *r
 	return LOCK_DENIED;
 }
 
+/* An owner that asks for a new stateid has learned that it has lost its former locks. */
+static struct holding *locks_in_force(const struct lease_owner *owner, const struct held_file *file)
+{
+	struct holding *locks = holding_of_owner(owner, file);
+
+	if (!locks || locks->status == HOLDING_IN_FORCE)
+		return locks;
+	holding_dispose(locks);
+	return NULL;
+}
+
 static enum lock_status lock_in_file(struct holding *open, const struct lock_request *request,
 				     const struct lock_notice *notice,
 				     struct lock_conflict *conflict, struct stateid *stateid)
 {
-	struct holding *existing = holding_of_owner(request->leased, open->file);
+	struct holding *existing = locks_in_force(request->leased, open->file);
 	struct holding *locks =
 		existing ? existing
 			 : holding_new(open->lease, open->file, HOLDING_LOCKS, request->leased);
@@ -57,6 +68,7 @@ static enum lock_status lock_in_file(struct holding *open, const struct lock_req
 		locks->open = open;
 		holding_publish(locks);
 	}
+	holding_save(locks);
 	*stateid = holding_stateid(locks);
 	return LOCK_GRANTED;
 }
@@ -68,7 +80,7 @@ enum lock_status lease_lock(struct holding *open, struct lease_owner *owner,
 	struct lease *lease = open->lease;
 	struct state *state = lease->state;
 
-	if (!request->reclaim && state_in_grace(state))
+	if (!request->reclaim && state_lock_must_wait(state, &request->inode))
 		return LOCK_IN_GRACE;
 
 	/* A lock that could not be reclaimed after a restart would be lost without notice. */
@@ -99,8 +111,10 @@ enum lock_status lease_unlock(struct holding *locks, const struct fsal_lock *ran
 		status = holder ? locks_set(state, locks->file, holder, &unlock) : LOCK_GRANTED;
 		holder_free_if_idle(state, holder);
 	}
-	if (status == LOCK_GRANTED)
+	if (status == LOCK_GRANTED) {
 		holding_advance(locks);
+		holding_save(locks);
+	}
 	file_table_release(state, locks->file);
 	return status;
 }
@@ -114,8 +128,8 @@ bool lease_free_locks(struct holding *locks)
 	const struct holder *holder = holding_holder(locks);
 	bool locked = holder && holder->ranges.count;
 
-	if (!locked && locks->status == HOLDING_IN_FORCE)
-		holding_dispose(locks, HOLDING_ENDED);
+	if (!locked && locks->status != HOLDING_ENDED)
+		holding_dispose(locks);
 	file_table_release(state, locks->file);
 	return !locked;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "server/base/memory.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 enum {
 	ROUNDS = 4
@@ -58,12 +58,14 @@ bool lease_renew(struct lease *lease)
 
 	if (now > lease->renewed + NS_PER_MS)
 		lease->renewed = now;
+	if (lease->saved_as_lapsed && atomic_exchange(&lease->saved_as_lapsed, false))
+		lease_set_word(lease, LEASE_LAPSED, false);
 	return !lease->ended;
 }
 
 bool lease_has_lapsed(const struct lease *lease)
 {
-	return lease->ended || clock_now() > lease->renewed + lease_period(lease->state);
+	return lease->ended || clock_now() > lease->renewed + lease->seconds * NS_PER_SECOND;
 }
 
 bool lease_has_ended(const struct lease *lease)
@@ -71,9 +73,14 @@ bool lease_has_ended(const struct lease *lease)
 	return lease->ended || (!lease->confirmed && lease_has_lapsed(lease));
 }
 
-bool lease_has_revoked(const struct lease *lease)
+bool lease_has_revoked_delegations(const struct lease *lease)
 {
-	return lease->revoked > 0;
+	return lease->revoked > lease->revoked_locks;
+}
+
+bool lease_has_revoked_locks(const struct lease *lease)
+{
+	return lease->revoked_locks > 0;
 }
 
 void state_wake(struct state *state)
@@ -84,11 +91,18 @@ void state_wake(struct state *state)
 	pthread_mutex_unlock(&state->lock);
 }
 
+void lease_mark_ended(struct lease *lease)
+{
+	lease_set_word(lease, LEASE_ENDED, true);
+	lease->ended = true;
+}
+
 /* This takes no lock, so that a protocol may call it under its own. The thread also polls. */
 void lease_end(struct lease *lease)
 {
-	if (atomic_exchange(&lease->ended, true))
+	if (lease->ended)
 		return;
+	lease_mark_ended(lease);
 	lease->state->has_work = true;
 	pthread_cond_signal(&lease->state->wake_thread);
 }
@@ -114,6 +128,7 @@ void lease_release(struct lease *lease)
 {
 	if (--lease->references)
 		return;
+	store_drop(lease->state->config.store, &lease->record);
 	release_address(&lease->state->leases, lease->at);
 	pthread_mutex_destroy(&lease->record_lock);
 	pthread_mutex_destroy(&lease->lock);
@@ -165,6 +180,27 @@ struct lease **leases_gather(struct state *state,
 {
 	return (struct lease **)hash_gather(&state->leases.by_number, take_if_wanted,
 					    &(struct choice){ wanted, context });
+}
+
+static bool has_just_lapsed(const struct lease *lease, const void *unused)
+{
+	(void)unused;
+	return !lease->saved_as_lapsed && lease_has_lapsed(lease);
+}
+
+/* Otherwise each restart would give a dead client's locks another lease. It may renew meanwhile. */
+void leases_save_lapses(struct state *state)
+{
+	struct lease **leases = leases_gather(state, has_just_lapsed, NULL);
+
+	for (struct lease **each = leases; *each; each++) {
+		lease_set_word(*each, LEASE_LAPSED, true);
+		(*each)->saved_as_lapsed = true;
+		if (!lease_has_lapsed(*each))
+			lease_renew(*each);
+		lease_release(*each);
+	}
+	free(leases);
 }
 
 bool leases_in_grace(const struct state *state)

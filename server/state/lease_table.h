@@ -19,13 +19,17 @@ struct lease {
 	struct lease_address *at;
 	struct lease_identity identity;
 	uint32_t serial; /* counts from 1 */
+	uint32_t seconds; /* a restored client has not been told of a shorter lease */
+	struct store_ref record;
 	_Atomic unsigned references;
 	_Atomic uint64_t renewed;
 	_Atomic bool confirmed;
 	_Atomic bool ended;
 	_Atomic bool being_freed;
 	_Atomic bool may_reclaim;
-	_Atomic unsigned revoked;
+	_Atomic bool saved_as_lapsed;
+	_Atomic unsigned revoked; /* stateids, of delegations and of locks */
+	_Atomic unsigned revoked_locks;
 	_Atomic unsigned used[RESOURCES];
 
 	/* Written under `record_lock`. */
@@ -81,7 +85,8 @@ struct lease_table {
 /* lease_table.c */
 uint32_t lease_number_for(const struct lease_table *table, uint32_t serial);
 void lease_hold(struct lease *lease);
-struct lease *lease_find(struct state *state, uint32_t number);
+void lease_mark_ended(struct lease *lease);
+void leases_save_lapses(struct state *state);
 uint64_t lease_period(const struct state *state);
 
 /* Returns the leases that `wanted` chooses, in a NULL-terminated array. Release each, and free it.
@@ -92,6 +97,10 @@ struct lease **leases_gather(struct state *state,
 
 /* limits.c */
 void limits_describe(const struct state *state, struct resource_stats stats[RESOURCES]);
+
+/* As lease_new(). `serial` is that of a lease which is being restored, or 0 for a new one. */
+struct lease *lease_add(struct state *state, const struct lease_identity *identity,
+			uint32_t serial);
 
 /* owners.c */
 void owner_note_close(struct lease_owner *owner, uint64_t key);
@@ -108,6 +117,9 @@ void records_remove_holding(struct lease *lease);
 /* Stores the lease, if it holds anything and is entitled to reclaim that. Returns whether it is. */
 bool records_store(struct lease *lease);
 
+/* Counts a restored lease as stored, as the last daemon has left it in the list. */
+void records_inherit(struct lease *lease);
+
 /* Makes sure that the lease cannot reclaim after a restart. False if that cannot be stored. */
 bool records_revoke(struct lease *lease);
 
@@ -119,5 +131,7 @@ bool records_drop_earlier(struct state *state);
 
 /* lease_grace.c */
 bool lease_grace_load(struct state *state);
+void lease_grace_inherit(struct lease *lease);
+void lease_grace_skip(struct state *state);
 void lease_grace_begin(struct state *state);
 void lease_grace_tick(struct state *state);

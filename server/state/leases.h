@@ -22,6 +22,9 @@ struct lease *lease_new(struct state *state, const struct lease_identity *identi
 void lease_confirm(struct lease *lease);
 void lease_release(struct lease *lease);
 
+/* Gives NULL or a lease to release. */
+struct lease *lease_find(struct state *state, uint32_t number);
+
 /* A number is never 0, cannot be guessed, and is not used again until a restart. */
 uint32_t lease_number(const struct lease *lease);
 const struct lease_identity *lease_identity(const struct lease *lease);
@@ -36,8 +39,9 @@ bool lease_has_ended(const struct lease *lease);
 /* Whether a lease with this number has existed and has ended. */
 bool lease_number_has_ended(struct state *state, uint32_t number);
 
-/* Whether a delegation was taken from it, and it has not freed that stateid yet. */
-bool lease_has_revoked(const struct lease *lease);
+/* Whether one of these was taken from it, and it has not freed that stateid yet. */
+bool lease_has_revoked_delegations(const struct lease *lease);
+bool lease_has_revoked_locks(const struct lease *lease);
 
 /*
  * Reclaiming (lease_grace.c)

@@ -5,7 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 enum {
 	SHARE_OF_REST = 16, /* lease_take_some() takes at most this fraction of what is left */
@@ -163,7 +163,7 @@ static struct lease_address *hold_address(struct lease_table *table, const struc
 	return at;
 }
 
-struct lease *lease_new(struct state *state, const struct lease_identity *identity)
+struct lease *lease_add(struct state *state, const struct lease_identity *identity, uint32_t serial)
 {
 	struct lease *lease = must_malloc(sizeof(*lease));
 
@@ -171,6 +171,8 @@ struct lease *lease_new(struct state *state, const struct lease_identity *identi
 		.state = state,
 		.at = hold_address(&state->leases, &identity->address),
 		.identity = *identity,
+		.serial = serial,
+		.seconds = state->config.leases.seconds,
 		.references = 1,
 		.renewed = clock_now(),
 		.record_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -184,8 +186,16 @@ struct lease *lease_new(struct state *state, const struct lease_identity *identi
 		return NULL;
 	}
 	lease_hold(lease);
-	lease->serial = ++state->leases.last_serial;
+	if (!serial) {
+		lease->serial = ++state->leases.last_serial;
+		lease_save(lease);
+	}
 	hash_add(&state->leases.by_number, &lease->entry,
 		 lease_number_for(&state->leases, lease->serial));
 	return lease;
+}
+
+struct lease *lease_new(struct state *state, const struct lease_identity *identity)
+{
+	return lease_add(state, identity, 0);
 }

@@ -44,6 +44,7 @@ struct lock_request {
 	bool monitored; /* the client is to be told of a restart */
 	bool reclaim;
 	struct fsal_inode inode;
+	struct state_handle handle;
 	const char *export_path; /* for messages */
 	struct fsal_file *file; /* NULL for an unlock, cancel or unshare, as the file may be gone */
 	struct fsal_lock lock;

@@ -1,5 +1,5 @@
 /* Opens, and the share reservations of all protocols. */
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 enum {
 	SHARE_BOTH = SHARE_READ | SHARE_WRITE,
@@ -99,9 +99,11 @@ static enum fsal_error prepare(struct state *state, struct held_file *file,
 		error = request->before_grant(request->context);
 	if (error)
 		pin_adjust(state, file, NULL, !LIST_EMPTY(&file->opens), file->writers > 0);
-	else if (request->share.deny)
-		file_table_name(state, file, request->file, request->export_path);
-	return error;
+	if (error || !request->share.deny)
+		return error;
+	file_table_name(state, file, request->file, request->export_path);
+	grace_files_note(state, file, GRACE_SHARES);
+	return FSAL_OK;
 }
 
 static enum fsal_error grant(struct state *state, struct held_file *file,
@@ -125,10 +127,25 @@ static enum fsal_error grant(struct state *state, struct held_file *file,
 	holding_set_share(open, (struct lock_share){ open->access | request->share.access,
 						     open->deny | request->share.deny });
 	holding_advance(open);
+	open->granted_to = request->call;
+	file_note_handle(file, request->handle);
 	if (!existing)
 		holding_publish(open);
+	holding_save(open);
 	*stateid = holding_stateid(open);
 	return FSAL_OK;
+}
+
+/* The call is being settled, and had got its open before the daemon was killed. */
+static bool was_granted(const struct held_file *file, const struct open_request *request,
+			struct stateid *stateid)
+{
+	const struct holding *open = request->call ? holding_of_owner(request->owner, file) : NULL;
+
+	if (!open || open->granted_to != request->call)
+		return false;
+	*stateid = holding_stateid(open);
+	return true;
 }
 
 enum fsal_error open_grant(const struct open_request *request, struct stateid *stateid)
@@ -147,7 +164,9 @@ enum fsal_error open_grant(const struct open_request *request, struct stateid *s
 
 	struct held_file *file = file_table_acquire(state, &request->inode);
 
-	if (conflicts(file, &request->share, NULL, NULL))
+	if (was_granted(file, request, stateid))
+		error = FSAL_OK;
+	else if (conflicts(file, &request->share, NULL, NULL))
 		error = FSAL_EXIST;
 	else if (!delegations_recall(state, file, lease, access))
 		error = FSAL_TRY_LATER;
@@ -167,10 +186,20 @@ bool open_is_held(const struct open_request *request, struct stateid *stateid)
 	if (held) {
 		open->shares |= bit_for(request->share);
 		holding_advance(open);
+		holding_save(open);
 		*stateid = holding_stateid(open);
 	}
 	file_table_release(state, file);
 	return held;
+}
+
+void open_confirm(struct holding *open)
+{
+	file_table_acquire_held(open->lease->state, open->file);
+	holding_advance(open);
+	if (open->status == HOLDING_IN_FORCE)
+		holding_save(open);
+	file_table_release(open->lease->state, open->file);
 }
 
 /* Returns the shares that were opened and lie within `share`, or 0 unless they add up to it. */
@@ -205,6 +234,7 @@ bool open_downgrade(struct holding *open, struct lock_share share)
 		open->shares = within;
 		holding_set_share(open, share);
 		holding_advance(open);
+		holding_save(open);
 		pin_adjust(state, file, NULL, true, file->writers > 0);
 	}
 	file_table_release(state, file);

@@ -27,6 +27,7 @@ static void free_owner(struct lease_owner *owner)
 	hash_remove(&table->owners, &owner->by_name);
 	if (owner->by_last_close.key)
 		hash_remove(&table->owners_by_close, &owner->by_last_close);
+	store_drop(lease->state->config.store, &owner->record);
 	lease_give(lease, RESOURCE_OWNERS, 1);
 	pthread_mutex_destroy(&owner->turn);
 	free(owner->last_reply);
@@ -86,6 +87,7 @@ static struct lease_owner *add(struct lease *lease, struct owner_name name,
 		.confirmed = lease->identity.minor_version || name.kind != HOLDING_OPEN,
 		.lease = lease,
 		.name = *digest,
+		.kind = name.kind,
 		.users = 1,
 		.length = name.length,
 	};

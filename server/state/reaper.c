@@ -10,7 +10,7 @@
 static bool is_revoked_long_ago(const struct holding *holding)
 {
 	return holding->status == HOLDING_REVOKED &&
-	       clock_now() > holding->delegation->deadline + lease_period(holding->lease->state);
+	       clock_now() > holding->revoked_at + lease_period(holding->lease->state);
 }
 
 static void end_holdings(struct lease *lease, bool only_revoked)
@@ -38,7 +38,7 @@ void reaper_free_lease(struct lease *lease)
 
 	if (atomic_exchange(&lease->being_freed, true))
 		return;
-	lease->ended = true;
+	lease_mark_ended(lease);
 	records_revoke(lease);
 	end_holdings(lease, false);
 	owners_forget_idle(lease, UINT64_MAX);

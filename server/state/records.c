@@ -33,11 +33,14 @@ static bool write_list(struct state *state, bool with_earlier)
 	for (; file.count < earlier; file.count++)
 		file.records[file.count] = records->earlier.records[file.count];
 	pthread_mutex_unlock(&records->earlier_lock);
-	LIST_FOREACH (lease, &records->recorded, in_records)
+	LIST_FOREACH (lease, &records->recorded, in_records) {
+		if (lease->seconds > file.lease_seconds)
+			file.lease_seconds = lease->seconds;
 		file.records[file.count++] = (struct lease_record){ { lease->identity.digest[0],
 								      lease->identity.digest[1] },
 								    lease->identity.address,
 								    .number = lease->serial };
+	}
 
 	bool written = records_file_write(&state->config, &file, &records->marks);
 
@@ -95,6 +98,12 @@ static bool store(struct lease *lease)
 		pthread_mutex_unlock(&records->lock);
 	}
 	return lease->recorded && !lease->marked_idle;
+}
+
+void records_inherit(struct lease *lease)
+{
+	add(lease);
+	lease->idle_since = clock_now();
 }
 
 bool records_store(struct lease *lease)

@@ -60,7 +60,7 @@ static unsigned access_for(const struct lock_request *request)
 enum lock_status locks_test(struct state *state, const struct lock_request *request,
 			    struct lock_conflict *conflict)
 {
-	if (state_in_grace(state))
+	if (state_lock_must_wait(state, &request->inode))
 		return LOCK_IN_GRACE;
 	if (delegations_break(state, &request->inode, request->lease, access_for(request), false))
 		return LOCK_TRY_LATER;
@@ -69,7 +69,8 @@ enum lock_status locks_test(struct state *state, const struct lock_request *requ
 
 	holdings_evict_blockers(file, holder_find(file, request), &request->lock);
 
-	enum lock_status status = locks_find_conflict(file, request, conflict);
+	enum lock_status status =
+		file->detached ? LOCK_TRY_LATER : locks_find_conflict(file, request, conflict);
 
 	file_table_release(state, file);
 	return status;
@@ -91,8 +92,10 @@ enum lock_status locks_set(struct state *state, struct held_file *file, struct h
 enum lock_status locks_take(struct state *state, struct held_file *file,
 			    const struct lock_request *request, const struct lock_notice *notice)
 {
-	if (!delegations_recall(state, file, request->lease, access_for(request)))
+	if (file->detached || !delegations_recall(state, file, request->lease, access_for(request)))
 		return LOCK_TRY_LATER;
+	if (!grace_files_note(state, file, GRACE_LOCKS))
+		return LOCK_NO_ROOM;
 	holdings_evict_blockers(file, holder_find(file, request), &request->lock);
 
 	struct holder *holder = holder_find(file, request);
@@ -142,7 +145,7 @@ static enum lock_status reclaim(struct state *state, struct held_file *file,
 enum lock_status locks_lock(struct state *state, const struct lock_request *request,
 			    const struct lock_notice *notice)
 {
-	if (!request->reclaim && state_in_grace(state))
+	if (!request->reclaim && state_lock_must_wait(state, &request->inode))
 		return LOCK_IN_GRACE;
 	if (delegations_break(state, &request->inode, NULL, access_for(request), false))
 		return LOCK_TRY_LATER;
@@ -183,12 +186,19 @@ enum lock_status locks_cancel(struct state *state, const struct lock_request *re
 	return too_late ? LOCK_DENIED : LOCK_GRANTED;
 }
 
+/* Unlike an open, it also waits for the lock manager's grace period if it denies nothing. */
+static bool must_share_wait(struct state *state, const struct lock_request *request,
+			    const struct lock_share *share)
+{
+	return state_open_must_wait(state, &request->inode, share->deny || !leases_in_grace(state));
+}
+
 enum lock_status locks_share(struct state *state, const struct lock_request *request,
 			     const struct lock_share *share)
 {
 	unsigned access = share->access | (share->deny & SHARE_READ ? SHARE_WRITE : 0);
 
-	if (request->reclaim != state_in_grace(state))
+	if (request->reclaim ? !state_in_grace(state) : must_share_wait(state, request, share))
 		return request->reclaim ? LOCK_DENIED : LOCK_IN_GRACE;
 	if (delegations_break(state, &request->inode, NULL, access, false))
 		return LOCK_TRY_LATER;
@@ -201,6 +211,8 @@ enum lock_status locks_share(struct state *state, const struct lock_request *req
 		status = LOCK_DENIED;
 	if (status == LOCK_GRANTED && !delegations_recall(state, file, NULL, access))
 		status = LOCK_TRY_LATER;
+	if (status == LOCK_GRANTED && !grace_files_note(state, file, GRACE_SHARES))
+		status = LOCK_NO_ROOM;
 	if (status == LOCK_GRANTED)
 		holder_set_share(state, holder, share);
 	holder_free_if_idle(state, holder);

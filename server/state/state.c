@@ -9,8 +9,8 @@
 #include "server/base/wait.h"
 #include "server/state/clients.h"
 #include "server/state/grace.h"
-#include "server/state/internal.h"
 #include "server/state/monitored_hosts.h"
+#include "server/state/saved.h"
 
 /* Linux tells nobody when a local program gives up a lock, so waiters have to poll. */
 #define POLL_PERIOD (100 * NS_PER_MS)
@@ -30,6 +30,7 @@ static void free_memory(struct state *state)
 		hash_clear(tables[i]);
 	if (table->records.marks.fd >= 0)
 		close(table->records.marks.fd);
+	grace_files_free(&state->grace_files);
 	free(table->records.earlier.records);
 	free(state->change_values.sets);
 	free(state);
@@ -58,10 +59,13 @@ struct state *state_new(const struct state_config *config)
 	/* Tickets start at random, so that a late answer to an earlier daemon matches no waiter. */
 	randombytes_buf(&state->last_ticket, sizeof(state->last_ticket));
 	randombytes_buf(state->leases.number_key, sizeof(state->leases.number_key));
-	if (load(state))
-		return state;
-	free_memory(state);
-	return NULL;
+	if (!load(state)) {
+		free_memory(state);
+		return NULL;
+	}
+	grace_files_load(state);
+	restore_run(state);
+	return state;
 }
 
 /* An eviction changes the list of waiters, so the search starts again after each. */
@@ -93,8 +97,25 @@ static void tick_leases(struct state *state)
 {
 	lease_grace_tick(state);
 	reaper_tick(state);
+	leases_save_lapses(state);
 	records_update(state, false);
 	change_clock_store(&state->change_values, &state->config, false);
+}
+
+/* A grace period that is cut off goes on after the restart, and so does one that is never offered.
+ */
+static void save_grace(struct state *state)
+{
+	bool locks_are_whole = state->config.grace_seconds && !state->clients.grace_end;
+	bool leases_are_whole = state->config.leases.seconds && !leases_in_grace(state);
+
+	/* A write that changes nothing would still keep the state directory's disk awake. */
+	if (locks_are_whole != state->skips_lock_grace)
+		run_set_word(state, RUN_LOCKS_ARE_WHOLE, locks_are_whole);
+	if (leases_are_whole != state->skips_lease_grace)
+		run_set_word(state, RUN_LEASES_ARE_WHOLE, leases_are_whole);
+	state->skips_lock_grace = locks_are_whole;
+	state->skips_lease_grace = leases_are_whole;
 }
 
 static void *run(void *argument)
@@ -106,16 +127,21 @@ static void *run(void *argument)
 	while (state->running) {
 		state->has_work = false;
 		pthread_mutex_unlock(&state->lock);
+		if (state->is_reattaching)
+			reattach_files(state);
 		if (state->waiter_count)
 			disk_task_run(poll_waiters, state, NULL);
 		grace_tick(&state->clients);
 		clients_expire(&state->clients);
 		if (state->config.leases.seconds)
 			tick_leases(state);
+		save_grace(state);
+		grace_files_tick(state);
 		pthread_mutex_lock(&state->lock);
 		if (state->running && !state->has_work)
 			wait_at_most(&state->wake_thread, &state->lock,
-				     state->waiter_count ? POLL_PERIOD : IDLE_PERIOD);
+				     state->waiter_count || state->is_reattaching ? POLL_PERIOD
+										  : IDLE_PERIOD);
 	}
 	pthread_mutex_unlock(&state->lock);
 	return NULL;
@@ -125,6 +151,9 @@ bool state_start(struct state *state)
 {
 	grace_begin(&state->clients);
 	lease_grace_begin(state);
+	save_grace(state);
+	grace_files_start(state);
+	reattach_files(state);
 	state->running = true;
 	if (pthread_create(&state->thread, NULL, run, state) == 0)
 		return true;

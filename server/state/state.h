@@ -7,8 +7,9 @@
  *	owner	a process or an open file of either, which its protocol names by any bytes
  *	file	an inode, whichever export and handle lead to it
  *
- * Those who hold something are recorded in the state directory. After a restart there is one grace
- * period, in which only they get locks. locks.h has the locks, and holdings.h what leases hold.
+ * All of it is mirrored in the live state, from which the next daemon restores it. If that is lost,
+ * as at a reboot, there is one grace period instead, in which those who are recorded in the state
+ * directory reclaim what they held. locks.h has the locks, and holdings.h what leases hold.
  */
 #pragma once
 
@@ -17,9 +18,11 @@
 #include "fsal/fsal.h"
 #include "server/base/address.h"
 #include "server/base/state_dir.h"
+#include "server/base/store.h"
 
 enum {
-	STATE_NAME_MAX = 255
+	STATE_NAME_MAX = 255,
+	STATE_HANDLE_MAX = 64,
 };
 
 /*
@@ -32,7 +35,29 @@ struct state_client_id {
 	char name[STATE_NAME_MAX + 1];
 };
 
-/* Whatever the protocol needs to call a waiter back. It is copied, and handed back as it is. */
+/* A file handle, by which a file is found again after a restart. */
+struct state_handle {
+	const uint8_t *bytes;
+	uint32_t length;
+};
+
+struct state_place {
+	struct fsal_volume *volume;
+	struct fsal_id id;
+};
+
+struct state_locator {
+	void *context;
+
+	/*
+	 * Gives FSAL_TRY_LATER while the disk is absent or hangs, for which it waits only so long.
+	 * *export_path is set even then, and lasts as long as the state.
+	 */
+	enum fsal_error (*locate)(void *context, struct state_handle handle,
+				  struct state_place *place, const char **export_path);
+};
+
+/* Whatever the protocol needs to call a waiter back. It is saved, so it holds no pointer. */
 struct lock_notice {
 	const void *data;
 	size_t length;
@@ -92,6 +117,9 @@ struct state_config {
 	unsigned holder_limit; /* at most LOCK_HOLDERS_MAX; each takes a descriptor */
 	struct state_callbacks callbacks;
 	struct lease_config leases;
+	struct store *store; /* may be NULL */
+	struct state_locator locator;
+	bool trusts_grace_files; /* the last daemon was of a release that keeps that list */
 };
 
 struct state;
@@ -99,7 +127,13 @@ struct state;
 /* On failure, logs why and returns NULL. No callback is made until state_start(). */
 struct state *state_new(const struct state_config *config);
 
-/* Begins the grace period if any client held anything, and starts a thread. */
+/* Restores what clients held, without touching their files. The exports must be in force. */
+void state_restore(struct state *state);
+
+/*
+ * Opens and locks the restored files again, begins the grace period if any client has to reclaim,
+ * and starts a thread.
+ */
 bool state_start(struct state *state);
 
 /* Ends that thread. */
@@ -108,7 +142,7 @@ void state_stop(struct state *state);
 /* Has that thread do its work now, as when the process has got SIGIO. Never blocks. */
 void state_wake(struct state *state);
 
-/* Frees all that is held. The clients stay recorded, and may reclaim it at the next start. */
+/* Frees all that is held. Freeze the store first, so that the next start can restore it. */
 void state_free(struct state *state);
 
 /*
@@ -150,6 +184,11 @@ uint64_t state_change_at_start(const struct state *state);
  */
 
 bool state_in_grace(const struct state *state);
+
+/* Whether a grace period is on, and a reclaim might conflict with this new request. Never blocks.
+ */
+bool state_lock_must_wait(struct state *state, const struct fsal_inode *inode);
+bool state_open_must_wait(struct state *state, const struct fsal_inode *inode, bool denies);
 
 /* The status monitor's "state number" for this start of the server, which is odd. */
 uint32_t state_nsm_number(const struct state *state);

@@ -10,7 +10,7 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/state/internal.h"
+#include "server/state/saved.h"
 
 enum {
 	CALLS_MAX = 12,
@@ -65,6 +65,7 @@ static void waiter_drop(struct state *state, struct waiter *waiter)
 	waiter->holder->owner.client->usage->waiters--;
 	pthread_mutex_unlock(&state->lock);
 	waiter->holder->waiters--;
+	store_drop(state->config.store, &waiter->record);
 	free(waiter->former.items);
 	free(waiter->notice);
 	free(waiter);
@@ -81,12 +82,12 @@ void waiters_drop_with_holder(struct state *state, struct held_file *file, struc
 }
 
 /* A lease's client asks again from time to time, and does not say when it has stopped waiting. */
-static void remember(const struct state *state, struct waiter *waiter,
-		     const struct lock_notice *notice)
+static void remember(struct state *state, struct waiter *waiter, const struct lock_notice *notice)
 {
 	free(waiter->notice);
 	waiter->notice = memcpy(must_malloc(notice->length), notice->data, notice->length);
 	waiter->notice_length = notice->length;
+	waiter_save(state, waiter, waiter->granted && !waiter->holder->leased);
 	if (!waiter->holder->leased)
 		return;
 	waiter->granted = false;
@@ -227,6 +228,7 @@ static void call(struct state *state, struct waiter *waiter)
 	/* An earlier call that has not been answered may have arrived. */
 	waiter->may_have_been_told = waiter->calls++ > 0;
 	waiter->next_call = clock_now() + CALL_AGAIN_AFTER;
+	waiter_save(state, waiter, true);
 	callbacks->grant(callbacks->context, &waiter->holder->owner.client->id,
 			 (struct lock_notice){ waiter->notice, waiter->notice_length },
 			 waiter->ticket);
@@ -251,14 +253,28 @@ static bool awaits_own_answer(const struct waiter *waiter)
 	return other != NULL;
 }
 
-static void tell_if_free(struct state *state, struct waiter *waiter)
+static bool is_locally_free(const struct waiter *waiter)
 {
-	const struct lease_callbacks *callbacks = &state->config.leases.callbacks;
 	struct fsal_lock local = waiter->lock;
 	int32_t process;
 
-	if (fsal_find_conflict(waiter->holder->opened, &local, &process) == FSAL_OK &&
-	    local.type != FSAL_UNLOCKED)
+	return fsal_find_conflict(waiter->holder->opened, &local, &process) != FSAL_OK ||
+	       local.type == FSAL_UNLOCKED;
+}
+
+static void undo_grant(struct state *state, struct waiter *waiter)
+{
+	set_pieces(state, waiter, as_before);
+	free(waiter->former.items);
+	waiter->former = (struct ranges){ 0 };
+	waiter_save(state, waiter, false);
+}
+
+static void tell_if_free(struct state *state, struct waiter *waiter)
+{
+	const struct lease_callbacks *callbacks = &state->config.leases.callbacks;
+
+	if (!is_locally_free(waiter))
 		return;
 	waiter->granted = true;
 	callbacks->lock_is_free(callbacks->context, lease_number(waiter->holder->leased->lease),
@@ -271,20 +287,34 @@ static void try_to_grant(struct state *state, struct waiter *waiter)
 	const struct holder *blocker = holder_blocking(waiter->file, holder, &waiter->lock);
 
 	note_blocker(state, waiter, blocker);
+	if (waiter->file->detached)
+		return;
 	if (!blocker && holder->leased)
 		tell_if_free(state, waiter);
 	if (blocker || holder->leased || awaits_own_answer(waiter))
 		return;
 
+	if (!is_locally_free(waiter))
+		return;
 	waiter->former = ranges_within(&holder->ranges, &waiter->lock);
+	waiter_save(state, waiter, true);
 	waiter->granted = set_pieces(state, waiter, stronger);
 	if (waiter->granted) {
 		call(state, waiter);
 		return;
 	}
-	set_pieces(state, waiter, as_before);
-	free(waiter->former.items);
-	waiter->former = (struct ranges){ 0 };
+	undo_grant(state, waiter);
+}
+
+/* For a restored waiter whose grant had begun. If its client may have been called, that goes on. */
+void waiter_resume_grant(struct state *state, struct waiter *waiter, unsigned calls)
+{
+	waiter->calls = calls;
+	waiter->granted = waiter->may_have_been_told = calls > 0;
+	if (calls)
+		waiter_save(state, waiter, true);
+	else
+		undo_grant(state, waiter);
 }
 
 static void resend_grant(struct state *state, struct waiter *waiter)

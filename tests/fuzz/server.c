@@ -114,6 +114,7 @@ bool server_start(unsigned options)
 	ensure(daemon_offer_services(&server));
 	offer_portmapper();
 	serve_exports();
+	daemon_restore_state(&server);
 	ensure(state_start(server.state));
 	return true;
 }

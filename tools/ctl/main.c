@@ -55,6 +55,7 @@ static const struct command {
 	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), forward_to_daemon, "list locks, or free a dead client's" },
 	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
 	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports and settings again" },
+	{ "restart", "", TAKES(0), forward_to_daemon, "run the installed daemon, unseen by clients" },
 	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
 	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
 };

@@ -46,6 +46,13 @@ bool map_new(struct posix_volume *volume)
 	return map->store && map->watches && (map->numbers || !needs_numbers);
 }
 
+void map_commit(struct map *map)
+{
+	map_store_commit(map->store);
+	if (map->numbers)
+		map_store_commit(map->numbers);
+}
+
 void map_free(struct map *map)
 {
 	if (!map)

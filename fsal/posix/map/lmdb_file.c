@@ -46,12 +46,16 @@ bool lmdb_file_read_value(const MDB_val *value, struct map_entry *entry)
 
 static MDB_env *open_env(const char *path, unsigned flags)
 {
+	int fd;
 	MDB_env *env;
 
 	if (mdb_env_create(&env) != 0)
 		return NULL;
 	mdb_env_set_mapsize(env, MAP_SIZE_MAX);
-	if (mdb_env_open(env, path, flags | MDB_NOSUBDIR | MDB_NOLOCK, S_IRUSR | S_IWUSR) == 0)
+
+	/* LMDB leaves this descriptor open across exec, so each restart would leak one. */
+	if (mdb_env_open(env, path, flags | MDB_NOSUBDIR | MDB_NOLOCK, S_IRUSR | S_IWUSR) == 0 &&
+	    mdb_env_get_fd(env, &fd) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
 		return env;
 	mdb_env_close(env);
 	return NULL;

@@ -17,6 +17,9 @@ bool map_new(struct posix_volume *volume);
 /* Call map_stop_searching() first. Accepts NULL. */
 void map_free(struct map *map);
 
+/* Writes the changes so far to the map's files. */
+void map_commit(struct map *map);
+
 /* Ends a running search early, and waits for its thread. */
 void map_stop_searching(struct map *map);
 

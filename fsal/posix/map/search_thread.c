@@ -103,9 +103,7 @@ void map_maintain(struct posix_volume *volume)
 	struct map *map = volume->map;
 	uint64_t entries = map_store_count(map->store);
 
-	map_store_commit(map->store);
-	if (map->numbers)
-		map_store_commit(map->numbers);
+	map_commit(map);
 	watches_poll(map->watches);
 	pthread_mutex_lock(&map->lock);
 	if (entries && !map->prune_at)

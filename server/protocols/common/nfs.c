@@ -168,8 +168,9 @@ enum fsal_error nfs_check_replay(const struct rpc_call *rpc, const struct ops_re
 				 struct ops_object *object, enum export_purpose purpose)
 {
 	enum fsal_error error = ops_check(request, object, purpose);
+	bool may_be_unsynced = rpc->cached.restored && rpc->plan.kind == RPC_CHANGES_NAMES;
 
-	return error || !rpc->cached.restored ? error : ops_sync_volume(request, object);
+	return error || !may_be_unsynced ? error : ops_sync_volume(request, object);
 }
 
 static enum rpc_outcome serve(struct nfs_call *call)
@@ -218,7 +219,8 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 
 	call.rpc = rpc;
 	call.dialect = dialect;
-	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc) };
+	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc),
+					     .intent = rpc->intent };
 	ops_object_init(&call.other, (struct ops_bytes){ 0 });
 	if (rpc->progress)
 		resume(&call);

@@ -18,7 +18,8 @@ uint32_t nfs3_setattr(struct nfs_call *call, const struct setattr3args *args, st
 
 	if (error)
 		return nfs3_status(error);
-	if (!passes_guard(args, &object->file.attr)) {
+	/* A call that is being settled has passed its guard, and may have moved the ctime since. */
+	if (!intent_is_settling(call->request.intent) && !passes_guard(args, &object->file.attr)) {
 		res->wcc.after = nfs3_post_op(object);
 		return NFS3ERR_NOT_SYNC;
 	}

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/protocols/nfs4/clients.h"
+#include "server/protocols/nfs4/saved.h"
 
 enum {
 	CALLBACKS_MAX = 256 /* that wait, for one client */
@@ -64,6 +64,12 @@ static bool encode_call(XDR *xdr, void *argument)
 }
 
 /* From here on, a static function needs the client's mutex, unless it takes that. */
+static void move_sequence(struct nfs4_session *session, int step)
+{
+	session->callback_sequence += (uint32_t)step;
+	session_set_word(session, SESSION_CALLBACK_SEQUENCE, session->callback_sequence);
+}
+
 static void forget_route(struct callback *callback)
 {
 	if (callback->transport)
@@ -142,7 +148,7 @@ static void send_first(struct nfs4_client *client)
 		return;
 	}
 	callback->session->references++;
-	callback->session->callback_sequence++;
+	move_sequence(callback->session, +1);
 	call.program = callback->session->callback_program;
 	call.credential = &callback->session->callback_credential;
 	callback->transport->send(callback->transport, &call);
@@ -191,11 +197,11 @@ static bool settle_sequence(const struct callback *callback, enum rpc_delivery d
 	if (delivery == RPC_ANSWERED && status == NFS4_OK)
 		session->acknowledged_sequence = session->callback_sequence;
 	else if (delivery != RPC_UNANSWERED)
-		session->callback_sequence--;
+		move_sequence(session, -1);
 	if (status != NFS4ERR_SEQ_MISORDERED ||
 	    session->callback_sequence == session->acknowledged_sequence)
 		return false;
-	session->callback_sequence--;
+	move_sequence(session, -1);
 	return true;
 }
 

@@ -36,6 +36,7 @@ void nfs4_client_release(struct nfs4_client *client)
 {
 	if (!client || --client->references)
 		return;
+	store_drop(client->server->config.store, &client->record);
 	lease_release(client->lease);
 	pthread_mutex_destroy(&client->lock);
 	free(client);
@@ -149,21 +150,25 @@ struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc
 
 	struct lease *lease = lease_new(server->config.state, &identity);
 
-	if (!lease)
-		return NULL;
+	return lease ? nfs4_client_add(server, lease, owner->verifier, nfs4_principal_of(rpc))
+		     : NULL;
+}
 
+struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *lease,
+				    uint64_t verifier, struct principal principal)
+{
 	struct nfs4_client *client = must_malloc(sizeof(*client));
 
 	*client = (struct nfs4_client){
 		.references = 1,
 		.server = server,
 		.lease = lease,
-		.verifier = owner->verifier,
-		.principal = nfs4_principal_of(rpc),
+		.verifier = verifier,
+		.principal = principal,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	STAILQ_INIT(&client->callbacks);
-	hash_add(&server->clients_by_name, &client->by_name, identity.digest[0]);
+	hash_add(&server->clients_by_name, &client->by_name, lease_identity(lease)->digest[0]);
 	hash_add(&server->clients, &client->by_number, lease_number(lease));
 	return client;
 }

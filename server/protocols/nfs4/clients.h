@@ -17,7 +17,7 @@ enum {
 
 struct nfs4_server {
 	struct nfs4_config config;
-	uint32_t boot; /* random; it is part of every client id and stateid of this run */
+	uint32_t boot; /* part of every client id and stateid; it lasts as long as the live state */
 	struct meter *meters;
 	pthread_mutex_t
 		identities; /* held to make, confirm or replace a client, or make a session */
@@ -75,6 +75,7 @@ struct nfs4_client {
 	uint32_t sequence; /* of the last CREATE_SESSION */
 	struct address last_named_from; /* where its owner id last came from */
 	struct session_terms last_session;
+	struct store_ref record;
 
 	pthread_mutex_t lock; /* guards all below */
 	bool removed;
@@ -91,11 +92,13 @@ struct slot {
 	bool used;
 	bool running;
 	bool awaited; /* another call waits for it to finish */
+	bool may_run_again; /* its call was before a restart, and has changed nothing */
 	uint64_t digest[2]; /* of the call */
 	uint8_t *reply; /* the results, without the tag */
 	uint32_t reply_length; /* 0 if it was too long to keep */
 	uint32_t reply_room;
 	uint32_t status;
+	struct store_ref record;
 };
 
 struct bound_connection {
@@ -109,8 +112,10 @@ struct nfs4_session {
 	struct nfs4_client *client;
 	struct session_terms terms;
 	uint32_t minor_version;
+	struct store_ref numbers; /* see saved.h */
 
 	/* Guarded by the client's mutex. */
+	struct store_ref record;
 	LIST_ENTRY(nfs4_session) neighbours;
 	bool destroyed;
 	uint32_t callback_program;
@@ -155,13 +160,17 @@ struct namesakes {
 	struct nfs4_client *unconfirmed;
 };
 
-/* The next five need the server's `identities`, which also keeps the clients that they give. */
+/* The next six need the server's `identities`, which also keeps the clients that they give. */
 struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_call *rpc,
 				   const struct client_owner4 *owner, uint32_t minor_version);
 
 /* Returns NULL at a limit. */
 struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc_call *rpc,
 				    const struct client_owner4 *owner, uint32_t minor_version);
+
+/* Makes the client of a lease, and takes the reference to that over. */
+struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *lease,
+				    uint64_t verifier, struct principal principal);
 
 /* Ends the client that it replaces. False if another principal's client is using its name. */
 bool nfs4_client_confirm(struct nfs4_client *client);
@@ -183,6 +192,11 @@ void nfs4_client_note_export(struct nfs4_client *client, const char *path);
 
 /* Returns NULL at a limit. It lowers the number of slots in *terms if need be, and sets the id. */
 struct nfs4_session *nfs4_session_new(struct nfs4_client *client, struct session_terms *terms,
+				      uint32_t minor_version);
+
+/* The same for terms that are settled, and whose slots the lease has been given. It saves nothing.
+ */
+struct nfs4_session *nfs4_session_add(struct nfs4_client *client, const struct session_terms *terms,
 				      uint32_t minor_version);
 
 /* Locks the shard for this id, and returns its session or NULL. */

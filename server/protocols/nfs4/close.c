@@ -7,19 +7,40 @@ struct closing {
 	uint32_t (*act)(struct compound *compound, const struct closing *closing);
 };
 
+/* From 4.1 on, the stateid in the result is the one that is never valid (RFC 8881, 18.2.4). */
+static uint32_t put_closed(struct compound *compound, const struct close4args *args)
+{
+	compound->current_stateid = args->stateid;
+	compound->current_stateid.seqid += args->stateid.seqid == UINT32_MAX ? 2 : 1;
+	if (compound->minor_version)
+		compound->current_stateid = (struct stateid4){ .seqid = UINT32_MAX };
+	xdr_stateid4(compound->reply, &compound->current_stateid);
+	return NFS4_OK;
+}
+
+static bool has_closed_before_kill(const struct compound *compound, const struct closing *closing)
+{
+	return !closing->open && compound->running.operation == OP_CLOSE && nfs4_resumes(compound);
+}
+
 /* The file is not looked for, so that an open can be closed after its file has gone stale. */
 static uint32_t check_and_act(struct compound *compound, void *context)
 {
 	const struct closing *closing = context;
 	bool is_confirmation = compound->running.operation == OP_OPEN_CONFIRM;
 
+	if (has_closed_before_kill(compound, closing))
+		return put_closed(compound, closing->args);
 	if (!closing->open || closing->open->owner->confirmed == is_confirmation)
 		return NFS4ERR_BAD_STATEID;
 
 	uint32_t status = nfs4_check_holding(compound, closing->open, &closing->args->stateid,
 					     &compound->current);
 
-	return status ? status : closing->act(compound, closing);
+	if (status)
+		return status;
+	nfs4_begin_state_change(compound);
+	return closing->act(compound, closing);
 }
 
 static uint32_t act_on_open(struct compound *compound, struct closing closing)
@@ -34,6 +55,8 @@ static uint32_t act_on_open(struct compound *compound, struct closing closing)
 	if (!status || closer)
 		status = nfs4_in_sequence(compound, closer ? closer : closing.open->owner,
 					  args->seqid, check_and_act, &closing);
+	else if (has_closed_before_kill(compound, &closing))
+		status = put_closed(compound, args);
 	owner_release(closer);
 	holding_release(closing.open);
 	return status;
@@ -42,7 +65,7 @@ static uint32_t act_on_open(struct compound *compound, struct closing closing)
 static uint32_t confirm(struct compound *compound, const struct closing *closing)
 {
 	closing->open->owner->confirmed = true;
-	holding_advance(closing->open);
+	open_confirm(closing->open);
 	nfs4_put_stateid(compound, holding_stateid(closing->open));
 	return NFS4_OK;
 }
@@ -74,19 +97,15 @@ uint32_t nfs4_open_downgrade(struct compound *compound, const struct close4args 
 	return act_on_open(compound, (struct closing){ args, .act = downgrade });
 }
 
-/* From 4.1 on, the stateid in the result is the one that is never valid (RFC 8881, 18.2.4). */
+/* After a kill, an owner of version 4.0 has to be found by the stateid that is gone. */
 static uint32_t close_open(struct compound *compound, const struct closing *closing)
 {
-	if (!holding_end(closing->open))
-		return NFS4ERR_BAD_STATEID;
-	holding_advance(closing->open);
-	if (compound->minor_version) {
-		compound->current_stateid = (struct stateid4){ .seqid = UINT32_MAX };
-		xdr_stateid4(compound->reply, &compound->current_stateid);
-	} else {
-		nfs4_put_stateid(compound, holding_stateid(closing->open));
+	if (!compound->minor_version) {
+		closing->open->owner->closing = holding_stateid(closing->open).key;
+		owner_save(closing->open->owner);
 	}
-	return NFS4_OK;
+	return holding_end(closing->open) ? put_closed(compound, closing->args)
+					  : NFS4ERR_BAD_STATEID;
 }
 
 uint32_t nfs4_close(struct compound *compound, const struct close4args *args)
@@ -100,8 +119,10 @@ uint32_t nfs4_delegreturn(struct compound *compound, const struct stateid4 *args
 	uint32_t status = nfs4_find_holding(compound, args, HOLDING_DELEGATION, &compound->holding);
 
 	if (status)
-		return status;
+		return nfs4_resumes(compound) ? NFS4_OK : status;
 	status = nfs4_check_holding(compound, compound->holding, args, &compound->current);
+	if (!status)
+		nfs4_begin_state_change(compound);
 	if (!status || (!compound->minor_version && compound->holding->status == HOLDING_REVOKED))
 		holding_end(compound->holding);
 	return status;
@@ -112,12 +133,14 @@ uint32_t nfs4_free_stateid(struct compound *compound, const struct stateid4 *arg
 	uint32_t status = nfs4_find_holding(compound, args, UINT32_MAX, &compound->holding);
 	struct holding *holding = compound->holding;
 
-	if (!status)
-		status = nfs4_check_holding(compound, holding, args, NULL);
-	if (status == NFS4ERR_DELEG_REVOKED)
-		return holding_end(holding) ? NFS4_OK : NFS4ERR_BAD_STATEID;
 	if (status)
+		return nfs4_resumes(compound) ? NFS4_OK : status;
+	status = nfs4_check_holding(compound, holding, args, NULL);
+	if (status && holding->status != HOLDING_REVOKED)
 		return status;
+	nfs4_begin_state_change(compound);
+	if (status)
+		return holding_end(holding) ? NFS4_OK : NFS4ERR_BAD_STATEID;
 	return holding->kind == HOLDING_LOCKS && lease_free_locks(holding) ? NFS4_OK
 									   : NFS4ERR_LOCKS_HELD;
 }

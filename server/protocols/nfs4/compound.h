@@ -33,11 +33,13 @@ struct compound {
 	bool has_changed; /* anything, so far */
 	bool is_answered; /* with the reply that a slot has kept */
 	bool is_uncached_retry;
+	bool is_resuming; /* the running operation is the one that a kill has cut off */
 	bool is_short_of_slots; /* over half of the session's were running when it began */
 
 	struct nfs4_session *session; /* these three are NULL in version 4.0 */
 	struct nfs4_client *client;
 	struct slot *slot;
+	uint32_t digest_start; /* where the arguments begin that the slot has a digest of */
 	struct holding *holding; /* under which the running operation reads or writes */
 	uint64_t disk; /* that the thread pool takes the call to be on */
 	struct unsynced *unsynced;
@@ -156,5 +158,51 @@ uint32_t nfs4_in_new_sequence(struct compound *compound, struct lease_owner *own
  * sequence.c
  */
 
+/* What tells a retry from another call with the same number. `digest_start` must be set. */
+struct drc_key nfs4_slot_digest(const struct compound *compound);
+
 /* Keeps the finished reply in the compound's slot, and frees that for the next call. */
 void nfs4_finish_slot(struct compound *compound, uint32_t status);
+
+/*
+ * settle.c
+ */
+
+/* Where a COMPOUND stands. It is saved with each change, so its layout is fixed. */
+struct compound_position {
+	struct sessionid4 session;
+	uint64_t digest[2];
+	uint32_t slot;
+	uint32_t sequence;
+	uint32_t digest_start;
+	uint32_t args_position;
+	uint32_t index;
+	uint32_t payload_left;
+	uint32_t reply_limit;
+	uint32_t status_at_limit;
+	struct stateid4 current_stateid;
+	struct stateid4 saved_stateid;
+	struct handle current;
+	struct handle saved;
+};
+
+/* Call it before each operation. *position must stay in place while that runs. */
+void nfs4_note_position(struct compound *compound, uint32_t args_position, bool changes,
+			struct compound_position *position);
+
+/* Goes to where the last daemon was. False if there is nothing to settle. */
+bool nfs4_return_to_position(struct compound *compound);
+
+/*
+ * An operation on state calls this once its checks have passed. If it is cut off, it is run again,
+ * and nfs4_resumes() tells it that its own change is no reason to fail.
+ */
+static inline void nfs4_begin_state_change(const struct compound *compound)
+{
+	intent_save(compound->rpc->intent, STEP_STATE, STEP_BEGUN, NULL, 0);
+}
+
+static inline bool nfs4_resumes(const struct compound *compound)
+{
+	return intent_earlier(compound->rpc->intent, STEP_STATE) != STEP_NOT_BEGUN;
+}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "server/protocols/nfs4/handlers.h"
+#include "server/protocols/nfs4/saved.h"
 
 /* The cases are those of 18.35.4. These two need the server's `identities`. */
 static uint32_t find_for_update(const struct compound *compound,
@@ -77,6 +78,7 @@ uint32_t nfs4_exchange_id(struct compound *compound, const struct exchange_id4ar
 
 	if (!status) {
 		client->last_named_from = compound->rpc->peer;
+		nfs4_save_client(client);
 		put_result(compound, client);
 	}
 	pthread_mutex_unlock(&server->identities);
@@ -128,8 +130,13 @@ uint32_t nfs4_reclaim_complete(struct compound *compound, const struct reclaim_c
 {
 	if (args->one_fs)
 		return has_handle(&compound->current) ? NFS4_OK : NFS4ERR_NOFILEHANDLE;
-	if (atomic_exchange(&compound->client->has_completed_reclaim, true))
+	if (atomic_exchange(&compound->client->has_completed_reclaim, true) &&
+	    !nfs4_resumes(compound))
 		return NFS4ERR_COMPLETE_ALREADY;
+	nfs4_begin_state_change(compound);
 	lease_complete_reclaim(compound->client->lease);
+	pthread_mutex_lock(&compound->server->identities);
+	nfs4_save_client(compound->client);
+	pthread_mutex_unlock(&compound->server->identities);
 	return NFS4_OK;
 }

@@ -75,6 +75,7 @@ static uint32_t prepare(struct compound *compound, const struct lock_range4 *ran
 	if (status)
 		return status;
 	request->inode = ops_inode(file);
+	request->handle = ops_handle_bytes(file);
 	request->file = &file->file;
 	request->export_path = handles_path_of(&file->location);
 	return NFS4_OK;
@@ -123,6 +124,7 @@ static uint32_t take_lock(struct compound *compound, void *context)
 	struct lock_conflict conflict;
 	struct stateid stateid;
 
+	nfs4_begin_state_change(compound);
 	memcpy(awaited.owner, locking->owner->bytes, locking->owner->length);
 	status = status_of(lease_lock(open, locking->owner, &request, waits ? &notice : NULL,
 				      &conflict, &stateid));
@@ -205,8 +207,10 @@ static uint32_t unlock(struct compound *compound, void *context)
 
 	if (!status)
 		status = read_range(&args->range, &range);
-	if (!status)
-		status = status_of(lease_unlock(compound->holding, &range));
+	if (status)
+		return status;
+	nfs4_begin_state_change(compound);
+	status = status_of(lease_unlock(compound->holding, &range));
 	if (!status)
 		nfs4_put_stateid(compound, holding_stateid(compound->holding));
 	return status;
@@ -234,6 +238,7 @@ uint32_t nfs4_release_lockowner(struct compound *compound, const struct state_ow
 			owner->has_seqid = false;
 		else
 			status = NFS4ERR_LOCKS_HELD;
+		owner_save(owner);
 		pthread_mutex_unlock(&owner->turn);
 	}
 	owner_release(owner);

@@ -19,6 +19,7 @@ struct nfs4_config {
 	struct ops *ops;
 	struct exports *exports;
 	struct state *state;
+	struct store *store;
 	struct rpc_sender *sender;
 	uint64_t server_id; /* the same after a restart, and different on any other server */
 	unsigned minor_versions; /* bit N for 4.N */
@@ -28,6 +29,9 @@ struct nfs4_config {
 
 /* Call it before the program is offered. */
 void nfs4_configure(struct nfs4_server *server, const struct nfs4_config *config);
+
+/* Restores the clients and their sessions. Call it after state_restore() (restore.c). */
+void nfs4_restore(struct nfs4_server *server);
 
 /*
  * Listing and statistics. Nothing here waits for a disk.

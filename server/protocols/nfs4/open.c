@@ -28,25 +28,34 @@ static bool claims_by_delegation(const struct open4args *args)
 	return args->claim == CLAIM_DELEGATE_CUR || args->claim == CLAIM_DELEG_CUR_FH;
 }
 
+static bool opens_anew(const struct open4args *args)
+{
+	return args->claim != CLAIM_PREVIOUS && !claims_by_delegation(args);
+}
+
 /* Version 4.0 cannot say that it has finished reclaiming, but clients open nothing new before. */
-static uint32_t check_grace(const struct opening *opening)
+static uint32_t check_reclaims_are_complete(const struct opening *opening)
 {
 	const struct nfs4_client *client = opening->client;
-	struct state *state = state_of(opening->compound);
 
-	if (opening->args->claim == CLAIM_PREVIOUS || claims_by_delegation(opening->args))
+	if (!opens_anew(opening->args))
 		return NFS4_OK;
 	if (!opening->compound->minor_version)
 		lease_complete_reclaim(client->lease);
 	else if (!client->has_completed_reclaim &&
 		 clock_now() < client->confirmed_at + RECLAIM_COMPLETE_WAIT)
 		return NFS4ERR_GRACE;
+	return NFS4_OK;
+}
 
-	/* The lock manager's clients may reclaim share reservations, but no open is in their way.
-	 */
-	return leases_in_grace(state) || (opening->args->share_deny && state_in_grace(state))
-		       ? NFS4ERR_GRACE
-		       : NFS4_OK;
+/* Nobody can reclaim a file that has just been made. */
+static bool must_wait(const struct opening *opening)
+{
+	const struct open_request *request = &opening->request;
+
+	return opens_anew(opening->args) && !opening->is_new && !nfs4_resumes(opening->compound) &&
+	       state_open_must_wait(state_of(opening->compound), &request->inode,
+				    request->share.deny);
 }
 
 static uint32_t check_delegation(struct opening *opening)
@@ -74,9 +83,8 @@ static uint32_t check_rights(struct opening *opening)
 					opening->request.share.access, was_open));
 }
 
-static enum fsal_error truncate_file(void *context)
+static enum fsal_error truncate_file(struct opening *opening)
 {
-	struct opening *opening = context;
 	const struct ops_request *request = &opening->compound->request;
 	struct ops_change unused;
 	enum fsal_error error =
@@ -86,19 +94,34 @@ static enum fsal_error truncate_file(void *context)
 	return error ? error : ops_sync(request, &opening->file.object);
 }
 
+static enum fsal_error before_grant(void *context)
+{
+	struct opening *opening = context;
+	enum fsal_error error = opening->truncates ? truncate_file(opening) : FSAL_OK;
+
+	if (!error)
+		nfs4_begin_state_change(opening->compound);
+	return error;
+}
+
 static uint32_t grant(struct opening *opening, struct stateid *stateid)
 {
 	struct open_request *request = &opening->request;
+	const struct intent *intent = opening->compound->rpc->intent;
 	bool reclaims = opening->args->claim == CLAIM_PREVIOUS;
 
 	request->inode = ops_inode(&opening->file.object);
 	request->file = &opening->file.object.file;
+	request->handle = ops_handle_bytes(&opening->file.object);
+	request->call = intent ? intent->id + opening->compound->running.index : 0;
 	request->export_path = handles_path_of(&opening->file.object.location);
-	request->before_grant = opening->truncates ? truncate_file : NULL;
+	request->before_grant = before_grant;
 	request->context = opening;
 	request->is_new = opening->is_new;
 	if (opening->truncates && !(request->share.access & SHARE_WRITE))
 		return NFS4ERR_INVAL;
+	if (must_wait(opening))
+		return NFS4ERR_GRACE;
 
 	/* In version 4.0, macOS also reclaims when the server has not restarted. */
 	if (reclaims && lease_phase(opening->client->lease) != LEASE_MAY_RECLAIM)
@@ -139,6 +162,10 @@ static struct holding *delegate(struct opening *opening)
 	const struct open4args *args = opening->args;
 	struct ops_object *file = &opening->file.object;
 
+	if (nfs4_resumes(opening->compound)) {
+		delegation_withdraw(&opening->request);
+		return NULL;
+	}
 	if ((args->claim != CLAIM_NULL && args->claim != CLAIM_FH) ||
 	    !opening->request.owner->confirmed ||
 	    (args->share_access & OPEN4_SHARE_WANT_MASK) >= OPEN4_SHARE_WANT_NO_DELEG ||
@@ -218,7 +245,8 @@ static uint32_t open_file(struct compound *compound, void *context)
 	const struct open4args *args = opening->args;
 	struct lease_owner *owner = opening->request.owner;
 	struct stateid stateid;
-	uint32_t status = is_valid(compound, args) ? check_grace(opening) : NFS4ERR_INVAL;
+	uint32_t status =
+		is_valid(compound, args) ? check_reclaims_are_complete(opening) : NFS4ERR_INVAL;
 
 	/* Delegations do not outlive their client. */
 	if (!status && (args->claim == CLAIM_DELEGATE_PREV || args->claim == CLAIM_DELEG_PREV_FH))

@@ -80,14 +80,20 @@ static uint32_t note_truncation(struct opening *opening)
 	return status;
 }
 
-/* It looks first, since opening a file that exists needs no right to change its directory. */
+/*
+ * It looks first, since opening a file that exists needs no right to change its directory. A call
+ * that was cut off while making the file goes on with that, and does not truncate another's.
+ */
 static uint32_t find_or_make(struct opening *opening)
 {
+	bool was_making =
+		intent_earlier(opening->compound->rpc->intent, STEP_NAMES) != STEP_NOT_BEGUN;
+
 	for (int race = 0; race < RACES_MAX; race++) {
-		uint32_t status = find_existing(opening);
+		uint32_t status = was_making && !race ? NFS4ERR_NOENT : find_existing(opening);
 
 		if (status != NFS4ERR_NOENT)
-			return status ? status : note_truncation(opening);
+			return status || was_making ? status : note_truncation(opening);
 		status = make(opening, OPS_FAIL);
 		if (status != NFS4ERR_EXIST)
 			return status;

@@ -8,8 +8,7 @@ enum operation_flag {
 	QUICK = 1 << 1, /* it can be tried with `nowait` */
 	CHANGES_DATA = 1 << 2,
 	CHANGES_NAMES = 1 << 3, /* or attributes */
-	CHANGES_STATE =
-		1 << 4, /* in a way that a restart undoes, so its reply must not outlive one */
+	CHANGES_STATE = 1 << 4, /* so its reply must not outlive the live state */
 	SYNCS = 1 << 5, /* it waits for the disk, unless the export is `async` */
 	SLOW = 1 << 6, /* it may take long on any export */
 	NEEDS_NO_SESSION = 1 << 7,

@@ -96,8 +96,7 @@ bool nfs4_plan(struct rpc_call *rpc)
 			: (struct handle_hint){ 0 };
 	unsigned flags = totals.plan.flags;
 
-	/* A session's slots do not outlive the daemon, so changes of names are in the cache as
-	 * well. */
+	/* Slots are lost with the live state, so changes of names are in the cache as well. */
 	rpc->plan = (struct rpc_plan){
 		.kind = kind_of(&totals),
 		.result_max =
@@ -107,6 +106,7 @@ bool nfs4_plan(struct rpc_call *rpc)
 		.brief = flags & CHANGES && !(flags & SLOW) && hint.local &&
 			 (hint.async || !(flags & SYNCS)),
 		.has_own_cache = header.minorversion && kind_of(&totals) != RPC_CHANGES_NAMES,
+		.needs_live_state = flags & CHANGES_STATE,
 		.filesystem = hint.filesystem,
 	};
 	return true;

@@ -81,6 +81,9 @@ static uint32_t run_operation(struct compound *compound, const struct decoded_op
 	if (status == NFS4ERR_RESOURCE && compound->minor_version)
 		status = NFS4ERR_REP_TOO_BIG;
 	compound->has_changed |= !status && operation->row->flags & CHANGES;
+	compound->is_resuming = false;
+	if (compound->rpc->intent)
+		compound->rpc->intent->has_begun |= compound->has_changed;
 	if (compound->has_error_body)
 		xdr_put32_at(reply, compound->running.position + XDR_UNIT, status);
 	else if (status)
@@ -98,9 +101,12 @@ static uint32_t run_operations(struct compound *compound)
 		uint32_t args_position = xdr_getpos(compound->args);
 		uint32_t payload_left = compound->payload_left;
 		struct decoded_operation operation;
+		struct compound_position position;
 
 		if (!nfs4_decode_operation(compound->args, compound->minor_version, &operation))
 			return NFS4ERR_BADXDR;
+		nfs4_note_position(compound, args_position, operation.row->flags & CHANGES,
+				   &position);
 		status = run_operation(compound, &operation);
 		if (status == STATUS_WOULD_BLOCK) {
 			xdr_setpos(compound->args, args_position);
@@ -174,7 +180,8 @@ static void attach(struct compound *compound, struct rpc_call *rpc)
 	compound->reply = rpc->result;
 	compound->request =
 		(struct ops_request){ compound->server->config.ops, nfs_caller_of(rpc), true,
-				      .lease = compound->client ? compound->client->lease : NULL };
+				      .lease = compound->client ? compound->client->lease : NULL,
+				      .intent = rpc->intent };
 }
 
 /* The places are large, and clearing them would slow every call. */
@@ -227,6 +234,8 @@ static enum rpc_outcome nfs4_compound(struct rpc_call *rpc, XDR *args, XDR *repl
 
 	(void)args;
 	(void)reply;
+	if (!status && intent_is_settling(rpc->intent) && !nfs4_return_to_position(&compound))
+		status = NFS4ERR_DELAY;
 	if (!status)
 		status = run_operations(&compound);
 	if (status != STATUS_WOULD_BLOCK)

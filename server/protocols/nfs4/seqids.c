@@ -5,6 +5,7 @@
 #include "server/base/memory.h"
 #include "server/protocols/nfs4/compound.h"
 
+/* It is saved with its owner, so its layout is fixed. */
 struct last_reply {
 	uint32_t operation;
 	uint32_t status;
@@ -41,6 +42,8 @@ static void remember(const struct compound *compound, struct lease_owner *owner,
 	memcpy(last->result, (const uint8_t *)rpc_payload(compound->rpc, 0) + start, length);
 	free(owner->last_reply);
 	owner->last_reply = last;
+	owner->last_reply_length = sizeof(*last) + length;
+	owner_save(owner);
 }
 
 static uint32_t replay(struct compound *compound, const struct last_reply *last)
@@ -100,7 +103,7 @@ static uint32_t take_turn(struct compound *compound, struct lease_owner *owner, 
 
 	uint32_t status = step(compound, context);
 
-	if (uses_up_seqid(status)) {
+	if (uses_up_seqid(status) && (!status || !intent_is_void(compound->rpc->intent))) {
 		owner->seqid = seqid;
 		owner->has_seqid = true;
 		remember(compound, owner, start, status);

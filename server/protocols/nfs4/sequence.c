@@ -7,6 +7,7 @@
 #include "server/base/wait.h"
 #include "server/protocols/nfs4/handlers.h"
 #include "server/protocols/nfs4/plan.h"
+#include "server/protocols/nfs4/saved.h"
 
 /* "Try later" from SEQUENCE costs a Linux client 15 seconds, so a retry rather waits this long. */
 #define RUNNING_WAIT (5 * NS_PER_SECOND)
@@ -16,14 +17,14 @@ enum {
 	REPLY_ROOM_STEP = 256,
 };
 
-/* The rest of the call, and who makes it, tell a retry from another call with the same number. */
-static struct drc_key digest_of(const struct compound *compound)
+/* It covers the rest of the call, and who makes it. */
+struct drc_key nfs4_slot_digest(const struct compound *compound)
 {
 	static const uint8_t no_address[16];
 	const struct rpc_call *rpc = compound->rpc;
 	const uint32_t header[] = { compound->count, compound->minor_version, rpc->flavor->number,
 				    rpc->caller.uid };
-	uint32_t start = xdr_getpos(compound->args);
+	uint32_t start = compound->digest_start;
 
 	return drc_identify(rpc->service->drc, no_address, 0,
 			    (struct drc_bytes){ header, sizeof(header) },
@@ -63,11 +64,12 @@ static uint32_t await_slot(const struct compound *compound, struct slot *slot,
 
 static uint32_t status_flags(struct nfs4_session *session)
 {
+	const struct lease *lease = session->client->lease;
 	bool is_down = session->wants_callbacks && !nfs4_session_back_channel(session);
 
 	return (is_down ? SEQ4_STATUS_CB_PATH_DOWN | SEQ4_STATUS_CB_PATH_DOWN_SESSION : 0) |
-	       (lease_has_revoked(session->client->lease) ? SEQ4_STATUS_RECALLABLE_STATE_REVOKED
-							  : 0);
+	       (lease_has_revoked_delegations(lease) ? SEQ4_STATUS_RECALLABLE_STATE_REVOKED : 0) |
+	       (lease_has_revoked_locks(lease) ? SEQ4_STATUS_ADMIN_STATE_REVOKED : 0);
 }
 
 static void put_result(const struct compound *compound, const struct sequence4args *args)
@@ -116,6 +118,7 @@ static uint32_t begin_call(struct compound *compound, struct slot *slot,
 		return compound->status_at_limit;
 	slot->sequence = args->sequenceid;
 	slot->used = slot->running = true;
+	slot->may_run_again = false;
 	memcpy(slot->digest, key->digest, sizeof(slot->digest));
 	compound->slot = slot;
 	compound->is_short_of_slots = compound->session->running++ > fore->maxrequests / 2;
@@ -139,6 +142,8 @@ static uint32_t enter_slot(struct compound *compound, const struct sequence4args
 	status = await_slot(compound, slot, shard);
 	if (status)
 		return status;
+	if (args->sequenceid == slot->sequence && slot->may_run_again)
+		return begin_call(compound, slot, args, key);
 	if (args->sequenceid == slot->sequence && slot->used)
 		return answer_retry(compound, slot, args, key);
 	return args->sequenceid == slot->sequence + 1 ? begin_call(compound, slot, args, key)
@@ -147,7 +152,9 @@ static uint32_t enter_slot(struct compound *compound, const struct sequence4args
 
 uint32_t nfs4_sequence(struct compound *compound, const struct sequence4args *args)
 {
-	struct drc_key key = digest_of(compound);
+	compound->digest_start = xdr_getpos(compound->args);
+
+	struct drc_key key = nfs4_slot_digest(compound);
 	struct hash_shard *shard;
 	struct nfs4_session *session =
 		nfs4_session_lock_by_id(compound->server, &args->sessionid, &shard);
@@ -169,17 +176,22 @@ uint32_t nfs4_sequence(struct compound *compound, const struct sequence4args *ar
 	return status;
 }
 
+static bool needs_its_reply(const struct compound *compound)
+{
+	return plan_of(compound->rpc)->flags & CHANGES ||
+	       compound->status_at_limit == NFS4ERR_REP_TOO_BIG_TO_CACHE;
+}
+
 static bool is_worth_keeping(const struct compound *compound, uint32_t length)
 {
 	if (length > compound->session->terms.fore.maxresponsesize_cached ||
 	    compound->rpc->splice.start)
 		return false;
-	return length <= SHORT_REPLY || plan_of(compound->rpc)->flags & CHANGES ||
-	       compound->status_at_limit == NFS4ERR_REP_TOO_BIG_TO_CACHE;
+	return length <= SHORT_REPLY || needs_its_reply(compound);
 }
 
 /* Nobody reads the reply of a slot that is running, so it is copied without the lock. */
-void nfs4_finish_slot(struct compound *compound, uint32_t status)
+static void keep_reply(const struct compound *compound, uint32_t status)
 {
 	uint32_t length = xdr_getpos(compound->reply) - compound->count_position;
 	struct slot *slot = compound->slot;
@@ -196,9 +208,20 @@ void nfs4_finish_slot(struct compound *compound, uint32_t status)
 		memcpy(slot->reply,
 		       (const uint8_t *)rpc_payload(compound->rpc, 0) + compound->count_position,
 		       length);
+	nfs4_save_slot(compound->session, slot, needs_its_reply(compound));
+}
+
+void nfs4_finish_slot(struct compound *compound, uint32_t status)
+{
+	bool is_void = intent_is_void(compound->rpc->intent);
+	struct slot *slot = compound->slot;
+
+	if (!is_void)
+		keep_reply(compound, status);
 
 	struct hash_shard *shard = nfs4_session_lock(compound->session);
 
+	slot->may_run_again = is_void;
 	slot->running = false;
 	compound->session->running--;
 	if (slot->awaited)

@@ -1,5 +1,4 @@
 /* The server's own structure, and what it shows of its clients and operations. */
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "server/base/memory.h"
@@ -9,8 +8,6 @@ struct nfs4_server *nfs4_new(void)
 {
 	struct nfs4_server *server = MUST_NEW_ALIGNED(struct nfs4_server);
 
-	/* All zeros and all ones belong to the special stateids. */
-	server->boot = 1 + randombytes_uniform(UINT32_MAX - 1);
 	server->meters = meter_new(OPERATION_NUMBERS);
 	pthread_mutex_init(&server->identities, NULL);
 	return server;
@@ -19,6 +16,8 @@ struct nfs4_server *nfs4_new(void)
 void nfs4_configure(struct nfs4_server *server, const struct nfs4_config *config)
 {
 	server->config = *config;
+	/* All zeros and all ones belong to the special stateids. */
+	server->boot = 1 + (uint32_t)(store_epoch(config->store) >> 32) % (UINT32_MAX - 1);
 }
 
 void nfs4_free(struct nfs4_server *server)

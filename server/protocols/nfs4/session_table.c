@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/protocols/nfs4/clients.h"
+#include "server/protocols/nfs4/saved.h"
 
 /* Nothing but the session's id shows that a call is its client's, so half of it is random. */
 struct nfs4_session *nfs4_session_new(struct nfs4_client *client, struct session_terms *terms,
@@ -17,6 +17,15 @@ struct nfs4_session *nfs4_session_new(struct nfs4_client *client, struct session
 	terms->id.halves[0] = nfs4_clientid(client);
 	randombytes_buf(&terms->id.halves[1], sizeof(terms->id.halves[1]));
 
+	struct nfs4_session *session = nfs4_session_add(client, terms, minor_version);
+
+	nfs4_save_slot_numbers(session);
+	return session;
+}
+
+struct nfs4_session *nfs4_session_add(struct nfs4_client *client, const struct session_terms *terms,
+				      uint32_t minor_version)
+{
 	struct nfs4_session *session =
 		must_calloc(1, sizeof(*session) + terms->fore.maxrequests * sizeof(struct slot));
 
@@ -70,8 +79,11 @@ void nfs4_session_release(struct nfs4_session *session)
 		return;
 	for (unsigned i = 0; i < session->connection_count; i++)
 		rpc_transport_release(session->connections[i].transport);
-	for (uint32_t i = 0; i < session->terms.fore.maxrequests; i++)
+	for (uint32_t i = 0; i < session->terms.fore.maxrequests; i++) {
+		store_drop(session->client->server->config.store, &session->slots[i].record);
 		free(session->slots[i].reply);
+	}
+	store_drop(session->client->server->config.store, &session->numbers);
 	free((void *)session->callback_credential.body.data);
 	pthread_cond_destroy(&session->slot_finished);
 	nfs4_client_release(session->client);
@@ -89,6 +101,7 @@ void nfs4_session_destroy(struct nfs4_session *session)
 	if (existed)
 		LIST_REMOVE(session, neighbours);
 	session->destroyed = true;
+	store_drop(client->server->config.store, &session->record);
 	pthread_mutex_unlock(&client->lock);
 	if (!existed)
 		return;
@@ -129,6 +142,8 @@ void nfs4_session_set_callback(struct nfs4_session *session,
 	free((void *)session->callback_credential.body.data);
 	session->callback_credential = credential;
 	session->callback_program = callback->cb_program;
+	if (!session->destroyed)
+		nfs4_save_session(session);
 	pthread_mutex_unlock(&session->client->lock);
 }
 

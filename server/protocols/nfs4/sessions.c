@@ -1,5 +1,6 @@
 /* Making and ending sessions, and binding connections to them: RFC 8881, 18.33 to 18.37. */
 #include "server/protocols/nfs4/handlers.h"
+#include "server/protocols/nfs4/saved.h"
 
 enum {
 	SLOTS_MAX = 128,
@@ -52,6 +53,8 @@ static void bind_connection(const struct compound *compound, struct nfs4_session
 	nfs4_session_bind(session, compound->rpc->transport)->carries_callbacks = for_callbacks;
 	session->wants_callbacks |= for_callbacks;
 	hash_unlock(shard);
+	if (for_callbacks)
+		session_set_word(session, SESSION_WANTS_CALLBACKS, true);
 }
 
 /* Once a client is confirmed, any of its users may make a session, as long as root lets them. */
@@ -91,6 +94,7 @@ static uint32_t make_session(const struct compound *compound, struct nfs4_client
 		lease_renew(client->lease);
 		client->sequence++;
 		client->last_session = terms;
+		nfs4_save_client(client);
 	} else {
 		nfs4_session_destroy(session);
 	}

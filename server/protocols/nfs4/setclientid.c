@@ -3,6 +3,7 @@
 
 #include "server/base/universal.h"
 #include "server/protocols/nfs4/handlers.h"
+#include "server/protocols/nfs4/saved.h"
 
 /* Only the port is taken from the client, so that it cannot have us call another machine. */
 static struct callback_address callback_address_of(const struct rpc_call *rpc,
@@ -41,8 +42,10 @@ static uint32_t propose(struct compound *compound, const struct setclientid4args
 		return refuse_as_in_use(compound, client);
 	if (known.unconfirmed)
 		lease_end(known.unconfirmed->lease);
-	if (client)
+	if (client) {
 		client->update_verifier = 0;
+		nfs4_save_client(client);
+	}
 
 	/* With the same verifier, the client only changes its callback address. */
 	if (!is_own || client->verifier != args->client.verifier)
@@ -52,6 +55,7 @@ static uint32_t propose(struct compound *compound, const struct setclientid4args
 	client->update = callback_address_of(compound->rpc, args);
 	randombytes_buf(&client->update_verifier, sizeof(client->update_verifier));
 	client->update_verifier |= 1;
+	nfs4_save_client(client);
 	xdr_put64(compound->reply, nfs4_clientid(client));
 	xdr_put64(compound->reply, client->update_verifier);
 	return NFS4_OK;
@@ -84,6 +88,7 @@ static uint32_t confirm(const struct compound *compound, struct nfs4_client *cli
 	client->update_verifier = 0;
 	lease_renew(client->lease);
 	nfs4_set_callback_address(client, &client->update);
+	nfs4_save_client(client);
 
 	/* The path is tried now, so that the first OPEN can get a delegation. */
 	if (compound->server->config.always_delegates ||

@@ -67,17 +67,25 @@ uint32_t nfs4_find_holding(struct compound *compound, const struct stateid4 *sta
 	return status;
 }
 
+static uint32_t check_status(const struct compound *compound, const struct holding *holding)
+{
+	if (holding->status == HOLDING_REVOKED && holding->kind == HOLDING_LOCKS)
+		return NFS4ERR_ADMIN_REVOKED;
+	if (holding->status == HOLDING_REVOKED && compound->minor_version)
+		return NFS4ERR_DELEG_REVOKED;
+	return holding->status == HOLDING_IN_FORCE ? NFS4_OK : NFS4ERR_BAD_STATEID;
+}
+
 /* `place` may be NULL, if any file will do. */
 uint32_t nfs4_check_holding(const struct compound *compound, const struct holding *holding,
 			    const struct stateid4 *stateid, const struct ops_place *place)
 {
 	uint32_t seqid = resolve(compound, stateid)->seqid;
 	int32_t ahead = (int32_t)(seqid - holding->seqid);
+	uint32_t status = check_status(compound, holding);
 
-	if (holding->status == HOLDING_REVOKED && compound->minor_version)
-		return NFS4ERR_DELEG_REVOKED;
-	if (holding->status != HOLDING_IN_FORCE)
-		return NFS4ERR_BAD_STATEID;
+	if (status)
+		return status;
 	if (place) {
 		if (place->pseudo_path)
 			return NFS4ERR_BAD_STATEID;
@@ -87,7 +95,7 @@ uint32_t nfs4_check_holding(const struct compound *compound, const struct holdin
 		if (!holding_is_on(holding, &inode))
 			return NFS4ERR_BAD_STATEID;
 	}
-	if (!ahead || (!seqid && compound->minor_version))
+	if (!ahead || (!seqid && compound->minor_version) || nfs4_resumes(compound))
 		return NFS4_OK;
 	return ahead > 0 ? NFS4ERR_BAD_STATEID : NFS4ERR_OLD_STATEID;
 }
@@ -100,6 +108,16 @@ static uint32_t check_shares(const struct compound *compound, const struct ops_p
 		opens_allow(state_of(compound), &inode, access, own, compound->rpc->nowait);
 
 	return error == FSAL_EXIST ? NFS4ERR_LOCKED : nfs4_status(error);
+}
+
+static uint32_t check_without_open(const struct compound *compound, const struct ops_place *place,
+				   unsigned access)
+{
+	struct fsal_inode inode = ops_inode(&place->object);
+
+	return state_open_must_wait(state_of(compound), &inode, false)
+		       ? NFS4ERR_GRACE
+		       : check_shares(compound, place, access, NULL);
 }
 
 /* A client reads the rest of a page that it writes, so an open for writing allows reading too. */
@@ -125,9 +143,7 @@ uint32_t nfs4_verify_io(struct compound *compound, struct ops_place *place,
 	if (status || (is_bypass(stateid) && access == SHARE_READ))
 		return status;
 	if (is_anonymous(stateid) || is_bypass(stateid))
-		return leases_in_grace(state_of(compound))
-			       ? NFS4ERR_GRACE
-			       : check_shares(compound, place, access, NULL);
+		return check_without_open(compound, place, access);
 	holding_release(compound->holding);
 	status = nfs4_find_holding(compound, stateid,
 				   HOLDING_OPEN | HOLDING_LOCKS | HOLDING_DELEGATION,

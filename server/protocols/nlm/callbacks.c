@@ -4,40 +4,38 @@
 #include "server/base/memory.h"
 #include "server/protocols/nlm/internal.h"
 
-/* A waiter's arguments, by which it will recognise the grant. The bytes of their spans follow. */
+/* It is saved, so its layout is fixed. The arguments by which the client knows the grant follow. */
 struct grant_notice {
-	struct nlm_args args;
 	struct address asked;
 	uint32_t version;
-	bool stream;
-	bool by_message;
+	uint16_t stream;
+	uint16_t by_message;
 };
 
 struct lock_notice nlm_grant_notice_for(const struct rpc_call *call, const struct nlm_args *args)
 {
-	const struct nlm_subject *subject = &args->subject;
-	size_t length = sizeof(struct grant_notice) + subject->caller_name.length +
-			subject->handle.length + subject->owner.length;
-	struct grant_notice *notice = must_malloc(length);
-	char *bytes = (char *)(notice + 1);
+	/* They are a part of LOCK's arguments, with a range that may have become wider. */
+	uint32_t room = call->encoded_args.length + 2 * XDR_UNIT;
+	struct grant_notice *notice = must_malloc(sizeof(*notice) + room);
+	struct nlm_args copy = *args;
+	XDR xdr;
 
-	*notice = (struct grant_notice){ *args, call->local, call->header.version,
-					 rpc_is_stream(call), is_message(call) };
-	bytes = mempcpy(bytes, subject->caller_name.data, subject->caller_name.length);
-	bytes = mempcpy(bytes, subject->handle.data, subject->handle.length);
-	memcpy(bytes, subject->owner.data, subject->owner.length);
-	return (struct lock_notice){ notice, length };
+	*notice = (struct grant_notice){ call->local, call->header.version, rpc_is_stream(call),
+					 is_message(call) };
+	xdrmem_create(&xdr, (char *)(notice + 1), room, XDR_ENCODE);
+	xdr_nlm4_testargs(&xdr, &copy);
+	return (struct lock_notice){ notice, sizeof(*notice) + xdr_getpos(&xdr) };
 }
 
-static struct nlm_args args_in(const struct grant_notice *notice)
+static struct nlm_args args_in(struct lock_notice notice)
 {
-	struct nlm_args args = notice->args;
-	struct nlm_subject *subject = &args.subject;
+	const struct grant_notice *asked = notice.data;
+	struct nlm_args args = { 0 };
+	XDR xdr;
 
-	subject->caller_name.data = notice + 1;
-	subject->handle.data =
-		(const char *)subject->caller_name.data + subject->caller_name.length;
-	subject->owner.data = (const char *)subject->handle.data + subject->handle.length;
+	xdrmem_create(&xdr, (char *)(asked + 1), (uint32_t)(notice.length - sizeof(*asked)),
+		      XDR_DECODE);
+	xdr_nlm4_testargs(&xdr, &args);
 	return args;
 }
 
@@ -67,7 +65,7 @@ void nlm_send_grant(struct lockd *lockd, const struct state_client_id *client,
 		    struct lock_notice notice, uint64_t ticket)
 {
 	const struct grant_notice *asked = notice.data;
-	struct nlm_args args = args_in(asked);
+	struct nlm_args args = args_in(notice);
 
 	args.subject.cookie = (struct span){ &ticket, sizeof(ticket) };
 	lockd->sender->send(lockd->sender,

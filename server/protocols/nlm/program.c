@@ -89,6 +89,8 @@ static void plan(struct rpc_call *call)
 {
 	const struct nlm_subject *subject = (const void *)call->args;
 
+	call->plan.needs_live_state = rpc_changes(call);
+
 	/* The other procedures' arguments name no file. */
 	if (call->procedure->plan != plan_cookie)
 		return;

@@ -411,6 +411,30 @@ static bool faulty_is_recalled(struct fsal_open_file *opened)
 	return is;
 }
 
+static void faulty_checkpoint(struct fsal_backend *backend)
+{
+	FORWARD_SURE(, on_backend(backend, NULL), checkpoint, inner_backend(backend));
+}
+
+static int faulty_descriptor(struct fsal_open_file *opened)
+{
+	int fd;
+
+	FORWARD_SURE(fd =, on_volume(opened->volume), descriptor, inner_open_file(opened));
+	return fd;
+}
+
+static enum fsal_error faulty_adopt(struct fsal_volume *volume, const struct fsal_id *id, int fd,
+				    unsigned *modes, struct fsal_open_file **opened)
+{
+	struct fsal_open_file *inner = NULL;
+	enum fsal_error error =
+		FORWARD(on_volume(volume), adopt, inner_volume(volume), id, fd, modes, &inner);
+
+	return wrap_open_file(&(struct fsal_file){ volume, *id, .held = NULL }, inner, error,
+			      opened);
+}
+
 static void faulty_close(struct fsal_open_file *opened)
 {
 	FORWARD_SURE(, on_volume(opened->volume), close, inner_open_file(opened));
@@ -425,7 +449,7 @@ struct fsal_backend *faulty_wrap(struct fsal_backend *inner, struct faulty_rules
 {
 	struct faulty_backend *backend = allocate(sizeof(*backend));
 
-	_Static_assert(FAULTY_OPERATIONS == 47, "each operation needs a row here");
+	_Static_assert(FAULTY_OPERATIONS == 50, "each operation needs a row here");
 	/* clang-format off */
 	backend->operations = (struct fsal_operations){
 		ROW(free), ROW(can_act_as), ROW(act_as_self), ROW(is_mount_point),
@@ -437,6 +461,7 @@ struct fsal_backend *faulty_wrap(struct fsal_backend *inner, struct faulty_rules
 		ROW(read_to_pipe), ROW(lock), ROW(find_conflict), ROW(get_acl), ROW(set_acls),
 		ROW(get_xattr), ROW(list_xattrs), ROW(set_xattr), ROW(seek), ROW(allocate), ROW(copy),
 		ROW(open_delegated), ROW(is_recalled), ROW(quota), ROW(stats),
+		ROW(checkpoint), ROW(descriptor), ROW(adopt),
 	};
 	/* clang-format on */
 	backend->base.operations = &backend->operations;

@@ -29,7 +29,7 @@ static struct faulty_rules *map_rules(void)
 
 	if (rules == MAP_FAILED)
 		err(EXIT_FAILURE, "cannot map the rules from descriptor $" FAULTY_VARIABLE);
-	close(fd);
+	/* The descriptor stays open, for the program that `shardnfsctl restart` runs. */
 
 	/* An earlier daemon may have been killed while calls hung. */
 	for (unsigned i = 0; i < rules->count; i++)

@@ -151,6 +151,19 @@ struct outcome daemon_control(const struct daemon *daemon, const char *const *wo
 	return program_try(command->words);
 }
 
+void daemon_restart(const struct daemon *daemon)
+{
+	struct outcome outcome = daemon_control(daemon, WORDS("restart"));
+
+	require(outcome.status == 0, "the restart failed: %.1000s", outcome.errors);
+}
+
+void daemon_lose_live_state(const struct daemon *daemon)
+{
+	require(!daemon->pid, "the daemon still runs");
+	must(unlink(keep_text("%s/live-state", daemon->state)));
+}
+
 /* Tests poll this, and starting shardnfsctl each time would be most of their cost. */
 static json_t *ask_for_statistics(const struct daemon *daemon)
 {

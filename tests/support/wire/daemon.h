@@ -39,6 +39,12 @@ void daemon_stop(struct daemon *daemon);
 /* SIGKILL. Asserts that it was still running, with no report from a sanitizer so far. */
 void daemon_kill(struct daemon *daemon);
 
+/* `shardnfsctl restart`, which has to succeed. The process and its log stay the same. */
+void daemon_restart(const struct daemon *daemon);
+
+/* While it does not run: the next start finds no live state, as after a reboot. */
+void daemon_lose_live_state(const struct daemon *daemon);
+
 char *daemon_log(const struct daemon *daemon);
 
 /* Runs shardnfsctl. */

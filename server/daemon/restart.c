@@ -1,0 +1,175 @@
+/*
+ * Replacing the program in the running process, which keeps its id. The live state has all that
+ * clients hold, and exec keeps the descriptors, so this is a crash that loses nothing.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/base/clock.h"
+#include "server/base/disks.h"
+#include "server/base/handover.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/daemon/daemon.h"
+
+/* A later release has to keep to these. */
+#define PROGRAM_VARIABLE "SHARDNFS_PROGRAM"
+#define FAILURE_VARIABLE "SHARDNFS_RESTART_FAILURE"
+#define FORMER_PROGRAM "former program"
+#define ASKER "restart's asker"
+
+/* A call that takes longer is settled by the next daemon. */
+#define DRAINING_TIME (250 * NS_PER_MS)
+
+static char *take_variable(const char *name)
+{
+	const char *value = getenv(name);
+	char *copy = value ? must_strdup(value) : NULL;
+
+	unsetenv(name);
+	return copy;
+}
+
+/* Only this process's main thread uses it. */
+static char *restart_failure;
+
+void daemon_init_restart(struct daemon *daemon, char **arguments)
+{
+	handover_init();
+	restart_failure = take_variable(FAILURE_VARIABLE);
+	daemon->restart.arguments = arguments;
+	daemon->restart.program = take_variable(PROGRAM_VARIABLE);
+	/* A program that is run from a descriptor gets that as its name. */
+	if (restart_failure)
+		pthread_setname_np(pthread_self(), "shardnfsd");
+	if (!daemon->restart.program)
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval(3) gives it so */
+		daemon->restart.program = must_strdup((const char *)getauxval(AT_EXECFN));
+}
+
+static void note_silent_disk(void *problem, const struct disk_stats *disk)
+{
+	if (disk->silent_ns && !*(char **)problem)
+		*(char **)problem = must_format(
+			"the disk at %s does not answer, and a restart would wait for it",
+			disk->name);
+}
+
+/* The kernel replaces a program only when all its threads have come back from their disks. */
+static char *check_disks(void)
+{
+	char *problem = NULL;
+
+	disks_each(note_silent_disk, &problem);
+	return problem;
+}
+
+static char *check_can_be_read_again(const char *path)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 && !S_ISREG(status.st_mode) &&
+			       !S_ISDIR(status.st_mode) && strcmp(path, "/dev/null") != 0
+		       ? must_format("%s is no file that can be read again", path)
+		       : NULL;
+}
+
+char *daemon_prepare_restart(struct daemon *daemon)
+{
+	if (atomic_exchange(&daemon->restart.is_under_way, true))
+		return must_strdup("another restart is under way");
+
+	char *problem = check_can_be_read_again(daemon->settings.config);
+
+	if (!problem)
+		problem = check_can_be_read_again(daemon->settings.exports);
+	if (!problem)
+		problem = check_disks();
+	if (!problem)
+		problem = daemon_try_program(daemon);
+	if (!problem)
+		problem = check_disks();
+	if (problem)
+		daemon->restart.is_under_way = false;
+	return problem;
+}
+
+/* Other threads may be reading the environment, so the entries go into a copy. `fd` may be -1. */
+static void run_program(struct daemon *daemon, int fd, const char *failure)
+{
+	size_t count = 0;
+
+	while (environ[count])
+		count++;
+
+	char **entries = must_calloc(count + 4, sizeof(*entries));
+
+	memcpy(entries, environ, count * sizeof(*entries));
+	entries[count++] = handover_to_exec();
+	entries[count++] = must_format(PROGRAM_VARIABLE "=%s", daemon->restart.program);
+	entries[count] = failure ? must_format(FAILURE_VARIABLE "=%s", failure) : NULL;
+	if (daemon->backend)
+		fsal_act_as_self(daemon->backend);
+	daemon_pass_privileges();
+	if (fd < 0)
+		execve(daemon->restart.program, daemon->restart.arguments, entries);
+	else
+		fexecve(fd, daemon->restart.arguments, entries);
+	log_error("cannot run %s: %s", fd < 0 ? daemon->restart.program : "the former program",
+		  strerror(errno));
+	for (size_t i = count - 2; i <= count; i++)
+		free(entries[i]);
+	free(entries);
+}
+
+/* It does not pass `former` on, so that a second failure ends the process. */
+static void return_to(struct daemon *daemon, int former)
+{
+	char *failure = log_last_error();
+
+	handover_forget(former);
+	fcntl(former, F_SETFD, FD_CLOEXEC);
+	log_warning("the restart has failed, so the former program takes over again");
+	run_program(daemon, former, failure);
+	free(failure);
+}
+
+void daemon_restart(struct daemon *daemon, int asker)
+{
+	int former = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+
+	log_info("restarting as %s", daemon->restart.program);
+	handover_keep(asker, handover_key(ASKER), HANDOVER_CONTROL);
+	handover_keep(former, handover_key(FORMER_PROGRAM), HANDOVER_CONTROL);
+	net_stop_within(daemon->net, DRAINING_TIME);
+	fsal_checkpoint(daemon->backend);
+	run_program(daemon, -1, NULL);
+	return_to(daemon, former);
+	_exit(EXIT_FAILED);
+}
+
+void daemon_undo_restart(struct daemon *daemon)
+{
+	int former = daemon_is_on_trial() ? -1 : handover_take(handover_key(FORMER_PROGRAM));
+
+	if (former >= 0) {
+		return_to(daemon, former);
+		_exit(EXIT_FAILED);
+	}
+}
+
+int daemon_end_restart(char **failure)
+{
+	int asker = handover_take(handover_key(ASKER));
+
+	handover_forget(asker);
+	handover_close_unclaimed(false);
+	*failure = restart_failure;
+	restart_failure = NULL;
+	return asker;
+}

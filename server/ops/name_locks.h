@@ -1,0 +1,38 @@
+/*
+ * Lets one call at a time change a name, from its look at the name until it has noted the outcome.
+ * So after a kill, at most one unfinished call can be the cause of what the name leads to. A call
+ * waits only for another with the same name in the same directory, as it would in the kernel.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdalign.h>
+#include <sys/queue.h>
+
+#include "fsal/fsal.h"
+
+enum {
+	NAME_LOCK_LISTS = 256
+};
+
+/* It belongs to the holder, and stays in place while it is held. */
+struct name_lock {
+	LIST_ENTRY(name_lock) neighbours;
+	uint64_t key;
+};
+
+/* All zeros is ready to use. */
+struct name_locks {
+	struct name_lock_list {
+		alignas(64) pthread_mutex_t lock; /* a leaf, and never held for long */
+		pthread_cond_t released;
+		LIST_HEAD(, name_lock) held;
+	} lists[NAME_LOCK_LISTS];
+};
+
+/* Names that a filesystem might take for the same have the same key. */
+uint64_t name_lock_key(const struct fsal_file *directory, const char *name);
+
+/* Of two locks, take the one with the lower key first. */
+void name_lock(struct name_locks *locks, struct name_lock *lock, uint64_t key);
+void name_unlock(struct name_locks *locks, struct name_lock *lock);

@@ -104,6 +104,8 @@ figures_SOURCES = \
 	tools/figures/ganesha.c \
 	tools/figures/main.c \
 	tools/figures/noise.c \
+	tools/figures/open_files.c tools/figures/open_files.h \
+	tools/figures/restarts.c \
 	tools/figures/rows.c tools/figures/rows.h \
 	tools/figures/scaling.c \
 	tools/figures/sizes.c \

@@ -42,7 +42,7 @@ const struct setting setting_table[] = {
 	{ "locks", 0, "auto|take-over|off", SETTING_CHOICE, AT(locks), "auto",
 	  .help = "serve locks; take-over also replaces a running lockd's or statd's entries" },
 	{ "grace-seconds", 0, "N", SETTING_NUMBER, AT(grace_seconds), "45",
-	  "how long clients have to reclaim their locks after a restart", .least = 1, .most = 3600 },
+	  "how long clients have to reclaim their locks after a reboot", .least = 1, .most = 3600 },
 	{ "lease-seconds", 0, "N", SETTING_NUMBER, AT(lease_seconds), "90",
 	  "how long a silent NFSv4 client's files and locks are safe from others", .least = 1, .most = 3600 },
 	{ "delegations", 0, "auto|on|off", SETTING_CHOICE, AT(delegations), "auto",

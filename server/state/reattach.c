@@ -157,6 +157,12 @@ static enum fsal_error find(const struct held_file *file, const struct state_pla
 	return error && opened ? fsal_find_opened(opened, found) : error;
 }
 
+static bool needs_pin(const struct state *state, const struct held_file *file)
+{
+	return file->pin ? file->pin->writable != (file->writers > 0)
+			 : state->descriptors < state->config.leases.descriptor_limit;
+}
+
 static enum fsal_error reattach_at(struct state *state, struct held_file *file,
 				   const struct state_place *place, const char *export_path)
 {
@@ -171,7 +177,7 @@ static enum fsal_error reattach_at(struct state *state, struct held_file *file,
 		adopt_holder(holder, place);
 
 	/* Most files are only open, and then their disk is not touched at all. */
-	if (!file->path && file->pin && file->pin->writable == (file->writers > 0))
+	if (!file->path && !needs_pin(state, file))
 		return FSAL_OK;
 
 	enum fsal_error error = find(file, place, &found);

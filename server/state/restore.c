@@ -124,17 +124,24 @@ static bool take_owner(void *state, struct store_record *record)
  * Files and holdings
  */
 
-/* The filesystem may have been mounted again as another device, so the handle is asked first. */
-static struct held_file *acquire_file(struct state *state, const struct saved_file *saved)
+/*
+ * The filesystem may have been mounted again as another device, so the handle is asked first.
+ * *place has no volume if that has failed.
+ */
+static struct held_file *acquire_file(struct state *state, const struct saved_file *saved,
+				      struct state_place *place)
 {
 	const struct state_locator *locator = &state->config.locator;
 	struct state_handle handle = { saved->handle, saved->handle_length <= STATE_HANDLE_MAX
 							      ? (uint32_t)saved->handle_length
 							      : 0 };
 	const char *export_path = "";
-	struct state_place place;
-	bool is_there = locator->locate(locator->context, handle, &place, &export_path) == FSAL_OK;
-	struct fsal_inode inode = is_there ? fsal_inode_of(place.volume, &place.id) : saved->inode;
+
+	place->volume = NULL;
+
+	bool is_there = locator->locate(locator->context, handle, place, &export_path) == FSAL_OK;
+	struct fsal_inode inode =
+		is_there ? fsal_inode_of(place->volume, &place->id) : saved->inode;
 	struct held_file *file = file_table_acquire(state, &inode);
 
 	if (is_there || !file->handle_length)
@@ -219,10 +226,14 @@ static bool take_holding(struct state *state, struct store_record *record, enum 
 	struct holding *open = kind == HOLDING_LOCKS ? holding_find(state, saved.detail) : NULL;
 	bool is_whole =
 		lease && (owner || kind == HOLDING_DELEGATION) && (open || kind != HOLDING_LOCKS);
-	struct held_file *file = is_whole ? acquire_file(state, &saved.file) : NULL;
+	struct state_place place = { 0 };
+	struct held_file *file = is_whole ? acquire_file(state, &saved.file, &place) : NULL;
 	bool taken =
 		publish(file ? holding_new(lease, file, kind, owner) : NULL, &saved, record, open);
 
+	/* These count against the limit before any other file is opened. */
+	if (place.volume)
+		pin_adopt(state, file, &place);
 	if (file)
 		file_table_release(state, file);
 	owner_release(owner);
@@ -291,7 +302,7 @@ static void begin_holder(struct state *state, struct store_record *record,
 	if (!store_take(record, holder->ranges.items,
 			holder->ranges.count * sizeof(struct fsal_lock)))
 		return;
-	holder->file = acquire_file(state, &holder->saved.file);
+	holder->file = acquire_file(state, &holder->saved.file, &(struct state_place){ 0 });
 	give_path(state, holder->file);
 	grace_files_note(state, holder->file, holder->saved.has_share ? GRACE_SHARES : GRACE_LOCKS);
 }

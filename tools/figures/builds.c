@@ -10,6 +10,7 @@
 enum {
 	ROUNDS = 21,
 	RUN_MS = 150,
+	TITLE_MAX = 80,
 };
 
 enum build {
@@ -24,12 +25,14 @@ struct samples {
 };
 
 /* Every row gets new daemons, so that its result does not depend on the rows before it. */
-static void measure(const struct row *row, const char *other, struct samples *samples)
+static void measure(const struct row *row, enum nfs_version version, const char *other,
+		    struct samples *samples)
 {
 	struct trial trial = rows_trial(row->settings);
 	struct testbed testbeds[BUILDS];
 
 	trial.duration_ms = RUN_MS;
+	trial.version = version;
 	for (enum build build = THIS; build < BUILDS; build++) {
 		testbeds[build] = (struct testbed){
 			.daemon = { build == OTHER ? other : NULL,
@@ -53,12 +56,12 @@ static void measure(const struct row *row, const char *other, struct samples *sa
 		testbed_close(&testbeds[build]);
 }
 
-static void print_row(const struct row *row, const struct samples *samples)
+static void print_row(const char *title, const struct samples *samples)
 {
 	struct quartiles ratio =
 		statistics_paired_ratio(samples->rates[THIS], samples->rates[OTHER], ROUNDS);
 
-	printf("| %s |", row->title);
+	printf("| %s |", title);
 	for (enum build build = THIS; build < BUILDS; build++)
 		printf(" %.0f | %.1f |", statistics_quartiles(samples->rates[build], ROUNDS).median,
 		       statistics_quartiles(samples->cpu_us[build], ROUNDS).median);
@@ -72,16 +75,21 @@ void builds_compare(const char *other, const char *word)
 
 	if (!strchr(other, '/') || access(other, X_OK) != 0)
 		fail_usage("%s is not the path of a program, such as ../old/shardnfsd", other);
-	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {
+	for (size_t i = 0; i < (size_t)2 * ROWS_COUNT; i++) {
+		enum nfs_version version = i < ROWS_COUNT ? NFS_3 : NFS_4_2;
+		const struct row *row = &rows[i % ROWS_COUNT];
 		struct samples samples;
+		char title[TITLE_MAX];
 
-		if (!strstr(row->title, word))
+		snprintf(title, sizeof(title), "%s, NFSv%s", row->title,
+			 trial_version_name(version));
+		if (!strstr(title, word))
 			continue;
-		measure(row, other, &samples);
+		measure(row, version, other, &samples);
 		if (!printed++)
 			puts("| Work | This, ops/s | CPU, µs/op | Other, ops/s | CPU, µs/op | "
 			     "This / other |\n|---|--:|--:|--:|--:|---|");
-		print_row(row, &samples);
+		print_row(title, &samples);
 	}
 	if (!printed)
 		fail_usage("no row has \"%s\" in its title", word);

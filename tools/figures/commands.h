@@ -7,6 +7,7 @@ void ganesha_compare(const char *group);
 void scaling_measure(const char *group);
 void sizes_measure(const char *group);
 void noise_measure(const char *group);
+void restarts_measure(const char *group);
 
 /* `seconds` is the length of each run, or NULL for the usual one. */
 void versions_compare(const char *seconds);

@@ -16,6 +16,7 @@ int main(int argc, char **argv)
 		{ "cache", variants_compare },    { "writes", variants_compare },
 		{ "counters", variants_compare }, { "threads", variants_compare },
 		{ "noise", noise_measure },       { "sizes", sizes_measure },
+		{ "restarts", restarts_measure },
 	};
 
 	fail_catch_signals();
@@ -33,6 +34,6 @@ int main(int argc, char **argv)
 			return EXIT_SUCCESS;
 		}
 	}
-	fail_usage("name one of ganesha, growth, sizes, cache, writes, counters, threads and "
-		   "noise, or versions [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
+	fail_usage("name one of ganesha, growth, sizes, restarts, cache, writes, counters, threads "
+		   "and noise, or versions [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
 }

@@ -2,24 +2,20 @@
  * Compares our NFSv4.2 with our NFSv3 and with NFS-Ganesha's 4.2, and measures the memory that open
  * files take, for docs/performance.md. It runs under with-ganesha.
  */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "server/base/memory.h"
-#include "tools/bench/client/calls.h"
 #include "tools/bench/testbed/measure.h"
 #include "tools/ctl/snapshot.h"
 #include "tools/figures/commands.h"
+#include "tools/figures/open_files.h"
 #include "tools/figures/rows.h"
 
 #define USUAL_SECONDS "0.25"
 
 enum {
-	ROUNDS = 13,
-	OPEN_FILES = 10000,
+	ROUNDS = 13
 };
 
 enum contender {
@@ -98,62 +94,26 @@ static void print_table(struct servers *servers, uint64_t duration_ms)
 	}
 }
 
-/* The file is made behind the daemon's back, so that OPEN is all that the daemon sees of it. */
-static struct remote_file open_new_file(struct builtin *client, unsigned number)
-{
-	const struct target *target = client->client.target;
-	char *path = must_format("%s/%s/%u", target->local_path, target->directory, number);
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-	struct response response = { 0 };
-
-	if (fd < 0)
-		fail("cannot make %s", path);
-	close(fd);
-	calls_make(client, client->connections,
-		   (struct request){ REQUEST_OPEN, &client->directory,
-				     .name = strrchr(path, '/') + 1 },
-		   &response);
-	free(path);
-	return response.file;
-}
-
-/* A new daemon has no freed memory to use again. One owner holds the files, as one user's do. */
+/* A new daemon has no freed memory to use again. */
 static void print_memory_of_opens(void)
 {
-	struct trial trial = rows_trial("workload=getattr nfs-version=4.2");
-	struct testbed testbed = { 0 };
-	char why[REASON_SIZE];
+	struct open_files held;
 
-	testbed_open(&testbed, &trial, 1);
+	open_files_mount(&held);
 
-	struct client *client = testbed_mount(&testbed, &trial, why);
+	double before = figures_resident_mib(&held.testbed);
 
-	if (!client)
-		fail("%s", why);
-	client->operations->enter_directory(client, false);
+	open_files_open(&held);
 
-	struct builtin *builtin = CONTAINER_OF(client, struct builtin, client);
-	struct remote_file *files = must_calloc(OPEN_FILES, sizeof(*files));
-	double before = figures_resident_mib(&testbed);
-
-	for (unsigned i = 0; i < OPEN_FILES; i++)
-		files[i] = open_new_file(builtin, i);
-
-	double after = figures_resident_mib(&testbed);
-	json_t *stats = measure_counters(&testbed);
+	double after = figures_resident_mib(&held.testbed);
+	json_t *stats = measure_counters(&held.testbed);
 
 	printf("\nWith %.0f files open over 4.2, %.0f of them with a descriptor, resident memory "
 	       "grew by %.1f MiB, from %.1f to %.1f MiB.\n",
 	       snapshot_number(stats, "nfs4.resources.opens.used"),
 	       snapshot_number(stats, "nfs4.descriptors"), after - before, before, after);
 	json_decref(stats);
-	for (unsigned i = 0; i < OPEN_FILES; i++)
-		calls_make(builtin, builtin->connections,
-			   (struct request){ REQUEST_CLOSE, .file = &files[i] },
-			   &(struct response){ 0 });
-	free(files);
-	client->operations->unmount(client);
-	testbed_close(&testbed);
+	open_files_close(&held);
 }
 
 void versions_compare(const char *seconds)

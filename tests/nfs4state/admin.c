@@ -1,7 +1,7 @@
 /* What shardnfsctl shows of NFSv4's clients, and how it ends them. */
 #include <string.h>
 
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 
 START_TEST(locks_lists_what_clients_of_version_4_hold_and_wait_for)
 {

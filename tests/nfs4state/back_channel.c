@@ -1,7 +1,7 @@
 /* Which connection carries callbacks, and what happens when it is lost. */
 #include <unistd.h>
 
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 
 static void bind_for(struct client4 *self, uint32_t direction)
 {

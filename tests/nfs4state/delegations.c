@@ -1,5 +1,5 @@
 /* Who gets a delegation, what it is good for, and how it is lost. */
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 
 START_TEST(several_clients_hold_read_delegations_while_others_read)
 {

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 
 static bool kernel_delegates(void)
 {

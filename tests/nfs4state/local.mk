@@ -4,7 +4,6 @@ TESTS += tests/nfs4state/nfs4state.test
 tests_nfs4state_nfs4state_test_SOURCES = \
 	tests/nfs4state/admin.c \
 	tests/nfs4state/back_channel.c \
-	tests/nfs4state/delegated.c tests/nfs4state/delegated.h \
 	tests/nfs4state/delegations.c \
 	tests/nfs4state/grace.c \
 	tests/nfs4state/kernel.c tests/nfs4state/kernel.h \
@@ -18,7 +17,7 @@ tests_nfs4state_nfs4state_test_SOURCES = \
 	tests/nfs4state/slots.c \
 	tests/nfs4state/stateids.c \
 	tests/nfs4state/suite.c tests/nfs4state/suite.h
-tests_nfs4state_nfs4state_test_LDADD = $(FAULTY_LIBS)
+tests_nfs4state_nfs4state_test_LDADD = tests/support/state/libstate.a $(FAULTY_LIBS)
 EXTRA_tests_nfs4state_nfs4state_test_DEPENDENCIES = tests/nfs4state/shardnfsd$(EXEEXT)
 
 check_PROGRAMS += tests/nfs4state/shardnfsd

@@ -1,5 +1,5 @@
 /* Calls that arrive at the same time, and state that ends while a call is using it. */
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 #include "tests/support/faulty/faulty.h"
 
 enum {

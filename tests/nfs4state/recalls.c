@@ -1,7 +1,7 @@
 /* Each call that conflicts with a delegation recalls it, and does nothing until it is returned. */
 #include <unistd.h>
 
-#include "tests/nfs4state/delegated.h"
+#include "tests/nfs4state/suite.h"
 #include "tests/support/wire/nfsacl.h"
 
 static struct delegated delegation;

@@ -65,3 +65,8 @@ tests_support_box_libbox_a_SOURCES = \
 	tests/support/box/privilege.c tests/support/box/privilege.h
 
 BOX_LIBS = tests/support/box/libbox.a $(WIRE_LIBS)
+
+check_LIBRARIES += tests/support/state/libstate.a
+tests_support_state_libstate_a_SOURCES = \
+	tests/support/state/clients.c tests/support/state/clients.h \
+	tests/support/state/delegated.c tests/support/state/delegated.h

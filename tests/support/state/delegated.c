@@ -1,4 +1,4 @@
-#include "tests/nfs4state/delegated.h"
+#include "tests/support/state/delegated.h"
 
 /* In 4.0 the daemon first tries the callback port, with CB_NULL. */
 static struct open_file open_and_close(struct client4 *self, const char *name, uint32_t access)

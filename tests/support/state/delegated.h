@@ -1,7 +1,7 @@
 /* What the tests of delegations share. */
 #pragma once
 
-#include "tests/nfs4state/suite.h"
+#include "tests/support/state/clients.h"
 
 struct delegated {
 	struct client4 *holder;

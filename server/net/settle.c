@@ -30,6 +30,12 @@ static struct drc_link_report report_broken(void *unused)
 	return (struct drc_link_report){ .broken = true, .closed = true };
 }
 
+static void free_source(struct rpc_transport *transport)
+{
+	free(CONTAINER_OF(transport, struct unfinished, source.transport));
+}
+
+/* A session that the call has made may keep the transport. */
 static void free_unfinished(struct unfinished *unfinished)
 {
 	struct drc_link *link = unfinished->source.transport.link;
@@ -41,7 +47,7 @@ static void free_unfinished(struct unfinished *unfinished)
 	rpc_release(&unfinished->incoming->call);
 	free(unfinished->incoming);
 	free(unfinished->memory);
-	free(unfinished);
+	rpc_transport_release(&unfinished->source.transport);
 }
 
 /* The reply is in the cache or in its slot, where the client's retry finds it. */
@@ -65,7 +71,9 @@ static bool start_call(void *context, struct store_record *record)
 	struct incoming *incoming = must_calloc(1, sizeof(*incoming));
 	struct rpc_call *call = &incoming->call;
 
-	unfinished->source.send_reply = end_call;
+	unfinished->source = (struct source){ .transport = { .free = free_source, .closed = true },
+					      .send_reply = end_call };
+	rpc_transport_init(&unfinished->source.transport);
 	unfinished->net = incoming->net = settling->net;
 	unfinished->drc = service->drc;
 	unfinished->incoming = incoming;

@@ -98,8 +98,7 @@ static void inherit(int fd, const char *name, bool in_store)
 	struct kept kept = { .in_store = in_store, .is_unclaimed = true };
 	unsigned use;
 
-	/* NOLINTNEXTLINE(cert-err34-c): a number that overflows only gives a key that nobody asks
-	 * for */
+	/* NOLINTNEXTLINE(cert-err34-c): after an overflow, nobody asks for the key */
 	if (sscanf(name, "shardnfs-%u-%" SCNx64 "-%" SCNx64, &use, &kept.key, &kept.since) != 3 ||
 	    !kept.since || fcntl(fd, F_SETFD, FD_CLOEXEC) != 0)
 		return;

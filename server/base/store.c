@@ -52,12 +52,12 @@ bool store_rescue(struct store *store, const void *address)
 		return false;
 	store_give_up(store);
 
-	bool replaced =
-		mmap(store->file, STORE_FILE_MAX, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED;
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+	/* cppcheck-suppress invalidFunctionArg ; an anonymous mapping has no descriptor */
+	void *zeros = mmap(store->file, STORE_FILE_MAX, PROT_READ | PROT_WRITE, flags, -1, 0);
 
 	(void)!ftruncate(store->fd, 0);
-	return replaced;
+	return zeros != MAP_FAILED; /* cppcheck-suppress memleak ; it is the store's mapping */
 }
 
 void store_mark(struct store *store, uint32_t mark)

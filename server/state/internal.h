@@ -114,6 +114,7 @@ struct delegation {
 	uint8_t notice[];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by what guards them */
 struct state {
 	struct state_config config;
 	struct client_table clients;

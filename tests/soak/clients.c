@@ -80,9 +80,9 @@ static struct mount mount_own_directory(const struct kind *kind, struct route ro
 					const char *path)
 {
 	struct client mounter = rpc_connect(route);
-	struct mount mount = {
-		kind->version2, kind->version4, kind->udp ? UDP_TRANSFER_MAX : MIB, { 0 }
-	};
+	struct mount mount = { .version2 = kind->version2,
+			       .version4 = kind->version4,
+			       .transfer_max = kind->udp ? UDP_TRANSFER_MAX : MIB };
 
 	if (kind->version4)
 		mount.transfer_max = VERSION4_TRANSFER_MAX;
@@ -96,6 +96,16 @@ static struct mount mount_own_directory(const struct kind *kind, struct route ro
 	return mount;
 }
 
+static void take_step(const struct mount *mount)
+{
+	if (mount->version4 && one_in(16))
+		version4_lock_or_unlock();
+	else if (one_in(mount->is_hurried ? 8 : 2))
+		data_step();
+	else
+		names_step();
+}
+
 static _Noreturn void work(const struct mount *mount, struct client_slot *slot)
 {
 	data_begin(mount, names_begin(mount));
@@ -104,12 +114,11 @@ static _Noreturn void work(const struct mount *mount, struct client_slot *slot)
 	for (const void *mark = keep_mark(); scoreboard->order != FINISH; keep_release(mark)) {
 		bool rests = scoreboard->order == REST;
 
-		if (mount->version4 && rests && !slot->resting)
-			version4_renew();
 		slot->resting = rests;
 		if (!rests)
-			(one_in(2) ? data_step : names_step)();
-		usleep(chance_below(PAUSE_MAX_US));
+			take_step(mount);
+		if (rests || !mount->is_hurried)
+			usleep(chance_below(PAUSE_MAX_US));
 	}
 	data_check_all();
 	names_check_all();
@@ -119,7 +128,7 @@ static _Noreturn void work(const struct mount *mount, struct client_slot *slot)
 	_exit(EXIT_SUCCESS);
 }
 
-static void start_client(int number, const char *directory, unsigned seed)
+static void start_client(int number, const char *directory, unsigned seed, bool in_a_hurry)
 {
 	const struct kind *kind = &kinds[number];
 	const char *path = keep_text("%s/%d", directory, number);
@@ -132,6 +141,7 @@ static void start_client(int number, const char *directory, unsigned seed)
 
 	struct mount mount = mount_own_directory(kind, route, path);
 
+	mount.is_hurried = in_a_hurry;
 	must(processes[number] = fork());
 	if (processes[number])
 		return;
@@ -140,17 +150,19 @@ static void start_client(int number, const char *directory, unsigned seed)
 
 	must(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	chance_seed(seed * (CLIENTS + 1) + 1 + (unsigned)number);
-	connection_open(route, (struct identity){ .uid = kind->user, .gid = kind->user }, slot);
+	connection_open(route, (struct identity){ .uid = kind->user, .gid = kind->user });
 	own_kind = kind;
 	if (kind->version4)
 		version4_begin(kind->minor, keep_text("client-%d", number));
 	work(&mount, slot);
 }
 
-void clients_start(const char *directory, unsigned seed)
+void clients_start(const char *directory, unsigned seed, bool in_a_hurry)
 {
 	for (int number = 0; number < CLIENTS; number++)
-		start_client(number, directory, seed);
+		start_client(number, directory, seed, in_a_hurry);
+	clients_rest();
+	clients_resume();
 }
 
 void clients_expect_alive(void)
@@ -161,13 +173,6 @@ void clients_expect_alive(void)
 			ck_abort_msg("client %d died", number);
 		}
 	}
-}
-
-void clients_await_notice_of_kill(void)
-{
-	for (const struct client_slot *slot = scoreboard->slots; slot < scoreboard->slots + CLIENTS;
-	     slot++)
-		wait_until(slot->gone || slot->kills_noticed == scoreboard->tallies[KILLS]);
 }
 
 static void give_order(bool rest)

@@ -23,24 +23,22 @@ struct exchange {
 	uint32_t procedure;
 	bool is_version4;
 	enum effect effect;
-	uint64_t life; /* of the daemon that replied */
+	uint64_t kills; /* before the first reply */
 	struct xdr call;
 	struct xdr reply;
 };
 
 static struct route own_route;
 static struct identity own_identity;
-static struct client_slot *own_slot;
 static struct client wire = { .socket = -1 };
-static uint64_t life; /* the kills so far. All that comes over `wire` is from that daemon. */
+static uint64_t outages_before; /* those that had ended when `wire` was connected */
 static struct exchange recent[RECENT];
 static unsigned changes_made;
 
-void connection_open(struct route route, struct identity identity, struct client_slot *slot)
+void connection_open(struct route route, struct identity identity)
 {
 	own_route = route;
 	own_identity = identity;
-	own_slot = slot;
 }
 
 static void cut(void)
@@ -49,25 +47,24 @@ static void cut(void)
 		rpc_reset(&wire);
 }
 
-/* The next daemon starts only once every client has been here. */
 static bool try_to_connect(void)
 {
-	uint64_t kills = scoreboard->tallies[KILLS];
-
-	if (kills != life) {
-		cut();
-		own_slot->kills_noticed = life = kills;
-	}
-	return wire.socket >= 0 || rpc_try_connect(own_route, &wire);
+	if (wire.socket >= 0)
+		return true;
+	outages_before = scoreboard->outages_ended;
+	return rpc_try_connect(own_route, &wire);
 }
 
-/* Only a kill may end a connection. UDP is also refused until the next daemon is there. */
-static void await_cause_of_error(void)
+/* Only an outage may end a connection. UDP is refused until the next daemon is there. */
+static void recover_from_error(void)
 {
-	if (own_route.udp)
+	if (own_route.udp) {
 		usleep(2000);
-	else
-		wait_until(scoreboard->tallies[KILLS] != life);
+		return;
+	}
+	if (scoreboard->outages_begun == outages_before)
+		scoreboard_report(WRONG_ANSWERS, "the daemon has ended the connection");
+	cut();
 }
 
 /* An error shows when the reply is awaited. */
@@ -103,20 +100,12 @@ static uint32_t status_of(struct reply reply)
 	return get_u32(&results);
 }
 
-static bool is_replayable(const struct exchange *exchange)
-{
-	return exchange->reply.length &&
-	       (exchange->effect == CHANGES_FILE || exchange->life == life);
-}
-
 /* In version 4, these say that the call has not run, and are no reply for the daemon to keep. */
 static bool is_refusal(struct reply reply)
 {
 	uint32_t status = status_of(reply);
 
-	return status == NFS4ERR_BADSESSION || status == NFS4ERR_STALE_CLIENTID ||
-	       status == NFS4ERR_STALE_STATEID || status == NFS4ERR_SEQ_MISORDERED ||
-	       status == NFS4ERR_GRACE || status == NFS4ERR_DELAY;
+	return status == NFS4ERR_SEQ_MISORDERED || status == NFS4ERR_DELAY;
 }
 
 /* Another copy of the call is running on the slot, so it is to be sent again just as it is. */
@@ -134,15 +123,15 @@ static void compare_with_first(struct reply reply)
 
 		bool refused = known->is_version4 && is_refusal(reply);
 
-		if (!is_replayable(known)) {
+		if (!known->reply.length) {
 			store(&known->reply, reply.message);
 			known->reply.length = refused ? 0 : known->reply.length;
-			known->life = life;
+			known->kills = scoreboard->tallies[KILLS];
 			return;
 		}
 
 		/* A slot keeps only its last reply. Changes of names are also in the cache. */
-		if (refused && known->effect != CHANGES_FILE)
+		if (refused && known->effect == CHANGES_IN_SLOT)
 			return;
 		scoreboard->tallies[REPLIES_COMPARED]++;
 		if (!same_bytes(known->reply, reply.message))
@@ -151,7 +140,7 @@ static void compare_with_first(struct reply reply)
 				"call %#x of procedure %u ran twice: another reply came, with "
 				"status %u, and the first was after %ju kills",
 				reply.xid, known->procedure, status_of(reply),
-				(uintmax_t)known->life);
+				(uintmax_t)known->kills);
 	}
 }
 
@@ -159,7 +148,7 @@ static bool receive(uint32_t xid, struct reply *reply)
 {
 	while (await_input()) {
 		if (!rpc_try_receive(&wire, reply)) {
-			await_cause_of_error();
+			recover_from_error();
 			break;
 		}
 		compare_with_first(*reply);
@@ -188,9 +177,9 @@ static bool duplicate_earlier_change(void)
 {
 	const struct exchange *earlier = &one_of(recent);
 
-	if (is_replayable(earlier))
+	if (earlier->reply.length)
 		transmit(earlier->call, true);
-	return is_replayable(earlier);
+	return earlier->reply.length > 0;
 }
 
 static bool attempt(uint32_t xid, struct xdr message, struct reply *reply)
@@ -215,7 +204,7 @@ static bool attempt(uint32_t xid, struct xdr message, struct reply *reply)
 	return fault == DUPLICATED || fault == DUPLICATED_LATE;
 }
 
-static const struct exchange *remember(struct call call, struct xdr message, enum effect effect)
+static void remember(struct call call, struct xdr message, enum effect effect)
 {
 	struct exchange *exchange = &recent[changes_made++ % RECENT];
 
@@ -226,18 +215,18 @@ static const struct exchange *remember(struct call call, struct xdr message, enu
 	exchange->reply.length = 0;
 	store(&exchange->call, message);
 	scoreboard->tallies[CHANGES]++;
-	return exchange;
 }
 
 struct answer connection_ask(struct call call, enum effect effect)
 {
 	struct xdr message = rpc_encode(&own_identity, call);
-	const struct exchange *change = effect == LOOKS ? NULL : remember(call, message, effect);
 	struct answer answer = { 0 };
 
+	if (effect != LOOKS)
+		remember(call, message, effect);
 	wait_until(try_to_connect());
 
-	uint64_t first_life = life;
+	uint64_t kills = scoreboard->tallies[KILLS];
 	time_t began = time(NULL);
 
 	while (!attempt(call.xid, message, &answer.reply) ||
@@ -246,11 +235,8 @@ struct answer connection_ask(struct call call, enum effect effect)
 		wait_until(try_to_connect());
 	}
 	scoreboard->tallies[CALLS]++;
-	if (change && life != first_life) {
+	if (effect != LOOKS && scoreboard->tallies[KILLS] != kills)
 		scoreboard->tallies[IN_FLIGHT_AT_KILL]++;
-		scoreboard->tallies[WRITES_ACROSS_KILL] += effect == WRITES;
-		answer.may_be_second_run = change->life != first_life;
-	}
 	answer.status = status_of(answer.reply);
 	return answer;
 }

@@ -11,17 +11,15 @@
 enum effect {
 	LOOKS,
 	CHANGES_FILE, /* or names */
-	WRITES, /* the reply does not outlive the daemon */
-	UNSAVED, /* the same for a change to a client's state in version 4 */
+	CHANGES_IN_SLOT, /* data or state: from 4.1 on, only the session's slot keeps the reply */
 };
 
 struct answer {
 	struct reply reply;
 	uint32_t status; /* of NFS */
-	bool may_be_second_run; /* a kill came before any reply that outlives it */
 };
 
 /* With no source port in `route`, each connection has a new one, as with libnfs. */
-void connection_open(struct route route, struct identity identity, struct client_slot *slot);
+void connection_open(struct route route, struct identity identity);
 
 struct answer connection_ask(struct call call, enum effect effect);

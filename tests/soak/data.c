@@ -43,7 +43,7 @@ static void write_some(void)
 	struct result result =
 		work_ask(own->version2 ? nfs2_write(own_file, offset, data, count)
 				       : nfs3_write(own_file, offset, data, count, how),
-			 WRITES);
+			 CHANGES_IN_SLOT);
 
 	if (!own->version2 && result.count != count)
 		scoreboard_report(WRONG_ANSWERS, "WRITE took %u of %u bytes", result.count, count);

@@ -24,9 +24,7 @@ static void change(struct call call, uint32_t second_run)
 {
 	struct answer answer = work_try(call, CHANGES_FILE);
 
-	if (answer.status == second_run && answer.may_be_second_run)
-		scoreboard->tallies[RAN_TWICE_AT_KILL]++;
-	else if (answer.status == second_run)
+	if (answer.status == second_run)
 		scoreboard_report(RAN_TWICE, "call %#x of procedure %u ran twice: it gave %s",
 				  call.xid, call.procedure, nfsstat3_to_str((int)second_run));
 	else if (answer.status != NFS3_OK)
@@ -60,7 +58,7 @@ static struct call any_new_file(struct place *place)
 	struct handle directory = own->directory;
 	const char *name = place->name;
 
-	place->is_directory = one_in(4);
+	place->is_directory = own->is_hurried ? !one_in(4) : one_in(4);
 	if (place->is_directory)
 		return own->version2 ? nfs2_mkdir(directory, name, new_mode(0755))
 				     : nfs3_mkdir(directory, name, with_mode(0755));

@@ -75,13 +75,13 @@ static void start(void)
 	server.program = NULL;
 }
 
-void operator_start(const char *directory, bool with_cache)
+void operator_start(const char *directory, bool with_cache, bool async)
 {
 	served = directory;
 	cache_is_on = with_cache;
 	server.port = PORT;
 	local_directory(SPARE_DIRECTORY, 0755);
-	write_exports(false, false);
+	write_exports(async, false);
 	start();
 }
 
@@ -110,12 +110,36 @@ void operator_retune(void)
 	scoreboard->tallies[RETUNINGS]++;
 }
 
+static int64_t recovery(const char *name)
+{
+	return daemon_statistic(&server, keep_text("recovery.%s", name));
+}
+
+/* Each client has its files to itself, so nothing can have got in the way. */
+static void end_outage(void)
+{
+	scoreboard->outages_ended++;
+	scoreboard->tallies[FINISHED_CALLS] += (uint64_t)recovery("finished_calls");
+	scoreboard->tallies[UNSTARTED_CALLS] += (uint64_t)recovery("unstarted_calls");
+	require(!recovery("conflicts"), "the daemon has found a conflict where there is none");
+	require(!recovery("lost_locks"), "the daemon has lost a lock");
+}
+
+void operator_restart_in_place(void)
+{
+	scoreboard->outages_begun++;
+	daemon_restart(&server);
+	scoreboard->tallies[RESTARTS]++;
+	end_outage();
+}
+
 void operator_kill_and_restart(void)
 {
+	scoreboard->outages_begun++;
 	daemon_kill(&server);
 	scoreboard->tallies[KILLS]++;
-	clients_await_notice_of_kill();
 	start();
+	end_outage();
 }
 
 void operator_reset(void)

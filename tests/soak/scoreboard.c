@@ -33,12 +33,13 @@ const char *tally_name(enum tally tally)
 		[CUT_AFTER_REPLY] = "connections cut with the reply read and lost",
 		[RELOADS] = "reloads",
 		[RETUNINGS] = "settings changed",
+		[RESTARTS] = "restarts by shardnfsctl",
 		[KILLS] = "kills",
-		[OPENS_RECLAIMED] = "opens reclaimed after a kill",
 		[IN_FLIGHT_AT_KILL] = "changes retried across a kill",
-		[RAN_TWICE_AT_KILL] = "of them changes of names that ran twice, as is allowed",
-		[WRITES_ACROSS_KILL] = "of them WRITEs, which may run twice",
-		[RAN_TWICE] = "other calls that ran twice",
+		[FINISHED_CALLS] = "calls that were cut off, and that the next daemon finished",
+		[UNSTARTED_CALLS] = "calls that were cut off, and that it left to their retries",
+		[RAN_TWICE] = "calls that ran twice",
+		[STATE_LOST] = "clients that lost their state, or met a grace period",
 		[WRONG_BYTES] = "reads with a wrong byte",
 		[WRONG_ANSWERS] = "other wrong answers",
 	};
@@ -93,6 +94,9 @@ void scoreboard_report(enum tally finding, const char *format, ...)
 
 uint64_t scoreboard_findings(void)
 {
-	return scoreboard->tallies[RAN_TWICE] + scoreboard->tallies[WRONG_BYTES] +
-	       scoreboard->tallies[WRONG_ANSWERS];
+	uint64_t findings = 0;
+
+	for (enum tally finding = RAN_TWICE; finding < TALLIES; finding++)
+		findings += scoreboard->tallies[finding];
+	return findings;
 }

@@ -25,15 +25,17 @@ enum tally {
 	CUT_AFTER_REPLY,
 	RELOADS,
 	RETUNINGS,
-	KILLS, /* raised once the daemon is gone */
-	OPENS_RECLAIMED,
-
+	RESTARTS,
+	KILLS,
 	IN_FLIGHT_AT_KILL,
-	RAN_TWICE_AT_KILL,
-	WRITES_ACROSS_KILL,
+
+	/* The daemon counts these two. A short run may have none. */
+	FINISHED_CALLS,
+	UNSTARTED_CALLS,
 
 	/* Any of these fails the run. */
 	RAN_TWICE,
+	STATE_LOST,
 	WRONG_BYTES,
 	WRONG_ANSWERS,
 	TALLIES,
@@ -46,8 +48,9 @@ struct scoreboard {
 		REST,
 		FINISH
 	} order;
+	_Atomic uint64_t outages_begun; /* kills and restarts */
+	_Atomic uint64_t outages_ended;
 	struct client_slot {
-		_Atomic uint64_t kills_noticed;
 		atomic_bool resting;
 		atomic_bool gone;
 	} slots[CLIENTS];

@@ -1,7 +1,8 @@
 /*
  * Clients verify their files through a bad network, reloads and retuning. For the first third of
- * the time the daemon is killed again and again. Then it lives, so that a leak can build up.
- * tools/soak sets $SOAK_SECONDS and $SOAK_SEED.
+ * the time the daemon is killed or restarted again and again. Then it lives, so that a leak can
+ * build up. Another test only kills it, as often as it can. tools/soak sets $SOAK_SEED, and
+ * $SOAK_SECONDS or $SOAK_KILLS to choose one of the two.
  */
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +22,10 @@ enum {
 	TIME_TO_END_SECONDS = 120,
 	PAUSE_MAX_US = 200 * 1000, /* between two acts of the operator */
 	KILL_ODDS = 4,
+	RESTART_ODDS = 8,
+	FEW_KILLS = SANITIZED ? 8 : 40,
+	KILLS_PER_REPORT = 100,
+	CALLS_PER_LIFE_MAX = 200,
 };
 
 static unsigned setting(const char *name, unsigned usual)
@@ -35,7 +40,12 @@ static unsigned seconds(void)
 	return setting("SOAK_SECONDS", SHORT_SECONDS);
 }
 
-static void begin(bool with_cache)
+static unsigned kills(void)
+{
+	return setting("SOAK_KILLS", FEW_KILLS);
+}
+
+static void begin(bool with_cache, bool in_a_hurry)
 {
 	const char *directory = keep_text("%s", server.directory);
 	unsigned seed = setting("SOAK_SEED", 1);
@@ -43,9 +53,9 @@ static void begin(bool with_cache)
 	server.directory[0] = '\0';
 	chance_seed(seed * (CLIENTS + 1));
 	scoreboard_open();
-	operator_start(directory, with_cache);
+	operator_start(directory, with_cache, in_a_hurry);
 	gauges_begin(directory);
-	clients_start(directory, seed);
+	clients_start(directory, seed, in_a_hurry);
 }
 
 static void act(bool may_kill)
@@ -57,6 +67,8 @@ static void act(bool may_kill)
 	clients_expect_alive();
 	if (may_kill && one_in(KILL_ODDS))
 		operator_kill_and_restart();
+	else if (may_kill && one_in(RESTART_ODDS))
+		operator_restart_in_place();
 	else if (one_in(3))
 		operator_reload();
 	else
@@ -89,13 +101,22 @@ static void take_reading(void)
 	keep_release(mark);
 }
 
+static void finish(void)
+{
+	clients_finish();
+	scoreboard_print();
+	for (enum tally finding = RAN_TWICE; finding < TALLIES; finding++)
+		require(!scoreboard->tallies[finding], "there were %s", tally_name(finding));
+	gauges_expect_within_cap();
+}
+
 START_TEST(nothing_goes_wrong_and_nothing_grows)
 {
 	uint64_t third = seconds() * NS_PER_SECOND / 3;
 	unsigned readings = seconds() < LONG_SECONDS ? SHORT_READINGS : READINGS_MAX;
 
 	say("%u seconds, with seed %u", seconds(), setting("SOAK_SEED", 1));
-	begin(true);
+	begin(true, false);
 	act_until(clock_now() + third, true);
 	act_until_every_fault_has_occurred();
 
@@ -108,19 +129,45 @@ START_TEST(nothing_goes_wrong_and_nothing_grows)
 			say("reading %u of %u, after %ju calls", done, readings,
 			    (uintmax_t)scoreboard->tallies[CALLS]);
 	}
-	clients_finish();
-	scoreboard_print();
-	for (enum tally finding = RAN_TWICE; finding < TALLIES; finding++)
-		require(!scoreboard->tallies[finding], "there were %s", tally_name(finding));
-	gauges_expect_within_cap();
+	finish();
 	gauges_expect_flat();
+}
+END_TEST
+
+static void kill_at_work(void)
+{
+	const void *mark = keep_mark();
+	uint64_t calls = scoreboard->tallies[CALLS] + CLIENTS + chance_below(CALLS_PER_LIFE_MAX);
+
+	wait_until(scoreboard->tallies[CALLS] >= calls || scoreboard_findings());
+	gauges_expect_within_cap();
+	clients_expect_alive();
+	if (one_in(RESTART_ODDS)) {
+		operator_restart_in_place();
+	} else {
+		operator_kill_and_restart();
+		if (scoreboard->tallies[KILLS] % KILLS_PER_REPORT == 0)
+			say("%ju kills, after %ju calls", (uintmax_t)scoreboard->tallies[KILLS],
+			    (uintmax_t)scoreboard->tallies[CALLS]);
+	}
+	keep_release(mark);
+}
+
+/* On an async export, a kill most often comes between a system call and its saved reply. */
+START_TEST(nothing_runs_twice_and_no_state_is_lost_through_kill_after_kill)
+{
+	say("%u kills, with seed %u", kills(), setting("SOAK_SEED", 1));
+	begin(true, true);
+	while (!scoreboard_findings() && scoreboard->tallies[KILLS] < kills())
+		kill_at_work();
+	finish();
 }
 END_TEST
 
 START_TEST(without_the_cache_it_finds_calls_that_ran_twice)
 {
 	say("with --drc off, these findings are due:");
-	begin(false);
+	begin(false, false);
 	wait_until(scoreboard->tallies[RAN_TWICE] > 0);
 	clients_finish();
 }
@@ -131,9 +178,13 @@ Suite *test_suite(void)
 	TCase *tests;
 	Suite *suite = wire_suite("soak", &tests);
 
-	tcase_set_timeout(tests, seconds() + TIME_TO_END_SECONDS);
+	tcase_set_timeout(tests, seconds() + kills() + TIME_TO_END_SECONDS);
 	tcase_add_unchecked_fixture(tests, operator_make_cgroup, operator_remove_cgroup);
 	tcase_add_test(tests, without_the_cache_it_finds_calls_that_ran_twice);
-	tcase_add_test(tests, nothing_goes_wrong_and_nothing_grows);
+	if (!getenv("SOAK_KILLS"))
+		tcase_add_test(tests, nothing_goes_wrong_and_nothing_grows);
+	if (!getenv("SOAK_SECONDS"))
+		tcase_add_test(tests,
+			       nothing_runs_twice_and_no_state_is_lost_through_kill_after_kill);
 	return suite;
 }

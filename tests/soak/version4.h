@@ -1,6 +1,6 @@
 /*
- * A client of version 4, on top of its connection. It keeps one file open, and after a restart of
- * the daemon it registers again and reclaims that.
+ * A client of version 4, on top of its connection. It keeps one file open, and often locked. It
+ * registers once, and reports any sign that the daemon has forgotten it.
  */
 #pragma once
 
@@ -14,7 +14,5 @@ struct answer version4_ask(struct call call, enum effect effect);
 
 /* From now on, reads, writes and new sizes go under this open. */
 void version4_hold_open(struct handle directory, const char *name);
+void version4_lock_or_unlock(void);
 void version4_close(void);
-
-/* The grace period waits for each client, so one that is going to rest has to reclaim first. */
-void version4_renew(void);

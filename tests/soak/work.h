@@ -9,6 +9,7 @@
 struct mount {
 	bool version2;
 	bool version4; /* it is given the calls of version 3 */
+	bool is_hurried; /* see clients_start() */
 	uint32_t transfer_max; /* a power of two */
 	struct handle directory;
 };

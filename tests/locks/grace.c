@@ -1,4 +1,7 @@
-/* Restarts and the grace period. A test that works inside the period makes it too long to end. */
+/*
+ * Restarts that lose the live state, and their grace period. A test that works inside the period
+ * makes it too long to end.
+ */
 #include <string.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -20,6 +23,7 @@ static void start_with(const char *grace_seconds)
 static void restart(bool by_kill, const char *grace_seconds)
 {
 	(by_kill ? daemon_kill : daemon_stop)(&server);
+	daemon_lose_live_state(&server);
 	start_with(grace_seconds);
 }
 
@@ -59,6 +63,7 @@ START_TEST(only_former_holders_reclaim_while_all_else_waits)
 	ann->name = "a name with\n%20 in it";
 	asks(GRANTED, LOCK, ann, 0, 2);
 	asks(GRANTED, LOCK, ben, 4, 2);
+	asks(GRANTED, SHARE, ben, 0);
 	restart(_i, LONG_GRACE);
 	ck_assert_uint_eq(take_notice(ann), take_notice(ben));
 	ck_assert_int_gt(lock_statistic("grace_seconds_left"), 1);
@@ -239,6 +244,7 @@ START_TEST(a_damaged_list_of_hosts_stops_the_start)
 	expect_in(start.errors, "remove it");
 	ck_assert_str_eq(local_contents(path, NULL), text);
 	must(unlink(path));
+	daemon_lose_live_state(&server);
 	start_with(LONG_GRACE);
 	asks(GRANTED, LOCK, ben, 0, 0);
 }

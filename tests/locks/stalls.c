@@ -191,7 +191,7 @@ START_TEST(waiters_are_polled_while_the_disk_of_one_hangs)
 	ck_assert(lock_locally(F_WRLCK, 0, 2));
 	waits(ann, 0, 2);
 
-	struct fault *stall = FAULTY_ARM(lock, FAULTY_HANG, .times = 1);
+	struct fault *stall = FAULTY_ARM(find_conflict, FAULTY_HANG, .times = 1);
 
 	faulty_await_hanging(stall, 1);
 	file = new_file("another", "", 0666);

@@ -148,6 +148,7 @@ START_TEST(a_write_is_on_disk_before_its_reply_unless_the_export_is_async)
 	works(nfs2_write(look_up("file"), 0, "text", 4));
 	disk_cut_off(&disk);
 	daemon_kill(&server);
+	daemon_lose_live_state(&server);
 	disk_unmount(&disk);
 	disk_mount(&disk);
 	ck_assert_str_eq(local_contents(DISK "/file", NULL), _i ? "" : "text");

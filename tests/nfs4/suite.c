@@ -43,7 +43,7 @@ void restart(bool kill)
 	else
 		daemon_stop(&server);
 	start_again();
-	nfs = nfs4_start(dial((struct route){ 0 }), nfs->minor, nfs->name);
+	nfs = client_at("127.0.0.1", nfs->minor);
 }
 
 void act_as(uint32_t uid)

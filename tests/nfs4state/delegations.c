@@ -197,7 +197,9 @@ START_TEST(the_holder_of_only_a_delegation_reclaims_its_open_after_a_kill)
 
 	struct client4 *ann = get_delegation(join_with_callbacks(ANN, 1), "file", WRITING).holder;
 
-	crash_and_restart();
+	daemon_kill(&server);
+	daemon_lose_live_state(&server);
+	start_again();
 	opens(NFS4ERR_GRACE, join(BEN, 1));
 	come_back(ann);
 

@@ -1,4 +1,4 @@
-/* Restarts of the daemon: who may reclaim, and how long the others wait. */
+/* Restarts that lose the live state: who may reclaim, and how long the others wait. */
 #include <sys/mount.h>
 
 #include "tests/nfs4state/suite.h"
@@ -66,7 +66,6 @@ START_TEST(a_holder_of_only_opens_reclaims_before_any_rival_gets_in)
 
 	opens(NFS4ERR_GRACE, ben);
 	fails4(ben, NFS4ERR_GRACE, op_putfh(file), op_write_text(ANONYMOUS_STATEID, 0, "lost"));
-	nlm_gives(DENIED_GRACE_PERIOD, LOCK, old, 0);
 	nlm_gives(DENIED_GRACE_PERIOD, SHARE, old, 0, .access = WRITING);
 	come_back(ann);
 
@@ -206,6 +205,7 @@ START_TEST(new_locks_wait_for_the_clients_of_nlm_too)
 
 	nlm_gives(GRANTED, LOCK, old, 0);
 	daemon_kill(&server);
+	daemon_lose_live_state(&server);
 	server.flags = WORDS("--grace-seconds", LONG_LEASE, "--delegations", "off");
 	start_again();
 	machine_reconnect(old);

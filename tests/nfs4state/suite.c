@@ -30,6 +30,7 @@ void serve_state(void)
 void restart_with(bool by_kill, const char *lease_seconds)
 {
 	(by_kill ? daemon_kill : daemon_stop)(&server);
+	daemon_lose_live_state(&server);
 	server.flags = flags_for(lease_seconds, "off");
 	start_again();
 }

@@ -7,7 +7,10 @@
 void serve_with(const char *lease_seconds, const char *delegations);
 void serve_state(void);
 
-/* Stops or kills the daemon, and starts it with another lease and no delegations. */
+/*
+ * Stops or kills the daemon, takes its live state away, and starts it with another lease and no
+ * delegations.
+ */
 void restart_with(bool by_kill, const char *lease_seconds);
 
 /* Each file's tests. */

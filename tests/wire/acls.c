@@ -238,6 +238,7 @@ START_TEST(an_acl_is_on_the_disk_before_the_reply)
 	ck_assert_uint_eq(set(file, WITH_BOB, NULL), NFS3_OK);
 	disk_cut_off(&disk);
 	daemon_kill(&server);
+	daemon_lose_live_state(&server);
 	disk_unmount(&disk);
 	disk_mount(&disk);
 	daemon_start(&server, NULL);

@@ -110,6 +110,7 @@ static void cut_off_and_mount(const struct disk *disk)
 {
 	disk_cut_off(disk);
 	daemon_kill(&server);
+	daemon_lose_live_state(&server);
 	disk_unmount(disk);
 	disk_mount(disk);
 	must(chdir(server.directory));

@@ -172,6 +172,7 @@ START_TEST(a_change_in_a_pool_is_on_its_disk_before_the_reply)
 
 	disk_cut_off(&disk);
 	daemon_kill(&server);
+	daemon_lose_live_state(&server);
 	unmount(DISK);
 	unmount(disk.directory);
 	disk_mount(&disk);

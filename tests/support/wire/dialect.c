@@ -24,16 +24,24 @@ bool speaks_version4(void)
 	return spoken != VERSION_3;
 }
 
+static bool is_still_known(struct client4 *self)
+{
+	struct ops renewal =
+		self->minor ? (struct ops){ 0 } : OPS(op_with_client(OP_RENEW, self->id));
+
+	return self->id && nfs4_ask(self, renewal).status == NFS4_OK;
+}
+
 /* It is not in kept memory, as it may have to register between a keep_mark() and its release. */
 struct client4 *client_as_version4(void)
 {
 	static struct client4 self;
 	static pid_t registered_with;
 
-	if (registered_with != server.pid)
+	self.rpc = client;
+	if (registered_with != server.pid && !is_still_known(&self))
 		self = *nfs4_start(client, spoken - VERSION_4_0, "fixture");
 	registered_with = server.pid;
-	self.rpc = client;
 	self.slot.uncached = true; /* or a long READ would not fit */
 	return &self;
 }

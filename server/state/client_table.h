@@ -27,6 +27,7 @@ struct client {
 	bool may_reclaim;
 	uint64_t ticket; /* of its restart notice, or 0 once that is answered or given up */
 	uint64_t next_notice;
+	struct store_ref notice_record;
 };
 
 struct client_table {

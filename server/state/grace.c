@@ -1,5 +1,7 @@
 #include "server/state/grace.h"
 
+#include <string.h>
+
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/state/hosts_file.h"
@@ -10,6 +12,60 @@
 #define NOTICE_TIMEOUT (900 * NS_PER_SECOND)
 #define RECLAIM_RETRY (70 * NS_PER_SECOND)
 #define STORE_RETRY NS_PER_SECOND
+
+/* The client's name follows. The layout is fixed. */
+struct saved_notice {
+	struct address address;
+	struct address asked;
+	uint64_t end;
+};
+
+/* Without the notice, a client would go on believing in locks that it has lost. */
+static void save_notice(struct client_table *table, struct client *client)
+{
+	struct saved_notice saved = { client->id.address, client->id.asked, table->notices_end };
+
+	store_put(table->config->store, &client->notice_record,
+		  &(struct store_content){
+			  STORE_PARTS(STORE_NOTICE, { &saved, sizeof(saved) },
+				      { client->id.name, strlen(client->id.name) }) });
+}
+
+static void end_notice(struct client_table *table, struct client *client)
+{
+	client->ticket = 0;
+	store_drop(table->config->store, &client->notice_record);
+}
+
+static bool take_notice(void *context, struct store_record *record)
+{
+	struct client_table *table = context;
+	struct saved_notice saved;
+
+	if (!table->config->grace_seconds || !store_take(record, &saved, sizeof(saved)) ||
+	    record->length > STATE_NAME_MAX)
+		return false;
+
+	struct state_client_id id = { saved.address, saved.asked, "" };
+
+	store_take(record, id.name, record->length);
+
+	struct client *client = client_table_find(table, &id);
+
+	if (!client)
+		client = client_table_add(table, &id);
+	client->notice_record = record->ref;
+	client->ticket = clock_now();
+	client->next_notice = clock_now();
+	if (saved.end > table->notices_end)
+		table->notices_end = saved.end;
+	return true;
+}
+
+void grace_restore_notices(struct client_table *table)
+{
+	store_restore(table->config->store, STORE_NOTICE, take_notice, table);
+}
 
 void grace_skip(struct client_table *table)
 {
@@ -43,10 +99,14 @@ void grace_notify(struct client_table *table, const struct state_client_id *id)
 
 	struct client *client = client_table_find(table, id);
 
-	if (client && !client->ticket) {
-		take_next_nsm_number(table);
+	if (client) {
+		/* One that has not been sent yet also covers this loss. */
+		if (!client->ticket || client->next_notice)
+			take_next_nsm_number(table);
 		client->ticket = clock_now();
 		table->notices_end = clock_now() + NOTICE_TIMEOUT;
+		client->next_notice = 0;
+		save_notice(table, client);
 	}
 	pthread_mutex_unlock(&table->lock);
 }
@@ -62,6 +122,9 @@ void grace_begin(struct client_table *table)
 	take_next_nsm_number(table);
 	table->grace_end = clock_now() + seconds * NS_PER_SECOND;
 	table->notices_end = table->grace_end + NOTICE_TIMEOUT;
+	for (struct client *client = table->first; client; client = client->next)
+		if (client->ticket)
+			save_notice(table, client);
 	pthread_mutex_unlock(&table->lock);
 	log_info("locks were held before the restart: for %u s their %u %s may reclaim them, and "
 		 "new locks wait",
@@ -95,7 +158,7 @@ void grace_notice_answered(struct client_table *table, uint64_t ticket)
 	pthread_mutex_lock(&table->lock);
 	for (struct client *client = table->first; client; client = client->next)
 		if (client->ticket == ticket)
-			client->ticket = 0;
+			end_notice(table, client);
 	pthread_mutex_unlock(&table->lock);
 }
 
@@ -106,7 +169,7 @@ static void send_notices(struct client_table *table, uint64_t now)
 
 	for (struct client *client = table->first; client; client = client->next) {
 		if (now >= table->notices_end)
-			client->ticket = 0;
+			end_notice(table, client);
 		if (!client->ticket || now < client->next_notice)
 			continue;
 		client->next_notice =

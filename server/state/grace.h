@@ -10,6 +10,9 @@
 /* For a restart that restores the locks: nobody is told of it, and nobody may reclaim. */
 void grace_skip(struct client_table *table);
 
+/* Goes on with the notices that the last daemon had no answer to. */
+void grace_restore_notices(struct client_table *table);
+
 /* Does nothing if no client may reclaim. */
 void grace_begin(struct client_table *table);
 

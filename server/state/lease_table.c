@@ -78,11 +78,6 @@ bool lease_has_revoked_delegations(const struct lease *lease)
 	return lease->revoked > lease->revoked_locks;
 }
 
-bool lease_has_revoked_locks(const struct lease *lease)
-{
-	return lease->revoked_locks > 0;
-}
-
 void state_wake(struct state *state)
 {
 	pthread_mutex_lock(&state->lock);

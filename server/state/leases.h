@@ -39,9 +39,8 @@ bool lease_has_ended(const struct lease *lease);
 /* Whether a lease with this number has existed and has ended. */
 bool lease_number_has_ended(struct state *state, uint32_t number);
 
-/* Whether one of these was taken from it, and it has not freed that stateid yet. */
+/* Whether a delegation was taken from it, and it has not freed that stateid yet. */
 bool lease_has_revoked_delegations(const struct lease *lease);
-bool lease_has_revoked_locks(const struct lease *lease);
 
 /*
  * Reclaiming (lease_grace.c)

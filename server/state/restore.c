@@ -428,6 +428,7 @@ void state_restore(struct state *state)
 
 	if (state->skips_lock_grace)
 		grace_skip(&state->clients);
+	grace_restore_notices(&state->clients);
 	store_restore(store, STORE_LEASE, take_lease, state);
 	if (state->skips_lease_grace)
 		lease_grace_skip(state);

@@ -62,14 +62,17 @@ static uint32_t await_slot(const struct compound *compound, struct slot *slot,
 	return slot->running ? NFS4ERR_DELAY : NFS4_OK;
 }
 
+/*
+ * A lost lock shows only on its stateid. Given SEQ4_STATUS_ADMIN_STATE_REVOKED, Linux gives up all
+ * its locks without telling their programs, and goes on writing.
+ */
 static uint32_t status_flags(struct nfs4_session *session)
 {
 	const struct lease *lease = session->client->lease;
 	bool is_down = session->wants_callbacks && !nfs4_session_back_channel(session);
 
 	return (is_down ? SEQ4_STATUS_CB_PATH_DOWN | SEQ4_STATUS_CB_PATH_DOWN_SESSION : 0) |
-	       (lease_has_revoked_delegations(lease) ? SEQ4_STATUS_RECALLABLE_STATE_REVOKED : 0) |
-	       (lease_has_revoked_locks(lease) ? SEQ4_STATUS_ADMIN_STATE_REVOKED : 0);
+	       (lease_has_revoked_delegations(lease) ? SEQ4_STATUS_RECALLABLE_STATE_REVOKED : 0);
 }
 
 static void put_result(const struct compound *compound, const struct sequence4args *args)

@@ -162,18 +162,6 @@ static uint32_t lock(struct handle file, const char *host, bool reclaim)
 	return get_u32(&results);
 }
 
-START_TEST(an_old_holder_reclaims_its_lock)
-{
-	struct handle file = held_for(DISK "/file");
-
-	restore();
-	start();
-	ck_assert_uint_eq(lock(file, "newcomer", false), LOCK_IN_GRACE);
-	ck_assert_uint_ne(lock(file, "newcomer", true), LOCK_GRANTED);
-	ck_assert_uint_eq(lock(file, "old client", true), LOCK_GRANTED);
-}
-END_TEST
-
 static struct call retried_call(struct handle directory)
 {
 	struct call call = nfs3_mkdir(directory, "made-once", with_mode(0755));
@@ -198,6 +186,24 @@ static void return_to_old_boot(void)
 	must(dprintf(offsets, "boottime %ld 0\n", 60 - now.tv_sec));
 	close(offsets);
 }
+
+/* That release kept neither the locks nor a list of their files, so every file waits. */
+START_TEST(an_old_holder_reclaims_its_lock_on_any_boot)
+{
+	struct handle file = held_for(DISK "/file");
+
+	restore();
+	if (_i)
+		return_to_old_boot();
+	start();
+	ck_assert_int_eq(times_logged("live-state") + times_logged("grace-files"), 0);
+	local_file(DISK "/other", "", 0666);
+	ck_assert_uint_eq(lock(look_up(DISK "/other"), "newcomer", false), LOCK_IN_GRACE);
+	ck_assert_uint_eq(lock(file, "newcomer", false), LOCK_IN_GRACE);
+	ck_assert_uint_ne(lock(file, "newcomer", true), LOCK_GRANTED);
+	ck_assert_uint_eq(lock(file, "old client", true), LOCK_GRANTED);
+}
+END_TEST
 
 START_TEST(an_old_reply_is_replayed_on_its_own_boot_only)
 {
@@ -267,7 +273,7 @@ void add_first_version_tests(TCase *tests)
 	test_needs(htole16(1) == 1 && sizeof(size_t) == 8, "a little-endian machine of 64 bits");
 	test_needs(access("/proc/self/ns/time", F_OK) == 0, "time namespaces");
 	tcase_add_loop_test(tests, old_handles_open_their_files, AS_ROOT, AS_USER + 1);
-	tcase_add_test(tests, an_old_holder_reclaims_its_lock);
+	tcase_add_loop_test(tests, an_old_holder_reclaims_its_lock_on_any_boot, 0, 2);
 	tcase_add_loop_test(tests, an_old_reply_is_replayed_on_its_own_boot_only, 0, 2);
 	tcase_add_loop_test(tests, a_newer_text_file_is_refused_by_name, 0, COUNT_OF(text_files));
 	tcase_add_test(tests, a_newer_file_of_replies_is_refused_by_name);

@@ -1,9 +1,7 @@
 /* A new key makes every client's handles stale, so no state directory fault may cause one. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <unistd.h>
 
 #include "tests/formats/suite.h"
 
@@ -23,17 +21,10 @@ static void use_small_state_dir(void)
 
 static void befall(enum mishap mishap)
 {
-	if (mishap == READ_ONLY) {
+	if (mishap == READ_ONLY)
 		must(mount(NULL, server.state, NULL, MS_REMOUNT | MS_RDONLY, NULL));
-		return;
-	}
-
-	int ballast = open(state_file("ballast"), O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
-
-	while (write(ballast, keep(4096), 4096) > 0)
-		continue;
-	ck_assert_int_eq(errno, ENOSPC);
-	close(ballast);
+	else
+		fill_state_disk();
 }
 
 /* Returns the key's file. */

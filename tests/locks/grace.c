@@ -8,24 +8,7 @@
 
 #include "tests/locks/suite.h"
 
-#define LONG_GRACE "600"
 #define SHORT_GRACE "1"
-
-static void start_with(const char *grace_seconds)
-{
-	server.flags = WORDS("--grace-seconds", grace_seconds);
-	start_again();
-	machine_reconnect(ann);
-	machine_reconnect(ben);
-	machine_reconnect(cat);
-}
-
-static void restart(bool by_kill, const char *grace_seconds)
-{
-	(by_kill ? daemon_kill : daemon_stop)(&server);
-	daemon_lose_live_state(&server);
-	start_with(grace_seconds);
-}
 
 static void await_end_of_grace(void)
 {
@@ -249,23 +232,6 @@ START_TEST(a_damaged_list_of_hosts_stops_the_start)
 	asks(GRANTED, LOCK, ben, 0, 0);
 }
 END_TEST
-
-/* Uses up its inodes. Returns the number of directories that this took. */
-static int fill_state_directory(void)
-{
-	int ballast = 0;
-
-	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
-	while (mkdir(keep_text("%s/%d", server.state, ballast), 0700) == 0)
-		ballast++;
-	return ballast;
-}
-
-static void make_room(int ballast)
-{
-	while (ballast > 0)
-		must(rmdir(keep_text("%s/%d", server.state, --ballast)));
-}
 
 START_TEST(no_lock_is_granted_whose_holder_cannot_be_stored)
 {

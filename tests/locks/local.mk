@@ -4,6 +4,7 @@ TESTS += tests/locks/locks.test
 tests_locks_locks_test_SOURCES = \
 	tests/locks/access.c \
 	tests/locks/grace.c \
+	tests/locks/grace_files.c \
 	tests/locks/limits.c \
 	tests/locks/notices.c \
 	tests/locks/ranges.c \

@@ -2,6 +2,8 @@
 #include "tests/locks/suite.h"
 
 #include <errno.h>
+#include <sys/mount.h>
+#include <unistd.h>
 
 #include "tests/support/box/privilege.h"
 
@@ -34,6 +36,38 @@ void serve_locks(const char *exports, const char *const *flags)
 	ann = listening("ann", ANN);
 	ben = listening("ben", BEN);
 	cat = listening("cat", CAT);
+}
+
+void start_with(const char *grace_seconds)
+{
+	server.flags = WORDS("--grace-seconds", grace_seconds);
+	start_again();
+	machine_reconnect(ann);
+	machine_reconnect(ben);
+	machine_reconnect(cat);
+}
+
+void restart(bool by_kill, const char *grace_seconds)
+{
+	(by_kill ? daemon_kill : daemon_stop)(&server);
+	daemon_lose_live_state(&server);
+	start_with(grace_seconds);
+}
+
+int fill_state_directory(void)
+{
+	int ballast = 0;
+
+	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
+	while (mkdir(keep_text("%s/%d", server.state, ballast), 0700) == 0)
+		ballast++;
+	return ballast;
+}
+
+void make_room(int ballast)
+{
+	while (ballast > 0)
+		must(rmdir(keep_text("%s/%d", server.state, --ballast)));
 }
 
 struct answer expect_answer(uint32_t status, struct machine *machine, struct call call, int line)
@@ -123,6 +157,7 @@ Suite *test_suite(void)
 	add_limit_tests(tests);
 	add_notice_tests(tests);
 	add_grace_tests(tests);
+	add_grace_file_tests(tests);
 	add_stall_tests(tests);
 	return suite;
 }

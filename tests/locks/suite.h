@@ -22,6 +22,19 @@ extern struct handle file;
 /* NULL `exports` are SRV TO_ALL, and NULL `flags` make the grace period as short as can be. */
 void serve_locks(const char *exports, const char *const *flags);
 
+/* No test lasts this long. */
+#define LONG_GRACE "600"
+
+/* Starts the stopped daemon, and reconnects the three clients. */
+void start_with(const char *grace_seconds);
+
+/* Stops or kills the daemon, takes its live state away, and calls start_with(). */
+void restart(bool by_kill, const char *grace_seconds);
+
+/* Uses up its inodes. Returns the number of directories that this took, for make_room(). */
+int fill_state_directory(void);
+void make_room(int ballast);
+
 /* Makes a call with the fields of a struct lock, like LOCK(ann, 0, 10, .shared = true). */
 #define NLM(procedure, machine, ...) \
 	nlm_call(machine, procedure, file, (struct lock){ .offset = __VA_ARGS__ })
@@ -64,4 +77,5 @@ void add_access_tests(TCase *tests);
 void add_limit_tests(TCase *tests);
 void add_notice_tests(TCase *tests);
 void add_grace_tests(TCase *tests);
+void add_grace_file_tests(TCase *tests);
 void add_stall_tests(TCase *tests);

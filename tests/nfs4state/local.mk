@@ -6,6 +6,7 @@ tests_nfs4state_nfs4state_test_SOURCES = \
 	tests/nfs4state/back_channel.c \
 	tests/nfs4state/delegations.c \
 	tests/nfs4state/grace.c \
+	tests/nfs4state/grace_files.c \
 	tests/nfs4state/kernel.c tests/nfs4state/kernel.h \
 	tests/nfs4state/leases.c \
 	tests/nfs4state/limits.c \

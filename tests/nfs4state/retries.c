@@ -1,4 +1,4 @@
-/* Retries that no slot recognises: those of version 4.0, and those that follow a kill. */
+/* Retries that no slot recognises: those of version 4.0, and those after the live state is lost. */
 #include "tests/nfs4state/suite.h"
 #include "tests/support/faulty/faulty.h"
 
@@ -240,6 +240,24 @@ START_TEST(an_open_that_is_resent_after_a_kill_tells_of_the_restart)
 }
 END_TEST
 
+START_TEST(a_lock_that_is_resent_after_a_kill_tells_of_the_restart)
+{
+	serve_state();
+
+	struct client4 *ann = join(ANN, (uint32_t)_i);
+	struct open_file open = opens(NFS4_OK, ann);
+	struct op lock = op_first_lock(open.owner, open.stateid, nfs4_new_owner(ann, "locker"),
+				       (struct range){ 0 });
+	struct call call = nfs4_call(ann, OPS(op_putfh(file), lock));
+
+	succeeds_with(ann, call);
+	restart_with(true, LONG_LEASE);
+	nfs4_reconnect(ann);
+	ck_assert_uint_eq(nfs4_exchange(ann, call).status,
+			  _i ? NFS4ERR_BADSESSION : NFS4ERR_STALE_STATEID);
+}
+END_TEST
+
 void add_retry_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, the_duplicate_request_cache_answers_a_retried_change_of_4_0, 0,
@@ -255,5 +273,8 @@ void add_retry_tests(TCase *tests)
 	tcase_add_test(tests, open_confirm_and_an_owners_last_close_can_be_retried);
 	tcase_add_test(tests, an_error_uses_up_a_seqid_and_is_replayed);
 	tcase_add_test(tests, a_bad_seqid_stateid_or_handle_does_not_use_up_a_seqid);
-	tcase_add_loop_test(tests, an_open_that_is_resent_after_a_kill_tells_of_the_restart, 0, 2);
+	tcase_add_loop_test(tests, an_open_that_is_resent_after_a_kill_tells_of_the_restart, 0,
+			    MINORS);
+	tcase_add_loop_test(tests, a_lock_that_is_resent_after_a_kill_tells_of_the_restart, 0,
+			    MINORS);
 }

@@ -54,6 +54,7 @@ Suite *test_suite(void)
 	add_lock_tests(tests);
 	add_lease_tests(tests);
 	add_grace_tests(tests);
+	add_grace_file_tests(tests);
 	add_delegation_tests(tests);
 	add_recall_tests(tests);
 	add_back_channel_tests(tests);

@@ -21,6 +21,7 @@ void add_stateid_tests(TCase *tests);
 void add_lock_tests(TCase *tests);
 void add_lease_tests(TCase *tests);
 void add_grace_tests(TCase *tests);
+void add_grace_file_tests(TCase *tests);
 void add_delegation_tests(TCase *tests);
 void add_recall_tests(TCase *tests);
 void add_back_channel_tests(TCase *tests);

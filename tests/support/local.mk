@@ -62,9 +62,10 @@ check_LIBRARIES += tests/support/box/libbox.a
 tests_support_box_libbox_a_SOURCES = \
 	tests/support/box/box.c tests/support/box/box.h \
 	tests/support/box/filesystems.c tests/support/box/filesystems.h \
+	tests/support/box/grace_list.c tests/support/box/grace_list.h \
 	tests/support/box/privilege.c tests/support/box/privilege.h
 
-BOX_LIBS = tests/support/box/libbox.a $(WIRE_LIBS)
+BOX_LIBS = tests/support/box/libbox.a $(WIRE_LIBS) $(XXHASH_LIBS)
 
 check_LIBRARIES += tests/support/state/libstate.a
 tests_support_state_libstate_a_SOURCES = \

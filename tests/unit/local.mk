@@ -1,6 +1,7 @@
 UNIT_TESTS = \
 	tests/unit/time64.test \
 	tests/unit/base/base.test \
+	tests/unit/base/store.test \
 	tests/unit/codecs/codecs.test \
 	tests/unit/fsal/mounts.test \
 	tests/unit/fsal/posix.test \
@@ -10,6 +11,7 @@ UNIT_TESTS = \
 	tests/unit/net/quota.test \
 	tests/unit/net/busy_poll.test \
 	tests/unit/net/transport.test \
+	tests/unit/ops/name_locks.test \
 	tests/unit/ops/objects.test \
 	tests/unit/rpc/dispatch.test
 check_PROGRAMS += $(UNIT_TESTS)
@@ -30,6 +32,13 @@ tests_unit_base_base_test_SOURCES = \
 	tests/unit/base/settings_save.c \
 	tests/unit/base/state.c \
 	tests/unit/base/text.c
+
+tests_unit_base_store_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_base_store_test_SOURCES = \
+	tests/unit/base/store.c \
+	tests/unit/base/store_damage.c \
+	tests/unit/base/store_fixture.c tests/unit/base/store_fixture.h \
+	tests/unit/base/store_kills.c
 
 tests_unit_codecs_codecs_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_codecs_codecs_test_SOURCES = \
@@ -80,6 +89,9 @@ tests_unit_net_busy_poll_test_SOURCES = tests/unit/net/busy_poll.c
 tests_unit_net_transport_test_LDADD = $(UNIT_TEST_LIBS)
 tests_unit_net_transport_test_LDFLAGS = -Wl,--wrap=clock_gettime
 tests_unit_net_transport_test_SOURCES = tests/unit/net/transport.c
+
+tests_unit_ops_name_locks_test_LDADD = $(UNIT_TEST_LIBS)
+tests_unit_ops_name_locks_test_SOURCES = tests/unit/ops/name_locks.c
 
 tests_unit_ops_objects_test_LDADD = $(UNIT_TEST_LIBS) $(JEMALLOC_LIBS)
 tests_unit_ops_objects_test_LDFLAGS = -Wl,--wrap=handles_check,--wrap=fsal_find,--wrap=fsal_sync

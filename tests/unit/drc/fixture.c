@@ -156,7 +156,8 @@ enum drc_verdict begin(struct pending *pending, struct request request)
 	*pending = (struct pending){
 		.call = { drc_identify(cache, address, request.xid, header, arguments),
 			  request.link ? request.link->link : NULL, request.port,
-			  request.reply_max ? request.reply_max : REPLY_ROOM },
+			  request.reply_max ? request.reply_max : REPLY_ROOM,
+			  .is_plentiful = request.is_plentiful },
 		.request = request,
 	};
 

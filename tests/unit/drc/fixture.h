@@ -64,6 +64,7 @@ struct request {
 	struct fake_link *link; /* NULL for a datagram */
 	uint32_t reply_max; /* 0 means REPLY_ROOM */
 	uint32_t reply_length; /* give or take 8 bytes; 0 means reply_max */
+	bool is_plentiful;
 };
 
 struct request datagram(uint8_t client, uint32_t xid);

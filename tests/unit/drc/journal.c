@@ -388,6 +388,66 @@ START_TEST(a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_gr
 }
 END_TEST
 
+static struct request plentiful(uint32_t xid)
+{
+	struct request request = datagram(QUIET, xid);
+
+	request.is_plentiful = true;
+	return request;
+}
+
+/* All calls are of one client, which is therefore not spared as a quiet one. */
+START_TEST(a_flood_of_plentiful_replies_leaves_every_second_record_to_the_others)
+{
+	run_all(datagram(QUIET, 0), SAVED);
+	if (_i) {
+		crash();
+		start();
+	}
+	run_all(plentiful(SAVED), 2 * JOURNAL_RECORDS);
+	crash();
+	start();
+	replay_all(plentiful(2 * JOURNAL_RECORDS), SAVED);
+	ck_assert_uint_ge(count_remembered(datagram(QUIET, 0), SAVED), SAVED / 2);
+}
+END_TEST
+
+START_TEST(a_flood_of_plentiful_replies_leaves_the_other_replies_in_its_midst)
+{
+	for (uint32_t i = 0; i < SAVED; i++) {
+		run_all(datagram(QUIET, i), 1);
+		run_all(plentiful(SAVED + i), 1);
+	}
+	run_all(plentiful(2 * SAVED), 2 * JOURNAL_RECORDS);
+	crash();
+	start();
+	replay_all(datagram(QUIET, 0), SAVED);
+}
+END_TEST
+
+START_TEST(plentiful_replies_are_saved_in_a_file_that_is_full_of_others)
+{
+	run_all(datagram(QUIET, SAVED), JOURNAL_RECORDS);
+	run_all(plentiful(0), SAVED);
+	crash();
+	start();
+	replay_all(plentiful(0), SAVED);
+}
+END_TEST
+
+START_TEST(the_mark_outlasts_a_restart_and_a_reboot)
+{
+	ck_assert_uint_eq(restored.mark, 0);
+	drc_journal_mark(cache, 7);
+	for (int run = 0; run < 3; run++) {
+		boot_id[0] = run ? '2' : boot_id[0];
+		crash();
+		start();
+		ck_assert_uint_eq(restored.mark, 7);
+	}
+}
+END_TEST
+
 START_TEST(a_smaller_cache_restores_the_newest_replies_that_fit)
 {
 	save_and_crash();
@@ -523,6 +583,11 @@ Suite *test_suite(void)
 	tcase_add_test(tests, either_header_is_enough);
 	tcase_add_test(tests,
 		       a_flood_spares_a_quiet_clients_saved_replies_and_the_file_does_not_grow);
+	tcase_add_loop_test(
+		tests, a_flood_of_plentiful_replies_leaves_every_second_record_to_the_others, 0, 2);
+	tcase_add_test(tests, a_flood_of_plentiful_replies_leaves_the_other_replies_in_its_midst);
+	tcase_add_test(tests, plentiful_replies_are_saved_in_a_file_that_is_full_of_others);
+	tcase_add_test(tests, the_mark_outlasts_a_restart_and_a_reboot);
 	tcase_add_test(tests, a_smaller_cache_restores_the_newest_replies_that_fit);
 	tcase_add_test(tests, a_processor_that_was_idle_for_a_lap_overwrites_no_new_record);
 	tcase_add_test(tests, saving_takes_no_lock_and_does_not_sync);

@@ -12,14 +12,15 @@
 #include "fsal/posix/map/entry.h"
 #include "server/base/clock.h"
 #include "server/base/state_file.h"
+#include "tests/fuzz/live_state.h"
 #include "tests/fuzz/tree.h"
 
 #define REPLIES TREE_STATE "/replies"
 #define IDLE_MARKS TREE_STATE "/nfs4-idle"
 
-static const char letters[] = "kvlctd";
-static const char *const text_files[] = { "handle-key",   "volumes",    "lock-hosts",
-					  "nfs4-clients", "nfs4-clock", "disks" };
+static const char letters[] = "kvlctdg";
+static const char *const text_files[] = { "handle-key", "volumes", "lock-hosts", "nfs4-clients",
+					  "nfs4-clock", "disks",   "grace-files" };
 
 static size_t take_number(struct input *part, int bytes)
 {
@@ -57,6 +58,8 @@ static enum damaged damage_text(int letter, struct input part)
 
 	if (!found)
 		return 0;
+	if (which == 'g')
+		live_state_put_back();
 
 	const char *name = text_files[found - letters];
 	char *path = must_format(TREE_STATE "/%s", name);
@@ -195,6 +198,17 @@ enum damaged damage_state(struct input part, const char *map_path)
 		place = take_number(&part, 2);
 		put_at(map_path, place, part.bytes, part.size);
 		return DAMAGED_MAP;
+	case 's':
+		live_state_add_record(part);
+		return DAMAGED_LIVE_STATE;
+	case 'e':
+		live_state_edit_record(part);
+		return DAMAGED_LIVE_STATE;
+	case 'S':
+		live_state_put_back();
+		place = take_number(&part, 2);
+		put_at(TREE_STATE "/" STATE_LIVE_FILE, place, part.bytes, part.size);
+		return DAMAGED_LIVE_STATE;
 	default:
 		return damage_text(letter, part);
 	}

@@ -4,7 +4,8 @@
  *
  *	k v l	the lines of handle-key, volumes or lock-hosts; those of volumes are added
  *	c t d	the lines of nfs4-clients, nfs4-clock or disks
- *	K V L	the whole file, as it is; and so for C, T and D
+ *	g	the lines of grace-files
+ *	K V L	the whole file, as it is; and so for C, T, D and G
  *	-	one of those small letters: the file to remove
  *	i	the marks of nfs4-idle, behind a header for this boot and the run 1
  *	I	the whole of nfs4-idle, as it is
@@ -13,6 +14,11 @@
  *	R	a place in replies in three bytes, and what to put there as it is
  *	m	which entry of the map, which entry is its parent, and the rest of its value
  *	M	a place in the map in two bytes, and what to put there as it is
+ *	s	a record to add to live-state: its kind, how many words, a byte for each, its bytes
+ *	e	the kind of a record of live-state, a place in it, and what to put there
+ *	S	a place in live-state in two bytes, and what to put there as it is
+ *
+ * Those about grace-files and live-state start from the files of a daemon that held one lock.
  */
 #pragma once
 
@@ -25,10 +31,12 @@ enum damaged {
 	DAMAGED_NFS4_CLIENTS = 1 << 3,
 	DAMAGED_NFS4_CLOCK = 1 << 4,
 	DAMAGED_DISKS = 1 << 5,
-	DAMAGED_REPLIES = 1 << 6,
-	DAMAGED_NFS4_IDLE = 1 << 7,
-	DAMAGED_MAP = 1 << 8,
-	DAMAGED_ALL = (1 << 9) - 1,
+	DAMAGED_GRACE_FILES = 1 << 6,
+	DAMAGED_REPLIES = 1 << 7,
+	DAMAGED_NFS4_IDLE = 1 << 8,
+	DAMAGED_MAP = 1 << 9,
+	DAMAGED_LIVE_STATE = 1 << 10,
+	DAMAGED_ALL = (1 << 11) - 1,
 };
 
 /* 0 if the part means nothing. */

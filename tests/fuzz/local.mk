@@ -5,6 +5,7 @@ tests_fuzz_libtargets_a_SOURCES = \
 	tests/fuzz/damage.c tests/fuzz/damage.h \
 	tests/fuzz/exports.c \
 	tests/fuzz/jail.c tests/fuzz/jail.h \
+	tests/fuzz/live_state.c tests/fuzz/live_state.h \
 	tests/fuzz/nfs4_ids.c tests/fuzz/nfs4_ids.h \
 	tests/fuzz/nfs4_reach.c tests/fuzz/nfs4_reach.h \
 	tests/fuzz/placeholders.c tests/fuzz/placeholders.h \

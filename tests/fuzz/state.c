@@ -10,6 +10,7 @@
 #include "server/admin/commands.h"
 #include "server/handles/internal.h"
 #include "tests/fuzz/damage.h"
+#include "tests/fuzz/live_state.h"
 #include "tests/fuzz/server.h"
 #include "tests/fuzz/tree.h"
 
@@ -17,9 +18,11 @@
 #define VOLUMES_PATH TREE_STATE "/" VOLUMES_FILE
 
 enum {
-	NEVER_REFUSED = DAMAGED_NFS4_IDLE | DAMAGED_MAP,
+	NEVER_REFUSED = DAMAGED_NFS4_IDLE | DAMAGED_MAP | DAMAGED_GRACE_FILES | DAMAGED_LIVE_STATE,
+	NEEDS_REPLIES = DAMAGED_REPLIES | DAMAGED_GRACE_FILES | DAMAGED_LIVE_STATE,
 	WRITTEN_BACK = DAMAGED_VOLUMES | DAMAGED_LOCK_HOSTS | DAMAGED_NFS4_CLIENTS |
-		       DAMAGED_NFS4_CLOCK | DAMAGED_DISKS,
+		       DAMAGED_NFS4_CLOCK | DAMAGED_DISKS | DAMAGED_GRACE_FILES |
+		       DAMAGED_LIVE_STATE,
 };
 
 static const char *const paths[] = { "/disk/rw/dir/inner", "/disk/rw/dir", "/disk/rw/file" };
@@ -35,6 +38,9 @@ static unsigned started_with; /* bits of enum damaged */
 static unsigned refused_with;
 static bool restored;
 static bool awaited;
+static bool kept_lock;
+static bool locked_in_grace;
+static bool waited_in_grace;
 
 static void look_up_all(unsigned options, struct found_file *found)
 {
@@ -46,6 +52,14 @@ static void look_up_all(unsigned options, struct found_file *found)
 		free(path);
 	}
 	server_stop();
+}
+
+static void leave_a_lock(void)
+{
+	ensure(server_start(SERVER_SAVES_REPLIES));
+	ensure(server_lock(&by_kernel->handle) == LOCK_GRANTED);
+	server_stop();
+	live_state_remember();
 }
 
 static void prepare(void)
@@ -60,6 +74,7 @@ static void prepare(void)
 	sound_key = get_file(KEY_PATH);
 	sound_volumes = get_file(VOLUMES_PATH);
 	sound_map = get_file(map_path);
+	leave_a_lock();
 }
 
 /* LMDB itself cannot be given a damaged file, so entries are changed before pages are. */
@@ -103,15 +118,30 @@ static void visit_volumes(void)
 	}
 }
 
+static void use_locks(unsigned damaged)
+{
+	char *listed = locks_text(server.state);
+	bool in_grace = state_in_grace(server.state);
+	enum lock_status status = server_lock(&by_kernel->handle);
+
+	ensure(is_safe_to_show(listed));
+	kept_lock |= damaged & DAMAGED_LIVE_STATE && strstr(listed, "held");
+	if (in_grace && damaged & DAMAGED_GRACE_FILES) {
+		locked_in_grace |= status == LOCK_GRANTED;
+		waited_in_grace |= status == LOCK_IN_GRACE;
+	}
+	free(listed);
+}
+
 static void use_server(unsigned damaged)
 {
 	bool must_open = !(damaged & (DAMAGED_KEY | DAMAGED_VOLUMES | DAMAGED_DISKS));
 
+	use_locks(damaged);
 	open_all(by_kernel, must_open);
 	if (damaged & DAMAGED_MAP)
 		open_all(by_map, must_open);
 	visit_volumes();
-	server_lock(&by_kernel->handle);
 	server_read_change(&by_kernel->handle);
 	if (server_finish_reclaiming()) {
 		ensure(damaged & DAMAGED_NFS4_CLIENTS);
@@ -146,8 +176,8 @@ static void run(struct input input)
 
 	unsigned damaged = damage_all(input);
 	bool is_keyless = access(KEY_PATH, F_OK) != 0;
-	bool is_new = is_keyless && access(VOLUMES_PATH, F_OK) != 0 && !(damaged & DAMAGED_REPLIES);
-	bool started = server_start(damaged & DAMAGED_REPLIES ? SERVER_SAVES_REPLIES : 0);
+	bool is_new = is_keyless && access(VOLUMES_PATH, F_OK) != 0 && !(damaged & NEEDS_REPLIES);
+	bool started = server_start(damaged & NEEDS_REPLIES ? SERVER_SAVES_REPLIES : 0);
 
 	if (started)
 		use_server(damaged);
@@ -159,7 +189,7 @@ static void run(struct input input)
 
 	/* What it has written back, it must be able to read. */
 	if (started && damaged & WRITTEN_BACK) {
-		ensure(server_start(0));
+		ensure(server_start(damaged & NEEDS_REPLIES ? SERVER_SAVES_REPLIES : 0));
 		server_stop();
 	}
 }
@@ -170,7 +200,10 @@ static const char *unreached(void)
 	       : (refused_with | NEVER_REFUSED) != DAMAGED_ALL ? "a refusal of each file"
 	       : !restored                                     ? "a saved reply"
 	       : !awaited                                      ? "a client that may reclaim"
-							       : NULL;
+	       : !kept_lock                                    ? "a lock from the live state"
+	       : !locked_in_grace ? "a lock on a file that is not in grace-files"
+	       : !waited_in_grace ? "a lock that waits for the grace period"
+				  : NULL;
 }
 
 const struct fuzz_target state_target = { "state", prepare, run, unreached };

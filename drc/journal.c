@@ -61,10 +61,21 @@ static bool is_spared(const struct drc *drc, const struct journal_slot *slot,
 	       usage < drc_budget_client_usage(drc, record->key.client_hash) / 2;
 }
 
-/* A flood of WRITEs leaves every second record to the other calls. */
-static bool is_reserved(const struct journal_slot *slot, uint32_t index, uint64_t now)
+/* A flood of WRITEs leaves up to half of the records to the other calls. */
+static bool is_reserved(const struct journal *journal, const struct journal_slot *slot,
+			uint64_t now)
 {
-	return index % 2 && !slot->is_plentiful && slot->expiry > now;
+	return slot->is_scarce && slot->expiry > now &&
+	       journal->scarce_count <= JOURNAL_RECORDS / 2;
+}
+
+/* The caller has set the slot's `busy`. */
+static void note_kind(struct journal *journal, struct journal_slot *slot, bool is_scarce)
+{
+	if (slot->is_scarce == is_scarce)
+		return;
+	slot->is_scarce = is_scarce;
+	journal->scarce_count += is_scarce ? 1 : (uint32_t)-1;
 }
 
 /* Returns the record's index. */
@@ -78,7 +89,7 @@ static uint32_t append(struct drc *drc, struct journal_record *record, bool is_p
 		uint32_t index = next_index(journal, cpu);
 		struct journal_slot *slot = &journal->slots[index];
 
-		if ((is_plentiful && is_reserved(slot, index, record->time)) ||
+		if ((is_plentiful && is_reserved(journal, slot, record->time)) ||
 		    (skips < SKIPS_MAX && is_spared(drc, slot, record)))
 			continue;
 		/* A writer from the previous lap of the ring may still be in a page fault here. */
@@ -89,7 +100,7 @@ static uint32_t append(struct drc *drc, struct journal_record *record, bool is_p
 				      memory_order_relaxed);
 		atomic_store_explicit(&slot->expiry, record->time + DRC_LIFETIME,
 				      memory_order_relaxed);
-		atomic_store_explicit(&slot->is_plentiful, is_plentiful, memory_order_relaxed);
+		note_kind(journal, slot, !is_plentiful);
 		atomic_store_explicit(&slot->busy, false, memory_order_release);
 		return index;
 	}

@@ -77,13 +77,14 @@ struct journal_slot {
 	_Atomic uint64_t expiry; /* 0 if it is empty */
 	_Atomic uint32_t client_hash;
 	_Atomic bool busy; /* a thread is writing or erasing the record */
-	_Atomic bool is_plentiful;
+	_Atomic bool is_scarce; /* it is not that of a plentiful call */
 };
 
 struct journal {
 	struct journal_file *file;
 	_Atomic bool lost; /* drc_journal_rescue() has replaced the file with plain memory */
 	_Atomic uint32_t next_batch; /* the first record that no CPU has claimed, before wrapping */
+	_Atomic uint32_t scarce_count;
 	struct journal_slot slots[JOURNAL_RECORDS];
 };
 

@@ -92,6 +92,8 @@ static unsigned scan_records(struct drc *drc, struct recovery *recovery, uint64_
 			recovery->delivered_links[recovery->link_count++] = record->link_id;
 		journal->slots[index].client_hash = record->key.client_hash;
 		journal->slots[index].expiry = record->time + DRC_LIFETIME;
+		journal->slots[index].is_scarce = true;
+		journal->scarce_count++;
 		if (record->time >= newest) {
 			newest = record->time;
 			/* Resume past every batch that a CPU may have been filling. */

@@ -198,14 +198,14 @@ static int find_unclaimed(uint64_t key)
 	return table.by_fd[table.inherited[low].fd].is_unclaimed ? table.inherited[low].fd : -1;
 }
 
-bool handover_has(uint64_t key)
+int handover_peek(uint64_t key)
 {
 	pthread_mutex_lock(&table.lock);
 
-	bool has = find_unclaimed(key) >= 0;
+	int fd = find_unclaimed(key);
 
 	pthread_mutex_unlock(&table.lock);
-	return has;
+	return fd;
 }
 
 int handover_take(uint64_t key)

@@ -22,9 +22,9 @@ void handover_init(void);
 /* The key for something that has a name. It is part of the format, as is the name. */
 uint64_t handover_key(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-bool handover_has(uint64_t key);
-
-/* Returns the newest inherited descriptor with this key, which now counts as kept, or -1. */
+/* Both return the newest inherited descriptor with this key, or -1. Once taken, it counts as kept.
+ */
+int handover_peek(uint64_t key);
 int handover_take(uint64_t key);
 
 /* The caller still owns `fd`, and calls handover_forget() before it closes that. */

@@ -92,7 +92,7 @@ void store_free_cell(struct store *store, uint32_t offset)
 {
 	struct store_cell *cell = cell_at(store, offset);
 
-	atomic_store_explicit(&cell->checksum, CELL_FREE, memory_order_release);
+	atomic_store_explicit(&cell->checksum, checksum_of_free(cell->order), memory_order_release);
 	list_as_free(store, cell->stripe, cell->order, offset);
 }
 
@@ -103,7 +103,7 @@ static uint32_t append_cells(struct store *store, unsigned order, uint32_t lengt
 
 	for (uint32_t at = 0; at < length; at += cell_size(order))
 		*(struct store_cell *)(cells + at) =
-			(struct store_cell){ CELL_FREE, .order = (uint8_t)order };
+			(struct store_cell){ checksum_of_free(order), .order = (uint8_t)order };
 	pthread_mutex_lock(&store->growth_lock);
 
 	uint32_t start = store->size;

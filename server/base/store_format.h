@@ -15,9 +15,6 @@
 
 #define STORE_MAGIC "shardlv"
 
-/* It is not 0, so that a page which has been wiped shows as damage. */
-#define CELL_FREE UINT64_C(0x6c6c656365657266)
-
 enum {
 	STORE_VERSION = 1,
 	STORE_HEADER_ROOM = 4096,
@@ -40,8 +37,7 @@ struct store_header {
 };
 
 struct store_cell {
-	_Atomic uint64_t
-		checksum; /* CELL_FREE, or of the next three fields and the record's bytes */
+	_Atomic uint64_t checksum;
 	uint32_t length;
 	uint16_t word_count;
 	uint8_t kind;
@@ -63,17 +59,29 @@ static inline uint32_t cell_size(unsigned order)
 	return (uint32_t)SMALLEST_CELL << order;
 }
 
+/* It is even, and not 0. So damage shows even in a free cell's size, or if a page has been wiped.
+ */
+static inline uint64_t checksum_of_free(unsigned order)
+{
+	return UINT64_C(0x6c6c656365657200) + (uint64_t)2 * order;
+}
+
+static inline bool cell_is_free(const struct store_cell *cell)
+{
+	return cell->checksum == checksum_of_free(cell->order);
+}
+
 static inline uint8_t *cell_bytes(const struct store_cell *cell)
 {
 	return (uint8_t *)(cell->words + cell->word_count);
 }
 
+/* It is odd, and covers the three fields after it and the record's bytes. */
 static inline uint64_t cell_checksum(const struct store_cell *cell)
 {
 	uint64_t shape = (uint64_t)cell->length << 32 | (uint32_t)cell->word_count << 16 |
 			 (uint32_t)cell->kind << 8 | cell->order;
 
-	/* CELL_FREE is even. */
 	return XXH3_64bits_withSeed(cell_bytes(cell), cell->length, shape) | 1;
 }
 

@@ -41,7 +41,7 @@ static bool cells_are_intact(const struct store *store, uint32_t size)
 		const struct store_cell *cell = cell_at(store, at);
 
 		if (cell->order >= CELL_ORDERS || cell_size(cell->order) > size - at ||
-		    (cell->checksum != CELL_FREE && !is_intact(cell)))
+		    (!cell_is_free(cell) && !is_intact(cell)))
 			return false;
 		at += cell_size(cell->order);
 	}
@@ -82,7 +82,7 @@ static void finish_replacement(const struct store *store, struct store_cell *cel
 	if (former >= STORE_HEADER_ROOM && former < store->size && former % SMALLEST_CELL == 0 &&
 	    cell_at(store, former) != cell &&
 	    cell_at(store, former)->checksum == cell->replaced_checksum)
-		cell_at(store, former)->checksum = CELL_FREE;
+		cell_at(store, former)->checksum = checksum_of_free(cell_at(store, former)->order);
 	cell->replaced = 0;
 }
 
@@ -92,13 +92,13 @@ static void list_cells(struct store *store)
 
 	for (uint32_t at = STORE_HEADER_ROOM; at < store->size; at += cell_size(cell->order)) {
 		cell = cell_at(store, at);
-		if (cell->checksum != CELL_FREE && cell->replaced)
+		if (!cell_is_free(cell) && cell->replaced)
 			finish_replacement(store, cell);
 	}
 	for (uint32_t at = STORE_HEADER_ROOM; at < store->size; at += cell_size(cell->order)) {
 		cell = cell_at(store, at);
-		offsets_add(cell->checksum == CELL_FREE ? &store->stripes[0].free_cells[cell->order]
-							: &store->earlier[cell->kind],
+		offsets_add(cell_is_free(cell) ? &store->stripes[0].free_cells[cell->order]
+					       : &store->earlier[cell->kind],
 			    at);
 	}
 }

@@ -194,6 +194,9 @@ char *daemon_prepare_restart(struct daemon *daemon);
 /* Replaces this process. The next daemon answers on the connection `asker`. */
 _Noreturn void daemon_restart(struct daemon *daemon, int asker);
 
+/* If this daemon is the former one come back: the path of its settings as they were, to free. */
+char *daemon_former_settings(void);
+
 /* After a start that has failed: if it was a restart, this goes back to the former program. */
 void daemon_undo_restart(struct daemon *daemon);
 

@@ -23,9 +23,24 @@ tell(FILE *out, enum log_level level, const char *format, ...)
 	free(line);
 }
 
+static bool read_file(struct settings *settings)
+{
+	char *former = daemon_former_settings();
+	char *named = settings->config;
+
+	if (former)
+		settings->config = former;
+
+	bool sound = settings_file_read(settings);
+
+	settings->config = named;
+	free(former);
+	return sound;
+}
+
 bool daemon_read_settings(struct daemon *daemon)
 {
-	bool sound = settings_file_read(&daemon->settings);
+	bool sound = read_file(&daemon->settings);
 	const struct settings *settings = &daemon->settings;
 
 	if (!serves_nfs_version(settings, 2) && !serves_nfs_version(settings, 3) &&

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@
 #define PROGRAM_VARIABLE "SHARDNFS_PROGRAM"
 #define FAILURE_VARIABLE "SHARDNFS_RESTART_FAILURE"
 #define FORMER_PROGRAM "former program"
+#define FORMER_ARGUMENTS "former arguments"
+#define FORMER_SETTINGS "former settings"
 #define ASKER "restart's asker"
 
 /* A call that takes longer is settled by the next daemon. */
@@ -100,7 +103,7 @@ char *daemon_prepare_restart(struct daemon *daemon)
 }
 
 /* Other threads may be reading the environment, so the entries go into a copy. `fd` may be -1. */
-static void run_program(struct daemon *daemon, int fd, const char *failure)
+static void run_program(struct daemon *daemon, int fd, char **arguments, const char *failure)
 {
 	size_t count = 0;
 
@@ -117,9 +120,9 @@ static void run_program(struct daemon *daemon, int fd, const char *failure)
 		fsal_act_as_self(daemon->backend);
 	daemon_pass_privileges();
 	if (fd < 0)
-		execve(daemon->restart.program, daemon->restart.arguments, entries);
+		execve(daemon->restart.program, arguments, entries);
 	else
-		fexecve(fd, daemon->restart.arguments, entries);
+		fexecve(fd, arguments, entries);
 	log_error("cannot run %s: %s", fd < 0 ? daemon->restart.program : "the former program",
 		  strerror(errno));
 	for (size_t i = count - 2; i <= count; i++)
@@ -128,15 +131,69 @@ static void run_program(struct daemon *daemon, int fd, const char *failure)
 }
 
 /* It does not pass `former` on, so that a second failure ends the process. */
-static void return_to(struct daemon *daemon, int former)
+static void return_to(struct daemon *daemon, int former, char **arguments)
 {
 	char *failure = log_last_error();
 
 	handover_forget(former);
 	fcntl(former, F_SETFD, FD_CLOEXEC);
 	log_warning("the restart has failed, so the former program takes over again");
-	run_program(daemon, former, failure);
+	run_program(daemon, former, arguments, failure);
 	free(failure);
+}
+
+/* Returns a stream for a file in memory that the next daemon gets under this name. */
+static FILE *hand_over_file(const char *name)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC);
+
+	handover_keep(fd, handover_key("%s", name), HANDOVER_CONTROL);
+	return fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
+}
+
+/* If the new program fails because of a flag or a setting, the former one must not fail as well. */
+static void hand_over_configuration(struct daemon *daemon)
+{
+	FILE *out = hand_over_file(FORMER_ARGUMENTS);
+
+	for (char **each = daemon->restart.arguments; out && *each; each++)
+		fwrite(*each, 1, strlen(*each) + 1, out);
+	if (out)
+		fclose(out);
+	out = hand_over_file(FORMER_SETTINGS);
+	if (!out)
+		return;
+	pthread_mutex_lock(&daemon->settings_lock);
+	settings_print(&daemon->settings, out);
+	pthread_mutex_unlock(&daemon->settings_lock);
+	fclose(out);
+}
+
+/* The process is about to be replaced, so nothing is freed. */
+static char **former_arguments(char **otherwise)
+{
+	int fd = handover_peek(handover_key(FORMER_ARGUMENTS));
+	FILE *in = fd < 0 ? NULL : fdopen(fd, "r");
+	char **arguments = NULL;
+
+	if (!in)
+		return otherwise;
+	rewind(in);
+	for (size_t count = 0;; count++) {
+		arguments = must_resize(arguments, count + 1, sizeof(*arguments));
+		arguments[count] = NULL;
+		if (getdelim(&arguments[count], &(size_t){ 0 }, '\0', in) < 0) {
+			arguments[count] = NULL;
+			return arguments;
+		}
+	}
+}
+
+char *daemon_former_settings(void)
+{
+	int fd = restart_failure ? handover_peek(handover_key(FORMER_SETTINGS)) : -1;
+
+	return fd < 0 ? NULL : must_format("/proc/self/fd/%d", fd);
 }
 
 void daemon_restart(struct daemon *daemon, int asker)
@@ -146,10 +203,11 @@ void daemon_restart(struct daemon *daemon, int asker)
 	log_info("restarting as %s", daemon->restart.program);
 	handover_keep(asker, handover_key(ASKER), HANDOVER_CONTROL);
 	handover_keep(former, handover_key(FORMER_PROGRAM), HANDOVER_CONTROL);
+	hand_over_configuration(daemon);
 	net_stop_within(daemon->net, DRAINING_TIME);
 	fsal_checkpoint(daemon->backend);
-	run_program(daemon, -1, NULL);
-	return_to(daemon, former);
+	run_program(daemon, -1, daemon->restart.arguments, NULL);
+	return_to(daemon, former, daemon->restart.arguments);
 	_exit(EXIT_FAILED);
 }
 
@@ -158,7 +216,7 @@ void daemon_undo_restart(struct daemon *daemon)
 	int former = daemon_is_on_trial() ? -1 : handover_take(handover_key(FORMER_PROGRAM));
 
 	if (former >= 0) {
-		return_to(daemon, former);
+		return_to(daemon, former, former_arguments(daemon->restart.arguments));
 		_exit(EXIT_FAILED);
 	}
 }

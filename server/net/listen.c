@@ -47,7 +47,7 @@ static uint64_t key_for(const struct address *address, uint16_t wanted, int type
 bool net_has_inherited(const struct net_port *port)
 {
 	for (size_t i = 0; i < port->address_count; i++)
-		if (handover_has(key_for(&port->addresses[i], port->number, SOCK_STREAM)))
+		if (handover_peek(key_for(&port->addresses[i], port->number, SOCK_STREAM)) >= 0)
 			return true;
 	return false;
 }

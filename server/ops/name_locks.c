@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <xxhash.h>
 
-/* Bytes beyond ASCII are left out, as they may differ in case or composition. */
+/* Bytes beyond ASCII are left out, as their case cannot be told here. */
 uint64_t name_lock_key(const struct fsal_file *directory, const char *name)
 {
 	char folded[FSAL_NAME_MAX];

@@ -30,7 +30,7 @@ struct name_locks {
 	} lists[NAME_LOCK_LISTS];
 };
 
-/* Names that a filesystem might take for the same have the same key. */
+/* Names that differ only in case have the same key. */
 uint64_t name_lock_key(const struct fsal_file *directory, const char *name);
 
 /* Of two locks, take the one with the lower key first. */

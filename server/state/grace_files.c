@@ -247,7 +247,7 @@ void grace_files_tick(struct state *state)
 
 		files->period_end = now + PERIOD;
 		files->recent_writes = 0;
-		if (has_shrunk || (!files->exists && files->count))
+		if (has_shrunk || !files->exists)
 			bring_up_to_date(state);
 	}
 	pthread_mutex_unlock(&files->lock);
@@ -302,6 +302,8 @@ void grace_files_start(struct state *state)
 	pthread_mutex_lock(&files->lock);
 	files->may_be_written = state->config.grace_seconds || !hosts_file_exists(&state->config);
 	files->period_end = clock_now() + PERIOD;
+	if (!files->exists)
+		bring_up_to_date(state);
 	pthread_mutex_unlock(&files->lock);
 }
 

@@ -62,10 +62,11 @@ offers_paths() {
 offers_commands() {
 	same "$(awk '/^\.Sh STAT/ { exit } /^\.It Cm/ { print $3 }' "$source/docs/shardnfsctl.8" |
 		sort | xargs)" "$(offered "shardnfsctl ")"
-	offers "shardnfsctl --state-dir stats re" reload
+	offers "shardnfsctl --state-dir stats re" reload restart
 	offers "shardnfsctl locks " clear
 	offers "shardnfsctl reload "
 	offers "shardnfsctl reload --j"
+	offers "shardnfsctl restart "
 	offers "shardnfs-bench " run compare sweep tune
 	offers "shardnfs-bench sweep --runs 3 ve" versions
 }

@@ -102,6 +102,7 @@ run_from_unit() {
 
 # while_serving COMMAND...
 while_serving() {
+	inside rm -rf /srv/directory
 	inside install -d -o 1000 /srv/directory
 	put /etc/exports 644 <<<"/srv/directory localhost(rw)"
 	: >"$SCRATCH/log"
@@ -151,6 +152,72 @@ unit_allows_what_the_daemon_keeps() {
 			grep -oP '(?<=CAPABILITY\()\w+'
 		printf '%s\n' NET_ADMIN SETPCAP
 	} | sort)" "$(in_unit CapabilityBoundingSet | grep -oP '(?<=CAP_)\w+' | sort)"
+}
+
+# With no room beyond the descriptors that it inherits, the program could not even be loaded.
+unit_has_room_for_a_full_store() {
+	local stored
+	stored=$(in_unit FileDescriptorStoreMax)
+	same "$(grep -oP '(?<=STORE_LIMIT = )\d+' "$CLONE/server/base/handover.c")" "$stored"
+	(($(in_unit LimitNOFILE) > 2 * stored))
+}
+
+# upgrade [COMMAND...]: the command runs once the files are replaced. Sets $said and $orders.
+upgrade() {
+	put /run/orders 644 </dev/null
+	dpkg_inside --unpack /tmp/shardnfs.deb
+	"$@"
+	said=$(dpkg_inside --configure shardnfs 2>&1)
+	orders=$(inside sed '/daemon-reload/d' /run/orders)
+}
+
+runs_the_installed_program() {
+	[[ $(stat -Lc %i "/proc/$(daemon_pid)/exe") == "$(inside stat -c %i /usr/sbin/shardnfsd)" ]]
+}
+
+upgrading_starts_nothing() {
+	upgrade
+	same "" "$orders"
+	fails grep 'shardnfs\(ctl\)\?:' <<<"$said"
+}
+
+upgrades_in_place() {
+	local before
+	before=$(daemon_pid)
+	upgrade fails runs_the_installed_program
+	same "" "$orders"
+	same "$before" "$(daemon_pid)"
+	runs_the_installed_program
+	a_user_writes_and_reads
+}
+
+a_broken_upgrade_leaves_it_serving() {
+	upgrade inside cp /bin/false /usr/sbin/shardnfsd
+	contains 'shardnfsd ended with status 1' "$said"
+	contains 'upgrade is not in effect' "$said"
+	same "" "$orders"
+	a_user_writes_and_reads
+	upgrade
+	runs_the_installed_program
+}
+
+# upgrade_with PROGRAM STATUS: while a program that only ends with this status is at that path.
+upgrade_with() {
+	printf '#!/bin/sh\nexit %d\n' "$2" | put "$1" 755
+	upgrade
+	inside rm "$1"
+}
+
+# Such a daemon takes the command for a misuse.
+an_older_daemon_is_restarted_by_systemd() {
+	upgrade_with /usr/local/sbin/shardnfsctl 2
+	contains '(^| )restart shardnfs.service$' "$orders"
+}
+
+the_local_policy_can_forbid_the_restart() {
+	upgrade_with /usr/sbin/policy-rc.d 101
+	same "" "$orders"
+	fails runs_the_installed_program
 }
 
 purging_stops_it_and_keeps_the_key() {
@@ -208,6 +275,14 @@ check "the generator orders the unit after the exports' mounts" the_generator_or
 check "the unit's command serves a directory" while_serving a_user_writes_and_reads
 check "the unit's reload fails on broken exports" while_serving reload_tells_the_result
 check "the unit's reload finds the settings' state directory" reloads_with_another_state_dir
+check "the unit has room for all that the daemon stores" unit_has_room_for_a_full_store
+check "an upgrade starts no daemon" upgrading_starts_nothing
+check "an upgrade replaces a running daemon in place" while_serving upgrades_in_place
+check "if the new program cannot start, the upgrade says so, and the old one serves" \
+	while_serving a_broken_upgrade_leaves_it_serving
+check "an upgrade has systemd restart a daemon that lacks the command" \
+	while_serving an_older_daemon_is_restarted_by_systemd
+check "policy-rc.d can forbid the restart" while_serving the_local_policy_can_forbid_the_restart
 check "purging stops the daemon, and keeps the key" purging_stops_it_and_keeps_the_key
 check "installed from the tarball, it serves a directory" from_the_tarball
 check "installed from the clone, it serves a directory" from_the_clone

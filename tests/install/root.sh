@@ -35,12 +35,17 @@ fresh_root() {
 }
 
 # Makes the package's scripts believe that systemd runs, and lists their orders in /run/orders.
+# The service counts as active while its port is open.
 pretend_systemd() {
 	inside rm -f /usr/sbin/policy-rc.d
 	inside mkdir -p /run/systemd/system
 	put /run/orders 644 </dev/null
 	put /bin/systemctl 755 <<-'END'
 		#!/bin/sh
-		echo "$*" >>/run/orders
+		case $* in
+		*is-active*) ss -Hltn 'sport = 2049' | grep -q . ;;
+		*is-enabled*) echo disabled && false ;;
+		*) echo "$*" >>/run/orders ;;
+		esac
 	END
 }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Two Linux clients lock files with version 3, through a reboot of one and a crash of the daemon.
+# Two Linux clients lock files with version 3, through a reboot of one and of the server.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/../support/shell/daemon.sh"
@@ -31,16 +31,15 @@ version_2_sees_the_same_locks() {
 	in_guest 2 umount /tmp/v2
 }
 
-a_restart_with_no_locks_has_no_grace_period() {
-	daemon_kill
-	daemon_start_again
+a_reboot_with_no_locks_has_no_grace_period() {
+	daemon_reboot
 	same 0 "$(daemon_statistic grace_seconds_left)"
 }
 
-a_lock_is_reclaimed_after_a_crash() {
+a_lock_is_reclaimed_after_a_reboot() {
 	take 1 kept
-	daemon_kill
-	daemon_start_again
+	daemon_reboot
+	contains 'may reclaim them' "$(daemon_log)"
 	in_guest 2 ask_for kept
 	eventually listed held 1 kept
 	eventually listed waiting 2 kept
@@ -89,8 +88,8 @@ check "a local program shuts a client out" a_local_program_shuts_out 1 db
 check "a client shuts a local program out" shuts_a_local_program_out 1 db
 check "both write one SQLite database" both_write db
 check "NFSv2 sees the same locks" version_2_sees_the_same_locks
-check "a restart with no locks has no grace period" a_restart_with_no_locks_has_no_grace_period
-check "a lock is reclaimed after a crash" a_lock_is_reclaimed_after_a_crash
+check "a reboot with no locks has no grace period" a_reboot_with_no_locks_has_no_grace_period
+check "a lock is reclaimed after the server's reboot" a_lock_is_reclaimed_after_a_reboot
 check "a client dies with a lock" a_client_dies_with_a_lock
 guest_start 1
 check "its return frees the lock" its_return_frees_the_lock

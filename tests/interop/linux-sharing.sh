@@ -65,6 +65,7 @@ creates_in_each() {
 serve() {
 	in_guest 2 umount --all --types nfs4
 	daemon_stop
+	daemon_lose_live_state
 	daemon_start "${daemon_flags[@]}" "${@:2}" "$EXPORT"
 	eventually grace_has_ended
 	in_guest 2 mount_each_version "$1"
@@ -99,19 +100,15 @@ version_4_waits() {
 	finish_with 2 "$1"
 }
 
-# A crash
-
-crash() {
-	daemon_kill
-	daemon_start_again
-}
+# A reboot of the server
 
 # Runs in guest2.
-hold_through_a_crash() {
+hold_through_a_reboot() {
 	lock_each reclaimed
-	on_host crash
+	on_host daemon_reboot
+	contains 'reclaimed them' "$(on_host daemon_log)"
 	still_has_each reclaimed
-	creates_in_each after-the-crash
+	creates_in_each after-the-reboot
 	on_host rival_is_refused
 }
 
@@ -129,7 +126,7 @@ rival_is_refused() {
 
 locks_are_reclaimed() {
 	take 1 4.2/of-version-3
-	in_guest 2 hold_through_a_crash
+	in_guest 2 hold_through_a_reboot
 	in_guest 2 is_refused 4.2/of-version-3
 	finish_with 1 4.2/of-version-3
 }
@@ -251,7 +248,7 @@ for version in "${MINOR_VERSIONS[@]}"; do
 	check "NFSv$version: it shuts a local program out" shuts_a_local_program_out 2 "$version/db"
 	check "NFSv$version: it writes one SQLite database with version 3" both_write "$version/db"
 done
-check "every version reclaims its locks after kill -9" locks_are_reclaimed
+check "every version reclaims its locks after the server's reboot" locks_are_reclaimed
 
 check "it mounts with nconnect=4, to get delegations" serve nconnect=4 --delegations on
 for version in "${MINOR_VERSIONS[@]}"; do

@@ -66,6 +66,18 @@ daemon_kill() {
 	daemon_end_by KILL 137
 }
 
+# Between an end and a start. As after a reboot, clients then have to reclaim what they held.
+daemon_lose_live_state() {
+	rm "$(daemon_directory)/state/live-state"
+}
+
+# Kills it, and starts it again as after a reboot.
+daemon_reboot() {
+	daemon_kill
+	daemon_lose_live_state
+	daemon_start_again
+}
+
 daemon_log() {
 	cat "$(daemon_directory)/log"
 }

@@ -1,5 +1,6 @@
 INTEROP_TESTS = \
 	tests/interop/linux-client.sh \
+	tests/interop/linux-restarts.sh \
 	tests/interop/linux-sharing.sh \
 	tests/interop/linux-disks.sh \
 	tests/interop/linux-locks.sh \
@@ -11,7 +12,10 @@ INTEROP_TESTS = \
 	tests/interop/u-boot.sh \
 	tests/interop/bare-host.sh
 TESTS += $(INTEROP_TESTS)
-EXTRA_DIST += $(INTEROP_TESTS) tests/interop/locking.sh
+EXTRA_DIST += $(INTEROP_TESTS) tests/interop/locking.sh tests/interop/workloads.sh
+
+check_PROGRAMS += tests/interop/renamer
+tests_interop_renamer_SOURCES = tests/interop/renamer.c
 
 if HAVE_TEST_LIBRARIES
 check_PROGRAMS += tests/interop/dissector.test

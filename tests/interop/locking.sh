@@ -10,12 +10,16 @@ test_needs_locking_tools() {
 # These run in a guest.
 
 # rpc.statd's files are kept outside the guest, so that they survive its reboot as on a disk.
-mount_with_statd() {
+start_statd() {
 	mkdir -p "$SCRATCH/$HOSTNAME.nfs"/{sm,sm.bak}
 	mount --bind "$SCRATCH/$HOSTNAME.nfs" /var/lib/nfs
 	rpcbind_start
 	sm-notify
 	rpc.statd --no-notify
+}
+
+mount_with_statd() {
+	start_statd
 	mount -t nfs -o vers=3 "server:$EXPORT" /mnt
 	contains ',local_lock=none,' "$(findmnt --noheadings -o OPTIONS /mnt)"
 }

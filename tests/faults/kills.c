@@ -1,16 +1,6 @@
 /* The daemon is killed in the middle of a call, and the client sends the call again. */
 #include "tests/faults/suite.h"
 
-void die_of(struct call call)
-{
-	struct reply reply;
-
-	rpc_send(&client, call);
-	ck_assert(!rpc_try_receive(&client, &reply));
-	wait_until(program_has_ended(server.pid));
-	crash_and_restart();
-}
-
 START_TEST(a_change_that_was_not_made_runs_after_the_restart)
 {
 	serve(NULL);
@@ -46,15 +36,17 @@ START_TEST(a_change_that_was_not_synced_is_synced_and_replayed)
 }
 END_TEST
 
-/* No reply was recorded yet. The verifier that is stored with the file identifies the call. */
-START_TEST(an_exclusive_create_that_was_made_succeeds_after_the_restart)
+/* With no live state, the verifier that is stored with the file identifies the call. */
+START_TEST(an_exclusive_create_that_was_made_succeeds_after_a_reboot)
 {
 	serve(NULL);
 
 	struct call call = nfs3_create_exclusive(root, "file", 0x1234567801234567);
 
 	FAULTY_ARM(make, FAULTY_KILL, .after = true, .times = 1);
-	die_of(call);
+	get_killed_by(call);
+	daemon_lose_live_state(&server);
+	start_again();
 	ck_assert(local_exists("file"));
 	expect_attributes(succeeds(call).attributes, "file");
 	fails(nfs3_create_exclusive(root, "file", 1), NFS3ERR_EXIST);
@@ -81,6 +73,6 @@ void add_kill_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_change_that_was_not_made_runs_after_the_restart);
 	tcase_add_test(tests, a_change_that_was_not_synced_is_synced_and_replayed);
-	tcase_add_test(tests, an_exclusive_create_that_was_made_succeeds_after_the_restart);
+	tcase_add_test(tests, an_exclusive_create_that_was_made_succeeds_after_a_reboot);
 	tcase_add_test(tests, a_write_that_was_made_is_answered_with_a_new_verifier);
 }

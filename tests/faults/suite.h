@@ -1,8 +1,7 @@
 /* The setting of a fault test: that of a wire test, with shardnfsd-faulty as `server`. */
 #pragma once
 
-#include "tests/support/faulty/faulty.h"
-#include "tests/support/wire/wire.h"
+#include "tests/faults/death.h"
 
 /* Receives the reply to a call that was sent through `client` with rpc_send(). */
 struct result await_result(struct call call);
@@ -13,9 +12,6 @@ enum {
 
 /* `server.directory` is the disk that hangs. Returns the root of one on another filesystem. */
 struct handle serve_two_disks(void);
-
-/* Sends a call that gets the daemon killed, and starts that again. */
-void die_of(struct call call);
 
 /* Each file's tests. */
 void add_error_tests(TCase *tests);

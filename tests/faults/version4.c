@@ -92,7 +92,6 @@ START_TEST(an_open_that_has_made_its_file_is_not_put_off)
 }
 END_TEST
 
-/* The session has died with the daemon, and a client that was told so would remove again. */
 START_TEST(a_change_of_names_that_was_not_synced_is_synced_and_replayed)
 {
 	struct client4 *self = serve_in(_i ? VERSION_4_2 : VERSION_4_0);
@@ -132,7 +131,7 @@ START_TEST(a_replay_that_has_to_wait_closes_the_connection)
 END_TEST
 
 /* A replay would hand out a dead stateid. The verifier lets the next OPEN know the file. */
-START_TEST(an_exclusive_open_that_was_killed_is_refused_and_then_succeeds_anew)
+START_TEST(an_exclusive_open_whose_state_is_lost_is_refused_and_then_succeeds_anew)
 {
 	struct client4 *self = serve_in(_i ? VERSION_4_2 : VERSION_4_0);
 	struct opening exclusive = { .name = "file",
@@ -142,7 +141,9 @@ START_TEST(an_exclusive_open_that_was_killed_is_refused_and_then_succeeds_anew)
 	struct call call = nfs4_call(self, OPS(op_putfh(root), op_open(&self->owner, exclusive)));
 
 	FAULTY_ARM(sync, FAULTY_KILL, .times = 1);
-	die_of(call);
+	get_killed_by(call);
+	daemon_lose_live_state(&server);
+	start_again();
 	ck_assert(local_exists("file"));
 	ck_assert_uint_eq(nfs4_decode(rpc_ask(&client, call)).status,
 			  _i ? NFS4ERR_BADSESSION : NFS4ERR_STALE_CLIENTID);
@@ -197,8 +198,9 @@ void add_version4_tests(TCase *tests)
 	tcase_add_test(tests, an_open_that_has_made_its_file_is_not_put_off);
 	tcase_add_loop_test(tests, a_change_of_names_that_was_not_synced_is_synced_and_replayed, 0,
 			    2);
-	tcase_add_loop_test(
-		tests, an_exclusive_open_that_was_killed_is_refused_and_then_succeeds_anew, 0, 2);
+	tcase_add_loop_test(tests,
+			    an_exclusive_open_whose_state_is_lost_is_refused_and_then_succeeds_anew,
+			    0, 2);
 	tcase_add_loop_test(tests, a_replay_that_has_to_wait_closes_the_connection, 0, 2);
 	tcase_add_test(tests, an_open_that_has_recalled_a_delegation_shows_what_the_holder_wrote);
 }

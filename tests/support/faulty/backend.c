@@ -140,6 +140,35 @@ static enum fsal_error after(struct target target, size_t operation, enum fsal_e
 		return FORWARD(on_volume(volume), name, __VA_ARGS__); \
 	}
 
+/* Stands in for the caller's observer, so that rules can act once that has been told. */
+struct relay {
+	struct fsal_observer base;
+	struct fsal_observer *observer;
+	struct fsal_context context;
+	struct target target;
+};
+
+static void relay_announcement(struct fsal_observer *base, const struct fsal_id *name,
+			       const struct fsal_id *new_name)
+{
+	const struct relay *relay = (const struct relay *)base;
+
+	relay->observer->before(relay->observer, name, new_name);
+	before(relay->target, FAULTY_ANNOUNCEMENT);
+}
+
+static const struct fsal_context *
+relay_context(struct relay *relay, const struct fsal_context *context, const struct fsal_file *file)
+{
+	*relay = (struct relay){
+		{ relay_announcement }, context->observer, *context, on_volume(file->volume)
+	};
+	relay->context.observer = context->observer ? &relay->base : NULL;
+	return &relay->context;
+}
+
+#define RELAYED(file) relay_context(&(struct relay){ 0 }, context, file)
+
 /* Short, to keep each definition below readable. */
 #define CONTEXT const struct fsal_context *context
 #define FILE_(name) struct fsal_file *name
@@ -174,13 +203,13 @@ PLAIN(path, (FILE_(file), char path[FSAL_PATH_MAX]),
       file->volume, inner_file(file), path)
 PLAIN(make, (CONTEXT, FILE_(directory), const char *name, const struct fsal_new_file *what,
 	     struct fsal_entry *entry),
-      directory->volume, context, inner_file(directory), name, what, entry)
+      directory->volume, RELAYED(directory), inner_file(directory), name, what, entry)
 PLAIN(remove, (CONTEXT, FILE_(directory), const char *name, bool is_directory),
-      directory->volume, context, inner_file(directory), name, is_directory)
+      directory->volume, RELAYED(directory), inner_file(directory), name, is_directory)
 PLAIN(rename, (CONTEXT, FILE_(from), const char *from_name, FILE_(to), const char *to_name),
-      from->volume, context, inner_file(from), from_name, inner_file(to), to_name)
+      from->volume, RELAYED(from), inner_file(from), from_name, inner_file(to), to_name)
 PLAIN(link, (CONTEXT, FILE_(file), FILE_(directory), const char *name),
-      file->volume, context, inner_file(file), inner_file(directory), name)
+      file->volume, RELAYED(file), inner_file(file), inner_file(directory), name)
 PLAIN(list, (CONTEXT, FILE_(directory), struct fsal_listing *listing),
       directory->volume, context, inner_file(directory), listing)
 PLAIN(may_open, (CONTEXT, FILE_(file), enum fsal_open_mode mode),

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -58,6 +59,12 @@ struct fault *faulty_arm(struct faulty_rule rule)
 void faulty_disarm(struct fault *fault)
 {
 	fault->armed = false;
+}
+
+void faulty_forget_rules(void)
+{
+	memset(rules()->faults, 0, rules()->count * sizeof(struct fault));
+	rules()->count = 0;
 }
 
 void faulty_await_hanging(const struct fault *fault, unsigned count)

@@ -30,6 +30,9 @@ struct fault *faulty_arm(struct faulty_rule rule);
 /* Also releases the calls that hang. fault->hits still tells how many were hit. */
 void faulty_disarm(struct fault *fault);
 
+/* Makes room for new rules. Call it only while the daemon does not run. */
+void faulty_forget_rules(void);
+
 /* Waits until at least `count` calls hang at the same time. */
 void faulty_await_hanging(const struct fault *fault, unsigned count);
 

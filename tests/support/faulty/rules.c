@@ -15,11 +15,18 @@ uint64_t faulty_hash_path(const char *path)
 	return path ? XXH3_64bits(path, strlen(path)) : 0;
 }
 
+static bool is_its_moment(const struct faulty_rule *rule, size_t operation, bool after)
+{
+	if (rule->operation == FAULTY_ANY)
+		return !rule->among || rule->among >> operation & 1;
+	return rule->operation == operation && rule->after == after;
+}
+
 static bool is_hit(struct fault *fault, size_t operation, uint64_t path_hash, bool after)
 {
 	const struct faulty_rule *rule = &fault->rule;
 
-	if (!fault->armed || rule->operation != operation || rule->after != after ||
+	if (!fault->armed || !is_its_moment(rule, operation, after) ||
 	    (rule->volume && faulty_hash_path(fault->volume) != path_hash))
 		return false;
 

@@ -21,6 +21,7 @@ include tests/support/faulty/local.mk
 include tests/box/local.mk
 include tests/faults/local.mk
 include tests/nfs4state/local.mk
+include tests/restart/local.mk
 include tests/locks/local.mk
 include tests/retry/local.mk
 include tests/limits/local.mk

@@ -120,6 +120,30 @@ START_TEST(hundreds_of_ranges_of_one_owner_are_all_kept)
 }
 END_TEST
 
+/* They take more descriptors than select() or the usual soft limit allows. */
+START_TEST(hundreds_of_locked_files_are_all_kept)
+{
+	enum {
+		FILES = 600
+	};
+	struct locker *lockers[FILES];
+
+	serve_with(LONG_TIMES);
+
+	struct client4 *ann = member(ANN, 1);
+
+	for (int i = 0; i < FILES; i++)
+		lockers[i] = lock_new_file(ann, keep_text("%d", i));
+	restart(BY_ALL_IN_A_ROW);
+	restart(BY_COMMAND);
+	for (int i = 0; i < FILES; i++) {
+		require(!is_locally_free(keep_text("%d", i)), "file %d is not locked", i);
+		nfs4_close(&lockers[i]->open);
+		require(is_locally_free(keep_text("%d", i)), "file %d is still locked", i);
+	}
+}
+END_TEST
+
 START_TEST(what_was_unlocked_closed_or_freed_stays_gone)
 {
 	serve_with(LONG_TIMES);
@@ -227,6 +251,7 @@ void add_holding_tests(TCase *tests)
 			    0, EACH_WAY_AND_MINOR);
 	tcase_add_loop_test(tests, a_read_lock_can_become_a_write_lock_afterwards, 0, SINGLE_WAYS);
 	tcase_add_loop_test(tests, hundreds_of_ranges_of_one_owner_are_all_kept, 0, SINGLE_WAYS);
+	tcase_add_test(tests, hundreds_of_locked_files_are_all_kept);
 	tcase_add_loop_test(tests, what_was_unlocked_closed_or_freed_stays_gone, 0, WAYS);
 	tcase_add_loop_test(tests, clients_that_were_cleared_stay_gone, 0, WAYS);
 	tcase_add_loop_test(tests, locks_and_clients_list_the_same, 0, WAYS);

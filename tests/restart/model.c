@@ -1,5 +1,6 @@
 /* Random opens, closes, locks and unlocks with restarts between them, compared with a model. */
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/restart/suite.h"
 #include "tests/support/wire/chance.h"
@@ -7,7 +8,9 @@
 enum {
 	SEEDS = 3,
 	STEPS = 1000,
-	STEPS_PER_RESTART = 60,
+	STEPS_PER_RESTART = 100,
+	CALLS_PER_KILL = 40,
+	KILL_WITHIN_US = 256,
 	FILES = 3,
 	ACTORS = MINORS + 2, /* the last two speak NLM */
 };
@@ -37,6 +40,28 @@ static void expect_same(const char *what, uint32_t status, uint32_t expected)
 		expected);
 }
 
+/* Now and then, the daemon is killed while it has the call that is about to be made. */
+static void maybe_cut_off(const struct client *connection, struct call call)
+{
+	if (!one_in(CALLS_PER_KILL))
+		return;
+	rpc_send(connection, call);
+	usleep(chance_size(KILL_WITHIN_US));
+	restart(BY_KILL);
+}
+
+static void maybe_cut_off4(const struct client4 *self, struct ops ops)
+{
+	struct client4 copy = *self; /* so that the retry has the same seqid */
+
+	maybe_cut_off(&self->rpc, nfs4_call(&copy, ops));
+}
+
+static void maybe_cut_off_on(const struct open_file *open, struct op op)
+{
+	maybe_cut_off4(open->client, OPS(op_putfh(open->handle), op));
+}
+
 static bool share_conflicts(int target, uint32_t access, uint32_t deny)
 {
 	for (const struct held *other = model[target]; other < model[target] + ACTORS; other++)
@@ -63,6 +88,10 @@ static void open_file(int target, int actor)
 				   .access = one_in(3) ? READING : READING | WRITING,
 				   .deny = one_in(5) ? DENY_WRITE : 0 };
 	bool conflicts = share_conflicts(target, opening.access, opening.deny);
+
+	maybe_cut_off4(clients[actor],
+		       OPS(op_putfh(root), op_open(&clients[actor]->owner, opening), op_getfh()));
+
 	struct open_file open = nfs4_try_open(clients[actor], root, opening);
 
 	expect_same("OPEN", open.status, conflicts ? NFS4ERR_SHARE_DENIED : NFS4_OK);
@@ -76,16 +105,36 @@ static void open_file(int target, int actor)
 
 static void close_file(struct held *held)
 {
-	nfs4_close(&held->locker->open);
+	const struct open_file *open = &held->locker->open;
+
+	maybe_cut_off_on(open, op_close(open->owner, open->stateid));
+	nfs4_close(open);
 	*held = (struct held){ 0 };
 }
 
 static uint32_t ask_nlm(int target, int actor, uint32_t procedure, struct range range)
 {
 	struct lock lock = { range.offset, range.length, .shared = range.shared };
+	struct call call = nlm_call(machines[actor], procedure, handles[target], lock);
 
-	return nlm_ask(machines[actor], nlm_call(machines[actor], procedure, handles[target], lock))
-		.status;
+	maybe_cut_off(&machines[actor]->client, call);
+	return nlm_ask(machines[actor], call).status;
+}
+
+static uint32_t ask_for_lock(struct locker *locker, struct range range)
+{
+	const struct open_file *open = &locker->open;
+
+	maybe_cut_off_on(open, locker->has_stateid ? op_lock(locker->owner, locker->stateid, range)
+						   : op_first_lock(open->owner, open->stateid,
+								   locker->owner, range));
+	return try_lock(locker, range).status;
+}
+
+static void ask_to_unlock(struct locker *locker, struct range range)
+{
+	maybe_cut_off_on(&locker->open, op_locku(locker->owner, locker->stateid, range));
+	unlock(locker, range);
 }
 
 static void lock_range(int target, int actor, struct range range)
@@ -100,7 +149,7 @@ static void lock_range(int target, int actor, struct range range)
 		expect_same("NLM's LOCK", ask_nlm(target, actor, NLM4_LOCK, range),
 			    conflicts ? NLM4_DENIED : NLM4_GRANTED);
 	else
-		expect_same("LOCK", try_lock(held->locker, range).status,
+		expect_same("LOCK", ask_for_lock(held->locker, range),
 			    conflicts ? NFS4ERR_DENIED : NFS4_OK);
 	if (!conflicts)
 		memset(held->bytes + range.offset, range.shared ? 'r' : 'w', range.length);
@@ -113,7 +162,7 @@ static void unlock_range(int target, int actor, struct range range)
 	if (machines[actor])
 		expect_same("UNLOCK", ask_nlm(target, actor, NLM4_UNLOCK, range), NLM4_GRANTED);
 	else if (held->locker->has_stateid)
-		unlock(held->locker, range);
+		ask_to_unlock(held->locker, range);
 	memset(held->bytes + range.offset, 0, range.length);
 }
 

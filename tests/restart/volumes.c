@@ -75,17 +75,25 @@ static struct locker *lock_on_second_disk(void)
 
 START_TEST(a_disk_that_hangs_at_the_start_delays_only_its_own_locks)
 {
+	enum {
+		OTHERS = 20 /* so that some come after the slow file in any order */
+	};
+
 	faulty_use(&server);
 
 	struct locker *slow = lock_on_second_disk();
 	struct locker *quick = lock_in(slow->open.client, SRV);
 
+	for (int i = 0; i < OTHERS; i++)
+		lock_new_file(slow->open.client, keep_text("%d", i));
 	go_down(BY_KILL);
 
 	struct fault *stall = _i ? FAULTY_ARM(lock, FAULTY_HANG, .volume = SLOW)
 				 : FAULTY_ARM(find, FAULTY_HANG, .volume = SLOW);
 
 	come_up();
+	for (int i = 0; i < OTHERS; i++)
+		ck_assert(!is_locally_free(keep_text("%d", i)));
 	faulty_await_hanging(stall, 1);
 	expect_to_go_on(quick, "held");
 	expect_in(control(WORDS("locks")), "write 0-1 " SLOW);

@@ -244,6 +244,7 @@ enum fsal_capability {
 	FSAL_HAS_XATTRS = 1 << 7,
 	FSAL_HAS_BTIME = 1 << 8,
 	FSAL_CAN_DELEGATE = 1 << 9, /* fsal_open_delegated() */
+	FSAL_HAS_LASTING_INODES = 1 << 10, /* else a kill can lose the ids that were given last */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);

@@ -119,7 +119,7 @@ server_ops_libops_a_SOURCES = \
 	server/ops/namespace.c server/ops/namespace.h \
 	server/ops/object.c \
 	server/ops/once.c server/ops/once.h \
-	server/ops/once_files.c \
+	server/ops/once_attributes.c server/ops/once_data.c \
 	server/ops/once_names.c \
 	server/ops/ops.h \
 	server/ops/pseudo.c server/ops/pseudo.h \

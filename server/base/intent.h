@@ -45,6 +45,7 @@ struct intent {
 	bool is_settling;
 	bool (*has_its_arguments)(void *context); /* see intent_leave_out() */
 	void *context;
+	unsigned pauses; /* how often it has waited for a file to become reachable */
 
 	/* The call has changed something, or has its answer, so a retry must not run it. */
 	bool has_begun;

@@ -18,15 +18,11 @@ enum fsal_error ops_set_acls(const struct ops_request *request, struct ops_objec
 	if (!ops_shows_acls(object))
 		return FSAL_NOTSUPP;
 
-	struct fsal_context context = context_for(request, object);
 	struct ops_change unused;
 	struct pending_change pending = ops_begin_change(request, object, &unused);
-	enum fsal_error error = pending.error;
+	enum fsal_error error =
+		pending.error ? pending.error : once_set_acls(request, object, acls);
 
-	if (!error && once_begin(request, object, &(uint64_t){ 0 }, &error)) {
-		error = fsal_set_acls(&context, &object->file, acls);
-		once_end(request, 0, error);
-	}
 	ops_end_change(&pending, error);
 
 	/* If there was no room for the second ACL, the first has been set all the same. */

@@ -35,15 +35,12 @@ static enum fsal_error open_to_write(const struct pending_change *pending)
 enum fsal_error ops_allocate(const struct ops_request *request, struct ops_object *file,
 			     uint64_t offset, uint64_t length, bool punch_hole)
 {
-	struct fsal_context context = context_for(request, file);
 	struct ops_change unused;
 	struct pending_change pending = ops_begin_change(request, file, &unused);
 	enum fsal_error error = open_to_write(&pending);
 
-	if (!error && once_begin(request, file, &(uint64_t){ 0 }, &error)) {
-		error = fsal_allocate(&context, file->written, offset, length, punch_hole);
-		once_end(request, 0, error);
-	}
+	if (!error)
+		error = once_allocate(request, file, offset, length, punch_hole);
 	ops_end_change(&pending, error);
 	if (!error)
 		mark_changed(file);

@@ -17,25 +17,40 @@ uint64_t name_lock_key(const struct fsal_file *directory, const char *name)
 					    directory->attr.fileid);
 }
 
-static bool is_held(const struct name_lock_list *list, uint64_t key)
+static bool is_held(const struct name_lock_list *list, const struct name_lock *wanted)
 {
 	const struct name_lock *lock = LIST_FIRST(&list->held);
 
-	while (lock && lock->key != key)
+	while (lock && (lock->key != wanted->key || lock->end <= wanted->start ||
+			wanted->end <= lock->start))
 		lock = LIST_NEXT(lock, neighbours);
 	return lock != NULL;
 }
 
-void name_lock(struct name_locks *locks, struct name_lock *lock, uint64_t key)
+static void take(struct name_locks *locks, struct name_lock *lock)
 {
-	struct name_lock_list *list = &locks->lists[key % NAME_LOCK_LISTS];
+	struct name_lock_list *list = &locks->lists[lock->key % NAME_LOCK_LISTS];
 
-	lock->key = key;
 	pthread_mutex_lock(&list->lock);
-	while (is_held(list, key))
+	while (is_held(list, lock))
 		pthread_cond_wait(&list->released, &list->lock);
 	LIST_INSERT_HEAD(&list->held, lock, neighbours);
 	pthread_mutex_unlock(&list->lock);
+}
+
+void name_lock(struct name_locks *locks, struct name_lock *lock, uint64_t key)
+{
+	*lock = (struct name_lock){ .key = key, .end = UINT64_MAX };
+	take(locks, lock);
+}
+
+void name_lock_range(struct name_locks *locks, struct name_lock *lock, const struct fsal_file *file,
+		     uint64_t offset, uint64_t length)
+{
+	*lock = (struct name_lock){ .key = name_lock_key(file, ""),
+				    .start = offset,
+				    .end = offset + length };
+	take(locks, lock);
 }
 
 void name_unlock(struct name_locks *locks, struct name_lock *lock)

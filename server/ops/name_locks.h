@@ -2,6 +2,9 @@
  * Lets one call at a time change a name, from its look at the name until it has noted the outcome.
  * So after a kill, at most one unfinished call can be the cause of what the name leads to. A call
  * waits only for another with the same name in the same directory, as it would in the kernel.
+ *
+ * A range of a file's bytes is locked likewise, so that no write is replaced before it has been
+ * noted.
  */
 #pragma once
 
@@ -19,6 +22,8 @@ enum {
 struct name_lock {
 	LIST_ENTRY(name_lock) neighbours;
 	uint64_t key;
+	uint64_t start;
+	uint64_t end;
 };
 
 /* All zeros is ready to use. */
@@ -35,4 +40,6 @@ uint64_t name_lock_key(const struct fsal_file *directory, const char *name);
 
 /* Of two locks, take the one with the lower key first. */
 void name_lock(struct name_locks *locks, struct name_lock *lock, uint64_t key);
+void name_lock_range(struct name_locks *locks, struct name_lock *lock, const struct fsal_file *file,
+		     uint64_t offset, uint64_t length);
 void name_unlock(struct name_locks *locks, struct name_lock *lock);

@@ -3,15 +3,12 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "server/base/memory.h"
-#include "server/ops/internal.h"
+#include "server/ops/once.h"
 
 enum {
-	HIDDEN_MODE = 0555,
-	SETTLING_TRIES = 50,
-	SETTLING_PAUSE_US = 100 * 1000,
+	HIDDEN_MODE = 0555
 };
 
 struct ops *ops_new(struct exports *exports, struct handles *handles, struct state *state,
@@ -84,8 +81,8 @@ void ops_object_for_entry(const struct ops_request *request, const struct ops_ob
 	handles_issue(request->ops->handles, &object->location, &object->handle);
 }
 
-enum fsal_error ops_check(const struct ops_request *request, struct ops_object *object,
-			  enum export_purpose purpose)
+static enum fsal_error check(const struct ops_request *request, struct ops_object *object,
+			     enum export_purpose purpose)
 {
 	struct handles *handles = request->ops->handles;
 	enum fsal_error error = FSAL_OK;
@@ -97,6 +94,17 @@ enum fsal_error ops_check(const struct ops_request *request, struct ops_object *
 		return error;
 	export_grant_release(&object->grant);
 	return handles_check(handles, &request->caller, purpose, &object->location, &object->grant);
+}
+
+enum fsal_error ops_check(const struct ops_request *request, struct ops_object *object,
+			  enum export_purpose purpose)
+{
+	enum fsal_error error;
+
+	do
+		error = check(request, object, purpose);
+	while (once_waits_out(request, error));
+	return error;
 }
 
 void ops_hide_attr(struct fsal_attr *attr)
@@ -191,20 +199,13 @@ static enum fsal_error find_file(const struct ops_request *request, struct ops_o
 	return error ? error : find_on_volume(request, object);
 }
 
-/*
- * Nobody would repeat a call that is being settled, so it waits, as for the search that rebuilds
- * the newest part of a handle map after a kill.
- */
 enum fsal_error ops_find_file(const struct ops_request *request, struct ops_object *object)
 {
-	enum fsal_error error = find_file(request, object);
+	enum fsal_error error;
 
-	for (unsigned i = 0;
-	     error == FSAL_TRY_LATER && intent_is_settling(request->intent) && i < SETTLING_TRIES;
-	     i++) {
-		usleep(SETTLING_PAUSE_US);
+	do
 		error = find_file(request, object);
-	}
+	while (once_waits_out(request, error));
 	return error;
 }
 

@@ -77,15 +77,26 @@ static enum intent_progress earlier(const struct naming *naming, struct names_no
 	return progress;
 }
 
-/* A name that cannot be looked up counts as some other file's, so that nothing is done to it. */
-static struct fsal_entry look_at(const struct naming *naming, struct ops_object *directory,
-				 const char *name)
+/* The id's length is 0 if there is no such name. Gives false if that cannot be told. */
+static bool look_at(const struct naming *naming, struct ops_object *directory, const char *name,
+		    struct fsal_entry *entry)
 {
-	struct fsal_entry entry;
-	enum fsal_error error = fsal_lookup(&naming->context, &directory->file, name, &entry);
+	enum fsal_error error;
 
-	return error ? (struct fsal_entry){ .id.length = error == FSAL_NOENT ? 0 : FSAL_ID_MAX }
-		     : entry;
+	do
+		error = fsal_lookup(&naming->context, &directory->file, name, entry);
+	while (once_waits_out(naming->request, error));
+
+	/* A mount that covers the name counts as some other file. */
+	if (error)
+		*entry = (struct fsal_entry){ .id.length = error == FSAL_NOENT ? 0 : FSAL_ID_MAX };
+	return !error || error == FSAL_NOENT || error == FSAL_OTHER_VOLUME;
+}
+
+/* If not, a file may have another id now than the one that was noted. */
+static bool ids_last(const struct ops_object *directory)
+{
+	return fsal_has(directory->file.volume, FSAL_HAS_LASTING_INODES);
 }
 
 /*
@@ -185,7 +196,8 @@ static enum verdict settle_make(const struct naming *naming, struct ops_object *
 		finish_file(naming, directory, NULL, entry);
 		return VERDICT_MADE;
 	}
-	*entry = look_at(naming, directory, name);
+	if (!look_at(naming, directory, name, entry))
+		return once_found_unknown(request, directory);
 	if (!entry->id.length)
 		return once_found_unmade(request, STEP_NAMES);
 	if (!is_as_made(naming, directory, what, entry))
@@ -228,11 +240,14 @@ static enum verdict settle_link(const struct naming *naming, const struct ops_ob
 	if (progress != STEP_BEGUN)
 		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
 
-	struct fsal_id now = look_at(naming, directory, name).id;
+	struct fsal_entry now;
 
-	if (!now.length)
+	if (!look_at(naming, directory, name, &now))
+		return once_found_unknown(naming->request, directory);
+	if (!now.id.length)
 		return once_found_unmade(naming->request, STEP_NAMES);
-	if (fsal_same_id(&now, &file->file.id))
+	if (fsal_same_id(&now.id, &file->file.id) ||
+	    (!ids_last(directory) && now.attr.type == file->file.attr.type && now.attr.nlink > 1))
 		return once_found_made(naming->request, STEP_NAMES);
 	return once_found_conflict(naming->request, STEP_NAMES, directory, VERDICT_REFUSED);
 }
@@ -261,12 +276,16 @@ static enum verdict settle_remove(const struct naming *naming, struct ops_object
 	if (progress != STEP_BEGUN)
 		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
 
-	struct fsal_id now = look_at(naming, directory, name).id;
+	struct fsal_entry now;
 
-	if (!now.length)
+	if (!look_at(naming, directory, name, &now))
+		return once_found_unknown(naming->request, directory);
+	if (!now.id.length)
 		return once_found_made(naming->request, STEP_NAMES);
-	if (fsal_same_id(&now, &note.name))
+	if (fsal_same_id(&now.id, &note.name))
 		return once_found_unmade(naming->request, STEP_NAMES);
+	if (!ids_last(directory))
+		return once_found_unknown(naming->request, directory);
 	return once_found_conflict(naming->request, STEP_NAMES, directory, VERDICT_MADE);
 }
 
@@ -296,16 +315,24 @@ static enum verdict settle_rename(const struct naming *naming, struct ops_object
 	if (progress != STEP_BEGUN)
 		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
 
-	struct fsal_id old_now = look_at(naming, from, from_name).id;
-	struct fsal_id new_now = look_at(naming, to, to_name).id;
-	bool has_left = !fsal_same_id(&old_now, &note.name);
-	bool has_arrived = fsal_same_id(&new_now, &note.name);
-	bool target_is_untouched = new_now.length && fsal_same_id(&new_now, &note.new_name);
+	struct fsal_entry at_old;
+	struct fsal_entry at_new;
 
-	if (!has_left && (!new_now.length || target_is_untouched))
+	if (!look_at(naming, from, from_name, &at_old) || !look_at(naming, to, to_name, &at_new))
+		return once_found_unknown(request, to);
+
+	bool has_left = !fsal_same_id(&at_old.id, &note.name);
+	bool has_arrived = fsal_same_id(&at_new.id, &note.name);
+	bool target_is_untouched = at_new.id.length && fsal_same_id(&at_new.id, &note.new_name);
+
+	if (!has_left && (!at_new.id.length || target_is_untouched))
 		return once_found_unmade(request, STEP_NAMES);
-	if (has_arrived && !old_now.length)
+	if (!at_old.id.length && (has_arrived || (at_new.id.length && !ids_last(to))))
 		return once_found_made(request, STEP_NAMES);
+	if (!ids_last(to))
+		return at_old.id.length && !at_new.id.length
+			       ? once_found_unmade(request, STEP_NAMES)
+			       : once_found_unknown(request, to);
 
 	/* It has surely not been made if the file is still there, or the one to replace is. */
 	bool is_unmade = !has_arrived && (!has_left || target_is_untouched);

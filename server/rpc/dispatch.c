@@ -168,8 +168,12 @@ static enum rpc_outcome call_handler(struct rpc_call *call)
 
 static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 {
-	if (intent_is_void(call->intent))
+	/* A retry that has joined such a call gets no reply either, so its client must send it
+	 * again. */
+	if (intent_is_void(call->intent)) {
 		outcome = RPC_SILENT;
+		call->hangs_up = true;
+	}
 	if (outcome == RPC_SYSTEM_ERROR)
 		encode_system_error(call);
 	else if (outcome == RPC_SILENT)
@@ -194,6 +198,7 @@ static void finish(struct rpc_call *call, void (*resume)(struct rpc_call *joined
 		memcpy(joined->reply, call->reply, call->reply_length);
 		joined->reply_length = call->reply_length;
 		joined->replaying = true;
+		joined->hangs_up = call->hangs_up;
 		resume(joined);
 	}
 }

@@ -74,13 +74,16 @@ bool state_lock_must_wait(struct state *state, const struct fsal_inode *inode)
 	return state_in_grace(state) && was_listed(state, inode, GRACE_LOCKS);
 }
 
-/* Plain opens are not listed. The lock manager's share reservations never have to give way to one.
+/*
+ * Plain opens are not listed. If only the lock manager's clients are reclaiming, such an open waits
+ * just for a file that is known to have had a share reservation, since few of them ever take one.
  */
 bool state_open_must_wait(struct state *state, const struct fsal_inode *inode, bool denies)
 {
 	if (leases_in_grace(state))
 		return denies || was_listed(state, inode, GRACE_SHARES);
-	return denies && state_in_grace(state) && was_listed(state, inode, GRACE_SHARES);
+	return (denies || !state->grace_files.earlier_is_unknown) && state_in_grace(state) &&
+	       was_listed(state, inode, GRACE_SHARES);
 }
 
 /*

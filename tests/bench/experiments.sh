@@ -241,9 +241,9 @@ figures_builds() {
 	printf '#!/bin/sh\necho started >>other.log\nexec "%s" "$@"\n' "$SHARDNFS_BUILD/shardnfsd" >other
 	chmod +x other
 	table=$("$SHARDNFS_BUILD/figures" builds "$PWD/other" 'GETATTR 1x1')
-	same 3 "$(wc -l <<<"$table")"
-	contains '^\| GETATTR 1x1( \| [0-9.]+){4} \| \*\*[0-9.]+\*\* \([0-9.]+ to [0-9.]+\) \|$' "$table"
-	same started "$(<other.log)"
+	same 4 "$(wc -l <<<"$table")"
+	contains '^\| GETATTR 1x1, NFSv4.2( \| [0-9.]+){4} \| \*\*[0-9.]+\*\* \([0-9.]+ to [0-9.]+\) \|$' "$table"
+	same $'started\nstarted' "$(<other.log)"
 	contains 'no row has' "$(fails "$SHARDNFS_BUILD/figures" builds ./other WALK 2>&1)"
 	contains 'not the path of a program' "$(fails "$SHARDNFS_BUILD/figures" builds ./none 2>&1)"
 }

@@ -16,7 +16,7 @@ void get_killed_by(struct call call)
 	bury_daemon();
 }
 
-void start_again(void)
+void start_after_death(void)
 {
 	struct identity identity = client.identity;
 
@@ -28,5 +28,5 @@ void start_again(void)
 void die_of(struct call call)
 {
 	get_killed_by(call);
-	start_again();
+	start_after_death();
 }

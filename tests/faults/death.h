@@ -11,7 +11,7 @@ void bury_daemon(void);
 void get_killed_by(struct call call);
 
 /* Starts the daemon with the same flags, and reconnects `client`. */
-void start_again(void);
+void start_after_death(void);
 
 /* Both of these. */
 void die_of(struct call call);

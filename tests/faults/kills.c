@@ -46,7 +46,7 @@ START_TEST(an_exclusive_create_that_was_made_succeeds_after_a_reboot)
 	FAULTY_ARM(make, FAULTY_KILL, .after = true, .times = 1);
 	get_killed_by(call);
 	daemon_lose_live_state(&server);
-	start_again();
+	start_after_death();
 	ck_assert(local_exists("file"));
 	expect_attributes(succeeds(call).attributes, "file");
 	fails(nfs3_create_exclusive(root, "file", 1), NFS3ERR_EXIST);

@@ -20,6 +20,7 @@ tests_faults_settling_test_SOURCES = \
 	tests/faults/settling/changes.c tests/faults/settling/changes.h \
 	tests/faults/settling/changes4.c \
 	tests/faults/settling/describe.c tests/faults/settling/describe.h \
+	tests/faults/settling/doubts.c \
 	tests/faults/settling/gap.c \
 	tests/faults/settling/races.c \
 	tests/faults/settling/scene.c tests/faults/settling/scene.h \

@@ -143,7 +143,7 @@ START_TEST(an_exclusive_open_whose_state_is_lost_is_refused_and_then_succeeds_an
 	FAULTY_ARM(sync, FAULTY_KILL, .times = 1);
 	get_killed_by(call);
 	daemon_lose_live_state(&server);
-	start_again();
+	start_after_death();
 	ck_assert(local_exists("file"));
 	ck_assert_uint_eq(nfs4_decode(rpc_ask(&client, call)).status,
 			  _i ? NFS4ERR_BADSESSION : NFS4ERR_STALE_CLIENTID);

@@ -74,6 +74,7 @@ START_TEST(a_service_manager_hears_of_readiness_and_of_stopping)
 		address.sun_path[0] = '\0';
 	must(bind(manager, (struct sockaddr *)&address, (socklen_t)size));
 	must(setenv("NOTIFY_SOCKET", name, true));
+	must(setenv("FDSTORE", "0", true));
 	serve(NULL);
 	expect_notification(manager, "READY=1");
 	daemon_stop(&server);

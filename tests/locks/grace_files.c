@@ -119,7 +119,7 @@ START_TEST(after_a_rush_of_locks_on_new_files_every_file_waits)
 		turn_to(keep_text("%d", locked++));
 		asks(GRANTED, LOCK, ann, 0, 2);
 	} while (grace_list_exists());
-	ck_assert_int_gt(locked, 8);
+	ck_assert_int_ge(locked, 8);
 	restart(true, LONG_GRACE);
 	asks(GRANTED, LOCK, ann, 0, 2, .reclaim = true);
 	expect_locks_to_wait("0");

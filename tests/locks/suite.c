@@ -58,6 +58,8 @@ int fill_state_directory(void)
 {
 	int ballast = 0;
 
+	/* The daemon would remove this list, and so make room. */
+	unlink(keep_text("%s/grace-files", server.state));
 	must(mount(NULL, server.state, NULL, MS_REMOUNT, "nr_inodes=64"));
 	while (mkdir(keep_text("%s/%d", server.state, ballast), 0700) == 0)
 		ballast++;

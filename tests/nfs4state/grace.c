@@ -95,14 +95,14 @@ START_TEST(the_grace_period_ends_when_the_last_recorded_client_has_finished)
 	reclaims(NFS4_OK, ben);
 	finish_reclaims(ann);
 	reclaims(NFS4ERR_NO_GRACE, ann);
-	opens(NFS4ERR_GRACE, cat);
+	opens(NFS4ERR_GRACE, cat, .deny = DENY_WRITE);
 
 	/* ESXi also sends it for each filesystem, which finishes nothing. */
 	if (ben->minor)
 		succeeds4(ben, op_putfh(root), op_with_word(OP_RECLAIM_COMPLETE, true));
-	opens(NFS4ERR_GRACE, cat);
+	opens(NFS4ERR_GRACE, cat, .deny = DENY_WRITE);
 	finish_reclaims(ben);
-	opens(NFS4_OK, cat);
+	opens(NFS4ERR_SHARE_DENIED, cat, .deny = DENY_WRITE);
 }
 END_TEST
 
@@ -137,7 +137,7 @@ START_TEST(a_client_that_was_not_recorded_cannot_reclaim)
 	nfs4_register(ben);
 	reclaims(NFS4ERR_NO_GRACE, ben);
 	finish_reclaims(ben);
-	opens(NFS4ERR_GRACE, ben);
+	opens(NFS4ERR_GRACE, ben, .deny = DENY_WRITE);
 }
 END_TEST
 
@@ -151,7 +151,8 @@ START_TEST(a_client_that_missed_one_grace_period_cannot_reclaim_in_the_next)
 
 	struct client4 *ben = join(BEN, 1);
 
-	wait_until(nfs4_try_open(ben, root, (struct opening){ .name = "file" }).status == NFS4_OK);
+	wait_until(nfs4_try_open(ben, root, (struct opening){ .name = "file", .deny = DENY_WRITE })
+			   .status == NFS4_OK);
 	restart_with(true, LONG_LEASE);
 	come_back(ann);
 	come_back(ben);

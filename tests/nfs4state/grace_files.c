@@ -132,21 +132,25 @@ START_TEST(what_denies_waits_on_every_file_but_a_new_one)
 }
 END_TEST
 
+/* In the second round no client of version 4 has anything to reclaim. */
 START_TEST(a_share_reservation_of_nlm_makes_opens_wait)
 {
-	uint32_t minor = (uint32_t)_i;
+	uint32_t minor = (uint32_t)_i % MINORS;
 
 	serve_three_files("off");
 
 	struct machine *old = nlm_machine(CAT);
 
-	open_named(join(ANN, minor), "third", 0);
+	if (_i < MINORS)
+		open_named(join(ANN, minor), "third", 0);
+	else
+		nlm_gives(GRANTED, LOCK, old, 0);
 	nlm_gives(GRANTED, SHARE, old, 0, .access = READING, .deny = WRITING);
 	restart_with(true, LONG_LEASE);
 
 	struct client4 *ben = join(BEN, minor);
 
-	expect_waiting(ben, "file", OPENS);
+	expect_waiting(ben, "file", _i < MINORS ? OPENS : EVERYTHING);
 	expect_waiting(ben, "second", NOTHING);
 	machine_reconnect(old);
 	nlm_gives(GRANTED, SHARE, old, 0, .access = READING, .deny = WRITING, .reclaim = true);
@@ -299,7 +303,7 @@ void add_grace_file_tests(TCase *tests)
 	tcase_add_loop_test(tests, only_a_file_that_had_a_lock_makes_locks_wait, 0, MINORS);
 	tcase_add_loop_test(tests, only_a_file_that_had_a_denying_open_makes_opens_wait, 0, MINORS);
 	tcase_add_loop_test(tests, what_denies_waits_on_every_file_but_a_new_one, 0, MINORS);
-	tcase_add_loop_test(tests, a_share_reservation_of_nlm_makes_opens_wait, 0, MINORS);
+	tcase_add_loop_test(tests, a_share_reservation_of_nlm_makes_opens_wait, 0, 2 * MINORS);
 	tcase_add_loop_test(tests, a_file_that_was_delegated_makes_everything_wait, 0, 2 * MINORS);
 	tcase_add_loop_test(tests, no_delegation_is_given_while_an_open_may_be_reclaimed, 1,
 			    MINORS);

@@ -153,7 +153,10 @@ START_TEST(a_hung_disk_leaves_slots_for_the_other_disks)
 
 	rpc_send(&ann->rpc, nfs4_call(ann, OPS(op_putfh(file), write)));
 	for (uint32_t slot = 1; slot < LAST; slot++)
-		rpc_send(&ann->rpc, on_slot(ann, slot, 1, OPS(op_putfh(file), write)));
+		rpc_send(&ann->rpc,
+			 on_slot(ann, slot, 1,
+				 OPS(op_putfh(file), op_write_text(ANONYMOUS_STATEID,
+								   4 * (uint64_t)slot, "more"))));
 	faulty_await_hanging(stall, LAST);
 	wait_until(times_logged("is not answering"));
 	ck_assert_uint_eq(nfs4_exchange(trunk, to_hung).status, NFS4ERR_DELAY);

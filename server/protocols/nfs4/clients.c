@@ -1,5 +1,4 @@
 /* The table of clients, and which of them a name stands for. */
-#include "server/protocols/nfs4/clients.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +9,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/exports/ways.h"
+#include "server/protocols/nfs4/saved.h"
 
 struct principal nfs4_principal_of(const struct rpc_call *rpc)
 {
@@ -37,6 +37,10 @@ void nfs4_client_release(struct nfs4_client *client)
 	if (!client || --client->references)
 		return;
 	store_drop(client->server->config.store, &client->record);
+	for (size_t i = 0; i < CLIENT_EXPORTS_MAX; i++) {
+		store_drop(client->server->config.store, &client->export_records[i]);
+		free(client->exports[i]);
+	}
 	lease_release(client->lease);
 	pthread_mutex_destroy(&client->lock);
 	free(client);
@@ -216,11 +220,18 @@ bool nfs4_admits(const struct nfs4_server *server, const struct ops_request *req
 void nfs4_client_note_export(struct nfs4_client *client, const char *path)
 {
 	for (size_t i = 0; i < CLIENT_EXPORTS_MAX; i++) {
-		const char *known = client->exports[i];
+		char *known = client->exports[i];
 
-		if (!known && atomic_compare_exchange_strong(&client->exports[i], &known, path))
-			return;
-		if (known == path || strcmp(known, path) == 0)
+		if (!known) {
+			char *copy = must_strdup(path);
+
+			if (atomic_compare_exchange_strong(&client->exports[i], &known, copy)) {
+				nfs4_save_export(client, i);
+				return;
+			}
+			free(copy);
+		}
+		if (strcmp(known, path) == 0)
 			return;
 	}
 }

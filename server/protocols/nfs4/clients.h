@@ -66,7 +66,9 @@ struct nfs4_client {
 	struct principal principal;
 	_Atomic uint64_t confirmed_at; /* 0 until it is confirmed */
 	_Atomic bool has_completed_reclaim;
-	const char *_Atomic exports[CLIENT_EXPORTS_MAX];
+	char *_Atomic exports[CLIENT_EXPORTS_MAX];
+	struct store_ref
+		export_records[CLIENT_EXPORTS_MAX]; /* each belongs to whoever set its path */
 
 	/* Guarded by the server's `identities`. The first three are for version 4.0. */
 	uint64_t confirm_verifier;

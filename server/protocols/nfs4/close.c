@@ -85,8 +85,11 @@ static uint32_t downgrade(struct compound *compound, const struct closing *closi
 		compound->minor_version ? OPEN4_SHARE_WANT_MASK | OPEN4_SHARE_WANT_WHEN_MASK : 0;
 	struct lock_share share = { closing->args->share_access & ~wants,
 				    closing->args->share_deny };
+	bool was_made_before_kill = nfs4_resumes(compound) &&
+				    closing->open->access == share.access &&
+				    closing->open->deny == share.deny;
 
-	if (!open_downgrade(closing->open, share))
+	if (!was_made_before_kill && !open_downgrade(closing->open, share))
 		return NFS4ERR_INVAL;
 	nfs4_put_stateid(compound, holding_stateid(closing->open));
 	return NFS4_OK;

@@ -274,9 +274,10 @@ static enum rpc_outcome replay(struct rpc_call *rpc)
 		return error ? RPC_WOULD_BLOCK : RPC_REPLAY;
 
 	/* After "try later" a client sends a new call, so the one that has run would run again. */
-	rpc->hangs_up = error == FSAL_TRY_LATER;
-	if (rpc->hangs_up)
+	if (error == FSAL_TRY_LATER) {
+		rpc->hangs_up = true;
 		return RPC_SILENT;
+	}
 	begin(&compound, rpc);
 	finish(&compound, nfs4_status(error));
 	return RPC_TRY_AGAIN;

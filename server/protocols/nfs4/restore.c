@@ -35,6 +35,23 @@ static bool take_client(void *context, struct store_record *record)
 	return true;
 }
 
+static bool take_export(void *server, struct store_record *record)
+{
+	struct saved_export saved;
+	struct nfs4_client *client = store_take(record, &saved, sizeof(saved))
+					     ? nfs4_client_numbered(server, saved.lease)
+					     : NULL;
+	bool taken = client && saved.index < CLIENT_EXPORTS_MAX && !client->exports[saved.index];
+
+	if (taken) {
+		client->exports[saved.index] =
+			must_format("%.*s", (int)record->length, (const char *)record->bytes);
+		client->export_records[saved.index] = record->ref;
+	}
+	nfs4_client_release(client);
+	return taken;
+}
+
 static bool take_resources(struct lease *lease, uint32_t slots)
 {
 	uint32_t taken = 0;
@@ -135,6 +152,7 @@ static bool take_slot_reply(void *server, struct store_record *record)
 void nfs4_restore(struct nfs4_server *server)
 {
 	store_restore(server->config.store, STORE_CLIENT, take_client, server);
+	store_restore(server->config.store, STORE_CLIENT_EXPORT, take_export, server);
 	store_restore(server->config.store, STORE_SESSION, take_session, server);
 	store_restore(server->config.store, STORE_SLOT_NUMBERS, take_slot_numbers, server);
 	store_restore(server->config.store, STORE_SLOT_REPLY, take_slot_reply, server);

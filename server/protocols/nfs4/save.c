@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "server/protocols/nfs4/saved.h"
 
 static struct store *store_of(const struct nfs4_client *client)
@@ -27,6 +29,17 @@ void nfs4_save_client(struct nfs4_client *client)
 
 	store_put(store_of(client), &client->record,
 		  &(struct store_content){ STORE_PARTS(STORE_CLIENT, { &saved, sizeof(saved) }) });
+}
+
+void nfs4_save_export(struct nfs4_client *client, size_t index)
+{
+	struct saved_export saved = { lease_number(client->lease), (uint32_t)index };
+	char *path = client->exports[index];
+
+	store_put(
+		store_of(client), &client->export_records[index],
+		&(struct store_content){ STORE_PARTS(STORE_CLIENT_EXPORT, { &saved, sizeof(saved) },
+						     { path, strlen(path) }) });
 }
 
 void nfs4_save_session(struct nfs4_session *session)

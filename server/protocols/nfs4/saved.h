@@ -22,6 +22,12 @@ struct saved_client {
 	uint32_t has_completed_reclaim;
 };
 
+/* One of the exports that a client has used, for the list of clients. The path follows. */
+struct saved_export {
+	uint32_t lease;
+	uint32_t index;
+};
+
 /* The body of the credential follows. */
 struct saved_session {
 	struct session_terms terms;
@@ -55,6 +61,8 @@ static_assert(sizeof(struct saved_client) == 264 && sizeof(struct saved_session)
 
 /* Needs the server's `identities`. */
 void nfs4_save_client(struct nfs4_client *client);
+
+void nfs4_save_export(struct nfs4_client *client, size_t index);
 
 /* Needs the client's mutex. */
 void nfs4_save_session(struct nfs4_session *session);

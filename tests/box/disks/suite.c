@@ -29,6 +29,8 @@ void fill_state_disk(void)
 	require(local_status(server.state).st_dev !=
 			local_status(keep_text("%s/..", server.state)).st_dev,
 		"the state directory has no disk of its own");
+	/* The daemon would remove this list, and so make room. */
+	unlink(keep_text("%s/grace-files", server.state));
 	for (off_t step = MIB; step >= 4096; step /= 16)
 		while (fallocate(ballast, 0, lseek(ballast, 0, SEEK_END), step) == 0)
 			continue;

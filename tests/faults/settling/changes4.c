@@ -108,8 +108,9 @@ static struct call open_denying(void)
 static struct call open_further(void)
 {
 	open_first((struct opening){ .access = OPEN4_SHARE_ACCESS_READ });
-	return open_with(
-		(struct opening){ "file", OPEN4_SHARE_ACCESS_WRITE, OPEN4_SHARE_DENY_WRITE });
+	return open_with((struct opening){ .name = "file",
+					   .access = OPEN4_SHARE_ACCESS_WRITE,
+					   .deny = OPEN4_SHARE_DENY_WRITE });
 }
 
 static struct call open_truncating(void)

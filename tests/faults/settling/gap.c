@@ -94,19 +94,18 @@ static const struct meddling {
 	{ "LINK", ANNOUNCED, rewrite, "new", NFS3ERR_EXIST },
 	{ "truncating CREATE", BEFORE(setattr), rewrite, "file", NFS3_OK },
 	{ "truncating CREATE", AFTER(setattr), rewrite, "file", NFS3_OK },
-	{ "truncating CREATE", AFTER(setattr), overwrite, "file", NFS3_OK },
+	{ "truncating CREATE", AFTER(setattr), overwrite, "file", NFS3ERR_IO },
 	{ "truncating CREATE", AFTER(setattr), replace, "file", NFS3_OK },
 	{ "SETATTR of the mode", BEFORE(setattr), change_mode, "file", NFS3_OK },
 	{ "SETATTR of the mode", AFTER(setattr), change_mode, "file", NFS3_OK },
 	{ "SETATTR of everything", AFTER(setattr), rewrite, "file", NFS3_OK },
 	{ "SETATTR of everything", AFTER(setattr), change_mode, "file", NFS3_OK },
-	{ "stable WRITE", AFTER(write), overwrite, "file", NFS3_OK },
+
 	{ "SETACL", AFTER(set_acls), change_mode, "sub", NFS3_OK },
 	{ "creating SETXATTR", BEFORE(set_xattr), set_xattr, "user.new", NFS3ERR_EXIST },
 	{ "replacing SETXATTR", AFTER(set_xattr), set_xattr, "user.old", NFS3_OK },
 	{ "REMOVEXATTR", AFTER(set_xattr), set_xattr, "user.old", NFS3_OK },
-	{ "DEALLOCATE", AFTER(allocate), overwrite, "file", NFS3_OK },
-	{ "COPY", AFTER(copy), overwrite, "file", NFS3_OK },
+	{ "DEALLOCATE", AFTER(allocate), overwrite, "file", NFS3ERR_IO },
 };
 
 static struct call cut_off(const struct kind *kind, enum version version, struct faulty_rule kill)

@@ -110,7 +110,7 @@ START_TEST(settling_on_a_hung_disk_holds_up_only_the_retry)
 	struct fault *stall =
 		FAULTY_ARM(lookup, FAULTY_HANG, .volume = server.directory, .times = 1);
 
-	start_again();
+	start_after_death();
 	faulty_await_hanging(stall, 1);
 	rpc_send(&client, call);
 
@@ -144,7 +144,7 @@ START_TEST(a_change_on_a_disk_that_hangs_through_the_start_is_not_made_twice)
 	struct fault *stall = faulty_arm(
 		(struct faulty_rule){ FAULTY_ANY, FAULTY_HANG, .volume = server.directory });
 
-	start_again();
+	start_after_death();
 	mount3(&client, other);
 	faulty_disarm(stall);
 	ck_assert_uint_eq(status_of(call, scene_ask(call)), NFS3_OK);

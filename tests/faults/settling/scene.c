@@ -87,7 +87,7 @@ int64_t recovery(const char *name)
 /* On a busy machine, the daemon may begin to serve before it has settled the call. */
 void scene_resume(void)
 {
-	start_again();
+	start_after_death();
 	if (scene.self)
 		scene.self->rpc = client;
 	if (strstr(daemon_log(&server), "for their disk"))

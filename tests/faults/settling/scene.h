@@ -47,7 +47,7 @@ struct handle scene_handle(const char *name);
 /* A client of NLM that calls through `client`. */
 struct machine *scene_machine(const char *name);
 
-/* start_again(), for the scene's client too. Returns once no call is left to settle. */
+/* start_after_death(), for the scene's client too. Returns once no call is left to settle. */
 void scene_resume(void);
 
 /* Sends the call until it is not put off. */

@@ -14,6 +14,7 @@ Suite *test_suite(void)
 	Suite *suite = wire_suite("settling", &tests);
 
 	tcase_add_checked_fixture(tests, use_faulty_daemon_in_memory, NULL);
+	add_doubt_tests(tests);
 	add_gap_tests(tests);
 	add_race_tests(tests);
 	add_step_tests(tests);

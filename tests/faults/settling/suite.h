@@ -4,6 +4,7 @@
 #include "tests/faults/settling/changes.h"
 
 /* Each file's tests. */
+void add_doubt_tests(TCase *tests);
 void add_gap_tests(TCase *tests);
 void add_race_tests(TCase *tests);
 void add_step_tests(TCase *tests);

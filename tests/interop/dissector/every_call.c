@@ -269,6 +269,7 @@ void call_every_nsm(struct machine *holder)
 	ask(&holder->client, restart_notice(NSM_PROGRAM, "another", 3));
 	lock_call(NLM4_GRANTED, holder, NLM4_LOCK, (struct lock){ 0 });
 	daemon_stop(&server);
+	daemon_lose_live_state(&server);
 	daemon_start(&server, server.flags);
 
 	struct callback notice = machine_await(holder, NSM_PROGRAM, NSM1_NOTIFY);

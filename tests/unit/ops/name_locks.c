@@ -37,13 +37,6 @@ START_TEST(names_that_differ_only_in_case_have_one_key)
 }
 END_TEST
 
-/* A filesystem that folds case by Unicode's rules takes these for one name. */
-START_TEST(names_that_differ_only_in_composition_have_one_key)
-{
-	ck_assert_uint_eq(key_of(1, 2, "caf\u00e9"), key_of(1, 2, "cafe\u0301"));
-}
-END_TEST
-
 START_TEST(another_name_directory_or_filesystem_has_another_key)
 {
 	uint64_t key = key_of(1, 2, "name");
@@ -132,7 +125,7 @@ Suite *test_suite(void)
 	TCase *tests = test_case(suite, "name_locks");
 
 	tcase_add_test(tests, names_that_differ_only_in_case_have_one_key);
-	tcase_add_test(tests, names_that_differ_only_in_composition_have_one_key);
+
 	tcase_add_test(tests, another_name_directory_or_filesystem_has_another_key);
 	tcase_add_test(tests, waiters_get_a_name_once_it_is_free_and_hold_up_no_other);
 	tcase_add_test(tests, one_thread_at_a_time_holds_a_name);

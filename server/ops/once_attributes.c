@@ -1,47 +1,10 @@
-/* Changing a file's attributes, data and extended attributes at most once. */
-#include <assert.h>
+/* Changing a file's attributes, extended attributes and ACLs at most once. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <xxhash.h>
 
-#include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "server/ops/once.h"
-
-/* A file as it was before the change. The times are in nanoseconds. */
-struct file_note {
-	uint64_t fileid;
-	uint64_t size;
-	uint64_t atime;
-	uint64_t mtime;
-	uint64_t ctime;
-	uint32_t mode;
-	uint32_t uid;
-	uint32_t gid;
-	uint32_t unused;
-};
-
-static_assert(sizeof(struct file_note) == 56, "the format is fixed");
-
-static uint64_t in_ns(struct timespec time)
-{
-	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
-static struct file_note note_of(const struct fsal_attr *attr)
-{
-	return (struct file_note){ attr->fileid,       attr->size,         in_ns(attr->atime),
-				   in_ns(attr->mtime), in_ns(attr->ctime), attr->mode,
-				   attr->uid,          attr->gid,          0 };
-}
-
-/* The ctime alone would miss a change within one tick of the clock. */
-static bool is_unchanged(const struct file_note *before, const struct file_note *now)
-{
-	return before->fileid == now->fileid && before->ctime == now->ctime &&
-	       before->mtime == now->mtime && before->size == now->size &&
-	       before->mode == now->mode && before->uid == now->uid && before->gid == now->gid;
-}
 
 /*
  * Attributes
@@ -76,8 +39,8 @@ static struct leftovers leftovers_of(const struct fsal_new_attr *wanted,
 	check_field(&left, FSAL_SET_SIZE, was_truncated, now->size == before->size && keeps_mtime);
 	check_field(&left, FSAL_SET_UID, now->uid == wanted->uid, now->uid == before->uid);
 	check_field(&left, FSAL_SET_GID, now->gid == wanted->gid, now->gid == before->gid);
-	check_field(&left, FSAL_SET_ATIME, now->atime == in_ns(wanted->atime), true);
-	check_field(&left, FSAL_SET_MTIME, now->mtime == in_ns(wanted->mtime),
+	check_field(&left, FSAL_SET_ATIME, now->atime == once_in_ns(wanted->atime), true);
+	check_field(&left, FSAL_SET_MTIME, now->mtime == once_in_ns(wanted->mtime),
 		    keeps_mtime || was_truncated);
 	/* The mode is set after the owner, so it may be as wanted and yet have to be set again. */
 	check_field(&left, FSAL_SET_MODE,
@@ -93,14 +56,19 @@ static enum verdict settle_setattr(const struct ops_request *request,
 				   const struct ops_object *object, struct fsal_new_attr *attr)
 {
 	enum intent_progress progress = intent_earlier(request->intent, STEP_ATTRIBUTES);
-	struct file_note now = note_of(&object->file.attr);
+	struct file_note now = once_note_of(&object->file.attr);
 	struct file_note before;
 
 	if (progress != STEP_BEGUN)
 		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
 	intent_read_note(request->intent, STEP_ATTRIBUTES, &before, sizeof(before));
-	if (is_unchanged(&before, &now))
+	if (once_is_unchanged(&before, &now))
 		return once_found_unmade(request, STEP_ATTRIBUTES);
+
+	/* A file that is no shorter has been written to, either after its truncation or instead. */
+	if (attr->fields & FSAL_SET_SIZE && attr->size < before.size && now.size >= before.size &&
+	    now.fileid == before.fileid && now.mtime != before.mtime)
+		return once_found_unknown(request, object);
 
 	struct leftovers left = leftovers_of(attr, &before, &now);
 
@@ -118,7 +86,7 @@ enum fsal_error once_setattr(const struct ops_request *request, struct ops_objec
 	struct fsal_context context = context_for(request, object);
 	struct fsal_new_attr left = *attr;
 	enum verdict verdict = settle_setattr(request, object, &left);
-	struct file_note before = note_of(&object->file.attr);
+	struct file_note before = once_note_of(&object->file.attr);
 
 	if (verdict != VERDICT_MAKE_IT)
 		return once_result(verdict, FSAL_OK);
@@ -130,94 +98,6 @@ enum fsal_error once_setattr(const struct ops_request *request, struct ops_objec
 	if (!error)
 		intent_advance(request->intent, STEP_ATTRIBUTES, STEP_DONE);
 	return error;
-}
-
-/*
- * Data
- */
-
-/* The file is read as its owner, since the caller may only have the right to write. */
-static bool has_been_written(const struct ops_request *request, struct ops_object *file,
-			     uint64_t offset, void *data, size_t length)
-{
-	struct fsal_context owner = { .uid = file->file.attr.uid };
-	struct fsal_open_file *opened = file->pin ? file->pin->opened : NULL;
-	size_t got = length;
-
-	if (!opened && fsal_open(&owner, &file->file, FSAL_READING, &opened))
-		return false;
-
-	bool has_all = !fsal_read(&owner, opened, offset, data, &got) && got == length;
-
-	ops_close_data(file, opened);
-	return has_all && request->intent->has_its_arguments(request->intent->context);
-}
-
-/*
- * If the file has the call's data, that is written again, so that a sync which had failed is not
- * taken for done. If it has not, either the write was not made or a later one has replaced it.
- */
-static enum verdict settle_write(const struct ops_request *request, struct ops_object *file,
-				 uint64_t offset, const void *data, size_t length)
-{
-	bool is_done = intent_earlier(request->intent, STEP_CONTENT) == STEP_DONE;
-
-	if (!intent_is_settling(request->intent))
-		return VERDICT_MAKE_IT;
-	if (!intent_has_left_out(request->intent, data))
-		return is_done ? VERDICT_MADE : VERDICT_MAKE_IT;
-	if (has_been_written(request, file, offset, (void *)data, length))
-		return VERDICT_MAKE_IT;
-	return is_done ? VERDICT_MADE : VERDICT_LEAVE_IT;
-}
-
-enum fsal_error once_write(const struct ops_request *request, struct ops_object *file,
-			   uint64_t offset, const void *data, size_t *length)
-{
-	struct fsal_context context = context_for(request, file);
-	enum verdict verdict = settle_write(request, file, offset, data, *length);
-	size_t wanted = *length;
-
-	if (verdict != VERDICT_MAKE_IT)
-		return once_result(verdict, FSAL_OK);
-	if (intent_earlier(request->intent, STEP_CONTENT) == STEP_NOT_BEGUN) {
-		intent_leave_out(request->intent, data, wanted);
-		intent_save(request->intent, STEP_CONTENT, STEP_BEGUN, NULL, 0);
-	}
-
-	enum fsal_error error = fsal_write(&context, file->written, offset, data, length);
-
-	if (!error && *length == wanted)
-		intent_advance(request->intent, STEP_CONTENT, STEP_DONE);
-	return error;
-}
-
-bool once_begin(const struct ops_request *request, const struct ops_object *object,
-		uint64_t *amount, enum fsal_error *error)
-{
-	enum intent_progress progress = intent_earlier(request->intent, STEP_CONTENT);
-	struct file_note now = note_of(&object->file.attr);
-	struct file_note before;
-
-	*error = progress == STEP_DONE ? FSAL_OK : FSAL_TRY_LATER;
-	if (progress == STEP_DONE) {
-		intent_read_note(request->intent, STEP_CONTENT, amount, sizeof(*amount));
-		return false;
-	}
-	if (progress == STEP_BEGUN) {
-		intent_read_note(request->intent, STEP_CONTENT, &before, sizeof(before));
-		if (is_unchanged(&before, &now) &&
-		    once_found_unmade(request, STEP_CONTENT) == VERDICT_LEAVE_IT)
-			return false;
-	}
-	intent_save(request->intent, STEP_CONTENT, STEP_BEGUN, &now, sizeof(now));
-	return true;
-}
-
-void once_end(const struct ops_request *request, uint64_t amount, enum fsal_error error)
-{
-	if (!error)
-		intent_save(request->intent, STEP_CONTENT, STEP_DONE, &amount, sizeof(amount));
 }
 
 /*
@@ -281,5 +161,90 @@ enum fsal_error once_set_xattr(const struct ops_request *request, struct ops_obj
 		intent_advance(request->intent, STEP_CONTENT, error ? STEP_NOT_BEGUN : STEP_DONE);
 	}
 	name_unlock(&request->ops->name_locks, &lock);
+	return error;
+}
+
+/*
+ * ACLs. Each of the two is set by a system call of its own, and is noted as a digest.
+ */
+
+static uint64_t digest_of_acl(const struct fsal_acl *acl)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < acl->count; i++) {
+		struct fsal_acl_entry entry = acl->entries[i];
+
+		if (entry.tag != FSAL_ACL_USER && entry.tag != FSAL_ACL_GROUP)
+			entry.id = 0;
+		sum += XXH3_64bits(&entry, sizeof(entry));
+	}
+	return sum;
+}
+
+static uint64_t present_acl(struct ops_object *object, enum fsal_acl_kind kind)
+{
+	struct fsal_acl acl;
+
+	if (fsal_get_acl(&object->file, kind, &acl))
+		return 0;
+
+	uint64_t digest = digest_of_acl(&acl);
+
+	free(acl.entries);
+	return digest;
+}
+
+/* Takes those out of `left` that have changed since they were noted. */
+static enum verdict settle_acls(const struct ops_request *request, const struct ops_object *object,
+				const uint64_t now[FSAL_ACL_KINDS],
+				const struct fsal_acl *left[FSAL_ACL_KINDS])
+{
+	enum intent_progress progress = intent_earlier(request->intent, STEP_CONTENT);
+	uint64_t before[FSAL_ACL_KINDS];
+	bool has_changed = false;
+	bool has_conflict = false;
+
+	if (progress != STEP_BEGUN)
+		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
+	intent_read_note(request->intent, STEP_CONTENT, before, sizeof(before));
+	for (unsigned kind = 0; kind < FSAL_ACL_KINDS; kind++) {
+		if (!left[kind] || now[kind] == before[kind])
+			continue;
+		has_changed = true;
+		has_conflict |= left[kind]->count && now[kind] != digest_of_acl(left[kind]);
+		left[kind] = NULL;
+	}
+	if (!has_changed)
+		return once_found_unmade(request, STEP_CONTENT);
+	if (has_conflict)
+		once_count_conflict(request, object);
+	request->intent->has_begun = true;
+	return VERDICT_MAKE_IT;
+}
+
+enum fsal_error once_set_acls(const struct ops_request *request, struct ops_object *object,
+			      const struct fsal_acl *const acls[FSAL_ACL_KINDS])
+{
+	struct fsal_context context = context_for(request, object);
+	const struct fsal_acl *left[FSAL_ACL_KINDS];
+	uint64_t now[FSAL_ACL_KINDS];
+
+	for (unsigned kind = 0; kind < FSAL_ACL_KINDS; kind++) {
+		left[kind] = acls[kind];
+		now[kind] = acls[kind] && request->intent ? present_acl(object, kind) : 0;
+	}
+
+	enum verdict verdict = settle_acls(request, object, now, left);
+
+	if (verdict != VERDICT_MAKE_IT)
+		return once_result(verdict, FSAL_OK);
+	if (intent_earlier(request->intent, STEP_CONTENT) == STEP_NOT_BEGUN)
+		intent_save(request->intent, STEP_CONTENT, STEP_BEGUN, now, sizeof(now));
+
+	enum fsal_error error = fsal_set_acls(&context, &object->file, left);
+
+	if (!error)
+		intent_advance(request->intent, STEP_CONTENT, STEP_DONE);
 	return error;
 }

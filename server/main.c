@@ -134,6 +134,8 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 	    daemon_start_operations(daemon) && daemon_offer_services(daemon) &&
 	    daemon_install_exports(daemon, loaded))
 		loop.control = control_open(daemon, loop.base);
+	if (loop.control)
+		daemon_catch_up_with_exportfs(daemon, loaded);
 	if (loop.control && daemon->settings.metrics)
 		metrics = metrics_open(daemon, loop.base);
 

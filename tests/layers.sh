@@ -32,7 +32,7 @@ declare -A may_include=(
 	[server/daemon]="$protocol $protocols net"
 	[server/admin]="$protocol $protocols net daemon libevent"
 	[server/main.c]=anything
-	[tools]="base xdr rpc net drc tirpc sockets libevent ncurses utilities"
+	[tools]="exports base xdr rpc net drc tirpc sockets libevent ncurses utilities"
 	[tests]=anything
 )
 

@@ -14,6 +14,7 @@ ARMHF_TESTS = tests/unit/codecs/codecs.test tests/unit/time64.test
 # make starts the tests in this order. The slowest come first, so that none is left to run alone.
 include tests/install/local.mk
 include tests/interop/local.mk
+include tests/exportfs/local.mk
 
 if HAVE_TEST_LIBRARIES
 include tests/support/local.mk

@@ -33,6 +33,7 @@ names_every_statistic() {
 
 check "shardnfsd's page has the flags of its --help" same_flags shardnfsd
 check "shardnfsctl's page has the flags of its --help" same_flags shardnfsctl
+check "shardnfs-exportfs's page has the flags of its --help" same_flags shardnfs-exportfs
 check "shardnfs-bench's page has the flags of its --help" same_flags shardnfs-bench
 check "shardnfsctl's page has its commands" same_commands
 check "shardnfsctl's page names every statistic" names_every_statistic

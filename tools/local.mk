@@ -28,6 +28,15 @@ shardnfsctl_SOURCES = \
 shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
 	$(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
+sbin_PROGRAMS += shardnfs-exportfs
+shardnfs_exportfs_SOURCES = \
+	tools/exportfs/changes.c tools/exportfs/changes.h \
+	tools/exportfs/listing.c tools/exportfs/listing.h \
+	tools/exportfs/main.c \
+	tools/exportfs/options.c tools/exportfs/options.h \
+	tools/exportfs/server.c tools/exportfs/server.h
+shardnfs_exportfs_LDADD = tools/ctl/libctl.a $(SERVER_LIBS)
+
 noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \
 	tools/bench/client/builtin.c tools/bench/client/builtin.h \

@@ -7,6 +7,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
+#include "server/base/state_file.h"
 #include "server/base/text.h"
 #include "server/exports/render.h"
 #include "server/protocols/mount/list.h"
@@ -225,6 +226,41 @@ static json_t *exports(struct daemon *daemon, const char *const *arguments)
 	return answer("text", text);
 }
 
+/* The text has the rules as they were written. The file's name is escaped as in a state file. */
+static json_t *exports_for_exportfs(struct daemon *daemon)
+{
+	struct exports_view view = exports_view(daemon->exports);
+	char *file = daemon_exports_file(&daemon->settings);
+	struct lines lines;
+
+	lines_open(&lines);
+	for (size_t i = 0; i < view.table->count; i++)
+		for (size_t j = 0; j < view.table->exports[i].rule_count; j++)
+			export_write_line(lines.out, view.table->exports[i].path,
+					  view.table->exports[i].rules[j].written);
+	exports_view_close(&view);
+
+	json_t *object = answer("text", lines_close(&lines));
+
+	state_file_put_field(lines_open(&lines), file ? file : "");
+	json_object_set_new(object, "file", json_string(lines_close(&lines)));
+	free(lines.text);
+	free(file);
+	return object;
+}
+
+static json_t *exportfs(struct daemon *daemon, const char *const *arguments)
+{
+	uint64_t change;
+
+	if (strcmp(arguments[0], "list") == 0)
+		return exports_for_exportfs(daemon);
+	if (!text_to_choice("keep|add|reread", arguments[0], &change))
+		return command_misuse("exportfs takes list, keep, add or reread");
+	daemon_change_exports(daemon, (enum exports_change)change);
+	return answer("text", must_strdup(""));
+}
+
 /* A mistake in one of the two files does not keep the other from being reloaded. */
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
@@ -362,6 +398,7 @@ static const struct command {
 	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
 	{ "stats", stats, 0, false },      { "why", why, 2, true },
 	{ "forget", forget, 1, true },     { "restart", restart, 0, true },
+	{ "exportfs", exportfs, 1, true },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

@@ -61,8 +61,7 @@ static void sync_parent(const char *path)
 	free(above);
 }
 
-/* Like mkdir -p. Returns the errno of the first failure, or 0. */
-static int make_directories(char *path)
+int state_dir_make(char *path)
 {
 	int error = 0;
 
@@ -173,7 +172,7 @@ bool state_dir_open(struct state_dir *state, const char *path)
 	if (state->fd >= 0)
 		return is_inherited_directory(state);
 
-	int error = make_directories(state->path);
+	int error = state_dir_make(state->path);
 
 	state->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (state->fd < 0)
@@ -190,6 +189,16 @@ void state_dir_close(struct state_dir *state)
 		close(state->fd);
 	}
 	free(state->path);
+}
+
+void state_dir_read_boot_id(char *id, size_t room)
+{
+	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || read(fd, id, room) <= 0)
+		log_warning("cannot read the kernel's boot id: %s", strerror(errno));
+	if (fd >= 0)
+		close(fd);
 }
 
 bool state_dir_has(const struct state_dir *state, const char *name)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/un.h>
 
 #define STATE_KEY_FILE "handle-key"
@@ -17,9 +18,15 @@ struct state_dir {
 /* Returns the path to use without --state-dir. The caller frees it. */
 char *state_dir_default_path(void);
 
+/* Like mkdir -p, with private directories. Returns the errno of the first failure, or 0. */
+int state_dir_make(char *path);
+
 /* Creates the directory if necessary, and locks it. On failure, logs why and returns false. */
 bool state_dir_open(struct state_dir *state, const char *path);
 void state_dir_close(struct state_dir *state);
+
+/* What is stored without a sync is trusted only on the boot that stored it. Zero `id` first. */
+void state_dir_read_boot_id(char *id, size_t room);
 
 bool state_dir_has(const struct state_dir *state, const char *name);
 

@@ -26,6 +26,8 @@ enum discovery {
 
 /* The exports from the command line or the exports file, parsed but not yet in force. */
 struct loaded {
+	struct timespec began; /* when the reading began, or zeros if the files were not read */
+	struct export_table *source; /* as it was read, before its links were followed */
 	struct export_table *table;
 	struct export_aliases *aliases;
 	struct export_diagnostics diagnostics;
@@ -78,8 +80,9 @@ struct daemon {
 
 	/* Reloads may run side by side, so that one that hangs on a disk stops no later one. */
 	_Atomic uint64_t reloads_begun;
-	pthread_mutex_t reload_lock; /* guards `newest_reload`, `audit` and their exports' order */
+	pthread_mutex_t reload_lock; /* guards these two, `audit` and the order of the exports */
 	uint64_t newest_reload; /* the number of the one whose exports are in force */
+	struct export_table *exports_source; /* what that one has read */
 
 	/* These are taken in this order. Only the first is held while waiting for a disk. */
 	pthread_mutex_t settings_file_lock; /* guards the settings file and `last_read` */
@@ -114,6 +117,22 @@ bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded);
  * in force. It touches the exported disks, so it must not run on the main thread.
  */
 bool daemon_reload_exports(struct daemon *daemon, FILE *out);
+
+/* What shardnfs-exportfs asks for. Each also applies the changes that it has stored. */
+enum exports_change {
+	EXPORTS_KEEP_FILES, /* as they were last read */
+	EXPORTS_ADD_FILES, /* read them, and keep the rules that are no longer there */
+	EXPORTS_REREAD_FILES,
+};
+
+/* Like a reload, but a line with an error is only left out. */
+void daemon_change_exports(struct daemon *daemon, enum exports_change change);
+
+/* Call it once the control socket is open, as shardnfs-exportfs could not say anything before. */
+void daemon_catch_up_with_exportfs(struct daemon *daemon, const struct loaded *loaded);
+
+/* The exports file's absolute path, to free, or NULL if directories are served instead. */
+char *daemon_exports_file(const struct settings *settings);
 
 /* live_settings.c. Any thread may call all but the first. They write what happened to `out`. */
 bool daemon_read_settings(struct daemon *daemon);

@@ -1,9 +1,5 @@
 /* Opening the state directory, and starting the back end, the exports and the file handles. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "fsal/posix/posix.h"
 #include "server/base/log.h"
@@ -27,17 +23,6 @@ static unsigned raise_open_files(void)
 	return limit.rlim_cur < OPEN_FILES_WANTED ? (unsigned)limit.rlim_cur : OPEN_FILES_WANTED;
 }
 
-/* What is stored without a sync is trusted only on the boot that stored it. */
-static void read_boot_id(char boot_id[DRC_BOOT_ID_SIZE + 1])
-{
-	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0 || read(fd, boot_id, DRC_BOOT_ID_SIZE) <= 0)
-		log_warning("cannot read the kernel's boot id: %s", strerror(errno));
-	if (fd >= 0)
-		close(fd);
-}
-
 static bool start_backend(struct daemon *daemon)
 {
 	struct fsal_posix_config config = {
@@ -59,7 +44,7 @@ bool daemon_open_state_dir(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
 
-	read_boot_id(daemon->boot_id);
+	state_dir_read_boot_id(daemon->boot_id, DRC_BOOT_ID_SIZE);
 	daemon->open_files = raise_open_files();
 	if (!settings->state_dir)
 		settings->state_dir = state_dir_default_path();

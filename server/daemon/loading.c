@@ -1,5 +1,6 @@
 /* From the settings to the table of exports: at the start, for --check, and at a reload. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include "server/base/symlinks.h"
 #include "server/daemon/daemon.h"
 #include "server/exports/audit.h"
+#include "server/exports/file/by_hand.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
 
@@ -135,26 +137,45 @@ static enum exit_status load_directories(const struct settings *settings, struct
 	return loaded->table ? EXIT_DONE : EXIT_MISUSED;
 }
 
+static const char *file_of(const struct settings *settings)
+{
+	return settings->exports ? settings->exports : DEFAULT_EXPORTS;
+}
+
+char *daemon_exports_file(const struct settings *settings)
+{
+	return settings->directories.count ? NULL : from_root(file_of(settings));
+}
+
+static enum exit_status read_table(const struct settings *settings, struct loaded *loaded)
+{
+	*loaded = (struct loaded){ 0 };
+	clock_gettime(CLOCK_REALTIME_COARSE, &loaded->began);
+	if (settings->directories.count)
+		return load_directories(settings, loaded);
+	loaded->table = export_file_read(file_of(settings), &loaded->diagnostics);
+	return loaded->table ? EXIT_DONE : EXIT_FAILED;
+}
+
+static void follow_links(struct loaded *loaded)
+{
+	loaded->source = export_table_copy(loaded->table);
+	loaded->aliases = exports_resolve(loaded->table, &loaded->diagnostics);
+}
+
 /* On EXIT_DONE, loaded->table is set, though some lines may have had errors. */
 enum exit_status daemon_load_exports(const struct settings *settings, struct loaded *loaded)
 {
-	enum exit_status status = EXIT_FAILED;
+	enum exit_status status = read_table(settings, loaded);
 
-	*loaded = (struct loaded){ 0 };
-	if (settings->directories.count)
-		status = load_directories(settings, loaded);
-	else
-		loaded->table =
-			export_file_read(settings->exports ? settings->exports : DEFAULT_EXPORTS,
-					 &loaded->diagnostics);
-	if (!loaded->table)
-		return status;
-	loaded->aliases = exports_resolve(loaded->table, &loaded->diagnostics);
-	return EXIT_DONE;
+	if (status == EXIT_DONE)
+		follow_links(loaded);
+	return status;
 }
 
 void daemon_clear_loaded(struct loaded *loaded)
 {
+	export_table_free(loaded->source);
 	export_table_free(loaded->table);
 	export_aliases_free(loaded->aliases);
 	export_diagnostics_clear(&loaded->diagnostics);
@@ -191,8 +212,33 @@ enum exit_status daemon_check_only(const struct settings *settings, struct loade
 	return loaded->diagnostics.errors ? EXIT_FAILED : EXIT_DONE;
 }
 
+static void print_diagnostics(const struct export_diagnostics *diagnostics, FILE *out)
+{
+	for (size_t i = 0; i < diagnostics->count; i++) {
+		char *line = export_diagnostic_text(&diagnostics->items[i]);
+
+		fprintf(out, "%s\n", line);
+		free(line);
+	}
+}
+
+static void apply_changes_by_hand(const struct daemon *daemon, struct export_table *table,
+				  FILE *out)
+{
+	struct export_diagnostics diagnostics = { 0 };
+	struct by_hand by_hand = { 0 };
+
+	if (by_hand_read(&by_hand, &daemon->state_dir) && by_hand.count)
+		by_hand_apply(&by_hand, table, &diagnostics);
+	if (out)
+		print_diagnostics(&diagnostics, out);
+	export_diagnostics_log(&diagnostics);
+	export_diagnostics_clear(&diagnostics);
+	by_hand_clear(&by_hand);
+}
+
 /* `reload` is 0 at the start. If a later reload has finished first, its exports stay. */
-static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reload)
+static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reload, FILE *out)
 {
 	bool all_usable = true;
 
@@ -202,9 +248,13 @@ static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reloa
 
 	if (newest) {
 		daemon->newest_reload = reload;
-		daemon->restart.exports_have_errors = loaded->diagnostics.errors > 0;
+		if (loaded->began.tv_sec)
+			daemon->restart.exports_have_errors = loaded->diagnostics.errors > 0;
+		apply_changes_by_hand(daemon, loaded->table, out);
 		exports_install(daemon->exports, loaded->table, loaded->aliases);
-		loaded->table = NULL;
+		export_table_free(daemon->exports_source);
+		daemon->exports_source = loaded->source;
+		loaded->source = loaded->table = NULL;
 		loaded->aliases = NULL;
 		audit_start(daemon);
 	}
@@ -216,17 +266,7 @@ static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reloa
 
 bool daemon_install_exports(struct daemon *daemon, struct loaded *loaded)
 {
-	return install(daemon, loaded, 0) || !daemon->settings.directories.count;
-}
-
-static void print_diagnostics(const struct export_diagnostics *diagnostics, FILE *out)
-{
-	for (size_t i = 0; i < diagnostics->count; i++) {
-		char *line = export_diagnostic_text(&diagnostics->items[i]);
-
-		fprintf(out, "%s\n", line);
-		free(line);
-	}
+	return install(daemon, loaded, 0, NULL) || !daemon->settings.directories.count;
 }
 
 bool daemon_reload_exports(struct daemon *daemon, FILE *out)
@@ -242,11 +282,48 @@ bool daemon_reload_exports(struct daemon *daemon, FILE *out)
 				       : "not reloaded: the former exports stay in force";
 
 	print_diagnostics(&loaded.diagnostics, out);
-	fprintf(out, "%s\n", outcome);
 	export_diagnostics_log(&loaded.diagnostics);
 	if (reloaded)
-		install(daemon, &loaded, number);
+		install(daemon, &loaded, number, out);
+	fprintf(out, "%s\n", outcome);
 	log_at(reloaded ? LOG_LEVEL_INFO : LOG_LEVEL_ERROR, "%s", outcome);
 	daemon_clear_loaded(&loaded);
 	return reloaded;
+}
+
+/* Unless the files are read, it takes the number of the reload in force, so that any later one
+ * wins. */
+void daemon_change_exports(struct daemon *daemon, enum exports_change change)
+{
+	uint64_t number = change == EXPORTS_KEEP_FILES ? 0 : ++daemon->reloads_begun;
+	struct loaded loaded = { 0 };
+
+	fsal_act_as_self(daemon->backend);
+
+	bool has_read = number && read_table(&daemon->settings, &loaded) == EXIT_DONE;
+
+	pthread_mutex_lock(&daemon->reload_lock);
+	if (!has_read) {
+		number = daemon->newest_reload;
+		loaded.table = export_table_copy(daemon->exports_source);
+	} else if (change == EXPORTS_ADD_FILES) {
+		export_table_merge(loaded.table, daemon->exports_source, false);
+	}
+	pthread_mutex_unlock(&daemon->reload_lock);
+	follow_links(&loaded);
+	export_diagnostics_log(&loaded.diagnostics);
+	log_info("exportfs has changed the exports");
+	install(daemon, &loaded, number, NULL);
+	daemon_clear_loaded(&loaded);
+}
+
+void daemon_catch_up_with_exportfs(struct daemon *daemon, const struct loaded *loaded)
+{
+	struct stat status;
+
+	if (fstatat(daemon->state_dir.fd, BY_HAND_LOCK_FILE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    (status.st_mtim.tv_sec == loaded->began.tv_sec
+		     ? status.st_mtim.tv_nsec >= loaded->began.tv_nsec
+		     : status.st_mtim.tv_sec > loaded->began.tv_sec))
+		daemon_change_exports(daemon, EXPORTS_REREAD_FILES);
 }

@@ -117,6 +117,7 @@ void daemon_stop(struct daemon *daemon)
 	ops_free(daemon->ops);
 	handles_free(daemon->handles);
 	exports_free(daemon->exports);
+	export_table_free(daemon->exports_source);
 	fsal_free(daemon->backend);
 	cancel_timer(daemon->stop_timer);
 	state_dir_close(&daemon->state_dir);

@@ -31,6 +31,14 @@ void export_write_word(FILE *out, const char *text)
 	fputs(needs_quotes ? "\"" : "", out);
 }
 
+void export_write_line(FILE *out, const char *path, const char *written)
+{
+	export_write_word(out, path);
+	fputc(' ', out);
+	export_write_word(out, written);
+	fputc('\n', out);
+}
+
 static void write_rights(FILE *out, const struct export_rights *rights)
 {
 	fprintf(out, "%s,%s,%s", rights->writable ? "rw" : "ro",

@@ -14,5 +14,8 @@ char *export_render_options(const struct export_entry *entry, const struct expor
  */
 char *export_render_table(const struct export_table *table);
 
+/* Writes the line that exports the path as `written` says, which is "CLIENT(OPTIONS)". */
+void export_write_line(FILE *out, const char *path, const char *written);
+
 /* Writes `text`, such as a path, with the quotes and escapes that make it one word. */
 void export_write_word(FILE *out, const char *text);

@@ -29,6 +29,7 @@ struct export_rule export_rule_make(const struct export_client *client,
 void export_rule_clear(struct export_rule *rule)
 {
 	free(rule->client);
+	free(rule->written);
 	free(rule->origin);
 	free(rule->mountpoint);
 	free(rule->place.file);
@@ -105,6 +106,17 @@ void export_table_add(struct export_table *table, const char *path, struct expor
 	append_rule(append_entry(table, path), rule);
 }
 
+static struct export_rule copy_of(const struct export_rule *rule)
+{
+	struct export_rule copy =
+		export_rule_make(rule->client, &rule->options, rule->mountpoint, &rule->place);
+
+	copy.written = must_strdup(rule->written);
+	copy.serial = rule->serial;
+	copy.warned = rule->warned;
+	return copy;
+}
+
 struct export_table *export_table_copy(const struct export_table *table)
 {
 	struct export_table *copy = must_calloc(1, sizeof(*copy));
@@ -115,15 +127,70 @@ struct export_table *export_table_copy(const struct export_table *table)
 		to->unresolved = from->unresolved;
 		for (const struct export_rule *rule = from->rules;
 		     to->rule_count < from->rule_count; rule++) {
-			struct export_rule same = export_rule_make(rule->client, &rule->options,
-								   rule->mountpoint, &rule->place);
+			struct export_rule same = copy_of(rule);
 
-			same.serial = rule->serial;
-			same.warned = rule->warned;
 			append_rule(to, &same);
 		}
 	}
+	copy->next_serial = table->next_serial;
 	return copy;
+}
+
+static struct export_rule *find_rule(const struct export_entry *entry,
+				     const struct export_client *client)
+{
+	for (size_t i = 0; entry && i < entry->rule_count; i++)
+		if (export_client_same(entry->rules[i].client, client))
+			return &entry->rules[i];
+	return NULL;
+}
+
+const struct export_rule *export_table_rule(const struct export_table *table, const char *path,
+					    const struct export_client *client)
+{
+	return find_rule(export_table_find(table, path), client);
+}
+
+void export_table_remove(struct export_table *table, const char *path,
+			 const struct export_client *client)
+{
+	struct export_entry *entry = (struct export_entry *)export_table_find(table, path);
+	struct export_rule *rule = find_rule(entry, client);
+
+	if (!rule)
+		return;
+	export_rule_clear(rule);
+	*rule = entry->rules[--entry->rule_count];
+}
+
+/* New entries go behind the sorted ones, so only those are searched. */
+void export_table_merge(struct export_table *table, const struct export_table *other, bool replaces)
+{
+	size_t sorted = table->count;
+
+	for (size_t i = 0; i < other->count; i++) {
+		const struct export_entry *from = &other->exports[i];
+
+		for (size_t j = 0; j < from->rule_count; j++) {
+			const struct export_table searched = { table->exports, .count = sorted };
+			struct export_rule *same = find_rule(
+				export_table_find(&searched, from->path), from->rules[j].client);
+
+			if (same && !replaces)
+				continue;
+
+			struct export_rule rule = copy_of(&from->rules[j]);
+
+			if (same) {
+				rule.serial = same->serial;
+				export_rule_clear(same);
+				*same = rule;
+			} else {
+				export_table_add(table, from->path, &rule);
+				table->exports[table->count - 1].unresolved |= from->unresolved;
+			}
+		}
+	}
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -140,12 +207,14 @@ static void merge_entries(struct export_table *table)
 		qsort(table->exports, table->count, sizeof(*table->exports), compare_entries);
 	for (size_t i = 0; i < table->count; i++) {
 		struct export_entry *from = &table->exports[i];
-		struct export_entry *to = append_entry(&merged, from->path);
 
-		merged.unresolved_count += from->unresolved && !to->unresolved;
-		to->unresolved |= from->unresolved;
-		for (size_t j = 0; j < from->rule_count; j++)
+		for (size_t j = 0; j < from->rule_count; j++) {
+			struct export_entry *to = append_entry(&merged, from->path);
+
+			merged.unresolved_count += from->unresolved && !to->unresolved;
+			to->unresolved |= from->unresolved;
 			append_rule(to, &from->rules[j]);
+		}
 		rule_index_free(from->index);
 		free(from->rules);
 		free(from->path);

@@ -15,6 +15,7 @@
 struct export_rule {
 	struct export_client *client;
 	char *client_text; /* as showmount -e shows it */
+	char *written; /* "CLIENT(OPTIONS)" as it was written, with its line's defaults in front */
 	char *origin; /* "FILE:LINE", or "--allow CLIENT" */
 	char *mountpoint; /* NULL, or the path that must be a mount point */
 	struct export_options options;
@@ -61,7 +62,7 @@ void export_table_free(struct export_table *table);
 
 /* The rest builds a table, starting from all zeros. Use it only before the table is shared. */
 
-/* Copies its arguments; `mountpoint` may be NULL. Add the rule to a table, or clear it. */
+/* Copies its arguments; `mountpoint` may be NULL. Set `written`, and add the rule to a table. */
 struct export_rule export_rule_make(const struct export_client *client,
 				    const struct export_options *options, const char *mountpoint,
 				    const struct export_place *place);
@@ -73,6 +74,22 @@ void export_rule_warn_if_unusable(const struct export_rule *rule,
 
 /* Takes ownership of the rule. The table can be used only after export_table_finish(). */
 void export_table_add(struct export_table *table, const char *path, struct export_rule *rule);
+
+/*
+ * Copies the rules of `other` into a finished table, which has to be finished again. Where both
+ * have a rule for one path and client, `replaces` chooses that of `other`, in the place of the
+ * first.
+ */
+void export_table_merge(struct export_table *table, const struct export_table *other,
+			bool replaces);
+
+/* Returns the rule for just that client, or NULL. */
+const struct export_rule *export_table_rule(const struct export_table *table, const char *path,
+					    const struct export_client *client);
+
+/* Removes that rule, if there is one. The table has to be finished again. */
+void export_table_remove(struct export_table *table, const char *path,
+			 const struct export_client *client);
 
 /* Sorts and indexes it. Warns of duplicate and shadowed rules, and of shared fsids. */
 void export_table_finish(struct export_table *table, struct export_diagnostics *diagnostics);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bash completion for the three programs. Flags, commands and values come from their --help.
+# Bash completion for the programs. Flags, commands and values come from their --help.
 
 # _shardnfs_offer WORD...: those that begin with the caller's $typed.
 _shardnfs_offer() {
@@ -98,10 +98,11 @@ _shardnfs() {
 		case $program in
 		*ctl) _shardnfs_after_ctl "${words[@]}" ;;
 		*bench) _shardnfs_after_bench "${words[@]}" ;;
+		*exportfs) ;;
 		*) _shardnfs_offer_paths directory ;;
 		esac
 	fi
 	return 0
 }
 
-complete -F _shardnfs shardnfsd shardnfsctl shardnfs-bench
+complete -F _shardnfs shardnfsd shardnfsctl shardnfs-bench shardnfs-exportfs

@@ -12,6 +12,7 @@ struct command_line {
 	char *const *directories;
 	size_t directory_count;
 	struct export_option_parser options;
+	const char *written_options;
 	struct export_table *table;
 	struct export_diagnostics diagnostics;
 };
@@ -47,6 +48,7 @@ static bool allow(struct command_line *command, const char *text,
 		struct export_rule rule = export_option_parser_make_rule(&command->options, path,
 									 &client, &reporter->place);
 
+		rule.written = must_format("%s(%s)", text, command->written_options);
 		if (i == 0)
 			export_rule_warn_if_unusable(&rule, reporter->diagnostics);
 		export_table_add(command->table, path, &rule);
@@ -102,6 +104,7 @@ struct export_table *export_table_for_directories(char *const *directories, size
 {
 	struct command_line command = { .directories = directories,
 					.directory_count = directory_count,
+					.written_options = options ? options : "",
 					.table = must_calloc(1, sizeof(*command.table)) };
 
 	export_option_parser_init(&command.options, true);

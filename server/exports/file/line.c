@@ -14,6 +14,7 @@ struct line_parser {
 	const struct export_line *line;
 	char *path;
 	struct export_option_parser defaults;
+	char *written_defaults; /* each list with a comma after it */
 	struct export_rule *rules; /* added to the table only if the whole line is valid */
 	size_t rule_count;
 };
@@ -99,6 +100,11 @@ static bool read_defaults(struct line_parser *parser, const struct export_word *
 			"options after the last client apply to no one (Linux gives them "
 			"to everyone): move `%.200s` before the clients",
 			word->text);
+
+	char *longer = must_format("%s%s,", parser->written_defaults, word->text + 1);
+
+	free(parser->written_defaults);
+	parser->written_defaults = longer;
 	return apply_options(parser, word, word->text + 1, word->length - 1, &parser->defaults);
 }
 
@@ -189,6 +195,8 @@ static bool read_client(struct line_parser *parser, const struct export_word *wo
 	struct export_rule rule = export_option_parser_make_rule(&options, parser->path, &client,
 								 &at(parser, word, NULL)->place);
 
+	rule.written = must_format("%.*s(%s%s", (int)strcspn(word->text, "("), word->text,
+				   parser->written_defaults, open ? open + 1 : ")");
 	parser->rules = must_resize(parser->rules, parser->rule_count + 1, sizeof(*parser->rules));
 	parser->rules[parser->rule_count++] = rule;
 	return true;
@@ -240,7 +248,9 @@ static bool check_dialect_and_quoting(struct line_parser *parser)
 void export_line_read(struct export_reading *reading, const struct export_line *line)
 {
 	struct export_diagnostics *diagnostics = reading->reporter.diagnostics;
-	struct line_parser parser = { .reading = reading, .line = line };
+	struct line_parser parser = { .reading = reading,
+				      .line = line,
+				      .written_defaults = must_strdup("") };
 
 	export_option_parser_init(&parser.defaults, false);
 
@@ -255,5 +265,6 @@ void export_line_read(struct export_reading *reading, const struct export_line *
 		}
 	}
 	free(parser.rules);
+	free(parser.written_defaults);
 	free(parser.path);
 }

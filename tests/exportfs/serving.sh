@@ -1,0 +1,167 @@
+#!/bin/bash
+# What shardnfs-exportfs changes is what a client finds, also across the daemon's restarts.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source=tests/exportfs/common.sh
+source "$(dirname "$0")/common.sh"
+
+test_needs_programs nfs-ls
+enter_sandbox "$@"
+make_machine
+
+# serves NAME...: just those directories of /srv can be mounted.
+serves() {
+	local name found=()
+	for name in a b c; do
+		! nfs-ls "nfs://127.0.0.1/srv/$name?nfsport=2049&mountport=2049" &>/dev/null || found+=("$name")
+	done
+	same "$*" "${found[*]}"
+}
+
+export_in_file() {
+	printf '/srv/%s localhost(insecure)\n' "$@" >/etc/exports
+}
+
+start_afresh() {
+	export_in_file a
+	exportfs -r
+	serves a
+}
+
+works_before_the_first_start() {
+	export_in_file a
+	exportfs -ra
+	[[ ! -e $(daemon_directory)/state ]]
+	exportfs -o insecure localhost:/srv/b
+	daemon_start --portmap off
+	serves a b
+}
+
+changes_last_until_reexporting() {
+	start_afresh
+	exportfs -o insecure localhost:/srv/c
+	exportfs -u localhost:/srv/a
+	serves c
+	contains '^/srv/c localhost.* # exportfs$' "$(daemon_control exports)"
+	contains 'exports:1:.*has withdrawn /srv/a' "$(daemon_control reload)"
+	serves c
+	daemon_control restart
+	serves c
+	daemon_kill
+	daemon_start_again
+	serves c
+	exportfs -r
+	serves a
+}
+
+changes_end_at_a_reboot() {
+	start_afresh
+	exportfs -o insecure localhost:/srv/c
+	exportfs -u localhost:/srv/a
+	daemon_stop
+	cat /proc/sys/kernel/random/uuid >/run/boot_id
+	mount --bind /run/boot_id /proc/sys/kernel/random/boot_id
+	same $'/srv/a        \tlocalhost' "$(exportfs)"
+	daemon_start_again
+	serves a
+}
+
+a_mistake_stops_no_other_line() {
+	start_afresh
+	printf '%s\n' '/srv/a localhost(insecure,wr)' '/srv/b localhost(insecure)' >/etc/exports
+	echo '/srv/c localhost(insecure)' >/etc/exports.d/zfs.exports
+	contains '/etc/exports:1:[0-9]+: error: .*wr' "$(fails exportfs -ra 2>&1)"
+	serves b c
+	daemon_control restart
+	rm /etc/exports.d/zfs.exports
+}
+
+a_change_by_hand_does_not_read_an_unfinished_edit() {
+	start_afresh
+	echo '/srv/a localhost(inse' >/etc/exports
+	exportfs -o insecure localhost:/srv/b
+	exportfs -f
+	serves a b
+}
+
+a_missing_file_unexports_nothing() {
+	start_afresh
+	rm /etc/exports
+	contains 'cannot be read' "$(fails exportfs -r 2>&1)"
+	serves a
+}
+
+changes_at_the_same_time_all_count() {
+	local n
+	start_afresh
+	for n in {1..12}; do
+		exportfs "127.0.1.$n:/srv/b" &
+	done
+	wait
+	same 12 "$(daemon_control exports | grep -c '^/srv/b ')"
+}
+
+odd_names_stay_text() {
+	local name=$'/srv/new\nline #"\\ \e[31m\xff%41'
+	start_afresh
+	mkdir "$name"
+	exportfs "five:$name"
+	daemon_control restart
+	same 2 "$(exportfs -s | wc -l)"
+	exportfs -v | fails grep -q $'\e'
+	exportfs -s >/etc/exports
+	exportfs -r
+	exportfs -u "five:$name"
+	same 1 "$(exportfs | wc -l)"
+	contains 'Invalid export syntax' "$(fails exportfs 'five(rw) *:/srv/b' 2>&1)"
+	fails exportfs -o 'ro) *(rw' five:/srv/b
+	same 1 "$(exportfs | wc -l)"
+}
+
+damage_is_reported_and_mended_by_reexporting() {
+	start_afresh
+	exportfs five:/srv/b
+	echo junk >>"$(daemon_directory)/state/exportfs"
+	contains 'is damaged.*exportfs -r' "$(fails exportfs five:/srv/c 2>&1)"
+	start_afresh
+	exportfs five:/srv/c
+}
+
+# The daemon has read its exports, and then waits for its log to be read.
+a_change_during_the_start_is_not_missed() {
+	start_afresh
+	daemon_stop
+	mkfifo /run/log
+	echo '/srv/a localhost(insecure,no_wdelay)' >/etc/exports
+	exec 3<>/run/log
+	dd if=/dev/zero of=/run/log bs=1 oflag=nonblock status=none 2>/dev/null || true
+	"$SHARDNFS_BUILD/shardnfsd" --portmap off --state-dir "$(daemon_directory)/state" 2>/run/log &
+	eventually grep -q pipe_write "/proc/$!/wchan"
+	export_in_file b
+	exportfs -r
+	grep -aq 'ready on port' <&3
+	serves b
+	kill $!
+	wait $!
+	daemon_start_again
+}
+
+root_changes_the_exports_of_a_users_daemon() {
+	daemon_stop
+	export DAEMON=user DAEMON_USER=1234
+	daemon_start --portmap off -o insecure /srv/a
+	exportfs -o insecure localhost:/srv/b
+	serves a b
+	exportfs -r
+	serves a
+	daemon_stop
+}
+
+for each in works_before_the_first_start changes_last_until_reexporting changes_end_at_a_reboot \
+	a_mistake_stops_no_other_line a_change_by_hand_does_not_read_an_unfinished_edit \
+	a_missing_file_unexports_nothing changes_at_the_same_time_all_count odd_names_stay_text \
+	damage_is_reported_and_mended_by_reexporting a_change_during_the_start_is_not_missed \
+	root_changes_the_exports_of_a_users_daemon; do
+	check "${each//_/ }" "$each"
+done
+daemon_log_if_failed
+end_tests

@@ -232,12 +232,12 @@ static json_t *exports_for_exportfs(struct daemon *daemon)
 	struct exports_view view = exports_view(daemon->exports);
 	char *file = daemon_exports_file(&daemon->settings);
 	struct lines lines;
+	struct export_listed *all = export_table_list(view.table);
 
 	lines_open(&lines);
-	for (size_t i = 0; i < view.table->count; i++)
-		for (size_t j = 0; j < view.table->exports[i].rule_count; j++)
-			export_write_line(lines.out, view.table->exports[i].path,
-					  view.table->exports[i].rules[j].written);
+	for (const struct export_listed *each = all; each->rule; each++)
+		export_write_line(lines.out, each->path, each->rule->written);
+	free(all);
 	exports_view_close(&view);
 
 	json_t *object = answer("text", lines_close(&lines));

@@ -6,6 +6,7 @@
 
 #include "server/base/memory.h"
 #include "server/base/text.h"
+#include "server/exports/clients/client.h"
 
 static bool is_safe_to_show(const char *text)
 {
@@ -29,6 +30,28 @@ void export_write_word(FILE *out, const char *text)
 			fputc(*next, out);
 	}
 	fputs(needs_quotes ? "\"" : "", out);
+}
+
+static int compare_listed(const void *one, const void *other)
+{
+	const struct export_rule *a = ((const struct export_listed *)one)->rule;
+	const struct export_rule *b = ((const struct export_listed *)other)->rule;
+	int order = (int)export_client_rank(a->client) - (int)export_client_rank(b->client);
+
+	return order ? order : a->serial < b->serial ? -1 : 1;
+}
+
+struct export_listed *export_table_list(const struct export_table *table)
+{
+	struct export_listed *all = must_calloc(table->next_serial + 1, sizeof(*all));
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->count; i++)
+		for (size_t j = 0; j < table->exports[i].rule_count; j++)
+			all[count++] = (struct export_listed){ table->exports[i].path,
+							       &table->exports[i].rules[j] };
+	qsort(all, count, sizeof(*all), compare_listed);
+	return all;
 }
 
 void export_write_line(FILE *out, const char *path, const char *written)

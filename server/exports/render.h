@@ -14,6 +14,14 @@ char *export_render_options(const struct export_entry *entry, const struct expor
  */
 char *export_render_table(const struct export_table *table);
 
+struct export_listed {
+	const char *path;
+	const struct export_rule *rule;
+};
+
+/* Returns the rules as they were written, but hosts first and `*` last, and then zeros. Free it. */
+struct export_listed *export_table_list(const struct export_table *table);
+
 /* Writes the line that exports the path as `written` says, which is "CLIENT(OPTIONS)". */
 void export_write_line(FILE *out, const char *path, const char *written);
 

@@ -135,13 +135,14 @@ a_change_during_the_start_is_not_missed() {
 	exec 3<>/run/log
 	dd if=/dev/zero of=/run/log bs=1 oflag=nonblock status=none 2>/dev/null || true
 	"$SHARDNFS_BUILD/shardnfsd" --portmap off --state-dir "$(daemon_directory)/state" 2>/run/log &
-	eventually grep -q pipe_write "/proc/$!/wchan"
+	local pid=$!
+	eventually grep -q pipe_write "/proc/$pid/wchan"
 	export_in_file b
 	exportfs -r
 	grep -aq 'ready on port' <&3
 	serves b
-	kill $!
-	wait $!
+	kill "$pid"
+	wait "$pid"
 	daemon_start_again
 }
 

@@ -71,9 +71,9 @@ bool changes_export_files(struct server *server, bool only_those, bool verbose)
 					   : server->file ? &(struct export_table){ 0 }
 							  : server_exports(server);
 	bool is_clean = report(&diagnostics);
-	struct listed *all = listing_of(table);
+	struct export_listed *all = export_table_list(table);
 
-	for (const struct listed *each = all; each->rule; each++)
+	for (const struct export_listed *each = all; each->rule; each++)
 		if (check_host(each->rule->client) && verbose)
 			listing_announce("exporting", *each);
 	for (size_t i = 0; i < table->count; i++)
@@ -161,8 +161,9 @@ static bool export_one(struct server *server, const struct request *request,
 
 	if (table && check_host(table->exports->rules->client)) {
 		if (request->verbose)
-			listing_announce("exporting",
-					 (struct listed){ target->path, table->exports->rules });
+			listing_announce(
+				"exporting",
+				(struct export_listed){ target->path, table->exports->rules });
 		by_hand_add(&server->by_hand, table->exports->path, table->exports->rules);
 		is_clean = !needs_directory(table->exports) || check_directory(table->exports);
 	}
@@ -200,7 +201,7 @@ static bool share_an_address(const struct export_client *a, const struct export_
 	return false;
 }
 
-static void withdraw(struct server *server, struct listed listed, bool verbose)
+static void withdraw(struct server *server, struct export_listed listed, bool verbose)
 {
 	if (verbose)
 		listing_announce("unexporting", listed);
@@ -225,7 +226,7 @@ static bool unexport_one(struct server *server, const struct target *target, boo
 
 		if (export_client_same(client, rule->client) ||
 		    share_an_address(client, rule->client)) {
-			withdraw(server, (struct listed){ entry->path, rule }, verbose);
+			withdraw(server, (struct export_listed){ entry->path, rule }, verbose);
 			found = true;
 		}
 	}
@@ -251,9 +252,9 @@ bool changes_unexport(struct server *server, const struct request *request)
 
 bool changes_unexport_all(struct server *server)
 {
-	struct listed *all = listing_of(server_exports(server));
+	struct export_listed *all = export_table_list(server_exports(server));
 
-	for (const struct listed *each = all; each->rule; each++)
+	for (const struct export_listed *each = all; each->rule; each++)
 		withdraw(server, *each, false);
 	free(all);
 	return server_commit(server, "keep");

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "server/base/memory.h"
 #include "server/base/text.h"
 #include "server/exports/clients/client.h"
 #include "tools/exportfs/options.h"
@@ -12,28 +11,6 @@
 enum {
 	PATH_COLUMN = 14
 };
-
-static int compare_listed(const void *one, const void *other)
-{
-	const struct export_rule *a = ((const struct listed *)one)->rule;
-	const struct export_rule *b = ((const struct listed *)other)->rule;
-	int order = (int)export_client_rank(a->client) - (int)export_client_rank(b->client);
-
-	return order ? order : a->serial < b->serial ? -1 : 1;
-}
-
-struct listed *listing_of(const struct export_table *table)
-{
-	struct listed *all = must_calloc(table->next_serial + 1, sizeof(*all));
-	size_t count = 0;
-
-	for (size_t i = 0; i < table->count; i++)
-		for (size_t j = 0; j < table->exports[i].rule_count; j++)
-			all[count++] = (struct listed){ table->exports[i].path,
-							&table->exports[i].rules[j] };
-	qsort(all, count, sizeof(*all), compare_listed);
-	return all;
-}
 
 static void print_client(const struct export_rule *rule)
 {
@@ -50,7 +27,7 @@ static void print_options(const struct export_rule *rule)
 	free(options);
 }
 
-void listing_announce(const char *verb, struct listed listed)
+void listing_announce(const char *verb, struct export_listed listed)
 {
 	char *path = text_escaped(listed.path);
 
@@ -62,9 +39,9 @@ void listing_announce(const char *verb, struct listed listed)
 
 void listing_print(const struct export_table *table, bool with_options)
 {
-	struct listed *all = listing_of(table);
+	struct export_listed *all = export_table_list(table);
 
-	for (const struct listed *each = all; each->rule; each++) {
+	for (const struct export_listed *each = all; each->rule; each++) {
 		char *path = text_escaped(each->path);
 
 		printf("%-*s%s", PATH_COLUMN, path, strlen(path) > PATH_COLUMN ? "\n\t\t" : "\t");
@@ -95,9 +72,9 @@ static void print_in_octal(const char *path)
 
 void listing_print_as_file(const struct export_table *table)
 {
-	struct listed *all = listing_of(table);
+	struct export_listed *all = export_table_list(table);
 
-	for (const struct listed *each = all; each->rule; each++) {
+	for (const struct export_listed *each = all; each->rule; each++) {
 		print_in_octal(each->path);
 		fputs("  ", stdout);
 		print_client(each->rule);

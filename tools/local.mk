@@ -21,11 +21,17 @@ shardnfsctl_SOURCES = \
 	tools/ctl/drc.c \
 	tools/ctl/invocation.c tools/ctl/invocation.h \
 	tools/ctl/main.c \
+	tools/ctl/migrate/equivalents.c \
+	tools/ctl/migrate/exports.c \
+	tools/ctl/migrate/left_behind.c \
+	tools/ctl/migrate/migrate.c tools/ctl/migrate/migration.h \
+	tools/ctl/migrate/nfs_conf.c tools/ctl/migrate/nfs_conf.h \
 	tools/ctl/screen.c tools/ctl/screen.h \
 	tools/ctl/stats.c \
 	tools/ctl/top.c \
 	tools/ctl/traffic.c tools/ctl/traffic.h
-shardnfsctl_LDADD = tools/ctl/libctl.a server/base/libbase.a \
+shardnfsctl_LDADD = tools/ctl/libctl.a server/exports/file/libfile.a server/exports/libexports.a \
+	server/exports/clients/libclients.a server/exports/libdiagnostics.a server/base/libbase.a \
 	$(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
 sbin_PROGRAMS += shardnfs-exportfs

@@ -56,6 +56,7 @@ offers_paths() {
 	offers "shardnfsd -t tests/ins" tests/install
 	offers "shardnfsd --bind ::1 tests/ins" tests/install
 	offers "shardnfsctl why 2001:db8::7 tests/ins" tests/install
+	offers "shardnfsctl migrate --json README docs/exp" docs/exports.md
 	offers "shardnfs-bench tune --scratch tests/ins" tests/install
 }
 

@@ -5,4 +5,7 @@ if !SANITIZED
 TESTS += $(INSTALL_TESTS)
 endif
 
+TESTS += tests/install/migrate.sh
+
+EXTRA_DIST += tests/install/migrate.sh
 EXTRA_DIST += $(INSTALL_TESTS) tests/install/root.sh

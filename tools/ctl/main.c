@@ -58,6 +58,7 @@ static const struct command {
 	{ "restart", "", TAKES(0), forward_to_daemon, "run the installed daemon, unseen by clients" },
 	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
 	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
+	{ "migrate", "[--json] [EXPORTS [NFS-CONF]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_migrate, "settings from the kernel's server" },
 };
 /* clang-format on */
 

@@ -56,6 +56,7 @@ _shardnfs_after_ctl() {
 	1:set) _shardnfs_offer threads busy-poll-us drc drc-hash-size drc-max-bytes drc-scope log-level ;;
 	2:set) _shardnfs_offer_value \
 		"$(_shardnfs_value_of "--$2" "$("${program%ctl}d" --help 2>/dev/null)")" ;;
+	[12]:migrate) _shardnfs_offer_paths file ;;
 	1:forget | 2:why) _shardnfs_offer_paths directory ;;
 	esac
 }

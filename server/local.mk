@@ -166,7 +166,8 @@ server_state_libstate_a_SOURCES = \
 
 noinst_LIBRARIES += server/protocols/common/libcommon.a
 server_protocols_common_libcommon_a_SOURCES = \
-	server/protocols/common/nfs.c server/protocols/common/nfs.h
+	server/protocols/common/nfs.c server/protocols/common/nfs.h \
+	server/protocols/common/versions.c server/protocols/common/versions.h
 
 noinst_LIBRARIES += server/protocols/portmap/libportmap.a
 server_protocols_portmap_libportmap_a_SOURCES = \

@@ -109,6 +109,7 @@ static char *use_own_portmapper(struct daemon *daemon)
 
 	daemon->registry = registry_new();
 	service->drc = daemon->drc;
+	service->settings = &daemon->settings;
 	rpc_offer(service, &portmap_program_v4, daemon->registry);
 	rpc_offer(service, &portmap_program_v3, daemon->registry);
 	rpc_offer(service, &portmap_program_v2, daemon->registry);

@@ -5,6 +5,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
+#include "server/protocols/common/versions.h"
 #include "server/protocols/mount/list.h"
 #include "server/protocols/nfs2/nfs2.h"
 #include "server/protocols/nfs3/nfs3.h"
@@ -112,6 +113,8 @@ bool daemon_offer_services(struct daemon *daemon)
 	daemon->service.drc = daemon->drc;
 	daemon->service.store = daemon->store;
 	daemon->service.max_transfer = (uint32_t)daemon->settings.max_xfer;
+	daemon->service.settings = &daemon->settings;
+	daemon->service.on_missing_version = nfs_log_missing_version;
 	offer_programs(daemon);
 	return daemon_register_ports(daemon);
 }

@@ -95,6 +95,8 @@ static bool find_offer(struct rpc_call *call, struct reply_header *answer)
 		if (program->version > answer->high)
 			answer->high = program->version;
 	}
+	if (service->on_missing_version)
+		service->on_missing_version(call);
 	return accepted_as(answer, answer->high ? PROG_MISMATCH : PROG_UNAVAIL);
 }
 

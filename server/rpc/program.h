@@ -7,6 +7,8 @@
 #include "server/base/intent.h"
 #include "server/rpc/flavor.h"
 
+struct settings;
+
 enum rpc_outcome {
 	RPC_DONE, /* the result is filled in */
 	RPC_TRY_AGAIN, /* the result says that nothing happened, and is not cached */
@@ -134,6 +136,10 @@ struct rpc_service {
 	struct store *store; /* NULL if no call is to be settled after a restart */
 	_Atomic bool cache_all; /* read-only calls are entered too, while they run */
 	uint32_t max_transfer;
+	const struct settings *settings; /* only those that are not live may be read */
+
+	/* May be NULL. It is told of each call that gets PROG_UNAVAIL or PROG_MISMATCH. */
+	void (*on_missing_version)(const struct rpc_call *call);
 };
 
 void rpc_offer(struct rpc_service *service, const struct rpc_program *program, void *state);

@@ -15,7 +15,8 @@ WIRE_TESTS = \
 	tests/wire/portmap.test \
 	tests/wire/properties.test \
 	tests/wire/replay.test \
-	tests/wire/rpc.test
+	tests/wire/rpc.test \
+	tests/wire/versions.test
 check_PROGRAMS += $(WIRE_TESTS)
 TESTS += $(WIRE_TESTS)
 
@@ -55,3 +56,5 @@ tests_wire_replay_test_SOURCES = tests/wire/replay.c
 tests_wire_replay_test_LDADD = $(WIRE_LIBS)
 tests_wire_rpc_test_SOURCES = tests/wire/rpc.c
 tests_wire_rpc_test_LDADD = $(WIRE_LIBS)
+tests_wire_versions_test_SOURCES = tests/wire/versions.c
+tests_wire_versions_test_LDADD = $(BOX_LIBS)

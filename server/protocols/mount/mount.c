@@ -6,6 +6,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/protocols/common/nfs.h"
+#include "server/protocols/common/versions.h"
 #include "server/protocols/mount/list.h"
 #include "server/xdr/mount.h"
 
@@ -88,6 +89,7 @@ static enum rpc_outcome mount3_mnt(struct rpc_call *call, const struct dirpath *
 	struct mounted mounted;
 	enum fsal_error error = follow(call, args->path, &mounted);
 
+	nfs_log_mount_version_off(call);
 	res->status = mount_status(error);
 	if (error)
 		return RPC_DONE;
@@ -107,6 +109,7 @@ static enum rpc_outcome mount1_mnt(struct rpc_call *call, const struct dirpath *
 	struct mounted mounted;
 	enum fsal_error error = follow(call, args->path, &mounted);
 
+	nfs_log_mount_version_off(call);
 	if (!error && !handle_pad(&mounted.handle, res->handle.data)) {
 		log_limited("refused %s: the handles of %.*s are too long for NFSv2: use vers=3",
 			    address_show(&call->peer).text, (int)args->path.length,

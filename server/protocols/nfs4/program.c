@@ -4,6 +4,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/memory.h"
+#include "server/protocols/common/versions.h"
 #include "server/protocols/nfs4/plan.h"
 
 /* RFC 8881, 2.10.6.4 and 18.46.3. */
@@ -203,9 +204,10 @@ static uint32_t begin(struct compound *compound, struct rpc_call *rpc)
 	compound->payload_left = rpc->plan.payload_size;
 	compound->reply_limit = UINT32_MAX;
 	compound->disk = rpc->plan.filesystem;
-	return serves_minor_version(compound->server, header.minorversion)
-		       ? NFS4_OK
-		       : NFS4ERR_MINOR_VERS_MISMATCH;
+	if (serves_minor_version(compound->server, header.minorversion))
+		return NFS4_OK;
+	nfs_log_minor_version_off(rpc, header.minorversion);
+	return NFS4ERR_MINOR_VERS_MISMATCH;
 }
 
 static void suspend(struct compound *compound)

@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/protocols/common/versions.h"
 #include "server/xdr/nlm.h"
 #include "server/xdr/portmap.h"
 
@@ -87,11 +88,23 @@ static enum rpc_outcome change_binding(struct rpc_call *call, const struct bindi
 	return RPC_DONE;
 }
 
+/* A client that is given no port never calls NFS itself. Another server may have the version. */
+static void note_query(const struct rpc_call *call, uint32_t program, uint32_t version,
+		       const struct registry_transport *transport)
+{
+	if (program == NFS_PROGRAM &&
+	    !registry_port(registry_of(call), program, version, transport, true))
+		nfs_log_version_off(call, version);
+}
+
 static enum rpc_outcome get_port(struct rpc_call *call, const struct mapping *args,
 				 struct word *res)
 {
-	res->value = registry_port(registry_of(call), args->program, args->version,
-				   transport_numbered(args->protocol), false);
+	const struct registry_transport *transport = transport_numbered(args->protocol);
+
+	note_query(call, args->program, args->version, transport);
+	res->value =
+		registry_port(registry_of(call), args->program, args->version, transport, false);
 	return RPC_DONE;
 }
 
@@ -114,6 +127,7 @@ static enum rpc_outcome get_address(struct rpc_call *call, const struct binding 
 {
 	bool exact = call->header.procedure == RPCBPROC_GETVERSADDR;
 
+	note_query(call, args->program, args->version, transport_used(call));
 	res->text = place_address(call, registry_port(registry_of(call), args->program,
 						      args->version, transport_used(call), exact));
 	return RPC_DONE;
@@ -185,6 +199,7 @@ static enum rpc_outcome get_addresses(struct rpc_call *call, const struct bindin
 {
 	struct list_writer writer;
 
+	note_query(call, args->program, args->version, transport_used(call));
 	xdr_list_begin(&writer, rpc_payload(call, 0), 2 * DETAIL_SIZE);
 	add_detail(call, args, true, &writer);
 	add_detail(call, args, false, &writer);

@@ -94,7 +94,9 @@ static bool start_threads(struct daemon *daemon)
 	unsigned threads = (unsigned)daemon->settings.threads;
 
 	daemon_restore_state(daemon);
-	if (pool_resize(daemon->pool, threads) && state_start(daemon->state)) {
+	daemon->state_disk = disk_space_start(daemon->state_dir.fd);
+	if (daemon->state_disk && pool_resize(daemon->pool, threads) &&
+	    state_start(daemon->state)) {
 		net_settle(daemon->net, &daemon->service);
 		store_end_restoring(daemon->store);
 

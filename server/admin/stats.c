@@ -201,6 +201,19 @@ static void put_recovery(const struct section *top, const struct store *store)
 		     "The size of the file that keeps it.");
 }
 
+static void put_state_disk(const struct section *top, struct disk_space space)
+{
+	struct section group = report_group(top, "state_disk");
+
+	report_gauge(&group, "size_bytes", space.size_bytes,
+		     "The size of the state directory's filesystem.");
+	report_gauge(&group, "available_bytes", space.available_bytes, "The space left on it.");
+	report_gauge(&group, "inodes", space.inodes, "Its inodes, or 0 if it has no fixed number.");
+	report_gauge(&group, "available_inodes", space.available_inodes, "The inodes left on it.");
+	report_gauge(&group, "age_ns", space.age_ns,
+		     "Time since it gave these figures. It is asked once a second.");
+}
+
 void stats_gather(const struct section *top, struct daemon *daemon)
 {
 	struct pool_stats threads = pool_stats(daemon->pool);
@@ -213,6 +226,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_disks(top, daemon->handles);
 	put_file_locks(top, daemon->state);
 	put_recovery(top, daemon->store);
+	put_state_disk(top, disk_space_read(daemon->state_disk));
 	stats_nfs4_put(top, daemon);
 	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
 	stats_process_put(top, daemon, threads.taken_at);

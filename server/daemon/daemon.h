@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "server/base/disk_space.h"
 #include "server/base/settings.h"
 #include "server/base/state_dir.h"
 #include "server/net/net.h"
@@ -47,6 +48,7 @@ struct daemon {
 	struct settings settings; /* only the live ones change while serving */
 	uint64_t started;
 	struct state_dir state_dir;
+	struct disk_space_monitor *state_disk;
 	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
 	unsigned open_files; /* the limit */
 	struct fsal_backend *backend;

@@ -114,6 +114,7 @@ void daemon_stop(struct daemon *daemon)
 	store_free(daemon->store);
 	audit_stop(daemon);
 	disk_tasks_await();
+	disk_space_stop(daemon->state_disk);
 	ops_free(daemon->ops);
 	handles_free(daemon->handles);
 	exports_free(daemon->exports);

@@ -115,6 +115,7 @@ bool server_start(unsigned options)
 	offer_portmapper();
 	serve_exports();
 	daemon_restore_state(&server);
+	server.state_disk = must(disk_space_start(server.state_dir.fd));
 	ensure(state_start(server.state));
 	return true;
 }

@@ -77,6 +77,7 @@ has_everything() {
 	for page in "$CLONE"/README "$CLONE"/docs/*.md; do
 		cmp "$page" "$ROOT$1/share/doc/shardnfs/${page##*/}"
 	done
+	diff -r "$CLONE/tools/packaging/monitoring" "$ROOT$1/share/shardnfs/monitoring"
 	# It only warns of a line that it does not understand.
 	same "" "$(inside systemd-analyze verify --recursive-errors=no shardnfs.service 2>&1 || echo failed)"
 }

@@ -1,6 +1,7 @@
 check_LIBRARIES += tests/watch/support/libwatch.a
 tests_watch_support_libwatch_a_SOURCES = \
 	tests/watch/support/load.c tests/watch/support/load.h \
+	tests/watch/support/prometheus.c tests/watch/support/prometheus.h \
 	tests/watch/support/watch.c tests/watch/support/watch.h
 
 WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
@@ -8,6 +9,7 @@ WATCH_LIBS = tests/watch/support/libwatch.a $(BOX_LIBS) -lm
 WATCH_TESTS = \
 	tests/watch/advise.test \
 	tests/watch/arithmetic.test \
+	tests/watch/monitoring.test \
 	tests/watch/prometheus.test \
 	tests/watch/top.test \
 	tests/watch/watch.test
@@ -29,6 +31,8 @@ tests_watch_advise_test_SOURCES = tests/watch/advise.c
 tests_watch_advise_test_LDADD = $(WATCH_LIBS)
 tests_watch_arithmetic_test_SOURCES = tests/watch/arithmetic.c
 tests_watch_arithmetic_test_LDADD = tools/ctl/libctl.a $(UNIT_TEST_LIBS) $(JANSSON_LIBS) -lm
+tests_watch_monitoring_test_SOURCES = tests/watch/monitoring.c
+tests_watch_monitoring_test_LDADD = $(WATCH_LIBS)
 tests_watch_prometheus_test_SOURCES = tests/watch/prometheus.c
 tests_watch_prometheus_test_LDADD = $(WATCH_LIBS)
 tests_watch_top_test_SOURCES = tests/watch/top.c

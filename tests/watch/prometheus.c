@@ -1,16 +1,9 @@
 /* The page, as Prometheus's own programs judge it. */
-#include <fcntl.h>
-#include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "tests/support/wire/nfs4.h"
-#include "tests/watch/support/watch.h"
-
-enum {
-	PROMETHEUS_PORT = 9090
-};
+#include "tests/watch/support/prometheus.h"
 
 START_TEST(promtool_has_no_complaint)
 {
@@ -44,37 +37,21 @@ END_TEST
 /* The first series that it gives, or NULL. */
 static json_t *query(const char *expression)
 {
-	json_t *answer = keep_json(
-		http_get(PROMETHEUS_PORT, keep_text("/api/v1/query?query=%s", expression)));
-
-	return json_array_get(part(answer, "data", "result"), 0);
+	return json_array_get(prometheus_query(expression), 0);
 }
 
 static const char *answer_to(const char *expression)
 {
-	return json_string_value(json_array_get(part(query(expression), "value"), 1));
+	return prometheus_value(query(expression));
 }
 
 /* Prometheus takes 5 seconds to find its target, and the slow client has 10. */
 START_TEST(prometheus_scrapes_it_while_a_slow_client_runs_out_of_time)
 {
-	const char *log_path = "/run/prometheus.log";
-	int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-
 	serve_every_kind_of_series();
-	local_file("/run/prometheus.yml",
-		   "scrape_configs:\n"
-		   "  - job_name: shardnfs\n"
-		   "    scrape_interval: 1s\n"
-		   "    static_configs: [{ targets: ['" PAGE_ADDRESS "'] }]\n",
-		   0644);
 
 	struct client slow = dial((struct route){ .port = PAGE_PORT });
-	pid_t prometheus = program_start(
-		WORDS("prometheus", "--config.file=/run/prometheus.yml",
-		      "--storage.tsdb.path=/run/data",
-		      keep_text("--web.listen-address=127.0.0.1:%d", PROMETHEUS_PORT)),
-		log, log, 0);
+	pid_t prometheus = prometheus_start(NULL);
 	time_t began = time(NULL);
 
 	for (; !rpc_has_input(&slow); usleep(200000)) {
@@ -82,7 +59,6 @@ START_TEST(prometheus_scrapes_it_while_a_slow_client_runs_out_of_time)
 		send(slow.socket, "G", 1, MSG_NOSIGNAL);
 	}
 	ck_assert_str_eq(read_to_end(slow.socket), "");
-	wait_until(strstr(local_contents(log_path, NULL), "ready to receive web requests"));
 	wait_until(query("shardnfs_threads"));
 
 	ck_assert_str_eq(answer_to("max_over_time(scrape_samples_scraped[1m])"),
@@ -92,8 +68,7 @@ START_TEST(prometheus_scrapes_it_while_a_slow_client_runs_out_of_time)
 	ck_assert_str_eq(json_string_value(part(query("shardnfs_exports_calls_total==2"), "metric",
 						"export")),
 			 "/run/" ODD_NAME_SHOWN);
-	must(kill(prometheus, SIGKILL));
-	program_wait(prometheus);
+	prometheus_stop(prometheus);
 }
 END_TEST
 

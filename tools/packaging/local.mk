@@ -3,6 +3,11 @@ systemdunitdir = $(prefix)/lib/systemd/system
 generatordir = $(systemdunitdir)-generators
 completiondir = $(datadir)/bash-completion/completions
 
+monitoringdir = $(pkgdatadir)/monitoring
+dist_monitoring_DATA = \
+	tools/packaging/monitoring/alerts.yml \
+	tools/packaging/monitoring/dashboard.json
+
 # A completion is found by its program's name.
 COMPLETED = $(sbin_PROGRAMS) $(bin_PROGRAMS)
 

@@ -5,7 +5,7 @@
 # shellcheck source=tests/support/shell/daemon.sh
 source "$(dirname "$0")/../support/shell/daemon.sh"
 
-test_needs_programs jq
+test_needs_programs jq mkfs.ext4
 enter_sandbox "$@"
 
 promised=$harness/../../formats/names.txt
@@ -35,10 +35,14 @@ bench_commands() {
 keys_of() {
 	"$@" | jq --raw-output 'paths(type != "object" and type != "array") |
 		map(if type == "number" then "*" else . end) | join(".")' |
-		sed -E 's/^(clients|exports)\..*\./\1.*./
+		sed -E 's/^(clients|disks|exports)\..*\./\1.*./
 			s/^procedures(\.[^.]+){2}\./procedures.*.*./
 			s/^nfs4\.operations\.[^.]+\./nfs4.operations.*./
 			s/\.(chains|hottest|up_to_us)\.[^.]+/.\1.*/'
+}
+
+rates() {
+	daemon_control stats --json 0.1 1 | jq .rates
 }
 
 # Each with the names of its labels.
@@ -52,6 +56,12 @@ bench_briefly() {
 	"$bench" run --workload create-remove --seconds 0.01 --json - "$@" 2>/dev/null
 }
 
+# experiment COMMAND FLAG...: the small cache is quickly filled.
+experiment() {
+	XDG_STATE_HOME=/run "$bench" "$@" --runs 1 --scratch /run --file-size 64K \
+		--drc-max-bytes 64K --json - 2>/dev/null
+}
+
 # still_has KIND COMMAND...
 still_has() {
 	grep "^$1 " "$promised" | sort >/run/wanted
@@ -62,8 +72,26 @@ still_has() {
 	comm -13 /run/wanted /run/found >>/run/newer
 }
 
-mkdir /run/export
-daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash /run/export
+# manual_names PAGE KIND...: each promised key's last word is in the page, as a key or as a flag.
+manual_names() {
+	local kind
+	grep -E '^\.(It )?(Cm|Fl|Pq) ' "$harness/../../../docs/$1" | tr ' ' '\n' | sed 's/^-//' |
+		sort -u >/run/named
+	for kind in "${@:2}"; do
+		grep "^$kind " "$promised" | sed -E 's/(\.\*)+$//; s/.*[ .]//' | sort -u >/run/wanted
+		same "" "$(comm -23 /run/wanted /run/named)"
+	done
+}
+
+# The statistics list a disk only if it has hung or is absent.
+mkdir /run/export /run/disk
+mkfs.ext4 -q /run/image 4M >/dev/null
+mount -o loop /run/image /run/disk
+daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash \
+	/run/export /run/disk
+eventually umount /run/disk
+daemon_stop
+daemon_start_again
 # This also gives the statistics their clients, procedures, operations and buckets.
 for version in 3 4.2; do
 	bench_briefly --nfs-version "$version" --state-dir "$(daemon_directory)/state" \
@@ -77,9 +105,19 @@ check "the settings keep their names" still_has setting settings
 check "shardnfsctl keeps its commands" still_has ctl-command control_commands
 check "shardnfs-bench keeps its commands" still_has bench-command bench_commands
 check "stats --json keeps its keys" still_has stats keys_of daemon_control stats --json
+check "stats --json SECONDS keeps its rates" still_has rates keys_of rates
 check "drc --json keeps its keys" still_has drc keys_of daemon_control drc --json
+check "advise --json keeps its keys" still_has advise keys_of daemon_control advise --json 0.1
 check "the metrics keep their names and labels" still_has metric metrics
 check "shardnfs-bench's JSON keeps its keys" still_has bench keys_of bench_briefly --scratch /run
+check "compare --json keeps its keys" still_has compare keys_of \
+	experiment compare --quick --seconds 0.01
+# The second version cannot be carried over UDP.
+check "sweep --json keeps its keys" still_has sweep keys_of \
+	experiment sweep --nfs-version 3,4.2 --transport tcp,udp --workload create-remove --seconds 0.01
+check "tune --json keeps its keys" still_has tune keys_of experiment tune --quick --budget 2
+check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise
+check "shardnfs-bench(1) names the keys" manual_names shardnfs-bench.1 bench compare sweep tune
 check "the daemon stops" daemon_stop
 sed 's/^/# not promised yet: /' /run/newer
 end_tests

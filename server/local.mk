@@ -301,6 +301,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/announce.c \
 	server/daemon/audit.c \
 	server/daemon/cache.c \
+	server/daemon/container.c \
 	server/daemon/daemon.h \
 	server/daemon/discovery.c \
 	server/daemon/files.c \
@@ -318,6 +319,7 @@ noinst_LIBRARIES += server/admin/libadmin.a
 server_admin_libadmin_a_SOURCES = \
 	server/admin/commands.c server/admin/commands.h \
 	server/admin/control.c server/admin/control.h \
+	server/admin/endpoint.c server/admin/endpoint.h \
 	server/admin/locks.c \
 	server/admin/metrics.c server/admin/metrics.h \
 	server/admin/report.c server/admin/report.h \

@@ -3,7 +3,9 @@ TEST_EXTENSIONS = .test .sh
 TAP_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/tools/build-aux/tap-driver.sh
 TEST_LOG_DRIVER = $(TAP_DRIVER)
 SH_LOG_DRIVER = $(TAP_DRIVER)
+# In a container, the daemon would warn that each test's state directory is temporary.
 AM_TESTS_ENVIRONMENT = \
+	unset container KUBERNETES_SERVICE_HOST; \
 	export SHARDNFS_BUILD='$(abs_top_builddir)' SHARDNFS_SOURCE='$(abs_top_srcdir)' \
 		SHARDNFS_SANITIZER='$(SANITIZER_FLAGS)';
 
@@ -13,6 +15,7 @@ ARMHF_TESTS = tests/unit/codecs/codecs.test tests/unit/time64.test
 
 # make starts the tests in this order. The slowest come first, so that none is left to run alone.
 include tests/install/local.mk
+include tests/containers/local.mk
 include tests/interop/local.mk
 include tests/exportfs/local.mk
 

@@ -19,6 +19,7 @@ shardnfsctl_SOURCES = \
 	tools/ctl/draw_heat.c \
 	tools/ctl/draw_history.c \
 	tools/ctl/drc.c \
+	tools/ctl/health.c \
 	tools/ctl/invocation.c tools/ctl/invocation.h \
 	tools/ctl/main.c \
 	tools/ctl/migrate/equivalents.c \
@@ -32,7 +33,7 @@ shardnfsctl_SOURCES = \
 	tools/ctl/traffic.c tools/ctl/traffic.h
 shardnfsctl_LDADD = tools/ctl/libctl.a server/exports/file/libfile.a server/exports/libexports.a \
 	server/exports/clients/libclients.a server/exports/libdiagnostics.a server/base/libbase.a \
-	$(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
+	$(TIRPC_LIBS) $(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
 
 sbin_PROGRAMS += shardnfs-exportfs
 shardnfs_exportfs_SOURCES = \

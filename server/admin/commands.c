@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/admin/endpoint.h"
 #include "server/admin/stats.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -108,6 +109,14 @@ static json_t *stats(struct daemon *daemon, const char *const *arguments)
 	(void)arguments;
 	stats_gather(&top, daemon);
 	return must(json_pack("{s:o}", "stats", report_as_json(&report)));
+}
+
+static json_t *health(struct daemon *daemon, const char *const *arguments)
+{
+	json_t *object = stats(daemon, arguments);
+
+	json_object_set_new(object, "endpoint", endpoint_describe(daemon));
+	return object;
 }
 
 /* Parses a number from 1 to `most`. Returns NULL on success, or else the error to answer with. */
@@ -399,6 +408,7 @@ static const struct command {
 	{ "stats", stats, 0, false },      { "why", why, 2, true },
 	{ "forget", forget, 1, true },     { "restart", restart, 0, true },
 	{ "exportfs", exportfs, 1, true },
+	{ "health", health, 0, false },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

@@ -59,6 +59,9 @@ static char *host_to_mount(const struct daemon *daemon)
 	if (!address_is_any(address))
 		return must_format(address_is_v4(address) ? "%s" : "[%s]",
 				   address_show(address).text);
+	/* A container's own name means nothing to its clients. */
+	if (daemon_is_in_container())
+		return must_strdup("HOST");
 	return must_strdup(gethostname(name, sizeof(name) - 1) == 0 && name[0] ? name : "HOST");
 }
 
@@ -114,6 +117,7 @@ static void announce_mount_command(struct daemon *daemon)
 
 void announce_ready(struct daemon *daemon)
 {
+	daemon_warn_of_temporary_state(&daemon->state_dir);
 	if (!fsal_acts_as_callers(daemon->backend))
 		log_warning("running without privilege: every client that is admitted has the "
 			    "rights of user %u, whatever the squash options say",

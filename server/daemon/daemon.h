@@ -159,6 +159,10 @@ void audit_stop(struct daemon *daemon);
 bool daemon_open_state_dir(struct daemon *daemon);
 bool daemon_start_files(struct daemon *daemon);
 
+/* container.c: this is about the kind of container that is replaced, and not upgraded. */
+bool daemon_is_in_container(void);
+void daemon_warn_of_temporary_state(const struct state_dir *state_dir);
+
 /* allocator.c: call it once a second. */
 void daemon_tick_allocator(void);
 

@@ -7,4 +7,5 @@ int ctl_stats(const struct invocation *invocation);
 int ctl_drc(const struct invocation *invocation);
 int ctl_advise(const struct invocation *invocation);
 int ctl_migrate(const struct invocation *invocation);
+int ctl_health(const struct invocation *invocation);
 int ctl_top(const struct invocation *invocation);

@@ -49,6 +49,7 @@ static const struct command {
 	{ "top", "[SECONDS]", TAKES(0) | TAKES(1), ctl_top, "a live view, with keys that tune" },
 	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), ctl_drc, "chain lengths, and the hottest buckets" },
 	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_advise, "what limits the server, and what to try" },
+	{ "health", "[--json]", TAKES(0), ctl_health, "exit with 0 if the daemon answers NFS calls" },
 	{ "get", "", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
 	{ "set", "[--save] NAME VALUE", TAKES(2), set, "change a setting; --save also keeps it" },
 	{ "clients", "", TAKES(0), forward_to_daemon, "who has mounted what since the start" },

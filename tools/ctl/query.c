@@ -17,9 +17,9 @@ enum {
 };
 
 /* The socket, or -1 with errno set. */
-static int connect_in(const char *state_dir)
+static int connect_in(const char *state_dir, unsigned seconds)
 {
-	const struct timeval timeout = { .tv_sec = TIMEOUT_SECONDS };
+	const struct timeval timeout = { .tv_sec = seconds };
 	int directory = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (directory < 0)
@@ -29,6 +29,7 @@ static int connect_in(const char *state_dir)
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	bool connected = fd >= 0 &&
 			 setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 &&
+			 setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) == 0 &&
 			 connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0;
 	int error = errno;
 
@@ -45,9 +46,10 @@ static size_t read_answer(void *buffer, size_t size, void *fd)
 	return (size_t)TEMP_FAILURE_RETRY(read(*(int *)fd, buffer, size));
 }
 
-json_t *query_quietly(const char *state_dir, const char *const *words, size_t count)
+json_t *query_within(const char *state_dir, const char *const *words, size_t count,
+		     unsigned seconds)
 {
-	int fd = connect_in(state_dir);
+	int fd = connect_in(state_dir, seconds);
 
 	if (fd < 0)
 		return NULL;
@@ -61,6 +63,11 @@ json_t *query_quietly(const char *state_dir, const char *const *words, size_t co
 	close(fd);
 	errno = ENODATA;
 	return answer;
+}
+
+json_t *query_quietly(const char *state_dir, const char *const *words, size_t count)
+{
+	return query_within(state_dir, words, count, TIMEOUT_SECONDS);
 }
 
 json_t *query_daemon(const char *state_dir, const char *const *words, size_t count)

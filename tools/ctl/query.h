@@ -10,7 +10,11 @@ enum {
 /* Returns the daemon's answer, which the caller releases, or NULL with errno set. */
 json_t *query_quietly(const char *state_dir, const char *const *words, size_t count);
 
-/* The same, but it logs why there is no answer. */
+/* The same, with a time limit of the caller's. errno is ENODATA if no answer has come. */
+json_t *query_within(const char *state_dir, const char *const *words, size_t count,
+		     unsigned seconds);
+
+/* Like query_quietly(), but it logs why there is no answer. */
 json_t *query_daemon(const char *state_dir, const char *const *words, size_t count);
 
 /* The exit status for an answer, which may be NULL. Prints any error that the answer holds. */

@@ -34,6 +34,7 @@ uninstall-local:
 EXTRA_DIST += \
 	tools/packaging/build-deb \
 	tools/packaging/completion.bash \
+	tools/packaging/container \
 	tools/packaging/debian \
 	tools/packaging/generator.in \
 	tools/packaging/shardnfs.service.in

@@ -140,7 +140,7 @@ guest_initramfs() (
 	echo "$SCRATCH" >scratch-path
 	modprobe --config /dev/null --dirname "$GUEST_KERNEL" --show-depends \
 		--set-version "$(ls "$GUEST_KERNEL/lib/modules")" --all "${guest_modules[@]}" |
-		sed -n 's/^insmod \(.*\.ko\).*/\1/p' | awk '!seen[$0]++ && !/-intel/' >module-paths
+		sed -n 's/^insmod \(.*\.ko[^ ]*\).*/\1/p' | awk '!seen[$0]++ && !/-intel/' >module-paths
 	xargs -d '\n' cp -t modules <module-paths
 	find . | bin/busybox cpio -o -H newc 2>/dev/null
 )

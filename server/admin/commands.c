@@ -407,8 +407,7 @@ static const struct command {
 	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
 	{ "stats", stats, 0, false },      { "why", why, 2, true },
 	{ "forget", forget, 1, true },     { "restart", restart, 0, true },
-	{ "exportfs", exportfs, 1, true },
-	{ "health", health, 0, false },
+	{ "exportfs", exportfs, 1, true }, { "health", health, 0, false },
 };
 
 static const struct command *find_command(const char *const *words, size_t count)

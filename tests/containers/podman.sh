@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 
 # Podman would raise these limits, which root may not do on every machine.
+# shellcheck disable=SC2034 # for the scripts that source this
 podman_limits=(--ulimit "nofile=$(ulimit -Hn)" --ulimit "nproc=$(ulimit -Hu)")
 
 # private_podman

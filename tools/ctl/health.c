@@ -120,7 +120,7 @@ static json_t *disk_warnings(json_t *answer)
 	const char *mount_point;
 	json_t *disk;
 
-	json_object_foreach(snapshot_find(answer, "stats.disks"), mount_point, disk) {
+	json_object_foreach (snapshot_find(answer, "stats.disks"), mount_point, disk) {
 		char *trouble = disk_trouble(mount_point, disk);
 
 		if (trouble)

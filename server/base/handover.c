@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "server/base/address.h"
 #include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "server/base/notify.h"
@@ -218,6 +219,30 @@ int handover_take(uint64_t key)
 		table.by_fd[fd].is_unclaimed = false;
 	pthread_mutex_unlock(&table.lock);
 	return fd;
+}
+
+static bool is_bound_to(int fd, uint16_t port, int type)
+{
+	union socket_address name = { .any.sa_family = AF_UNSPEC };
+	int its_type = 0;
+
+	return getsockopt(fd, SOL_SOCKET, SO_TYPE, &its_type, &(socklen_t){ sizeof(int) }) == 0 &&
+	       its_type == type && getsockname(fd, &name.any, &(socklen_t){ sizeof(name) }) == 0 &&
+	       name.any.sa_family != AF_UNIX && address_from_socket(&name.any).port == port;
+}
+
+bool handover_has_port(uint16_t port, int type)
+{
+	bool found = false;
+
+	pthread_mutex_lock(&table.lock);
+	for (size_t i = 0; !found && i < table.inherited_count; i++) {
+		int fd = table.inherited[i].fd;
+
+		found = table.by_fd[fd].use == HANDOVER_SOCKET && is_bound_to(fd, port, type);
+	}
+	pthread_mutex_unlock(&table.lock);
+	return found;
 }
 
 /*

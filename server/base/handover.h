@@ -27,6 +27,10 @@ uint64_t handover_key(const char *format, ...) __attribute__((format(printf, 1, 
 int handover_peek(uint64_t key);
 int handover_take(uint64_t key);
 
+/* Whether a socket of this type and port has been inherited. Ask before the unclaimed are closed.
+ */
+bool handover_has_port(uint16_t port, int type);
+
 /* The caller still owns `fd`, and calls handover_forget() before it closes that. */
 void handover_keep(int fd, uint64_t key, enum handover_use use);
 

@@ -60,6 +60,7 @@ static bool register_for_locks(const struct daemon *daemon, uint32_t program, co
 static char *use_rpcbind(struct daemon *daemon)
 {
 	list_registrations(&daemon->service, &daemon->port, &daemon->registrations);
+	rpcbind_remove_outdated(&daemon->registrations);
 
 	char *cause = register_group(daemon, NFS_PROGRAM);
 

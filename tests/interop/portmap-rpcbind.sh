@@ -42,6 +42,39 @@ spares_a_live_server() {
 	daemon_stop
 }
 
+serve_with_setting() {
+	echo "$1" >/run/settings
+	serve_the_lan --config /run/settings
+}
+
+restart_with_setting() {
+	echo "$1" >/run/settings
+	daemon_control restart
+}
+
+# follows_a_restart SETTING: the entries are those of a fresh start, and go at the stop.
+follows_a_restart() {
+	local wanted
+	serve_with_setting "$1"
+	wanted=$(rpcinfo "$SERVER" | sort)
+	daemon_stop
+	serve_with_setting ""
+	restart_with_setting "$1"
+	same "$wanted" "$(rpcinfo "$SERVER" | sort)"
+	daemon_stop
+	same "" "$(rpcinfo "$SERVER" | awk '$1 > 100000 && $1 != "program"')"
+}
+
+# Clients ask for the port just as they reconnect. An entry that is made anew moves to the end.
+a_restart_leaves_right_entries_in_place() {
+	local before
+	serve_with_setting "nfs-versions = 3"
+	before=$(rpcinfo "$SERVER")
+	restart_with_setting ""
+	same "$before" "$(rpcinfo "$SERVER" | head -n "$(wc -l <<<"$before")")"
+	daemon_stop
+}
+
 make_lan
 make_neighbour
 make_export
@@ -56,5 +89,9 @@ check "entries left by kill -9 are replaced by those of another port" replaces_s
 check "a second daemon leaves the entries of one that answers" spares_a_live_server
 check "it also leaves those of one that answers only on UDP" spares_a_live_server --udp
 check "it also leaves those of one that is not on loopback" spares_a_live_server --bind "$SERVER"
+for setting in "port = 3049" "nfs-versions = 3" "locks = off" "tcp = yes"; do
+	check "the entries follow a restart with $setting" follows_a_restart "$setting"
+done
+check "a restart never takes away an entry that stays right" a_restart_leaves_right_entries_in_place
 daemon_log_if_failed
 end_tests

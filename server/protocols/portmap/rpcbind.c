@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/base/handover.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
 #include "server/xdr/portmap.h"
@@ -156,6 +157,57 @@ static bool replace_entry(const struct registration *ours, bool add)
 	return done;
 }
 
+static bool is_from_last_daemon(const struct registration *entry)
+{
+	return handover_has_port(entry->port, entry->transport->stream ? SOCK_STREAM : SOCK_DGRAM);
+}
+
+/* Replacing it would leave a gap just when clients reconnect, and ask for the port. */
+static bool is_still_right(rpcblist_ptr entries, const struct registration *ours)
+{
+	struct address address;
+
+	return find_entry(entries, ours, &address) && address.port == ours->port &&
+	       is_from_last_daemon(ours);
+}
+
+static bool is_among(const struct registration *entry, const struct registrations *ours)
+{
+	for (const struct registration *each = ours->items; each < ours->items + ours->count;
+	     each++)
+		if (each->program == entry->program && each->version == entry->version &&
+		    each->transport == entry->transport && each->port == entry->port)
+			return true;
+	return false;
+}
+
+static void remove_if_outdated(const struct rpcb *listed, const struct registrations *ours)
+{
+	const struct registry_transport *transport =
+		registry_transport_named(listed->r_netid, strlen(listed->r_netid));
+	struct address address;
+
+	if (!transport || !universal_parse(listed->r_addr, strlen(listed->r_addr), &address))
+		return;
+
+	struct registration entry = { listed->r_prog, listed->r_vers, transport, address.port,
+				      BY_DAEMON };
+
+	if (is_from_last_daemon(&entry) && !is_among(&entry, ours))
+		replace_entry(&entry, false);
+}
+
+void rpcbind_remove_outdated(const struct registrations *ours)
+{
+	rpcblist_ptr entries;
+
+	if (!read_entries(&entries))
+		return;
+	for (rpcblist_ptr each = entries; each; each = each->rpcb_next)
+		remove_if_outdated(&each->rpcb_map, ours);
+	free_entries(entries);
+}
+
 char *rpcbind_register(const struct registrations *ours, bool take_over)
 {
 	rpcblist_ptr entries;
@@ -165,15 +217,16 @@ char *rpcbind_register(const struct registrations *ours, bool take_over)
 
 	char *cause = take_over ? NULL : find_running_server(entries, ours);
 
-	free_entries(entries);
 	for (size_t i = 0; !cause && i < ours->count; i++) {
-		if (!replace_entry(&ours->items[i], true)) {
+		if (!is_still_right(entries, &ours->items[i]) &&
+		    !replace_entry(&ours->items[i], true)) {
 			cause = must_format("rpcbind refuses to register program %u, perhaps for "
 					    "an entry that another user left",
 					    ours->items[i].program);
 			rpcbind_unregister(ours);
 		}
 	}
+	free_entries(entries);
 	return cause;
 }
 

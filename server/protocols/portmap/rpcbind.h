@@ -5,6 +5,9 @@
 
 bool rpcbind_is_running(void);
 
+/* After a restart: removes the entries for the last daemon's ports that are not among `ours`. */
+void rpcbind_remove_outdated(const struct registrations *ours);
+
 /*
  * Registers all of `ours`, or none. It replaces entries whose server is gone, and with `take_over`
  * also those of a running server. Call it before our own port answers calls. Returns NULL on

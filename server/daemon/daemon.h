@@ -40,8 +40,7 @@ struct restart {
 	char *program; /* the path by which the daemon was started, where an upgrade puts the next
 			*/
 	_Atomic bool is_under_way;
-	_Atomic bool
-		exports_have_errors; /* those in force, so that they are no reason to refuse it */
+	char *known_mistakes; /* those in the exports in force; guarded by `reload_lock` */
 };
 
 struct daemon {
@@ -201,6 +200,9 @@ void daemon_pass_privileges(void);
 char *daemon_try_program(struct daemon *daemon);
 
 bool daemon_is_on_trial(void);
+
+/* Returns a line FILE:LINE for each error in the exports, for the caller to free. */
+char *daemon_list_mistakes(const struct loaded *loaded);
 
 /* For that child. `loaded` are its exports. */
 _Noreturn void daemon_end_trial(const struct loaded *loaded, bool can_start);

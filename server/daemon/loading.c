@@ -248,8 +248,10 @@ static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reloa
 
 	if (newest) {
 		daemon->newest_reload = reload;
-		if (loaded->began.tv_sec)
-			daemon->restart.exports_have_errors = loaded->diagnostics.errors > 0;
+		if (loaded->began.tv_sec) {
+			free(daemon->restart.known_mistakes);
+			daemon->restart.known_mistakes = daemon_list_mistakes(loaded);
+		}
 		apply_changes_by_hand(daemon, loaded->table, out);
 		exports_install(daemon->exports, loaded->table, loaded->aliases);
 		export_table_free(daemon->exports_source);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -19,12 +20,13 @@
 
 /* A later release has to keep to these, as the daemon before it is the one that tries it. */
 #define TRIAL_VARIABLE "SHARDNFS_TRIAL"
-#define WITH_ERRORS "exports-have-errors"
+#define PLACE_FORMAT "%s:%u\n"
 #define PASSED "the trial has passed\n"
 
 enum {
 	TIMEOUT_SECONDS = 20,
 	OUTPUT_MAX = 8192,
+	EXIT_POLL_US = 1000,
 };
 
 bool daemon_is_on_trial(void)
@@ -32,13 +34,46 @@ bool daemon_is_on_trial(void)
 	return getenv(TRIAL_VARIABLE) != NULL;
 }
 
+char *daemon_list_mistakes(const struct loaded *loaded)
+{
+	char *list;
+	size_t size;
+	FILE *out = must(open_memstream(&list, &size));
+
+	for (size_t i = 0; i < loaded->diagnostics.count; i++) {
+		const struct export_diagnostic *each = &loaded->diagnostics.items[i];
+
+		if (each->severity == EXPORT_ERROR)
+			fprintf(out, PLACE_FORMAT, each->place.file, each->place.line);
+	}
+	fclose(out);
+	return must(list);
+}
+
+/* A mistake is known by its place, since another release may word it differently. */
+static bool has_new_mistake(const struct export_diagnostics *diagnostics)
+{
+	const char *known = getenv(TRIAL_VARIABLE);
+	bool is_new = false;
+
+	for (size_t i = 0; known && !is_new && i < diagnostics->count; i++) {
+		const struct export_diagnostic *each = &diagnostics->items[i];
+
+		if (each->severity != EXPORT_ERROR)
+			continue;
+
+		char *line = must_format("\n" PLACE_FORMAT, each->place.file, each->place.line);
+
+		is_new = !strstr(known, line);
+		free(line);
+	}
+	return is_new;
+}
+
 /* An ordinary start would serve the other lines, and clients would lose these exports. */
 void daemon_end_trial(const struct loaded *loaded, bool can_start)
 {
-	const char *trial = getenv(TRIAL_VARIABLE);
-
-	if (can_start && loaded->diagnostics.errors &&
-	    !(trial && strcmp(trial, WITH_ERRORS) == 0)) {
+	if (can_start && has_new_mistake(&loaded->diagnostics)) {
 		log_error("the exports have new mistakes");
 		can_start = false;
 	}
@@ -73,10 +108,13 @@ static int start_child(struct daemon *daemon, int output, pid_t *child)
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	pthread_mutex_lock(&daemon->reload_lock);
+
+	char *trial = must_format(TRIAL_VARIABLE "=1\n%s", daemon->restart.known_mistakes);
+
+	pthread_mutex_unlock(&daemon->reload_lock);
 
 	char *descriptors = handover_to_child(&actions, &list);
-	char *trial = must_format(TRIAL_VARIABLE "=%s",
-				  daemon->restart.exports_have_errors ? WITH_ERRORS : "1");
 	char **environment = environment_with(descriptors, trial);
 
 	fsal_act_as_self(daemon->backend);
@@ -94,9 +132,8 @@ static int start_child(struct daemon *daemon, int output, pid_t *child)
 }
 
 /* Keeps the end of the output, which has the cause. False if the child takes too long. */
-static bool read_output(int fd, char text[OUTPUT_MAX])
+static bool read_output(int fd, char text[OUTPUT_MAX], uint64_t deadline)
 {
-	uint64_t deadline = clock_now() + TIMEOUT_SECONDS * NS_PER_SECOND;
 	size_t length = 0;
 
 	for (uint64_t now; (now = clock_now()) < deadline;) {
@@ -118,20 +155,30 @@ static bool read_output(int fd, char text[OUTPUT_MAX])
 	return false;
 }
 
+/* A child may close its output long before it ends. */
+static bool await_exit(pid_t child, int *status, uint64_t deadline)
+{
+	while (waitpid(child, status, WNOHANG) == 0) {
+		if (clock_now() >= deadline)
+			return false;
+		usleep(EXIT_POLL_US);
+	}
+	return true;
+}
+
 /* A child that is stuck on a disk may never end, so one that is killed is not waited for long. */
 static char *await_child(const char *program, pid_t child, int output)
 {
+	uint64_t deadline = clock_now() + TIMEOUT_SECONDS * NS_PER_SECOND;
 	char text[OUTPUT_MAX] = "";
 	int status = 0;
 
-	if (!read_output(output, text)) {
+	if (!read_output(output, text, deadline) || !await_exit(child, &status, deadline)) {
 		kill(child, SIGKILL);
-		sleep(1);
-		waitpid(child, NULL, WNOHANG);
+		await_exit(child, &status, clock_now() + NS_PER_SECOND);
 		return must_format("%s was not ready after %d s\n%s", program, TIMEOUT_SECONDS,
 				   text);
 	}
-	waitpid(child, &status, 0);
 	if (WIFSIGNALED(status))
 		return must_format("%s ended with the signal \"%s\"\n%s", program,
 				   strsignal(WTERMSIG(status)), text);

@@ -75,6 +75,7 @@ static const struct {
 	{ "#!/bin/sh\necho no library; exit 1\n", 0755, "ended with status 1\nno library" },
 	{ "#!/bin/sh\nulimit -c 0; kill -SEGV $$\n", 0755, "Segmentation fault" },
 	{ "#!/bin/sh\nseq 20000; echo the cause; exit 3\n", 0755, "20000\nthe cause" },
+	{ "#!/bin/sh\nexec sleep 600 >&- 2>&-\n", 0755, "was not ready after 20 s" },
 };
 
 START_TEST(a_program_that_cannot_run_is_refused)
@@ -120,6 +121,19 @@ START_TEST(mistakes_that_the_daemon_was_started_with_do_not_keep_it_from_restart
 }
 END_TEST
 
+/* The line that works is spoiled, and in the second round the former mistake is put right too. */
+START_TEST(a_former_mistake_in_the_exports_does_not_excuse_a_new_one)
+{
+	serve_installed(LONG_TIMES);
+	write_exports(SRV TO_ALL MISTAKE);
+	restart(BY_STOP);
+	hold_files();
+	write_exports(keep_text(SRV " 127.0.0.0/8(misspelt)\n%s", _i ? "" : MISTAKE));
+	expect_refusal("misspelt");
+	expect_service_and_a_later_restart();
+}
+END_TEST
+
 START_TEST(a_port_that_is_taken_is_refused)
 {
 	serve_and_hold();
@@ -135,7 +149,7 @@ START_TEST(a_portmapper_that_cannot_be_had_is_refused)
 {
 	/* This drops the fixture's flags, which would win over the settings file. */
 	server.program =
-		WORDS("sh", "-c", "exec " INSTALLED " -p 0 --state-dir \"$0\"", server.state);
+		WORDS("sh", "-c", "exec \"$0\" -p 0 --state-dir \"$1\"", INSTALLED, server.state);
 	install_built("shardnfsd");
 	serve_with(LONG_TIMES "portmap = off\n");
 	hold_files();
@@ -266,6 +280,7 @@ void add_refusal_tests(TCase *tests)
 	tcase_add_test(tests, new_mistakes_in_the_exports_are_refused);
 	tcase_add_test(tests,
 		       mistakes_that_the_daemon_was_started_with_do_not_keep_it_from_restarting);
+	tcase_add_loop_test(tests, a_former_mistake_in_the_exports_does_not_excuse_a_new_one, 0, 2);
 	tcase_add_loop_test(tests, a_port_that_is_taken_is_refused, 0, 2);
 	tcase_add_loop_test(tests, a_portmapper_that_cannot_be_had_is_refused, 0, 2);
 	tcase_add_test(tests, another_state_directory_is_refused);

@@ -1,11 +1,14 @@
 /* Finding the volume of a file that was open or locked before a restart. */
 #include <stdlib.h>
 
+#include "server/base/clock.h"
 #include "server/base/disk_task.h"
 #include "server/base/disks.h"
 #include "server/base/memory.h"
 #include "server/handles/attach.h"
 #include "server/handles/internal.h"
+
+#define PAUSE (100 * NS_PER_MS)
 
 struct attempt {
 	struct handles *handles;
@@ -38,6 +41,21 @@ static enum fsal_error attach_in_time(struct handles *handles, const struct loca
 	return error;
 }
 
+/* Thousands of files may be waiting for one absent disk, and one look serves them all. */
+static enum fsal_error attach_if_due(struct handles *handles, const struct location *location)
+{
+	struct volume *volume = location->volume;
+
+	if (clock_now() < volume->next_relocation)
+		return FSAL_TRY_LATER;
+
+	enum fsal_error error = attach_in_time(handles, location);
+
+	if (error == FSAL_TRY_LATER)
+		volume->next_relocation = clock_now() + PAUSE;
+	return error;
+}
+
 /* An export may be missing only because a link in its path cannot be followed yet. */
 static enum fsal_error check_exported(struct handles *handles, const struct volume *volume)
 {
@@ -66,7 +84,7 @@ enum fsal_error handles_relocate(struct handles *handles, const void *bytes, siz
 	enum fsal_error error = check_exported(handles, volume);
 
 	if (!error && !location->files)
-		error = attach_in_time(handles, location);
+		error = attach_if_due(handles, location);
 	location->files = volume->files;
 	return error;
 }

@@ -20,6 +20,7 @@ struct volume {
 	bool is_submount;
 	_Atomic bool async; /* the last caller's `async` option, for handles_hint() */
 	_Atomic bool stored; /* no handle may be issued before */
+	_Atomic uint64_t next_relocation; /* handles_relocate() does not look for it before then */
 
 	/* These belong to awaited.c. */
 	_Atomic bool declared_gone;

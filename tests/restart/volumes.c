@@ -103,6 +103,32 @@ START_TEST(a_disk_that_hangs_at_the_start_delays_only_its_own_locks)
 }
 END_TEST
 
+START_TEST(an_absent_disk_is_not_looked_for_once_for_each_of_its_files)
+{
+	enum {
+		FILES = 500
+	};
+
+	faulty_use(&server);
+
+	struct locker *ann = lock_on_second_disk();
+	struct handle directory = nfs4_walk(ann->open.client, SLOW);
+
+	for (int i = 0; i < FILES; i++)
+		nfs4_create(ann->open.client, directory, keep_text("%d", i));
+	go_down(BY_KILL);
+
+	struct fault *absence = FAULTY_ARM(probe, FAULTY_FAIL, .error = FSAL_TRY_LATER);
+
+	come_up();
+	ck_assert(is_locally_free(SLOW "/held"));
+	ck_assert_uint_lt(absence->hits, FILES);
+	faulty_disarm(absence);
+	wait_until(local_view(SLOW "/held")[0] == 'w');
+	expect_to_go_on(ann, SLOW "/held");
+}
+END_TEST
+
 START_TEST(a_lock_on_an_export_that_was_withdrawn_in_the_gap_is_reported_as_lost)
 {
 	struct locker *ann = lock_on_second_disk();
@@ -122,6 +148,7 @@ void add_volume_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_daemon_without_privilege_finds_its_locked_files_again, 0,
 			    2 * WAYS);
 	tcase_add_loop_test(tests, a_disk_that_hangs_at_the_start_delays_only_its_own_locks, 0, 2);
+	tcase_add_test(tests, an_absent_disk_is_not_looked_for_once_for_each_of_its_files);
 	tcase_add_loop_test(tests,
 			    a_lock_on_an_export_that_was_withdrawn_in_the_gap_is_reported_as_lost,
 			    0, SINGLE_WAYS);

@@ -122,10 +122,14 @@ enum lease_phase lease_phase(const struct lease *lease)
  */
 static void end_grace(struct state *state)
 {
-	if (!records_drop_earlier(state))
+	if (!records_drop_earlier(state)) {
 		log_limited("new opens and locks wait until the state directory %s can be written",
 			    state->config.state_dir->path);
-	else if (atomic_exchange(&state->leases.records.grace_end, 0))
+		return;
+	}
+	/* The thread would save this only later, and a restart before then would begin another. */
+	run_set_word(state, RUN_LEASES_ARE_WHOLE, true);
+	if (atomic_exchange(&state->leases.records.grace_end, 0))
 		log_info("the grace period for NFSv4 is over");
 }
 

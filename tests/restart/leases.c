@@ -104,6 +104,8 @@ static struct locker *reclaim_lock(struct client4 *self, uint64_t offset)
 	return locker;
 }
 
+#define BEGINS "files were open over NFSv4 before the restart"
+
 START_TEST(a_grace_period_of_version_4_goes_on_for_those_who_had_not_finished)
 {
 	serve_with(LONG_TIMES);
@@ -137,6 +139,10 @@ START_TEST(a_grace_period_of_version_4_goes_on_for_those_who_had_not_finished)
 	nfs4_finish_reclaims(absent);
 	locks(NFS4_OK, locker, 6, 2);
 
+	int periods = times_logged(BEGINS);
+
+	restart(BY_COMMAND);
+	ck_assert_int_eq(times_logged(BEGINS), periods);
 	restart(WAY);
 	locks(NFS4_OK, locker, 8, 2);
 	ck_assert_str_eq(local_view("file"), "wwwwwwwwww..");

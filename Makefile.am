@@ -19,7 +19,7 @@ dist_man_MANS = docs/shardnfs-bench.1 docs/shardnfs-exportfs.8 docs/shardnfsctl.
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
 	docs/exports.md docs/formats.md docs/locks.md docs/migrating.md docs/nfs4.md \
 	docs/performance.md docs/restarts.md docs/security.md \
-	docs/containers.md docs/tuning-threads.svg docs/tuning.md
+	docs/containers.md docs/troubleshooting.md docs/tuning-threads.svg docs/tuning.md docs/upkeep.md
 
 include drc/local.mk
 include fsal/local.mk

@@ -48,7 +48,7 @@ SHARDNFS_NEED([LMDB], [lmdb], [liblmdb-dev])
 SHARDNFS_NEED([ACL], [libacl], [libacl1-dev])
 SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
-SHARDNFS_NEED([NCURSES], [ncurses], [libncurses-dev])
+SHARDNFS_NEED([NCURSES], [ncursesw], [libncurses-dev])
 
 # Only "make check" and "make dist" need these.
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

@@ -28,6 +28,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/symlinks.c server/base/symlinks.h \
 	server/base/text.c server/base/text.h \
 	server/base/timeval.h \
+	server/base/tracing.c server/base/tracing.h \
 	server/base/traffic.c server/base/traffic.h \
 	server/base/universal.c server/base/universal.h \
 	server/base/wait.h
@@ -125,6 +126,7 @@ server_ops_libops_a_SOURCES = \
 	server/ops/ops.h \
 	server/ops/pseudo.c server/ops/pseudo.h \
 	server/ops/quota.c \
+	server/ops/tracing.c \
 	server/ops/xattrs.c
 
 noinst_LIBRARIES += server/state/libstate.a
@@ -167,7 +169,9 @@ server_state_libstate_a_SOURCES = \
 
 noinst_LIBRARIES += server/protocols/common/libcommon.a
 server_protocols_common_libcommon_a_SOURCES = \
+	server/protocols/common/activity.c server/protocols/common/activity.h \
 	server/protocols/common/nfs.c server/protocols/common/nfs.h \
+	server/protocols/common/status_names.c server/protocols/common/status_names.h \
 	server/protocols/common/versions.c server/protocols/common/versions.h
 
 noinst_LIBRARIES += server/protocols/portmap/libportmap.a
@@ -242,6 +246,7 @@ server_protocols_nfs4_libnfs4_a_SOURCES = \
 	server/protocols/nfs4/setclientid.c \
 	server/protocols/nfs4/settle.c \
 	server/protocols/nfs4/stateids.c \
+	server/protocols/nfs4/tracing.c \
 	server/protocols/nfs4/xattrs.c
 
 noinst_LIBRARIES += server/protocols/nfsacl/libnfsacl.a
@@ -317,16 +322,29 @@ server_daemon_libdaemon_a_SOURCES = \
 
 noinst_LIBRARIES += server/admin/libadmin.a
 server_admin_libadmin_a_SOURCES = \
+	server/admin/answer.c server/admin/answer.h \
+	server/admin/busiest.c server/admin/busiest.h \
+	server/admin/clients.c \
 	server/admin/commands.c server/admin/commands.h \
 	server/admin/control.c server/admin/control.h \
 	server/admin/endpoint.c server/admin/endpoint.h \
+	server/admin/exports.c \
+	server/admin/files.c \
+	server/admin/handlers.h \
 	server/admin/locks.c \
+	server/admin/lookups.c server/admin/lookups.h \
 	server/admin/metrics.c server/admin/metrics.h \
+	server/admin/permissions.c server/admin/permissions.h \
 	server/admin/report.c server/admin/report.h \
 	server/admin/stats.c server/admin/stats.h \
 	server/admin/stats_cache.c \
 	server/admin/stats_nfs4.c \
-	server/admin/stats_process.c
+	server/admin/stats_process.c \
+	server/admin/trace.c \
+	server/admin/trace_filter.c server/admin/trace_filter.h \
+	server/admin/watchers.c server/admin/watchers.h \
+	server/admin/why.c \
+	server/admin/why_user.c server/admin/why_user.h
 
 # Every layer, the upper ones first, and then the libraries that they use.
 SERVER_LIBS = \

@@ -7,6 +7,7 @@
 
 #include "server/admin/control.h"
 #include "server/admin/metrics.h"
+#include "server/admin/watchers.h"
 #include "server/base/clock.h"
 #include "server/base/disks.h"
 #include "server/base/handover.h"
@@ -62,6 +63,7 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 	daemon_tick_allocator();
 	pool_check_stalls(daemon->pool);
 	disks_log_changes();
+	watchers_end_abandoned();
 	handover_tick();
 }
 

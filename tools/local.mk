@@ -16,9 +16,11 @@ shardnfsctl_SOURCES = \
 	tools/ctl/advise.c \
 	tools/ctl/commands.h \
 	tools/ctl/draw.c tools/ctl/draw.h \
+	tools/ctl/draw_files.c \
 	tools/ctl/draw_heat.c \
 	tools/ctl/draw_history.c \
 	tools/ctl/drc.c \
+	tools/ctl/files.c \
 	tools/ctl/health.c \
 	tools/ctl/invocation.c tools/ctl/invocation.h \
 	tools/ctl/main.c \
@@ -30,7 +32,10 @@ shardnfsctl_SOURCES = \
 	tools/ctl/screen.c tools/ctl/screen.h \
 	tools/ctl/stats.c \
 	tools/ctl/top.c \
-	tools/ctl/traffic.c tools/ctl/traffic.h
+	tools/ctl/trace.c \
+	tools/ctl/traffic.c tools/ctl/traffic.h \
+	tools/ctl/watching.c tools/ctl/watching.h \
+	tools/ctl/why.c
 shardnfsctl_LDADD = tools/ctl/libctl.a server/exports/file/libfile.a server/exports/libexports.a \
 	server/exports/clients/libclients.a server/exports/libdiagnostics.a server/base/libbase.a \
 	$(TIRPC_LIBS) $(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
@@ -42,7 +47,7 @@ shardnfs_exportfs_SOURCES = \
 	tools/exportfs/main.c \
 	tools/exportfs/options.c tools/exportfs/options.h \
 	tools/exportfs/server.c tools/exportfs/server.h
-shardnfs_exportfs_LDADD = tools/ctl/libctl.a $(SERVER_LIBS)
+shardnfs_exportfs_LDADD = tools/ctl/libctl.a $(SERVER_LIBS) -lm
 
 noinst_LIBRARIES += tools/bench/libbench.a
 tools_bench_libbench_a_SOURCES = \

@@ -4,61 +4,21 @@
 #include <string.h>
 
 #include "server/admin/endpoint.h"
+#include "server/admin/handlers.h"
 #include "server/admin/stats.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
-#include "server/base/state_file.h"
 #include "server/base/text.h"
-#include "server/exports/render.h"
-#include "server/protocols/mount/list.h"
 
 enum {
 	LISTED_BUCKETS_MAX = 65536
 };
 
-/* Frees `text`. Each line is escaped, which also makes it the valid UTF-8 that JSON needs. */
-static json_t *answer(const char *key, char *text)
-{
-	size_t size = (strlen(text) + 4) * sizeof("\\xNN");
-	char *safe = must_calloc(size, 1);
-	size_t used = 0;
-
-	for (char *rest = text; rest && *rest;) {
-		text_escape(safe + used, size - used, strsep(&rest, "\n"));
-		used += strlen(safe + used);
-		safe[used++] = '\n';
-	}
-
-	json_t *object = must(json_pack("{s:s}", key, safe));
-
-	free(safe);
-	free(text);
-	return object;
-}
-
-static json_t *misuse(char *message)
-{
-	json_t *object = answer("error", message);
-
-	json_object_set_new(object, "misuse", json_true());
-	return object;
-}
-
-json_t *command_error(const char *message)
-{
-	return answer("error", must_strdup(message));
-}
-
-json_t *command_misuse(const char *message)
-{
-	return misuse(must_strdup(message));
-}
-
 json_t *command_restart_answer(char *failure)
 {
 	if (!failure)
-		return answer("text", must_strdup(""));
+		return answer_text(must_strdup(""));
 
 	char *text =
 		must_format("not restarted, and the former daemon goes on serving: %s", failure);
@@ -67,26 +27,7 @@ json_t *command_restart_answer(char *failure)
 		text[strlen(text) - 1] = '\0';
 	log_error("%s", text);
 	free(failure);
-	return answer("error", text);
-}
-
-/* An answer that is written as a stream of lines. */
-struct lines {
-	FILE *out;
-	char *text;
-	size_t size;
-	bool succeeded;
-};
-
-static FILE *lines_open(struct lines *lines)
-{
-	return lines->out = must(open_memstream(&lines->text, &lines->size));
-}
-
-static char *lines_close(struct lines *lines)
-{
-	fclose(lines->out);
-	return must(lines->text);
+	return answer_error(text);
 }
 
 /* A step that failed comes first, so that the error does not begin with the other's success. */
@@ -98,7 +39,7 @@ static json_t *answer_of_steps(struct lines *first, struct lines *second)
 
 	free(texts[0]);
 	free(texts[1]);
-	return answer(first->succeeded && second->succeeded ? "text" : "error", text);
+	return (first->succeeded && second->succeeded ? answer_text : answer_error)(text);
 }
 
 static json_t *stats(struct daemon *daemon, const char *const *arguments)
@@ -125,7 +66,7 @@ static json_t *read_count(const char *text, uint32_t most, uint32_t *count)
 	uint64_t number;
 
 	if (!text_to_size(text, &number) || number < 1 || number > most)
-		return misuse(
+		return answer_misuse(
 			must_format("\"%s\" is no number of buckets: give 1 to %u", text, most));
 	*count = (uint32_t)number;
 	return NULL;
@@ -176,14 +117,30 @@ static json_t *heat(struct daemon *daemon, const char *const *arguments)
 	return object;
 }
 
+static json_t *value_of(const struct setting *setting, const struct settings *settings)
+{
+	bool is_list;
+	struct text_list values = setting_values(setting, settings, &is_list);
+	json_t *value =
+		is_list ? must(json_array()) : answer_name(values.count ? values.items[0] : NULL);
+
+	for (size_t i = 0; is_list && i < values.count; i++)
+		json_array_append_new(value, answer_name(values.items[i]));
+	text_list_clear(&values);
+	return value;
+}
+
 static json_t *get(struct daemon *daemon, const char *const *arguments)
 {
 	struct settings settings = daemon_settings(daemon);
+	json_t *values = must(json_object());
 	struct lines lines;
 
 	(void)arguments;
+	for (const struct setting *setting = setting_table; !setting->flag_only; setting++)
+		json_object_set_new(values, setting->name, value_of(setting, &settings));
 	settings_print(&settings, lines_open(&lines));
-	return answer("text", lines_close(&lines));
+	return answer_with_json(lines_close(&lines), values);
 }
 
 static json_t *change(struct daemon *daemon, const char *name, const char *value, bool save)
@@ -192,16 +149,18 @@ static json_t *change(struct daemon *daemon, const char *name, const char *value
 	struct settings values = { 0 };
 
 	if (!setting || setting->flag_only)
-		return misuse(must_format("there is no setting \"%s\": `get` lists them", name));
+		return answer_misuse(
+			must_format("there is no setting \"%s\": `get` lists them", name));
 	if (!setting->live)
-		return misuse(must_format("%s cannot change while serving: restart with --%s, or "
-					  "with a line for it in the settings file",
-					  name, name));
+		return answer_misuse(
+			must_format("%s cannot change while serving: restart with --%s, or "
+				    "with a line for it in the settings file",
+				    name, name));
 
 	char *problem = setting_apply(setting, &values, value);
 
 	if (problem)
-		return misuse(problem);
+		return answer_misuse(problem);
 
 	struct lines changing;
 	struct lines saving;
@@ -225,51 +184,6 @@ static json_t *set_and_save(struct daemon *daemon, const char *const *arguments)
 	return change(daemon, arguments[1], arguments[2], true);
 }
 
-static json_t *exports(struct daemon *daemon, const char *const *arguments)
-{
-	struct exports_view view = exports_view(daemon->exports);
-	char *text = export_render_table(view.table);
-
-	(void)arguments;
-	exports_view_close(&view);
-	return answer("text", text);
-}
-
-/* The text has the rules as they were written. The file's name is escaped as in a state file. */
-static json_t *exports_for_exportfs(struct daemon *daemon)
-{
-	struct exports_view view = exports_view(daemon->exports);
-	char *file = daemon_exports_file(&daemon->settings);
-	struct lines lines;
-	struct export_listed *all = export_table_list(view.table);
-
-	lines_open(&lines);
-	for (const struct export_listed *each = all; each->rule; each++)
-		export_write_line(lines.out, each->path, each->rule->written);
-	free(all);
-	exports_view_close(&view);
-
-	json_t *object = answer("text", lines_close(&lines));
-
-	state_file_put_field(lines_open(&lines), file ? file : "");
-	json_object_set_new(object, "file", json_string(lines_close(&lines)));
-	free(lines.text);
-	free(file);
-	return object;
-}
-
-static json_t *exportfs(struct daemon *daemon, const char *const *arguments)
-{
-	uint64_t change;
-
-	if (strcmp(arguments[0], "list") == 0)
-		return exports_for_exportfs(daemon);
-	if (!text_to_choice("keep|add|reread", arguments[0], &change))
-		return command_misuse("exportfs takes list, keep, add or reread");
-	daemon_change_exports(daemon, (enum exports_change)change);
-	return answer("text", must_strdup(""));
-}
-
 /* A mistake in one of the two files does not keep the other from being reloaded. */
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
@@ -291,28 +205,10 @@ static json_t *restart(struct daemon *daemon, const char *const *arguments)
 	return problem ? command_restart_answer(problem) : json_null();
 }
 
-static json_t *not_an_address(const char *text)
-{
-	return misuse(must_format("\"%s\" is not an address: give the client's, in numbers", text));
-}
-
-static json_t *why(struct daemon *daemon, const char *const *arguments)
-{
-	struct address address;
-
-	if (!address_parse(arguments[0], &address))
-		return not_an_address(arguments[0]);
-	if (arguments[1][0] != '/')
-		return misuse(must_format(
-			"\"%s\" is not an absolute path: give it as a client would", arguments[1]));
-	return answer("text", exports_explain(daemon->exports, &address, arguments[1],
-					      serves_nfs_version(&daemon->settings, 4)));
-}
-
 static json_t *forget(struct daemon *daemon, const char *const *arguments)
 {
 	if (arguments[0][0] != '/')
-		return misuse(
+		return answer_misuse(
 			must_format("\"%s\" is not an absolute path: give the disk's mount point",
 				    arguments[0]));
 
@@ -324,54 +220,14 @@ static json_t *forget(struct daemon *daemon, const char *const *arguments)
 
 	free(path);
 	if (error == FSAL_NOENT)
-		return answer("error",
-			      must_format("no absent disk is waited for at %s: `stats` lists "
-					  "those that are",
-					  arguments[0]));
+		return answer_error(must_format("no absent disk is waited for at %s: `stats` lists "
+						"those that are",
+						arguments[0]));
 	if (error)
-		return answer("error", must_format("cannot write to %s, so the disk is waited for "
-						   "again after a restart",
-						   daemon->state_dir.path));
-	return answer("text", must_strdup(""));
-}
-
-static bool print_mount(void *out, const struct address *client, struct span path)
-{
-	char *text = must_format("%.*s", (int)path.length, (const char *)path.data);
-
-	fprintf(out, "%s ", address_show(client).text);
-	export_write_word(out, text);
-	fputc('\n', out);
-	free(text);
-	return true;
-}
-
-/* The line begins as that of a mount does. */
-static void print_nfs4_client(void *out, const struct nfs4_listed_client *client)
-{
-	fprintf(out, "%s ", address_show(&client->identity->address).text);
-	export_write_word(out, client->path);
-	fprintf(out, " vers=4.%u opens=%u delegations=%u lease=%s name=",
-		client->identity->minor_version, client->opens, client->delegations,
-		client->has_lapsed ? "lapsed" : "current");
-	export_write_word(out, client->identity->name[0] ? client->identity->name : "-");
-	fputc('\n', out);
-}
-
-static json_t *clients(struct daemon *daemon, const char *const *arguments)
-{
-	struct lines lines;
-
-	(void)arguments;
-	mount_list_each(daemon->mountd.mounts, print_mount, lines_open(&lines));
-	nfs4_each_client(daemon->nfs4, print_nfs4_client, lines.out);
-	return answer("text", lines_close(&lines));
-}
-
-static json_t *locks(struct daemon *daemon, const char *const *arguments)
-{
-	(void)arguments;
-	return answer("text", locks_text(daemon->state));
+		return answer_error(must_format("cannot write to %s, so the disk is waited for "
+						"again after a restart",
+						daemon->state_dir.path));
+	return answer_text(must_strdup(""));
 }
 
 static json_t *clear_locks(struct daemon *daemon, const char *const *arguments)
@@ -382,39 +238,53 @@ static json_t *clear_locks(struct daemon *daemon, const char *const *arguments)
 	if (strcmp(arguments[0], "clear") != 0)
 		return command_misuse("write it as: shardnfsctl locks [clear ADDRESS]");
 	if (!address_parse(arguments[1], &address))
-		return not_an_address(arguments[1]);
+		return answer_misuse(must_format(
+			"\"%s\" is not an address: give the client's, in numbers", arguments[1]));
 	if (!locks_revoke(daemon->state, &address, &count))
-		return answer("error", must_format("cannot write to %s, so the locks of %s stay: "
-						   "it could reclaim them after a restart",
-						   daemon->state_dir.path, arguments[1]));
+		return answer_error(must_format("cannot write to %s, so the locks of %s stay: "
+						"it could reclaim them after a restart",
+						daemon->state_dir.path, arguments[1]));
 	if (!count)
-		return answer("error", must_format("%s has no locks: `locks` lists those who have",
-						   arguments[1]));
+		return answer_error(
+			must_format("%s has no locks: `locks` lists those who have", arguments[1]));
 	log_info("the locks of %s are cleared", arguments[1]);
-	return answer("text", must_strdup(""));
+	return answer_text(must_strdup(""));
 }
 
+/* clang-format off */
 static const struct command {
 	const char *name;
-	json_t *(*run)(struct daemon *daemon, const char *const *arguments);
-	size_t argument_count;
+	command_handler *run;
+	size_t fewest_arguments;
+	size_t most_arguments;
 	bool may_block;
 } commands[] = {
-	{ "clients", clients, 0, false },  { "drc", drc, 1, false },
-	{ "exports", exports, 0, false },  { "get", get, 0, false },
-	{ "heat", heat, 1, false },        { "locks", locks, 0, false },
-	{ "locks", clear_locks, 2, true }, { "reload", reload, 0, true },
-	{ "set", set, 2, false },          { "set", set_and_save, 3, true },
-	{ "stats", stats, 0, false },      { "why", why, 2, true },
-	{ "forget", forget, 1, true },     { "restart", restart, 0, true },
-	{ "exportfs", exportfs, 1, true }, { "health", health, 0, false },
+	{ "clients", command_clients, 0, 1, false },
+	{ "drc", drc, 1, 1, false },
+	{ "exportfs", command_exportfs, 1, 1, true },
+	{ "exports", command_exports, 0, 0, false },
+	{ "files", command_files, 3, 3, false },
+	{ "forget", forget, 1, 1, true },
+	{ "get", get, 0, 0, false },
+	{ "health", health, 0, 0, false },
+	{ "heat", heat, 1, 1, false },
+	{ "locks", command_locks, 0, 0, false },
+	{ "locks", clear_locks, 2, 2, true },
+	{ "reload", reload, 0, 0, true },
+	{ "restart", restart, 0, 0, true },
+	{ "set", set, 2, 2, false },
+	{ "set", set_and_save, 3, 3, true },
+	{ "stats", stats, 0, 0, false },
+	{ "trace", command_trace, 2, 12, true },
+	{ "why", command_why, 2, 3, true },
 };
+/* clang-format on */
 
 static const struct command *find_command(const char *const *words, size_t count)
 {
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		if (strcmp(commands[i].name, words[0]) == 0 &&
-		    commands[i].argument_count == count - 1)
+		    count > commands[i].fewest_arguments && count - 1 <= commands[i].most_arguments)
 			return &commands[i];
 	return NULL;
 }
@@ -431,7 +301,8 @@ json_t *command_run(struct daemon *daemon, const char *const *words, size_t coun
 	const struct command *command = find_command(words, count);
 
 	if (!command)
-		return misuse(must_format("this daemon has no command \"%s\" with %zu arguments",
-					  words[0], count - 1));
+		return answer_misuse(
+			must_format("this daemon has no command \"%s\" with %zu arguments",
+				    words[0], count - 1));
 	return command->run(daemon, words + 1);
 }

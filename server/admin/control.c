@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "server/admin/commands.h"
+#include "server/admin/watchers.h"
 #include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -17,7 +18,7 @@
 
 enum {
 	REQUEST_MAX = 16 * 1024,
-	WORDS_MAX = 8,
+	WORDS_MAX = 16,
 	SESSIONS_MAX = 32,
 	SIGNAL_RELOADS_MAX = 4,
 	TIMEOUT_SECONDS = 5,
@@ -29,7 +30,7 @@ struct session {
 	LIST_ENTRY(session) neighbours;
 	struct control *control;
 	struct bufferevent *stream; /* NULL for a reload that a signal has asked for */
-	const char *words[WORDS_MAX]; /* they point into the stream's input */
+	const char *words[WORDS_MAX + 1]; /* they point into the stream's input */
 	size_t word_count;
 
 	/* These are used only while the command runs on a thread of its own. */
@@ -335,6 +336,7 @@ void control_close(struct control *control)
 		next = LIST_NEXT(session, neighbours);
 		end_session(session);
 	}
+	watchers_end_all();
 	event_free(control->pause_timer);
 	handover_forget(evconnlistener_get_fd(control->listener));
 	evconnlistener_free(control->listener);

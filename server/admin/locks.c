@@ -1,9 +1,22 @@
 /* The list of locks, a line for each. */
 #include <inttypes.h>
 
-#include "server/admin/commands.h"
+#include "server/admin/handlers.h"
 #include "server/base/memory.h"
 #include "server/exports/render.h"
+
+static const char *const kinds[] = {
+	[LISTED_HELD] = "held",
+	[LISTED_WAITING] = "waiting",
+	[LISTED_SHARE] = "share",
+	[LISTED_DELEGATION] = "delegated",
+};
+static const char *const rights[] = { "none", "read", "write", "read,write" };
+
+struct listing {
+	struct lines lines;
+	json_t *json;
+};
 
 static void print_range(FILE *out, const struct lock_listed *listed)
 {
@@ -17,15 +30,8 @@ static void print_range(FILE *out, const struct lock_listed *listed)
 		fprintf(out, "%" PRIu64 " ", lock->last);
 }
 
-static void print_lock(void *out, const struct lock_listed *listed)
+static void print_lock(FILE *out, const struct lock_listed *listed)
 {
-	static const char *const kinds[] = {
-		[LISTED_HELD] = "held",
-		[LISTED_WAITING] = "waiting",
-		[LISTED_SHARE] = "share",
-		[LISTED_DELEGATION] = "delegated",
-	};
-	static const char *const rights[] = { "none", "read", "write", "read,write" };
 	const char *name = listed->name;
 
 	fprintf(out, "%s %s ", kinds[listed->kind], address_show(listed->address).text);
@@ -41,13 +47,41 @@ static void print_lock(void *out, const struct lock_listed *listed)
 	fputc('\n', out);
 }
 
-char *locks_text(struct state *state)
+/* What does not apply to its kind is null, and so is the last byte of a lock that has no end. */
+static json_t *describe_lock(const struct lock_listed *listed)
 {
-	char *text;
-	size_t size;
-	FILE *out = must(open_memstream(&text, &size));
+	const struct fsal_lock *lock = &listed->lock;
+	bool is_range = listed->kind == LISTED_HELD || listed->kind == LISTED_WAITING;
+	const char *access = is_range ? lock->type == FSAL_EXCLUSIVE ? "write" : "read"
+				      : rights[listed->share.access];
 
-	locks_each(state, print_lock, out);
-	fclose(out);
-	return must(text);
+	if (listed->kind == LISTED_DELEGATION && listed->share.access & SHARE_WRITE)
+		access = "write";
+	return must(json_pack(
+		"{s:s s:s s:o s:o? s:s s:s? s:o? s:o? s:o}", "kind", kinds[listed->kind], "client",
+		address_show(listed->address).text, "name", answer_name(listed->name), "process",
+		is_range ? json_integer(listed->process) : NULL, "access", access, "deny",
+		listed->kind == LISTED_SHARE ? rights[listed->share.deny] : NULL, "first_byte",
+		is_range ? json_integer((json_int_t)lock->first) : NULL, "last_byte",
+		is_range && lock->last != FSAL_LAST_BYTE ? json_integer((json_int_t)lock->last)
+							 : NULL,
+		"path", answer_name(listed->path)));
+}
+
+static void list_lock(void *context, const struct lock_listed *listed)
+{
+	const struct listing *listing = context;
+
+	print_lock(listing->lines.out, listed);
+	json_array_append_new(listing->json, describe_lock(listed));
+}
+
+json_t *command_locks(struct daemon *daemon, const char *const *arguments)
+{
+	struct listing listing = { .json = must(json_array()) };
+
+	(void)arguments;
+	lines_open(&listing.lines);
+	locks_each(daemon->state, list_lock, &listing);
+	return answer_with_json(lines_close(&listing.lines), listing.json);
 }

@@ -64,24 +64,10 @@ struct section report_group(const struct section *section, const char *key)
 	return group;
 }
 
-/* Backslashes are doubled first, so that two different texts never escape to the same one. */
-static char *as_text(const char *value)
-{
-	char *doubled = must_calloc(strlen(value) + 1, 2);
-
-	for (char *end = doubled; *value; value++)
-		end = *value == '\\' ? stpcpy(end, "\\\\") : mempcpy(end, value, 1);
-
-	char *text = text_escaped(doubled);
-
-	free(doubled);
-	return text;
-}
-
 struct section report_item(const struct section *section, const char *label, const char *value)
 {
 	struct section item = *section;
-	char *text = as_text(value);
+	char *text = text_escaped_reversibly(value);
 
 	assert(item.label_count < METRIC_LABELS_MAX);
 	item.object = object_in(section->object, text);

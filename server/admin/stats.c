@@ -117,6 +117,7 @@ static void put_network(const struct section *top, const struct net *net)
 
 	report_gauge(&tcp, "connections", counter_read(COUNT_CONNECTIONS_ACCEPTED) - closed,
 		     "Open connections.");
+	report_gauge(&rpc, "watchers", tracing_count, "Programs that are watching each call.");
 	report_gauge(&rpc, "buffered_bytes", net_buffered(net),
 		     "Memory that calls and replies hold.");
 	report_counter(&udp, "overflows", net_datagram_overflows(net),

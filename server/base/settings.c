@@ -336,9 +336,6 @@ void settings_clear(struct settings *settings)
 
 static void print_text(FILE *out, const struct setting *setting, const char *text)
 {
-	if (!text)
-		return;
-
 	const char *quote = strpbrk(text, " \t#;\"") || text_odd_space(text) ? "\"" : "";
 
 	fprintf(out, "%s = %s", setting->name, quote);
@@ -347,21 +344,35 @@ static void print_text(FILE *out, const struct setting *setting, const char *tex
 	fprintf(out, "%s\n", quote);
 }
 
+struct text_list setting_values(const struct setting *setting, const struct settings *settings,
+				bool *is_a_list)
+{
+	const void *field = field_of(settings, setting);
+	const struct text_list *list = field;
+	struct text_list values = { 0 };
+
+	*is_a_list = is_list(setting);
+	if (is_list(setting)) {
+		for (size_t i = 0; i < list->count; i++)
+			text_list_add(&values, list->items[i]);
+	} else if (!is_text(setting)) {
+		char *shown = setting_show(setting, settings);
+
+		text_list_add(&values, shown);
+		free(shown);
+	} else if (*(char *const *)field) {
+		text_list_add(&values, *(char *const *)field);
+	}
+	return values;
+}
+
 void settings_print(const struct settings *settings, FILE *out)
 {
 	for (const struct setting *setting = setting_table; !setting->flag_only; setting++) {
-		const void *field = field_of(settings, setting);
-		const struct text_list *list = field;
+		struct text_list values = setting_values(setting, settings, &(bool){ false });
 
-		if (is_list(setting)) {
-			for (size_t i = 0; i < list->count; i++)
-				print_text(out, setting, list->items[i]);
-		} else if (is_text(setting)) {
-			print_text(out, setting, *(char *const *)field);
-		} else {
-			fprintf(out, "%s = ", setting->name);
-			print_number(out, setting, *(const uint64_t *)field);
-			fputc('\n', out);
-		}
+		for (size_t i = 0; i < values.count; i++)
+			print_text(out, setting, values.items[i]);
+		text_list_clear(&values);
 	}
 }

@@ -121,6 +121,11 @@ const struct setting *setting_named(const char *name);
  */
 char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
 
+/* Returns copies of the setting's values as text: one, or none for text that is not set, or a
+ * list's. */
+struct text_list setting_values(const struct setting *setting, const struct settings *settings,
+				bool *is_a_list);
+
 /* Returns the value of a setting that is not text or a list, as text for the caller to free. */
 char *setting_show(const struct setting *setting, const struct settings *settings);
 

@@ -67,6 +67,19 @@ char *text_escaped(const char *text)
 	return escaped;
 }
 
+char *text_escaped_reversibly(const char *text)
+{
+	char *doubled = must_calloc(strlen(text) + 1, 2);
+
+	for (char *end = doubled; *text; text++)
+		end = *text == '\\' ? stpcpy(end, "\\\\") : mempcpy(end, text, 1);
+
+	char *escaped = text_escaped(doubled);
+
+	free(doubled);
+	return escaped;
+}
+
 const char *text_odd_space(const char *text)
 {
 	const char *no_break = strstr(text, "\u00a0");

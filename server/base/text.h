@@ -16,6 +16,9 @@ void text_escape(char *out, size_t size, const char *text);
 /* Like text_escape(), but never truncates. The caller frees the result. */
 char *text_escaped(const char *text);
 
+/* The same, and doubles each backslash, so that two different names never look alike. */
+char *text_escaped_reversibly(const char *text);
+
 /* Returns the first no-break or zero-width space, or NULL. Text pasted from the web has them. */
 const char *text_odd_space(const char *text);
 

@@ -154,9 +154,19 @@ void exports_refuse_stranger(struct exports *exports, const struct export_caller
 void exports_log_mount_error(const struct export_caller *caller, const char *path,
 			     enum fsal_error error);
 
+/* The caller frees its texts. */
+struct export_explanation {
+	char *text; /* lines for a person */
+	char *path; /* where the path that was asked for leads */
+	char *export_path; /* of the export in which a client enters that path, or NULL if it is
+			      refused */
+	char *origin; /* of the rule that decides, or NULL */
+	bool is_writable;
+};
+
 /*
  * Describes what `address` may do at `path`, and why. With `version_4`, the path may also be a
- * short one below fsid=0. The caller frees the text.
+ * short one below fsid=0. With `to_mount`, it is refused unless it is a directory.
  */
-char *exports_explain(struct exports *exports, const struct address *address, const char *path,
-		      bool version_4);
+struct export_explanation exports_explain(struct exports *exports, const struct address *address,
+					  const char *path, bool version_4, bool to_mount);

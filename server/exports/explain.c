@@ -150,12 +150,17 @@ static enum fsal_error follow(const struct exports *exports, const struct export
 	return error;
 }
 
+static const struct export_rights *usual_rights(const struct export_options *options)
+{
+	return &options->rights[options->rights[EXPORT_AUTH_SYS].allowed ? EXPORT_AUTH_SYS
+									 : EXPORT_AUTH_NONE];
+}
+
 static void describe_rights(FILE *out, const struct exports *exports,
 			    const struct export_options *options)
 {
 	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
-	const struct export_rights *rights =
-		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
+	const struct export_rights *rights = usual_rights(options);
 
 	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
 	if (!fsal_acts_as_callers(exports->backend))
@@ -226,8 +231,8 @@ static void describe_version_4(FILE *out, const char *short_root, const char *re
 	free(short_path);
 }
 
-char *exports_explain(struct exports *exports, const struct address *address, const char *path,
-		      bool version_4)
+struct export_explanation exports_explain(struct exports *exports, const struct address *address,
+					  const char *path, bool version_4, bool to_mount)
 {
 	struct export_caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
 	char *short_root =
@@ -240,6 +245,7 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 
 	struct exports_view view = exports_view(exports);
 	struct export_decision decision = exports_decide_path(exports, view.table, &caller, real);
+	const struct export_entry *entered = decision.entry;
 	enum fsal_error error = decision.verdict == EXPORT_ADMITTED
 					? follow(exports, view.table, &caller, real, &decision)
 					: FSAL_OK;
@@ -251,13 +257,22 @@ char *exports_explain(struct exports *exports, const struct address *address, co
 	export_write_word(out, real);
 	fputc(' ', out);
 	describe_verdict(out, exports, &decision, &caller, real);
-	if (error)
+	if (error && to_mount)
 		fprintf(out, "but the path cannot be mounted: %s\n", mount_error_text(error));
-	else if (decision.verdict == EXPORT_ADMITTED)
+	else if (!error && decision.verdict == EXPORT_ADMITTED)
 		describe_version_4(out, short_root, real);
 	fclose(out);
 	free(short_root);
-	free(real);
+
+	bool is_admitted = decision.verdict == EXPORT_ADMITTED && !(error && to_mount);
+	struct export_explanation explanation = {
+		must(text),
+		real,
+		is_admitted ? must_strdup(entered->path) : NULL,
+		decision.rule ? must_strdup(decision.rule->origin) : NULL,
+		is_admitted && usual_rights(&decision.rule->options)->writable,
+	};
+
 	exports_view_close(&view);
-	return must(text);
+	return explanation;
 }

@@ -104,6 +104,8 @@ enum fsal_error ops_read(const struct ops_request *request, struct ops_object *f
 
 	bool has_shrunk = reading->length < expected;
 
+	if (request->traced && !error)
+		request->traced->read_bytes += reading->length;
 	reading->at_end = has_shrunk || expected == left;
 	return !error && has_shrunk ? fsal_refresh(&file->file) : error;
 }
@@ -120,6 +122,8 @@ enum fsal_error ops_write(const struct ops_request *request, struct ops_object *
 	if (!error)
 		error = once_write(request, file, offset, data, length);
 	ops_end_change(&pending, error);
+	if (request->traced && !error)
+		request->traced->written_bytes += *length;
 	if (!error)
 		mark_changed(file);
 	return error;

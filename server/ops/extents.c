@@ -111,6 +111,8 @@ enum fsal_error ops_copy(const struct ops_request *request, struct ops_object *f
 	}
 	ops_end_change(&pending, error);
 	ops_close_data(from, source);
+	if (request->traced && !error)
+		request->traced->written_bytes += copy->length;
 	if (!error)
 		mark_changed(to);
 	return error;

@@ -73,6 +73,16 @@ static inline bool needs_own_sync(const struct ops_object *object)
 	       !fsal_has(object->location.files, FSAL_SYNCS_NEW_INODES);
 }
 
+/* tracing.c. These do nothing unless the call is traced. `directory` is a path or an object. */
+void ops_trace_name_at(const struct ops_request *request, const char *directory,
+		       struct ops_bytes name);
+void ops_trace_name(const struct ops_request *request, struct ops_object *directory,
+		    struct ops_bytes name);
+void ops_trace_new_name(const struct ops_request *request, struct ops_object *directory,
+			struct ops_bytes name);
+void ops_trace_link(const struct ops_request *request, struct ops_object *file,
+		    struct ops_object *directory, struct ops_bytes name);
+
 /* lookup.c */
 struct name {
 	char text[FSAL_NAME_MAX + 1];

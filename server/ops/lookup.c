@@ -164,6 +164,7 @@ enum fsal_error ops_lookup(const struct ops_request *request, struct ops_object 
 	struct name clean;
 	enum fsal_error error = ops_read_name(name, &clean);
 
+	ops_trace_name(request, directory, name);
 	if (!error)
 		error = ops_lookup_in_volume(request, directory, clean.text, found);
 	return error == FSAL_OTHER_VOLUME ? cross(request, directory, clean.text, found) : error;

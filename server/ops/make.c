@@ -178,6 +178,7 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	enum origin origin = WAS_THERE;
 	enum fsal_error error = make_plan(name, what, &plan);
 
+	ops_trace_name(request, directory, name);
 	if (!error)
 		error = make_or_reuse(request, directory, &plan, what->if_exists != OPS_FAIL,
 				      &entry, &origin);

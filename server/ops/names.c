@@ -64,6 +64,7 @@ enum fsal_error ops_remove(const struct ops_request *request, struct ops_object 
 	struct name clean;
 	enum fsal_error error = read_name_to_remove(name, is_directory, &clean);
 
+	ops_trace_name(request, directory, name);
 	if (!error)
 		error = is_directory ? check_movable(request, directory, &clean)
 				     : begin_unnaming(request, directory, &clean, &removed);
@@ -132,6 +133,8 @@ enum fsal_error ops_rename(const struct ops_request *request, struct ops_object 
 			   struct ops_bytes from_name, struct ops_object *to,
 			   struct ops_bytes to_name, struct ops_change changes[2])
 {
+	ops_trace_name(request, from, from_name);
+	ops_trace_new_name(request, to, to_name);
 	if (!on_one_volume(from, to))
 		return FSAL_XDEV;
 
@@ -163,6 +166,7 @@ enum fsal_error ops_link(const struct ops_request *request, struct ops_object *f
 	struct ops_change unused;
 	struct name clean;
 
+	ops_trace_link(request, file, directory, name);
 	if (!on_one_volume(file, directory))
 		return FSAL_XDEV;
 

@@ -222,8 +222,10 @@ enum fsal_error ops_place_lookup(const struct ops_request *request, struct ops_p
 
 	if (error || (request->caller.nowait && (directory->pseudo_path || is_mounting)))
 		return error ? error : FSAL_WOULD_BLOCK;
-	if (directory->pseudo_path)
+	if (directory->pseudo_path) {
+		ops_trace_name_at(request, directory->pseudo_path, name);
 		return look_in_pseudo(request, directory->pseudo_path, clean.text, true, found);
+	}
 	error = ops_lookup(request, object, name, &found->object);
 	if (!error)
 		error = enter_if_nested(request, object, clean.text, true, found);

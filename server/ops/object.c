@@ -229,6 +229,11 @@ struct traffic_row *ops_traffic(const struct ops_object *object)
 	return object->location.volume ? handles_traffic_of(&object->location) : NULL;
 }
 
+const char *ops_export_of(const struct ops_object *object)
+{
+	return object->grant.serial ? handles_export_of(&object->location) : NULL;
+}
+
 struct handle_hint ops_hint(const struct ops *ops, struct ops_bytes handle)
 {
 	return handles_hint(ops->handles, handle.data, handle.length);

@@ -13,6 +13,7 @@
 #pragma once
 
 #include "server/base/intent.h"
+#include "server/base/tracing.h"
 #include "server/handles/handles.h"
 #include "server/state/holdings.h"
 
@@ -38,6 +39,7 @@ struct ops_request {
 	bool lease_by_address; /* without `lease`: any client of version 4.0 at the caller's address
 				*/
 	struct intent *intent; /* NULL, or where each change is noted before it is made */
+	struct traced_call *traced; /* NULL, or where to note names and amounts */
 };
 
 /*
@@ -91,6 +93,12 @@ static inline struct state_handle ops_handle_bytes(const struct ops_object *obje
 
 /* The counters of the object's export, or NULL if it belongs to none. */
 struct traffic_row *ops_traffic(const struct ops_object *object);
+
+/* The path of the object's export, or NULL unless the caller has been admitted to it. */
+const char *ops_export_of(const struct ops_object *object);
+
+/* For a traced call: takes the object's path, unless an operation has noted a name (tracing.c). */
+void ops_trace_object(struct traced_call *traced, struct ops_object *object);
 
 /* Never blocks. */
 struct handle_hint ops_hint(const struct ops *ops, struct ops_bytes handle);

@@ -11,6 +11,7 @@
 #include <stdalign.h>
 
 #include "server/base/address.h"
+#include "server/base/tracing.h"
 #include "server/base/traffic.h"
 #include "server/rpc/program.h"
 #include "server/rpc/splice.h"
@@ -56,6 +57,7 @@ struct rpc_call {
 	bool failed; /* the result is an error */
 	bool hangs_up; /* close the connection, as this client repeats a call only on a new one */
 	struct traffic_row *export_traffic;
+	struct traced_call *traced; /* to fill in, unless it is NULL since nobody watches */
 	void *progress; /* kept across RPC_WOULD_BLOCK; the resumed handler must free it */
 
 	/* There is room for a record mark before the reply. If its length is 0, none is sent. */

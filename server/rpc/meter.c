@@ -45,6 +45,8 @@ void meter_arrival(struct rpc_call *call, size_t length)
 void meter_start(struct rpc_call *call)
 {
 	call->started = clock_now();
+	if (tracing_is_on() && !call->traced)
+		call->traced = must_calloc(1, sizeof(*call->traced));
 }
 
 static void timer_add(struct timer *timer, uint64_t ns)
@@ -66,6 +68,24 @@ void meter_add(struct meter *meters, uint32_t number, uint64_t running_ns, bool 
 	add_run(own_stripe(meters, number), running_ns, failed);
 }
 
+static void report(const struct rpc_call *call, uint64_t now)
+{
+	struct traced_call *traced = call->traced;
+
+	if (!traced->protocol)
+		traced->protocol = call->offer->program->name;
+	if (!traced->operation)
+		traced->operation = call->procedure->name;
+	if (!traced->error && call->failed)
+		traced->error = "FAILED";
+	traced->client = call->peer;
+	traced->has_uid = call->header.credential.flavor != AUTH_NONE;
+	traced->uid = call->caller.uid;
+	traced->is_retry |= call->replaying;
+	traced->duration_ns = now - call->arrived;
+	tracing_report(traced);
+}
+
 void meter_finish(const struct rpc_call *call)
 {
 	if (call->client_traffic)
@@ -81,9 +101,12 @@ void meter_finish(const struct rpc_call *call)
 		return;
 
 	struct meter_stripe *meter = own_stripe(call->offer->meters, call->header.procedure);
+	uint64_t now = clock_now();
 
 	timer_add(&meter->queued, call->started - call->arrived);
-	add_run(meter, clock_now() - call->started, call->failed);
+	add_run(meter, now - call->started, call->failed);
+	if (call->traced)
+		report(call, now);
 }
 
 static uint64_t add_up(const struct timer *timer, struct latency *total)

@@ -32,6 +32,8 @@ void rpc_release(struct rpc_call *call)
 {
 	reply_free(call->reply);
 	call->reply = NULL;
+	traced_call_free(call->traced);
+	call->traced = NULL;
 	rpc_splice_close(&call->splice);
 }
 

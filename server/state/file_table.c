@@ -112,7 +112,7 @@ void file_table_release(struct state *state, struct held_file *file)
 	file_table_drop(state, file);
 }
 
-char *file_table_path_by_number(const char *export_path, uint64_t number)
+char *state_path_by_number(const char *export_path, uint64_t number)
 {
 	return must_format("%s/(inode:%" PRIu64 ")", export_path, number);
 }
@@ -124,7 +124,7 @@ char *file_table_path_of(struct fsal_file *found, const char *export_path)
 
 	return fsal_path(found, path) == FSAL_OK && strcmp(path, "/") != 0
 		       ? must_strdup(path)
-		       : file_table_path_by_number(export_path, found->attr.fileid);
+		       : state_path_by_number(export_path, found->attr.fileid);
 }
 
 void file_table_rename(struct state *state, struct held_file *file, char *path)

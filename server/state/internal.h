@@ -209,7 +209,6 @@ void file_table_name(struct state *state, struct held_file *file, struct fsal_fi
 /* Gives the file this path, which it takes over, in place of any that it has. */
 void file_table_rename(struct state *state, struct held_file *file, char *path);
 char *file_table_path_of(struct fsal_file *found, const char *export_path);
-char *file_table_path_by_number(const char *export_path, uint64_t number);
 
 typedef void file_visitor(struct state *state, struct held_file *file, void *context);
 

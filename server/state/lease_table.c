@@ -63,6 +63,11 @@ bool lease_renew(struct lease *lease)
 	return !lease->ended;
 }
 
+uint64_t lease_last_renewal(const struct lease *lease)
+{
+	return lease->renewed;
+}
+
 bool lease_has_lapsed(const struct lease *lease)
 {
 	return lease->ended || clock_now() > lease->renewed + lease->seconds * NS_PER_SECOND;

@@ -33,6 +33,7 @@ const struct lease_identity *lease_identity(const struct lease *lease);
 bool lease_renew(struct lease *lease);
 void lease_end(struct lease *lease);
 
+uint64_t lease_last_renewal(const struct lease *lease);
 bool lease_has_lapsed(const struct lease *lease);
 bool lease_has_ended(const struct lease *lease);
 

@@ -163,7 +163,7 @@ static void give_path(struct state *state, struct held_file *file)
 	locator->locate(locator->context,
 			(struct state_handle){ file->handle, file->handle_length },
 			&(struct state_place){ 0 }, &export_path);
-	file_table_rename(state, file, file_table_path_by_number(export_path, file->inode.number));
+	file_table_rename(state, file, state_path_by_number(export_path, file->inode.number));
 }
 
 static void publish_open(struct holding *open, struct lock_share share)

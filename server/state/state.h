@@ -197,3 +197,6 @@ uint32_t state_nsm_number(const struct state *state);
 bool state_await_reclaim(struct state *state, const struct state_client_id *client);
 
 void state_restart_acknowledged(struct state *state, uint64_t ticket);
+
+/* What is shown for a file whose path is not known. The caller frees it. */
+char *state_path_by_number(const char *export_path, uint64_t number);

@@ -5,14 +5,9 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../support/shell/daemon.sh"
 
 make_machine() {
-	mkdir /run/etc /run/work
-	mount -t overlay -o lowerdir=/etc,upperdir=/run/etc,workdir=/run/work overlay /etc
-	rm -rf /etc/{exports,exports.d,shardnfs.conf,nfs.conf,hosts,nsswitch.conf}
+	make_private_etc
 	mkdir /etc/exports.d
-	printf '%s: files\n' hosts passwd group netgroup >/etc/nsswitch.conf
-	printf '%s\n' '127.0.0.1 localhost' '127.0.0.5 five' >/etc/hosts
 	echo 'trusted (five,,)' >/etc/netgroup
-	mount -t tmpfs tmpfs /srv
 	mkdir /srv/{a,b,c}
 	ln -s "$SHARDNFS_BUILD/shardnfs-exportfs" /run/exportfs
 }

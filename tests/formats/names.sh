@@ -41,6 +41,10 @@ keys_of() {
 			s/\.(chains|hottest|up_to_us)\.[^.]+/.\1.*/'
 }
 
+settings_in_json() {
+	daemon_control get --json | jq --raw-output 'keys[]'
+}
+
 rates() {
 	daemon_control stats --json 0.1 1 | jq .rates
 }
@@ -60,6 +64,25 @@ bench_briefly() {
 experiment() {
 	XDG_STATE_HOME=/run "$bench" "$@" --runs 1 --scratch /run --file-size 64K \
 		--drc-max-bytes 64K --json - 2>/dev/null
+}
+
+# under_load COMMAND...: the client is started again and again until the command has ended.
+under_load() {
+	touch /run/loading
+	while [[ -e /run/loading ]]; do
+		bench_briefly nfs://127.0.0.1:2049/run/export
+	done >/dev/null &
+	"$@"
+	rm /run/loading
+	wait $!
+}
+
+busiest_files() {
+	until daemon_control files --json 0.2 | jq --exit-status 'select(.files != [])'; do :; done
+}
+
+first_call() {
+	head -n 1 < <(daemon_control trace --json 2>/dev/null)
 }
 
 # still_has KIND COMMAND...
@@ -85,6 +108,8 @@ manual_names() {
 
 # The statistics list a disk only if it has hung or is absent.
 mkdir /run/export /run/disk
+echo '/run/export localhost(subtree_check)' >/run/exports
+printf '[nfsd]\nthreads=4\n' >/run/nfs.conf
 mkfs.ext4 -q /run/image 4M >/dev/null
 mount -o loop /run/image /run/disk
 daemon_start --portmap off --metrics "127.0.0.1:$metrics_port" -o rw,no_root_squash \
@@ -98,7 +123,7 @@ for version in 3 4.2; do
 		nfs://127.0.0.1:2049/run/export >/dev/null
 done
 
-for program in shardnfsd shardnfsctl shardnfs-bench; do
+for program in shardnfsd shardnfsctl shardnfs-bench shardnfs-exportfs; do
 	check "$program keeps its flags" still_has "$program" flags_of "$program"
 done
 check "the settings keep their names" still_has setting settings
@@ -108,6 +133,13 @@ check "stats --json keeps its keys" still_has stats keys_of daemon_control stats
 check "stats --json SECONDS keeps its rates" still_has rates keys_of rates
 check "drc --json keeps its keys" still_has drc keys_of daemon_control drc --json
 check "advise --json keeps its keys" still_has advise keys_of daemon_control advise --json 0.1
+check "files --json keeps its keys" still_has files under_load keys_of busiest_files
+check "trace --json keeps its keys" still_has trace under_load keys_of first_call
+check "clients --json keeps its keys" still_has clients keys_of daemon_control clients --json
+check "exports --json keeps its keys" still_has exports keys_of daemon_control exports --json
+check "get --json keeps its keys" still_has get settings_in_json
+check "why --json keeps its keys" still_has why keys_of daemon_control why --json localhost /run/export
+check "migrate --json keeps its keys" still_has migrate keys_of daemon_control migrate --json /run/exports /run/nfs.conf
 check "the metrics keep their names and labels" still_has metric metrics
 check "shardnfs-bench's JSON keeps its keys" still_has bench keys_of bench_briefly --scratch /run
 check "compare --json keeps its keys" still_has compare keys_of \
@@ -116,7 +148,8 @@ check "compare --json keeps its keys" still_has compare keys_of \
 check "sweep --json keeps its keys" still_has sweep keys_of \
 	experiment sweep --nfs-version 3,4.2 --transport tcp,udp --workload create-remove --seconds 0.01
 check "tune --json keeps its keys" still_has tune keys_of experiment tune --quick --budget 2
-check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise
+check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise \
+	files trace clients locks exports why migrate
 check "shardnfs-bench(1) names the keys" manual_names shardnfs-bench.1 bench compare sweep tune
 check "the daemon stops" daemon_stop
 sed 's/^/# not promised yet: /' /run/newer

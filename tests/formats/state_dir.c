@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include "tests/formats/suite.h"
+#include "tests/support/wire/nlm.h"
 
 #define KEY "handle-key"
 
@@ -105,9 +106,52 @@ START_TEST(a_damaged_key_stops_the_start_until_it_is_restored)
 }
 END_TEST
 
+/* These are the commands of docs/upkeep.md. */
+START_TEST(a_restored_backup_keeps_the_handles)
+{
+	serve_exports(SRV OPEN, NULL);
+	enter(SRV);
+
+	struct handle file = new_file("file", "text", 0644);
+
+	program_run(WORDS("tar", "-C", server.state, "--exclude=replies", "--exclude=live-state",
+			  "--exclude=grace-files", "--exclude=control", "-cf", "/run/backup.tar",
+			  "."));
+	daemon_stop(&server);
+	program_run(WORDS("find", server.state, "-mindepth", "1", "-delete"));
+	program_run(WORDS("tar", "-C", server.state, "-xf", "/run/backup.tar"));
+	start_again();
+	ck_assert_str_eq(text_of(file), "text");
+}
+END_TEST
+
+/* names.sh has no client that takes locks. */
+START_TEST(the_list_of_locks_keeps_its_keys)
+{
+	const char *promised = program_run(
+		WORDS("sh", "-c",
+		      "sed -n 's/^locks ..//p' \"$SHARDNFS_SOURCE/tests/formats/names.txt\""));
+
+	serve_exports(SRV OPEN, NULL);
+	enter(SRV);
+
+	struct machine *laptop = machine_new("laptop", (struct route){ .from = "127.0.0.1" });
+
+	nlm_ask(laptop, nlm_call(laptop, NLM4_LOCK, new_file("file", "", 0666),
+				 (struct lock){ .offset = 3 }));
+	local_file("/run/locks", daemon_control(&server, WORDS("locks", "--json")).output, 0600);
+	ck_assert_str_eq(program_run(WORDS("jq", "-r", ".[0] | keys[]", "/run/locks")), promised);
+	ck_assert_str_eq(
+		program_run(WORDS("jq", "-c", ".[0] | del(.process) | [.[]]", "/run/locks")),
+		"[\"held\",\"127.0.0.1\",\"laptop\",\"write\",null,3,null,\"" SRV "/file\"]\n");
+}
+END_TEST
+
 void add_state_dir_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_key_that_cannot_be_stored_is_not_used, 0, MISHAPS);
+	tcase_add_test(tests, a_restored_backup_keeps_the_handles);
+	tcase_add_test(tests, the_list_of_locks_keeps_its_keys);
 	tcase_add_test(tests, a_full_directory_keeps_its_key_and_serves);
 	tcase_add_test(tests, a_read_only_directory_stops_the_start_and_costs_no_handle);
 	tcase_add_loop_test(tests, a_damaged_key_stops_the_start_until_it_is_restored, 0,

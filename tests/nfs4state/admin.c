@@ -36,10 +36,10 @@ START_TEST(clients_lists_the_minor_version_and_what_is_held)
 	const char *listing = control(WORDS("clients"));
 
 	expect_in(listing,
-		  ANN " " SRV " vers=4.0 opens=1 delegations=0 lease=current name=client\n");
+		  ANN " " SRV " vers=4.0 opens=1 delegations=0 lease=current name=client last=");
 	expect_in(listing,
-		  BEN " " SRV " vers=4.2 opens=0 delegations=1 lease=current name=client\n");
-	expect_in(listing, CAT " / vers=4.1 opens=0 delegations=0 lease=current name=client\n");
+		  BEN " " SRV " vers=4.2 opens=0 delegations=1 lease=current name=client last=");
+	expect_in(listing, CAT " / vers=4.1 opens=0 delegations=0 lease=current name=client last=");
 }
 END_TEST
 

@@ -197,7 +197,8 @@ END_TEST
 
 static const char *clients_of_version_4(void)
 {
-	return program_run(WORDS("sh", "-c", "printf %s \"$0\" | grep vers=4 | sort",
+	return program_run(WORDS("sh", "-c",
+				 "printf %s \"$0\" | grep vers=4 | sed 's/ last=.*//' | sort",
 				 control(WORDS("clients"))));
 }
 

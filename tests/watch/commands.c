@@ -95,7 +95,7 @@ START_TEST(a_wrong_call_ends_with_2_and_says_what_is_right)
 		{ { "stats", "nan" }, "0.1 to 86400" },
 		{ { "stats", "1s" }, "0.1 to 86400" },
 		{ { "stats", "1", "-1" }, "whole number" },
-		{ { "stats", "1", "1", "1" }, "--help" },
+		{ { "stats", "1", "1", "1" }, "stats [--json] [SECONDS [COUNT]]" },
 		{ { "top", "-1" }, "0.1 to 86400" },
 		{ { "top", "--json" }, "top [SECONDS]" },
 		{ { "advise", "" }, "0.1 to 86400" },

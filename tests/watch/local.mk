@@ -17,13 +17,17 @@ check_PROGRAMS += $(WATCH_TESTS)
 TESTS += $(WATCH_TESTS)
 
 tests_watch_watch_test_SOURCES = \
+	tests/watch/clients.c \
 	tests/watch/commands.c \
 	tests/watch/counters.c \
+	tests/watch/files.c \
 	tests/watch/forms.c \
 	tests/watch/nfs4.c \
 	tests/watch/settings.c \
 	tests/watch/settings_file.c \
 	tests/watch/suite.c tests/watch/suite.h \
+	tests/watch/trace.c \
+	tests/watch/watcher.c tests/watch/watcher.h \
 	tests/watch/admin_clients.c
 tests_watch_watch_test_LDADD = $(WATCH_LIBS)
 
@@ -37,3 +41,6 @@ tests_watch_prometheus_test_SOURCES = tests/watch/prometheus.c
 tests_watch_prometheus_test_LDADD = $(WATCH_LIBS)
 tests_watch_top_test_SOURCES = tests/watch/top.c
 tests_watch_top_test_LDADD = $(WATCH_LIBS)
+
+TESTS += tests/watch/why.sh
+EXTRA_DIST += tests/watch/why.sh

@@ -13,5 +13,8 @@ Suite *test_suite(void)
 	add_setting_tests(tests);
 	add_settings_file_tests(tests);
 	add_admin_client_tests(tests);
+	add_client_list_tests(tests);
+	add_files_tests(tests);
+	add_trace_tests(tests);
 	return suite;
 }

@@ -10,3 +10,6 @@ void add_command_tests(TCase *tests);
 void add_setting_tests(TCase *tests);
 void add_settings_file_tests(TCase *tests);
 void add_admin_client_tests(TCase *tests);
+void add_client_list_tests(TCase *tests);
+void add_files_tests(TCase *tests);
+void add_trace_tests(TCase *tests);

@@ -47,7 +47,11 @@ static const char *await_on_screen(const char *pattern)
 static void await_whole_view(int columns, int lines, const char *client_name)
 {
 	int chart_lines = lines / 8;
-	int blank_lines = lines - 16 - 2 * chart_lines;
+	int spare_lines = lines - 16 - 2 * chart_lines;
+	const char *files = spare_lines < 2
+				    ? keep_text("\n{%d}", spare_lines)
+				    : "\n*CALLS/s  READ/s WRITE/s CLIENT +USER +FILE\n( +" NUMBER
+				      " +0 +0 [^ ]+ +root +[~/][^ ]+\n){1,2}\n*";
 
 	await_on_screen(keep_text(
 		"\\`shardnfsd  up 0:0[0-9]:[0-9]{2}  cpu " PERCENT
@@ -69,13 +73,13 @@ static void await_whole_view(int columns, int lines, const char *client_name)
 		"A \\^ will mark each change of a setting, with its effect here.\n"
 		"PROCEDURE +CALLS/s QUEUED  IN FS    P99 +CLIENT +CALLS/s BYTES/s\n"
 		"(nfs3 (remove|getattr)( +" NUMBER "){4} +(127.0.0.1|%s)( +" NUMBER "){2}\n){2}"
-		"\n{%d}"
+		"%s"
 		"TIME WAITED EACH SECOND FOR THE ONE LOCK OF ALL HASH BUCKETS\n"
 		"([-.:+*#@]{%d}\n){%d}"
 		"\\[\\.\\] none .* more \\[ \\] unused\n"
 		"threads: t halve, .* A auto\n"
 		"cache: m switch .* q quit\n\\'",
-		chart_lines - 1, client_name, blank_lines, columns, chart_lines));
+		chart_lines - 1, client_name, files, columns, chart_lines));
 }
 
 static void resize(int columns, int lines)
@@ -108,6 +112,25 @@ START_TEST(the_view_is_whole_at_80x24_and_after_each_resize)
 	await_on_screen("^status 0$");
 	load_stop(reads);
 	load_stop(changes);
+}
+END_TEST
+
+START_TEST(a_key_gives_the_files_more_room_and_then_stops_watching_them)
+{
+	serve_from_memory(NULL);
+
+	struct handle file = new_file(ODD_NAME, "text", 0644);
+	struct load *load = load_start(new_tcp_client(), nfs3_read(file, 0, 4), NFS3_OK, 1);
+
+	start_top("screen");
+	await_on_screen("^PROCEDURE(.*\n)+CALLS/s .*FILE\n +" NUMBER
+			" +[1-9][0-9.KM]* +0 127.0.0.1 +root +~.*x1b");
+	tmux("send-keys", "f");
+	await_on_screen("effect here.\nCALLS/s .*FILE\n");
+	tmux("send-keys", "f");
+	await_on_screen("^nfs3 read .*\n\n+TIME WAITED");
+	ck_assert_int_eq(daemon_statistic(&server, "rpc.watchers"), 0);
+	load_stop(load);
 }
 END_TEST
 
@@ -254,6 +277,7 @@ Suite *test_suite(void)
 	test_needs_program("tmux");
 	test_needs_program("ip");
 	tcase_add_test(tests, the_view_is_whole_at_80x24_and_after_each_resize);
+	tcase_add_test(tests, a_key_gives_the_files_more_room_and_then_stops_watching_them);
 	tcase_add_test(tests, keys_change_the_threads_the_hash_size_and_the_mode);
 	tcase_add_test(tests, a_change_from_elsewhere_is_marked_with_its_before_and_after);
 	tcase_add_test(tests, it_gives_the_screen_back_and_says_why_when_the_daemon_goes);

@@ -9,3 +9,6 @@ int ctl_advise(const struct invocation *invocation);
 int ctl_migrate(const struct invocation *invocation);
 int ctl_health(const struct invocation *invocation);
 int ctl_top(const struct invocation *invocation);
+int ctl_files(const struct invocation *invocation);
+int ctl_trace(const struct invocation *invocation);
+int ctl_why(const struct invocation *invocation);

@@ -13,3 +13,6 @@ void draw_heat(const struct view *view, int top, int lines);
 
 /* draw_history.c: a heading, bars of `lines`, a line of marks, and the last change. */
 void draw_history(const struct view *view, int top, int lines);
+
+/* draw_files.c: a heading, and up to `lines` of files. */
+void draw_files(const struct view *view, int top, int lines);

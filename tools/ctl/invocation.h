@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum {
-	WORDS_MAX = 3
+	WORDS_MAX = 11
 };
 
 struct invocation {
@@ -14,6 +14,9 @@ struct invocation {
 	size_t word_count;
 	bool json;
 	bool save;
+	bool write;
+	bool exit_code;
+	const char *user;
 };
 
 /* Parses that word into *seconds, if it was given. Logs why and returns false if it is invalid. */

@@ -9,21 +9,27 @@
 #include "tools/ctl/commands.h"
 #include "tools/ctl/query.h"
 
-static int print_answer(json_t *answer)
+static int ask_and_print(const struct invocation *invocation, const char *const *words,
+			 size_t count)
 {
-	const char *text = json_string_value(json_object_get(answer, "text"));
-	int status = query_exit_status(answer);
+	json_t *answer = query_daemon(invocation->state_dir, words, count);
+	int status = query_print(answer, invocation->json);
 
-	if (text)
-		fputs(text, stdout);
 	json_decref(answer);
 	return status;
 }
 
 static int forward_to_daemon(const struct invocation *invocation)
 {
-	return print_answer(
-		query_daemon(invocation->state_dir, invocation->words, invocation->word_count));
+	return ask_and_print(invocation, invocation->words, invocation->word_count);
+}
+
+static int locks(const struct invocation *invocation)
+{
+	if (!invocation->json || invocation->word_count == 1)
+		return forward_to_daemon(invocation);
+	log_error("`locks clear` prints nothing, so it takes no --json");
+	return EXIT_USAGE;
 }
 
 static int set(const struct invocation *invocation)
@@ -32,7 +38,7 @@ static int set(const struct invocation *invocation)
 
 	if (!invocation->save)
 		return forward_to_daemon(invocation);
-	return print_answer(query_daemon(invocation->state_dir, words, COUNT_OF(words)));
+	return ask_and_print(invocation, words, COUNT_OF(words));
 }
 
 #define TAKES(count) (1U << (count))
@@ -47,17 +53,19 @@ static const struct command {
 } commands[] = {
 	{ "stats", "[--json] [SECONDS [COUNT]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_stats, "totals, or rates every SECONDS" },
 	{ "top", "[SECONDS]", TAKES(0) | TAKES(1), ctl_top, "a live view, with keys that tune" },
+	{ "files", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_files, "the busiest files, clients and users" },
+	{ "trace", "[--json] [FILTER...]", TAKES(WORDS_MAX) - 1, ctl_trace, "a line for each call, as it happens" },
 	{ "drc", "[--json] [COUNT]", TAKES(0) | TAKES(1), ctl_drc, "chain lengths, and the hottest buckets" },
 	{ "advise", "[--json] [SECONDS]", TAKES(0) | TAKES(1), ctl_advise, "what limits the server, and what to try" },
 	{ "health", "[--json]", TAKES(0), ctl_health, "exit with 0 if the daemon answers NFS calls" },
-	{ "get", "", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
+	{ "get", "[--json]", TAKES(0), forward_to_daemon, "the settings in force, as a settings file" },
 	{ "set", "[--save] NAME VALUE", TAKES(2), set, "change a setting; --save also keeps it" },
-	{ "clients", "", TAKES(0), forward_to_daemon, "who has mounted what since the start" },
-	{ "locks", "[clear ADDRESS]", TAKES(0) | TAKES(2), forward_to_daemon, "list locks, or free a dead client's" },
-	{ "exports", "", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
+	{ "clients", "[--json] [SECONDS]", TAKES(0) | TAKES(1), forward_to_daemon, "who is active, and on which export" },
+	{ "locks", "[--json] [clear ADDRESS]", TAKES(0) | TAKES(2), locks, "list locks, or free a dead client's" },
+	{ "exports", "[--json]", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
 	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports and settings again" },
 	{ "restart", "", TAKES(0), forward_to_daemon, "run the installed daemon, unseen by clients" },
-	{ "why", "ADDRESS PATH", TAKES(2), forward_to_daemon, "what a client may do, and the deciding line" },
+	{ "why", "[--json] [FLAG...] HOST PATH", TAKES(2), ctl_why, "what a client may do, and the deciding line" },
 	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
 	{ "migrate", "[--json] [EXPORTS [NFS-CONF]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_migrate, "settings from the kernel's server" },
 };
@@ -75,9 +83,15 @@ static void print_help(void)
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		printf("  %s %-*s %s\n", commands[i].name, 31 - (int)strlen(commands[i].name),
 		       commands[i].arguments, commands[i].help);
-	printf("\n  %-32s %s\n  %-32s %s\n  %-32s %s\n", "--state-dir DIR",
-	       "the daemon's state directory, if not the default", "--help", "print this, and exit",
-	       "--version", "print the version, and exit");
+	puts("\n  --state-dir DIR                  the daemon's state directory, if not the "
+	     "default\n"
+	     "  --user USER                      why: also explain that user's modes, groups and "
+	     "ACLs\n"
+	     "  --exit-code                      why: exit with 3 if it may not read\n"
+	     "  --write                          why: with --exit-code, ask about writing instead\n"
+	     "  --help                           print this, and exit\n"
+	     "  --version                        print the version, and exit\n\n"
+	     "Filters: client=HOST path=PATH op=NAME user=USER error error=NAME slow=TIME");
 }
 
 /* It does not use getopt, which would take a value such as -1 for a flag. */
@@ -90,6 +104,14 @@ static bool read_arguments(char **argv, struct arguments *arguments)
 			invocation->state_dir = *++argv;
 		} else if (strncmp(word, "--state-dir=", strlen("--state-dir=")) == 0) {
 			invocation->state_dir = strchr(word, '=') + 1;
+		} else if (strcmp(word, "--user") == 0 && argv[1]) {
+			invocation->user = *++argv;
+		} else if (strncmp(word, "--user=", strlen("--user=")) == 0) {
+			invocation->user = strchr(word, '=') + 1;
+		} else if (strcmp(word, "--exit-code") == 0) {
+			invocation->exit_code = true;
+		} else if (strcmp(word, "--write") == 0) {
+			invocation->write = true;
 		} else if (strcmp(word, "--json") == 0) {
 			invocation->json = true;
 		} else if (strcmp(word, "--save") == 0) {
@@ -122,7 +144,9 @@ static const struct command *command_in(const struct invocation *invocation)
 			continue;
 		if (each->counts & TAKES(invocation->word_count - 1) &&
 		    (!invocation->json || strstr(each->arguments, "--json")) &&
-		    (!invocation->save || strstr(each->arguments, "--save")))
+		    (!invocation->save || strstr(each->arguments, "--save")) &&
+		    (each->run == ctl_why ||
+		     (!invocation->user && !invocation->exit_code && !invocation->write)))
 			return each;
 		log_error("write it as: shardnfsctl %s %s", each->name, each->arguments);
 		return NULL;

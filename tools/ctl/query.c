@@ -10,6 +10,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/state_dir.h"
+#include "tools/ctl/show.h"
 
 /* A reload may wait for disks to spin up. */
 enum {
@@ -94,6 +95,24 @@ int query_exit_status(json_t *answer)
 		return answer ? EXIT_SUCCESS : EXIT_FAILURE;
 	fprintf(stderr, "shardnfsctl: %s", error);
 	return json_is_true(json_object_get(answer, "misuse")) ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+int query_print(json_t *answer, bool as_json)
+{
+	const char *text = json_string_value(json_object_get(answer, "text"));
+	const json_t *json = json_object_get(answer, "json");
+	int status = query_exit_status(answer);
+
+	if (text && as_json && !json) {
+		log_error("the running daemon is of an older release, which has no JSON for this: "
+			  "restart it");
+		return EXIT_FAILURE;
+	}
+	if (text && as_json)
+		show_json(json);
+	else if (text)
+		fputs(text, stdout);
+	return status;
 }
 
 json_t *query_stats(const char *state_dir)

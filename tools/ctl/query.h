@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdbool.h>
 
 enum {
 	EXIT_USAGE = 2
@@ -19,6 +20,9 @@ json_t *query_daemon(const char *state_dir, const char *const *words, size_t cou
 
 /* The exit status for an answer, which may be NULL. Prints any error that the answer holds. */
 int query_exit_status(json_t *answer);
+
+/* The same, and prints the answer's text or its JSON. */
+int query_print(json_t *answer, bool as_json);
 
 /* Returns a snapshot of the statistics, or logs the reason and returns NULL. */
 json_t *query_stats(const char *state_dir);

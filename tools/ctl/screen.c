@@ -18,6 +18,7 @@ enum {
 	HISTORY_LINE = 6,
 	PROCEDURES_WIDTH = 45,
 	CHART_LINES_MAX = 12,
+	LINES_FOR_ALL_TABLES = 10,
 };
 
 void screen_open(void)
@@ -185,6 +186,36 @@ static int draw_disks(json_t *snapshot, int top, int lines)
 	return used;
 }
 
+/* In a low terminal the files get only the lines that the other two tables do not need. */
+static int lines_for_files(const struct view *view, int lines)
+{
+	struct load loads[LOADS_MAX];
+	struct traffic clients[TRAFFIC_ROWS_MAX];
+	size_t procedure_count = load_by_work(view->interval, loads);
+	size_t client_count = traffic_by_row(view->interval, "clients", clients);
+	int spare =
+		lines - 1 - (int)(procedure_count > client_count ? procedure_count : client_count);
+
+	if (view->files_pane != FILES_IF_THERE_IS_ROOM)
+		return view->files_pane == FILES_ALONE ? lines : 0;
+	if (lines >= LINES_FOR_ALL_TABLES)
+		return lines / 2;
+	return spare >= 2 && json_array_size(json_object_get(view->busiest, "files")) ? spare : 0;
+}
+
+static void draw_tables(const struct view *view, int top, int lines)
+{
+	int for_files = lines_for_files(view, lines);
+
+	if (for_files)
+		draw_files(view, top + lines - for_files, for_files - 1);
+	if (for_files == lines)
+		return;
+	draw_procedures(view->interval, top, lines - for_files - 1);
+	draw_clients(view->interval, top, lines - for_files - 1);
+	draw_highlight(top);
+}
+
 void screen_draw(const struct view *view)
 {
 	int tables_top = HISTORY_LINE + chart_lines() + 3;
@@ -206,14 +237,13 @@ void screen_draw(const struct view *view)
 	draw_history(view, HISTORY_LINE + nfs4_lines, chart_lines());
 	tables_top += nfs4_lines;
 	tables_top += draw_disks(view->interval.after, tables_top, heat_top - tables_top - 1);
-	draw_procedures(view->interval, tables_top, heat_top - tables_top - 1);
-	draw_clients(view->interval, tables_top, heat_top - tables_top - 1);
-	draw_highlight(tables_top);
+	draw_tables(view, tables_top, heat_top - tables_top);
 	draw_heat(view, heat_top, chart_lines());
 	draw_text(LINES - 2, 0,
 		  "threads: t halve, T double, a auto     hash buckets: h halve, H double, A auto");
-	draw_text(LINES - 1, 0,
-		  "cache: m switch between a lock for each bucket and a single one     q quit");
+	draw_text(
+		LINES - 1, 0,
+		"cache: m switch between one lock and one for each bucket     f files     q quit");
 	draw_highlight(LINES - 2);
 	draw_highlight(LINES - 1);
 	refresh();

@@ -3,6 +3,14 @@
 
 #include "tools/ctl/history.h"
 
+/* The key f steps through these. */
+enum files_pane {
+	FILES_IF_THERE_IS_ROOM,
+	FILES_ALONE, /* in the place of the procedures and clients */
+	FILES_OFF,
+	FILES_PANES,
+};
+
 /* What two consecutive answers to the "heat" command hold. */
 struct view {
 	struct interval interval;
@@ -10,6 +18,8 @@ struct view {
 	json_t *heat_after;
 	const struct history *history;
 	const char *error; /* empty, or shown in place of the last change */
+	json_t *busiest; /* from the "files" command */
+	enum files_pane files_pane;
 };
 
 /* How many cells the heat map has room for in the terminal as it is now. */

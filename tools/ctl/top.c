@@ -1,5 +1,6 @@
 /* `top`: polls the daemon, and turns key presses into changes of settings. */
 #include <curses.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "tools/ctl/commands.h"
 #include "tools/ctl/query.h"
 #include "tools/ctl/screen.h"
+#include "tools/ctl/watching.h"
 
 enum {
 	THREADS_MAX = 1024,
@@ -27,7 +29,15 @@ struct top {
 	uint64_t next_view;
 	struct history history;
 	char error[256]; /* why the last key had no effect, or empty */
+	enum files_pane files_pane;
+	struct watching watching;
+	json_t *busiest; /* the last answer about files */
 };
+
+static void show_error(struct top *top, const char *error)
+{
+	snprintf(top->error, sizeof(top->error), "%.*s", (int)strcspn(error, "\n"), error);
+}
 
 static json_t *query_heat_map(const struct top *top)
 {
@@ -65,6 +75,19 @@ static struct interval shown_interval(const struct top *top)
 				snapshot_find(top->shown[1], "stats"));
 }
 
+/* The daemon gathers files only while the pane is open, so this also begins and ends that. */
+static void query_files(struct top *top)
+{
+	json_decref(top->busiest);
+	top->busiest = watching_ask(&top->watching, top->files_pane == FILES_OFF ? 0 : top->period,
+				    (const char *[]){ "100" }, 1, true);
+
+	const char *error = json_string_value(json_object_get(top->busiest, "error"));
+
+	if (error)
+		show_error(top, error);
+}
+
 /* False if the daemon has gone. */
 static bool advance(struct top *top)
 {
@@ -87,6 +110,8 @@ static bool advance(struct top *top)
 	top->baseline = answer;
 	top->next_view = clock_now() + (uint64_t)(top->period * 1e9);
 	history_add(&top->history, shown_interval(top));
+	if (top->files_pane != FILES_OFF)
+		query_files(top);
 	return true;
 }
 
@@ -97,7 +122,8 @@ static void draw(const struct top *top)
 	if (shown[1])
 		screen_draw(&(struct view){ shown_interval(top), snapshot_find(shown[0], "heat"),
 					    snapshot_find(shown[1], "heat"), &top->history,
-					    top->error });
+					    top->error, snapshot_find(top->busiest, "json"),
+					    top->files_pane });
 }
 
 static void set(struct top *top, const char *name, const char *value)
@@ -106,8 +132,7 @@ static void set(struct top *top, const char *name, const char *value)
 	const char *error =
 		answer ? json_string_value(snapshot_find(answer, "error")) : "no answer";
 
-	snprintf(top->error, sizeof(top->error), "%.*s", error ? (int)strcspn(error, "\n") : 0,
-		 error ? error : "");
+	show_error(top, error ? error : "");
 	json_decref(answer);
 	reset_baseline(top);
 }
@@ -118,6 +143,13 @@ static void scale(struct top *top, const char *name, double wanted, double most)
 
 	snprintf(value, sizeof(value), "%.0f", fmax(1, fmin(most, floor(wanted))));
 	set(top, name, value);
+}
+
+static void switch_files_pane(struct top *top)
+{
+	top->files_pane = (top->files_pane + 1) % FILES_PANES;
+	if (top->files_pane != FILES_ALONE)
+		query_files(top);
 }
 
 /* No key turns the cache off, which would drop its replies. */
@@ -139,6 +171,8 @@ static void handle_key(struct top *top, int key)
 		set(top, key == 'a' ? "threads" : "drc-hash-size", "auto");
 	else if (key == 'm' && mode)
 		set(top, "drc", strcmp(mode, "sharded") == 0 ? "single" : "sharded");
+	else if (key == 'f')
+		switch_files_pane(top);
 	else if (key == KEY_RESIZE)
 		reset_baseline(top);
 }
@@ -146,6 +180,7 @@ static void handle_key(struct top *top, int key)
 /* False if the daemon or the terminal has gone. */
 static bool watch(struct top *top)
 {
+	query_files(top);
 	reset_baseline(top);
 	for (;;) {
 		if (clock_now() >= top->next_view && !advance(top))
@@ -188,12 +223,16 @@ static SCREEN *open_terminal(void)
 
 int ctl_top(const struct invocation *invocation)
 {
-	struct top top = { .state_dir = invocation->state_dir, .period = 1 };
+	struct top top = { .state_dir = invocation->state_dir,
+			   .period = 1,
+			   .watching = watching_new(invocation->state_dir, "files") };
 
 	if (!invocation_seconds(invocation, 1, &top.period))
 		return EXIT_USAGE;
 	if (!daemon_answers(top.state_dir))
 		return EXIT_FAILURE;
+
+	setlocale(LC_CTYPE, "");
 
 	SCREEN *screen = open_terminal();
 
@@ -209,6 +248,7 @@ int ctl_top(const struct invocation *invocation)
 	endwin();
 	delscreen(screen);
 	json_decref(top.baseline);
+	json_decref(top.busiest);
 	json_decref(top.shown[0]);
 	json_decref(top.shown[1]);
 	/* With the terminal restored, one more query logs why the daemon is gone. */

@@ -7,6 +7,8 @@
 #include "server/base/disks.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
+#include "server/protocols/common/activity.h"
+#include "server/protocols/common/status_names.h"
 #include "server/xdr/nfs3.h"
 
 static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
@@ -60,11 +62,18 @@ void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs)
 	rpc->plan.brief = rpc_changes(rpc) && hint.local && (hint.async || !syncs);
 }
 
-void nfs_plan_path(struct rpc_call *rpc, struct span path)
+char *nfs_tidy_path(struct span path)
 {
 	char *tidy = must_format("/%.*s", (int)path.length, (const char *)path.data);
 
 	path_tidy(tidy);
+	return tidy;
+}
+
+void nfs_plan_path(struct rpc_call *rpc, struct span path)
+{
+	char *tidy = nfs_tidy_path(path);
+
 	rpc->plan.filesystem = disk_of_path(tidy);
 	free(tidy);
 }
@@ -212,6 +221,21 @@ static void resume(struct nfs_call *call)
 	call->rpc->progress = NULL;
 }
 
+/* Versions 1 and 2 of MOUNT serve NFSv2. */
+void nfs_note_outcome(struct rpc_call *rpc, struct ops_object *object, uint32_t status)
+{
+	uint32_t version = rpc->header.version < 2 ? 2 : rpc->header.version;
+	const char *export_path = ops_export_of(object);
+
+	rpc->export_traffic = ops_traffic(object);
+	if (export_path)
+		activity_note(&(struct activity){ rpc->peer, export_path, version, rpc->started });
+	if (!rpc->traced)
+		return;
+	ops_trace_object(rpc->traced, object);
+	rpc->traced->error = nfs_status_name(status, version);
+}
+
 enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect,
 			 struct ops_bytes handle)
 {
@@ -220,7 +244,7 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 	call.rpc = rpc;
 	call.dialect = dialect;
 	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc),
-					     .intent = rpc->intent };
+					     .intent = rpc->intent, .traced = rpc->traced };
 	ops_object_init(&call.other, (struct ops_bytes){ 0 });
 	if (rpc->progress)
 		resume(&call);
@@ -229,7 +253,9 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 
 	enum rpc_outcome outcome = serve(&call);
 
-	rpc->export_traffic = ops_traffic(&call.object);
+	if (outcome != RPC_WOULD_BLOCK)
+		nfs_note_outcome(rpc, &call.object,
+				 rpc->failed ? *(const uint32_t *)rpc->result : 0);
 	ops_object_release(&call.other);
 	if (outcome == RPC_WOULD_BLOCK)
 		suspend(&call);

@@ -79,3 +79,12 @@ static inline struct ops_bytes span_bytes(struct span span)
 {
 	return (struct ops_bytes){ span.data, span.length };
 }
+
+/*
+ * For a call of version 2 or 3, or of MOUNT, that has its answer: notes its object and status for
+ * the statistics, the list of clients and anyone who watches.
+ */
+void nfs_note_outcome(struct rpc_call *rpc, struct ops_object *object, uint32_t status);
+
+/* A client's path as path_tidy() gives it, for the caller to free. */
+char *nfs_tidy_path(struct span path);

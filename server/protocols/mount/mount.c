@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/protocols/common/activity.h"
 #include "server/protocols/common/nfs.h"
 #include "server/protocols/common/versions.h"
 #include "server/protocols/mount/list.h"
@@ -64,7 +65,11 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 	}
 	if (!error && call->header.procedure == MOUNT_PATHCONF)
 		error = fsal_pathconf(&directory.file, &mounted->pathconf);
-	call->export_traffic = ops_traffic(&directory);
+	if (call->traced) {
+		traced_call_set_path(call->traced, nfs_tidy_path(path));
+		call->traced->has_name = true;
+	}
+	nfs_note_outcome(call, &directory, mount_status(error));
 	call->failed = error != FSAL_OK;
 	ops_object_release(&directory);
 	return error;
@@ -139,8 +144,12 @@ static enum rpc_outcome mount_pathconf(struct rpc_call *call, const struct dirpa
 static enum rpc_outcome mount_umnt(struct rpc_call *call, const struct dirpath *args,
 				   struct nothing *res)
 {
+	char *tidy = nfs_tidy_path(args->path);
+
 	(void)res;
 	mount_list_remove(mountd_of(call)->mounts, &call->peer, &args->path);
+	activity_forget(&call->peer, tidy);
+	free(tidy);
 	return RPC_DONE;
 }
 
@@ -150,6 +159,7 @@ static enum rpc_outcome mount_umntall(struct rpc_call *call, const struct nothin
 	(void)args;
 	(void)res;
 	mount_list_remove(mountd_of(call)->mounts, &call->peer, NULL);
+	activity_forget(&call->peer, NULL);
 	return RPC_DONE;
 }
 

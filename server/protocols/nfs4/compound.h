@@ -43,6 +43,7 @@ struct compound {
 	struct holding *holding; /* under which the running operation reads or writes */
 	uint64_t disk; /* that the thread pool takes the call to be on */
 	struct unsynced *unsynced;
+	unsigned traced_weight; /* of the operation that the call is traced as */
 
 	struct stateid4 current_stateid; /* all zeros if there is none */
 	struct stateid4 saved_stateid;
@@ -206,3 +207,7 @@ static inline bool nfs4_resumes(const struct compound *compound)
 {
 	return intent_earlier(compound->rpc->intent, STEP_STATE) != STEP_NOT_BEGUN;
 }
+
+/* tracing.c. Call these only if the call is traced: after each operation, and at the end. */
+void nfs4_trace_operation(struct compound *compound, uint32_t operation, uint32_t status);
+void nfs4_trace_outcome(const struct compound *compound, uint32_t status);

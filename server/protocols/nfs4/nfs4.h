@@ -43,6 +43,7 @@ struct nfs4_listed_client {
 	bool has_lapsed;
 	unsigned opens;
 	unsigned delegations;
+	uint64_t last_call; /* by clock_now() */
 };
 
 /* Visits each client once for each export. `visit` must not block or use the server. */

@@ -120,6 +120,8 @@ static uint32_t run_operations(struct compound *compound)
 
 		meter_add(compound->server->meters, operation.number, ended - began,
 			  status != NFS4_OK);
+		if (compound->rpc->traced)
+			nfs4_trace_operation(compound, operation.number, status);
 		began = ended;
 		compound->running.index++;
 	}
@@ -167,6 +169,8 @@ static enum rpc_outcome finish(struct compound *compound, uint32_t status)
 		nfs4_client_note_export(compound->client, handles_export_of(&object->location));
 	rpc->failed = status != NFS4_OK;
 	rpc->export_traffic = ops_traffic(object);
+	if (rpc->traced)
+		nfs4_trace_outcome(compound, status);
 	nfs4_session_release(compound->session);
 	ops_place_release(&compound->current);
 	ops_place_release(&compound->saved);
@@ -180,9 +184,12 @@ static void attach(struct compound *compound, struct rpc_call *rpc)
 	compound->args = rpc->input;
 	compound->reply = rpc->result;
 	compound->request =
-		(struct ops_request){ compound->server->config.ops, nfs_caller_of(rpc), true,
+		(struct ops_request){ compound->server->config.ops,
+				      nfs_caller_of(rpc),
+				      true,
 				      .lease = compound->client ? compound->client->lease : NULL,
-				      .intent = rpc->intent };
+				      .intent = rpc->intent,
+				      .traced = rpc->traced };
 }
 
 /* The places are large, and clearing them would slow every call. */

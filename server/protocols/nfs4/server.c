@@ -64,6 +64,7 @@ static void list_client(void *context, struct hash_entry *entry)
 		lease_has_lapsed(lease),
 		lease_usage(lease, RESOURCE_OPENS),
 		lease_usage(lease, RESOURCE_DELEGATIONS),
+		lease_last_renewal(lease),
 	};
 
 	if (!client->confirmed_at || lease_has_ended(lease))

@@ -99,11 +99,27 @@ static struct lock_owner share_owner(struct span handle)
 	return locks_owner_from(name, 1 + handle.length, 0);
 }
 
+static void trace(struct lock_call *call)
+{
+	static const char *const errors[] = {
+		[LCK_DENIED] = "DENIED",      [LCK_DENIED_NOLOCKS] = "DENIED_NOLOCKS",
+		[LCK_BLOCKED] = "BLOCKED",    [LCK_DENIED_GRACE_PERIOD] = "DENIED_GRACE_PERIOD",
+		[NLM4_DEADLCK] = "DEADLCK",   [NLM4_ROFS] = "ROFS",
+		[NLM4_STALE_FH] = "STALE_FH", [NLM4_FBIG] = "FBIG",
+		[NLM4_FAILED] = "FAILED",
+	};
+
+	ops_trace_object(call->rpc->traced, &call->file);
+	call->rpc->traced->error = errors[call->res->status];
+}
+
 static enum rpc_outcome end(struct lock_call *call)
 {
 	uint32_t *status = &call->res->status;
 
 	call->rpc->export_traffic = ops_traffic(&call->file);
+	if (call->rpc->traced)
+		trace(call);
 	call->rpc->failed = *status == LCK_DENIED_NOLOCKS || *status > NLM4_DEADLCK;
 	ops_object_release(&call->file);
 	if (call->rpc->replaying && *status == LCK_GRANTED)

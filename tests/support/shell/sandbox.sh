@@ -66,6 +66,16 @@ guest_address() {
 	echo "${LAN%.*}.$1"
 }
 
+# An /etc in which names are looked up only in files, with the host "five", and an empty /srv.
+make_private_etc() {
+	mkdir /run/etc /run/etc-work
+	mount -t overlay -o lowerdir=/etc,upperdir=/run/etc,workdir=/run/etc-work overlay /etc
+	rm -rf /etc/{exports,exports.d,shardnfs.conf,nfs.conf,hosts,nsswitch.conf}
+	printf '%s: files\n' hosts passwd group netgroup >/etc/nsswitch.conf
+	printf '%s\n' '127.0.0.1 localhost' '127.0.0.5 five' >/etc/hosts
+	mount -t tmpfs -o mode=755 tmpfs /srv
+}
+
 make_lan() {
 	# Left to itself, a bridge changes its hardware address as guests come and go.
 	ip link add lan address 02:00:00:00:01:00 up type bridge

@@ -1,0 +1,72 @@
+/* `why HOST PATH [USER]`: what a client may do there, for each of its addresses. */
+#include <stdlib.h>
+
+#include "server/admin/handlers.h"
+#include "server/admin/why_user.h"
+#include "server/base/memory.h"
+
+struct question {
+	struct daemon *daemon;
+	const char *path;
+	const struct local_user *user; /* NULL if none was named */
+};
+
+static json_t *explain(const struct question *question, const struct address *address, FILE *out)
+{
+	struct daemon *daemon = question->daemon;
+	struct export_explanation found =
+		exports_explain(daemon->exports, address, question->path,
+				serves_nfs_version(&daemon->settings, 4), !question->user);
+	struct ops_rights rights = { .read = found.export_path != NULL,
+				     .write = found.is_writable };
+	struct lines lines;
+
+	fputs(found.text, lines_open(&lines));
+	if (question->user && found.export_path)
+		rights = why_user(daemon, address, question->user, &found, lines.out);
+	fputs(lines_close(&lines), out);
+
+	json_t *text = answer_text(lines.text);
+	json_t *described = must(
+		json_pack("{s:s s:o s:b s:b s:b s:o s:O}", "client", address_show(address).text,
+			  "path", answer_name(found.path), "is_admitted", found.export_path != NULL,
+			  "may_read", rights.read, "may_write", rights.write, "decided_by",
+			  answer_name(found.origin), "explanation", json_object_get(text, "text")));
+
+	json_decref(text);
+	free(found.text);
+	free(found.path);
+	free(found.export_path);
+	free(found.origin);
+	return described;
+}
+
+json_t *command_why(struct daemon *daemon, const char *const *arguments)
+{
+	struct address addresses[LOOKUP_ADDRESSES_MAX];
+	struct local_user user = { 0 };
+	const struct question question = { daemon, arguments[1], arguments[2] ? &user : NULL };
+	size_t count = lookup_host(arguments[0], addresses);
+	struct lines lines;
+
+	if (!count)
+		return answer_misuse(must_format("\"%s\" is not an address, and no host of that "
+						 "name is known: give the client's address",
+						 arguments[0]));
+	if (question.path[0] != '/')
+		return answer_misuse(
+			must_format("\"%s\" is not an absolute path: give it as a client would",
+				    question.path));
+	if (question.user && !lookup_user(arguments[2], &user))
+		return answer_misuse(must_format("there is no user \"%s\" here: give the number "
+						 "that `id -u` prints on the client",
+						 arguments[2]));
+
+	json_t *answers = must(json_array());
+
+	lines_open(&lines);
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(answers, explain(&question, &addresses[i], lines.out));
+	local_user_clear(&user);
+	return answer_with_json(lines_close(&lines), answers);
+}

@@ -70,15 +70,16 @@ experiment() {
 under_load() {
 	touch /run/loading
 	while [[ -e /run/loading ]]; do
-		bench_briefly nfs://127.0.0.1:2049/run/export
+		bench_briefly --nfs-version 4.2 nfs://127.0.0.1:2049/run/export
 	done >/dev/null &
 	"$@"
 	rm /run/loading
 	wait $!
 }
 
-busiest_files() {
-	until daemon_control files --json 0.2 | jq --exit-status 'select(.files != [])'; do :; done
+# report_with FILTER WORD...: asks until the report has something there.
+report_with() {
+	until daemon_control "${@:2}" | jq --exit-status "select($1 != null)"; do :; done
 }
 
 first_call() {
@@ -133,9 +134,12 @@ check "stats --json keeps its keys" still_has stats keys_of daemon_control stats
 check "stats --json SECONDS keeps its rates" still_has rates keys_of rates
 check "drc --json keeps its keys" still_has drc keys_of daemon_control drc --json
 check "advise --json keeps its keys" still_has advise keys_of daemon_control advise --json 0.1
-check "files --json keeps its keys" still_has files under_load keys_of busiest_files
+check "files --json keeps its keys" still_has files under_load keys_of \
+	report_with '.files[0]' files --json 0.2
 check "trace --json keeps its keys" still_has trace under_load keys_of first_call
-check "clients --json keeps its keys" still_has clients keys_of daemon_control clients --json
+check "clients --json keeps its keys" still_has clients under_load keys_of \
+	report_with '.[0]' clients --json
+check "health --json keeps its keys" still_has health keys_of daemon_control health --json
 check "exports --json keeps its keys" still_has exports keys_of daemon_control exports --json
 check "get --json keeps its keys" still_has get settings_in_json
 check "why --json keeps its keys" still_has why keys_of daemon_control why --json localhost /run/export
@@ -149,7 +153,7 @@ check "sweep --json keeps its keys" still_has sweep keys_of \
 	experiment sweep --nfs-version 3,4.2 --transport tcp,udp --workload create-remove --seconds 0.01
 check "tune --json keeps its keys" still_has tune keys_of experiment tune --quick --budget 2
 check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise \
-	files trace clients locks exports why migrate
+	files trace clients locks exports why migrate health
 check "shardnfs-bench(1) names the keys" manual_names shardnfs-bench.1 bench compare sweep tune
 check "the daemon stops" daemon_stop
 sed 's/^/# not promised yet: /' /run/newer

@@ -2,8 +2,6 @@
 #include "tests/nfs4/suite.h"
 
 enum {
-	OP_GETDEVICEINFO = 47,
-	OP_LAYOUTRETURN = 51,
 	OP_LAYOUTERROR = 64,
 	OP_LAYOUTSTATS = 65,
 	OP_OFFLOAD_CANCEL = 66,

@@ -50,7 +50,7 @@ const char *contents_of(struct handle file);
 struct op op_set(struct attributes4 attributes);
 
 /* Asserts the status of PUTFH and one operation, and gives the latter's result. */
-#define succeeds_on(file, op) (*succeeds4(nfs, op_putfh(file), op).last)
+#define succeeds_on(file, op) ({ *succeeds4(nfs, op_putfh(file), op).last; })
 #define fails_on(file, op, status) fails4(nfs, status, op_putfh(file), op)
 
 #define expect_same(one, other) ck_assert(same_handle(one, other))

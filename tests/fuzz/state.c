@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/admin/commands.h"
+#include "server/base/memory.h"
 #include "server/handles/internal.h"
 #include "tests/fuzz/damage.h"
 #include "tests/fuzz/live_state.h"
@@ -118,9 +119,19 @@ static void visit_volumes(void)
 	}
 }
 
+/* The caller frees the text. */
+static char *list_locks(void)
+{
+	json_t *answer = command_run(&server, (const char *[]){ "locks" }, 1);
+	char *text = must_strdup(json_string_value(json_object_get(answer, "text")));
+
+	json_decref(answer);
+	return text;
+}
+
 static void use_locks(unsigned damaged)
 {
-	char *listed = locks_text(server.state);
+	char *listed = list_locks();
 	bool in_grace = state_in_grace(server.state);
 	enum lock_status status = server_lock(&by_kernel->handle);
 
@@ -148,7 +159,7 @@ static void use_server(unsigned damaged)
 		awaited = true;
 	}
 	fsal_act_as_self(server.backend);
-	free(locks_text(server.state));
+	free(list_locks());
 	if (damaged & DAMAGED_REPLIES) {
 		restored |= drc_stats(server.drc).entries > 0;
 		daemon_tick_cache(&server);

@@ -51,26 +51,32 @@ static void look_up_groups(struct local_user *user)
 	group_cache_free(cache);
 }
 
+/* By `name`, unless that is NULL. The entry points into `room`. */
+static bool find_user(const char *name, uint32_t uid, struct passwd *entry,
+		      char room[ENTRY_TEXT_MAX])
+{
+	struct passwd *found = NULL;
+	int error = name ? getpwnam_r(name, entry, room, ENTRY_TEXT_MAX, &found)
+			 : getpwuid_r(uid, entry, room, ENTRY_TEXT_MAX, &found);
+
+	return !error && found;
+}
+
 bool lookup_user(const char *text, struct local_user *user)
 {
-	char *room = must_malloc(ENTRY_TEXT_MAX);
+	char room[ENTRY_TEXT_MAX];
 	struct passwd entry;
-	struct passwd *found = NULL;
-	uint64_t number;
+	uint64_t number = 0;
 	bool is_number = text_to_number(text, &number) && number < UINT32_MAX;
 
-	if (is_number)
-		getpwuid_r((uid_t)number, &entry, room, ENTRY_TEXT_MAX, &found);
-	else
-		getpwnam_r(text, &entry, room, ENTRY_TEXT_MAX, &found);
-	if (found)
-		*user = (struct local_user){ .uid = found->pw_uid, .gid = found->pw_gid };
+	if (find_user(is_number ? NULL : text, (uint32_t)number, &entry, room))
+		*user = (struct local_user){ .uid = entry.pw_uid, .gid = entry.pw_gid };
 	else if (is_number)
 		*user = (struct local_user){ .uid = (uint32_t)number, .gid = (uint32_t)number };
-	free(room);
-	if (found || is_number)
-		look_up_groups(user);
-	return found || is_number;
+	else
+		return false;
+	look_up_groups(user);
+	return true;
 }
 
 void local_user_clear(struct local_user *user)
@@ -80,28 +86,20 @@ void local_user_clear(struct local_user *user)
 
 char *lookup_user_name(uint32_t uid)
 {
-	char *room = must_malloc(ENTRY_TEXT_MAX);
+	char room[ENTRY_TEXT_MAX];
 	struct passwd entry;
-	struct passwd *found = NULL;
 
-	getpwuid_r(uid, &entry, room, ENTRY_TEXT_MAX, &found);
-
-	char *name = found ? must_strdup(found->pw_name) : must_format("%u", uid);
-
-	free(room);
-	return name;
+	return find_user(NULL, uid, &entry, room) ? must_strdup(entry.pw_name)
+						  : must_format("%u", uid);
 }
 
 char *lookup_group_name(uint32_t gid)
 {
-	char *room = must_malloc(ENTRY_TEXT_MAX);
+	char room[ENTRY_TEXT_MAX];
 	struct group entry;
 	struct group *found = NULL;
 
-	getgrgid_r(gid, &entry, room, ENTRY_TEXT_MAX, &found);
-
-	char *name = found ? must_strdup(found->gr_name) : must_format("%u", gid);
-
-	free(room);
-	return name;
+	return getgrgid_r(gid, &entry, room, sizeof(room), &found) == 0 && found
+		       ? must_strdup(entry.gr_name)
+		       : must_format("%u", gid);
 }

@@ -205,7 +205,7 @@ static enum verdict settle_acls(const struct ops_request *request, const struct 
 	bool has_changed = false;
 	bool has_conflict = false;
 
-	if (progress != STEP_BEGUN)
+	if (!request->intent || progress != STEP_BEGUN)
 		return progress == STEP_DONE ? VERDICT_MADE : VERDICT_MAKE_IT;
 	intent_read_note(request->intent, STEP_CONTENT, before, sizeof(before));
 	for (unsigned kind = 0; kind < FSAL_ACL_KINDS; kind++) {

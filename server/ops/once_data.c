@@ -147,7 +147,7 @@ enum fsal_error once_allocate(const struct ops_request *request, struct ops_obje
 			      uint64_t offset, uint64_t length, bool punch_hole)
 {
 	struct fsal_context context = context_for(request, file);
-	enum fsal_error error;
+	enum fsal_error error = FSAL_OK;
 
 	if (punch_hole && may_have_filled_hole(request, file, offset, length))
 		return once_result(once_found_unknown(request, file), FSAL_OK);

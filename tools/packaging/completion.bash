@@ -53,6 +53,7 @@ _shardnfs_after_ctl() {
 	case $#:${1:-} in
 	0:) _shardnfs_offer_matches '^  ([a-z]+) ' "$help" ;;
 	1:locks) _shardnfs_offer clear ;;
+	[1-9]:trace) _shardnfs_offer client= path= op= user= error slow= ;;
 	1:set) _shardnfs_offer threads busy-poll-us drc drc-hash-size drc-max-bytes drc-scope log-level ;;
 	2:set) _shardnfs_offer_value \
 		"$(_shardnfs_value_of "--$2" "$("${program%ctl}d" --help 2>/dev/null)")" ;;

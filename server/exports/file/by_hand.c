@@ -120,19 +120,18 @@ static bool client_of(const struct by_hand_change *change, struct export_client 
 
 static void forget(struct by_hand *by_hand, const char *path, const struct export_rule *rule)
 {
-	size_t kept = 0;
-
 	for (size_t i = 0; i < by_hand->count; i++) {
-		struct by_hand_change *change = &by_hand->changes[i];
+		struct by_hand_change change = by_hand->changes[i];
 		struct export_client client;
 
-		if (strcmp(change->path, path) == 0 && client_of(change, &client) &&
-		    export_client_same(&client, rule->client))
-			clear_change(change);
-		else
-			by_hand->changes[kept++] = *change;
+		if (strcmp(change.path, path) != 0 || !client_of(&change, &client) ||
+		    !export_client_same(&client, rule->client))
+			continue;
+		memmove(&by_hand->changes[i], &by_hand->changes[i + 1],
+			(--by_hand->count - i) * sizeof(change));
+		clear_change(&change);
+		return;
 	}
-	by_hand->count = kept;
 }
 
 void by_hand_add(struct by_hand *by_hand, const char *path, const struct export_rule *rule)

@@ -4,6 +4,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -41,15 +42,64 @@ static char *take_variable(const char *name)
 /* Only this process's main thread uses it. */
 static char *restart_failure;
 
+/*
+ * A crash of the new program before it serves
+ */
+
+enum {
+	FALLBACK_SECONDS = 10
+};
+
+static const int crash_signals[] = { SIGABRT, SIGFPE, SIGILL, SIGSEGV };
+static struct sigaction usual_actions[COUNT_OF(crash_signals)];
+static struct daemon *starting;
+
+/*
+ * Little of this is safe in a signal handler, but the process is lost otherwise. If it hangs on a
+ * mutex that the crash has left locked, the alarm ends it.
+ */
+static void on_crash(int number)
+{
+	alarm(FALLBACK_SECONDS);
+	log_error("the new program has crashed with SIG%s", sigabbrev_np(number));
+	daemon_undo_restart(starting);
+	raise(number);
+}
+
+static void catch_crashes(struct daemon *daemon)
+{
+	const struct sigaction action = { .sa_handler = on_crash,
+					  .sa_flags = (int)(SA_NODEFER | SA_RESETHAND) };
+
+	starting = daemon;
+	for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
+		sigaction(crash_signals[i], &action, &usual_actions[i]);
+}
+
+static void stop_catching_crashes(void)
+{
+	for (size_t i = 0; starting && i < COUNT_OF(crash_signals); i++)
+		sigaction(crash_signals[i], &usual_actions[i], NULL);
+}
+
+/*
+ * The restart
+ */
+
 void daemon_init_restart(struct daemon *daemon, char **arguments)
 {
 	handover_init();
 	restart_failure = take_variable(FAILURE_VARIABLE);
 	daemon->restart.arguments = arguments;
 	daemon->restart.program = take_variable(PROGRAM_VARIABLE);
-	/* A program that is run from a descriptor gets that as its name. */
-	if (restart_failure)
+	if (restart_failure) {
+		/* A program that is run from a descriptor gets that as its name, and alarms outlast
+		 * exec. */
 		pthread_setname_np(pthread_self(), "shardnfsd");
+		alarm(0);
+	}
+	if (!daemon_is_on_trial() && handover_peek(handover_key(FORMER_PROGRAM)) >= 0)
+		catch_crashes(daemon);
 	if (!daemon->restart.program)
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr): getauxval(3) gives it so */
 		daemon->restart.program = must_strdup((const char *)getauxval(AT_EXECFN));
@@ -225,6 +275,7 @@ int daemon_end_restart(char **failure)
 {
 	int asker = handover_take(handover_key(ASKER));
 
+	stop_catching_crashes();
 	handover_forget(asker);
 	handover_close_unclaimed(false);
 	*failure = restart_failure;

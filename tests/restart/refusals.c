@@ -172,6 +172,22 @@ START_TEST(another_state_directory_is_refused)
 }
 END_TEST
 
+/* The trial attaches no volume. */
+START_TEST(a_program_that_crashes_after_its_trial_gives_way_to_the_former)
+{
+	faulty_use(&server);
+	serve_with(LONG_TIMES);
+	hold_files();
+	faulty_arm((struct faulty_rule){ _i ? FAULTY_OP(lock) : FAULTY_OP(attach), FAULTY_ABORT,
+					 .times = 1 });
+	expect_refusal("crashed with SIGABRT");
+	reconnect_all();
+	expect_files_to_be_held();
+	restart(BY_COMMAND);
+	expect_files_to_be_held();
+}
+END_TEST
+
 START_TEST(a_restart_is_refused_while_a_disk_is_silent)
 {
 	faulty_use(&server);
@@ -284,6 +300,8 @@ void add_refusal_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_port_that_is_taken_is_refused, 0, 2);
 	tcase_add_loop_test(tests, a_portmapper_that_cannot_be_had_is_refused, 0, 2);
 	tcase_add_test(tests, another_state_directory_is_refused);
+	tcase_add_loop_test(tests, a_program_that_crashes_after_its_trial_gives_way_to_the_former,
+			    0, 2);
 	tcase_add_test(tests, a_restart_is_refused_while_a_disk_is_silent);
 	tcase_add_test(tests, during_a_trial_clients_are_served_and_a_second_restart_is_refused);
 	tcase_add_test(tests, a_command_that_is_interrupted_does_not_block_later_restarts);

@@ -2,6 +2,7 @@
 #include "tests/support/faulty/rules.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -42,6 +43,8 @@ static enum fsal_error inject(struct fault *fault)
 		return fault->rule.error ? fault->rule.error : FSAL_IO;
 	if (fault->rule.action == FAULTY_KILL)
 		raise(SIGKILL);
+	if (fault->rule.action == FAULTY_ABORT)
+		abort();
 	if (fault->rule.action == FAULTY_DELAY) {
 		usleep(fault->rule.delay_ms * 1000);
 		return FSAL_OK;

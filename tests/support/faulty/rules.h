@@ -30,6 +30,7 @@ enum faulty_action {
 	FAULTY_HANG, /* until the rule is disarmed, even under `nowait`, as a stalled disk does */
 	FAULTY_DELAY, /* as a slow disk does */
 	FAULTY_KILL, /* the daemon, with SIGKILL */
+	FAULTY_ABORT, /* as a failed assertion does */
 };
 
 struct faulty_rule {

@@ -67,6 +67,7 @@ static bool start_thread(struct disk_task *task, pthread_t *thread)
 
 	sigfillset(&all);
 	sigdelset(&all, SIGBUS); /* the work may write to a mapped file of the state directory */
+	sigdelset(&all, SIGSEGV); /* a restart catches this, to go back to the former program */
 	pthread_attr_init(&attributes);
 	pthread_attr_setsigmask_np(&attributes, &all);
 

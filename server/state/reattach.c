@@ -19,6 +19,7 @@
 
 enum {
 	DYING_PAUSE_US = 10 * 1000,
+	PASSES_MAX = 8,
 	BATCH = 128, /* files, which even a slow disk opens within the time that a task has */
 };
 
@@ -262,10 +263,12 @@ static void close_unclaimed(struct disk_task *task, void *unused)
 	handover_close_unclaimed(true);
 }
 
-void reattach_files(struct state *state)
+/* False if a batch has been left waiting for a disk, perhaps with files of other disks in it. */
+static bool try_each_file(struct state *state)
 {
 	struct held_file **files =
 		(struct held_file **)hash_gather(&state->files, take_if_detached, NULL);
+	bool has_tried_all = true;
 
 	for (struct held_file **next = files; *next;) {
 		struct batch *batch = must_malloc(sizeof(*batch));
@@ -275,8 +278,18 @@ void reattach_files(struct state *state)
 			batch->files[batch->count++] = *next++;
 		if (disk_task_run(reattach_batch, batch, free))
 			free(batch);
+		else
+			has_tried_all = false;
 	}
 	free(files);
+	return has_tried_all;
+}
+
+/* Each further pass leaves out the disks that have been found silent. */
+void reattach_files(struct state *state)
+{
+	for (unsigned pass = 1; !try_each_file(state) && pass < PASSES_MAX;)
+		pass++;
 	state->is_reattaching = state->detached_files > 0;
 	if (!state->is_reattaching)
 		disk_task_run(close_unclaimed, NULL, NULL);

@@ -3,6 +3,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/address.c server/base/address.h \
 	server/base/clock.h \
 	server/base/counters.c server/base/counters.h \
+	server/base/directory_check.c server/base/directory_check.h \
 	server/base/disk_space.c server/base/disk_space.h \
 	server/base/disk_task.c server/base/disk_task.h \
 	server/base/disks.c server/base/disks.h \

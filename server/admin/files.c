@@ -64,11 +64,11 @@ static void free_watcher(struct watcher *watcher)
 	free(self);
 }
 
-static struct watcher *make(const char *const *arguments, json_t **refusal)
+static struct watcher *make(const struct watcher_request *request, json_t **refusal)
 {
 	struct file_watcher *self = must_malloc(sizeof(*self));
 
-	(void)arguments;
+	(void)request;
 	(void)refusal;
 	*self = (struct file_watcher){ { .tracer.see = see, .free = free_watcher }, new_tables() };
 	return &self->watcher;
@@ -140,7 +140,6 @@ static json_t *take(struct watcher *watcher, const char *const *arguments)
 
 json_t *command_files(struct daemon *daemon, const char *const *arguments)
 {
-	(void)daemon;
-	return watchers_answer(
-		&(struct watcher_request){ arguments[0], arguments[1], make, take, arguments + 2 });
+	return watchers_answer(&(struct watcher_request){ arguments[0], arguments[1], make, take,
+							  arguments + 2, daemon });
 }

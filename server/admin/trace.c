@@ -127,10 +127,11 @@ static void free_watcher(struct watcher *watcher)
 	free(self);
 }
 
-static struct watcher *make(const char *const *arguments, json_t **refusal)
+static struct watcher *make(const struct watcher_request *request, json_t **refusal)
 {
 	char *problem;
-	struct trace_filter *filter = trace_filter_new(arguments, &problem);
+	struct trace_filter *filter =
+		trace_filter_new(request->daemon, request->arguments, &problem);
 
 	if (!filter) {
 		*refusal = answer_misuse(problem);
@@ -146,7 +147,6 @@ static struct watcher *make(const char *const *arguments, json_t **refusal)
 
 json_t *command_trace(struct daemon *daemon, const char *const *arguments)
 {
-	(void)daemon;
-	return watchers_answer(
-		&(struct watcher_request){ arguments[0], arguments[1], make, take, arguments + 2 });
+	return watchers_answer(&(struct watcher_request){ arguments[0], arguments[1], make, take,
+							  arguments + 2, daemon });
 }

@@ -9,7 +9,9 @@
 #include "server/base/memory.h"
 #include "server/base/path.h"
 #include "server/base/text.h"
+#include "server/daemon/daemon.h"
 #include "server/exports/clients/client.h"
+#include "server/protocols/common/status_names.h"
 
 enum kind {
 	BY_CLIENT_ADDRESS,
@@ -32,6 +34,7 @@ struct condition {
 };
 
 struct trace_filter {
+	const struct daemon *daemon;
 	struct condition *conditions;
 	size_t count;
 	unsigned kinds;
@@ -117,10 +120,47 @@ static char *add_path(struct trace_filter *filter, const char *text)
 	return NULL;
 }
 
+static bool has_procedure(const struct rpc_service *service, const char *name)
+{
+	for (size_t i = 0; i < service->offer_count; i++) {
+		const struct rpc_program *program = service->offers[i].program;
+
+		for (uint32_t j = 0; j < program->procedure_count; j++)
+			if (program->procedures[j].name &&
+			    strcasecmp(program->procedures[j].name, name) == 0)
+				return true;
+	}
+	return false;
+}
+
+static char *add_operation(struct trace_filter *filter, const char *text)
+{
+	if (!nfs4_has_operation(text) && !has_procedure(&filter->daemon->service, text) &&
+	    !has_procedure(&filter->daemon->portmapper, text))
+		return must_format("\"%s\" is no operation that is served here: name one such as "
+				   "read, write or lookup",
+				   text);
+	add(filter, (struct condition){ BY_OPERATION, .text = must_strdup(text) });
+	return NULL;
+}
+
+/* It also takes the RFCs' NFS3ERR_NOENT, and the C library's ENOENT. */
+static char *add_error(struct trace_filter *filter, const char *text)
+{
+	const char *prefix = strcasestr(text, "ERR_");
+	const char *name = prefix ? prefix + strlen("ERR_") : text;
+
+	if (!status_name_begins_with(name) && (name[0] == 'E' || name[0] == 'e'))
+		name++;
+	if (!status_name_begins_with(name))
+		return must_format(
+			"\"%s\" is no error of NFS: name one such as NOENT, ACCES or STALE", text);
+	add(filter, (struct condition){ BY_ERROR, .text = must_strdup(name) });
+	return NULL;
+}
+
 static char *add_value(struct trace_filter *filter, enum kind kind, const char *text)
 {
-	const char *prefix = kind == BY_ERROR ? strcasestr(text, "ERR_") : NULL;
-
 	switch (kind) {
 	case BY_CLIENT_ADDRESS:
 		return add_client(filter, text);
@@ -130,11 +170,10 @@ static char *add_value(struct trace_filter *filter, enum kind kind, const char *
 		return add_slowness(filter, text);
 	case BY_PATH:
 		return add_path(filter, text);
+	case BY_OPERATION:
+		return add_operation(filter, text);
 	default:
-		add(filter,
-		    (struct condition){
-			    kind, .text = must_strdup(prefix ? prefix + strlen("ERR_") : text) });
-		return NULL;
+		return add_error(filter, text);
 	}
 }
 
@@ -152,7 +191,7 @@ static char *add_word(struct trace_filter *filter, const char *word)
 				      "user=USER, error, error=NAME or slow=TIME",
 				      word);
 	else if (!values)
-		add_value(filter, BY_ERROR, "");
+		problem = add_error(filter, "");
 	while (values && !problem)
 		problem = add_value(filter, (enum kind)kind,
 				    strsep(&values, kind == BY_PATH ? "" : ","));
@@ -160,10 +199,12 @@ static char *add_word(struct trace_filter *filter, const char *word)
 	return problem;
 }
 
-struct trace_filter *trace_filter_new(const char *const *words, char **problem)
+struct trace_filter *trace_filter_new(const struct daemon *daemon, const char *const *words,
+				      char **problem)
 {
 	struct trace_filter *filter = must_calloc(1, sizeof(*filter));
 
+	filter->daemon = daemon;
 	for (*problem = NULL; *words && !*problem; words++)
 		*problem = add_word(filter, *words);
 	if (!*problem)

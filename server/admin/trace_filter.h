@@ -3,10 +3,12 @@
 
 #include "server/base/tracing.h"
 
+struct daemon;
 struct trace_filter;
 
 /* It may ask the name service. After a mistake it returns NULL, and sets *problem, to be freed. */
-struct trace_filter *trace_filter_new(const char *const *words, char **problem);
+struct trace_filter *trace_filter_new(const struct daemon *daemon, const char *const *words,
+				      char **problem);
 void trace_filter_free(struct trace_filter *filter);
 
 /* Never blocks. */

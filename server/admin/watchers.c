@@ -93,7 +93,7 @@ json_t *watchers_answer(const struct watcher_request *request)
 		return answer_misuse(
 			must_format("\"%s\" is no number of seconds", request->seconds));
 	if (!is_known(request))
-		made = request->make(request->arguments, &answer);
+		made = request->make(request, &answer);
 	if (answer)
 		return answer;
 	pthread_mutex_lock(&lock);

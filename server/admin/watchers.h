@@ -9,6 +9,8 @@
 #include "server/admin/answer.h"
 #include "server/base/tracing.h"
 
+struct daemon;
+
 struct watcher {
 	struct tracer tracer;
 	pthread_mutex_t lock; /* for what it gathers. Calls take it, so hold it only briefly. */
@@ -24,11 +26,12 @@ struct watcher_request {
 	const char *seconds; /* within which it will ask again, or 0 to end it after this answer */
 
 	/* Called for a name that is new. Returns NULL after it has set *refusal to an answer. */
-	struct watcher *(*make)(const char *const *arguments, json_t **refusal);
+	struct watcher *(*make)(const struct watcher_request *request, json_t **refusal);
 
 	/* Returns what has been gathered. */
 	json_t *(*take)(struct watcher *watcher, const char *const *arguments);
 	const char *const *arguments;
+	const struct daemon *daemon;
 };
 
 /* The answer has "json", and "is_new" if this request has begun the watching. */

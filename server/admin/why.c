@@ -3,7 +3,12 @@
 
 #include "server/admin/handlers.h"
 #include "server/admin/why_user.h"
+#include "server/base/directory_check.h"
+#include "server/base/disks.h"
 #include "server/base/memory.h"
+#include "server/base/path.h"
+#include "server/base/symlinks.h"
+#include "server/exports/ways.h"
 
 struct question {
 	struct daemon *daemon;
@@ -41,6 +46,24 @@ static json_t *explain(const struct question *question, const struct address *ad
 	return described;
 }
 
+/* An answer that waited for the disk would hold one of the control socket's few connections. */
+static bool is_on_silent_disk(const struct question *question, const struct address *address)
+{
+	char *tidy = must_strdup(question->path);
+	char *real = NULL;
+	bool is_silent = false;
+
+	path_tidy(tidy);
+	if (exports_contain(question->daemon->exports, address, tidy)) {
+		is_silent = symlinks_follow_in_time(tidy, &real, NULL) == SYMLINKS_INTERRUPTED;
+		directory_check(real); /* only to try the disk */
+		is_silent |= disk_is_silent(disk_of_path(real));
+	}
+	free(real);
+	free(tidy);
+	return is_silent;
+}
+
 json_t *command_why(struct daemon *daemon, const char *const *arguments)
 {
 	struct address addresses[LOOKUP_ADDRESSES_MAX];
@@ -57,6 +80,11 @@ json_t *command_why(struct daemon *daemon, const char *const *arguments)
 		return answer_misuse(
 			must_format("\"%s\" is not an absolute path: give it as a client would",
 				    question.path));
+	for (size_t i = 0; i < count; i++)
+		if (is_on_silent_disk(&question, &addresses[i]))
+			return answer_error(must_format("the disk that holds %s does not answer, "
+							"so its clients wait: check dmesg",
+							question.path));
 	if (question.user && !lookup_user(arguments[2], &user))
 		return answer_misuse(must_format("there is no user \"%s\" here: give the number "
 						 "that `id -u` prints on the client",

@@ -183,10 +183,11 @@ struct ops_rights why_user(struct daemon *daemon, const struct address *client,
 {
 	uint32_t sent = user->group_count < EXPORT_GROUPS_MAX ? (uint32_t)user->group_count
 							      : EXPORT_GROUPS_MAX;
+	enum export_flavor flavor = admitted->needs_auth_none ? EXPORT_AUTH_NONE : EXPORT_AUTH_SYS;
 	struct walk walk = {
 		daemon,
 		user,
-		{ daemon->ops, .caller = { client, EXPORT_AUTH_SYS, user->uid, user->gid, sent,
+		{ daemon->ops, .caller = { client, flavor, user->uid, user->gid, sent,
 					   .groups = user->groups } },
 		.path = must_strdup(admitted->export_path),
 		.out = out,

@@ -36,7 +36,7 @@ char *state_dir_default_path(void)
 	const char *home = getenv("HOME");
 
 	if (is_real_root())
-		return must_strdup("/var/lib/shardnfs");
+		return must_strdup(STATE_DIR_OF_ROOT);
 	if (state_home && state_home[0] == '/')
 		return must_format("%s/shardnfs", state_home);
 	if (!home || !home[0]) {

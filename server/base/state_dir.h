@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <sys/un.h>
 
+#define STATE_DIR_OF_ROOT "/var/lib/shardnfs"
 #define STATE_KEY_FILE "handle-key"
 #define STATE_REPLIES_FILE "replies"
 #define STATE_LIVE_FILE "live-state"

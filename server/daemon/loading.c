@@ -1,12 +1,11 @@
 /* From the settings to the table of exports: at the start, for --check, and at a reload. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "server/base/disk_task.h"
+#include "server/base/directory_check.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
@@ -26,36 +25,12 @@ static char *from_root(const char *path)
 	return whole;
 }
 
-struct examination {
-	int error;
-	char path[];
-};
-
-static void examine(struct disk_task *task, void *argument)
-{
-	struct examination *examination = argument;
-	struct stat status;
-
-	if (disk_task_may_touch(task, examination->path))
-		examination->error = stat(examination->path, &status) != 0 ? errno
-				     : S_ISDIR(status.st_mode)             ? 0
-									   : ENOTDIR;
-}
-
-/* Returns 0 if `path` is a directory or its disk does not answer, or else an errno value. */
 static int directory_problem(const char *path)
 {
 	char *whole = from_root(path);
-	struct examination *examination = must_calloc(1, sizeof(*examination) + strlen(whole) + 1);
+	int error = directory_check(whole);
 
-	memcpy(examination->path, whole, strlen(whole));
 	free(whole);
-	if (!disk_task_run(examine, examination, free))
-		return 0;
-
-	int error = examination->error;
-
-	free(examination);
 	return error;
 }
 

@@ -162,6 +162,7 @@ struct export_explanation {
 			      refused */
 	char *origin; /* of the rule that decides, or NULL */
 	bool is_writable;
+	bool needs_auth_none;
 };
 
 /*

@@ -8,6 +8,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
+#include "server/base/text.h"
 #include "server/exports/internal.h"
 #include "server/exports/render.h"
 #include "server/exports/ways.h"
@@ -16,11 +17,11 @@ static char *not_listed(const struct export_entry *entry, const struct address *
 {
 	const struct export_rule *first = &entry->rules[0];
 	struct address_text client = address_show(address);
+	bool is_from_flag = strncmp(first->origin, "--allow ", strlen("--allow ")) == 0;
 
 	return must_format("%s is exported only to %s%s (%s): add %s%s", entry->path,
 			   first->client_text, entry->rule_count > 1 ? " and others" : "",
-			   first->origin, first->place.line ? "the client " : "--allow ",
-			   client.text);
+			   first->origin, is_from_flag ? "--allow " : "the client ", client.text);
 }
 
 /* Returns the cause of a refusal, the line that decided it, and the fix. The caller frees it. */
@@ -184,8 +185,10 @@ static void describe_verdict(FILE *out, const struct exports *exports,
 		describe_rights(out, exports, &decision->rule->options);
 	} else {
 		char *reason = reason_for(decision, caller, path);
+		char *safe = text_escaped(reason);
 
-		fprintf(out, "is refused: %s\n", reason);
+		fprintf(out, "is refused: %s\n", safe);
+		free(safe);
 		free(reason);
 	}
 	if (decision->rule) {
@@ -271,6 +274,7 @@ struct export_explanation exports_explain(struct exports *exports, const struct 
 		is_admitted ? must_strdup(entered->path) : NULL,
 		decision.rule ? must_strdup(decision.rule->origin) : NULL,
 		is_admitted && usual_rights(&decision.rule->options)->writable,
+		is_admitted && !decision.rule->options.rights[EXPORT_AUTH_SYS].allowed,
 	};
 
 	exports_view_close(&view);

@@ -4,7 +4,7 @@
 # shellcheck source=tests/exportfs/common.sh
 source "$(dirname "$0")/common.sh"
 
-test_needs_programs nfs-ls
+test_needs_programs nfs-ls mergerfs
 enter_sandbox "$@"
 make_machine
 
@@ -42,6 +42,7 @@ changes_last_until_reexporting() {
 	exportfs -u localhost:/srv/a
 	serves c
 	contains '^/srv/c localhost.* # exportfs$' "$(daemon_control exports)"
+	contains 'add the client 192.0.2.1$' "$(daemon_control why 192.0.2.1 /srv/c)"
 	contains 'exports:1:.*has withdrawn /srv/a' "$(daemon_control reload)"
 	serves c
 	daemon_control restart
@@ -113,7 +114,7 @@ odd_names_stay_text() {
 	exportfs -u "five:$name"
 	same 1 "$(exportfs | wc -l)"
 	contains 'Invalid export syntax' "$(fails exportfs 'five(rw) *:/srv/b' 2>&1)"
-	fails exportfs -o 'ro) *(rw' five:/srv/b
+	contains '^exportfs: five:/srv/b: error' "$(fails exportfs -o 'ro) *(rw' five:/srv/b 2>&1)"
 	same 1 "$(exportfs | wc -l)"
 }
 
@@ -146,6 +147,50 @@ a_change_during_the_start_is_not_missed() {
 	daemon_start_again
 }
 
+a_disk_that_hangs_stops_no_change() {
+	start_afresh
+	mkdir /run/branch /run/pool
+	mergerfs -f -o cache.attr=0,cache.entry=0 /run/branch /run/pool &
+	local pool=$! status=0
+	eventually grep -q ' /run/pool ' /proc/mounts
+	kill -s STOP "$pool"
+	printf '%s localhost(insecure)\n' /run/pool /srv/b >/etc/exports
+	timeout 60 /run/exportfs --state-dir "$(daemon_directory)/state" -ra || status=$?
+	serves b || status=$?
+	kill -s KILL "$pool"
+	same 0 "$status"
+}
+
+changes_outlast_restarts_in_place() {
+	local n
+	start_afresh
+	for n in {1..10}; do daemon_control restart; done &
+	local restarts=$!
+	while kill -0 "$restarts" 2>/dev/null; do
+		exportfs -r
+	done
+	wait "$restarts"
+}
+
+as_user() {
+	HOME=/run/home setpriv --reuid 1234 --regid 1234 --clear-groups "$@"
+}
+
+a_user_is_refused_unless_their_own_daemon_runs() {
+	start_afresh
+	mount -t tmpfs -o mode=755 tmpfs /var/lib
+	mkdir -m 700 /var/lib/shardnfs
+	install -d -o 1234 /run/home
+	cp "$SHARDNFS_BUILD"/shardnfs-exportfs /run/home
+	contains 'run as root' "$(fails as_user /run/home/shardnfs-exportfs -ra 2>&1)"
+	contains 'run as root' "$(fails as_user /run/home/shardnfs-exportfs five:/srv/b 2>&1)"
+	DAEMON=own DAEMON_USER=1234 daemon_start --portmap off --port 2050 /srv/c
+	mkdir -p /run/home/.local/state
+	ln -s "$(DAEMON=own daemon_directory)/state" /run/home/.local/state/shardnfs
+	contains '^/srv/c ' "$(as_user /run/home/shardnfs-exportfs)"
+	DAEMON=own daemon_stop
+}
+
 root_changes_the_exports_of_a_users_daemon() {
 	daemon_stop
 	export DAEMON=user DAEMON_USER=1234
@@ -161,7 +206,8 @@ for each in works_before_the_first_start changes_last_until_reexporting changes_
 	a_mistake_stops_no_other_line a_change_by_hand_does_not_read_an_unfinished_edit \
 	a_missing_file_unexports_nothing changes_at_the_same_time_all_count odd_names_stay_text \
 	damage_is_reported_and_mended_by_reexporting a_change_during_the_start_is_not_missed \
-	root_changes_the_exports_of_a_users_daemon; do
+	a_disk_that_hangs_stops_no_change changes_outlast_restarts_in_place \
+	a_user_is_refused_unless_their_own_daemon_runs root_changes_the_exports_of_a_users_daemon; do
 	check "${each//_/ }" "$each"
 done
 daemon_log_if_failed

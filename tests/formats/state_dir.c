@@ -115,8 +115,8 @@ START_TEST(a_restored_backup_keeps_the_handles)
 	struct handle file = new_file("file", "text", 0644);
 
 	program_run(WORDS("tar", "-C", server.state, "--exclude=replies", "--exclude=live-state",
-			  "--exclude=grace-files", "--exclude=control", "-cf", "/run/backup.tar",
-			  "."));
+			  "--exclude=grace-files", "--exclude=control", "--exclude=exportfs", "-cf",
+			  "/run/backup.tar", "."));
 	daemon_stop(&server);
 	program_run(WORDS("find", server.state, "-mindepth", "1", "-delete"));
 	program_run(WORDS("tar", "-C", server.state, "-xf", "/run/backup.tar"));

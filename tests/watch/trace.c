@@ -99,6 +99,7 @@ static const char *const filters[][3] = {
 	{ "user=root", "error", "" },
 	{ "error", NULL, "lookup remove " },
 	{ "error=NFS3ERR_NOENT", NULL, "lookup " },
+	{ "error=ENOENT", NULL, "lookup " },
 	{ "error=acces", "error=STALE", "remove " },
 	{ "slow=0", "op=read", "read " },
 	{ "slow=1000s", NULL, "" },
@@ -154,6 +155,7 @@ static const char *const mistakes[][2] = {
 	{ "colour=red", "is no filter" },       { "op", "is no filter" },
 	{ "client=no..such", "is no address" }, { "user=nobody-at-all", "no user" },
 	{ "slow=soon", "is no time" },          { "path=file", "no absolute path" },
+	{ "op=read,wirte", "is no operation" }, { "error=EWHAT", "is no error" },
 };
 
 START_TEST(a_wrong_filter_is_explained)

@@ -5,7 +5,7 @@
 # shellcheck source=tests/support/shell/daemon.sh
 source "$(dirname "$0")/../support/shell/daemon.sh"
 
-test_needs_programs jq setfacl setpriv
+test_needs_programs jq setfacl setpriv mergerfs
 enter_sandbox "$@"
 make_private_etc
 
@@ -114,9 +114,38 @@ agrees_with_the_kernel_on_random_acls() {
 	done
 }
 
+explains_an_export_without_auth_sys() {
+	mkdir /srv/guests
+	echo '/srv/guests five(sec=none)' >>/etc/exports
+	daemon_control reload
+	says bob '^the user bob acts as .*65534:65534$' /srv/guests
+	says bob '^may read /srv/guests: ' /srv/guests
+}
+
+a_name_with_a_newline_stays_on_its_line() {
+	printf '%s\n' '/srv/new\012line five(ro)' >>/etc/exports
+	daemon_control reload
+	same 1 "$(why 192.0.2.1 $'/srv/new\nline' | wc -l)"
+}
+
+does_not_wait_for_a_disk_that_hangs() {
+	mkdir /run/branch /srv/pool
+	mergerfs -f -o cache.attr=0,cache.entry=0 /run/branch /srv/pool &
+	local pool=$! answer
+	eventually grep -q ' /srv/pool ' /proc/mounts
+	echo '/srv/pool five(fsid=1)' >>/etc/exports
+	daemon_control reload
+	kill -s STOP "$pool"
+	answer=$(why five /srv/pool 2>&1 || why --user bob five /srv/pool/file 2>&1 || true)
+	kill -s KILL "$pool"
+	same 2 "$(grep -c 'the disk .* does not answer' <<<"$answer")"
+}
+
 daemon_start --portmap off
 for each in takes_host_names the_exit_status_tells_the_answer_if_asked explains_modes explains_acls \
-	explains_the_limit_on_groups explains_a_read_only_filesystem agrees_with_the_kernel_on_random_acls; do
+	explains_the_limit_on_groups explains_a_read_only_filesystem agrees_with_the_kernel_on_random_acls \
+	explains_an_export_without_auth_sys a_name_with_a_newline_stays_on_its_line \
+	does_not_wait_for_a_disk_that_hangs; do
 	check "${each//_/ }" "$each"
 done
 check "the daemon stops" daemon_stop

@@ -4,11 +4,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "server/base/directory_check.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-
 #include "server/exports/clients/client.h"
 #include "tools/exportfs/listing.h"
 #include "tools/exportfs/options.h"
@@ -26,15 +25,13 @@ static bool report(struct export_diagnostics *diagnostics)
 /* The export stays all the same, and is served once the directory is there. */
 static bool check_directory(const struct export_entry *entry)
 {
-	struct stat status;
+	int error = directory_check(entry->path);
 
-	if (stat(entry->path, &status) != 0)
-		log_error("Failed to stat %s: %s", entry->path, strerror(errno));
-	else if (!S_ISDIR(status.st_mode))
+	if (error == ENOTDIR)
 		log_error("%s is not a directory. Remote access will fail", entry->path);
-	else
-		return true;
-	return false;
+	else if (error)
+		log_error("Failed to stat %s: %s", entry->path, strerror(error));
+	return !error;
 }
 
 static bool needs_directory(const struct export_entry *entry)
@@ -67,8 +64,9 @@ bool changes_export_files(struct server *server, bool only_those, bool verbose)
 {
 	struct export_diagnostics diagnostics = { 0 };
 	struct export_table *files = server_read_files(server, &diagnostics);
+	const struct export_table none = { 0 };
 	const struct export_table *table = files          ? files
-					   : server->file ? &(struct export_table){ 0 }
+					   : server->file ? &none
 							  : server_exports(server);
 	bool is_clean = report(&diagnostics);
 	struct export_listed *all = export_table_list(table);
@@ -122,6 +120,11 @@ static struct export_table *parse(const struct target *target, const char *first
 	struct export_table *table = by_hand_parse(target->path, written, &diagnostics);
 
 	free(written);
+	for (size_t i = 0; i < diagnostics.count; i++) {
+		free(diagnostics.items[i].place.file);
+		diagnostics.items[i].place.file =
+			must_format("%s:%s", target->client, target->path);
+	}
 	if (report(&diagnostics))
 		return table;
 	export_table_free(table);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/settings_file.h"
@@ -16,6 +17,29 @@
 #include "server/exports/exports.h"
 #include "server/exports/file/file.h"
 #include "tools/ctl/query.h"
+
+enum {
+	RETRY_SECONDS = 30,
+	RETRY_PAUSE_US = 50 * 1000,
+};
+
+/* Whoever forgets `sudo` must be refused, and not change exports that no daemon serves. */
+static char *default_state_dir(void)
+{
+	char *own = state_dir_default_path();
+
+	if (strcmp(own, STATE_DIR_OF_ROOT) == 0)
+		return own;
+
+	json_t *answer = query_quietly(own, (const char *[]){ "get" }, 1);
+
+	if (answer) {
+		json_decref(answer);
+		return own;
+	}
+	free(own);
+	return must_strdup(STATE_DIR_OF_ROOT);
+}
 
 /* A mistake in the settings is the daemon's to report, and must not fail a change of the exports.
  */
@@ -26,7 +50,7 @@ static void read_settings(struct server *server, const char *state_dir)
 	settings_file_load(&settings, &(struct settings){ 0 });
 	if (!state_dir)
 		state_dir = settings.values.state_dir;
-	server->state.path = state_dir ? must_strdup(state_dir) : state_dir_default_path();
+	server->state.path = state_dir ? must_strdup(state_dir) : default_state_dir();
 	server->file =
 		must_strdup(settings.values.exports ? settings.values.exports : DEFAULT_EXPORTS);
 	settings_file_clear(&settings);
@@ -71,10 +95,24 @@ static bool open_state_dir(struct server *server, enum server_purpose purpose)
 	return false;
 }
 
+/* A restart cuts off the requests that are running, and each of ours is safe to repeat. */
+static json_t *ask_through_restarts(const struct server *server, const char *request)
+{
+	const char *words[] = { "exportfs", request };
+	uint64_t deadline = clock_now() + RETRY_SECONDS * NS_PER_SECOND;
+
+	for (;; usleep(RETRY_PAUSE_US)) {
+		json_t *answer = query_quietly(server->state.path, words, COUNT_OF(words));
+
+		if (answer || errno != ENODATA || clock_now() > deadline)
+			return answer;
+	}
+}
+
 /* *answer is NULL if no daemon runs, which is no failure. */
 static bool ask_daemon(const struct server *server, const char *request, json_t **answer)
 {
-	*answer = query_quietly(server->state.path, (const char *[]){ "exportfs", request }, 2);
+	*answer = ask_through_restarts(server, request);
 	if (!*answer && (errno == ENOENT || errno == ECONNREFUSED))
 		return true;
 	if (!*answer)

@@ -1,8 +1,11 @@
 #include "server/protocols/common/status_names.h"
 
+#include <string.h>
+
 #include "server/base/memory.h"
 #include "server/xdr/nfs3.h"
 #include "server/xdr/nfs4_numbers.h"
+#include "server/xdr/nlm.h"
 
 struct status_name {
 	uint32_t status;
@@ -34,6 +37,14 @@ static const struct status_name in_version_4[] = {
 };
 /* clang-format on */
 
+static const char *const of_locks[] = {
+	[LCK_DENIED] = "DENIED",      [LCK_DENIED_NOLOCKS] = "DENIED_NOLOCKS",
+	[LCK_BLOCKED] = "BLOCKED",    [LCK_DENIED_GRACE_PERIOD] = "DENIED_GRACE_PERIOD",
+	[NLM4_DEADLCK] = "DEADLCK",   [NLM4_ROFS] = "ROFS",
+	[NLM4_STALE_FH] = "STALE_FH", [NLM4_FBIG] = "FBIG",
+	[NLM4_FAILED] = "FAILED",
+};
+
 const char *nfs_status_name(uint32_t status, uint32_t version)
 {
 	if (!status)
@@ -45,4 +56,27 @@ const char *nfs_status_name(uint32_t status, uint32_t version)
 		if (in_version_4[i].status == status)
 			return in_version_4[i].name;
 	return "FAILED";
+}
+
+const char *nlm_status_name(uint32_t status)
+{
+	return status < COUNT_OF(of_locks) ? of_locks[status] : "FAILED";
+}
+
+static bool begins(const char *name, const char *start)
+{
+	return name && strncasecmp(name, start, strlen(start)) == 0;
+}
+
+bool status_name_begins_with(const char *start)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(before_version_4); i++)
+		found |= begins(before_version_4[i].name, start);
+	for (size_t i = 0; i < COUNT_OF(in_version_4); i++)
+		found |= begins(in_version_4[i].name, start);
+	for (size_t i = 0; i < COUNT_OF(of_locks); i++)
+		found |= begins(of_locks[i], start);
+	return found;
 }

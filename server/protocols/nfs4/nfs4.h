@@ -57,5 +57,8 @@ void nfs4_each_operation(const struct nfs4_server *server,
 				       const struct procedure_stats *stats),
 			 void *context);
 
+/* Whether any operation has that name, in either case. */
+bool nfs4_has_operation(const char *name);
+
 /* Of the tables of clients and sessions. */
 struct lock_stats nfs4_lock_stats(const struct nfs4_server *server);

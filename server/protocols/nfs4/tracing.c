@@ -1,5 +1,7 @@
 /* A COMPOUND is traced as one of its operations: the one that fails, or else the one that matters.
  */
+#include <string.h>
+
 #include "server/base/memory.h"
 #include "server/protocols/common/status_names.h"
 #include "server/protocols/nfs4/operations.h"
@@ -49,4 +51,12 @@ void nfs4_trace_outcome(const struct compound *compound, uint32_t status)
 		traced->protocol = protocols[compound->minor_version];
 	traced->error = nfs_status_name(status, NFS4_VERSION);
 	traced->is_retry = compound->is_answered;
+}
+
+bool nfs4_has_operation(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(nfs4_operations); i++)
+		if (nfs4_operations[i].name && strcasecmp(nfs4_operations[i].name, name) == 0)
+			return true;
+	return false;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/base/log.h"
+#include "server/protocols/common/status_names.h"
 #include "server/protocols/nlm/internal.h"
 
 static_assert((int)NLM_SHARE_READ == SHARE_READ && (int)NLM_SHARE_WRITE == SHARE_WRITE, "");
@@ -101,16 +102,8 @@ static struct lock_owner share_owner(struct span handle)
 
 static void trace(struct lock_call *call)
 {
-	static const char *const errors[] = {
-		[LCK_DENIED] = "DENIED",      [LCK_DENIED_NOLOCKS] = "DENIED_NOLOCKS",
-		[LCK_BLOCKED] = "BLOCKED",    [LCK_DENIED_GRACE_PERIOD] = "DENIED_GRACE_PERIOD",
-		[NLM4_DEADLCK] = "DEADLCK",   [NLM4_ROFS] = "ROFS",
-		[NLM4_STALE_FH] = "STALE_FH", [NLM4_FBIG] = "FBIG",
-		[NLM4_FAILED] = "FAILED",
-	};
-
 	ops_trace_object(call->rpc->traced, &call->file);
-	call->rpc->traced->error = errors[call->res->status];
+	call->rpc->traced->error = nlm_status_name(call->res->status);
 }
 
 static enum rpc_outcome end(struct lock_call *call)

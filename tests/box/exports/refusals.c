@@ -168,7 +168,8 @@ START_TEST(why_tells_the_rights_and_the_deciding_line)
 	expect_in(why("192.0.2.9", SRV), "with every user as 7:8");
 	expect_in(why("192.0.2.9", SRV), "decided by /etc/exports:2: ");
 	expect_in(why("192.0.2.7", SRV "/disk"), "decided by /etc/exports:3: ");
-	ck_assert_int_eq(daemon_control(&server, WORDS("why", "pi.lab.test", SRV)).status, 2);
+	expect_in(why("pi.lab.test", SRV), "192.0.2.9 at " SRV " may read and write");
+	ck_assert_int_eq(daemon_control(&server, WORDS("why", "no..such", SRV)).status, 2);
 	ck_assert_int_eq(daemon_control(&server, WORDS("why", "192.0.2.7", "inner")).status, 2);
 }
 END_TEST

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/root.sh"
+source "$(dirname "$0")/standing-in.sh"
 
 test_needs_programs autoreconf dh dpkg-buildpackage git make man nfs-cp systemd-analyze
 test_needs "Check and libnfs" pkg-config check libnfs
@@ -37,6 +38,7 @@ builds_the_package() {
 	DEB_BUILD_OPTIONS='noopt noautodbgsym' DEB_CFLAGS_SET='-O0 -pipe' DPKG_DEB_COMPRESSOR_TYPE=none \
 		"$CLONE/tools/packaging/build-deb" >"$SCRATCH/printed"
 	cp "$(<"$SCRATCH/printed")" "$SCRATCH/shardnfs.deb"
+	cp "$CLONE"/.build/deb/shardnfs-exportfs_*.deb "$SCRATCH/stand-in.deb"
 	same "" "$(find "$CLONE" ! -user 1000)"
 	same "" "$(git -C "$CLONE" status --short)"
 }
@@ -284,6 +286,7 @@ check "if the new program cannot start, the upgrade says so, and the old one ser
 check "an upgrade has systemd restart a daemon that lacks the command" \
 	while_serving an_older_daemon_is_restarted_by_systemd
 check "policy-rc.d can forbid the restart" while_serving the_local_policy_can_forbid_the_restart
+check_standing_in
 check "purging stops the daemon, and keeps the key" purging_stops_it_and_keeps_the_key
 check "installed from the tarball, it serves a directory" from_the_tarball
 check "installed from the clone, it serves a directory" from_the_clone

@@ -7,5 +7,5 @@ endif
 
 TESTS += tests/install/migrate.sh
 
-EXTRA_DIST += tests/install/migrate.sh
+EXTRA_DIST += tests/install/migrate.sh tests/install/standing-in.sh
 EXTRA_DIST += $(INSTALL_TESTS) tests/install/root.sh

@@ -30,12 +30,12 @@ fresh_root() {
 		inside mount -t tmpfs -o mode=755 tmpfs "$directory"
 	done
 	# The machine may have a shardnfs of its own.
-	! inside dpkg --status shardnfs &>/dev/null || inside dpkg --purge shardnfs
+	inside dpkg --purge shardnfs-exportfs shardnfs 2>/dev/null
 	inside rm -rf /etc/exports /etc/exports.d /etc/shardnfs.conf /var/lib/shardnfs
 }
 
 # Makes the package's scripts believe that systemd runs, and lists their orders in /run/orders.
-# The service counts as active while its port is open.
+# The service counts as active while its port is open, and as enabled while /run/enabled exists.
 pretend_systemd() {
 	inside rm -f /usr/sbin/policy-rc.d
 	inside mkdir -p /run/systemd/system
@@ -44,7 +44,7 @@ pretend_systemd() {
 		#!/bin/sh
 		case $* in
 		*is-active*) ss -Hltn 'sport = 2049' | grep -q . ;;
-		*is-enabled*) echo disabled && false ;;
+		*is-enabled*) if [ -e /run/enabled ]; then echo enabled; else echo disabled && false; fi ;;
 		*) echo "$*" >>/run/orders ;;
 		esac
 	END

@@ -32,6 +32,7 @@ uninstall-local:
 	for program in $(COMPLETED); do rm -f '$(DESTDIR)$(completiondir)'/$$program; done
 
 EXTRA_DIST += \
+	tools/packaging/as-nfs-server \
 	tools/packaging/build-deb \
 	tools/packaging/completion.bash \
 	tools/packaging/container \

@@ -138,9 +138,14 @@ a_reload_is_exportfs_r() {
 outlasts_a_purge_of_the_kernel_server() {
 	put /run/orders 644 </dev/null
 	put /run/enabled 644 </dev/null
-	dpkg_inside --purge nfs-kernel-server
-	contains 'no /etc/exports' "$(inside dpkg --triggers-only shardnfs-exportfs 2>&1)"
+	put /etc/exports 644 <<<"/srv localhost"
+	dpkg_inside --remove nfs-kernel-server
+	inside dpkg --triggers-only shardnfs-exportfs
 	contains 'start shardnfs.service' "$(inside cat /run/orders)"
+	dpkg_inside --purge nfs-kernel-server
+	contains 'copy of /etc/exports' "$(inside dpkg --triggers-only shardnfs-exportfs 2>&1)"
+	same "/srv localhost" "$(inside cat /var/backups/exports.shardnfs)"
+	inside shardnfsd --check
 	stands_in
 	inside rm /run/enabled
 	dpkg_inside --purge shardnfs-exportfs

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,9 +120,10 @@ static bool read_directory_entry(struct export_reading *reading, const char *pat
 	return false;
 }
 
+/* ZFS keeps zfs.exports.lock there, which nobody should be advised to rename. */
 static int is_visible(const struct dirent *entry)
 {
-	return entry->d_name[0] != '.';
+	return entry->d_name[0] != '.' && fnmatch("*" SUFFIX ".lock", entry->d_name, 0) != 0;
 }
 
 /* Returns true if it has read any file. */

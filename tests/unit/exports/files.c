@@ -60,6 +60,7 @@ START_TEST(the_directory_follows_in_numeric_order)
 	put_file("exports.d", "10.exports", "/a z\n");
 	put_file("exports.d", "9.exports", "/a y(rw)\n/b y\n");
 	put_file("exports.d", ".draft.exports", "/hidden *\n");
+	put_file("exports.d", "zfs.exports.lock", "");
 	put_file("exports.d", "9.exports~", "/old *\n");
 	given_file("exports");
 	ck_assert_str_eq(grants(), "/a x rw;/a y rw;/a z ro;/b y ro;");

@@ -44,6 +44,7 @@ static const char *const always[] = {
 	"File handles differ, so every client must unmount before the move, and mount again.",
 	"All services share the port of NFS. A firewall needs only that, and 111 for NFSv3.",
 	"NFSv4 clients get delegations only from Linux 6.19 on, or with `delegations = on`.",
+	"Programs that run exportfs, as ZFS does, need the package shardnfs-exportfs.",
 	"Owners travel as numbers. rpc.idmapd and /etc/idmapd.conf are not used.",
 	"A server that also mounts with NFSv3 has a second lock manager: see docs/locks.md.",
 };

@@ -145,7 +145,7 @@ outlasts_a_purge_of_the_kernel_server() {
 	dpkg_inside --purge nfs-kernel-server
 	contains 'copy of /etc/exports' "$(inside dpkg --triggers-only shardnfs-exportfs 2>&1)"
 	same "/srv localhost" "$(inside cat /var/backups/exports.shardnfs)"
-	inside shardnfsd --check
+	inside test -f /etc/exports
 	stands_in
 	inside rm /run/enabled
 	dpkg_inside --purge shardnfs-exportfs

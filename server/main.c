@@ -206,7 +206,6 @@ int main(int argc, char **argv)
 		daemon_undo_restart(&daemon);
 	handover_close_unclaimed(false);
 	free(daemon.restart.program);
-	free(daemon.restart.known_mistakes);
 	settings_clear(&daemon.settings);
 	return (int)status;
 }

@@ -119,6 +119,7 @@ void daemon_stop(struct daemon *daemon)
 	handles_free(daemon->handles);
 	exports_free(daemon->exports);
 	export_table_free(daemon->exports_source);
+	free(daemon->restart.known_mistakes);
 	fsal_free(daemon->backend);
 	cancel_timer(daemon->stop_timer);
 	state_dir_close(&daemon->state_dir);

@@ -96,7 +96,9 @@ bool once_begin(const struct ops_request *request, const struct ops_object *obje
 		    once_found_unmade(request, STEP_CONTENT) == VERDICT_LEAVE_IT)
 			return false;
 	}
-	intent_save(request->intent, STEP_CONTENT, STEP_BEGUN, &now, sizeof(now));
+	/* A note of the file as it is now would make it look unchanged after another kill. */
+	if (intent_earlier(request->intent, STEP_CONTENT) == STEP_NOT_BEGUN)
+		intent_save(request->intent, STEP_CONTENT, STEP_BEGUN, &now, sizeof(now));
 	return true;
 }
 

@@ -95,9 +95,11 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	enum drc_verdict verdict =
 		drc_begin(call->service->drc, &call->cached, call->reply, clock_now());
 
-	/* Even if its reply was saved, a call may have a sync or a session's slot left to settle.
+	/*
+	 * A call that has joined belongs to another thread now. One that is being settled may have
+	 * a sync or a session's slot left, even if its reply was saved.
 	 */
-	if (call->intent && verdict != DRC_JOINED)
+	if (verdict != DRC_JOINED && call->intent)
 		return RPC_STEP_RUN;
 	switch (verdict) {
 	case DRC_JOINED:

@@ -139,7 +139,8 @@ START_TEST(the_page_has_just_what_the_json_has)
 		double shown = json_real_value(value);
 
 		require((shown >= fmin(first, last) && shown <= fmax(first, last)) ||
-				matches(name, "jemalloc|resident|descriptors_open"),
+				matches(name, "jemalloc|resident|descriptors_open|state_disk_(age|"
+					      "available)"),
 			"%s is %.9f, but %.9f and then %.9f in JSON", name, shown, first, last);
 	}
 	ck_assert(json_real_value(part(page, "shardnfs_drc_hits_total")) == 1);

@@ -69,11 +69,15 @@ END_TEST
 START_TEST(attributes_agree_with_the_disk)
 {
 	struct nfs_stat_64 remote;
+	struct nfsfh *file;
 
 	mount_export(_i);
 	local_file("file", "0123456789", 0644);
 	works(nfs_truncate(nfs, "/file", 4));
-	works(nfs_chown(nfs, "/file", ALICE, STAFF));
+	/* Under version 4, nfs_chown() of libnfs 5.0.2 names the file's directory instead. */
+	works(nfs_open(nfs, "/file", O_RDONLY, &file));
+	works(nfs_fchown(nfs, file, ALICE, STAFF));
+	works(nfs_close(nfs, file));
 	works(nfs_chmod(nfs, "/file", 0604));
 	works(nfs_utimes(nfs, "/file", (struct timeval[]){ { 1000, 1 }, { 2000, 2 } }));
 	works(nfs_stat64(nfs, "/file", &remote));

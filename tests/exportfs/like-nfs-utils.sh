@@ -86,7 +86,7 @@ start_afresh() {
 
 listings() {
 	start_afresh
-	contains '^/srv/b +\s<world>$' "$(exportfs)"
+	contains '^/srv/b +\s<world>\(' "$(exportfs -v)"
 	both
 	both -v
 	both -u

@@ -38,7 +38,7 @@ other_than() {
 
 builds() {
 	local number
-	cd "/mnt/$1/$1/sources"
+	cd "/mnt/$1/$1/sources" || return
 	for ((number = 1; ; number++)); do
 		echo "#define NUMBER $number" >number.h
 		make --silent --always-make
@@ -58,7 +58,7 @@ ask() {
 # Prints the number of rows, and the milliseconds that the transaction took.
 transactions() {
 	local row answer began
-	cd "/mnt/$1/$1"
+	cd "/mnt/$1/$1" || return
 	coproc { sqlite3 -bail free; } # without braces, bash would not pass this on to a guest intact
 	ask "attach 'held' as held; pragma held.locking_mode = exclusive;"
 	for ((row = 1; ; row++)); do
@@ -73,7 +73,7 @@ transactions() {
 }
 
 renames() {
-	cd "/mnt/$1/$1/names"
+	cd "/mnt/$1/$1/names" || return
 	"$SHARDNFS_BUILD/tests/interop/renamer" "$STOP"
 }
 

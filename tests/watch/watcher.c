@@ -13,10 +13,11 @@ enum {
 
 struct watcher watcher_start_with(const char *const *words)
 {
-	static int count;
+	static int started;
+	int count = ++started;
 	const char *command[COMMAND_WORDS_MAX] = { program_built("shardnfsctl"), "--state-dir",
 						   server.state };
-	struct watcher watcher = { .output = keep_text("/run/output-%d", ++count),
+	struct watcher watcher = { .output = keep_text("/run/output-%d", count),
 				   .errors = keep_text("/run/errors-%d", count) };
 	int output = open(watcher.output, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	int errors = open(watcher.errors, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

@@ -127,12 +127,12 @@ against_ganesha() {
 	TMPDIR=$SCRATCH "$SCRATCH/with-ganesha" "$BASH" -c "$script"
 }
 
+# UDP is left out, because Ganesha 6.5 then spins and the run never ends.
 with_ganesha_running() {
 	local url=nfs://127.0.0.1$GANESHA_EXPORT
 	mkdir "$OUT" "$OWN"
 	all_workloads "$url"
 	each_measurement '.server_cpu_us_per_op == null'
-	bench run --workload reread --seconds 0.01 --file-size 64K --transport udp "$url"
 	bench run --workload reread --seconds 0.01 --file-size 64K "${url/127.0.0.1/[::1]}"
 	bench_fails 1 'no mount for NFSv2' run --nfs-version 2 "$url"
 	is_empty "$GANESHA_EXPORT"

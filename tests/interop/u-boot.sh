@@ -8,6 +8,11 @@ firmware=/usr/lib/u-boot/qemu_arm/u-boot.bin # those for x86 lack the command
 load_address=41000000
 
 test_needs u-boot-qemu test -f "$firmware"
+# Debian 13 builds all of them without it, and there is nothing to install instead.
+if ! grep -q 'using NFS protocol' "$firmware"; then
+	skip "U-Boot loads files" "this U-Boot has no nfs command"
+	end_tests
+fi
 test_needs /dev/net/tun test -c /dev/net/tun
 test_needs_programs gzip qemu-system-arm
 enter_sandbox "$@"

@@ -155,7 +155,8 @@ a_disk_that_hangs_stops_no_change() {
 	eventually grep -q ' /run/pool ' /proc/mounts
 	kill -s STOP "$pool"
 	printf '%s localhost(insecure)\n' /run/pool /srv/b >/etc/exports
-	timeout 60 /run/exportfs --state-dir "$(daemon_directory)/state" -ra || status=$?
+	# The search for leaks would wait for the thread that is left on the disk.
+	ASAN_OPTIONS=detect_leaks=0 timeout 60 /run/exportfs --state-dir "$(daemon_directory)/state" -ra || status=$?
 	serves b || status=$?
 	kill -s KILL "$pool"
 	same 0 "$status"

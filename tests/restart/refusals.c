@@ -175,6 +175,8 @@ END_TEST
 /* The trial attaches no volume. */
 START_TEST(a_program_that_crashes_after_its_trial_gives_way_to_the_former)
 {
+	/* The handler of the crash knowingly calls what is not safe there. */
+	must(setenv("TSAN_OPTIONS", "report_signal_unsafe=0", true));
 	faulty_use(&server);
 	serve_with(LONG_TIMES);
 	hold_files();

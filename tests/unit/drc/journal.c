@@ -440,7 +440,8 @@ START_TEST(the_mark_outlasts_a_restart_and_a_reboot)
 	ck_assert_uint_eq(restored.mark, 0);
 	drc_journal_mark(cache, 7);
 	for (int run = 0; run < 3; run++) {
-		boot_id[0] = run ? '2' : boot_id[0];
+		if (run)
+			boot_id[0] = '2';
 		crash();
 		start();
 		ck_assert_uint_eq(restored.mark, 7);

@@ -1,5 +1,6 @@
 /* `shardnfsctl restart`, when the new program cannot take over. */
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/restart/installed.h"

@@ -16,9 +16,7 @@ static void announce_rule(const struct export_entry *entry, const struct export_
 			  bool as_callers)
 {
 	const struct export_options *options = &rule->options;
-	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
-	const struct export_rights *rights =
-		&options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
+	const struct export_rights *rights = export_usual_rights(options);
 	const char *squash = rights->all_squash    ? ",all_squash"
 			     : rights->root_squash ? ",root_squash"
 						   : ",no_root_squash";

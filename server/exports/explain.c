@@ -151,17 +151,11 @@ static enum fsal_error follow(const struct exports *exports, const struct export
 	return error;
 }
 
-static const struct export_rights *usual_rights(const struct export_options *options)
-{
-	return &options->rights[options->rights[EXPORT_AUTH_SYS].allowed ? EXPORT_AUTH_SYS
-									 : EXPORT_AUTH_NONE];
-}
-
 static void describe_rights(FILE *out, const struct exports *exports,
 			    const struct export_options *options)
 {
 	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
-	const struct export_rights *rights = usual_rights(options);
+	const struct export_rights *rights = export_usual_rights(options);
 
 	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
 	if (!fsal_acts_as_callers(exports->backend))
@@ -273,7 +267,7 @@ struct export_explanation exports_explain(struct exports *exports, const struct 
 		real,
 		is_admitted ? must_strdup(entered->path) : NULL,
 		decision.rule ? must_strdup(decision.rule->origin) : NULL,
-		is_admitted && usual_rights(&decision.rule->options)->writable,
+		is_admitted && export_usual_rights(&decision.rule->options)->writable,
 		is_admitted && !decision.rule->options.rights[EXPORT_AUTH_SYS].allowed,
 	};
 

@@ -45,3 +45,11 @@ static inline const char *export_own_fsid(const struct export_options *options)
 {
 	return options->fsid_is_taken ? "" : options->fsid;
 }
+
+/* The rights that describe a rule to its owner: those of AUTH_SYS, if that is allowed. */
+static inline const struct export_rights *export_usual_rights(const struct export_options *options)
+{
+	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
+
+	return &options->rights[sys ? EXPORT_AUTH_SYS : EXPORT_AUTH_NONE];
+}

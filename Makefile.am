@@ -2,7 +2,8 @@ ACLOCAL_AMFLAGS = -I tools/m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) \
 	$(TIRPC_CFLAGS) $(EVENT_CFLAGS) $(XXHASH_CFLAGS) $(SODIUM_CFLAGS) $(JANSSON_CFLAGS) \
-	$(INIH_CFLAGS) $(LMDB_CFLAGS) $(ACL_CFLAGS) $(NCURSES_CFLAGS)
+	$(INIH_CFLAGS) $(LMDB_CFLAGS) $(ACL_CFLAGS) $(NCURSES_CFLAGS) $(GNUTLS_CFLAGS) \
+	$(KERBEROS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -fPIE $(HARDENING_FLAGS) $(SANITIZER_FLAGS)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack

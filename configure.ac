@@ -50,6 +50,10 @@ SHARDNFS_NEED([INIH], [inih], [libinih-dev])
 SHARDNFS_NEED([JANSSON], [jansson], [libjansson-dev])
 SHARDNFS_NEED([NCURSES], [ncursesw], [libncurses-dev])
 
+SHARDNFS_OPTIONAL([tls], [TLS], [GNUTLS], [gnutls >= 3.7], [libgnutls28-dev])
+SHARDNFS_OPTIONAL([kerberos], [KERBEROS], [KERBEROS], [krb5-gssapi krb5 libnfsidmap],
+	[libkrb5-dev and libnfsidmap-dev])
+
 # Only "make check" and "make dist" need these.
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 PKG_CHECK_MODULES([LIBNFS], [libnfs], [have_libnfs=yes], [have_libnfs=no])

@@ -29,6 +29,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/symlinks.c server/base/symlinks.h \
 	server/base/text.c server/base/text.h \
 	server/base/timeval.h \
+	server/base/tls_files.h \
 	server/base/tracing.c server/base/tracing.h \
 	server/base/traffic.c server/base/traffic.h \
 	server/base/universal.c server/base/universal.h \
@@ -376,7 +377,7 @@ SERVER_LIBS = \
 	fsal/libfsal.a \
 	drc/libdrc.a \
 	$(TIRPC_LIBS) $(EVENT_LIBS) $(XXHASH_LIBS) $(SODIUM_LIBS) $(JANSSON_LIBS) $(INIH_LIBS) \
-	$(LMDB_LIBS) $(ACL_LIBS)
+	$(LMDB_LIBS) $(ACL_LIBS) $(GNUTLS_LIBS) $(KERBEROS_LIBS)
 
 sbin_PROGRAMS += shardnfsd
 shardnfsd_SOURCES = server/main.c

@@ -13,8 +13,8 @@ declare -A may_include=(
 	[fsal]="utilities"
 	[server/base]="sockets utilities"
 	[server/xdr]="tirpc"
-	[server/rpc]="base xdr drc tirpc utilities"
-	[server/net]="base xdr rpc tirpc sockets libevent utilities"
+	[server/rpc]="base xdr drc tirpc kerberos utilities"
+	[server/net]="base xdr rpc tirpc sockets libevent gnutls utilities"
 	[server/exports]="base fsal sockets utilities"
 	[server/handles]="base fsal exports utilities"
 	[server/state]="base fsal sockets utilities"
@@ -32,7 +32,7 @@ declare -A may_include=(
 	[server/daemon]="$protocol $protocols net"
 	[server/admin]="$protocol $protocols net daemon libevent"
 	[server/main.c]=anything
-	[tools]="exports base xdr rpc net drc tirpc sockets libevent ncurses utilities"
+	[tools]="exports base xdr rpc net drc tirpc sockets libevent ncurses gnutls utilities"
 	[tests]=anything
 )
 
@@ -51,6 +51,8 @@ library_of() {
 	sys/socket.h | sys/un.h | net/* | netinet/* | arpa/* | netdb.h | ifaddrs.h) echo sockets ;;
 	rpc/* | rpcsvc/* | netconfig.h) echo tirpc ;;
 	event2/*) echo libevent ;;
+	gnutls/*) echo gnutls ;;
+	gssapi/* | krb5.h | nfsidmap.h) echo kerberos ;;
 	curses.h | ncurses.h) echo ncurses ;;
 	xxhash.h | xxh_*.h) echo xxhash utilities ;;
 	sodium.h | sodium/* | jansson.h | jemalloc/* | lmdb.h | acl/* | ini.h) echo utilities ;;

@@ -31,6 +31,7 @@ include tests/retry/local.mk
 include tests/limits/local.mk
 include tests/nfs2/local.mk
 include tests/nfs4/local.mk
+include tests/tls/local.mk
 include tests/watch/local.mk
 include tests/bench/local.mk
 include tests/wire/local.mk

@@ -38,7 +38,24 @@ shardnfsctl_SOURCES = \
 	tools/ctl/why.c
 shardnfsctl_LDADD = tools/ctl/libctl.a server/exports/file/libfile.a server/exports/libexports.a \
 	server/exports/clients/libclients.a server/exports/libdiagnostics.a server/base/libbase.a \
-	$(TIRPC_LIBS) $(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) -lm
+	$(TIRPC_LIBS) $(XXHASH_LIBS) $(INIH_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS) $(GNUTLS_LIBS) -lm
+if WITH_TLS
+shardnfsctl_SOURCES += \
+	tools/ctl/tls/authority.c tools/ctl/tls/authority.h \
+	tools/ctl/tls/certificate.c tools/ctl/tls/certificate.h \
+	tools/ctl/tls/directory.c tools/ctl/tls/directory.h \
+	tools/ctl/tls/init.c \
+	tools/ctl/tls/issue.c \
+	tools/ctl/tls/issued.c tools/ctl/tls/issued.h \
+	tools/ctl/tls/library.h \
+	tools/ctl/tls/list.c \
+	tools/ctl/tls/names.c tools/ctl/tls/names.h \
+	tools/ctl/tls/pem.c tools/ctl/tls/pem.h \
+	tools/ctl/tls/reload.c tools/ctl/tls/reload.h \
+	tools/ctl/tls/revoke.c
+else
+shardnfsctl_SOURCES += tools/ctl/tls/absent.c
+endif
 
 sbin_PROGRAMS += shardnfs-exportfs
 shardnfs_exportfs_SOURCES = \

@@ -106,7 +106,7 @@ static bool has_own_key(const struct state_dir *state)
  * Anyone who can read the key can forge file handles, so the directory must be private. Its mode is
  * changed only if it is empty or already holds our key, as it may otherwise have other users.
  */
-static bool make_private(const struct state_dir *state)
+bool state_dir_make_private(const struct state_dir *state)
 {
 	struct stat status;
 
@@ -179,7 +179,7 @@ bool state_dir_open(struct state_dir *state, const char *path)
 		log_error("cannot open the state directory %s: %s: name another with --state-dir",
 			  path, strerror(errno == ENOENT && error ? error : errno));
 	handover_keep(state->fd, key, HANDOVER_CONTROL);
-	return state->fd >= 0 && make_private(state) && lock(state);
+	return state->fd >= 0 && state_dir_make_private(state) && lock(state);
 }
 
 void state_dir_close(struct state_dir *state)

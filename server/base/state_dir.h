@@ -22,6 +22,9 @@ char *state_dir_default_path(void);
 /* Like mkdir -p, with private directories. Returns the errno of the first failure, or 0. */
 int state_dir_make(char *path);
 
+/* Checks the open directory's owner and mode. On failure, logs why and returns false. */
+bool state_dir_make_private(const struct state_dir *state);
+
 /* Creates the directory if necessary, and locks it. On failure, logs why and returns false. */
 bool state_dir_open(struct state_dir *state, const char *path);
 void state_dir_close(struct state_dir *state);

@@ -144,6 +144,8 @@ check "exports --json keeps its keys" still_has exports keys_of daemon_control e
 check "get --json keeps its keys" still_has get settings_in_json
 check "why --json keeps its keys" still_has why keys_of daemon_control why --json localhost /run/export
 check "migrate --json keeps its keys" still_has migrate keys_of daemon_control migrate --json /run/exports /run/nfs.conf
+daemon_control tls init &>/dev/null || true
+check "tls list --json keeps its keys" still_has tls keys_of daemon_control tls list --json
 check "the metrics keep their names and labels" still_has metric metrics
 check "shardnfs-bench's JSON keeps its keys" still_has bench keys_of bench_briefly --scratch /run
 check "compare --json keeps its keys" still_has compare keys_of \
@@ -153,7 +155,7 @@ check "sweep --json keeps its keys" still_has sweep keys_of \
 	experiment sweep --nfs-version 3,4.2 --transport tcp,udp --workload create-remove --seconds 0.01
 check "tune --json keeps its keys" still_has tune keys_of experiment tune --quick --budget 2
 check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise \
-	files trace clients locks exports why migrate health
+	files trace clients locks exports why migrate health tls
 check "shardnfs-bench(1) names the keys" manual_names shardnfs-bench.1 bench compare sweep tune
 check "the daemon stops" daemon_stop
 sed 's/^/# not promised yet: /' /run/newer

@@ -65,6 +65,9 @@ offers_commands() {
 		sort | xargs)" "$(offered "shardnfsctl ")"
 	offers "shardnfsctl --state-dir stats re" reload restart
 	offers "shardnfsctl locks " clear
+	offers "shardnfsctl tls " init issue revoke list
+	offers "shardnfsctl tls list --j" --json
+	offers "shardnfsctl tls issue --j"
 	offers "shardnfsctl reload "
 	offers "shardnfsctl reload --j"
 	offers "shardnfsctl restart "

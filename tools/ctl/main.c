@@ -45,7 +45,7 @@ static int set(const struct invocation *invocation)
 
 /* clang-format off */
 static const struct command {
-	const char *name;
+	const char *name; /* one word, or two */
 	const char *arguments;
 	unsigned counts; /* a TAKES() bit for each valid number of arguments */
 	int (*run)(const struct invocation *invocation);
@@ -68,6 +68,10 @@ static const struct command {
 	{ "why", "[--json] [FLAG...] HOST PATH", TAKES(2), ctl_why, "what a client may do, and the deciding line" },
 	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
 	{ "migrate", "[--json] [EXPORTS [NFS-CONF]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_migrate, "settings from the kernel's server" },
+	{ "tls init", "[NAME...]", TAKES(WORDS_MAX) - 1, ctl_tls_init, "make an authority and the server's certificate" },
+	{ "tls issue", "NAME", TAKES(1), ctl_tls_issue, "make a client's key and certificate" },
+	{ "tls revoke", "NAME", TAKES(1), ctl_tls_revoke, "revoke a client's certificates" },
+	{ "tls list", "[--json]", TAKES(0), ctl_tls_list, "the certificates, and when they expire" },
 };
 /* clang-format on */
 
@@ -132,6 +136,20 @@ static bool read_arguments(char **argv, struct arguments *arguments)
 	return true;
 }
 
+/* Returns how many of the invocation's words are the command's name, or 0 if it names another. */
+static size_t words_of_name(const struct command *command, const struct invocation *invocation)
+{
+	const char *second = strchrnul(command->name, ' ');
+	size_t length = (size_t)(second - command->name);
+
+	if (strncmp(command->name, invocation->words[0], length) != 0 ||
+	    invocation->words[0][length])
+		return 0;
+	if (!*second)
+		return 1;
+	return invocation->word_count > 1 && strcmp(second + 1, invocation->words[1]) == 0 ? 2 : 0;
+}
+
 /* Logs the reason and returns NULL if the command is unknown or has the wrong arguments. */
 static const struct command *command_in(const struct invocation *invocation)
 {
@@ -140,9 +158,11 @@ static const struct command *command_in(const struct invocation *invocation)
 		return NULL;
 	}
 	for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++) {
-		if (strcmp(each->name, invocation->words[0]) != 0)
+		size_t named = words_of_name(each, invocation);
+
+		if (!named)
 			continue;
-		if (each->counts & TAKES(invocation->word_count - 1) &&
+		if (each->counts & TAKES(invocation->word_count - named) &&
 		    (!invocation->json || strstr(each->arguments, "--json")) &&
 		    (!invocation->save || strstr(each->arguments, "--save")) &&
 		    (each->run == ctl_why ||
@@ -151,7 +171,10 @@ static const struct command *command_in(const struct invocation *invocation)
 		log_error("write it as: shardnfsctl %s %s", each->name, each->arguments);
 		return NULL;
 	}
-	log_error("there is no command \"%s\": see --help", invocation->words[0]);
+	if (strcmp(invocation->words[0], "tls") == 0)
+		log_error("after tls, write init, issue, revoke or list: see --help");
+	else
+		log_error("there is no command \"%s\": see --help", invocation->words[0]);
 	return NULL;
 }
 

@@ -52,6 +52,7 @@ _shardnfs_offer_value() {
 _shardnfs_after_ctl() {
 	case $#:${1:-} in
 	0:) _shardnfs_offer_matches '^  ([a-z]+) ' "$help" ;;
+	1:tls) _shardnfs_offer_matches '^  tls ([a-z]+) ' "$help" ;;
 	1:locks) _shardnfs_offer clear ;;
 	[1-9]:trace) _shardnfs_offer client= path= op= user= error slow= ;;
 	1:set) _shardnfs_offer threads busy-poll-us drc drc-hash-size drc-max-bytes drc-scope log-level ;;
@@ -96,6 +97,7 @@ _shardnfs() {
 	elif [[ $typed == -* ]]; then
 		_shardnfs_offer_matches '^  (--[a-z-]+)' "${help//  -[a-z], /  }"
 		[[ ! ${words[0]:-} ]] || _shardnfs_offer_matches "^  ${words[0]} \[(--[a-z]+)\]" "$help"
+		[[ ${words[*]} != "tls list" ]] || _shardnfs_offer --json
 	else
 		case $program in
 		*ctl) _shardnfs_after_ctl "${words[@]}" ;;

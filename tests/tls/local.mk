@@ -1,0 +1,2 @@
+TESTS += tests/tls/authority.sh
+EXTRA_DIST += tests/tls/authority.sh

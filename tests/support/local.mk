@@ -49,6 +49,7 @@ tests_support_wire_libwire_a_SOURCES = \
 	tests/support/wire/rpc.c tests/support/wire/rpc.h \
 	tests/support/wire/samples.c tests/support/wire/samples.h \
 	tests/support/wire/sandbox.c tests/support/wire/sandbox.h \
+	tests/support/wire/stream.c tests/support/wire/stream.h \
 	tests/support/wire/translation.c tests/support/wire/translation.h \
 	tests/support/wire/wire.c tests/support/wire/wire.h \
 	tests/support/wire/xdr.c tests/support/wire/xdr.h \
@@ -61,6 +62,7 @@ WIRE_LIBS = tests/support/wire/libwire.a tests/support/libsupport.a \
 check_LIBRARIES += tests/support/box/libbox.a
 tests_support_box_libbox_a_SOURCES = \
 	tests/support/box/box.c tests/support/box/box.h \
+	tests/support/box/causes.c tests/support/box/causes.h \
 	tests/support/box/filesystems.c tests/support/box/filesystems.h \
 	tests/support/box/grace_list.c tests/support/box/grace_list.h \
 	tests/support/box/privilege.c tests/support/box/privilege.h
@@ -71,3 +73,16 @@ check_LIBRARIES += tests/support/state/libstate.a
 tests_support_state_libstate_a_SOURCES = \
 	tests/support/state/clients.c tests/support/state/clients.h \
 	tests/support/state/delegated.c tests/support/state/delegated.h
+
+if WITH_TLS
+check_LIBRARIES += tests/support/secure/libtls.a
+tests_support_secure_libtls_a_SOURCES = \
+	tests/support/secure/certificates.c tests/support/secure/certificates.h \
+	tests/support/secure/gnutls.h \
+	tests/support/secure/tls.c tests/support/secure/tls.h
+endif
+
+if WITH_KERBEROS
+check_LIBRARIES += tests/support/secure/libgss.a
+tests_support_secure_libgss_a_SOURCES = tests/support/secure/gss.c tests/support/secure/gss.h
+endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/wire/nlm.h"
+#include "tests/support/wire/stream.h"
 #include "tests/support/wire/wire.h"
 
 enum {
@@ -93,12 +94,12 @@ static struct xdr receive(struct callback *callback)
 	if (callback->udp) {
 		got = recvfrom(callback->socket, message.bytes, CALL_MAX, 0, sender, &length);
 	} else {
-		if (recv(callback->socket, &mark, sizeof(mark), MSG_WAITALL) <= 0)
+		if (stream_receive(callback->socket, &mark, sizeof(mark), 0) <= 0)
 			return message;
 		mark = ntohl(mark) ^ LAST_FRAGMENT;
 		require(mark <= CALL_MAX, "a call is in pieces, or too long");
 		must(getpeername(callback->socket, sender, &length));
-		got = recv(callback->socket, message.bytes, mark, MSG_WAITALL);
+		got = stream_receive(callback->socket, message.bytes, mark, 0);
 	}
 	must(got);
 	message.length = (size_t)got;
@@ -150,8 +151,11 @@ void callback_reply(const struct callback *callback, struct xdr results)
 	for (int i = 0; i < COUNT_OF(header); i++)
 		put_u32(&reply, header[i]);
 	put_bytes(&reply, results.bytes, results.length);
-	sendto(callback->socket, reply.bytes, reply.length, MSG_NOSIGNAL,
-	       (const struct sockaddr *)&callback->sender, sizeof(callback->sender));
+	if (callback->udp)
+		sendto(callback->socket, reply.bytes, reply.length, MSG_NOSIGNAL,
+		       (const struct sockaddr *)&callback->sender, sizeof(callback->sender));
+	else
+		stream_send(callback->socket, reply.bytes, reply.length);
 }
 
 /* For IPv6 the reply names some other address, as a client behind NAT would. */

@@ -18,8 +18,13 @@ struct mounted mount3_try(const struct client *client, const char *path)
 
 	if (mounted.status == MNT3_OK) {
 		mounted.handle = get_handle(&results);
-		for (uint32_t flavors = get_u32(&results); flavors > 0; flavors--)
-			mounted.offers_auth_sys |= get_u32(&results) == AUTH_UNIX;
+		mounted.flavors = "";
+		for (uint32_t count = get_u32(&results); count > 0; count--) {
+			uint32_t flavor = get_u32(&results);
+
+			mounted.offers_auth_sys |= flavor == AUTH_UNIX;
+			mounted.flavors = keep_text("%s%u ", mounted.flavors, flavor);
+		}
 	}
 	get_end(&results);
 	return mounted;

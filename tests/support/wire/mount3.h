@@ -7,6 +7,7 @@ struct mounted {
 	uint32_t status;
 	struct handle handle;
 	bool offers_auth_sys;
+	const char *flavors; /* their numbers, each followed by a space */
 };
 
 /* `path` is for MNT and UMNT, and otherwise NULL. */

@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
+#include "tests/support/wire/stream.h"
+
 const char *inbox_listen(struct inbox *inbox, const char *address)
 {
 	struct sockaddr_in own = { .sin_family = AF_INET };
@@ -87,24 +89,19 @@ void inbox_collect(struct inbox *inbox, const struct client *connection)
 {
 	uint32_t start[3]; /* the record mark, the xid and the direction */
 
-	while (recv(connection->socket, start, sizeof(start), MSG_PEEK | MSG_WAITALL) ==
+	while (stream_receive(connection->socket, start, sizeof(start), MSG_PEEK) ==
 		       sizeof(start) &&
 	       ntohl(start[2]) == CALL)
 		take_from(inbox, connection->socket);
 }
 
-static bool has_input(int socket)
-{
-	return poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, 0) > 0;
-}
-
 static void look_at_port(struct inbox *inbox)
 {
-	if (has_input(inbox->accepted) && !take_from(inbox, inbox->accepted)) {
+	if (stream_has_input(inbox->accepted) && !take_from(inbox, inbox->accepted)) {
 		close(inbox->accepted);
 		inbox->accepted = -1;
 	}
-	if (inbox->accepted < 0 && has_input(inbox->listener)) {
+	if (inbox->accepted < 0 && stream_has_input(inbox->listener)) {
 		inbox->accepted = accept4(inbox->listener, NULL, NULL, SOCK_CLOEXEC);
 		must(inbox->accepted);
 	}

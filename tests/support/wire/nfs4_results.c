@@ -78,12 +78,30 @@ static void get_segments(struct xdr *xdr, struct result4 *result)
 	}
 }
 
-static void get_words(struct xdr *xdr, struct result4 *result)
+static void get_words(struct xdr *xdr, struct result4 *result, uint32_t (*get)(struct xdr *xdr))
 {
 	result->count = get_u32(xdr);
 	require(result->count <= COUNT_OF(result->words), "a list is too long");
 	for (uint64_t i = 0; i < result->count; i++)
-		result->words[i] = get_u32(xdr);
+		result->words[i] = get(xdr);
+}
+
+/* Kerberos comes as a triple, and is kept as its pseudo-flavor (RFC 2623, 2.2.3). */
+static uint32_t get_flavor(struct xdr *xdr)
+{
+	static const uint8_t kerberos[] = { 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x12, 1, 2, 2 };
+	uint32_t flavor = get_u32(xdr);
+
+	if (flavor != FLAVOR_RPCSEC_GSS)
+		return flavor;
+
+	struct xdr mechanism = get_opaque(xdr);
+
+	require(same_bytes(mechanism, (struct xdr){ .bytes = (uint8_t *)kerberos,
+						    .length = sizeof(kerberos) }),
+		"the mechanism is not Kerberos");
+	require(get_u32(xdr) == 0, "the quality of protection is not the default");
+	return FLAVOR_KRB5 + get_u32(xdr) - 1;
 }
 
 static void get_copy(struct xdr *xdr, struct result4 *result)
@@ -135,7 +153,11 @@ static void get_exchange_id(struct xdr *xdr, struct result4 *result)
 	result->client_id = get_u64(xdr);
 	result->sequence = get_u32(xdr);
 	result->flags = get_u32(xdr);
-	require(get_u32(xdr) == 0, "the state protection is not SP4_NONE");
+	result->protection.machine = get_bool(xdr); /* SP4_SSV is neither */
+	if (result->protection.machine) {
+		result->protection.enforced = get_bitmap(xdr);
+		result->protection.allowed = get_bitmap(xdr);
+	}
 	get_u64(xdr); /* the minor part of the server's owner */
 	result->server_owner = get_opaque(xdr);
 	result->server_scope = get_opaque(xdr);
@@ -212,7 +234,7 @@ static void get_state_result(struct xdr *xdr, struct result4 *result)
 		result->stateid = get_stateid(xdr);
 		break;
 	case OP_TEST_STATEID:
-		get_words(xdr, result);
+		get_words(xdr, result, get_u32);
 		break;
 	}
 }
@@ -286,7 +308,7 @@ static void get_name_result(struct xdr *xdr, struct result4 *result)
 		break;
 	case OP_SECINFO:
 	case OP_SECINFO_NO_NAME:
-		get_words(xdr, result);
+		get_words(xdr, result, get_flavor);
 		break;
 	}
 }

@@ -62,6 +62,10 @@ struct result4 {
 	uint64_t client_id; /* SETCLIENTID, EXCHANGE_ID */
 	uint32_t sequence; /* EXCHANGE_ID, CREATE_SESSION, SEQUENCE */
 	struct xdr server_owner, server_scope; /* EXCHANGE_ID */
+	struct {
+		bool machine; /* SP4_MACH_CRED */
+		struct bitmap enforced, allowed;
+	} protection; /* EXCHANGE_ID */
 	struct session_id session;
 	struct channel fore, back; /* CREATE_SESSION */
 	uint32_t slot, highest_slot, target_slot; /* SEQUENCE */

@@ -12,6 +12,15 @@
 #include <nfsc/libnfs-raw-portmap.h>
 #include <nfsc/libnfs-raw.h>
 
+/* Flavors, and the pseudo-flavors of RFC 2623 */
+enum {
+	FLAVOR_RPCSEC_GSS = 6,
+	FLAVOR_TLS = 7,
+	FLAVOR_KRB5 = 390003,
+	FLAVOR_KRB5I,
+	FLAVOR_KRB5P,
+};
+
 /* auth_stat, from RFC 5531 */
 enum {
 	BAD_CREDENTIAL = 1,

@@ -4,12 +4,11 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "tests/support/wire/basics.h"
+#include "tests/support/wire/stream.h"
 
 enum {
 	REPLY_MAX = 64 << 20
@@ -71,16 +70,21 @@ struct client rpc_connect(struct route route)
 	struct client client = open_client(route);
 
 	must(attach(connect, client.socket, client.route.to, route.port));
+	if (route.upgrade)
+		route.upgrade->start(route.upgrade, &client);
 	return client;
 }
 
 bool rpc_try_connect(struct route route, struct client *client)
 {
 	*client = open_client(route);
-	if (attach(connect, client->socket, client->route.to, route.port) == 0)
-		return true;
-	rpc_close(client);
-	return false;
+	if (attach(connect, client->socket, client->route.to, route.port) != 0) {
+		rpc_close(client);
+		return false;
+	}
+	if (route.upgrade)
+		route.upgrade->start(route.upgrade, client);
+	return true;
 }
 
 /* A closed UDP port shows only when something is sent to it. */
@@ -100,7 +104,7 @@ bool rpc_can_connect(struct route route)
 
 void rpc_close(struct client *client)
 {
-	must(close(client->socket));
+	must(stream_close(client->socket));
 	client->socket = -1;
 }
 
@@ -138,7 +142,7 @@ static void put_credential(struct xdr *message, const struct identity *identity)
 	put_opaque(message, body.bytes, body.length);
 }
 
-struct xdr rpc_encode(const struct identity *identity, struct call call)
+struct xdr rpc_begin_message(struct call call)
 {
 	struct xdr message = { 0 };
 
@@ -148,6 +152,16 @@ struct xdr rpc_encode(const struct identity *identity, struct call call)
 	put_u32(&message, call.program);
 	put_u32(&message, call.version);
 	put_u32(&message, call.procedure);
+	return message;
+}
+
+struct xdr rpc_encode(const struct identity *identity, struct call call)
+{
+	if (identity->flavor)
+		return identity->flavor->encode(identity->flavor, call);
+
+	struct xdr message = rpc_begin_message(call);
+
 	put_credential(&message, identity);
 	put_u32(&message, AUTH_NONE);
 	put_text(&message, "");
@@ -157,7 +171,7 @@ struct xdr rpc_encode(const struct identity *identity, struct call call)
 
 void rpc_send_bytes(const struct client *client, const void *bytes, size_t length)
 {
-	require(send(client->socket, bytes, length, MSG_NOSIGNAL) == (ssize_t)length,
+	require(stream_send(client->socket, bytes, length) == (ssize_t)length,
 		"cannot send %zu bytes: %s", length, last_error());
 }
 
@@ -188,7 +202,7 @@ static bool receive_bytes(const struct client *client, size_t length, struct xdr
 	require(length <= REPLY_MAX, "a reply claims %zu bytes", length);
 	*got = (struct xdr){ .bytes = keep(length), .length = length };
 	errno = 0;
-	return recv(client->socket, got->bytes, length, MSG_WAITALL) == (ssize_t)length;
+	return stream_receive(client->socket, got->bytes, length, 0) == (ssize_t)length;
 }
 
 static bool receive_datagram(const struct client *client, struct xdr *datagram)
@@ -218,7 +232,7 @@ static bool receive_record(const struct client *client, struct xdr *record)
 	return true;
 }
 
-bool rpc_try_receive(const struct client *client, struct reply *reply)
+bool rpc_try_receive_raw(const struct client *client, struct reply *reply)
 {
 	struct xdr message = { 0 };
 
@@ -228,11 +242,26 @@ bool rpc_try_receive(const struct client *client, struct reply *reply)
 	require(get_u32(&message) == REPLY, "the message is no reply");
 	reply->denied = get_bool(&message);
 	if (!reply->denied) {
-		require(get_u32(&message) == AUTH_NONE, "the verifier is not AUTH_NONE");
-		get_opaque(&message);
+		reply->verifier_flavor = get_u32(&message);
+		reply->verifier = get_opaque(&message);
 	}
 	reply->status = get_u32(&message);
 	reply->message = message;
+	return true;
+}
+
+bool rpc_try_receive(const struct client *client, struct reply *reply)
+{
+	struct flavor *flavor = client->identity.flavor;
+
+	if (!rpc_try_receive_raw(client, reply))
+		return false;
+	if (reply->denied)
+		return true;
+	if (flavor)
+		flavor->unwrap(flavor, reply);
+	else
+		require(reply->verifier_flavor == AUTH_NONE, "the verifier is not AUTH_NONE");
 	return true;
 }
 
@@ -262,6 +291,16 @@ struct xdr rpc_results(struct reply reply)
 	return reply.message;
 }
 
+uint32_t rpc_auth_error(struct reply reply)
+{
+	require(reply.denied && reply.status == AUTH_ERROR, "the credential was not refused");
+
+	uint32_t reason = get_u32(&reply.message);
+
+	get_end(&reply.message);
+	return reason;
+}
+
 void rpc_ping(const struct client *client)
 {
 	struct xdr results = rpc_results(rpc_ask(client, rpc_call(NFS_PROGRAM, NFS_V3, NFS3_NULL)));
@@ -271,13 +310,13 @@ void rpc_ping(const struct client *client)
 
 bool rpc_has_input(const struct client *client)
 {
-	return poll(&(struct pollfd){ .fd = client->socket, .events = POLLIN }, 1, 0) > 0;
+	return stream_has_input(client->socket);
 }
 
 void rpc_await_close(const struct client *client)
 {
 	char byte;
-	ssize_t count = recv(client->socket, &byte, 1, 0);
+	ssize_t count = stream_receive(client->socket, &byte, 1, 0);
 
 	require(count <= 0, "a reply came instead of the connection's end");
 	require(count == 0 || errno == ECONNRESET, "the connection stays open: %s", last_error());

@@ -6,12 +6,30 @@
 
 #define LAST_FRAGMENT 0x80000000U
 
+struct client;
+struct call;
+struct reply;
+
+/* What a new connection does before its first call, such as starting TLS. See secure/tls.h. */
+struct upgrade {
+	void (*start)(const struct upgrade *upgrade, const struct client *client);
+};
+
+/* A flavor that signs or wraps calls and replies. See secure/gss.h. */
+struct flavor {
+	struct xdr (*encode)(struct flavor *flavor, struct call call);
+
+	/* Checks an accepted reply, and leaves its message as it would be under AUTH_SYS. */
+	void (*unwrap)(struct flavor *flavor, struct reply *reply);
+};
+
 struct route {
 	const char *to; /* IPv4 or IPv6; NULL means 127.0.0.1 */
 	const char *from; /* NULL lets the kernel choose */
 	uint16_t port;
 	uint16_t from_port; /* 0 lets the kernel choose one that is not reserved */
 	bool udp;
+	const struct upgrade *upgrade; /* or NULL */
 };
 
 /* All zero is root, with AUTH_SYS. */
@@ -22,6 +40,7 @@ struct identity {
 	uint32_t gid;
 	uint32_t group_count;
 	uint32_t groups[17]; /* one more than is legal */
+	struct flavor *flavor; /* if not NULL, it replaces all of the above */
 };
 
 struct client {
@@ -42,6 +61,8 @@ struct reply {
 	uint32_t xid;
 	bool denied;
 	uint32_t status; /* accept_stat, or reject_stat if denied */
+	uint32_t verifier_flavor; /* these two if it was not denied */
+	struct xdr verifier;
 	struct xdr message; /* all of it, positioned after the status */
 };
 
@@ -80,6 +101,13 @@ void rpc_await_close(const struct client *client);
 
 /* The steps of rpc_send(), for tests that send something malformed. */
 struct xdr rpc_encode(const struct identity *identity, struct call call);
+struct xdr rpc_begin_message(struct call call); /* all that comes before the credential */
 struct xdr rpc_frame(const struct client *client, struct xdr message);
 void rpc_send_message(const struct client *client, struct xdr message);
 void rpc_send_bytes(const struct client *client, const void *bytes, size_t length);
+
+/* rpc_try_receive(), but with any verifier, and with nothing checked or unwrapped. */
+bool rpc_try_receive_raw(const struct client *client, struct reply *reply);
+
+/* Asserts that the credential was refused, and returns the auth_stat. */
+uint32_t rpc_auth_error(struct reply reply);

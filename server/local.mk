@@ -7,9 +7,11 @@ server_base_libbase_a_SOURCES = \
 	server/base/disk_space.c server/base/disk_space.h \
 	server/base/disk_task.c server/base/disk_task.h \
 	server/base/disks.c server/base/disks.h \
+	server/base/failures.c server/base/failures.h \
 	server/base/handover.c server/base/handover.h \
 	server/base/hash_table.c server/base/hash_table.h \
 	server/base/intent.c server/base/intent.h \
+	server/base/key_report.h \
 	server/base/latency.h \
 	server/base/log.c server/base/log.h \
 	server/base/memory.c server/base/memory.h \
@@ -90,6 +92,7 @@ server_exports_libexports_a_SOURCES = \
 	server/exports/internal.h \
 	server/exports/links.c \
 	server/exports/options.h \
+	server/exports/protections.c server/exports/protections.h \
 	server/exports/render.c server/exports/render.h \
 	server/exports/rule_index.c server/exports/rule_index.h \
 	server/exports/table.c server/exports/table.h \
@@ -236,6 +239,7 @@ server_protocols_nfs4_libnfs4_a_SOURCES = \
 	server/protocols/nfs4/operations.c server/protocols/nfs4/operations.h \
 	server/protocols/nfs4/owners.c \
 	server/protocols/nfs4/plan.c server/protocols/nfs4/plan.h \
+	server/protocols/nfs4/principals.c \
 	server/protocols/nfs4/program.c \
 	server/protocols/nfs4/readdir.c \
 	server/protocols/nfs4/restore.c \
@@ -281,9 +285,11 @@ server_net_libnet_a_SOURCES = \
 	server/net/busy_poll.c server/net/busy_poll.h \
 	server/net/channel.c server/net/channel.h \
 	server/net/connection.c server/net/connection.h \
+	server/net/handshake.c \
 	server/net/incoming.c \
 	server/net/intake.c \
 	server/net/internal.h \
+	server/net/keyring.h \
 	server/net/listen.c \
 	server/net/loop.c \
 	server/net/net.c server/net/net.h \
@@ -312,6 +318,8 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/daemon.h \
 	server/daemon/discovery.c \
 	server/daemon/files.c \
+	server/daemon/key_files.c server/daemon/key_files.h \
+	server/daemon/keys.c \
 	server/daemon/live_settings.c \
 	server/daemon/loading.c \
 	server/daemon/operations.c \
@@ -348,11 +356,15 @@ server_admin_libadmin_a_SOURCES = \
 	server/admin/why.c \
 	server/admin/why_user.c server/admin/why_user.h
 
+include server/net/tls/local.mk
+include server/rpc/kerberos/local.mk
+
 # Every layer, the upper ones first, and then the libraries that they use.
 SERVER_LIBS = \
 	server/admin/libadmin.a \
 	server/daemon/libdaemon.a \
 	server/net/libnet.a \
+	server/net/tls/libtls.a \
 	server/protocols/nsm/libnsm.a \
 	server/protocols/nlm/libnlm.a \
 	server/protocols/rquota/librquota.a \
@@ -370,6 +382,7 @@ SERVER_LIBS = \
 	server/exports/libexports.a \
 	server/exports/clients/libclients.a \
 	server/exports/libdiagnostics.a \
+	server/rpc/kerberos/libkerberos.a \
 	server/rpc/librpc.a \
 	server/xdr/libxdr.a \
 	server/base/libbase.a \

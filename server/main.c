@@ -97,7 +97,7 @@ static bool start_threads(struct daemon *daemon)
 
 	daemon_restore_state(daemon);
 	daemon->state_disk = disk_space_start(daemon->state_dir.fd);
-	if (daemon->state_disk && pool_resize(daemon->pool, threads) &&
+	if (daemon->state_disk && daemon_watch_keys(daemon) && pool_resize(daemon->pool, threads) &&
 	    state_start(daemon->state)) {
 		net_settle(daemon->net, &daemon->service);
 		store_end_restoring(daemon->store);
@@ -117,6 +117,7 @@ static void try_to_start(struct daemon *daemon, const struct loaded *loaded,
 			 struct event_base *base)
 {
 	daemon_end_trial(loaded, daemon_open_state_dir(daemon) && daemon_open_port(daemon) &&
+					 daemon_can_read_keys(&daemon->settings) &&
 					 (!daemon->settings.metrics || metrics_open(daemon, base)));
 }
 
@@ -135,8 +136,8 @@ static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
 		try_to_start(daemon, loaded, loop.base);
 	if (daemon_open_state_dir(daemon) && daemon_open_port(daemon) && daemon_drop_privileges() &&
 	    daemon_start_files(daemon) && daemon_start_cache(daemon) &&
-	    daemon_start_operations(daemon) && daemon_offer_services(daemon) &&
-	    daemon_install_exports(daemon, loaded))
+	    daemon_start_operations(daemon) && daemon_start_keys(daemon) &&
+	    daemon_offer_services(daemon) && daemon_install_exports(daemon, loaded))
 		loop.control = control_open(daemon, loop.base);
 	if (loop.control)
 		daemon_catch_up_with_exportfs(daemon, loaded);

@@ -184,15 +184,25 @@ static json_t *set_and_save(struct daemon *daemon, const char *const *arguments)
 	return change(daemon, arguments[1], arguments[2], true);
 }
 
-/* A mistake in one of the two files does not keep the other from being reloaded. */
+static json_t *reload_keys(struct daemon *daemon, const char *const *arguments)
+{
+	struct lines lines;
+	bool is_reloaded = daemon_reload_keys(daemon, lines_open(&lines));
+
+	(void)arguments;
+	return (is_reloaded ? answer_text : answer_error)(lines_close(&lines));
+}
+
+/* A mistake in one file does not keep the others from being reloaded. */
 static json_t *reload(struct daemon *daemon, const char *const *arguments)
 {
 	struct lines of_exports;
 	struct lines of_settings;
+	bool has_keys = daemon_reload_keys(daemon, lines_open(&of_settings));
 
 	(void)arguments;
 	of_exports.succeeded = daemon_reload_exports(daemon, lines_open(&of_exports));
-	of_settings.succeeded = daemon_reload_settings(daemon, lines_open(&of_settings));
+	of_settings.succeeded = daemon_reload_settings(daemon, of_settings.out) && has_keys;
 	return answer_of_steps(&of_exports, &of_settings);
 }
 
@@ -271,6 +281,7 @@ static const struct command {
 	{ "locks", command_locks, 0, 0, false },
 	{ "locks", clear_locks, 2, 2, true },
 	{ "reload", reload, 0, 0, true },
+	{ "reload-keys", reload_keys, 0, 0, true },
 	{ "restart", restart, 0, 0, true },
 	{ "set", set, 2, 2, false },
 	{ "set", set_and_save, 3, 3, true },

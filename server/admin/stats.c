@@ -124,6 +124,18 @@ static void put_network(const struct section *top, const struct net *net)
 		       "Datagrams that the kernel had no room for.");
 }
 
+static void put_security(const struct section *top, const struct daemon *daemon)
+{
+	struct section tls = report_group(top, "tls");
+	struct section gss = report_group(top, "gss");
+
+	report_gauge(&tls, "expiry_seconds", (uint64_t)daemon_certificate_expiry(daemon),
+		     "When the server's or the authority's certificate expires, since 1970; 0 "
+		     "without TLS.");
+	report_gauge(&gss, "contexts", kerberos_context_count(daemon->kerberos),
+		     "Kerberos contexts in force.");
+}
+
 static void put_files(const struct section *top, struct fsal_stats stats)
 {
 	struct section descriptors = report_group(top, "descriptors");
@@ -223,6 +235,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_threads(top, threads);
 	stats_cache_put(top, daemon->drc, HOTTEST_BUCKETS);
 	put_network(top, daemon->net);
+	put_security(top, daemon);
 	put_files(top, fsal_stats(daemon->backend));
 	put_disks(top, daemon->handles);
 	put_file_locks(top, daemon->state);

@@ -46,8 +46,9 @@ static void describe_identity(const struct walk *walk)
 	if (identity.uid != walk->user->uid)
 		fprintf(walk->out, "%s, which is ", actual);
 	fprintf(walk->out, "%u:%u", identity.uid, identity.gid);
-	fputs(identity.uid == walk->user->uid ? ", if the client has the same ids and groups\n"
-					      : "\n",
+	fputs(identity.uid == walk->user->uid && !export_is_kerberos(walk->request.caller.flavor)
+		      ? ", if the client has the same ids and groups\n"
+		      : "\n",
 	      walk->out);
 	free(actual);
 	free(asked);
@@ -177,18 +178,19 @@ static bool walk_to(struct walk *walk, const char *path)
 	return has_arrived;
 }
 
-struct ops_rights why_user(struct daemon *daemon, const struct address *client,
+struct ops_rights why_user(struct daemon *daemon, const struct export_caller *client,
 			   const struct local_user *user, const struct export_explanation *admitted,
 			   FILE *out)
 {
 	uint32_t sent = user->group_count < EXPORT_GROUPS_MAX ? (uint32_t)user->group_count
 							      : EXPORT_GROUPS_MAX;
-	enum export_flavor flavor = admitted->needs_auth_none ? EXPORT_AUTH_NONE : EXPORT_AUTH_SYS;
 	struct walk walk = {
 		daemon,
 		user,
-		{ daemon->ops, .caller = { client, flavor, user->uid, user->gid, sent,
-					   .groups = user->groups } },
+		{ daemon->ops,
+		  .caller = { client->address, admitted->flavor, user->uid, user->gid, sent,
+			      .groups = user->groups, .transport = admitted->transport,
+			      .certificate = client->certificate } },
 		.path = must_strdup(admitted->export_path),
 		.out = out,
 	};

@@ -31,6 +31,17 @@
 	X(COUNT_CONNECTIONS_REFUSED, "tcp", "refused", "New ones for which none could give way.") \
 	X(COUNT_ACCEPT_FAILURES, "tcp", "accept_failures", "Times that none could be accepted.") \
 	X(COUNT_STREAM_RETRANSMISSIONS, "tcp", "retransmissions", "Calls that the cache knew as retries.") \
+	X(COUNT_HANDSHAKES, "tls", "handshakes", "Handshakes that succeeded.") \
+	X(COUNT_FAILED_HANDSHAKES, "tls", "failed_handshakes", "Those that either side refused.") \
+	X(COUNT_TIMED_OUT_HANDSHAKES, "tls", "timed_out_handshakes", "Those that took too long.") \
+	X(COUNT_DISPLACED_HANDSHAKES, "tls", "displaced_handshakes", "Those that gave way to a new one.") \
+	X(COUNT_CLOSED_FOR_CERTIFICATE, "tls", "closed_for_certificate", "Connections whose certificate was no longer valid.") \
+	X(COUNT_GSS_CONTEXTS, "gss", "established", "Kerberos contexts that were established.") \
+	X(COUNT_GSS_FAILED_CONTEXTS, "gss", "failed", "Tickets that were refused.") \
+	X(COUNT_GSS_EVICTIONS, "gss", "evicted", "Contexts that gave way to a new one.") \
+	X(COUNT_GSS_UNMAPPED, "gss", "unmapped", "Contexts whose principal is no local user.") \
+	X(COUNT_GSS_BAD_CHECKSUMS, "gss", "bad_checksums", "Calls that were damaged or forged.") \
+	X(COUNT_GSS_DISCARDED, "gss", "discarded", "Calls whose sequence number was used or too old.") \
 	X(COUNT_DATAGRAMS, "udp", "received", "Datagrams that were read.") \
 	X(COUNT_DATAGRAMS_DROPPED, "udp", "dropped", "Calls and replies that the daemon dropped.") \
 	X(COUNT_DATAGRAM_RETRANSMISSIONS, "udp", "retransmissions", "Calls that the cache knew as retries.")

@@ -12,6 +12,14 @@ enum {
 	DISK_SILENT_SECONDS = 2 /* after this long, it counts as not answering */
 };
 
+/* These are no disks, but the thread pool keeps the calls that wait for them apart in the same way.
+ */
+#define DISK_OF_NAME_SERVICE UINT64_MAX
+#define DISK_OF_HANDSHAKES (UINT64_MAX - 1)
+
+/* For a call that has moved to the name service: the disk that it was on before. */
+#define DISK_AS_BEFORE (UINT64_MAX - 2)
+
 /* The disk that holds a tidy path, if there is no symbolic link in that. */
 uint64_t disk_of_path(const char *path);
 

@@ -10,6 +10,7 @@
 
 #define DEFAULT_CONFIG "/etc/shardnfs.conf"
 #define DEFAULT_EXPORTS "/etc/exports"
+#define DEFAULT_KEYTAB "/etc/krb5.keytab"
 
 enum {
 	SETTING_AUTO = 0,
@@ -49,6 +50,11 @@ struct settings {
 	struct text_list allow;
 	struct text_list options;
 	uint64_t manage_gids;
+	char *tls_cert;
+	char *tls_key;
+	char *tls_ca;
+	char *tls_crl;
+	char *keytab;
 	uint64_t threads;
 	uint64_t busy_poll_us;
 	uint64_t tcp;

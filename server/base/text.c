@@ -168,6 +168,16 @@ void text_list_add(struct text_list *list, const char *text)
 	list->items[list->count++] = must_strdup(text);
 }
 
+void text_list_add_format(struct text_list *list, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	list->items = must_resize(list->items, list->count + 1, sizeof(char *));
+	list->items[list->count++] = must_vformat(format, arguments);
+	va_end(arguments);
+}
+
 void text_list_clear(struct text_list *list)
 {
 	while (list->count)

@@ -45,4 +45,6 @@ struct text_list {
 
 /* Appends a copy of `text`. */
 void text_list_add(struct text_list *list, const char *text);
+void text_list_add_format(struct text_list *list, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 void text_list_clear(struct text_list *list);

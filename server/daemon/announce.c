@@ -12,6 +12,20 @@ enum {
 	NFS_PORT = 2049
 };
 
+/* Returns the options that a client has to mount with, each after a comma. The caller frees it. */
+static char *demands_of(const struct export_options *options)
+{
+	bool needs_tls = !export_allows_transport(options, EXPORT_CLEAR);
+	bool needs_kerberos = export_needs_kerberos(options);
+
+	return must_format("%s%s%s",
+			   !needs_tls                                     ? ""
+			   : export_allows_transport(options, EXPORT_TLS) ? ",xprtsec=tls"
+									  : ",xprtsec=mtls",
+			   needs_kerberos ? ",sec=" : "",
+			   needs_kerberos ? export_flavor_names[options->flavors[0]] : "");
+}
+
 static void announce_rule(const struct export_entry *entry, const struct export_rule *rule,
 			  bool as_callers)
 {
@@ -20,11 +34,12 @@ static void announce_rule(const struct export_entry *entry, const struct export_
 	const char *squash = rights->all_squash    ? ",all_squash"
 			     : rights->root_squash ? ",root_squash"
 						   : ",no_root_squash";
+	char *demands = demands_of(options);
 
-	if (rights->allowed)
-		log_info("serving %s to %s (%s,%s,%s%s)", entry->path, rule->client_text,
-			 rights->writable ? "rw" : "ro", options->async ? "async" : "sync",
-			 options->secure ? "secure" : "insecure", as_callers ? squash : "");
+	log_info("serving %s to %s (%s,%s,%s%s%s)", entry->path, rule->client_text,
+		 rights->writable ? "rw" : "ro", options->async ? "async" : "sync",
+		 options->secure ? "secure" : "insecure", as_callers ? squash : "", demands);
+	free(demands);
 }
 
 void announce_exports(struct daemon *daemon, bool *all_usable)
@@ -42,8 +57,10 @@ void announce_exports(struct daemon *daemon, bool *all_usable)
 
 		*all_usable &= conditions[i] != EXPORT_IS_UNUSABLE;
 		for (size_t j = 0; conditions[i] == EXPORT_IS_SERVED && j < entry->rule_count; j++)
-			announce_rule(entry, &entry->rules[j],
-				      fsal_acts_as_callers(daemon->backend));
+			if (!export_lacks(&entry->rules[j].options,
+					  exports_protections(daemon->exports)))
+				announce_rule(entry, &entry->rules[j],
+					      fsal_acts_as_callers(daemon->backend));
 	}
 	free(conditions);
 	exports_view_close(&view);
@@ -104,9 +121,15 @@ static void announce_mount_command(struct daemon *daemon)
 	char *place = must_format("%s:%s", host,
 				  view.table->count ? view.table->exports[0].path : "/DIRECTORY");
 	char *source = text_for_shell(place);
+	char *demands = view.table->count ? demands_of(&view.table->exports[0].rules[0].options)
+					  : must_strdup("");
 
 	exports_view_close(&view);
-	log_info("mount with: mount -t nfs %s%s /mnt", options, source);
+	if (demands[0])
+		log_info("mount with: mount -t nfs %s-o %s %s /mnt", options, demands + 1, source);
+	else
+		log_info("mount with: mount -t nfs %s%s /mnt", options, source);
+	free(demands);
 	free(source);
 	free(place);
 	free(options);

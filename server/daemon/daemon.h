@@ -12,6 +12,7 @@
 #include "server/protocols/nfs4/nfs4.h"
 #include "server/protocols/nlm/nlm.h"
 #include "server/protocols/portmap/registry.h"
+#include "server/rpc/kerberos/kerberos.h"
 
 enum exit_status {
 	EXIT_DONE = 0,
@@ -61,6 +62,8 @@ struct daemon {
 	uint32_t earlier_mark; /* of the last run: see store_mark() */
 	struct pool *pool;
 	struct net *net;
+	struct keys *keys;
+	struct kerberos *kerberos;
 	struct mountd mountd;
 	struct lockd lockd;
 	struct nfs4_server *nfs4;
@@ -149,6 +152,26 @@ bool daemon_change_setting(struct daemon *daemon, const struct setting *setting,
 bool daemon_save_setting(struct daemon *daemon, const struct setting *setting,
 			 const struct settings *values, FILE *out);
 bool daemon_reload_settings(struct daemon *daemon, FILE *out);
+
+/*
+ * keys.c: the certificates and the keytab
+ */
+
+/* Call it after daemon_open_port(), daemon_start_files() and daemon_start_cache(). */
+bool daemon_start_keys(struct daemon *daemon);
+
+/* Restores the Kerberos contexts, and starts a thread that reloads the files when they change. */
+bool daemon_watch_keys(struct daemon *daemon);
+void daemon_stop_keys(struct daemon *daemon);
+
+/* It waits for a disk. `out` may be NULL, and gets nothing unless TLS or Kerberos is in use. */
+bool daemon_reload_keys(struct daemon *daemon, FILE *out);
+
+/* For a trial. It only reads them, and logs what is wrong. */
+bool daemon_can_read_keys(const struct settings *settings);
+
+/* 0 if TLS is not offered. */
+time_t daemon_certificate_expiry(const struct daemon *daemon);
 
 /* audit.c: looks the table's host names up in the background, and warns of unknown ones. */
 void audit_start(struct daemon *daemon);

@@ -11,6 +11,7 @@
 #include "server/base/path.h"
 #include "server/base/symlinks.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/key_files.h"
 #include "server/exports/audit.h"
 #include "server/exports/file/by_hand.h"
 #include "server/exports/file/file.h"
@@ -172,19 +173,38 @@ static void warn_of_missing_directories(struct loaded *loaded)
 	}
 }
 
+static void print_facts(const struct text_list *facts)
+{
+	if (facts->count)
+		puts("\n# TLS and Kerberos");
+	for (size_t i = 0; i < facts->count; i++) {
+		char *safe = text_escaped(facts->items[i]);
+
+		printf("# %s\n", safe);
+		free(safe);
+	}
+}
+
 enum exit_status daemon_check_only(const struct settings *settings, struct loaded *loaded)
 {
 	char *exports = export_render_table(loaded->table);
+	struct loaded_keys keys = key_files_read(settings);
+	bool keys_are_sound = !keys.report.errors.count;
 
 	warn_of_missing_directories(loaded);
+	export_table_warn_of_lacks(loaded->table, key_files_protections(keys.tls, keys.has_keytab),
+				   &loaded->diagnostics);
 	export_table_audit(loaded->table, NULL, &loaded->diagnostics);
 	puts("# Settings");
 	settings_print(settings, stdout);
 	printf("\n# Exports\n%s", loaded->table->count ? exports : "# Nothing is exported.\n");
+	print_facts(&keys.report.facts);
 	fflush(stdout);
 	free(exports);
+	key_report_log(&keys.report, NULL);
+	loaded_keys_clear(&keys);
 	export_diagnostics_log(&loaded->diagnostics);
-	return loaded->diagnostics.errors ? EXIT_FAILED : EXIT_DONE;
+	return loaded->diagnostics.errors || !keys_are_sound ? EXIT_FAILED : EXIT_DONE;
 }
 
 static void print_diagnostics(const struct export_diagnostics *diagnostics, FILE *out)
@@ -197,14 +217,15 @@ static void print_diagnostics(const struct export_diagnostics *diagnostics, FILE
 	}
 }
 
-static void apply_changes_by_hand(const struct daemon *daemon, struct export_table *table,
-				  FILE *out)
+/* Applies the changes of shardnfs-exportfs, and warns of rules that admit nobody yet. */
+static void complete_table(const struct daemon *daemon, struct export_table *table, FILE *out)
 {
 	struct export_diagnostics diagnostics = { 0 };
 	struct by_hand by_hand = { 0 };
 
 	if (by_hand_read(&by_hand, &daemon->state_dir) && by_hand.count)
 		by_hand_apply(&by_hand, table, &diagnostics);
+	export_table_warn_of_lacks(table, exports_protections(daemon->exports), &diagnostics);
 	if (out)
 		print_diagnostics(&diagnostics, out);
 	export_diagnostics_log(&diagnostics);
@@ -227,7 +248,7 @@ static bool install(struct daemon *daemon, struct loaded *loaded, uint64_t reloa
 			free(daemon->restart.known_mistakes);
 			daemon->restart.known_mistakes = daemon_list_mistakes(loaded);
 		}
-		apply_changes_by_hand(daemon, loaded->table, out);
+		complete_table(daemon, loaded->table, out);
 		exports_install(daemon->exports, loaded->table, loaded->aliases);
 		export_table_free(daemon->exports_source);
 		daemon->exports_source = loaded->source;

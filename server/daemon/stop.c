@@ -99,12 +99,14 @@ void daemon_stop(struct daemon *daemon)
 	daemon_unregister_ports(daemon);
 	net_stop(daemon->net);
 	state_stop(daemon->state);
+	daemon_stop_keys(daemon);
 	pool_free(daemon->pool);
 	store_freeze(daemon->store);
 	handover_freeze();
 	state_free(daemon->state);
 	nfs4_free(daemon->nfs4);
 	net_free(daemon->net);
+	kerberos_free(daemon->kerberos);
 	rpc_withdraw_offers(&daemon->service);
 	rpc_withdraw_offers(&daemon->portmapper);
 	free(daemon->addresses);

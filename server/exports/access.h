@@ -11,6 +11,13 @@ enum {
 	EXPORT_GROUPS_MAX = 16
 };
 
+/* Linux sends the calls of MOUNT and NLM without TLS or Kerberos, whatever a mount uses. */
+enum export_protocol {
+	EXPORT_BY_NFS,
+	EXPORT_BY_MOUNT,
+	EXPORT_BY_NLM,
+};
+
 /* Who a call says it is from. */
 struct export_caller {
 	const struct address *address;
@@ -20,6 +27,13 @@ struct export_caller {
 	uint32_t group_count; /* at most EXPORT_GROUPS_MAX */
 	const uint32_t *groups;
 	bool nowait;
+	enum export_transport transport;
+	const char *certificate; /* NULL, or its names, each of which ends in a newline */
+	enum export_protocol protocol;
+
+	/* May be NULL. MOUNT tells anyone the root of this export, if that is granted to a
+	 * certificate. */
+	const char *asked_path;
 
 	/* May be NULL. With it, export_caller_may_touch() tells the pool where `call` turns. */
 	bool (*move)(void *call, uint64_t disk);
@@ -31,6 +45,14 @@ struct export_caller {
  * hangs and can take no more calls, this is false. `caller` is a struct export_caller.
  */
 bool export_caller_may_touch(void *caller, const char *path);
+
+/*
+ * Call these around a question to the name service, so that it holds up no other caller if it
+ * hangs. The first gives FSAL_WOULD_BLOCK or FSAL_TRY_LATER if the question must not be asked now.
+ */
+enum fsal_error export_caller_begin_lookup(const struct exports *exports,
+					   const struct export_caller *caller);
+void export_caller_end_lookup(const struct export_caller *caller);
 
 /*
  * Sets *real to where a path that a client has asked for leads, as mountd's realpath() would. The
@@ -55,7 +77,8 @@ enum export_verdict {
 	EXPORT_NOT_EXPORTED,
 	EXPORT_CLIENT_NOT_LISTED,
 	EXPORT_PORT_NOT_RESERVED,
-	EXPORT_PROTECTION_LACKING,
+	EXPORT_PROTECTION_LACKING, /* the server is not set up for what the rule demands */
+	EXPORT_TRANSPORT_NOT_ALLOWED,
 	EXPORT_FLAVOR_NOT_ALLOWED,
 	EXPORT_READ_ONLY,
 	EXPORT_NOT_MOUNTED,
@@ -67,6 +90,7 @@ struct export_decision {
 	enum export_verdict verdict;
 	const struct export_entry *entry;
 	const struct export_rule *rule;
+	enum export_protection lacking;
 };
 
 /* Finds the caller's rule, and applies all its options except `mountpoint`. */
@@ -100,13 +124,13 @@ struct export_decision exports_decide_crossing(const struct exports *exports,
 					       const struct export_decision *from,
 					       const char *mount_point);
 
-/* Whether any export has a line for the address. */
-bool exports_list_client(struct exports *exports, const struct address *address);
+/* Whether any export has a line for the caller. This and the next may wait, even under `nowait`. */
+bool exports_list_client(struct exports *exports, const struct export_caller *caller);
 
-/* Returns the export's line for the address, or NULL. */
+/* Returns the export's line for the caller, or NULL. */
 const struct export_rule *exports_rule_for(const struct exports *exports,
 					   const struct export_entry *entry,
-					   const struct address *address);
+					   const struct export_caller *caller);
 
 /*
  * What an admitted caller may do (grant.c)
@@ -124,10 +148,10 @@ struct export_grant {
 	uint32_t gid;
 	uint32_t group_count;
 	uint32_t groups[EXPORT_GROUPS_MAX];
-	uint32_t *managed_groups; /* with --manage-gids, in place of `groups` */
+	uint32_t *managed_groups; /* with --manage-gids or Kerberos, in place of `groups` */
 };
 
-/* Overwrites *grant, so release any earlier contents first. Fails only with FSAL_WOULD_BLOCK. */
+/* Overwrites *grant, so release any earlier contents first. It fails only if a lookup must wait. */
 enum fsal_error export_grant_init(struct export_grant *grant, const struct exports *exports,
 				  const struct exports_view *view, const struct export_rule *rule,
 				  const struct export_caller *caller);
@@ -162,12 +186,16 @@ struct export_explanation {
 			      refused */
 	char *origin; /* of the rule that decides, or NULL */
 	bool is_writable;
-	bool needs_auth_none;
+	/* How a client that is admitted has to come. */
+	enum export_flavor flavor;
+	enum export_transport transport;
 };
 
 /*
- * Describes what `address` may do at `path`, and why. With `version_4`, the path may also be a
+ * Describes what the client may do at `path`, and why, if it mounts as its rule demands.
+ * With `version_4`, the path may also be a
  * short one below fsid=0. With `to_mount`, it is refused unless it is a directory.
  */
-struct export_explanation exports_explain(struct exports *exports, const struct address *address,
-					  const char *path, bool version_4, bool to_mount);
+struct export_explanation exports_explain(struct exports *exports,
+					  const struct export_caller *client, const char *path,
+					  bool version_4, bool to_mount);

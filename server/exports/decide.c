@@ -4,17 +4,28 @@
 
 #include "server/base/clock.h"
 #include "server/base/path.h"
+#include "server/exports/clients/client.h"
 #include "server/exports/internal.h"
+
+/* MOUNT gives only a handle, and every call that uses that is checked in its turn. */
+static bool may_use_transport(const struct export_options *options,
+			      const struct export_caller *caller)
+{
+	return export_allows_transport(options, caller->transport) ||
+	       caller->protocol == EXPORT_BY_MOUNT ||
+	       (caller->protocol == EXPORT_BY_NLM && options->insecure_locks);
+}
 
 static enum export_verdict apply_rule(const struct export_options *options,
 				      const struct export_caller *caller,
 				      enum export_purpose purpose)
 {
-	const struct export_rights *rights = &options->rights[caller->flavor];
+	const struct export_rights *rights = export_rights_of(options, caller);
 
-	if (options->unmet[0])
-		return EXPORT_PROTECTION_LACKING;
-	if (options->secure && !address_is_reserved_port(caller->address))
+	if (!may_use_transport(options, caller))
+		return EXPORT_TRANSPORT_NOT_ALLOWED;
+	if (options->secure && !(export_is_kerberos(caller->flavor) && rights->allowed) &&
+	    !address_is_reserved_port(caller->address))
 		return EXPORT_PORT_NOT_RESERVED;
 	if (!rights->allowed && purpose != EXPORT_TO_PROBE)
 		return EXPORT_FLAVOR_NOT_ALLOWED;
@@ -22,10 +33,43 @@ static enum export_verdict apply_rule(const struct export_options *options,
 								: EXPORT_ADMITTED;
 }
 
+/* The rules for certificates stand first. Without `names`, any of them will do. */
+static const struct export_rule *rule_for_certificate(const struct export_entry *entry,
+						      const char *names)
+{
+	for (size_t i = 0;
+	     i < entry->rule_count && entry->rules[i].client->kind == EXPORT_CLIENT_CERTIFICATE;
+	     i++)
+		if (!names || export_client_has_certificate(entry->rules[i].client, names))
+			return &entry->rules[i];
+	return NULL;
+}
+
+/*
+ * The rules gss/krb5, gss/krb5i and gss/krb5p stand last. The one for the caller's flavor replaces
+ * a rule that refuses that flavor. A caller that has no rule at all gets any, which tells it what
+ * to use.
+ */
+static const struct export_rule *rule_for_flavor(const struct export_entry *entry,
+						 enum export_flavor flavor,
+						 const struct export_rule *found)
+{
+	const struct export_rule *other = NULL;
+
+	for (size_t i = entry->rule_count;
+	     i-- && entry->rules[i].client->kind == EXPORT_CLIENT_KERBEROS;) {
+		other = &entry->rules[i];
+		if (other->client->flavor == flavor)
+			return other;
+	}
+	return found ? found : other;
+}
+
 /* The thread may still have an earlier caller's identity, which must not reach the name service. */
-static enum export_match match_rule(const struct exports *exports, const struct export_entry *entry,
-				    const struct address *address, bool nowait,
-				    const struct export_rule **rule)
+static enum export_match match_address(const struct exports *exports,
+				       const struct export_entry *entry,
+				       const struct address *address, bool nowait,
+				       const struct export_rule **rule)
 {
 	enum export_match match = export_match(entry, address, false, rule);
 
@@ -35,45 +79,66 @@ static enum export_match match_rule(const struct exports *exports, const struct 
 	return export_match(entry, address, true, rule);
 }
 
+static enum export_match match_rule(const struct exports *exports, const struct export_entry *entry,
+				    const struct export_caller *caller, bool nowait,
+				    const struct export_rule **rule)
+{
+	*rule = caller->certificate ? rule_for_certificate(entry, caller->certificate) : NULL;
+	if (*rule)
+		return EXPORT_MATCH;
+	if (match_address(exports, entry, caller->address, nowait, rule) ==
+	    EXPORT_MATCH_WOULD_BLOCK)
+		return EXPORT_MATCH_WOULD_BLOCK;
+	if ((!*rule || !(*rule)->options.rights[caller->flavor].allowed) &&
+	    exports->protections & EXPORT_HAS_KERBEROS)
+		*rule = rule_for_flavor(entry, caller->flavor, *rule);
+	if (!*rule && caller->asked_path && strcmp(caller->asked_path, entry->path) == 0)
+		*rule = rule_for_certificate(entry, NULL);
+	return *rule ? EXPORT_MATCH : EXPORT_NO_MATCH;
+}
+
 struct export_decision exports_decide(const struct exports *exports,
 				      const struct export_entry *entry,
 				      const struct export_caller *caller,
 				      enum export_purpose purpose)
 {
-	struct export_decision decision = { EXPORT_NOT_EXPORTED, entry, NULL };
+	struct export_decision decision = { EXPORT_NOT_EXPORTED, .entry = entry };
 
 	if (!entry)
 		return decision;
 
 	enum export_match match =
-		match_rule(exports, entry, caller->address, caller->nowait, &decision.rule);
+		match_rule(exports, entry, caller, caller->nowait, &decision.rule);
 
-	if (match == EXPORT_MATCH)
-		decision.verdict = apply_rule(&decision.rule->options, caller, purpose);
-	else
+	if (match != EXPORT_MATCH) {
 		decision.verdict =
 			match == EXPORT_NO_MATCH ? EXPORT_CLIENT_NOT_LISTED : EXPORT_UNDECIDED;
+		return decision;
+	}
+	decision.lacking = export_lacks(&decision.rule->options, exports->protections);
+	decision.verdict = decision.lacking ? EXPORT_PROTECTION_LACKING
+					    : apply_rule(&decision.rule->options, caller, purpose);
 	return decision;
 }
 
 const struct export_rule *exports_rule_for(const struct exports *exports,
 					   const struct export_entry *entry,
-					   const struct address *address)
+					   const struct export_caller *caller)
 {
 	const struct export_rule *rule = NULL;
 
 	if (entry)
-		match_rule(exports, entry, address, false, &rule);
+		match_rule(exports, entry, caller, false, &rule);
 	return rule;
 }
 
-bool exports_list_client(struct exports *exports, const struct address *address)
+bool exports_list_client(struct exports *exports, const struct export_caller *caller)
 {
 	struct exports_view view = exports_view(exports);
 	const struct export_rule *rule = NULL;
 
 	for (size_t i = 0; i < view.table->count && !rule; i++)
-		match_rule(exports, &view.table->exports[i], address, false, &rule);
+		match_rule(exports, &view.table->exports[i], caller, false, &rule);
 	exports_view_close(&view);
 	return rule != NULL;
 }
@@ -146,5 +211,5 @@ struct export_decision exports_decide_crossing(const struct exports *exports,
 	if (own.rule && (crossmnt || own.rule->options.nohide))
 		return own;
 	return (struct export_decision){ crossmnt ? EXPORT_ADMITTED : EXPORT_MOUNT_NOT_CROSSED,
-					 from->entry, from->rule };
+					 from->entry, .rule = from->rule };
 }

@@ -5,23 +5,75 @@
 #include <unistd.h>
 
 #include "server/base/counters.h"
+#include "server/base/failures.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
 #include "server/base/text.h"
+#include "server/exports/clients/client.h"
 #include "server/exports/internal.h"
 #include "server/exports/render.h"
 #include "server/exports/ways.h"
 
-static char *not_listed(const struct export_entry *entry, const struct address *address)
+/* Returns its address, or its first name as an exports file has it. The caller frees it. */
+static char *client_of(const struct export_caller *caller)
+{
+	if (!caller->certificate)
+		return must_strdup(address_show(caller->address).text);
+	return must_format(EXPORT_CERTIFICATE_PREFIX "%.*s",
+			   (int)strcspn(caller->certificate, "\n"), caller->certificate);
+}
+
+static char *not_listed(const struct export_entry *entry, const struct export_caller *caller)
 {
 	const struct export_rule *first = &entry->rules[0];
-	struct address_text client = address_show(address);
 	bool is_from_flag = strncmp(first->origin, "--allow ", strlen("--allow ")) == 0;
+	bool lacks_certificate =
+		first->client->kind == EXPORT_CLIENT_CERTIFICATE && !caller->certificate;
+	char *client = client_of(caller);
+	char *reason =
+		must_format("%s is exported only to %s%s (%s): %sadd %s%s", entry->path,
+			    first->client_text, entry->rule_count > 1 ? " and others" : "",
+			    first->origin, lacks_certificate ? "mount with xprtsec=mtls, or " : "",
+			    is_from_flag ? "--allow " : "the client ", client);
 
-	return must_format("%s is exported only to %s%s (%s): add %s%s", entry->path,
-			   first->client_text, entry->rule_count > 1 ? " and others" : "",
-			   first->origin, is_from_flag ? "--allow " : "the client ", client.text);
+	free(client);
+	return reason;
+}
+
+static char *wrong_transport(const struct export_rule *rule, const struct export_caller *caller)
+{
+	static const char *const uses[] = { "no TLS", "TLS without a certificate",
+					    "TLS with a certificate" };
+
+	if (caller->protocol == EXPORT_BY_NLM && caller->transport == EXPORT_CLEAR)
+		return must_format("its lock calls use no TLS, as under NFSv3 on Linux: mount with "
+				   "vers=4, or add `insecure_locks` (%s)",
+				   rule->origin);
+	return must_format(
+		"it uses %s, and the export has `%s`: mount with that, or add `%s` to it (%s)",
+		uses[caller->transport], export_show_xprtsec(&rule->options).text,
+		export_transport_names[caller->transport], rule->origin);
+}
+
+static char *wrong_flavor(const struct export_rule *rule, enum export_flavor flavor)
+{
+	const char *name = export_flavor_names[flavor];
+
+	return must_format("it uses %s: add `%s` to `sec=`, or mount with `%s` (%s)",
+			   flavor == EXPORT_AUTH_SYS    ? "AUTH_SYS"
+			   : flavor == EXPORT_AUTH_NONE ? "AUTH_NONE"
+							: name,
+			   name, export_show_sec(&rule->options).text, rule->origin);
+}
+
+static char *lack_of_protection(const struct export_decision *decision)
+{
+	char *lack = export_describe_lack(decision->rule, decision->lacking);
+	char *reason = must_format("%s (%s)", lack, decision->rule->origin);
+
+	free(lack);
+	return reason;
 }
 
 /* Returns the cause of a refusal, the line that decided it, and the fix. The caller frees it. */
@@ -32,19 +84,16 @@ static char *reason_for(const struct export_decision *decision, const struct exp
 
 	switch (decision->verdict) {
 	case EXPORT_CLIENT_NOT_LISTED:
-		return not_listed(decision->entry, caller->address);
+		return not_listed(decision->entry, caller);
 	case EXPORT_PORT_NOT_RESERVED:
 		return must_format("port %u is not reserved: add `insecure` (%s)",
 				   caller->address->port, rule->origin);
 	case EXPORT_PROTECTION_LACKING:
-		return must_format("`%s` asks for a protection that shardnfs lacks: allow "
-				   "`sec=sys` and `xprtsec=none` if the network is trusted (%s)",
-				   rule->options.unmet, rule->origin);
+		return lack_of_protection(decision);
+	case EXPORT_TRANSPORT_NOT_ALLOWED:
+		return wrong_transport(rule, caller);
 	case EXPORT_FLAVOR_NOT_ALLOWED:
-		return must_format("it uses %s: add `%s` to `sec=` (%s)",
-				   caller->flavor == EXPORT_AUTH_SYS ? "AUTH_SYS" : "AUTH_NONE",
-				   caller->flavor == EXPORT_AUTH_SYS ? "sys" : "none",
-				   rule->origin);
+		return wrong_flavor(rule, caller->flavor);
 	case EXPORT_READ_ONLY:
 		return must_format("it is exported read-only: add `rw` (%s)", rule->origin);
 	case EXPORT_NOT_MOUNTED:
@@ -80,6 +129,9 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 
 	counter_add(COUNT_REFUSALS);
 	log_limited_on(topic, "refused %s at %s: %s", client.text, path, reason);
+	if (verdict == EXPORT_TRANSPORT_NOT_ALLOWED || verdict == EXPORT_FLAVOR_NOT_ALLOWED ||
+	    (verdict == EXPORT_CLIENT_NOT_LISTED && caller->certificate))
+		failure_note(caller->address, reason);
 	free(topic);
 	free(reason);
 	if (verdict == EXPORT_NOT_EXPORTED || verdict == EXPORT_NOT_MOUNTED)
@@ -93,12 +145,15 @@ void exports_refuse_stranger(struct exports *exports, const struct export_caller
 	const struct export_entry *only = view.table->count == 1 ? view.table->exports : NULL;
 
 	if (only) {
-		exports_refuse(&(struct export_decision){ EXPORT_CLIENT_NOT_LISTED, only, NULL },
+		exports_refuse(&(struct export_decision){ EXPORT_CLIENT_NOT_LISTED, .entry = only },
 			       caller, only->path);
 	} else {
+		char *client = client_of(caller);
+
 		counter_add(COUNT_REFUSALS);
 		log_limited("refused %s: no export lists it: add it to the one that it mounts",
-			    address_show(caller->address).text);
+			    client);
+		free(client);
 	}
 	exports_view_close(&view);
 }
@@ -154,21 +209,27 @@ static enum fsal_error follow(const struct exports *exports, const struct export
 static void describe_rights(FILE *out, const struct exports *exports,
 			    const struct export_options *options)
 {
-	bool sys = options->rights[EXPORT_AUTH_SYS].allowed;
+	enum export_flavor flavor = export_usual_flavor(options);
 	const struct export_rights *rights = export_usual_rights(options);
 
 	fprintf(out, "may %s", rights->writable ? "read and write" : "read (to write, add `rw`)");
 	if (!fsal_acts_as_callers(exports->backend))
 		fprintf(out, ", with the rights of user %u", geteuid());
-	else if (rights->all_squash || !sys)
+	else if (rights->all_squash || flavor == EXPORT_AUTH_NONE)
 		fprintf(out, ", with every user as %u:%u", options->anonuid, options->anongid);
 	else if (rights->root_squash)
 		fprintf(out, ", with root as %u:%u", options->anonuid, options->anongid);
 	else
 		fputs(", with root as root", out);
-	fputs(options->secure ? ", from a port below 1024 (for any port, add `insecure`)\n"
-			      : ", from any port\n",
+	fputs(options->secure && !export_is_kerberos(flavor)
+		      ? ", from a port below 1024 (for any port, add `insecure`)"
+		      : ", from any port",
 	      out);
+	if (!export_allows_transport(options, EXPORT_CLEAR))
+		fprintf(out, ", only with `%s`", export_show_xprtsec(options).text);
+	if (export_needs_kerberos(options))
+		fprintf(out, ", only with `%s`", export_show_sec(options).text);
+	fputc('\n', out);
 }
 
 static void describe_verdict(FILE *out, const struct exports *exports,
@@ -203,7 +264,7 @@ static void try_as_short_path(struct exports *exports, const struct export_calle
 	struct fsal_probe probe;
 
 	path_tidy(joined);
-	if (!exports_contain(exports, caller->address, *real) &&
+	if (!exports_contain(exports, caller, *real) &&
 	    fsal_probe(exports->backend, joined, &probe) == FSAL_OK) {
 		free(*real);
 		exports_real_path(exports, caller, joined, real);
@@ -228,12 +289,21 @@ static void describe_version_4(FILE *out, const char *short_root, const char *re
 	free(short_path);
 }
 
-struct export_explanation exports_explain(struct exports *exports, const struct address *address,
-					  const char *path, bool version_4, bool to_mount)
+static enum export_transport usual_transport(const struct export_options *options)
 {
-	struct export_caller caller = { .address = address, .flavor = EXPORT_AUTH_SYS };
+	return (enum export_transport)__builtin_ctz(options->transports);
+}
+
+struct export_explanation exports_explain(struct exports *exports,
+					  const struct export_caller *client, const char *path,
+					  bool version_4, bool to_mount)
+{
+	/* As for MOUNT, the flavor and the transport then refuse nobody. */
+	struct export_caller caller = { client->address, EXPORT_AUTH_SYS,
+					.certificate = client->certificate,
+					.protocol = EXPORT_BY_MOUNT };
 	char *short_root =
-		version_4 ? exports_short_root(exports, address, &(bool){ false }) : NULL;
+		version_4 ? exports_short_root(exports, &caller, &(bool){ false }) : NULL;
 	char *real;
 
 	exports_real_path(exports, &caller, path, &real);
@@ -249,8 +319,10 @@ struct export_explanation exports_explain(struct exports *exports, const struct 
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
+	char *name = client_of(&caller);
 
-	fprintf(out, "%s at ", address_show(address).text);
+	fprintf(out, "%s at ", name);
+	free(name);
 	export_write_word(out, real);
 	fputc(' ', out);
 	describe_verdict(out, exports, &decision, &caller, real);
@@ -268,7 +340,8 @@ struct export_explanation exports_explain(struct exports *exports, const struct 
 		is_admitted ? must_strdup(entered->path) : NULL,
 		decision.rule ? must_strdup(decision.rule->origin) : NULL,
 		is_admitted && export_usual_rights(&decision.rule->options)->writable,
-		is_admitted && !decision.rule->options.rights[EXPORT_AUTH_SYS].allowed,
+		is_admitted ? export_usual_flavor(&decision.rule->options) : EXPORT_AUTH_SYS,
+		is_admitted ? usual_transport(&decision.rule->options) : EXPORT_CLEAR,
 	};
 
 	exports_view_close(&view);

@@ -121,7 +121,8 @@ struct exports *exports_new(struct fsal_backend *backend, bool manage_gids)
 	exports->backend = backend;
 	pthread_mutex_init(&exports->install_lock, NULL);
 	pthread_mutex_init(&exports->following_lock, NULL);
-	exports->groups = manage_gids ? group_cache_new() : NULL;
+	exports->groups = group_cache_new();
+	exports->manages_gids = manage_gids;
 	exports_install(exports, must_calloc(1, sizeof(struct export_table)), NULL);
 	return exports;
 }
@@ -150,4 +151,14 @@ void export_aliases_free(struct export_aliases *aliases)
 	}
 	free(aliases->items);
 	free(aliases);
+}
+
+void exports_set_protections(struct exports *exports, unsigned protections)
+{
+	exports->protections = protections;
+}
+
+unsigned exports_protections(const struct exports *exports)
+{
+	return exports->protections;
 }

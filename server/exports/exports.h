@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "fsal/fsal.h"
-#include "server/exports/table.h"
+#include "server/exports/protections.h"
 
 struct exports;
 struct export_aliases;
@@ -29,6 +29,10 @@ void export_aliases_free(struct export_aliases *aliases);
 /* Takes ownership of both, and uses them for all later checks. */
 void exports_install(struct exports *exports, struct export_table *table,
 		     struct export_aliases *aliases);
+
+/* A mask of enum export_protection. A rule that demands one that is lacking admits nobody. */
+void exports_set_protections(struct exports *exports, unsigned protections);
+unsigned exports_protections(const struct exports *exports);
 
 /* Counts the tables that have been installed, so it is never 0. */
 uint64_t exports_serial(const struct exports *exports);

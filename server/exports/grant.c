@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/disks.h"
 #include "server/base/memory.h"
 #include "server/exports/clients/groups.h"
 #include "server/exports/internal.h"
@@ -16,15 +17,40 @@ static uint32_t squash(const struct exports *exports, const struct export_option
 }
 
 /* The thread may still have an earlier caller's identity, which must not reach the name service. */
-static uint32_t *look_up_groups(const struct exports *exports, const struct export_caller *caller,
-				uint32_t *count)
+enum fsal_error export_caller_begin_lookup(const struct exports *exports,
+					   const struct export_caller *caller)
 {
-	uint32_t *groups = group_cache_get(exports->groups, caller->uid, true, count);
-
-	if (groups || caller->nowait)
-		return groups;
+	if (caller->nowait)
+		return FSAL_WOULD_BLOCK;
+	if (caller->move && !caller->move(caller->call, DISK_OF_NAME_SERVICE))
+		return FSAL_TRY_LATER;
 	fsal_act_as_self(exports->backend);
-	return group_cache_get(exports->groups, caller->uid, false, count);
+	return FSAL_OK;
+}
+
+/* If its disk has no thread to spare, the call goes on in the name service's share. */
+void export_caller_end_lookup(const struct export_caller *caller)
+{
+	if (caller->move)
+		caller->move(caller->call, DISK_AS_BEFORE);
+}
+
+static enum fsal_error look_up_groups(struct export_grant *grant, const struct exports *exports,
+				      const struct export_caller *caller)
+{
+	grant->managed_groups =
+		group_cache_get(exports->groups, caller->uid, true, &grant->group_count);
+	if (grant->managed_groups)
+		return FSAL_OK;
+
+	enum fsal_error error = export_caller_begin_lookup(exports, caller);
+
+	if (error)
+		return error;
+	grant->managed_groups =
+		group_cache_get(exports->groups, caller->uid, false, &grant->group_count);
+	export_caller_end_lookup(caller);
+	return FSAL_OK;
 }
 
 static enum fsal_error take_identity(struct export_grant *grant, const struct exports *exports,
@@ -37,10 +63,11 @@ static enum fsal_error take_identity(struct export_grant *grant, const struct ex
 	grant->uid = squash(exports, options, root_squash, FSAL_USER, caller->uid);
 	grant->gid = squash(exports, options, root_squash, FSAL_GROUP, caller->gid);
 	grant->group_count = caller->group_count;
-	if (exports->groups) {
-		grant->managed_groups = look_up_groups(exports, caller, &grant->group_count);
-		if (!grant->managed_groups)
-			return FSAL_WOULD_BLOCK;
+	if (exports->manages_gids || export_is_kerberos(caller->flavor)) {
+		enum fsal_error error = look_up_groups(grant, exports, caller);
+
+		if (error)
+			return error;
 		claimed = groups = grant->managed_groups;
 	}
 	for (uint32_t i = 0; i < grant->group_count; i++)
@@ -52,7 +79,7 @@ enum fsal_error export_grant_init(struct export_grant *grant, const struct expor
 				  const struct exports_view *view, const struct export_rule *rule,
 				  const struct export_caller *caller)
 {
-	const struct export_rights *rights = &rule->options.rights[caller->flavor];
+	const struct export_rights *rights = export_rights_of(&rule->options, caller);
 	bool anonymous =
 		caller->flavor == EXPORT_AUTH_NONE || rights->all_squash || !rights->allowed;
 

@@ -241,7 +241,7 @@ enum fsal_error exports_real_path(struct exports *exports, const struct export_c
 	exports_view_close(&view);
 
 	/* A stranger must not make the daemon wake disks, or wait for them. */
-	if (!is_export && exports_list_client(exports, caller->address)) {
+	if (!is_export && exports_list_client(exports, caller)) {
 		if (is_in_unresolved)
 			exports_follow_new_links(exports);
 		else if (has_unresolved)

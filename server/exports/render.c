@@ -7,6 +7,7 @@
 #include "server/base/memory.h"
 #include "server/base/text.h"
 #include "server/exports/clients/client.h"
+#include "server/exports/protections.h"
 
 static bool is_safe_to_show(const char *text)
 {
@@ -94,27 +95,30 @@ static bool same_rights(const struct export_rights *a, const struct export_right
 	       a->root_squash == b->root_squash && a->all_squash == b->all_squash;
 }
 
+/* A flavor whose rights differ from those of the one before it starts another sec=. */
 static void write_options(FILE *out, const char *path, const struct export_rule *rule)
 {
-	const struct export_rights *sys = &rule->options.rights[EXPORT_AUTH_SYS];
-	const struct export_rights *none = &rule->options.rights[EXPORT_AUTH_NONE];
+	const struct export_options *options = &rule->options;
+	const struct export_rights *written = &options->rights[options->flavors[0]];
+	bool starts_list = true;
 
-	if (rule->options.unmet[0]) {
-		fputs(rule->options.unmet, out);
-		write_common_options(out, path, rule);
-		return;
-	}
-	write_rights(out, sys->allowed ? sys : none);
+	write_rights(out, written);
 	write_common_options(out, path, rule);
-	if (!sys->allowed) {
-		fputs(",sec=none", out);
-	} else if (!none->allowed) {
-		fputs(",sec=sys", out);
-	} else if (same_rights(sys, none)) {
-		fputs(",sec=sys:none", out);
-	} else {
-		fputs(",sec=sys,sec=none,", out);
-		write_rights(out, none);
+	if (options->transports != EXPORT_ANY_TRANSPORT)
+		fprintf(out, ",%s", export_show_xprtsec(options).text);
+	for (unsigned i = 0; i < options->flavor_count; i++) {
+		const struct export_rights *rights = &options->rights[options->flavors[i]];
+		bool ends_list = i + 1 == options->flavor_count ||
+				 !same_rights(rights, &options->rights[options->flavors[i + 1]]);
+
+		fprintf(out, "%s%s", starts_list ? ",sec=" : ":",
+			export_flavor_names[options->flavors[i]]);
+		starts_list = ends_list;
+		if (ends_list && !same_rights(rights, written)) {
+			fputc(',', out);
+			write_rights(out, rights);
+			written = rights;
+		}
 	}
 }
 

@@ -35,26 +35,6 @@ void export_rule_clear(struct export_rule *rule)
 	free(rule->place.file);
 }
 
-void export_rule_warn_if_unusable(const struct export_rule *rule,
-				  struct export_diagnostics *diagnostics)
-{
-	const struct export_reporter reporter = { diagnostics, rule->place };
-	const char *unmet = rule->options.unmet;
-	bool tls = strncmp(unmet, "xprtsec=", strlen("xprtsec=")) == 0;
-
-	if (rule->client->kind == EXPORT_CLIENT_KERBEROS)
-		export_report(&reporter, EXPORT_WARNING,
-			      "no client can use `%s`, as this server has no Kerberos: name hosts "
-			      "or networks, if they may do without",
-			      rule->client_text);
-	else if (unmet[0])
-		export_report(&reporter, EXPORT_WARNING,
-			      "`%s` denies `%s`, as this server has no %s: add `:%s` to it, if "
-			      "that client may do without",
-			      unmet, rule->client_text, tls ? "TLS" : "Kerberos",
-			      tls ? "none" : "sys");
-}
-
 const struct export_entry *export_table_innermost(const struct export_table *table,
 						  const char *path)
 {

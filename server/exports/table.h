@@ -50,8 +50,8 @@ const struct export_entry *export_table_outer(const struct export_table *table,
 					      const struct export_entry *entry);
 
 /*
- * Finds the first rule that matches `peer`, and sets *rule to it or to NULL. A rule that matches
- * may still allow no flavor. Takes no lock if the rules name only addresses and networks,
+ * Finds the first rule that matches the address, and sets *rule to it or to NULL.
+ * Takes no lock if the rules name only addresses and networks,
  * and then no longer for many rules than for a few.
  */
 enum export_match export_match(const struct export_entry *entry, const struct address *peer,
@@ -67,10 +67,6 @@ struct export_rule export_rule_make(const struct export_client *client,
 				    const struct export_options *options, const char *mountpoint,
 				    const struct export_place *place);
 void export_rule_clear(struct export_rule *rule);
-
-/* Warns if the rule admits no client because it requires Kerberos or TLS. */
-void export_rule_warn_if_unusable(const struct export_rule *rule,
-				  struct export_diagnostics *diagnostics);
 
 /* Takes ownership of the rule. The table can be used only after export_table_finish(). */
 void export_table_add(struct export_table *table, const char *path, struct export_rule *rule);

@@ -11,14 +11,14 @@
 /* Goes through the paths of all exports, and then through the links that lead to some of them. */
 struct search {
 	struct exports *exports;
-	const struct address *client;
+	const struct export_caller *client;
 	struct exports_view view;
 	size_t next;
 	const char *path;
 	const char *real;
 };
 
-static struct search begin_search(struct exports *exports, const struct address *client)
+static struct search begin_search(struct exports *exports, const struct export_caller *client)
 {
 	return (struct search){ exports, client, .view = exports_view(exports) };
 }
@@ -47,7 +47,32 @@ static const struct export_rule *clients_rule(const struct search *search)
 				search->client);
 }
 
-enum export_relation exports_relation(struct exports *exports, const struct address *client,
+static bool has_flavor_below(struct exports *exports, const struct export_caller *client,
+			     const char *path)
+{
+	struct search search = begin_search(exports, client);
+	bool found = false;
+
+	while (!found && next_path(&search)) {
+		const char *rest = path_under(path, search.path);
+		const struct export_rule *rule = rest && rest[0] ? clients_rule(&search) : NULL;
+
+		found = rule && rule->options.rights[client->flavor].allowed;
+	}
+	exports_view_close(&search.view);
+	return found;
+}
+
+/* An export that lacks a Kerberos flavor must not bar the way to one below it that has it. */
+static bool only_leads_on(const struct search *search, const struct export_rule *rule)
+{
+	enum export_flavor flavor = search->client->flavor;
+
+	return export_is_kerberos(flavor) && !rule->options.rights[flavor].allowed &&
+	       has_flavor_below(search->exports, search->client, search->path);
+}
+
+enum export_relation exports_relation(struct exports *exports, const struct export_caller *client,
 				      const char *path)
 {
 	struct search search = begin_search(exports, client);
@@ -55,15 +80,18 @@ enum export_relation exports_relation(struct exports *exports, const struct addr
 
 	while (relation != EXPORT_IS_HERE && next_path(&search)) {
 		const char *rest = path_under(path, search.path);
+		const struct export_rule *rule =
+			rest && (!rest[0] || !relation) ? clients_rule(&search) : NULL;
 
-		if (rest && (!rest[0] || !relation) && clients_rule(&search))
-			relation = rest[0] ? EXPORT_IS_BELOW : EXPORT_IS_HERE;
+		if (rule)
+			relation = rest[0] || only_leads_on(&search, rule) ? EXPORT_IS_BELOW
+									   : EXPORT_IS_HERE;
 	}
 	exports_view_close(&search.view);
 	return relation;
 }
 
-bool exports_contain(struct exports *exports, const struct address *client, const char *path)
+bool exports_contain(struct exports *exports, const struct export_caller *client, const char *path)
 {
 	struct exports_view view = exports_view(exports);
 	const struct export_entry *entry = export_table_innermost(view.table, path);
@@ -94,7 +122,7 @@ static void sort_and_merge(struct text_list *names)
 	names->count = kept;
 }
 
-struct text_list exports_names_below(struct exports *exports, const struct address *client,
+struct text_list exports_names_below(struct exports *exports, const struct export_caller *client,
 				     const char *path)
 {
 	struct search search = begin_search(exports, client);
@@ -113,7 +141,7 @@ struct text_list exports_names_below(struct exports *exports, const struct addre
 	return names;
 }
 
-char *exports_find_way(struct exports *exports, const struct address *client, size_t length,
+char *exports_find_way(struct exports *exports, const struct export_caller *client, size_t length,
 		       uint64_t digest)
 {
 	struct search search = begin_search(exports, client);
@@ -140,7 +168,7 @@ static bool may_be_short_root(const struct export_entry *entry)
 	return false;
 }
 
-char *exports_short_root(struct exports *exports, const struct address *client, bool *is_only)
+char *exports_short_root(struct exports *exports, const struct export_caller *client, bool *is_only)
 {
 	struct exports_view view = exports_view(exports);
 	const struct export_entry *first = view.table->exports;

@@ -105,3 +105,10 @@ void backchannel_close(struct backchannel *backchannel)
 	pthread_mutex_unlock(&backchannel->lock);
 	backchannel_expire(backchannel, UINT64_MAX);
 }
+
+void backchannel_reopen(struct backchannel *backchannel)
+{
+	pthread_mutex_lock(&backchannel->lock);
+	backchannel->closed = false;
+	pthread_mutex_unlock(&backchannel->lock);
+}

@@ -32,3 +32,6 @@ void backchannel_expire(struct backchannel *backchannel, uint64_t now);
 
 /* Ends all pending calls, and makes later ones fail. The outbox is not touched after this. */
 void backchannel_close(struct backchannel *backchannel);
+
+/* Undoes that, after a TLS handshake. */
+void backchannel_reopen(struct backchannel *backchannel);

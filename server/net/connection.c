@@ -32,6 +32,11 @@ static void send_call(struct rpc_transport *transport, const struct rpc_outgoing
 	backchannel_send(&connection_of(transport)->backchannel, call);
 }
 
+static bool may_start_tls(struct rpc_transport *transport)
+{
+	return handshake_may_start(connection_of(transport));
+}
+
 static void free_call(struct outbox_message *reply)
 {
 	incoming_free(CONTAINER_OF(reply, struct incoming, reply));
@@ -79,6 +84,7 @@ static void destroy(struct connection *connection)
 	TAILQ_REMOVE(&loop->connections, connection, neighbours);
 	connection->quota.own->connections--;
 	connection->quota.quotas->all.connections--;
+	handshake_free(connection);
 	event_free(connection->readable);
 	event_free(connection->wakeup);
 	outbox_destroy(&connection->outbox);
@@ -122,6 +128,8 @@ static void on_wakeup(evutil_socket_t unused, short events, void *argument)
 		intake_stop(connection);
 	if (connection->phase == PAUSED && outbox_await(&connection->outbox, OUTBOX_HAS_ROOM))
 		intake_resume(connection);
+	if (connection->phase == HANDSHAKING && outbox_await(&connection->outbox, OUTBOX_IS_EMPTY))
+		handshake_go_on(connection);
 	if (connection->phase == DRAINING && outbox_await(&connection->outbox, OUTBOX_IS_EMPTY)) {
 		connection->phase = LINGERING;
 		connection->deadline = clock_now() + DRC_ACK_TIMEOUT;
@@ -188,6 +196,7 @@ bool connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.transport = { .link = must(drc_link_new(service->drc, outbox_probe,
 							 &connection->outbox)),
 			       .free = free_connection,
+			       .may_start_tls = may_start_tls,
 			       .send = send_call },
 		.fd = fd,
 		.unanswered = &connection->outbox.calls,
@@ -195,7 +204,8 @@ bool connection_open(struct loop *loop, const struct rpc_service *service, int f
 		.flush = flush_replies,
 	};
 	rpc_transport_init(&connection->source.transport);
-	connection->last_active = connection->last_unstalled = clock_now();
+	connection->last_active = connection->last_unstalled = connection->certificate_checked_at =
+		clock_now();
 	outbox_init(&connection->outbox, fd, connection->wakeup, quota);
 	backchannel_init(&connection->backchannel, &connection->outbox, loop->net->pool);
 	intake_init(connection, fd);
@@ -222,6 +232,8 @@ static void tick(struct connection *connection, uint64_t now)
 	if (connection->phase == PAUSED)
 		event_active(connection->wakeup, 0, 0);
 	backchannel_expire(&connection->backchannel, now);
+	handshake_check_timeout(connection, now);
+	intake_check_certificate(connection, now);
 	timeouts_check(connection, now);
 }
 

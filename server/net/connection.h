@@ -9,6 +9,7 @@ enum phase {
 	READING,
 	PAUSED, /* until it has fewer calls unanswered */
 	WAITING, /* for memory that other connections hold */
+	HANDSHAKING, /* from the call that asks for TLS until that is established */
 	DRAINING, /* no more calls will come */
 	LINGERING, /* all is sent, and may yet be acknowledged */
 };
@@ -46,6 +47,11 @@ struct connection {
 	unsigned calls_since_probe;
 	uint64_t calls_taken;
 
+	/* TLS */
+	struct handshake *handshake;
+	unsigned keys_serial; /* of the keys by which the client's certificate was last checked */
+	uint64_t certificate_checked_at;
+
 	/* timeouts.c */
 	uint64_t progress; /* calls and replies, as of the last tick */
 	uint64_t bytes_at_progress; /* the byte count when it last made progress */
@@ -62,6 +68,19 @@ void intake_stop(struct connection *connection);
 
 /* The same, but logs `reason`, drops all unsent replies and resets the connection. */
 void intake_reset_for(struct connection *connection, const char *reason);
+
+/* Resets the connection if its client's certificate is no longer valid. It is cheap to call. */
+void intake_check_certificate(struct connection *connection, uint64_t now);
+
+/* handshake.c */
+
+/* If not, this logs why. */
+bool handshake_may_start(struct connection *connection);
+
+/* Call it while the connection is HANDSHAKING, whenever its outbox is empty. */
+void handshake_go_on(struct connection *connection);
+void handshake_check_timeout(struct connection *connection, uint64_t now);
+void handshake_free(struct connection *connection);
 
 /* timeouts.c */
 void timeouts_check(struct connection *connection, uint64_t now);

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 
 #include "server/base/counters.h"
+#include "server/base/disks.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
 #include "server/net/internal.h"
@@ -262,15 +263,19 @@ static bool dispatch(struct loop *loop, struct incoming *incoming)
 
 static bool move_call(struct rpc_call *call, uint64_t filesystem)
 {
-	const struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
+	struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
+	uint64_t disk = filesystem == DISK_AS_BEFORE ? incoming->disk : filesystem;
+	bool moved = pool_move(incoming->net->pool, &incoming->job, disk);
 
-	return pool_move(incoming->net->pool, &incoming->job, filesystem);
+	if (moved && disk != DISK_OF_NAME_SERVICE)
+		incoming->disk = disk;
+	return moved;
 }
 
 /* Calls run outside libevent's callbacks, so that another thread can take the loop meanwhile. */
 void incoming_add(struct loop *loop, struct incoming *incoming)
 {
-	incoming->job.filesystem = incoming->call.plan.filesystem;
+	incoming->job.filesystem = incoming->disk = incoming->call.plan.filesystem;
 	incoming->job.bytes = incoming->reply.charge;
 	incoming->call.move = move_call;
 	STAILQ_INSERT_TAIL(&loop->ready, &incoming->job, queue);

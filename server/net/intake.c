@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/clock.h"
 #include "server/base/counters.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -16,6 +17,7 @@ enum {
 	LOOKAHEAD = 2048,
 	CALLS_BETWEEN_PROBES = 16,
 	RETRY_WAITERS_MS = 5,
+	CERTIFICATE_CHECK_SECONDS = 60,
 };
 
 static void keep_unread(struct connection *connection, struct iovec unread)
@@ -102,6 +104,27 @@ void intake_reset_for(struct connection *connection, const char *reason)
 	outbox_break(&connection->outbox);
 }
 
+void intake_check_certificate(struct connection *connection, uint64_t now)
+{
+	struct keyring *keyring = &connection->loop->net->keyring;
+	unsigned serial = keyring->serial;
+
+	if (!connection->source.transport.certificate || connection->phase >= DRAINING ||
+	    (serial == connection->keys_serial &&
+	     now < connection->certificate_checked_at + CERTIFICATE_CHECK_SECONDS * NS_PER_SECOND))
+		return;
+
+	struct tls_keys *keys = keyring_get(keyring);
+
+	connection->keys_serial = serial;
+	connection->certificate_checked_at = now;
+	if (!tls_peer_is_valid(connection->outbox.tls, keys)) {
+		counter_add(COUNT_CLOSED_FOR_CERTIFICATE);
+		intake_reset_for(connection, "its certificate is no longer valid");
+	}
+	tls_keys_release(keys);
+}
+
 static bool reserve(struct connection *connection, size_t bytes, bool regardless)
 {
 	if (regardless)
@@ -172,6 +195,8 @@ static enum phase dispatch_held(struct connection *connection)
 	bool room = outbox_expect(&connection->outbox, incoming->reply.charge);
 
 	incoming_add(connection->loop, incoming);
+	if (incoming->step == RPC_STEP_ENTER && rpc_starts_tls(call))
+		return HANDSHAKING;
 	return room || outbox_await(&connection->outbox, OUTBOX_HAS_ROOM) ? READING : PAUSED;
 }
 
@@ -185,13 +210,31 @@ static void suspend(struct connection *connection, enum phase phase, struct iove
 	counter_add(phase == WAITING ? COUNT_MEMORY_WAITS : COUNT_CONNECTIONS_PAUSED);
 }
 
+/* Anyone could have added bytes behind the call that asks for TLS, and they must not pass for
+ * TLS's. */
+static void await_handshake(struct connection *connection, struct iovec unread)
+{
+	if (unread.iov_len) {
+		close_for(connection,
+			  "it asked for TLS, and went on without waiting for the answer");
+		return;
+	}
+	keep_unread(connection, unread);
+	backchannel_close(&connection->backchannel);
+	connection->phase = HANDSHAKING;
+	event_del(connection->readable);
+	event_active(connection->wakeup, 0, 0);
+}
+
 static void consume(struct connection *connection, struct iovec input)
 {
 	while (connection->phase == READING) {
 		if (connection->held) {
 			enum phase next = dispatch_held(connection);
 
-			if (next != READING)
+			if (next == HANDSHAKING)
+				await_handshake(connection, input);
+			else if (next != READING)
 				suspend(connection, next, input);
 			continue;
 		}
@@ -222,8 +265,40 @@ static void on_end_of_input(struct connection *connection, int error)
 	else if (record_is_begun(&connection->reader))
 		close_for(connection, "it ended in the middle of a record");
 	else
-		connection->closed_by_client = true;
+		connection->closed_by_client =
+			!connection->outbox.tls || tls_is_closed_by_peer(connection->outbox.tls);
 	intake_stop(connection);
+}
+
+/* The scratch memory keeps room for a record of which the session already has the start. */
+static ssize_t read_encrypted(struct connection *connection, struct iovec gap, bool little)
+{
+	struct loop *loop = connection->loop;
+	const struct iovec pieces[] = { gap, { loop->scratch, SCRATCH_SIZE } };
+
+	if (!loop->ciphertext)
+		loop->ciphertext = must_malloc(TLS_RECEIVE_MAX);
+
+	ssize_t got =
+		tls_receive(connection->outbox.tls, pieces,
+			    gap.iov_len + (little ? LOOKAHEAD : SCRATCH_SIZE - TLS_RECORD_MAX),
+			    loop->ciphertext);
+
+	/* The socket need not become readable again after the client's last record. */
+	if (tls_has_ended(connection->outbox.tls))
+		shutdown(connection->source.fd, SHUT_RD);
+	return got;
+}
+
+static ssize_t read_plain(const struct connection *connection, struct iovec gap, bool little)
+{
+	struct iovec pieces[] = {
+		gap,
+		{ connection->loop->scratch, little ? LOOKAHEAD : SCRATCH_SIZE },
+	};
+
+	return recvmsg(connection->source.fd,
+		       &(struct msghdr){ .msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces) }, 0);
 }
 
 /* Reads once for each iteration of the loop, so that a busy connection cannot starve the others. */
@@ -231,12 +306,8 @@ static void receive(struct connection *connection)
 {
 	struct iovec gap = record_gap(&connection->reader);
 	bool little = gap.iov_len > SCRATCH_SIZE || quota_is_tight(connection->quota);
-	struct iovec pieces[] = {
-		gap,
-		{ connection->loop->scratch, little ? LOOKAHEAD : SCRATCH_SIZE },
-	};
-	struct msghdr message = { .msg_iov = pieces, .msg_iovlen = COUNT_OF(pieces) };
-	ssize_t got = recvmsg(connection->source.fd, &message, 0);
+	ssize_t got = connection->outbox.tls ? read_encrypted(connection, gap, little)
+					     : read_plain(connection, gap, little);
 
 	if (got < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
@@ -263,6 +334,14 @@ static void on_readable(evutil_socket_t fd, short events, void *argument)
 	connection->is_readable = true;
 }
 
+/* Linux cannot change a connection's keys. It connects again, and repeats what is unanswered. */
+static void check_tls(struct connection *connection)
+{
+	intake_check_certificate(connection, clock_now());
+	if (tls_is_worn_out(connection->outbox.tls))
+		intake_stop(connection);
+}
+
 /* Returns false if no connection is left to read in this iteration of the loop. */
 bool intake_read_next(struct loop *loop)
 {
@@ -271,7 +350,10 @@ bool intake_read_next(struct loop *loop)
 	if (!connection)
 		return false;
 	leave_readable(connection);
-	receive(connection);
+	if (connection->outbox.tls)
+		check_tls(connection);
+	if (connection->phase == READING)
+		receive(connection);
 	return true;
 }
 

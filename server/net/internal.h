@@ -4,6 +4,7 @@
 #include <event2/event.h>
 
 #include "server/net/busy_poll.h"
+#include "server/net/keyring.h"
 #include "server/net/net.h"
 #include "server/net/ordered_queues.h"
 #include "server/net/outbox.h"
@@ -32,6 +33,8 @@ struct loop {
 	LIST_HEAD(, channel) channels;
 	uint8_t *scratch;
 	uint8_t *datagrams; /* allocated when the first one comes */
+	uint8_t *ciphertext; /* likewise */
+	TAILQ_HEAD(, handshake) handshakes; /* those under way, the oldest first */
 
 	/* intake.c */
 	struct connection_list readable; /* reported in this iteration, and not read yet */
@@ -94,6 +97,7 @@ struct net {
 	struct listener *listeners;
 	struct watchdog watchdog;
 	struct outgoing_queue outgoing;
+	struct keyring keyring;
 
 	/* A call with an order key waits for its turn twice: to enter the cache, and to run. */
 	struct ordered_queues entering;
@@ -109,6 +113,7 @@ struct incoming {
 	struct quota quota;
 	enum rpc_step step; /* as rpc_accept() gave it */
 	bool has_turn_to_enter;
+	uint64_t disk; /* the last that it has moved to */
 	struct outbox_message reply; /* its `charge` is what the whole call takes of the quota */
 	struct rpc_call call;
 	alignas(uint64_t) uint8_t record[];

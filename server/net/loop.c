@@ -100,6 +100,7 @@ void loop_init(struct loop *loop, struct net *net)
 	TAILQ_INIT(&loop->connections);
 	TAILQ_INIT(&loop->readable);
 	TAILQ_INIT(&loop->waiters);
+	TAILQ_INIT(&loop->handshakes);
 	event_add(loop->tick, &period);
 }
 
@@ -112,4 +113,5 @@ void loop_destroy(struct loop *loop)
 	event_base_free(loop->base);
 	free(loop->scratch);
 	free(loop->datagrams);
+	free(loop->ciphertext);
 }

@@ -33,6 +33,11 @@ void net_set_busy_poll(struct net *net, unsigned microseconds)
 	net->busy_poll_us = microseconds;
 }
 
+void net_set_tls(struct net *net, struct tls_keys *keys)
+{
+	keyring_set(&net->keyring, keys);
+}
+
 struct rpc_sender *net_sender(struct net *net)
 {
 	return &net->outgoing.sender;
@@ -80,6 +85,7 @@ void net_free(struct net *net)
 	outgoing_queue_destroy(&net->outgoing);
 	for (unsigned i = 0; i < net->loop_count; i++)
 		loop_destroy(&net->loops[i]);
+	keyring_set(&net->keyring, NULL);
 	free(net->loops);
 	free(net);
 }

@@ -3,6 +3,7 @@
 
 #include "server/net/pool.h"
 #include "server/net/quota.h"
+#include "server/net/tls/tls.h"
 #include "server/rpc/call.h"
 #include "server/rpc/outgoing.h"
 
@@ -39,6 +40,13 @@ int net_listen_locally(struct net *net, const char *path, const struct rpc_servi
 
 /* Usable until net_free(). Its calls leave between net_start() and net_stop(). */
 struct rpc_sender *net_sender(struct net *net);
+
+/*
+ * Offers TLS with these keys, or not at all if they are NULL, and takes the caller's reference. No
+ * more calls are read from a client whose certificate they do not vouch for. Any thread may call
+ * it.
+ */
+void net_set_tls(struct net *net, struct tls_keys *keys);
 
 /* Sets how long a loop may poll for a client's next call. The default, 0, turns polling off. */
 void net_set_busy_poll(struct net *net, unsigned microseconds);

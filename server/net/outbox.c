@@ -117,10 +117,13 @@ static void gather(const struct outbox *outbox, struct batch *batch)
 }
 
 /* splice() cannot be told to raise no SIGPIPE, so the daemon ignores that signal. */
-static ssize_t transmit(int fd, struct batch *batch)
+static ssize_t transmit(const struct outbox *outbox, struct batch *batch)
 {
+	int fd = outbox->fd;
 	struct msghdr message = { .msg_iov = batch->pieces, .msg_iovlen = batch->count };
 
+	if (outbox->tls)
+		return tls_send(outbox->tls, batch->pieces, batch->count);
 	if (batch->piped)
 		return splice(batch->pipe, NULL, fd, NULL, batch->piped, SPLICE_F_NONBLOCK);
 	return sendmsg(fd, &message, MSG_NOSIGNAL | (batch->more_follows ? MSG_MORE : 0));
@@ -135,7 +138,7 @@ static void send_some(struct outbox *outbox)
 	outbox->sending = true;
 	pthread_mutex_unlock(&outbox->lock);
 
-	ssize_t sent = transmit(outbox->fd, &batch);
+	ssize_t sent = transmit(outbox, &batch);
 	int error = errno;
 
 	if (sent > 0)
@@ -256,16 +259,21 @@ struct drc_link_report outbox_probe(void *context)
 	const struct outbox *outbox = context;
 	struct pollfd ending = { .fd = outbox->fd, .events = POLLRDHUP };
 	uint64_t sent = outbox->sent;
+	const struct tls_session *tls = outbox->tls;
 	int unacknowledged;
 
 	if (ioctl(outbox->fd, SIOCOUTQ, &unacknowledged) != 0)
 		return (struct drc_link_report){ .broken = true };
 	poll(&ending, 1, 0);
+
+	/* A client can decrypt nothing of a TLS record until it has all of it. */
+	if (tls && unacknowledged)
+		unacknowledged += TLS_RECORD_MAX;
 	return (struct drc_link_report){
 		.acknowledged =
 			sent > (uint64_t)unacknowledged ? sent - (uint64_t)unacknowledged : 0,
 		.broken = outbox->broken || ending.revents & ~POLLRDHUP,
-		.closed = ending.revents & POLLRDHUP,
+		.closed = ending.revents & POLLRDHUP && (!tls || tls_is_closed_by_peer(tls)),
 	};
 }
 
@@ -284,6 +292,7 @@ void outbox_init(struct outbox *outbox, int fd, struct event *wakeup, struct quo
 
 void outbox_destroy(struct outbox *outbox)
 {
+	tls_session_free(outbox->tls, !outbox->first_sent);
 	event_free(outbox->writable);
 	pthread_mutex_destroy(&outbox->lock);
 }

@@ -8,6 +8,7 @@
 #include <event2/event.h>
 
 #include "server/net/quota.h"
+#include "server/net/tls/tls.h"
 #include "server/rpc/call.h"
 
 /* A record on its way out: a reply, or a call to the client. */
@@ -25,7 +26,9 @@ struct outbox {
 	struct event *writable;
 	struct event *wakeup; /* activated when what the loop awaits has happened */
 	struct quota quota;
-	_Atomic uint64_t sent; /* bytes handed to the kernel */
+	struct tls_session *_Atomic tls; /* NULL, or set while the outbox is empty; freed with it */
+	_Atomic uint64_t
+		sent; /* bytes handed to the kernel, as they were before TLS encrypted them */
 	_Atomic bool broken;
 
 	pthread_mutex_t lock; /* guards all below; the cache is called under it */

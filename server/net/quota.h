@@ -27,6 +27,7 @@ struct usage {
 	_Atomic unsigned waiters; /* connections that wait for memory */
 	_Atomic unsigned served_waiters; /* those of them that have had all their calls answered */
 	_Atomic unsigned datagram_calls;
+	_Atomic unsigned handshakes;
 };
 
 struct quotas {

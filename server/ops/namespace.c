@@ -49,7 +49,7 @@ enum fsal_error ops_place_of_handle(const struct ops_request *request, struct op
 
 static enum export_relation relation_of(const struct ops_request *request, const char *path)
 {
-	return exports_relation(request->ops->exports, request->caller.address, path);
+	return exports_relation(request->ops->exports, &request->caller, path);
 }
 
 static enum fsal_error mount_path(const struct ops_request *request, const char *path,
@@ -111,14 +111,21 @@ static enum fsal_error enter_short_root(const struct ops_request *request, const
 enum fsal_error ops_place_root(const struct ops_request *request, struct ops_place *root)
 {
 	bool is_only = false;
-	char *short_root =
-		exports_short_root(request->ops->exports, request->caller.address, &is_only);
+	char *short_root = exports_short_root(request->ops->exports, &request->caller, &is_only);
 	bool has_short_root = short_root && strcmp(short_root, "/") != 0;
+	bool is_kerberos = export_is_kerberos(request->caller.flavor);
+
+	if (has_short_root && is_kerberos && relation_of(request, short_root) == EXPORT_IS_BELOW) {
+		pseudo_directory(request, short_root, root);
+		return FSAL_OK;
+	}
+
 	enum fsal_error error =
 		has_short_root ? enter_short_root(request, short_root, root) : FSAL_OK;
 
 	free(short_root);
-	if (has_short_root && (!error || is_only))
+	if (has_short_root &&
+	    (is_only || (!error && (root->object.grant.readable || !is_kerberos))))
 		return error;
 
 	enum export_relation relation = relation_of(request, "/");
@@ -133,11 +140,32 @@ enum fsal_error ops_place_root(const struct ops_request *request, struct ops_pla
  * Looking up
  */
 
+/* Under Kerberos a pseudo directory may stand for the export with fsid=0. Full paths start there
+ * too. */
+static char *path_in_pseudo(const struct ops_request *request, const char *directory,
+			    const char *name)
+{
+	char *path = pseudo_join(directory, name);
+
+	if (!export_is_kerberos(request->caller.flavor) || relation_of(request, path))
+		return path;
+
+	char *short_root =
+		exports_short_root(request->ops->exports, &request->caller, &(bool){ false });
+
+	if (short_root && strcmp(short_root, directory) == 0) {
+		free(path);
+		path = pseudo_join("/", name);
+	}
+	free(short_root);
+	return path;
+}
+
 /* Any other path may still be a symbolic link to an export. If it is not, the log says so. */
 static enum fsal_error look_in_pseudo(const struct ops_request *request, const char *directory,
 				      const char *name, bool may_enter, struct ops_place *found)
 {
-	char *path = pseudo_join(directory, name);
+	char *path = path_in_pseudo(request, directory, name);
 	enum export_relation relation = relation_of(request, path);
 	enum fsal_error error;
 
@@ -277,7 +305,7 @@ static enum fsal_error parent_of_path(const struct ops_request *request, const c
 		return length ? ops_place_root(request, parent) : FSAL_NOENT;
 
 	char *above = must_format("%.*s", (int)length, path);
-	bool is_real = exports_contain(request->ops->exports, request->caller.address, above);
+	bool is_real = exports_contain(request->ops->exports, &request->caller, above);
 	enum fsal_error error = is_real ? mount_path(request, above, parent) : FSAL_OK;
 
 	if (!is_real || error == FSAL_ACCES)

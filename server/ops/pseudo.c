@@ -80,7 +80,7 @@ enum fsal_error pseudo_find(const struct ops_request *request, struct ops_bytes 
 	memcpy(&handle, bytes.data, sizeof(handle));
 	memcpy(&digest, handle.path_digest, sizeof(digest));
 
-	char *path = exports_find_way(request->ops->exports, request->caller.address,
+	char *path = exports_find_way(request->ops->exports, &request->caller,
 				      be16toh(handle.path_length), be64toh(digest));
 
 	if (path)
@@ -91,8 +91,7 @@ enum fsal_error pseudo_find(const struct ops_request *request, struct ops_bytes 
 /* A cookie is a place in the sorted names, so a reload in mid-listing may repeat or skip one. */
 void pseudo_list(const struct ops_request *request, const char *path, struct fsal_listing *listing)
 {
-	struct text_list names =
-		exports_names_below(request->ops->exports, request->caller.address, path);
+	struct text_list names = exports_names_below(request->ops->exports, &request->caller, path);
 
 	listing->at_end = true;
 	for (uint64_t i = listing->cookie; i < names.count && listing->at_end; i++) {

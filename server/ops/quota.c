@@ -35,7 +35,7 @@ static enum fsal_error enter(const struct ops_request *request, struct ops_bytes
 			     struct ops_object *directory)
 {
 	struct exports *exports = request->ops->exports;
-	const struct address *client = request->caller.address;
+	const struct export_caller *client = &request->caller;
 	char *short_root = exports_short_root(exports, client, &(bool){ false });
 	char *asked = must_format("/%.*s", (int)path.length, (const char *)path.data);
 

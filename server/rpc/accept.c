@@ -62,16 +62,19 @@ static const struct rpc_flavor *find_flavor(const struct rpc_service *service, u
 	return rpc_flavor_built_in(number);
 }
 
-static bool authenticate(struct rpc_call *call, XDR *xdr, struct reply_header *answer)
+static bool authenticate(struct rpc_call *call, const void *record, XDR *xdr,
+			 struct reply_header *answer)
 {
 	if (!xdr_rpc_auth(xdr, &call->header.credential))
 		return denied_as(answer, AUTH_BADCRED);
+	call->signed_header = (struct span){ record, xdr_getpos(xdr) };
 	if (!xdr_rpc_auth(xdr, &call->header.verifier))
 		return denied_as(answer, AUTH_BADVERF);
 	call->flavor = find_flavor(call->service, call->header.credential.flavor);
 
 	enum auth_stat verdict = call->flavor ? call->flavor->accept(call) : AUTH_BADCRED;
 
+	call->is_for_flavor = call->procedure != NULL;
 	return verdict == AUTH_OK || denied_as(answer, verdict);
 }
 
@@ -107,7 +110,8 @@ static bool find_procedure(struct rpc_call *call, struct reply_header *answer)
 
 	if (number >= program->procedure_count || !program->procedures[number].name)
 		return accepted_as(answer, PROC_UNAVAIL);
-	call->procedure = &program->procedures[number];
+	if (!call->is_for_flavor)
+		call->procedure = &program->procedures[number];
 	return true;
 }
 
@@ -135,7 +139,7 @@ static bool make_plan(struct rpc_call *call, struct reply_header *answer)
 	*plan = (struct rpc_plan){ procedure->kind, .result_max = procedure->result_max };
 	if (procedure->plan && !procedure->plan(call))
 		return accepted_as(answer, GARBAGE_ARGS);
-	if (program->plan && procedure->handler != (rpc_handler *)rpc_null)
+	if (program->plan && rpc_is_for_program(call))
 		program->plan(call);
 	call->reply_capacity =
 		RPC_REPLY_HEADER_SIZE + plan->result_max + xdr_padded(plan->payload_size);
@@ -149,6 +153,10 @@ static enum rpc_step refuse(struct rpc_call *call, struct reply_header *answer)
 	call->reply_capacity = RPC_ERROR_REPLY_MAX;
 	rpc_allocate_reply(call);
 	rpc_reply_encode(call, answer);
+	if (answer->reply_stat == MSG_DENIED && answer->auth_stat == AUTH_FAILED)
+		call->reply_length = 0;
+	if (!call->offer)
+		call->procedure = NULL;
 	call->failed = true;
 	meter_start(call);
 	meter_finish(call);
@@ -169,7 +177,7 @@ enum rpc_step rpc_accept(struct rpc_call *call, void *record, size_t length)
 
 	struct reply_header answer = { .xid = call->header.xid };
 
-	if (!check_rpc_version(call, &answer) || !authenticate(call, &xdr, &answer) ||
+	if (!check_rpc_version(call, &answer) || !authenticate(call, record, &xdr, &answer) ||
 	    !find_offer(call, &answer) || !find_procedure(call, &answer))
 		return refuse(call, &answer);
 

@@ -41,7 +41,9 @@ struct rpc_call {
 	/* For plans and handlers to read. */
 	struct call_header header;
 	const struct rpc_flavor *flavor;
-	struct authsys caller; /* zeros for AUTH_NONE */
+	struct authsys
+		caller; /* zeros for AUTH_NONE; for Kerberos, the local user without groups */
+	uint64_t principal; /* the digest of its name under Kerberos, or else 0 */
 	const struct rpc_offer *offer;
 	const struct rpc_procedure *procedure;
 	struct rpc_plan plan;
@@ -66,11 +68,18 @@ struct rpc_call {
 	uint32_t reply_capacity;
 	struct rpc_splice splice; /* only on a stream */
 
+	/* For the flavor. */
+	struct span signed_header; /* from the xid to the end of the credential */
+	void *flavor_state;
+	uint32_t flavor_sequence;
+	bool is_for_flavor; /* the flavor has set the procedure */
+
 	/* These are private to the dispatcher. */
 	uint32_t args_position;
 	uint32_t result_position;
 	struct drc_call cached;
 	bool identified;
+
 	bool saved;
 	uint32_t length;
 	uint64_t arrived;
@@ -118,6 +127,12 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 static inline bool rpc_may_try_nowait(const struct rpc_call *call)
 {
 	return call->plan.kind == RPC_QUICK || call->replaying;
+}
+
+/* Whether TLS starts after the reply to a call for which rpc_accept() gave ENTER. */
+static inline bool rpc_starts_tls(const struct rpc_call *call)
+{
+	return call->flavor->number == RPC_AUTH_TLS;
 }
 
 /* Tells the cache that the reply will end at byte `position` of the TCP stream. */

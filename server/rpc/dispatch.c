@@ -40,9 +40,15 @@ struct identity {
 	uint32_t flavor; /* with the transport's protection in its top bits */
 	uint32_t uid;
 	uint32_t gid;
-	uint32_t groups[RPC_GROUPS_MAX +
-			2]; /* those that there are, and perhaps the state's epoch */
+	/* The groups that there are. The state's epoch, a principal and a certificate may follow.
+	 */
+	uint8_t rest[RPC_GROUPS_MAX * sizeof(uint32_t) + 3 * sizeof(uint64_t)];
 };
+
+static uint8_t *append_unless_zero(uint8_t *end, uint64_t value)
+{
+	return value ? mempcpy(end, &value, sizeof(value)) : end;
+}
 
 struct drc_key rpc_key_of(const struct rpc_call *call)
 {
@@ -58,17 +64,17 @@ struct drc_key rpc_key_of(const struct rpc_call *call)
 		.uid = call->caller.uid,
 		.gid = call->caller.gid,
 	};
-	size_t groups_size = call->caller.group_count * sizeof(uint32_t);
-	struct drc_bytes header = { &identity, offsetof(struct identity, groups) + groups_size };
+	uint8_t *end = mempcpy(identity.rest, call->caller.groups,
+			       call->caller.group_count * sizeof(uint32_t));
+
+	if (call->plan.needs_live_state && call->service->store)
+		end = append_unless_zero(end, store_epoch(call->service->store));
+	end = append_unless_zero(end, call->principal);
+	end = append_unless_zero(end, call->transport->certificate_digest);
+
+	struct drc_bytes header = { &identity, (size_t)(end - (uint8_t *)&identity) };
 	struct drc_bytes args = { call->encoded_args.data, call->encoded_args.length };
 
-	memcpy(identity.groups, call->caller.groups, groups_size);
-	if (call->plan.needs_live_state && call->service->store) {
-		uint64_t epoch = store_epoch(call->service->store);
-
-		memcpy(identity.groups + call->caller.group_count, &epoch, sizeof(epoch));
-		header.length += sizeof(epoch);
-	}
 	return drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid, header,
 			    args);
 }
@@ -160,7 +166,7 @@ static enum rpc_outcome call_handler(struct rpc_call *call)
 {
 	const struct rpc_program *program = call->offer->program;
 
-	if (program->run && call->procedure->handler != (rpc_handler *)rpc_null)
+	if (program->run && rpc_is_for_program(call))
 		return program->run(call);
 	if (call->refused)
 		return RPC_SILENT;
@@ -250,11 +256,10 @@ static enum rpc_outcome run(struct rpc_call *call)
 }
 
 /* Returns how many of its bytes are used. */
-static size_t describe_call(const struct rpc_call *call, struct saved_call *saved)
+static size_t describe_call(const struct rpc_call *call, struct saved_caller *caller)
 {
-	size_t groups_size = call->caller.group_count * sizeof(uint32_t);
-
-	*saved = (struct saved_call){
+	const char *names = call->transport->certificate ? call->transport->certificate : "";
+	struct saved_call saved = {
 		.key = call->cached.key,
 		.peer = call->peer,
 		.local = call->local,
@@ -270,14 +275,20 @@ static size_t describe_call(const struct rpc_call *call, struct saved_call *save
 		.uid = call->caller.uid,
 		.gid = call->caller.gid,
 	};
-	memcpy(saved->groups, call->caller.groups, groups_size);
-	return offsetof(struct saved_call, groups) + groups_size;
+	uint8_t *end = mempcpy(caller->bytes, &saved, offsetof(struct saved_call, groups));
+
+	end = mempcpy(end, call->caller.groups, call->caller.group_count * sizeof(uint32_t));
+	if (call->principal || call->transport->certificate) {
+		end = mempcpy(end, &call->principal, sizeof(call->principal));
+		end = mempcpy(end, names, strlen(names) + 1);
+	}
+	return (size_t)(end - caller->bytes);
 }
 
 /* A change runs in one go, so its intent can be on the stack. */
 static enum rpc_outcome run_with_intent(struct rpc_call *call)
 {
-	struct saved_call saved;
+	struct saved_caller saved;
 	struct intent intent;
 
 	if (!call->intent) {

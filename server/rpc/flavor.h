@@ -5,10 +5,22 @@
 
 struct rpc_call;
 
+/* The last three stand for RPCSEC_GSS with Kerberos and one of its services (RFC 2623, 2.2). */
+enum {
+	RPC_AUTH_TLS = 7,
+	RPC_KRB5 = 390003,
+	RPC_KRB5I,
+	RPC_KRB5P,
+};
+
 struct rpc_flavor {
 	uint32_t number;
 
-	/* Reads call->header's credential and verifier into call->caller. Must not block. */
+	/*
+	 * Reads call->header's credential and verifier into call->caller. Must not block. It may
+	 * replace call->flavor, and set call->procedure if the call is for the flavor itself.
+	 * AUTH_FAILED discards the call without a reply.
+	 */
 	enum auth_stat (*accept)(struct rpc_call *call);
 
 	/*
@@ -20,12 +32,19 @@ struct rpc_flavor {
 
 	/*
 	 * Optional. Encodes an accepted reply from its verifier on. `body` begins with the
-	 * accept_stat. The cache keeps the bare reply, so this runs again for each retry. If it
-	 * returns false, no reply is sent.
+	 * accept_stat. The cache keeps a copy of the bare reply, so this may overwrite `body`, and
+	 * runs again for each retry. If it returns false, no reply is sent.
 	 */
 	bool (*wrap)(const struct rpc_call *call, struct span body, XDR *reply);
 	uint32_t overhead; /* the most that `wrap` adds */
+
+	/* Optional. Frees call->flavor_state, if that is set. */
+	void (*release)(struct rpc_call *call);
 };
 
-/* AUTH_NONE and AUTH_SYS, which every service accepts. NULL for any other number. */
+/* The flavors that every service knows. NULL for any other number. */
 const struct rpc_flavor *rpc_flavor_built_in(uint32_t number);
+
+/* Stands for the name of a principal or certificate. Nobody can find another name with it. Never 0.
+ */
+uint64_t rpc_digest_of_name(const char *name);

@@ -79,7 +79,8 @@ static void report(const struct rpc_call *call, uint64_t now)
 	if (!traced->error && call->failed)
 		traced->error = "FAILED";
 	traced->client = call->peer;
-	traced->has_uid = call->header.credential.flavor != AUTH_NONE;
+	traced->has_uid = call->flavor->number == AUTH_SYS ||
+			  (call->principal && call->caller.uid != UINT32_MAX);
 	traced->uid = call->caller.uid;
 	traced->is_retry |= call->replaying;
 	traced->duration_ns = now - call->arrived;

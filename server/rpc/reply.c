@@ -32,6 +32,9 @@ void rpc_release(struct rpc_call *call)
 {
 	reply_free(call->reply);
 	call->reply = NULL;
+	if (call->flavor_state)
+		call->flavor->release(call);
+	call->flavor_state = NULL;
 	traced_call_free(call->traced);
 	call->traced = NULL;
 	rpc_splice_close(&call->splice);
@@ -50,10 +53,12 @@ void *rpc_payload(const struct rpc_call *call, uint32_t offset)
 	return call->reply + RPC_REPLY_HEADER_SIZE + offset;
 }
 
-/* The reply must be in memory if the cache may copy it to a retry, or a flavor has to wrap it. */
+/* The reply must be in memory if the cache may copy it to a retry, or it has to be signed or
+ * encrypted. */
 bool rpc_splice_payload(struct rpc_call *call, uint32_t offset)
 {
 	return rpc_is_stream(call) && !call->identified && !call->flavor->wrap &&
+	       !call->transport->protection &&
 	       rpc_splice_open(&call->splice, RPC_REPLY_HEADER_SIZE + offset,
 			       call->plan.payload_size);
 }

@@ -8,3 +8,9 @@ bool rpc_reply_encode(struct rpc_call *call, struct reply_header *header);
 
 /* The last step for an accepted call: lets its flavor sign or encrypt the reply. */
 void rpc_reply_wrap(struct rpc_call *call);
+
+/* Whether the program's own `plan` and `run` apply to the call. */
+static inline bool rpc_is_for_program(const struct rpc_call *call)
+{
+	return !call->is_for_flavor && call->procedure->handler != (rpc_handler *)rpc_null;
+}

@@ -25,6 +25,15 @@ struct saved_call {
 
 static_assert(sizeof(struct saved_call) == 184, "the format is fixed");
 
+/*
+ * A call under Kerberos or with a certificate goes on after its last group: with the digest of its
+ * principal, and the certificate's names with a NUL.
+ */
+struct saved_caller {
+	alignas(uint64_t)
+		uint8_t bytes[sizeof(struct saved_call) + sizeof(uint64_t) + RPC_CERTIFICATE_MAX];
+};
+
 /* accept.c. Does what rpc_accept() does once it has the header and the caller. */
 bool rpc_accept_arguments(struct rpc_call *call, uint32_t flavor, struct span args);
 

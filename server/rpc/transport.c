@@ -1,9 +1,20 @@
 #include "server/rpc/transport.h"
 
+#include <stdlib.h>
+
+#include "server/base/memory.h"
+#include "server/rpc/flavor.h"
+
 void rpc_transport_init(struct rpc_transport *transport)
 {
 	transport->references = 1;
 	pthread_mutex_init(&transport->lock, NULL);
+}
+
+void rpc_transport_set_certificate(struct rpc_transport *transport, const char *names)
+{
+	transport->certificate = must_strdup(names);
+	transport->certificate_digest = rpc_digest_of_name(names);
 }
 
 void rpc_transport_hold(struct rpc_transport *transport)
@@ -16,6 +27,7 @@ void rpc_transport_release(struct rpc_transport *transport)
 	if (--transport->references)
 		return;
 	pthread_mutex_destroy(&transport->lock);
+	free(transport->certificate);
 	transport->free(transport);
 }
 

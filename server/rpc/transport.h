@@ -18,6 +18,10 @@ enum rpc_protection {
 	RPC_ENCRYPTED_AND_CERTIFIED, /* the client has shown a certificate */
 };
 
+enum {
+	RPC_CERTIFICATE_MAX = 1024 /* bytes of names, with the final NUL */
+};
+
 /* The protocol owns the hook, and may free it once it has run or has been removed. */
 struct rpc_close_hook {
 	LIST_ENTRY(rpc_close_hook) neighbours;
@@ -28,7 +32,12 @@ struct rpc_transport {
 	/* Set by the network. */
 	struct drc_link *link; /* NULL for UDP. It is valid only while a call is running. */
 	enum rpc_protection protection;
+	char *certificate; /* NULL, or as rpc_transport_set_certificate() has kept it */
+	uint64_t certificate_digest; /* 0 without one */
 	void (*free)(struct rpc_transport *transport);
+
+	/* NULL for UDP. Whether TLS can start on this connection now. If not, it logs why. */
+	bool (*may_start_tls)(struct rpc_transport *transport);
 
 	/*
 	 * Sends a call to the client on this connection, as struct rpc_sender does on a new one. It
@@ -44,6 +53,9 @@ struct rpc_transport {
 
 /* For the network, which gets the first reference. The rest must be zeros or set as above. */
 void rpc_transport_init(struct rpc_transport *transport);
+
+/* For the network, while no call is running. Each of the certificate's names ends in a newline. */
+void rpc_transport_set_certificate(struct rpc_transport *transport, const char *names);
 
 /* For the network, once no more calls are running. Runs the hooks, and drops its reference. */
 void rpc_transport_close(struct rpc_transport *transport);

@@ -1,5 +1,6 @@
 /* Making a call of the intent that the last daemon left, so that it can be settled. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "server/rpc/meter.h"
 #include "server/rpc/saved_call.h"
@@ -8,9 +9,26 @@ static struct saved_call saved_in(const struct intent *intent)
 {
 	struct saved_call saved = { 0 };
 
-	if (intent->caller.iov_len <= sizeof(saved))
-		memcpy(&saved, intent->caller.iov_base, intent->caller.iov_len);
+	memcpy(&saved, intent->caller.iov_base, MIN(intent->caller.iov_len, sizeof(saved)));
 	return saved;
+}
+
+/* Reads what follows the groups, if anything does. */
+static bool restore_names(struct rpc_call *call, struct iovec caller)
+{
+	size_t start =
+		offsetof(struct saved_call, groups) + call->caller.group_count * sizeof(uint32_t);
+	const char *bytes = caller.iov_base;
+
+	if (caller.iov_len <= start + sizeof(call->principal))
+		return caller.iov_len == start;
+	if (caller.iov_len > sizeof(struct saved_caller) || bytes[caller.iov_len - 1])
+		return false;
+	memcpy(&call->principal, bytes + start, sizeof(call->principal));
+	if (call->transport->protection == RPC_ENCRYPTED_AND_CERTIFIED)
+		rpc_transport_set_certificate(call->transport,
+					      bytes + start + sizeof(call->principal));
+	return true;
 }
 
 bool rpc_unfinished_is_stream(const struct intent *intent)
@@ -31,7 +49,7 @@ bool rpc_accept_unfinished(struct rpc_call *call, struct intent *intent)
 	struct saved_call saved = saved_in(intent);
 	struct span args = { intent->arguments.iov_base, (uint32_t)intent->arguments.iov_len };
 
-	if (saved.group_count > RPC_GROUPS_MAX)
+	if (saved.group_count > RPC_GROUPS_MAX || saved.protection > RPC_ENCRYPTED_AND_CERTIFIED)
 		return false;
 	call->peer = saved.peer;
 	call->local = saved.local;
@@ -44,7 +62,8 @@ bool rpc_accept_unfinished(struct rpc_call *call, struct intent *intent)
 					 .group_count = saved.group_count };
 	memcpy(call->caller.groups, saved.groups, sizeof(saved.groups));
 	meter_arrival(call, args.length);
-	if (!rpc_accept_arguments(call, saved.flavor, args) || !rpc_changes(call))
+	if (!restore_names(call, intent->caller) ||
+	    !rpc_accept_arguments(call, saved.flavor, args) || !rpc_changes(call))
 		return false;
 	if (saved.is_cached)
 		rpc_identify(call, saved.key);

@@ -135,12 +135,15 @@ static bool xdr_implementation_id4(XDR *xdr)
 	       (!count || (xdr_ignored_strings(xdr, 2) && xdr_unused(xdr, 3)));
 }
 
-/* Any protection but SP4_NONE is refused, so nothing that follows it has to be decoded. */
+/* SP4_SSV is refused, so nothing that follows it has to be decoded. */
 bool xdr_exchange_id4args(XDR *xdr, struct exchange_id4args *args)
 {
 	return xdr_client_owner4(xdr, &args->client) && xdr_uint32_t(xdr, &args->flags) &&
 	       xdr_uint32_t(xdr, &args->state_protect) && args->state_protect <= SP4_SSV &&
-	       (args->state_protect != SP4_NONE || xdr_implementation_id4(xdr));
+	       (args->state_protect != SP4_MACH_CRED ||
+		(xdr_bitmap4(xdr, &(struct bitmap4){ 0 }) &&
+		 xdr_bitmap4(xdr, &(struct bitmap4){ 0 }))) &&
+	       (args->state_protect == SP4_SSV || xdr_implementation_id4(xdr));
 }
 
 static bool decode_callback_sec_parms4(XDR *xdr, struct rpc_auth *credential)

@@ -216,6 +216,17 @@ static bool parse_host(const char *text, struct export_client *client,
 	return check_bytes(text, NAME_BYTES, "host name", reporter);
 }
 
+static bool parse_certificate(const char *name, struct export_client *client,
+			      const struct export_reporter *reporter)
+{
+	if (!name[0])
+		return export_parse_error(
+			reporter,
+			"`cert/` names no certificate: write cert/NAME, or cert/* for any");
+	client->kind = EXPORT_CLIENT_CERTIFICATE;
+	return check_bytes(name, NAME_BYTES "*?@", "certificate's name", reporter);
+}
+
 /* Refuses ways of naming clients that other programs accept but exports(5) does not. */
 static bool check_unsupported_forms(const char *text, const struct export_reporter *reporter)
 {
@@ -265,9 +276,17 @@ bool export_client_parse(const char *text, struct export_client *client,
 	if (strcmp(text, "*") == 0)
 		return true;
 	if (text_is_one_of(text, "gss/krb5 gss/krb5i gss/krb5p")) {
+		char service = text[strlen("gss/krb5")];
+
 		client->kind = EXPORT_CLIENT_KERBEROS;
+		client->flavor = service == 'p'   ? EXPORT_KRB5P
+				 : service == 'i' ? EXPORT_KRB5I
+						  : EXPORT_KRB5;
 		return true;
 	}
+	if (strncmp(text, EXPORT_CERTIFICATE_PREFIX, strlen(EXPORT_CERTIFICATE_PREFIX)) == 0)
+		return parse_certificate(text + strlen(EXPORT_CERTIFICATE_PREFIX), client,
+					 reporter);
 	if (address_parse(text, &address)) {
 		set_address(client, &address, reporter);
 		return true;

@@ -4,8 +4,12 @@
 #include "server/exports/clients/network.h"
 #include "server/exports/clients/resolver.h"
 #include "server/exports/diagnostics.h"
+#include "server/exports/options.h"
 
-/* In order of precedence, except that the first three rank equally. */
+#define EXPORT_CERTIFICATE_PREFIX "cert/"
+
+/* In order of precedence, except that a certificate comes first, and the next three rank equally.
+ */
 enum export_client_kind {
 	EXPORT_CLIENT_ADDRESS,
 	EXPORT_CLIENT_LOOPBACK,
@@ -14,12 +18,14 @@ enum export_client_kind {
 	EXPORT_CLIENT_WILDCARD,
 	EXPORT_CLIENT_NETGROUP,
 	EXPORT_CLIENT_ANYONE,
-	EXPORT_CLIENT_KERBEROS, /* gss/krb5, gss/krb5i or gss/krb5p: never matches */
+	EXPORT_CLIENT_KERBEROS, /* gss/krb5, gss/krb5i or gss/krb5p: anyone who uses that flavor */
+	EXPORT_CLIENT_CERTIFICATE, /* cert/NAME, which may have wildcards */
 };
 
 struct export_client {
 	enum export_client_kind kind;
 	struct network network; /* only for an address or a network */
+	enum export_flavor flavor; /* only for Kerberos */
 	char text[EXPORT_NAME_MAX]; /* a name as written, or an address in canonical form */
 };
 
@@ -30,6 +36,8 @@ bool export_client_parse(const char *text, struct export_client *client,
 /* When two rules match, the lower rank wins. Within a rank, the rule written first wins. */
 static inline unsigned export_client_rank(const struct export_client *client)
 {
+	if (client->kind == EXPORT_CLIENT_CERTIFICATE)
+		return 0;
 	return client->kind < EXPORT_CLIENT_HOST ? EXPORT_CLIENT_HOST : client->kind;
 }
 

@@ -1,6 +1,7 @@
 #include "server/exports/clients/match.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "server/exports/clients/client.h"
@@ -102,7 +103,21 @@ enum export_match export_client_match(const struct export_client *client,
 	case EXPORT_CLIENT_ANYONE:
 		return EXPORT_MATCH;
 	case EXPORT_CLIENT_KERBEROS:
+	case EXPORT_CLIENT_CERTIFICATE:
 		break;
 	}
 	return EXPORT_NO_MATCH;
+}
+
+bool export_client_has_certificate(const struct export_client *client, const char *names)
+{
+	const char *pattern = client->text + strlen(EXPORT_CERTIFICATE_PREFIX);
+	char name[EXPORT_NAME_MAX];
+
+	for (const char *end; (end = strchr(names, '\n')); names = end + 1)
+		if (snprintf(name, sizeof(name), "%.*s", (int)(end - names), names) <
+			    (int)sizeof(name) &&
+		    fnmatch(pattern, name, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
 }

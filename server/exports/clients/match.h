@@ -14,3 +14,6 @@ enum export_match {
 /* Any thread may call it. Addresses and networks are matched without a lock or a look-up. */
 enum export_match export_client_match(const struct export_client *client,
 				      const struct address *peer, bool may_block);
+
+/* For a client cert/NAME. Each of the certificate's `names` ends in a newline. */
+bool export_client_has_certificate(const struct export_client *client, const char *names);

@@ -49,8 +49,6 @@ static bool allow(struct command_line *command, const char *text,
 									 &client, &reporter->place);
 
 		rule.written = must_format("%s(%s)", text, command->written_options);
-		if (i == 0)
-			export_rule_warn_if_unusable(&rule, reporter->diagnostics);
 		export_table_add(command->table, path, &rule);
 	}
 	return true;

@@ -247,7 +247,6 @@ static bool check_dialect_and_quoting(struct line_parser *parser)
 
 void export_line_read(struct export_reading *reading, const struct export_line *line)
 {
-	struct export_diagnostics *diagnostics = reading->reporter.diagnostics;
 	struct line_parser parser = { .reading = reading,
 				      .line = line,
 				      .written_defaults = must_strdup("") };
@@ -257,12 +256,10 @@ void export_line_read(struct export_reading *reading, const struct export_line *
 	bool ok = check_dialect_and_quoting(&parser) && read_words(&parser);
 
 	for (size_t i = 0; i < parser.rule_count; i++) {
-		if (ok) {
-			export_rule_warn_if_unusable(&parser.rules[i], diagnostics);
+		if (ok)
 			export_table_add(reading->table, parser.path, &parser.rules[i]);
-		} else {
+		else
 			export_rule_clear(&parser.rules[i]);
-		}
 	}
 	free(parser.rules);
 	free(parser.written_defaults);

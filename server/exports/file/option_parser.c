@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "server/base/memory.h"
-#include "server/exports/file/option_values.h"
+#include "server/exports/clients/client.h"
 #include "server/exports/file/spelling.h"
 
 enum flag {
@@ -31,27 +31,23 @@ enum value {
 static bool set_sec(struct export_option_parser *parser,
 		    const struct export_written_option *written)
 {
-	unsigned listed;
+	struct export_choices listed = { 0 };
 
 	if (!export_parse_sec(written, &listed))
 		return false;
-	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++)
-		if (listed & ~parser->flavors & 1U << flavor)
-			parser->flavor_flags[flavor] = parser->flags;
-	parser->flavors |= listed;
-	parser->current_flavors = listed;
+	for (unsigned i = 0; i < listed.count; i++) {
+		if (!(parser->flavors.mask & 1U << listed.items[i]))
+			parser->flavor_flags[listed.items[i]] = parser->flags;
+		export_choices_add(&parser->flavors, listed.items[i]);
+	}
+	parser->current_flavors = listed.mask;
 	return true;
 }
 
 static bool set_xprtsec(struct export_option_parser *parser,
 			const struct export_written_option *written)
 {
-	unsigned listed;
-
-	if (!export_parse_xprtsec(written, &listed))
-		return false;
-	parser->transports |= listed;
-	return true;
+	return export_parse_xprtsec(written, &parser->transports);
 }
 
 static bool set_anonuid(struct export_option_parser *parser,
@@ -181,6 +177,7 @@ static void explain_unknown(const struct export_written_option *written)
 static void change_flags(struct export_option_parser *parser, const struct option *option)
 {
 	parser->flags = (parser->flags | option->sets) & ~option->clears;
+	parser->has_port_option |= ((option->sets | option->clears) & SECURE) != 0;
 	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++) {
 		unsigned *flags = &parser->flavor_flags[flavor];
 
@@ -252,38 +249,62 @@ void export_option_parser_init(struct export_option_parser *parser, bool anonymo
 {
 	*parser = (struct export_option_parser){
 		.flags = ROOT_SQUASH | SECURE,
-		.default_flavors = 1U << EXPORT_AUTH_SYS | (anonymous ? 1U << EXPORT_AUTH_NONE : 0),
+		.allows_anonymous = anonymous,
 		.anonuid = EXPORT_NOBODY,
 		.anongid = EXPORT_NOBODY,
 	};
 }
 
-static void fill_rights(const struct export_option_parser *parser, struct export_options *result)
+static void allow_flavor(struct export_options *result, enum export_flavor flavor, unsigned flags)
 {
-	unsigned flavors = parser->flavors ? parser->flavors : parser->default_flavors;
+	result->flavors[result->flavor_count++] = (uint8_t)flavor;
+	result->rights[flavor] = (struct export_rights){
+		.allowed = true,
+		.writable = flags & WRITABLE,
+		.root_squash = flags & ROOT_SQUASH,
+		.all_squash = flags & ALL_SQUASH,
+	};
 
-	for (unsigned flavor = 0; flavor < EXPORT_FLAVORS; flavor++) {
-		unsigned flags = parser->flavors ? parser->flavor_flags[flavor] : parser->flags;
-
-		if (!(flavors & 1U << flavor))
-			continue;
-		result->rights[flavor] = (struct export_rights){
-			.allowed = true,
-			.writable = flags & WRITABLE,
-			.root_squash = flags & ROOT_SQUASH,
-			.all_squash = flags & ALL_SQUASH,
-		};
-		/*
-		 * `secure` on any allowed flavor wins, so that "sec=sys,sec=krb5,insecure" does not
-		 * let AUTH_SYS in from unreserved ports.
-		 */
-		result->secure |= (flags & SECURE) != 0;
-	}
+	/* Kerberos needs no reserved port. Of the other two, the stricter decides for both. */
+	result->secure |= flags & SECURE && !export_is_kerberos(flavor);
 }
 
-static struct export_options effective_options(const struct export_option_parser *parser)
+/* A client takes the first flavor that it can use, so AUTH_NONE is offered last. */
+static void allow_listed_flavors(const struct export_option_parser *parser,
+				 struct export_options *result)
+{
+	for (unsigned i = 0; i < parser->flavors.count; i++) {
+		enum export_flavor flavor = parser->flavors.items[i];
+
+		if (flavor != EXPORT_AUTH_NONE)
+			allow_flavor(result, flavor, parser->flavor_flags[flavor]);
+	}
+	if (parser->flavors.mask & 1U << EXPORT_AUTH_NONE)
+		allow_flavor(result, EXPORT_AUTH_NONE, parser->flavor_flags[EXPORT_AUTH_NONE]);
+}
+
+static void allow_flavors(const struct export_option_parser *parser,
+			  const struct export_client *client, struct export_options *result)
+{
+	if (client->kind == EXPORT_CLIENT_KERBEROS) {
+		allow_flavor(result, client->flavor, parser->flags);
+	} else if (parser->flavors.count) {
+		allow_listed_flavors(parser, result);
+	} else {
+		allow_flavor(result, EXPORT_AUTH_SYS, parser->flags);
+		if (parser->allows_anonymous)
+			allow_flavor(result, EXPORT_AUTH_NONE, parser->flags);
+	}
+	if (export_needs_kerberos(result))
+		result->secure = parser->flags & SECURE;
+}
+
+static struct export_options effective_options(const struct export_option_parser *parser,
+					       const struct export_client *client)
 {
 	struct export_options result = {
+		.transports = parser->transports.count ? (uint8_t)parser->transports.mask
+						       : EXPORT_ANY_TRANSPORT,
 		.anonuid = parser->anonuid,
 		.anongid = parser->anongid,
 		.async = parser->flags & ASYNC,
@@ -295,10 +316,13 @@ static struct export_options effective_options(const struct export_option_parser
 	};
 
 	snprintf(result.fsid, sizeof(result.fsid), "%s", parser->fsid);
-	if (export_find_unmet(parser->flavors, parser->transports, result.unmet))
-		result.secure = parser->flags & SECURE;
-	else
-		fill_rights(parser, &result);
+	allow_flavors(parser, client, &result);
+
+	/* Only root can read a client's key, and a roaming client's router changes its port. */
+	if (client->kind == EXPORT_CLIENT_CERTIFICATE) {
+		result.transports = 1U << EXPORT_MTLS;
+		result.secure &= parser->has_port_option;
+	}
 	return result;
 }
 
@@ -307,7 +331,7 @@ struct export_rule export_option_parser_make_rule(const struct export_option_par
 						  const struct export_client *client,
 						  const struct export_place *place)
 {
-	struct export_options effective = effective_options(parser);
+	struct export_options effective = effective_options(parser, client);
 	const char *mountpoint = parser->mountpoint[0] ? parser->mountpoint : path;
 
 	return export_rule_make(client, &effective, parser->needs_mountpoint ? mountpoint : NULL,

@@ -3,16 +3,18 @@
 
 #include <limits.h>
 
+#include "server/exports/file/option_values.h"
 #include "server/exports/table.h"
 
 /* Holds no pointers, so that each client can start from a copy of its line's defaults. */
 struct export_option_parser {
 	unsigned flags; /* the result of all options so far, whichever flavor they were for */
 	unsigned flavor_flags[EXPORT_FLAVORS];
-	unsigned flavors; /* a bit for each flavor that any sec= has named */
+	struct export_choices flavors; /* that any sec= has named */
 	unsigned current_flavors; /* those of the last sec=, to which later options apply */
-	unsigned default_flavors; /* used if there is no sec= */
-	unsigned transports; /* a bit for each name that any xprtsec= has listed */
+	bool allows_anonymous; /* if there is no sec= */
+	struct export_choices transports; /* that any xprtsec= has named */
+	bool has_port_option; /* `secure` or `insecure` has been written */
 	uint32_t anonuid;
 	uint32_t anongid;
 	char fsid[EXPORT_FSID_MAX];

@@ -7,111 +7,82 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/memory.h"
 #include "server/base/text.h"
 
 enum {
 	UUID_DIGITS = EXPORT_FSID_MAX - 1
 };
 
-enum choice {
-	SEC_NONE = 1 << EXPORT_AUTH_NONE,
-	SEC_SYS = 1 << EXPORT_AUTH_SYS,
-	SEC_KRB5 = 1 << 2,
-	SEC_KRB5I = 1 << 3,
-	SEC_KRB5P = 1 << 4,
-	XPRTSEC_NONE = 1 << 5,
-	XPRTSEC_TLS = 1 << 6,
-	XPRTSEC_MTLS = 1 << 7,
-};
-
 /* An option whose value is a list of names, separated by colons. */
 struct list_option {
 	const char *name;
 	const char *advice;
-	struct {
-		const char *name;
-		enum choice bit;
-	} choices[8]; /* ends with a NULL name */
+	const char *const *choices;
+	unsigned count;
+	const char *synonyms[2]; /* of the first choices, or NULL */
 };
 
-static const struct list_option sec_option = {
-	"sec",
-	"sys, none, krb5, krb5i or krb5p",
-	{ { "sys", SEC_SYS },
-	  { "unix", SEC_SYS },
-	  { "none", SEC_NONE },
-	  { "null", SEC_NONE },
-	  { "krb5", SEC_KRB5 },
-	  { "krb5i", SEC_KRB5I },
-	  { "krb5p", SEC_KRB5P } },
-};
+static const struct list_option sec_option = { "sec",
+					       "sys, none, krb5, krb5i or krb5p",
+					       export_flavor_names,
+					       EXPORT_FLAVORS,
+					       { "null", "unix" } };
+static const struct list_option xprtsec_option = { "xprtsec", "none, tls or mtls",
+						   export_transport_names,
+						   .count = EXPORT_TRANSPORTS };
 
-static const struct list_option xprtsec_option = {
-	"xprtsec",
-	"none, tls or mtls",
-	{ { "none", XPRTSEC_NONE }, { "tls", XPRTSEC_TLS }, { "mtls", XPRTSEC_MTLS } },
-};
+void export_choices_add(struct export_choices *choices, unsigned choice)
+{
+	if (!(choices->mask & 1U << choice))
+		choices->items[choices->count++] = (uint8_t)choice;
+	choices->mask |= 1U << choice;
+}
 
+static bool is_named(const char *known, const char *name, size_t length)
+{
+	return known && strlen(known) == length && memcmp(known, name, length) == 0;
+}
+
+/* Returns the list's count if there is no such choice. */
 static unsigned find_choice(const struct list_option *list, const char *name, size_t length)
 {
-	for (size_t i = 0; list->choices[i].name; i++) {
-		const char *known = list->choices[i].name;
+	unsigned i = 0;
 
-		if (strlen(known) == length && memcmp(known, name, length) == 0)
-			return list->choices[i].bit;
-	}
-	return 0;
+	while (i < list->count && !is_named(list->choices[i], name, length) &&
+	       !(i < COUNT_OF(list->synonyms) && is_named(list->synonyms[i], name, length)))
+		i++;
+	return i;
 }
 
-/* Returns a bit for each name in the list, or 0 after reporting an error. */
-static unsigned parse_list(const struct list_option *list,
-			   const struct export_written_option *option)
+static bool parse_list(const struct list_option *list, const struct export_written_option *option,
+		       struct export_choices *chosen)
 {
-	unsigned chosen = 0;
-
 	for (const char *name = option->value;; name++) {
 		size_t length = strcspn(name, ":");
-		unsigned bit = find_choice(list, name, length);
+		unsigned choice = find_choice(list, name, length);
 
-		if (!bit) {
-			export_report(option->reporter, EXPORT_ERROR,
-				      "%s= does not know `%.*s`: write %s, with colons between",
-				      list->name, (int)length, name, list->advice);
-			return 0;
-		}
-		chosen |= bit;
+		if (choice == list->count)
+			return export_parse_error(
+				option->reporter,
+				"%s= does not know `%.*s`: write %s, with colons between",
+				list->name, (int)length, name, list->advice);
+		export_choices_add(chosen, choice);
 		name += length;
 		if (!*name)
-			return chosen;
+			return true;
 	}
 }
 
-static void format_list(const struct list_option *list, unsigned chosen, char out[EXPORT_UNMET_MAX])
+bool export_parse_sec(const struct export_written_option *option, struct export_choices *flavors)
 {
-	char separator = '=';
-
-	snprintf(out, EXPORT_UNMET_MAX, "%s", list->name);
-	for (size_t i = 0; list->choices[i].name; i++) {
-		size_t used = strlen(out);
-
-		if (!(chosen & list->choices[i].bit))
-			continue;
-		snprintf(out + used, EXPORT_UNMET_MAX - used, "%c%s", separator,
-			 list->choices[i].name);
-		separator = ':';
-	}
+	return parse_list(&sec_option, option, flavors);
 }
 
-bool export_parse_sec(const struct export_written_option *option, unsigned *flavors)
+bool export_parse_xprtsec(const struct export_written_option *option,
+			  struct export_choices *transports)
 {
-	*flavors = parse_list(&sec_option, option);
-	return *flavors != 0;
-}
-
-bool export_parse_xprtsec(const struct export_written_option *option, unsigned *transports)
-{
-	*transports = parse_list(&xprtsec_option, option);
-	return *transports != 0;
+	return parse_list(&xprtsec_option, option, transports);
 }
 
 /* Negative numbers count down from 2^32, as in the customary anonuid=-2. */
@@ -184,14 +155,4 @@ bool export_parse_fsid(const struct export_written_option *option, char fsid[EXP
 			"`%s` is no fsid: write a 64-bit number, a UUID or `root`", option->value);
 	snprintf(fsid, EXPORT_FSID_MAX, "%" PRIu64, number);
 	return true;
-}
-
-bool export_find_unmet(unsigned flavors, unsigned transports, char unmet[EXPORT_UNMET_MAX])
-{
-	unmet[0] = '\0';
-	if (transports && !(transports & XPRTSEC_NONE))
-		format_list(&xprtsec_option, transports, unmet);
-	else if (flavors && !(flavors & (SEC_SYS | SEC_NONE)))
-		format_list(&sec_option, flavors, unmet);
-	return unmet[0] != '\0';
 }

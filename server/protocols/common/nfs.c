@@ -12,6 +12,8 @@
 #include "server/xdr/nfs3.h"
 
 static_assert((int)RPC_GROUPS_MAX <= EXPORT_GROUPS_MAX, "");
+static_assert((int)RPC_ENCRYPTED == EXPORT_TLS && (int)RPC_ENCRYPTED_AND_CERTIFIED == EXPORT_MTLS,
+	      "");
 
 enum {
 	/* A longer READ goes to a worker, so that the loop's other connections do not wait. */
@@ -25,19 +27,36 @@ static bool move_call(void *call, uint64_t disk)
 	return rpc->nowait || rpc->move(rpc, disk);
 }
 
+static const uint32_t flavor_numbers[EXPORT_FLAVORS] = { AUTH_NONE, AUTH_SYS, RPC_KRB5, RPC_KRB5I,
+							 RPC_KRB5P };
+
+uint32_t nfs_flavor_number(enum export_flavor flavor)
+{
+	return flavor_numbers[flavor];
+}
+
+static enum export_flavor flavor_of(const struct rpc_call *rpc)
+{
+	for (enum export_flavor flavor = EXPORT_AUTH_SYS; flavor < EXPORT_FLAVORS; flavor++)
+		if (flavor_numbers[flavor] == rpc->flavor->number)
+			return flavor;
+	return EXPORT_AUTH_NONE;
+}
+
 struct export_caller nfs_caller_of(struct rpc_call *rpc)
 {
 	const struct authsys *sys = &rpc->caller;
 
 	return (struct export_caller){
 		.address = &rpc->peer,
-		.flavor = rpc->header.credential.flavor == AUTH_SYS ? EXPORT_AUTH_SYS
-								    : EXPORT_AUTH_NONE,
+		.flavor = flavor_of(rpc),
 		.uid = sys->uid,
 		.gid = sys->gid,
 		.group_count = sys->group_count,
 		.groups = sys->groups,
 		.nowait = rpc->nowait,
+		.transport = (enum export_transport)rpc->transport->protection,
+		.certificate = rpc->transport->certificate,
 		.move = rpc->move ? move_call : NULL,
 		.call = rpc,
 	};
@@ -76,6 +95,18 @@ void nfs_plan_path(struct rpc_call *rpc, struct span path)
 
 	rpc->plan.filesystem = disk_of_path(tidy);
 	free(tidy);
+}
+
+enum fsal_error nfs_verify_probe(struct nfs_call *call)
+{
+	struct ops_object *object = &call->object;
+	enum fsal_error error = ops_verify(&call->request, object, EXPORT_TO_PROBE);
+
+	if (error || object->grant.readable || !export_needs_kerberos(&object->grant.options) ||
+	    object->file.attr.is_root)
+		return error;
+	object->has_attr = false;
+	return ops_check(&call->request, object, EXPORT_TO_READ);
 }
 
 enum fsal_error nfs_access(const struct ops_request *request, struct ops_object *object,

@@ -34,6 +34,12 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 /* Part of the plan of a call that names a path. Symbolic links may yet lead it to another disk. */
 void nfs_plan_path(struct rpc_call *rpc, struct span path);
 
+/*
+ * The access check of a call that a client makes while it mounts, with any flavor. An export that
+ * demands Kerberos answers those only for its root.
+ */
+enum fsal_error nfs_verify_probe(struct nfs_call *call);
+
 /* ACCESS, with the bits of NFSv3. It includes the access check of the object. */
 enum fsal_error nfs_access(const struct ops_request *request, struct ops_object *object,
 			   uint32_t asked, uint32_t *granted);
@@ -66,6 +72,9 @@ bool nfs_plan_link(struct rpc_call *rpc);
 
 /* The result points into the call, which must outlive it. */
 struct export_caller nfs_caller_of(struct rpc_call *rpc);
+
+/* As MOUNT and SECINFO name it. */
+uint32_t nfs_flavor_number(enum export_flavor flavor);
 
 /* A time outside 1970 to 2106 becomes the nearest one inside, rather than wrapping round. */
 uint32_t nfs_wire_seconds(struct timespec time);

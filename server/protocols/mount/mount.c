@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/exports/ways.h"
 #include "server/protocols/common/activity.h"
 #include "server/protocols/common/nfs.h"
 #include "server/protocols/common/versions.h"
@@ -49,12 +50,31 @@ struct mounted {
 	struct fsal_pathconf pathconf;
 };
 
+/* Linux sends MOUNT in the clear, so a client that only its certificate admits looks like a
+ * stranger. */
+static bool may_come_with_certificate(const struct rpc_call *call,
+				      const struct export_caller *caller, struct span path,
+				      const char *tidy)
+{
+	struct exports *exports = mountd_of(call)->exports;
+
+	return !caller->certificate && exports_protections(exports) & EXPORT_HAS_AUTHORITY &&
+	       !memmem(path.data, path.length, "..", 2) && !exports_contain(exports, caller, tidy);
+}
+
 static enum fsal_error follow(struct rpc_call *call, struct span path, struct mounted *mounted)
 {
 	struct ops_request request = { mountd_of(call)->ops, .caller = nfs_caller_of(call) };
 	struct ops_object directory;
+	char *asked = nfs_tidy_path(path);
 
-	request.caller.flavor = EXPORT_AUTH_NONE; /* so that no user's groups are looked up */
+	/* No user's groups are looked up for AUTH_NONE. Kerberos spares its callers the reserved
+	 * port. */
+	if (!export_is_kerberos(request.caller.flavor))
+		request.caller.flavor = EXPORT_AUTH_NONE;
+	request.caller.protocol = EXPORT_BY_MOUNT;
+	if (may_come_with_certificate(call, &request.caller, path, asked))
+		request.caller.asked_path = asked;
 	ops_object_init(&directory, (struct ops_bytes){ 0 });
 
 	enum fsal_error error = ops_mount(&request, span_bytes(path), &directory);
@@ -72,6 +92,7 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 	nfs_note_outcome(call, &directory, mount_status(error));
 	call->failed = error != FSAL_OK;
 	ops_object_release(&directory);
+	free(asked);
 	return error;
 }
 
@@ -100,10 +121,8 @@ static enum rpc_outcome mount3_mnt(struct rpc_call *call, const struct dirpath *
 		return RPC_DONE;
 	res->handle.length = mounted.handle.length;
 	memcpy(res->handle.data, mounted.handle.bytes, mounted.handle.length);
-	if (mounted.options.rights[EXPORT_AUTH_SYS].allowed)
-		res->flavors[res->flavor_count++] = AUTH_SYS;
-	if (mounted.options.rights[EXPORT_AUTH_NONE].allowed)
-		res->flavors[res->flavor_count++] = AUTH_NONE;
+	for (unsigned i = 0; i < mounted.options.flavor_count; i++)
+		res->flavors[res->flavor_count++] = nfs_flavor_number(mounted.options.flavors[i]);
 	note_mount(call, args->path);
 	return RPC_DONE;
 }

@@ -7,7 +7,7 @@ enum {
 
 uint32_t nfs2_getattr(struct nfs_call *call, const struct fhandle2 *args, struct attrstat2 *res)
 {
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
+	enum fsal_error error = nfs_verify_probe(call);
 
 	(void)args;
 	return nfs2_attrstat(error, object_attr(call), &res->attributes);
@@ -52,7 +52,7 @@ uint32_t nfs2_read(struct nfs_call *call, const struct readargs2 *args, struct r
 uint32_t nfs2_statfs(struct nfs_call *call, const struct fhandle2 *args, struct statfsres2 *res)
 {
 	struct fsal_space space = { 0 };
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
+	enum fsal_error error = nfs_verify_probe(call);
 	uint32_t block = LEAST_BLOCK_SIZE;
 
 	(void)args;

@@ -8,7 +8,7 @@ enum {
 
 uint32_t nfs3_getattr(struct nfs_call *call, const struct nfs_fh3 *args, struct getattr3res *res)
 {
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
+	enum fsal_error error = nfs_verify_probe(call);
 
 	(void)args;
 	if (!error)
@@ -96,7 +96,7 @@ uint32_t nfs3_fsinfo(struct nfs_call *call, const struct nfs_fh3 *args, struct f
 {
 	uint32_t most = rpc_max_transfer(call->rpc);
 	uint32_t multiple = most < PREFERRED_MULTIPLE ? most : PREFERRED_MULTIPLE;
-	enum fsal_error error = ops_verify(&call->request, &call->object, EXPORT_TO_PROBE);
+	enum fsal_error error = nfs_verify_probe(call);
 
 	(void)args;
 	*res = (struct fsinfo3res){

@@ -13,6 +13,7 @@ enum {
 };
 
 struct ace_writer {
+	const struct compound *compound;
 	XDR *xdr;
 	bool is_directory;
 	uint32_t flags;
@@ -30,10 +31,12 @@ static uint32_t access_mask(const struct ace_writer *writer, unsigned rights)
 	       (rights & FSAL_MAY_EXECUTE ? ACE4_EXECUTE : 0);
 }
 
-static bool put_who(XDR *xdr, const struct fsal_acl_entry *entry)
+static bool put_who(const struct ace_writer *writer, const struct fsal_acl_entry *entry)
 {
+	XDR *xdr = writer->xdr;
 	if (entry->tag == FSAL_ACL_USER || entry->tag == FSAL_ACL_GROUP)
-		return nfs4_put_id(xdr, entry->id);
+		return nfs4_put_id(writer->compound, xdr,
+				   entry->tag == FSAL_ACL_USER ? FSAL_USER : FSAL_GROUP, entry->id);
 	return xdr_put_span(xdr, span_of(entry->tag == FSAL_ACL_OWNER          ? "OWNER@"
 					 : entry->tag == FSAL_ACL_OWNING_GROUP ? "GROUP@"
 									       : "EVERYONE@"));
@@ -47,7 +50,7 @@ static void put_ace(struct ace_writer *writer, uint32_t type, const struct fsal_
 	writer->count++;
 	writer->fits = writer->fits && xdr_put32(writer->xdr, type) &&
 		       xdr_put32(writer->xdr, flags) && xdr_put32(writer->xdr, mask) &&
-		       put_who(writer->xdr, entry);
+		       put_who(writer, entry);
 }
 
 static void allow(struct ace_writer *writer, const struct fsal_acl_entry *entry, unsigned rights)
@@ -111,10 +114,11 @@ static void put_entries(struct ace_writer *writer, const struct fsal_acl *acl)
 	}
 }
 
-bool nfs4_put_acl(XDR *xdr, const struct fsal_acl acls[FSAL_ACL_KINDS], bool is_directory)
+bool nfs4_put_acl(const struct compound *compound, XDR *xdr,
+		  const struct fsal_acl acls[FSAL_ACL_KINDS], bool is_directory)
 {
 	uint32_t position = xdr_getpos(xdr);
-	struct ace_writer writer = { xdr, is_directory, .fits = xdr_put32(xdr, 0) };
+	struct ace_writer writer = { compound, xdr, is_directory, .fits = xdr_put32(xdr, 0) };
 
 	put_entries(&writer, &acls[FSAL_ACCESS_ACL]);
 	writer.flags = ACE4_FILE_INHERIT_ACE | ACE4_DIRECTORY_INHERIT_ACE | ACE4_INHERIT_ONLY_ACE;

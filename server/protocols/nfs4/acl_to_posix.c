@@ -29,20 +29,24 @@ static bool is_named(struct span who, const char *name)
 	return who.length == strlen(name) && memcmp(who.data, name, who.length) == 0;
 }
 
-static bool read_who(const struct nfsace4 *ace, struct fsal_acl_entry *entry)
+static uint32_t read_who(const struct compound *compound, const struct nfsace4 *ace,
+			 struct fsal_acl_entry *entry)
 {
+	bool is_group = ace->flag & ACE4_IDENTIFIER_GROUP;
 	if (is_named(ace->who, "OWNER@"))
 		entry->tag = FSAL_ACL_OWNER;
 	else if (is_named(ace->who, "GROUP@"))
 		entry->tag = FSAL_ACL_OWNING_GROUP;
 	else if (is_named(ace->who, "EVERYONE@"))
 		entry->tag = FSAL_ACL_OTHERS;
-	else if (nfs4_read_id(ace->who, &entry->id))
-		entry->tag = ace->flag & ACE4_IDENTIFIER_GROUP ? FSAL_ACL_GROUP : FSAL_ACL_USER;
-	return entry->tag != 0;
+	if (entry->tag)
+		return NFS4_OK;
+	entry->tag = is_group ? FSAL_ACL_GROUP : FSAL_ACL_USER;
+	return nfs4_read_id(compound, ace->who, is_group ? FSAL_GROUP : FSAL_USER, &entry->id);
 }
 
-static uint32_t read_rule(XDR *xdr, bool is_directory, struct rule *rule)
+static uint32_t read_rule(const struct compound *compound, XDR *xdr, bool is_directory,
+			  struct rule *rule)
 {
 	struct nfsace4 ace;
 
@@ -60,7 +64,7 @@ static uint32_t read_rule(XDR *xdr, bool is_directory, struct rule *rule)
 			     (ace.access_mask & ACE4_EXECUTE ? FSAL_MAY_EXECUTE : 0);
 	rule->applies_to[FSAL_ACCESS_ACL] = !(ace.flag & ACE4_INHERIT_ONLY_ACE);
 	rule->applies_to[FSAL_DEFAULT_ACL] = ace.flag & INHERITED_BY_ANY;
-	return read_who(&ace, &rule->entry) ? NFS4_OK : NFS4ERR_BADOWNER;
+	return read_who(compound, &ace, &rule->entry);
 }
 
 static bool same_who(const struct fsal_acl_entry *a, const struct fsal_acl_entry *b)
@@ -152,7 +156,8 @@ static struct fsal_acl make_acl(struct rules rules, enum fsal_acl_kind kind)
 	return acl;
 }
 
-uint32_t nfs4_read_acl(XDR *xdr, bool is_directory, struct fsal_acl acls[FSAL_ACL_KINDS])
+uint32_t nfs4_read_acl(const struct compound *compound, XDR *xdr, bool is_directory,
+		       struct fsal_acl acls[FSAL_ACL_KINDS])
 {
 	struct rules rules;
 	uint32_t status = NFS4_OK;
@@ -163,7 +168,7 @@ uint32_t nfs4_read_acl(XDR *xdr, bool is_directory, struct fsal_acl acls[FSAL_AC
 		return NFS4ERR_FBIG;
 	rules.items = must_calloc(rules.count + 1, sizeof(*rules.items));
 	for (uint32_t i = 0; !status && i < rules.count; i++)
-		status = read_rule(xdr, is_directory, &rules.items[i]);
+		status = read_rule(compound, xdr, is_directory, &rules.items[i]);
 	for (unsigned kind = 0; !status && kind < FSAL_ACL_KINDS; kind++)
 		if (has_rule(rules, kind, UINT32_MAX) || (!rules.count && kind == FSAL_ACCESS_ACL))
 			acls[kind] = make_acl(rules, kind);

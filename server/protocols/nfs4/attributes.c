@@ -33,6 +33,7 @@ static const struct bitmap4 of_space = {
 };
 static const struct bitmap4 of_pathconf = { .words = { BIT(CASE_INSENSITIVE) | BIT(MAXLINK) |
 						       BIT(MAXNAME) } };
+static const struct bitmap4 of_owners = { .words = { 0, BIT(OWNER) | BIT(OWNER_GROUP) } };
 static const struct bitmap4 write_only = {
 	.words = { 0, BIT(TIME_ACCESS_SET) | BIT(TIME_MODIFY_SET), BIT(MODE_UMASK) }
 };
@@ -131,6 +132,9 @@ uint32_t nfs4_gather(struct compound *compound, struct ops_place *place,
 
 	if (status)
 		return status;
+	if (compound->rpc->nowait && overlap(asked, &of_owners) &&
+	    !nfs4_knows_owners(compound, attr_of(place)))
+		return STATUS_WOULD_BLOCK;
 	facts->capabilities = capabilities_of(place);
 	facts->supported = supported_with(compound, facts->capabilities);
 	facts->mask = bitmap4_common(asked, &facts->supported);
@@ -249,7 +253,7 @@ static bool put_value(const struct compound *compound, XDR *xdr, unsigned number
 	case FATTR4_FSID:
 		return xdr_put64(xdr, attr->fsid) && xdr_put64(xdr, 0);
 	case FATTR4_ACL:
-		return nfs4_put_acl(xdr, facts->acls, attr->type == FSAL_DIRECTORY);
+		return nfs4_put_acl(compound, xdr, facts->acls, attr->type == FSAL_DIRECTORY);
 	case FATTR4_FILEHANDLE:
 		return xdr_put_span(xdr, (struct span){ handle->bytes, handle->length });
 	case FATTR4_FILEID:
@@ -259,9 +263,9 @@ static bool put_value(const struct compound *compound, XDR *xdr, unsigned number
 	case FATTR4_NUMLINKS:
 		return xdr_put32(xdr, attr->nlink);
 	case FATTR4_OWNER:
-		return nfs4_put_id(xdr, attr->uid);
+		return nfs4_put_id(compound, xdr, FSAL_USER, attr->uid);
 	case FATTR4_OWNER_GROUP:
-		return nfs4_put_id(xdr, attr->gid);
+		return nfs4_put_id(compound, xdr, FSAL_GROUP, attr->gid);
 	case FATTR4_RAWDEV:
 		return xdr_put32(xdr, attr->device.major) && xdr_put32(xdr, attr->device.minor);
 	case FATTR4_SPACE_USED:

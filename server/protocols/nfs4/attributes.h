@@ -6,6 +6,7 @@
 enum {
 	ATTRIBUTES_SIZE = 512, /* all attributes but the ACL, with their bitmap */
 	ACL4_SIZE = 64 * 1024,
+	OWNER_NAME_SIZE = 128,
 };
 
 /*
@@ -68,10 +69,22 @@ struct bitmap4 nfs4_exclusive_attrs(const struct bitmap4 *supported);
  * Owners and ACLs (owners.c, acl_from_posix.c, acl_to_posix.c)
  */
 
-bool nfs4_put_id(XDR *xdr, uint32_t id);
-bool nfs4_read_id(struct span name, uint32_t *id);
+/* How much the names of the owner and the group may add to ATTRIBUTES_SIZE. */
+static inline uint32_t nfs4_names_size(const struct rpc_call *rpc)
+{
+	return rpc->principal ? 2 * OWNER_NAME_SIZE : 0;
+}
 
-bool nfs4_put_acl(XDR *xdr, const struct fsal_acl acls[FSAL_ACL_KINDS], bool is_directory);
+/* False if encoding the file's owner or group would have to ask the name service. */
+bool nfs4_knows_owners(const struct compound *compound, const struct fsal_attr *attr);
+
+bool nfs4_put_id(const struct compound *compound, XDR *xdr, enum fsal_principal kind, uint32_t id);
+uint32_t nfs4_read_id(const struct compound *compound, struct span name, enum fsal_principal kind,
+		      uint32_t *id);
+
+bool nfs4_put_acl(const struct compound *compound, XDR *xdr,
+		  const struct fsal_acl acls[FSAL_ACL_KINDS], bool is_directory);
 
 /* The caller frees the entries, also after an error. An access ACL with none was not given. */
-uint32_t nfs4_read_acl(XDR *xdr, bool is_directory, struct fsal_acl acls[FSAL_ACL_KINDS]);
+uint32_t nfs4_read_acl(const struct compound *compound, XDR *xdr, bool is_directory,
+		       struct fsal_acl acls[FSAL_ACL_KINDS]);

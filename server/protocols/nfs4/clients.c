@@ -11,17 +11,6 @@
 #include "server/exports/ways.h"
 #include "server/protocols/nfs4/saved.h"
 
-struct principal nfs4_principal_of(const struct rpc_call *rpc)
-{
-	return (struct principal){ rpc->flavor->number, rpc->caller.uid,
-				   address_is_reserved_port(&rpc->peer) };
-}
-
-bool nfs4_same_principal(struct principal a, struct principal b)
-{
-	return a.flavor == b.flavor && a.uid == b.uid && a.reserved_port == b.reserved_port;
-}
-
 uint64_t nfs4_clientid(const struct nfs4_client *client)
 {
 	return (uint64_t)client->server->boot << 32 | lease_number(client->lease);
@@ -59,14 +48,15 @@ struct nfs4_client *nfs4_client_numbered(struct nfs4_server *server, uint32_t nu
 	return client;
 }
 
-struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, uint64_t clientid,
-					uint32_t minor_version)
+struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, const struct rpc_call *rpc,
+					uint64_t clientid, uint32_t minor_version)
 {
 	struct nfs4_client *client = clientid >> 32 == server->boot
 					     ? nfs4_client_numbered(server, (uint32_t)clientid)
 					     : NULL;
 
-	if (!client || !lease_identity(client->lease)->minor_version == !minor_version)
+	if (!client || (!lease_identity(client->lease)->minor_version == !minor_version &&
+			nfs4_client_is_visible(client, rpc)))
 		return client;
 	nfs4_client_release(client);
 	return NULL;
@@ -88,16 +78,32 @@ struct nfs4_client *nfs4_client_remove(struct nfs4_server *server, uint32_t numb
 	return client;
 }
 
-/* Version 4.0 has names of its own (RFC 8881, 2.4.1). The digests are stored, so this is fixed. */
+/*
+ * Version 4.0 has names of its own (RFC 8881, 2.4.1). So have TLS and each certificate, since Linux
+ * uses one name for all its mounts. The digests are stored, so this is fixed.
+ */
 static struct lease_identity identity_of(const struct rpc_call *rpc,
 					 const struct client_owner4 *owner, uint32_t minor_version)
 {
-	XXH128_hash_t digest =
-		XXH3_128bits_withSeed(owner->id.data, owner->id.length, minor_version > 0);
+	const struct rpc_transport *transport = rpc->transport;
+	uint64_t seed = transport->certificate_digest << 3 | (uint64_t)transport->protection << 1 |
+			(minor_version > 0);
+	XXH128_hash_t digest = XXH3_128bits_withSeed(owner->id.data, owner->id.length, seed);
 
 	return (struct lease_identity){ { digest.low64, digest.high64 },
 					rpc->peer,
 					.minor_version = minor_version };
+}
+
+/*
+ * A lease's digest has the Kerberos principal mixed in, so that no other can reclaim its state
+ * after a reboot. Mixing it in again gives the name.
+ */
+static struct lease_identity mix_principal(struct lease_identity identity,
+					   const struct principal *principal)
+{
+	identity.digest[1] ^= principal->proof.kerberos;
+	return identity;
 }
 
 /*
@@ -118,7 +124,8 @@ static struct namesakes find_namesakes(struct nfs4_server *server,
 		struct nfs4_client **place =
 			client->confirmed_at ? &found.confirmed : &found.unconfirmed;
 
-		if (other->digest[1] != identity->digest[1] || lease_has_ended(client->lease))
+		if (mix_principal(*other, &client->principal).digest[1] != identity->digest[1] ||
+		    lease_has_ended(client->lease))
 			continue;
 		if (client->verifier == verifier ||
 		    (!*place && address_same_host(&other->address, &identity->address)))
@@ -143,19 +150,22 @@ struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_
 }
 
 struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc_call *rpc,
-				    const struct client_owner4 *owner, uint32_t minor_version)
+				    const struct client_owner4 *owner, uint32_t minor_version,
+				    bool protects_state)
 {
-	struct lease_identity identity = identity_of(rpc, owner, minor_version);
+	struct principal principal = nfs4_principal_of(rpc);
+	struct lease_identity identity =
+		mix_principal(identity_of(rpc, owner, minor_version), &principal);
 	struct span shown = rpc->caller.machine.length ? rpc->caller.machine : owner->id;
 	char name[STATE_NAME_MAX + 1];
 
 	snprintf(name, sizeof(name), "%.*s", (int)shown.length, (const char *)shown.data);
 	identity.name = name;
+	principal.proof.protects_state = protects_state;
 
 	struct lease *lease = lease_new(server->config.state, &identity);
 
-	return lease ? nfs4_client_add(server, lease, owner->verifier, nfs4_principal_of(rpc))
-		     : NULL;
+	return lease ? nfs4_client_add(server, lease, owner->verifier, principal) : NULL;
 }
 
 struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *lease,
@@ -177,12 +187,6 @@ struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *le
 	return client;
 }
 
-bool nfs4_client_is_caller(const struct nfs4_client *client, const struct rpc_call *rpc)
-{
-	return address_same_host(&rpc->peer, &client->last_named_from) ||
-	       address_same_host(&rpc->peer, &lease_identity(client->lease)->address);
-}
-
 bool nfs4_client_is_in_use(const struct nfs4_client *client)
 {
 	const struct lease *lease = client->lease;
@@ -194,9 +198,10 @@ bool nfs4_client_is_in_use(const struct nfs4_client *client)
 
 bool nfs4_client_confirm(struct nfs4_client *client)
 {
+	struct lease_identity name =
+		mix_principal(*lease_identity(client->lease), &client->principal);
 	struct nfs4_client *former =
-		find_namesakes(client->server, lease_identity(client->lease), client->verifier)
-			.confirmed;
+		find_namesakes(client->server, &name, client->verifier).confirmed;
 
 	if (former && !nfs4_same_principal(former->principal, client->principal) &&
 	    nfs4_client_is_in_use(former))
@@ -211,7 +216,7 @@ bool nfs4_client_confirm(struct nfs4_client *client)
 /* A stranger must not be able to use up the clients and sessions that others need. */
 bool nfs4_admits(const struct nfs4_server *server, const struct ops_request *request)
 {
-	if (exports_relation(server->config.exports, request->caller.address, "/"))
+	if (exports_relation(server->config.exports, &request->caller, "/"))
 		return true;
 	exports_refuse_stranger(server->config.exports, &request->caller);
 	return false;

@@ -26,11 +26,20 @@ struct nfs4_server {
 	struct hash_table sessions;
 };
 
+/* What a caller has proved. All zeros is nothing. It is saved, so its layout is fixed. */
+struct proof {
+	uint64_t kerberos; /* the digest of its principal */
+	uint64_t certificate; /* the digest of its names */
+	uint32_t protection; /* an enum rpc_protection */
+	uint32_t protects_state; /* it has chosen SP4_MACH_CRED */
+};
+
 /* Any user of a machine can claim any uid, but only its root can use a reserved port. */
 struct principal {
 	uint32_t flavor;
 	uint32_t uid;
 	bool reserved_port;
+	struct proof proof;
 };
 
 /* Where a client of version 4.0 listens for callbacks. */
@@ -135,19 +144,41 @@ struct nfs4_session {
 };
 
 /*
- * clients.c
+ * principals.c
  */
 
 struct principal nfs4_principal_of(const struct rpc_call *rpc);
 bool nfs4_same_principal(struct principal a, struct principal b);
+
+/* A client is unknown to a call with less of TLS than it was made with, or with another
+ * certificate. */
+bool nfs4_client_is_visible(const struct nfs4_client *client, const struct rpc_call *rpc);
+
+/*
+ * The next three are for a client that is visible. A client id is shown to others in a lock's
+ * denial, so it alone does not speak for a client. The first needs the server's `identities`.
+ */
+bool nfs4_client_is_caller(const struct nfs4_client *client, const struct rpc_call *rpc);
+
+/* Whether the caller may make sessions for the client, and end it. */
+bool nfs4_may_manage(const struct nfs4_client *client, const struct rpc_call *rpc);
+
+/* Whether the caller may use its state, over a connection that is not bound to a session of it. */
+bool nfs4_may_use(const struct nfs4_client *client, const struct rpc_call *rpc);
+
+/*
+ * clients.c
+ */
+
 uint64_t nfs4_clientid(const struct nfs4_client *client);
 
 /* Gives NULL, or a client to release whose lease has not ended. */
 struct nfs4_client *nfs4_client_numbered(struct nfs4_server *server, uint32_t number);
 
-/* The same for a client id, if the client is of this minor version's kind: 4.0, or later. */
-struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, uint64_t clientid,
-					uint32_t minor_version);
+/* The same for a client id, if the client is visible and of this minor version's kind: 4.0, or
+ * later. */
+struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, const struct rpc_call *rpc,
+					uint64_t clientid, uint32_t minor_version);
 void nfs4_client_hold(struct nfs4_client *client);
 
 /* Accepts NULL. */
@@ -162,13 +193,14 @@ struct namesakes {
 	struct nfs4_client *unconfirmed;
 };
 
-/* The next six need the server's `identities`, which also keeps the clients that they give. */
+/* The next five need the server's `identities`, which also keeps the clients that they give. */
 struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_call *rpc,
 				   const struct client_owner4 *owner, uint32_t minor_version);
 
 /* Returns NULL at a limit. */
 struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc_call *rpc,
-				    const struct client_owner4 *owner, uint32_t minor_version);
+				    const struct client_owner4 *owner, uint32_t minor_version,
+				    bool protects_state);
 
 /* Makes the client of a lease, and takes the reference to that over. */
 struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *lease,
@@ -176,9 +208,6 @@ struct nfs4_client *nfs4_client_add(struct nfs4_server *server, struct lease *le
 
 /* Ends the client that it replaces. False if another principal's client is using its name. */
 bool nfs4_client_confirm(struct nfs4_client *client);
-
-/* A client id is shown to others in a lock's denial, so it alone does not speak for a client. */
-bool nfs4_client_is_caller(const struct nfs4_client *client, const struct rpc_call *rpc);
 
 /* Whether replacing it would take something from a client that is alive. */
 bool nfs4_client_is_in_use(const struct nfs4_client *client);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "server/base/memory.h"
 #include "server/protocols/nfs4/handlers.h"
 #include "server/protocols/nfs4/saved.h"
 
@@ -31,14 +32,34 @@ static uint32_t find_or_make(const struct compound *compound, const struct excha
 		if (nfs4_client_is_in_use(known.confirmed))
 			return NFS4ERR_CLID_INUSE;
 		lease_end(known.confirmed->lease);
+	} else if (known.confirmed && !nfs4_may_manage(known.confirmed, compound->rpc) &&
+		   nfs4_client_is_in_use(known.confirmed)) {
+		return NFS4ERR_WRONG_CRED;
 	} else if (known.confirmed && known.confirmed->verifier == args->client.verifier) {
 		return NFS4_OK;
 	}
 	if (known.unconfirmed)
 		lease_end(known.unconfirmed->lease);
 	*client = nfs4_client_new(compound->server, compound->rpc, &args->client,
-				  compound->minor_version);
+				  compound->minor_version, args->state_protect == SP4_MACH_CRED);
 	return *client ? NFS4_OK : NFS4ERR_DELAY;
+}
+
+/* The machine's principal must be used for these operations, and stands in for no user's. */
+static void put_state_protection(XDR *reply, const struct nfs4_client *client)
+{
+	static const unsigned operations[] = { OP_BIND_CONN_TO_SESSION, OP_EXCHANGE_ID,
+					       OP_CREATE_SESSION, OP_DESTROY_SESSION,
+					       OP_DESTROY_CLIENTID };
+	struct bitmap4 enforced = { 0 };
+
+	xdr_put32(reply, client->principal.proof.protects_state ? SP4_MACH_CRED : SP4_NONE);
+	if (!client->principal.proof.protects_state)
+		return;
+	for (size_t i = 0; i < COUNT_OF(operations); i++)
+		bitmap4_add(&enforced, operations[i]);
+	xdr_bitmap4(reply, &enforced);
+	xdr_bitmap4(reply, &(struct bitmap4){ 0 });
 }
 
 /* Connections to any of the server's addresses may share a session, as its owner is the same. */
@@ -52,7 +73,7 @@ static void put_result(const struct compound *compound, const struct nfs4_client
 	xdr_put32(reply, client->sequence + 1);
 	xdr_put32(reply, EXCHGID4_FLAG_USE_NON_PNFS |
 				 (client->confirmed_at ? EXCHGID4_FLAG_CONFIRMED_R : 0));
-	xdr_put32(reply, SP4_NONE);
+	put_state_protection(reply, client);
 	xdr_put64(reply, 0); /* the owner's minor id */
 	xdr_put_span(reply, span_of(owner));
 	xdr_put_span(reply, span_of(owner)); /* the scope */
@@ -64,9 +85,10 @@ uint32_t nfs4_exchange_id(struct compound *compound, const struct exchange_id4ar
 	struct nfs4_server *server = compound->server;
 	struct nfs4_client *client;
 
-	/* Protecting state takes RPCSEC_GSS. */
+	/* Protecting state takes Kerberos with integrity. */
 	if (args->flags & ~(uint32_t)EXCHGID4_FLAGS_OF_CLIENTS ||
-	    args->state_protect == SP4_MACH_CRED)
+	    (args->state_protect == SP4_MACH_CRED &&
+	     compound->request.caller.flavor < EXPORT_KRB5I))
 		return NFS4ERR_INVAL;
 	if (args->state_protect == SP4_SSV)
 		return NFS4ERR_ENCR_ALG_UNSUPP;
@@ -99,7 +121,7 @@ static uint32_t destroy(const struct compound *compound, struct nfs4_client *cli
 
 	if (!nfs4_client_is_caller(client, compound->rpc))
 		return NFS4ERR_STALE_CLIENTID;
-	if (client->principal.reserved_port && !address_is_reserved_port(&compound->rpc->peer))
+	if (!nfs4_may_manage(client, compound->rpc))
 		return NFS4ERR_WRONG_CRED;
 	if (lease_usage(lease, RESOURCE_SESSIONS) || lease_usage(lease, RESOURCE_OPENS) ||
 	    lease_usage(lease, RESOURCE_DELEGATIONS))
@@ -112,7 +134,7 @@ uint32_t nfs4_destroy_clientid(struct compound *compound, const struct clientid4
 {
 	struct nfs4_server *server = compound->server;
 	struct nfs4_client *client =
-		nfs4_client_with_id(server, args->clientid, compound->minor_version);
+		nfs4_client_with_id(server, compound->rpc, args->clientid, compound->minor_version);
 
 	if (!client)
 		return NFS4ERR_STALE_CLIENTID;

@@ -38,7 +38,7 @@ static uint32_t gather(struct compound *compound, const struct bitmap4 *asked,
 uint32_t nfs4_getattr(struct compound *compound, const struct bitmap4 *args)
 {
 	uint32_t room =
-		ATTRIBUTES_SIZE +
+		ATTRIBUTES_SIZE + nfs4_names_size(compound->rpc) +
 		(bitmap4_has(args, FATTR4_ACL) ? nfs4_take_payload(compound, ACL4_SIZE) : 0);
 	uint32_t start = xdr_getpos(compound->reply);
 	struct file_facts facts;

@@ -133,18 +133,44 @@ uint32_t nfs4_lookupp(struct compound *compound, const struct nothing *args)
 		     &parent, false);
 }
 
+/* Kerberos is named by its mechanism, 1.2.840.113554.1.2.2, a quality of 0, and the service. */
+static void put_flavor(XDR *reply, enum export_flavor flavor)
+{
+	xdr_put32(reply, export_is_kerberos(flavor) ? RPCSEC_GSS : nfs_flavor_number(flavor));
+	if (!export_is_kerberos(flavor))
+		return;
+	xdr_put_span(reply, span_of("\x2a\x86\x48\x86\xf7\x12\x01\x02\x02"));
+	xdr_put32(reply, 0);
+	xdr_put32(reply, 1 + flavor - EXPORT_KRB5);
+}
+
+/* A pseudo directory admits every flavor that the server has. */
+static const struct export_options *options_at(const struct compound *compound,
+					       const struct ops_place *place)
+{
+	static const struct export_options usual = {
+		.flavors = { EXPORT_AUTH_SYS, EXPORT_AUTH_NONE }, .flavor_count = 2
+	};
+	static const struct export_options all = { .flavors = { EXPORT_AUTH_SYS, EXPORT_KRB5P,
+								EXPORT_KRB5I, EXPORT_KRB5,
+								EXPORT_AUTH_NONE },
+						   .flavor_count = EXPORT_FLAVORS };
+
+	if (!place->pseudo_path)
+		return &place->object.grant.options;
+	return exports_protections(compound->server->config.exports) & EXPORT_HAS_KERBEROS ? &all
+											   : &usual;
+}
+
 /* Encodes the place's flavors unless `status` is an error, and releases the place. */
 static uint32_t put_flavors(struct compound *compound, uint32_t status, struct ops_place *place)
 {
-	const struct export_rights *rights = place->object.grant.options.rights;
-	bool sys = !status && (place->pseudo_path || rights[EXPORT_AUTH_SYS].allowed);
-	bool none = !status && (place->pseudo_path || rights[EXPORT_AUTH_NONE].allowed);
+	const struct export_options *options = options_at(compound, place);
+	uint32_t count = status ? 0 : options->flavor_count;
 
-	xdr_put32(compound->reply, (uint32_t)sys + none);
-	if (sys)
-		xdr_put32(compound->reply, AUTH_SYS);
-	if (none)
-		xdr_put32(compound->reply, AUTH_NONE);
+	xdr_put32(compound->reply, count);
+	for (uint32_t i = 0; i < count; i++)
+		put_flavor(compound->reply, options->flavors[i]);
 	ops_place_release(place);
 
 	/* From 4.1 on, this uses the current file handle up (RFC 8881, 2.6.3.1.1.8). */

@@ -4,7 +4,8 @@
 
 #include "server/protocols/nfs4/attributes.h"
 
-static uint32_t read_owner(XDR *xdr, uint32_t *id)
+static uint32_t read_owner(const struct compound *compound, XDR *xdr, enum fsal_principal kind,
+			   uint32_t *id)
 {
 	struct span name;
 
@@ -12,7 +13,7 @@ static uint32_t read_owner(XDR *xdr, uint32_t *id)
 		return NFS4ERR_BADXDR;
 	if (!name.length)
 		return NFS4ERR_INVAL;
-	return nfs4_read_id(name, id) ? NFS4_OK : NFS4ERR_BADOWNER;
+	return nfs4_read_id(compound, name, kind, id);
 }
 
 static uint32_t read_time(XDR *xdr, struct timespec *time, unsigned *fields, unsigned given,
@@ -39,8 +40,8 @@ static uint32_t read_mode(XDR *xdr, bool with_umask, struct new_attributes *attr
 	return given_twice || attributes->umask & ~(uint32_t)ACCESSPERMS ? NFS4ERR_INVAL : NFS4_OK;
 }
 
-static uint32_t read_value(XDR *xdr, unsigned number, enum fsal_type type,
-			   struct new_attributes *attributes)
+static uint32_t read_value(const struct compound *compound, XDR *xdr, unsigned number,
+			   enum fsal_type type, struct new_attributes *attributes)
 {
 	struct fsal_new_attr *attr = &attributes->attr;
 
@@ -49,16 +50,16 @@ static uint32_t read_value(XDR *xdr, unsigned number, enum fsal_type type,
 		attr->fields |= FSAL_SET_SIZE;
 		return xdr_uint64_t(xdr, &attr->size) ? NFS4_OK : NFS4ERR_BADXDR;
 	case FATTR4_ACL:
-		return nfs4_read_acl(xdr, type == FSAL_DIRECTORY, attributes->acls);
+		return nfs4_read_acl(compound, xdr, type == FSAL_DIRECTORY, attributes->acls);
 	case FATTR4_MODE:
 	case FATTR4_MODE_UMASK:
 		return read_mode(xdr, number == FATTR4_MODE_UMASK, attributes);
 	case FATTR4_OWNER:
 		attr->fields |= FSAL_SET_UID;
-		return read_owner(xdr, &attr->uid);
+		return read_owner(compound, xdr, FSAL_USER, &attr->uid);
 	case FATTR4_OWNER_GROUP:
 		attr->fields |= FSAL_SET_GID;
-		return read_owner(xdr, &attr->gid);
+		return read_owner(compound, xdr, FSAL_GROUP, &attr->gid);
 	case FATTR4_TIME_ACCESS_SET:
 		return read_time(xdr, &attr->atime, &attr->fields, FSAL_SET_ATIME,
 				 FSAL_TOUCH_ATIME);
@@ -88,7 +89,7 @@ uint32_t nfs4_read_new_attributes(const struct compound *compound, const struct 
 		return NFS4ERR_ATTRNOTSUPP;
 	xdrmem_create(&xdr, (char *)given->values.data, given->values.length, XDR_DECODE);
 	for (unsigned number; !status && bitmap4_take_first(&left, &number);)
-		status = read_value(&xdr, number, type, attributes);
+		status = read_value(compound, &xdr, number, type, attributes);
 	return status || xdr_getpos(&xdr) == given->values.length ? status : NFS4ERR_BADXDR;
 }
 

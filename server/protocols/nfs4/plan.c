@@ -45,6 +45,8 @@ static void add(const struct rpc_call *rpc, const struct decoded_operation *oper
 	totals->plan.flags |= plan.flags;
 	totals->is_quick &= (plan.flags & QUICK) != 0;
 	totals->results += RESULT_START + row->result_max;
+	if (operation->number == OP_GETATTR)
+		totals->results += nfs4_names_size(rpc);
 	totals->payload += ((uint64_t)plan.payload + XDR_UNIT - 1) / XDR_UNIT * XDR_UNIT;
 }
 

@@ -18,9 +18,12 @@ static bool take_client(void *context, struct store_record *record)
 	if (!lease)
 		return false;
 
-	struct nfs4_client *client =
-		nfs4_client_add(server, lease, saved.verifier,
-				(struct principal){ saved.flavor, saved.uid, saved.reserved_port });
+	struct principal principal = { saved.flavor, saved.uid,
+				       .reserved_port = saved.reserved_port };
+
+	store_take(record, &principal.proof, sizeof(principal.proof));
+
+	struct nfs4_client *client = nfs4_client_add(server, lease, saved.verifier, principal);
 
 	client->record = record->ref;
 	client->confirmed_at = saved.confirmed_at;

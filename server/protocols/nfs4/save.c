@@ -10,6 +10,7 @@ static struct store *store_of(const struct nfs4_client *client)
 /* The callback address changes only under `identities` too, so the client's mutex is not needed. */
 void nfs4_save_client(struct nfs4_client *client)
 {
+	struct proof *proof = &client->principal.proof;
 	struct saved_client saved = {
 		.verifier = client->verifier,
 		.confirmed_at = client->confirmed_at,
@@ -28,7 +29,9 @@ void nfs4_save_client(struct nfs4_client *client)
 	};
 
 	store_put(store_of(client), &client->record,
-		  &(struct store_content){ STORE_PARTS(STORE_CLIENT, { &saved, sizeof(saved) }) });
+		  &(struct store_content){ STORE_PARTS(
+			  STORE_CLIENT, { &saved, sizeof(saved) },
+			  { proof, proof->kerberos || proof->protection ? sizeof(*proof) : 0 }) });
 }
 
 void nfs4_save_export(struct nfs4_client *client, size_t index)

@@ -5,6 +5,7 @@
 
 #include "server/protocols/nfs4/clients.h"
 
+/* Its struct proof follows, unless that is all zeros. */
 struct saved_client {
 	uint64_t verifier;
 	uint64_t confirmed_at;
@@ -56,7 +57,7 @@ struct saved_slot {
 };
 
 static_assert(sizeof(struct saved_client) == 264 && sizeof(struct saved_session) == 88 &&
-		      sizeof(struct saved_slot) == 48,
+		      sizeof(struct saved_slot) == 48 && sizeof(struct proof) == 24,
 	      "the format is fixed");
 
 /* Needs the server's `identities`. */

@@ -17,19 +17,25 @@ enum {
 	REPLY_ROOM_STEP = 256,
 };
 
-/* It covers the rest of the call, and who makes it. */
+/* It covers the rest of the call, who makes it, and its protection. The digests are stored. */
 struct drc_key nfs4_slot_digest(const struct compound *compound)
 {
 	static const uint8_t no_address[16];
 	const struct rpc_call *rpc = compound->rpc;
-	const uint32_t header[] = { compound->count, compound->minor_version, rpc->flavor->number,
-				    rpc->caller.uid };
+	const struct {
+		uint32_t words[4];
+		struct proof proof; /* left out if it is all zeros */
+	} header = { { compound->count, compound->minor_version, rpc->flavor->number,
+		       rpc->caller.uid },
+		     nfs4_principal_of(rpc).proof };
+	bool has_proof = header.proof.kerberos || header.proof.protection;
 	uint32_t start = compound->digest_start;
 
-	return drc_identify(rpc->service->drc, no_address, 0,
-			    (struct drc_bytes){ header, sizeof(header) },
-			    (struct drc_bytes){ (const uint8_t *)rpc->encoded_args.data + start,
-						rpc->encoded_args.length - start });
+	return drc_identify(
+		rpc->service->drc, no_address, 0,
+		(struct drc_bytes){ &header, has_proof ? sizeof(header) : sizeof(header.words) },
+		(struct drc_bytes){ (const uint8_t *)rpc->encoded_args.data + start,
+				    rpc->encoded_args.length - start });
 }
 
 static uint32_t check_limits(const struct compound *compound, const struct nfs4_session *session,
@@ -106,12 +112,23 @@ static uint32_t answer_retry(struct compound *compound, const struct slot *slot,
 	return slot->status;
 }
 
+/* A retry is answered on any connection: told to bind first, Linux would send it as a new call. */
+static bool may_use_connection(const struct compound *compound)
+{
+	const struct nfs4_client *client = compound->session->client;
+
+	return (!client->principal.proof.protects_state && nfs4_may_use(client, compound->rpc)) ||
+	       nfs4_session_binding(compound->session, compound->rpc->transport);
+}
+
 static uint32_t begin_call(struct compound *compound, struct slot *slot,
 			   const struct sequence4args *args, const struct drc_key *key)
 {
 	const struct channel_attrs4 *fore = &compound->session->terms.fore;
 	uint32_t most = args->cachethis ? fore->maxresponsesize_cached : fore->maxresponsesize;
 
+	if (!may_use_connection(compound))
+		return NFS4ERR_CONN_NOT_BOUND_TO_SESSION;
 	compound->reply_limit = most > RPC_REPLY_HEADER_SIZE ? most - RPC_REPLY_HEADER_SIZE : 0;
 	compound->status_at_limit =
 		args->cachethis ? NFS4ERR_REP_TOO_BIG_TO_CACHE : NFS4ERR_REP_TOO_BIG;
@@ -163,6 +180,8 @@ uint32_t nfs4_sequence(struct compound *compound, const struct sequence4args *ar
 		nfs4_session_lock_by_id(compound->server, &args->sessionid, &shard);
 	uint32_t status = NFS4ERR_BADSESSION;
 
+	if (session && !nfs4_client_is_visible(session->client, compound->rpc))
+		session = NULL;
 	if (session) {
 		session->references++;
 		compound->session = session;

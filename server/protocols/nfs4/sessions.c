@@ -57,13 +57,11 @@ static void bind_connection(const struct compound *compound, struct nfs4_session
 		session_set_word(session, SESSION_WANTS_CALLBACKS, true);
 }
 
-/* Once a client is confirmed, any of its users may make a session, as long as root lets them. */
 static bool may_make_session(const struct compound *compound, const struct nfs4_client *client)
 {
-	struct principal caller = nfs4_principal_of(compound->rpc);
-
-	return client->confirmed_at ? caller.reserved_port || !client->principal.reserved_port
-				    : nfs4_same_principal(caller, client->principal);
+	return nfs4_may_manage(client, compound->rpc) &&
+	       (client->confirmed_at ||
+		nfs4_same_principal(nfs4_principal_of(compound->rpc), client->principal));
 }
 
 /* Needs the server's `identities`. */
@@ -73,7 +71,8 @@ static uint32_t make_session(const struct compound *compound, struct nfs4_client
 	if (lease_has_ended(client->lease) || !nfs4_client_is_caller(client, compound->rpc))
 		return NFS4ERR_STALE_CLIENTID;
 	if (!may_make_session(compound, client))
-		return NFS4ERR_CLID_INUSE;
+		return client->principal.proof.protects_state ? NFS4ERR_WRONG_CRED
+							      : NFS4ERR_CLID_INUSE;
 	if (args->sequence == client->sequence && client->confirmed_at)
 		return NFS4_OK;
 	if (args->sequence != client->sequence + 1)
@@ -117,7 +116,7 @@ uint32_t nfs4_create_session(struct compound *compound, const struct create_sess
 		return status ? status : NFS4ERR_ACCESS;
 
 	struct nfs4_client *client =
-		nfs4_client_with_id(server, args->clientid, compound->minor_version);
+		nfs4_client_with_id(server, compound->rpc, args->clientid, compound->minor_version);
 
 	if (!client)
 		return NFS4ERR_STALE_CLIENTID;
@@ -136,6 +135,17 @@ uint32_t nfs4_create_session(struct compound *compound, const struct create_sess
 	return status;
 }
 
+/* Without Kerberos, knowing a session's random id is proof enough. */
+static uint32_t check_manager(const struct compound *compound, const struct nfs4_session *session)
+{
+	if (!session || !nfs4_client_is_visible(session->client, compound->rpc))
+		return NFS4ERR_BADSESSION;
+	return !session->client->principal.proof.kerberos ||
+			       nfs4_may_manage(session->client, compound->rpc)
+		       ? NFS4_OK
+		       : NFS4ERR_WRONG_CRED;
+}
+
 static bool is_bound(const struct compound *compound, struct nfs4_session *session)
 {
 	struct hash_shard *shard = nfs4_session_lock(session);
@@ -148,15 +158,14 @@ static bool is_bound(const struct compound *compound, struct nfs4_session *sessi
 uint32_t nfs4_destroy_session(struct compound *compound, const struct sessionid4 *args)
 {
 	struct nfs4_session *session = nfs4_session_find(compound->server, args);
-	uint32_t status = NFS4_OK;
+	uint32_t status = check_manager(compound, session);
 
-	if (!session)
-		status = NFS4ERR_BADSESSION;
-	else if (session == compound->session && compound->running.index + 1 < compound->count)
+	if (!status && session == compound->session &&
+	    compound->running.index + 1 < compound->count)
 		status = NFS4ERR_NOT_ONLY_OP;
-	else if (!is_bound(compound, session))
+	if (!status && !is_bound(compound, session))
 		status = NFS4ERR_CONN_NOT_BOUND_TO_SESSION;
-	else
+	if (!status)
 		nfs4_session_destroy(session);
 	nfs4_session_release(session);
 	return status;
@@ -172,9 +181,12 @@ uint32_t nfs4_bind_conn_to_session(struct compound *compound,
 		return NFS4ERR_INVAL;
 
 	struct nfs4_session *session = nfs4_session_find(compound->server, &args->sessionid);
+	uint32_t status = check_manager(compound, session);
 
-	if (!session)
-		return NFS4ERR_BADSESSION;
+	if (status) {
+		nfs4_session_release(session);
+		return status;
+	}
 	bind_connection(compound, session, args->dir != CDFC4_FORE);
 	lease_renew(session->client->lease);
 	nfs4_session_release(session);

@@ -16,6 +16,10 @@ static struct callback_address callback_address_of(const struct rpc_call *rpc,
 	address.peer.port = universal_parse(args->cb_address.data, args->cb_address.length, &named)
 				    ? named.port
 				    : 0;
+
+	/* A callback would go in the clear, so such a client gets none, and no delegations. */
+	if (rpc->principal || rpc->transport->protection)
+		address.peer.port = 0;
 	return address;
 }
 
@@ -49,7 +53,7 @@ static uint32_t propose(struct compound *compound, const struct setclientid4args
 
 	/* With the same verifier, the client only changes its callback address. */
 	if (!is_own || client->verifier != args->client.verifier)
-		client = nfs4_client_new(compound->server, compound->rpc, &args->client, 0);
+		client = nfs4_client_new(compound->server, compound->rpc, &args->client, 0, false);
 	if (!client)
 		return NFS4ERR_DELAY;
 	client->update = callback_address_of(compound->rpc, args);
@@ -100,7 +104,8 @@ static uint32_t confirm(const struct compound *compound, struct nfs4_client *cli
 uint32_t nfs4_setclientid_confirm(struct compound *compound,
 				  const struct setclientid_confirm4args *args)
 {
-	struct nfs4_client *client = nfs4_client_with_id(compound->server, args->clientid, 0);
+	struct nfs4_client *client =
+		nfs4_client_with_id(compound->server, compound->rpc, args->clientid, 0);
 
 	if (!client)
 		return NFS4ERR_STALE_CLIENTID;

@@ -31,6 +31,16 @@ static const struct stateid4 *resolve(const struct compound *compound,
 	return means_current ? &compound->current_stateid : stateid;
 }
 
+static bool belongs_to_others(const struct compound *compound, const struct lease *lease)
+{
+	struct nfs4_client *client = nfs4_client_numbered(compound->server, lease_number(lease));
+	bool is_others = client && !(nfs4_client_is_visible(client, compound->rpc) &&
+				     nfs4_may_use(client, compound->rpc));
+
+	nfs4_client_release(client);
+	return is_others;
+}
+
 static uint32_t check_lease(const struct compound *compound, const struct holding *holding,
 			    uint32_t number)
 {
@@ -40,7 +50,8 @@ static uint32_t check_lease(const struct compound *compound, const struct holdin
 	if (!holding)
 		return lease_number_has_ended(state_of(compound), number) ? NFS4ERR_EXPIRED
 									  : NFS4ERR_BAD_STATEID;
-	if (lease_identity(holding->lease)->minor_version)
+	if (lease_identity(holding->lease)->minor_version ||
+	    belongs_to_others(compound, holding->lease))
 		return NFS4ERR_BAD_STATEID;
 	return lease_renew(holding->lease) ? NFS4_OK : NFS4ERR_EXPIRED;
 }
@@ -169,8 +180,9 @@ uint32_t nfs4_find_client(struct compound *compound, uint64_t clientid, struct n
 		*client = compound->client;
 		return NFS4_OK;
 	}
-	*client = nfs4_client_with_id(compound->server, clientid, 0);
-	if (*client && (*client)->confirmed_at && lease_renew((*client)->lease))
+	*client = nfs4_client_with_id(compound->server, compound->rpc, clientid, 0);
+	if (*client && (*client)->confirmed_at && nfs4_may_use(*client, compound->rpc) &&
+	    lease_renew((*client)->lease))
 		return NFS4_OK;
 	nfs4_client_release(*client);
 	*client = NULL;

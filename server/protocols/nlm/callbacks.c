@@ -99,7 +99,8 @@ void nlm_send_result(const struct rpc_call *call, struct span result)
 {
 	struct rpc_sender *sender = lockd_of(call)->sender;
 
-	if (!exports_list_client(lockd_of(call)->exports, &call->peer))
+	if (!exports_list_client(lockd_of(call)->exports,
+				 &(struct export_caller){ .address = &call->peer }))
 		return;
 	sender->send(sender,
 		     &(struct rpc_outgoing){

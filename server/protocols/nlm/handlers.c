@@ -69,6 +69,7 @@ static bool begin(struct lock_call *call, const struct nlm_subject *subject, enu
 	struct rpc_call *rpc = call->rpc;
 	struct ops_request request = { lockd_of(rpc)->ops, .caller = nfs_caller_of(rpc) };
 
+	request.caller.protocol = EXPORT_BY_NLM;
 	call->res->cookie = subject->cookie;
 	ops_object_init(&call->file, span_bytes(subject->handle));
 

@@ -111,7 +111,8 @@ static bool same_options(const struct export_options *a, const struct export_opt
 	       a->anongid == b->anongid && a->secure == b->secure && a->async == b->async &&
 	       a->crossmnt == b->crossmnt && a->nohide == b->nohide &&
 	       a->nordirplus == b->nordirplus && a->insecure_locks == b->insecure_locks &&
-	       strcmp(a->fsid, b->fsid) == 0 && strcmp(a->unmet, b->unmet) == 0;
+	       strcmp(a->fsid, b->fsid) == 0 && a->transports == b->transports &&
+	       memcmp(a->flavors, b->flavors, sizeof(a->flavors)) == 0;
 }
 
 static void assert_same_exports(const struct export_entry *a, const struct export_entry *b)

@@ -96,7 +96,7 @@ START_TEST(a_rule_holds_what_the_server_needs)
 	ck_assert_str_eq(first_rule()->origin, "f:2");
 	ck_assert_str_eq(first_rule()->client_text, "X");
 	ck_assert_str_eq(first_rule()->mountpoint, "/a");
-	ck_assert_str_eq(first_rule()->options.unmet, "sec=krb5");
+	ck_assert(first_rule()->options.rights[EXPORT_KRB5].allowed);
 	ck_assert_uint_eq(first_rule()->options.anonuid, 3);
 	ck_assert_uint_eq(first_rule()->options.anongid, 4);
 	ck_assert(!first_rule()->options.rights[EXPORT_AUTH_SYS].allowed);

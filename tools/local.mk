@@ -47,7 +47,6 @@ shardnfsctl_SOURCES += \
 	tools/ctl/tls/init.c \
 	tools/ctl/tls/issue.c \
 	tools/ctl/tls/issued.c tools/ctl/tls/issued.h \
-	tools/ctl/tls/library.h \
 	tools/ctl/tls/list.c \
 	tools/ctl/tls/names.c tools/ctl/tls/names.h \
 	tools/ctl/tls/pem.c tools/ctl/tls/pem.h \

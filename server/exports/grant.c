@@ -75,6 +75,17 @@ static enum fsal_error take_identity(struct export_grant *grant, const struct ex
 	return FSAL_OK;
 }
 
+/* A client must not be told to use Kerberos before that is set up. */
+static void withhold_kerberos(struct export_options *options)
+{
+	uint8_t kept = 0;
+
+	for (unsigned i = 0; i < options->flavor_count; i++)
+		if (!export_is_kerberos(options->flavors[i]))
+			options->flavors[kept++] = options->flavors[i];
+	options->flavor_count = kept;
+}
+
 enum fsal_error export_grant_init(struct export_grant *grant, const struct exports *exports,
 				  const struct exports_view *view, const struct export_rule *rule,
 				  const struct export_caller *caller)
@@ -90,6 +101,9 @@ enum fsal_error export_grant_init(struct export_grant *grant, const struct expor
 		.uid = rule->options.anonuid,
 		.gid = rule->options.anongid,
 	};
+
+	if (!(exports->protections & EXPORT_HAS_KERBEROS))
+		withhold_kerberos(&grant->options);
 
 	enum fsal_error error =
 		anonymous ? FSAL_OK : take_identity(grant, exports, caller, rights->root_squash);

@@ -1,11 +1,10 @@
 /* What the files of tls/ share. */
 #pragma once
 
-#include <gnutls/gnutls.h>
-#include <gnutls/x509.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "server/net/tls/library.h"
 #include "server/net/tls/tls.h"
 
 struct tls_keys {

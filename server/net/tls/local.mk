@@ -6,6 +6,7 @@ server_net_tls_libtls_a_SOURCES += \
 	server/net/tls/certificate.c \
 	server/net/tls/internal.h \
 	server/net/tls/keys.c \
+	server/net/tls/library.h \
 	server/net/tls/peer.c \
 	server/net/tls/records.c \
 	server/net/tls/session.c

@@ -60,11 +60,13 @@ void tls_session_free(struct tls_session *session, bool is_orderly)
 	free(session);
 }
 
-/* A client that distrusts the server may send an alert, or only hang up. */
+/* A client that distrusts the server may send an alert, or hang up. OpenSSL leaves its alert
+ * unencrypted. */
 static void log_failure(const struct tls_session *session, int error)
 {
 	bool has_alerted = error == GNUTLS_E_FATAL_ALERT_RECEIVED;
-	bool has_hung_up = error == GNUTLS_E_PREMATURE_TERMINATION ||
+	bool has_hung_up = error == GNUTLS_E_DECRYPTION_FAILED ||
+			   error == GNUTLS_E_PREMATURE_TERMINATION ||
 			   error == GNUTLS_E_PULL_ERROR || error == GNUTLS_E_PUSH_ERROR;
 	const char *alert =
 		has_alerted ? gnutls_alert_get_name(gnutls_alert_get(session->gnutls)) : NULL;

@@ -68,7 +68,8 @@ START_TEST(each_flavor_has_its_own_rights)
 	enter(SRV "/sys");
 	succeeds(nfs3_on(NFS3_FSINFO, root));
 	fails(nfs3_lookup(root, "."), NFS3ERR_ACCES);
-	expect_logged_once("it uses AUTH_NONE: add `none` to `sec=` (/etc/exports:1)");
+	expect_logged_once("it uses AUTH_NONE: add `none` to `sec=`, or mount with `sec=sys` "
+			   "(/etc/exports:1)");
 }
 END_TEST
 
@@ -83,7 +84,7 @@ START_TEST(a_protection_that_is_lacking_admits_no_call)
 	expect_mount(SRV, MNT3ERR_ACCES);
 	for (uint32_t procedure = 1; procedure < PROCEDURE_COUNT; procedure++)
 		fails(sample_call(&samples, procedure), NFS3ERR_ACCES);
-	expect_logged_once("asks for a protection that shardnfs lacks");
+	expect_logged_once(_i ? "into the keytab (/etc/exports:1)" : "--tls-key (/etc/exports:1)");
 }
 END_TEST
 

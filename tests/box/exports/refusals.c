@@ -19,9 +19,9 @@ static const struct {
 } refusals[] = {
 	{ SRV "/theirs", SRV "/theirs is exported only to 192.0.2.7 and others (/etc/exports:2): "
 			     "add the client 127.0.0.2\n" },
-	{ SRV "/kerberos/inner", "`sec=krb5` asks for a protection that shardnfs lacks: allow "
-				 "`sec=sys` and `xprtsec=none` if the network is trusted "
-				 "(/etc/exports:3)\n" },
+	{ SRV "/kerberos/inner",
+	  "`sec=krb5` denies `*` until Kerberos is set up: put an nfs/ key into the keytab "
+	  "(/etc/exports:3)\n" },
 	{ SRV "/absent", SRV "/absent is not a mount point: mount its disk, or remove `mountpoint` "
 			     "(/etc/exports:4)\n" },
 	{ SRV "/open/disk",

@@ -140,8 +140,8 @@ START_TEST(a_table_is_written_as_a_file)
 
 	ck_assert_str_eq(text, "\"/a b\" 10.0.0.0/8(rw,root_squash,no_all_squash,async,secure,"
 			       "anonuid=65534,anongid=65534,sec=sys) # f:2\n"
-			       "/b\\012\\377 y(sec=krb5,sync,secure,anonuid=65534,anongid=65534)"
-			       " # f:1\n");
+			       "/b\\012\\377 y(ro,root_squash,no_all_squash,sync,secure,"
+			       "anonuid=65534,anongid=65534,sec=krb5) # f:1\n");
 	free(text);
 }
 END_TEST

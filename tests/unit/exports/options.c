@@ -1,6 +1,7 @@
 /* The effect of each option, in a file and on the command line. */
 #include <stdlib.h>
 
+#include "server/exports/protections.h"
 #include "server/exports/render.h"
 #include "tests/support/unit/mock_resolver.h"
 #include "tests/unit/exports/fixture.h"
@@ -51,16 +52,21 @@ static const struct {
 
 	{ "x(sec=none)", RO USUAL ",sec=none" },
 	{ "x(rw,sec=null:unix)", RW USUAL ",sec=sys:none" },
-	{ "x(sec=krb5,rw,sec=sys)", RW USUAL ",sec=sys" },
-	{ "x(sec=krb5,rw,sec=sys,ro)", RO USUAL ",sec=sys" },
-	{ "x(sec=sys,sec=krb5,rw,no_root_squash,insecure)", RO USUAL ",sec=sys" },
+	{ "x(sec=krb5,rw,sec=sys)", RW USUAL ",sec=krb5:sys" },
+	{ "x(sec=krb5,rw,sec=sys,ro)", RW USUAL ",sec=krb5,sec=sys," RO },
+	{ "x(sec=sys,sec=krb5,rw,no_root_squash,insecure)",
+	  RO USUAL ",sec=sys,sec=krb5,rw,no_root_squash,no_all_squash" },
 	{ "x(sec=sys,rw,sec=none,ro,all_squash)",
 	  RW USUAL ",sec=sys,sec=none,ro,root_squash,all_squash" },
 	{ "x(sec=sys,sec=none,rw,sec=sys)", RO USUAL ",sec=sys,sec=none," RW },
 	{ "-sec=sys,rw x(ro)", RO USUAL ",sec=sys" },
-	{ "x(xprtsec=tls:none)", RO USUAL ",sec=sys" },
-	{ "x(rw,sec=krb5p:krb5:krb5i)", "sec=krb5:krb5i:krb5p" USUAL },
-	{ "x(rw,sec=sys:none,xprtsec=mtls:tls)", "xprtsec=tls:mtls" USUAL },
+	{ "x(xprtsec=tls:none)", RO USUAL ",xprtsec=none:tls,sec=sys" },
+	{ "x(rw,sec=krb5p:krb5:krb5i)", RW USUAL ",sec=krb5p:krb5:krb5i" },
+	{ "x(rw,sec=sys:none,xprtsec=mtls:tls)", RW USUAL ",xprtsec=tls:mtls,sec=sys:none" },
+	{ "x(sec=none:krb5)", RO USUAL ",sec=krb5:none" },
+	{ "gss/krb5i(rw)", RW USUAL ",sec=krb5i" },
+	{ "cert/laptop(secure,xprtsec=none)", RO USUAL ",xprtsec=mtls,sec=sys" },
+	{ "cert/*.lab", RO ",sync,insecure,anonuid=65534,anongid=65534,xprtsec=mtls,sec=sys" },
 };
 
 START_TEST(options_have_their_effect)
@@ -87,6 +93,33 @@ START_TEST(an_option_without_effect_gets_a_note)
 	assert_one_diagnostic("f:1:6: note", "has no effect");
 	assert_options(RO USUAL ",sec=sys");
 	free(line);
+}
+END_TEST
+
+static const struct {
+	const char *line;
+	unsigned enough;
+	unsigned too_little;
+	const char *warning;
+} lacks[] = {
+	{ "/a x(rw,sec=krb5i)", EXPORT_HAS_KERBEROS, EXPORT_HAS_TLS,
+	  "`sec=krb5i` denies `x` until Kerberos" },
+	{ "/a gss/krb5p", EXPORT_HAS_KERBEROS, 0, "until Kerberos is set up" },
+	{ "/a x(xprtsec=tls:mtls)", EXPORT_HAS_TLS, EXPORT_HAS_KERBEROS, "until TLS is set up" },
+	{ "/a cert/x", EXPORT_HAS_TLS | EXPORT_HAS_AUTHORITY, EXPORT_HAS_TLS, "give --tls-ca" },
+};
+
+START_TEST(a_rule_that_admits_nobody_yet_is_warned_of)
+{
+	struct export_diagnostics found = { 0 };
+
+	given(lacks[_i].line);
+	export_table_warn_of_lacks(table, lacks[_i].enough, &found);
+	ck_assert_uint_eq(found.count, 0);
+	export_table_warn_of_lacks(table, lacks[_i].too_little, &found);
+	ck_assert_uint_eq(found.count, 1);
+	assert_has_text(found.items[0].message, lacks[_i].warning);
+	export_diagnostics_clear(&found);
 }
 END_TEST
 
@@ -178,6 +211,7 @@ Suite *test_suite(void)
 	add_rows(file, options_have_their_effect, meanings);
 	add_rows(file, an_option_without_effect_gets_a_note, without_effect);
 	tcase_add_test(file, a_rule_holds_what_the_server_needs);
+	add_rows(file, a_rule_that_admits_nobody_yet_is_warned_of, lacks);
 	tcase_add_test(flags, directories_go_to_loopback_by_default);
 	tcase_add_test(flags, flags_name_clients_and_options);
 	add_rows(flags, a_wrong_flag_is_explained, wrong_flags);

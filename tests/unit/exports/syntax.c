@@ -99,6 +99,8 @@ static const struct {
 	{ "/a x(fsid=0011223344556677-8899aabbccddeeff0)", 6, "a UUID" },
 	{ "/a x(sec=sys:krb4)", 6, "does not know `krb4`" },
 	{ "/a x(xprtsec=ssl)", 6, "none, tls or mtls" },
+	{ "/a cert/", 4, "names no certificate" },
+	{ "/a cert/a/b", 4, "not a certificate's name" },
 	{ "/a x(mp=mnt)", 6, "absolute path" },
 	{ "/a x(squash_uids=1-9,12,rw)", 6, "not enforced" },
 	{ "/a x(squash_gids=1)", 6, "not enforced" },
@@ -174,9 +176,6 @@ static const struct {
 	{ "/a x\n/a/ X(rw)", "/a x ro;", "f:2:5: warning", "(f:1), so this duplicate is ignored" },
 	{ "/a 10.0.0.0/8 10.0.0.0/255.0.0.0(rw)", "/a 10.0.0.0/8 ro;", "f:1:15: warning",
 	  "duplicate" },
-	{ "/a x(rw,sec=krb5i)", "/a x denied;", "f:1:4: warning", "no Kerberos" },
-	{ "/a x(rw,xprtsec=mtls)", "/a x denied;", "f:1:4: warning", "no TLS" },
-	{ "/a gss/krb5p", "/a gss/krb5p ro;", "f:1:4: warning", "no Kerberos" },
 	{ "/a x(pnfs) y(pnfs)\n/b x(pnfs)", "/a x ro;/a y ro;/b x ro;", "f:1:6: note",
 	  "no effect" },
 };

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "server/base/text.h"
-#include "tools/ctl/tls/library.h"
+#include "server/net/tls/library.h"
 
 enum {
 	DAY_SECONDS = 24 * 60 * 60,

@@ -1,8 +1,8 @@
 /* The copy that is kept of every client's certificate, by which a name is revoked and listed. */
 #pragma once
 
+#include "server/net/tls/library.h"
 #include "tools/ctl/tls/directory.h"
-#include "tools/ctl/tls/library.h"
 
 struct issued_certificate {
 	char *name;

@@ -1,8 +1,8 @@
 /* Keys, certificates and revocation lists as PEM files. Each function logs why it fails. */
 #pragma once
 
+#include "server/net/tls/library.h"
 #include "tools/ctl/tls/directory.h"
-#include "tools/ctl/tls/library.h"
 
 /* For a call of GnuTLS that no input should make fail. Ends the program if it has. */
 #define MUST_SUCCEED(call) pem_must_succeed(call, #call)

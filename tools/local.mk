@@ -148,7 +148,12 @@ figures_SOURCES = \
 	tools/figures/sizes.c \
 	tools/figures/variants.c \
 	tools/figures/versions.c
-figures_LDADD = $(BENCH_LIBS)
+if WITH_TLS
+figures_SOURCES += tools/figures/tls.c tools/figures/tls_layer.c tools/figures/tls_layer.h
+else
+figures_SOURCES += tools/figures/tls_absent.c
+endif
+figures_LDADD = $(BENCH_LIBS) $(GNUTLS_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)
 slow_disk_so_SOURCES = tools/figures/slow_disk.c

@@ -236,6 +236,13 @@ tune_without_the_cache() {
 	contains '^# The hash size was not searched' "$(<tables)"
 }
 
+figures_tls() {
+	local table
+	table=$(cd "$SHARDNFS_BUILD" && ./figures tls 0.01)
+	contains '^| READ 1 MiB 1x4 | [1-9].* | [1-9][0-9]* | \*\*[0-9.]*\*\* ([0-9. to]*) |$' "$table"
+	same 6 "$(wc -l <<<"$table")"
+}
+
 figures_builds() {
 	local table
 	printf '#!/bin/sh\necho started >>other.log\nexec "%s" "$@"\n' "$SHARDNFS_BUILD/shardnfsd" >other
@@ -266,4 +273,5 @@ check_plain "a sweep resumes after Ctrl-C, unless --fresh is given" starts_afres
 check "tune prints settings that the daemon takes" tune
 check_plain "tune says when the hash size cannot matter" tune_without_the_cache
 check_plain "figures builds compares this daemon with another" figures_builds
+check_plain "figures tls compares TLS with the clear and with the cipher" figures_tls
 end_tests

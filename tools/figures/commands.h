@@ -11,6 +11,7 @@ void restarts_measure(const char *group);
 
 /* `seconds` is the length of each run, or NULL for the usual one. */
 void versions_compare(const char *seconds);
+void tls_measure(const char *seconds);
 
 /* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */
 void builds_compare(const char *other, const char *word);

@@ -28,6 +28,10 @@ int main(int argc, char **argv)
 		versions_compare(argv[2]);
 		return EXIT_SUCCESS;
 	}
+	if ((argc == 2 || argc == 3) && strcmp(argv[1], "tls") == 0) {
+		tls_measure(argv[2]);
+		return EXIT_SUCCESS;
+	}
 	for (size_t i = 0; argc == 2 && i < COUNT_OF(groups); i++) {
 		if (strcmp(argv[1], groups[i].name) == 0) {
 			groups[i].run(argv[1]);
@@ -35,5 +39,5 @@ int main(int argc, char **argv)
 		}
 	}
 	fail_usage("name one of ganesha, growth, sizes, restarts, cache, writes, counters, threads "
-		   "and noise, or versions [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
+		   "and noise, or versions or tls [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
 }

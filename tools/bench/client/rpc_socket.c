@@ -27,6 +27,13 @@ enum {
 /* Even a hard mount must not hang a script for ever. */
 #define OUTAGE_MAX (10 * NS_PER_SECOND)
 
+static const struct rpc_layer *layer_in_use;
+
+void rpc_socket_use_layer(const struct rpc_layer *layer)
+{
+	layer_in_use = layer;
+}
+
 void rpc_socket_raise_file_limit(void)
 {
 	struct rlimit limit;
@@ -75,8 +82,13 @@ bool rpc_socket_open(struct rpc_socket *sock)
 			   sizeof(struct linger));
 		bindresvport_sa(sock->fd, NULL);
 	}
-	return connect(sock->fd, &name.any, length) == 0 ||
-	       (errno == EINPROGRESS && await_connection(sock->fd));
+	if (connect(sock->fd, &name.any, length) != 0 &&
+	    (errno != EINPROGRESS || !await_connection(sock->fd)))
+		return false;
+	sock->layer = sock->tcp ? layer_in_use : NULL;
+	if (sock->layer)
+		sock->layer_state = sock->layer->open(sock->fd);
+	return true;
 }
 
 void rpc_socket_reconnect(struct rpc_socket *sock, bool soft, uint64_t *down_since)
@@ -98,6 +110,9 @@ void rpc_socket_reconnect(struct rpc_socket *sock, bool soft, uint64_t *down_sin
 
 void rpc_socket_close(struct rpc_socket *sock)
 {
+	if (sock->layer)
+		sock->layer->close(sock->layer_state);
+	sock->layer = NULL;
 	if (sock->fd >= 0)
 		close(sock->fd);
 	free(sock->queue);
@@ -171,7 +186,9 @@ bool rpc_socket_flush(struct rpc_socket *sock, bool batch)
 			.msg_iovlen =
 				gather(sock, batch && sock->tcp ? MESSAGES_AT_ONCE : 1, pieces),
 		};
-		ssize_t sent = sendmsg(sock->fd, &message, MSG_NOSIGNAL);
+		ssize_t sent = sock->layer ? sock->layer->send(sock->layer_state, pieces,
+							       message.msg_iovlen)
+					   : sendmsg(sock->fd, &message, MSG_NOSIGNAL);
 
 		if (sent < 0)
 			return errno == EAGAIN || errno == EINTR || errno == ENOBUFS;
@@ -199,8 +216,9 @@ static bool make_room(struct rpc_socket *sock)
 	size_t record = buffered >= RECORD_MARK_SIZE
 				? mark_at(sock, sock->taken) & ~RECORD_LAST_FRAGMENT
 				: 0;
-	size_t needed =
-		sock->tcp ? (record > buffered ? record : buffered) + READ_AT_LEAST : DATAGRAM_MAX;
+	size_t needed = sock->tcp ? (record > buffered ? record : buffered) +
+					    (sock->layer ? RPC_LAYER_ROOM : READ_AT_LEAST)
+				  : DATAGRAM_MAX;
 
 	if (needed > REPLY_MAX) {
 		errno = EPROTO;
@@ -223,8 +241,10 @@ bool rpc_socket_receive(struct rpc_socket *sock, bool *got)
 	if (!make_room(sock))
 		return false;
 
-	ssize_t length = recv(sock->fd, sock->input + sock->received,
-			      sock->input_capacity - sock->received, 0);
+	uint8_t *into = sock->input + sock->received;
+	size_t room = sock->input_capacity - sock->received;
+	ssize_t length = sock->layer ? sock->layer->receive(sock->layer_state, into, room)
+				     : recv(sock->fd, into, room, 0);
 
 	*got = length > 0;
 	if (length == 0 && sock->tcp)

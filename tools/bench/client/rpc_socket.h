@@ -4,12 +4,33 @@
 #include "server/base/address.h"
 #include "tools/bench/client/message.h"
 
+enum {
+	RPC_LAYER_ROOM = 64 * 1024
+};
+
+/* Something between RPC and TCP, such as TLS. Its functions behave as the system calls do. */
+struct rpc_layer {
+	void *(*open)(int fd);
+	ssize_t (*send)(void *state, const struct iovec *pieces, size_t count);
+
+	/* `size` is at least RPC_LAYER_ROOM. It must keep nothing back that poll() would not
+	 * report. */
+	ssize_t (*receive)(void *state, uint8_t *into, size_t size);
+	void (*close)(void *state);
+};
+
+/* For all TCP sockets that are opened from now on. NULL, the default, is for none. */
+void rpc_socket_use_layer(const struct rpc_layer *layer);
+
 /* Set `server`, `tcp` and `reserved_port`, and set `fd` to -1. */
 struct rpc_socket {
 	struct address server;
 	bool tcp;
 	bool reserved_port;
 	int fd;
+
+	const struct rpc_layer *layer;
+	void *layer_state;
 
 	struct message *queue;
 	size_t queue_capacity;

@@ -26,6 +26,7 @@ shardnfsctl_SOURCES = \
 	tools/ctl/main.c \
 	tools/ctl/migrate/equivalents.c \
 	tools/ctl/migrate/exports.c \
+	tools/ctl/migrate/keys.c \
 	tools/ctl/migrate/left_behind.c \
 	tools/ctl/migrate/migrate.c tools/ctl/migrate/migration.h \
 	tools/ctl/migrate/nfs_conf.c tools/ctl/migrate/nfs_conf.h \

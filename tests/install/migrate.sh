@@ -6,6 +6,8 @@ source "$(dirname "$0")/../support/shell/sandbox.sh"
 
 test_needs_programs jq
 enter_sandbox "$@"
+make_private_etc
+rm -f /etc/krb5.keytab
 PATH=$(realpath "$SHARDNFS_BUILD"):$PATH
 
 USUAL=$'tcp = yes\nudp = yes\nnfs-versions = 3,4'
@@ -186,11 +188,95 @@ exports_that_differ() {
 	printf '/g 192.0.2.1\r\n\r\n/h 192.0.2.1\r\n' >exports.d/dos.exports
 	migrates 1
 	says 'error exports:1 a space before' 'warning exports:1 the valid lines below' \
-		'warning exports:2 there is no Kerberos' 'warning exports:2 `sec=krb5` denies' \
+		'warning exports:2 `sec=krb5` denies .* until Kerberos is set up' \
 		'warning exports:3 .* after a `-sec=`' 'warning exports:4 `insecure`' \
-		'warning exports:5 there is no TLS' 'warning exports.d/dos.exports:null Linux can lose' \
+		'warning exports.d/dos.exports:null Linux can lose' \
 		'note exports:6 .* aliases' 'note exports:6 a member of `@desks`' \
 		'note exports:6 `localhost`' 'note exports:6 `subtree_check` has no effect'
+}
+
+# given_certificates LINE...: exports that demand them, and tlshd.conf with those lines at its end.
+given_certificates() {
+	given
+	echo "$PWD 127.0.0.1(xprtsec=mtls,insecure_locks)" >exports
+	shardnfsctl --state-dir 'a #b' tls init
+	shardnfsctl --state-dir 'a #b' tls issue lost
+	shardnfsctl --state-dir 'a #b' tls revoke lost
+	keys="$PWD/a #b/tls"
+	printf '%s\n' '[authenticate.client]' x509.certificate=/client.pem '[authenticate.server]' \
+		'#x509.crl= <pathname>' "x509.certificate= $keys/server.pem" "$@" >tlshd.conf
+}
+
+tlshds_certificates() {
+	local carried
+	given_certificates
+	printf 'x509.%s\n' "private_key=$keys/server-key.pem" "truststore=$keys/ca.pem" \
+		"crl = $keys/revoked.pem" >>tlshd.conf
+	migrates 0
+	says
+	carried=$settings
+	same "$(printf 'tls-%s\n' cert=server key=server-key ca=ca crl=revoked)" \
+		"$(sed -n "s| = \"$keys/\(.*\).pem\"|=\1|p" <<<"$settings")"
+	contains "TLS is offered with $keys/server.pem" "$(the_daemon_takes_it 2>&1)"
+
+	mkdir tlshd
+	sed '1,2d; s/$/\r/; 3s/^/\xef\xbb\xbf/' tlshd.conf | head -c -2 >tlshd/config
+	rm tlshd.conf
+	migrates 0
+	same "$carried" "$settings"
+
+	rm "$keys/revoked.pem"
+	migrates 1
+	same "$USUAL" "$settings"
+	says 'error tlshd/config:null .*revoked.pem` does not exist' 'warning exports:1 .* until TLS'
+}
+
+incomplete_certificates() {
+	given_certificates x509.pq.certificate=/pq.pem nonsense
+	echo "$PWD 127.0.0.1(xprtsec=mtls)" >exports
+	migrates 1
+	says 'error tlshd.conf:null .* `x509.private_key` is not set' 'warning exports:1 .* until TLS' \
+		'warning tlshd.conf:null `x509.pq.certificate`' 'warning tlshd.conf:null line 7 is not' \
+		"note exports:1 .* NFSv3's lock calls"
+
+	given_certificates x509.private_key=pkcs11:id=1
+	migrates 1
+	contains 'error .* not the absolute path' "$differences"
+	echo "x509.private_key=$keys/server-key.pem" >>tlshd.conf
+	migrates 0
+	says 'warning exports:1 .* until there is an authority' "warning tlshd.conf:null .* system's"
+	rm tlshd.conf
+	mkdir tlshd.conf
+	refuses 'tlshd.conf: Is a directory' exports nfs.conf
+}
+
+the_keytab() {
+	given '[svcgssd]' principal=nfs/a verbosity=1 '[gssd]'
+	echo "keytab-file=$PWD/clients" >>nfs.conf
+	touch clients servers
+	migrates 0
+	same "$USUAL" "$settings"
+
+	echo "$PWD 127.0.0.1(sec=krb5p)" >exports
+	migrates 0
+	same "keytab = $PWD/clients"$'\n'"$USUAL" "$settings"
+	says 'note nfs.conf:2 .* every nfs/ key' 'note nfs.conf:3 .* neither rpc.svcgssd'
+
+	touch /etc/krb5.keytab
+	migrates 0
+	rm /etc/krb5.keytab
+	same "$USUAL" "$settings"
+	fails grep denies <<<"$differences"
+
+	mkdir gssproxy
+	printf '%s\n' '[service/nfs-server]' '  mechs = krb5' "  cred_store = keytab:$PWD/servers" \
+		'  cred_store = ccache:FILE:/x' '[service/other]' '  cred_store = keytab:/other' \
+		>gssproxy/24-nfs-server.conf
+	migrates 0
+	same "keytab = $PWD/servers"$'\n'"$USUAL" "$settings"
+	rm servers
+	migrates 1
+	contains '^error gssproxy/24-nfs-server.conf:null .* does not exist' "$differences"
 }
 
 text_stays_text() {
@@ -241,6 +327,9 @@ check "lines that Linux ignores are named" lines_that_linux_ignores
 check "settings without an equivalent are named" settings_without_an_equivalent
 check "impossible values are errors, and leave a valid file" impossible_values
 check "exports that Linux reads differently are named" exports_that_differ
+check "tlshd's certificates are carried over, all or none" tlshds_certificates
+check "what is lacking for TLS is named" incomplete_certificates
+check "the keytab is carried over if the exports use Kerberos" the_keytab
 check "a user's text cannot become a setting" text_stays_text
 check "a file that cannot be read is an error, and nothing is printed" unreadable_files
 end_tests

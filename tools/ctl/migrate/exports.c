@@ -27,14 +27,6 @@ static void check_word(const struct export_reporter *reporter, const struct expo
 {
 	unsigned secs = count_options(word, "sec=*");
 
-	/* Where nothing else is allowed, the parser has warned. */
-	if (count_options(word, "sec=*krb5*") && count_options(word, "sec=*@(sys|unix|none|null)*"))
-		export_report(
-			reporter, EXPORT_WARNING,
-			"there is no Kerberos, so clients that use it must mount with sec=sys");
-	if (count_options(word, "xprtsec=*tls*") && count_options(word, "xprtsec=*none*"))
-		export_report(reporter, EXPORT_WARNING,
-			      "there is no TLS, so clients that use it must mount without");
 	if (dash_has_sec && word->text[0] != '-' && !secs &&
 	    count_options(word, "@(ro|rw|?(no_)@(root|all)_squash)"))
 		export_report(
@@ -89,6 +81,11 @@ static void check_client(struct export_diagnostics *differences, const struct ex
 {
 	const struct export_reporter reporter = { differences, rule->place };
 
+	if (!export_allows_transport(&rule->options, EXPORT_CLEAR) && !rule->options.insecure_locks)
+		export_report(
+			&reporter, EXPORT_NOTE,
+			"Linux sends NFSv3's lock calls without TLS, so they will be refused: "
+			"mount with version 4, or add `insecure_locks`");
 	if (rule->client->kind == EXPORT_CLIENT_WILDCARD)
 		export_report(&reporter, EXPORT_NOTE,
 			      "`%s` will match only a client's main name, and not its aliases",
@@ -155,6 +152,6 @@ bool migration_check_exports(struct migration *migration, const char *path)
 		return false;
 	}
 	check_rules(differences, table);
-	export_table_free(table);
+	migration->exports = table;
 	return true;
 }

@@ -34,7 +34,8 @@ static const struct {
 	{ "*", "@(state-directory-path|storagedir)", "*", EXPORT_WARNING,
 	  "the state is in /var/lib/shardnfs, unless `state-dir` names another directory of its "
 	  "own" },
-	{ "svcgssd", "*", "*", EXPORT_WARNING, "there is no Kerberos" },
+	{ "svcgssd", "principal", "*", EXPORT_NOTE, "every nfs/ key in the keytab is accepted" },
+	{ "svcgssd", "*", "*", EXPORT_NOTE, "shardnfsd needs neither rpc.svcgssd nor gssproxy" },
 	{ "@(nfsd|mountd|exportd|exportfs|exports|statd|lockd|nfsdcld|nfsdcltrack|reexport)", "*",
 	  "*", EXPORT_NOTE, "shardnfsd has no such setting" },
 	{ "*", "*", "*", EXPORT_NOTE, "the kernel's server does not read this section either" },
@@ -45,7 +46,7 @@ static const char *const always[] = {
 	"All services share the port of NFS. A firewall needs only that, and 111 for NFSv3.",
 	"NFSv4 clients get delegations only from Linux 6.19 on, or with `delegations = on`.",
 	"Programs that run exportfs, as ZFS does, need the package shardnfs-exportfs.",
-	"Owners travel as numbers. rpc.idmapd and /etc/idmapd.conf are not used.",
+	"Owners travel as numbers, except under Kerberos. Only that reads /etc/idmapd.conf.",
 	"A server that also mounts with NFSv3 has a second lock manager: see docs/locks.md.",
 };
 
@@ -76,27 +77,34 @@ void migration_report_rest(struct migration *migration, const struct nfs_conf *c
 		migration_report(migration, NULL, EXPORT_NOTE, "%s", always[i]);
 }
 
-static bool is_as_shipped(const struct nfs_conf_entry *entry)
+/* Those that Debian ships, and one that the daemon meets by itself. */
+static bool is_harmless(const struct nfs_conf_entry *entry)
 {
 	char *line = must_format("%s=%s", entry->name, entry->value);
-	bool shipped = text_is_one_of(line, "RPCNFSDCOUNT=8 RPCNFSDPRIORITY=0 NEED_SVCGSSD=no "
-					    "RPCMOUNTDOPTS=--manage-gids");
+	bool harmless = text_is_one_of(line, "RPCNFSDCOUNT=8 RPCNFSDPRIORITY=0 NEED_SVCGSSD=no "
+					     "NEED_SVCGSSD=yes RPCMOUNTDOPTS=--manage-gids");
 
 	free(line);
-	return shipped;
+	return harmless;
+}
+
+char *migration_path_beside(const char *nfs_conf_path, const char *name)
+{
+	const char *slash = strrchr(nfs_conf_path, '/');
+
+	return must_format("%.*s%s", slash ? (int)(slash - nfs_conf_path + 1) : 0, nfs_conf_path,
+			   name);
 }
 
 bool migration_check_init_defaults(struct migration *migration, const char *nfs_conf_path)
 {
-	const char *slash = strrchr(nfs_conf_path, '/');
-	char *path = must_format("%.*sdefault/nfs-kernel-server",
-				 slash ? (int)(slash - nfs_conf_path + 1) : 0, nfs_conf_path);
+	char *path = migration_path_beside(nfs_conf_path, "default/nfs-kernel-server");
 	struct export_diagnostics shell_syntax = { 0 };
 	struct nfs_conf conf = { 0 };
 	bool readable = nfs_conf_read(&conf, path, true, "shell", &shell_syntax);
 
 	for (size_t i = 0; i < conf.count; i++)
-		if (!is_as_shipped(&conf.entries[i]))
+		if (!is_harmless(&conf.entries[i]))
 			migration_report(migration, &conf.entries[i], EXPORT_WARNING,
 					 "`%s=%s` is not carried over: under systemd, the kernel's "
 					 "server does not read this file either",

@@ -170,7 +170,8 @@ static bool read_files(struct migration *migration, const struct invocation *inv
 	bool readable = migration_check_exports(migration, exports) &&
 			set_exports(migration, exports) &&
 			nfs_conf_read(&conf, path, !named, NULL, &migration->differences) &&
-			migration_check_init_defaults(migration, path);
+			migration_check_init_defaults(migration, path) &&
+			migration_carry_keys(migration, &conf, path);
 
 	if (readable) {
 		migration_carry_over(migration, &conf);
@@ -214,6 +215,7 @@ int ctl_migrate(const struct invocation *invocation)
 	int status = readable && !migration.differences.errors ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	export_diagnostics_clear(&migration.differences);
+	export_table_free(migration.exports);
 	settings_clear(&migration.settings);
 	return status;
 }

@@ -40,7 +40,7 @@ write_exports() {
 		/srv/c 127.0.2.0/255.255.255.0($n,fsid=12345678-1234-1234-1234-123456789abc,refer=/x@five)
 		"/srv/sp ace" ::1(rw,$n,anonuid=-2,replicas=/y@five) gss/krb5($n)
 		/srv/a-rather-long-name -rw,$n 127.0.0.3 127.0.0.4(ro)
-		/srv/123456789 127.0.0.3(rw,$n)
+		/srv/123456789 127.0.0.3(rw,$n) 127.0.0.7($n,sec=krb5p:krb5i,rw,sec=krb5,ro) gss/krb5p(rw,$n)
 	END
 	echo "/srv/1234567890 127.0.0.3($n)" >/etc/exports.d/more.exports
 }

@@ -203,11 +203,29 @@ root_changes_the_exports_of_a_users_daemon() {
 	daemon_stop
 }
 
+# Debian 12's nfs-utils is older than xprtsec=, so like-nfs-utils.sh cannot compare these.
+protections_are_listed_and_enforced() {
+	local common=sync,wdelay,hide,no_subtree_check,sec=sys squash=root_squash,no_all_squash listed
+	start_afresh
+	exportfs -o rw cert/laptop:/srv/b
+	exportfs -o secure,xprtsec=tls 'cert/*.lab:/srv/b'
+	exportfs -o xprtsec=mtls:tls,xprtsec=tls,insecure,xprtsec=none localhost:/srv/c
+	exportfs -o xprtsec=tls localhost:/srv/a
+	serves c
+	listed=$(exportfs -s)
+	contains "^/srv/b  cert/laptop\\($common,rw,insecure,$squash,xprtsec=mtls\\)$" "$listed"
+	contains "^/srv/b  cert/\\*.lab\\($common,ro,secure,$squash,xprtsec=mtls\\)$" "$listed"
+	contains "^/srv/c .*$squash,xprtsec=mtls:tls,xprtsec=none\\)$" "$listed"
+	exportfs -u cert/laptop:/srv/b
+	fails grep laptop <<<"$(exportfs)"
+}
+
 for each in works_before_the_first_start changes_last_until_reexporting changes_end_at_a_reboot \
 	a_mistake_stops_no_other_line a_change_by_hand_does_not_read_an_unfinished_edit \
 	a_missing_file_unexports_nothing changes_at_the_same_time_all_count odd_names_stay_text \
 	damage_is_reported_and_mended_by_reexporting a_change_during_the_start_is_not_missed \
 	a_disk_that_hangs_stops_no_change changes_outlast_restarts_in_place \
+	protections_are_listed_and_enforced \
 	a_user_is_refused_unless_their_own_daemon_runs root_changes_the_exports_of_a_users_daemon; do
 	check "${each//_/ }" "$each"
 done

@@ -6,6 +6,7 @@
 
 #include "server/base/memory.h"
 #include "server/base/text.h"
+#include "server/exports/clients/client.h"
 
 /* In the order in which they are shown. Of `on` and `off`, only the first word is ever shown. */
 static const struct toggle {
@@ -34,24 +35,28 @@ static const struct toggle {
 
 enum {
 	FIRST_OF_FLAVOR = COUNT_OF(toggles) - 4,
-	FLAVORS_MAX = 8,
+	CHOICES_MAX = 8,
 	NOBODY = 65534,
+};
+
+/* The names of all sec= options, or of all xprtsec=, each once. */
+struct choices {
+	struct choice {
+		const char *name;
+		unsigned toggled;
+		bool is_current;
+	} items[CHOICES_MAX];
+	size_t count;
 };
 
 struct reading {
 	unsigned toggled; /* a bit for each toggle that is on */
-	struct flavor {
-		const char *name;
-		unsigned toggled;
-		bool is_current;
-	} flavors[FLAVORS_MAX];
-	size_t flavor_count;
+	struct choices flavors;
+	struct choices transports;
 
 	/* These are whole options, or NULL. */
 	const char *fsid;
-
 	const char *locations;
-	const char *xprtsec;
 	const char *mountpoint; /* only what follows its name */
 };
 
@@ -62,22 +67,27 @@ char *options_as_written(const struct export_rule *rule)
 	return must(strndup(start, strlen(start) - strlen(")")));
 }
 
-static void read_flavors(struct reading *reading, char *names)
+static void choose(struct choices *choices, const char *name, unsigned toggled)
 {
-	for (size_t i = 0; i < reading->flavor_count; i++)
-		reading->flavors[i].is_current = false;
-	for (const char *name; (name = strsep(&names, ":"));) {
-		size_t i = 0;
+	size_t i = 0;
 
-		while (i < reading->flavor_count && strcmp(reading->flavors[i].name, name) != 0)
-			i++;
-		if (i == FLAVORS_MAX)
-			return;
-		if (i == reading->flavor_count)
-			reading->flavors[reading->flavor_count++] =
-				(struct flavor){ name, reading->toggled, true };
-		reading->flavors[i].is_current = true;
-	}
+	while (i < choices->count && strcmp(choices->items[i].name, name) != 0)
+		i++;
+	if (i == CHOICES_MAX)
+		return;
+	if (i == choices->count)
+		choices->items[choices->count++] = (struct choice){ name, toggled, true };
+	choices->items[i].is_current = true;
+}
+
+static void read_choices(struct choices *choices, char *option, unsigned toggled)
+{
+	char *names = strchr(option, '=') + 1;
+
+	for (size_t i = 0; i < choices->count; i++)
+		choices->items[i].is_current = false;
+	for (const char *name; (name = strsep(&names, ":"));)
+		choose(choices, name, toggled);
 }
 
 static void read_toggle(struct reading *reading, const char *option)
@@ -87,8 +97,8 @@ static void read_toggle(struct reading *reading, const char *option)
 		unsigned off = text_is_one_of(option, toggles[i].off) ? 1U << i : 0;
 
 		reading->toggled = (reading->toggled | on) & ~off;
-		for (struct flavor *each = reading->flavors;
-		     each < reading->flavors + reading->flavor_count; each++)
+		for (struct choice *each = reading->flavors.items;
+		     each < reading->flavors.items + reading->flavors.count; each++)
 			if (each->is_current)
 				each->toggled = (each->toggled | on) & ~off;
 	}
@@ -102,13 +112,13 @@ static bool is_named(const char *option, const char *name)
 static void read_option(struct reading *reading, char *option)
 {
 	if (is_named(option, "sec"))
-		read_flavors(reading, strchr(option, '=') + 1);
+		read_choices(&reading->flavors, option, reading->toggled);
 	else if (is_named(option, "fsid"))
 		reading->fsid = option;
 	else if (is_named(option, "refer") || is_named(option, "replicas"))
 		reading->locations = option;
 	else if (is_named(option, "xprtsec"))
-		reading->xprtsec = option;
+		read_choices(&reading->transports, option, reading->toggled);
 	else if (is_named(option, "mountpoint") || is_named(option, "mp"))
 		reading->mountpoint = strchrnul(option, '=');
 	else if (option[0])
@@ -129,17 +139,28 @@ static void write_toggles(FILE *out, unsigned toggled, size_t first, size_t end)
 /* Neighbours with the same options share a sec=. */
 static void write_flavors(FILE *out, const struct reading *reading)
 {
-	const struct flavor *flavors = reading->flavors;
+	const struct choice *flavors = reading->flavors.items;
 
-	for (size_t i = 0, end; i < reading->flavor_count; i = end) {
+	for (size_t i = 0, end; i < reading->flavors.count; i = end) {
 		fprintf(out, ",sec=%s", flavors[i].name);
 		for (end = i + 1;
-		     end < reading->flavor_count && flavors[end].toggled >> FIRST_OF_FLAVOR ==
-							    flavors[i].toggled >> FIRST_OF_FLAVOR;
+		     end < reading->flavors.count && flavors[end].toggled >> FIRST_OF_FLAVOR ==
+							     flavors[i].toggled >> FIRST_OF_FLAVOR;
 		     end++)
 			fprintf(out, ":%s", flavors[end].name);
 		write_toggles(out, flavors[i].toggled, FIRST_OF_FLAVOR, COUNT_OF(toggles));
 	}
+}
+
+/* As in nfs-utils, a change of any option between two names starts another xprtsec=. */
+static void write_transports(FILE *out, const struct choices *transports)
+{
+	for (const struct choice *each = transports->items;
+	     each < transports->items + transports->count; each++)
+		fprintf(out, "%s%s",
+			each > transports->items && each[-1].toggled == each->toggled ? ":"
+										      : ",xprtsec=",
+			each->name);
 }
 
 /* A UUID keeps its dashes. */
@@ -163,21 +184,25 @@ static void write_values(FILE *out, const struct reading *reading,
 char *options_spelled_out(const struct export_rule *rule)
 {
 	char *written = options_as_written(rule);
+	bool by_certificate = rule->client->kind == EXPORT_CLIENT_CERTIFICATE;
 	struct reading reading = { 0 };
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 
+	if (by_certificate)
+		read_toggle(&reading, "insecure");
 	for (char *rest = written; rest;)
 		read_option(&reading, strsep(&rest, ","));
-	if (!reading.flavor_count)
-		reading.flavors[reading.flavor_count++] =
-			(struct flavor){ "sys", reading.toggled, true };
+	if (!reading.flavors.count)
+		choose(&reading.flavors, "sys", reading.toggled);
 	write_toggles(out, reading.toggled, 0, FIRST_OF_FLAVOR);
 	write_values(out, &reading, &rule->options);
 	write_flavors(out, &reading);
-	if (reading.xprtsec)
-		fprintf(out, ",%s", reading.xprtsec);
+	if (by_certificate)
+		fputs(",xprtsec=mtls", out);
+	else
+		write_transports(out, &reading.transports);
 	fclose(out);
 	free(written);
 	return must(text);

@@ -1,5 +1,5 @@
 # These test the package and the installed files, which come from the plain build.
-INSTALL_TESTS = tests/install/completion.sh tests/install/installed.sh
+INSTALL_TESTS = tests/install/completion.sh tests/install/installed.sh tests/install/without.sh
 
 if !SANITIZED
 TESTS += $(INSTALL_TESTS)

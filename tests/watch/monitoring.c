@@ -262,6 +262,19 @@ static void evict_replies(void)
 	load_stop(load);
 }
 
+static void let_the_authority_near_its_end(void)
+{
+	const char *certificate = keep_text("%s/tls/ca.pem", server.state);
+
+	ck_assert_int_eq(daemon_control(&server, WORDS("tls", "init")).status, 0);
+	expect_no_other_alert();
+	program_run(WORDS("openssl", "x509", "-in", certificate, "-out", certificate, "-days", "29",
+			  "-signkey", keep_text("%s/tls/ca-key.pem", server.state)));
+	await_alert("ShardnfsCertificateExpiring");
+	ck_assert_int_eq(daemon_control(&server, WORDS("tls", "init")).status, 0);
+	await_end_of("ShardnfsCertificateExpiring");
+}
+
 static const char *ballast_path(void)
 {
 	return keep_text("%s/ballast", server.state);
@@ -342,6 +355,7 @@ START_TEST(each_alert_comes_with_its_cause_and_not_before)
 	expect_no_other_alert();
 	hang_and_free_a_disk();
 	evict_replies();
+	let_the_authority_near_its_end();
 	use_up_the_state_disk();
 	steal_a_lock_while_the_daemon_is_down();
 	start_without_the_disk();
@@ -380,6 +394,7 @@ Suite *test_suite(void)
 	Suite *suite = box_suite("monitoring", &tests);
 
 	test_needs_program("prometheus");
+	test_needs_program("openssl");
 	test_needs_filesystems();
 	tcase_add_test(tests, every_query_of_the_dashboard_has_data);
 	tcase_add_test(tests, each_alert_comes_with_its_cause_and_not_before);

@@ -94,3 +94,13 @@ groups:
           description: >-
             After its next restart, clients will have to reclaim their locks and open files in a
             grace period. The daemon's log has the cause. Remove that, and restart the daemon.
+
+      - alert: ShardnfsCertificateExpiring
+        expr: (shardnfs_tls_expiry_seconds > 0) - time() < 30 * 24 * 3600
+        labels:
+          severity: warning
+        annotations:
+          summary: A TLS certificate of {{ $labels.instance }} expires within 30 days, or has expired
+          description: >-
+            `shardnfsd --check` names it. `shardnfsctl tls init` renews those that it has made,
+            and the daemon needs no restart.

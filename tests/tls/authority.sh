@@ -1,5 +1,5 @@
 #!/bin/bash
-# shardnfsctl tls, without a daemon. OpenSSL judges the files, which GnuTLS has made.
+# shardnfsctl tls. OpenSSL judges the files, which GnuTLS has made.
 # shellcheck disable=SC2317 # check calls the tests
 # shellcheck source=tests/support/shell/daemon.sh
 source "$(dirname "$0")/../support/shell/daemon.sh"
@@ -332,6 +332,33 @@ a_full_disk_keeps_the_old_files() {
 	diff -r /run/before "$state/tls"
 }
 
+a_daemon_takes_the_files() {
+	local said
+	export DAEMON_USER=1234
+	state=$(daemon_directory)/state
+	install -d -o 1234 "$state"
+	tls init
+	mkdir /run/export
+	daemon_start --portmap off --allow cert/laptop /run/export
+	contains "TLS is offered with $state/tls/server.pem" "$(daemon_log)"
+	daemon_control why --exit-code cert/laptop /run/export
+	contains '^the certificates are reloaded' "$(tls init nas.example)"
+	contains 'TLS is offered with .*nas.example' "$(daemon_log)"
+	tls issue laptop
+	tls revoke laptop
+	contains 'revoked.pem are revoked' "$(daemon_log)"
+	daemon_kill
+	contains '^No daemon is running' "$(tls init)"
+
+	install -m 644 "$state/tls/ca.pem" /run/own-ca.pem
+	daemon_start --portmap off --tls-ca /run/own-ca.pem /run/export
+	contains 'warning: the daemon has .tls-ca = /run/own-ca.pem' "$(tls init 2>&1)"
+	: >/run/own-ca.pem
+	said=$(fails tls revoke laptop 2>&1)
+	contains 'the former certificates stay in force' "$said"
+	daemon_stop
+}
+
 check "the server's certificate has its names and addresses" server_has_its_names
 check "each certificate has one purpose" each_has_one_purpose
 check "certificates last for years, and allow for slow clocks" lasts_long_and_allows_for_slow_clocks
@@ -349,4 +376,5 @@ check "a killed init leaves a matching pair, and can be finished" a_killed_init_
 check "a killed issue leaves nothing that revoke misses" a_killed_issue_leaves_nothing_unrevoked
 check "commands that run at once lose nothing" commands_at_once_lose_nothing
 check "a full disk leaves the old files" a_full_disk_keeps_the_old_files
+check "a daemon takes the files, and its refusal is reported" a_daemon_takes_the_files
 end_tests

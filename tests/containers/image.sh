@@ -6,7 +6,7 @@
 source "$(dirname "$0")/../support/shell/guest.sh"
 source "$(dirname "$0")/podman.sh"
 
-test_needs_programs debootstrap flock iptables podman runc
+test_needs_programs debootstrap flock iptables ktutil podman runc
 test_needs_guests
 
 # The build needs the apt mirror, which the sandbox cannot reach. The image goes in as descriptor 9.
@@ -118,6 +118,24 @@ runs_as_a_user() {
 	stop
 }
 
+# As docs/containers.md has it. libnfsidmap loads its methods only when a user first calls.
+offers_tls_and_kerberos() {
+	mkdir "$SCRATCH"/{keys,secure-state}
+	printf '%s\n' 'addent -password -p nfs/server@EXAMPLE.ORG -k 1 -e aes256-cts' secret \
+		"wkt $SCRATCH/keys/nfs.keytab" | ktutil
+	echo 'keytab = /keys/nfs.keytab' >"$SCRATCH/keys/settings"
+	run_with --volume "$SCRATCH/secure-state:/var/lib/shardnfs" --volume "$SCRATCH/keys:/keys:ro" \
+		--volume "$SCRATCH/keys/settings:/etc/shardnfs.conf:ro"
+	contains 'Kerberos is offered with nfs/server@EXAMPLE.ORG' "$(container_log)"
+	podman exec nfs sh -c 'ls /usr/lib/*/libnfsidmap/nsswitch.so'
+	control tls init "$SERVER"
+	contains "TLS is offered .*$SERVER" "$(container_log)"
+	contains "xprtsec=mtls $SERVER:" "$(control tls issue laptop)"
+	podman cp nfs:/var/lib/shardnfs/tls/clients/laptop "$SCRATCH"
+	same 600 "$(stat -c %a "$SCRATCH/laptop/client-key.pem")"
+	stop
+}
+
 # These run in the guest.
 
 mounts_and_acts_as_each_user() {
@@ -206,6 +224,7 @@ check "the image builds, and has no compiler or sources" has_no_build_tools
 check "without a volume, the daemon warns" warns "on the container's own filesystem"
 check "with a tmpfs, it warns too" warns "in memory" --tmpfs /var/lib/shardnfs
 check "it runs as any user" runs_as_a_user
+check "it offers TLS and Kerberos" offers_tls_and_kerberos
 check "with a volume and the default capabilities, it has no warning" starts_without_privilege
 check "the image's health check passes, and fails while the daemon is stopped" the_health_check_tells
 guest_start 1

@@ -86,6 +86,15 @@ first_call() {
 	head -n 1 < <(daemon_control trace --json 2>/dev/null)
 }
 
+# Sends NULL with AUTH_TLS, and then no TLS, so that `why` has a failure to list.
+fail_a_handshake() (
+	exec 3<>/dev/tcp/127.0.0.1/2049
+	printf %08X $((1 << 31 | 40)) 1 0 2 100003 3 0 7 0 0 0 | basenc --decode --base16 >&3
+	head -c 36 <&3 >/dev/null
+	echo 'this is no handshake' >&3
+	cat <&3 &>/dev/null || true
+)
+
 # still_has KIND COMMAND...
 still_has() {
 	grep "^$1 " "$promised" | sort >/run/wanted
@@ -124,6 +133,9 @@ for version in 3 4.2; do
 		nfs://127.0.0.1:2049/run/export >/dev/null
 done
 
+daemon_control tls init >/dev/null
+fail_a_handshake
+
 for program in shardnfsd shardnfsctl shardnfs-bench shardnfs-exportfs; do
 	check "$program keeps its flags" still_has "$program" flags_of "$program"
 done
@@ -144,7 +156,6 @@ check "exports --json keeps its keys" still_has exports keys_of daemon_control e
 check "get --json keeps its keys" still_has get settings_in_json
 check "why --json keeps its keys" still_has why keys_of daemon_control why --json localhost /run/export
 check "migrate --json keeps its keys" still_has migrate keys_of daemon_control migrate --json /run/exports /run/nfs.conf
-daemon_control tls init &>/dev/null || true
 check "tls list --json keeps its keys" still_has tls keys_of daemon_control tls list --json
 check "the metrics keep their names and labels" still_has metric metrics
 check "shardnfs-bench's JSON keeps its keys" still_has bench keys_of bench_briefly --scratch /run

@@ -51,7 +51,7 @@ static enum auth_stat refuse(struct rpc_call *call)
 static const struct rpc_flavor built_in[] = {
 	{ AUTH_SYS, .accept = accept_sys },
 	{ AUTH_NONE, .accept = accept_none },
-	{ RPC_AUTH_TLS, accept_tls_probe, .wrap = answer_tls_probe,
+	{ RPC_AUTH_TLS, .accept = accept_tls_probe, .wrap = answer_tls_probe,
 	  .overhead = sizeof("STARTTLS") },
 	{ RPC_KRB5, .accept = refuse },
 	{ RPC_KRB5I, .accept = refuse },

@@ -15,6 +15,7 @@ enum {
 
 struct rpc_flavor {
 	uint32_t number;
+	uint32_t overhead; /* the most that `wrap` adds */
 
 	/*
 	 * Reads call->header's credential and verifier into call->caller. Must not block. It may
@@ -36,7 +37,6 @@ struct rpc_flavor {
 	 * runs again for each retry. If it returns false, no reply is sent.
 	 */
 	bool (*wrap)(const struct rpc_call *call, struct span body, XDR *reply);
-	uint32_t overhead; /* the most that `wrap` adds */
 
 	/* Optional. Frees call->flavor_state, if that is set. */
 	void (*release)(struct rpc_call *call);

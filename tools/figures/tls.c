@@ -37,7 +37,7 @@ static double cipher_rate(uint64_t ms)
 	const uint8_t nonce[12] = { 0 };
 	gnutls_aead_cipher_hd_t cipher;
 	uint64_t start = clock_now();
-	double mebibytes = 0;
+	unsigned mebibytes = 0;
 
 	if (gnutls_aead_cipher_init(&cipher, TLS_LAYER_CIPHER,
 				    &(gnutls_datum_t){ key, sizeof(key) }) != 0)
@@ -48,7 +48,7 @@ static double cipher_rate(uint64_t ms)
 						   plain, sizeof(plain), sealed,
 						   &(size_t){ sizeof(sealed) });
 	gnutls_aead_cipher_deinit(cipher);
-	return mebibytes * NS_PER_SECOND / (double)(clock_now() - start);
+	return (double)mebibytes * NS_PER_SECOND / (double)(clock_now() - start);
 }
 
 static void make_certificate(const char *state_dir)

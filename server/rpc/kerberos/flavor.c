@@ -130,8 +130,8 @@ struct kerberos *kerberos_new(const struct kerberos_config *config)
 	struct kerberos *kerberos = MUST_NEW_ALIGNED(struct kerberos);
 
 	kerberos->flavor =
-		(struct rpc_flavor){ RPCSEC_GSS,         accept_gss,   NULL,
-				     kerberos_wrap_init, WRAPPING_MAX, kerberos_release_call };
+		(struct rpc_flavor){ RPCSEC_GSS, WRAPPING_MAX,       accept_gss,
+				     NULL,       kerberos_wrap_init, kerberos_release_call };
 	kerberos->config = *config;
 	pthread_mutex_init(&kerberos->lock, NULL);
 	return kerberos;

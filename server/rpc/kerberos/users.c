@@ -82,8 +82,9 @@ bool user_of_principal(const char *principal, const char *realm, struct context_
 	if (can_map() &&
 	    nfs4_gss_princ_to_ids("krb5", (char *)principal, &facts->uid, &facts->gid) == 0)
 		return true;
-	if (find_local_name(principal, realm, name))
-		getpwnam_r(name, &entry, text, sizeof(text), &user);
+	if (find_local_name(principal, realm, name) &&
+	    getpwnam_r(name, &entry, text, sizeof(text), &user) != 0)
+		user = NULL;
 	facts->uid = user ? user->pw_uid : KERBEROS_NOBODY;
 	facts->gid = user ? user->pw_gid : KERBEROS_NOBODY;
 	return user != NULL;

@@ -115,7 +115,7 @@ void kerberos_release_call(struct rpc_call *call)
 }
 
 const struct rpc_flavor kerberos_services[] = {
-	{ RPC_KRB5, NULL, NULL, wrap, WRAPPING_MAX, kerberos_release_call },
-	{ RPC_KRB5I, NULL, unwrap, wrap, WRAPPING_MAX, kerberos_release_call },
-	{ RPC_KRB5P, NULL, unwrap, wrap, WRAPPING_MAX, kerberos_release_call },
+	{ RPC_KRB5, WRAPPING_MAX, NULL, NULL, wrap, kerberos_release_call },
+	{ RPC_KRB5I, WRAPPING_MAX, NULL, unwrap, wrap, kerberos_release_call },
+	{ RPC_KRB5P, WRAPPING_MAX, NULL, unwrap, wrap, kerberos_release_call },
 };

@@ -145,6 +145,18 @@ static const void *take(struct plaintext *text, size_t length, uint8_t *room)
 	}
 }
 
+/* This takes one record, unless the client has asked for shorter ones. */
+static bool put_records(struct tls_session *session, const uint8_t *bytes, size_t length)
+{
+	for (ssize_t taken; length; bytes += taken, length -= (size_t)taken) {
+		taken = gnutls_record_send(session->gnutls, bytes, length);
+		if (taken <= 0)
+			return false;
+		session->records_sent++;
+	}
+	return true;
+}
+
 static bool encrypt(struct tls_session *session, const struct iovec *pieces, size_t count)
 {
 	struct plaintext text = { pieces, 0 };
@@ -159,15 +171,8 @@ static bool encrypt(struct tls_session *session, const struct iovec *pieces, siz
 	session->output.bytes = must_malloc(session->output.capacity);
 	pthread_mutex_lock(&session->lock);
 	session->sink = &session->output;
-
-	/* A client may have asked for shorter records. */
-	size_t most = MIN(gnutls_record_get_max_size(session->gnutls), TLS_RECORD_MAX);
-
-	for (size_t length; is_sound && (length = MIN(left, most)); left -= length) {
-		is_sound = gnutls_record_send(session->gnutls, take(&text, length, room), length) ==
-			   (ssize_t)length;
-		session->records_sent++;
-	}
+	for (size_t length; is_sound && (length = MIN(left, TLS_RECORD_MAX)); left -= length)
+		is_sound = put_records(session, take(&text, length, room), length);
 	session->sink = NULL;
 	pthread_mutex_unlock(&session->lock);
 	return is_sound;

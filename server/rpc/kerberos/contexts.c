@@ -123,6 +123,8 @@ unsigned kerberos_context_count(const struct kerberos *kerberos)
 struct census {
 	uint64_t principal;
 	unsigned own_count;
+	unsigned unproved_count;
+	struct context *oldest_unproved;
 	struct context *own_oldest;
 	struct context *oldest;
 };
@@ -139,6 +141,11 @@ static void count_context(void *argument, struct hash_entry *entry)
 	census->own_count++;
 	if (!census->own_oldest || context->last_used < census->own_oldest->last_used)
 		census->own_oldest = context;
+	if (context->is_proved)
+		return;
+	census->unproved_count++;
+	if (!census->oldest_unproved || context->last_used < census->oldest_unproved->last_used)
+		census->oldest_unproved = context;
 }
 
 /* Needs the table's lock. A client whose context has gone establishes another by itself. */
@@ -149,6 +156,10 @@ static void make_room(struct kerberos *kerberos, uint64_t principal)
 	if (kerberos->context_count < CONTEXTS_OF_ONE_PRINCIPAL)
 		return;
 	hash_each(&kerberos->contexts, count_context, &census);
+
+	/* Anyone can repeat a recorded INIT, which must not push out the contexts in use. */
+	if (census.unproved_count >= CONTEXTS_OF_ONE_PRINCIPAL / 2)
+		census.own_oldest = census.oldest_unproved;
 
 	struct context *victim = census.own_count >= CONTEXTS_OF_ONE_PRINCIPAL ? census.own_oldest
 				 : kerberos->context_count >= CONTEXTS_MAX     ? census.oldest
@@ -225,6 +236,7 @@ static bool take_saved(void *kerberos, struct store_record *record)
 	struct context *context = context_new(kerberos, &facts, record->bytes, record->length);
 
 	context->record = record->ref;
+	context->is_proved = true;
 	for (unsigned i = 0; i < WINDOW_WORDS; i++)
 		context->window.words[i] = store_word(record, i);
 	put_in(context);

@@ -71,6 +71,7 @@ static enum auth_stat check_header(const struct rpc_call *call, struct context *
 		return AUTH_FAILED;
 	}
 	context->last_used = call->arrived;
+	context->is_proved = true;
 	return AUTH_OK;
 }
 

@@ -35,6 +35,7 @@ struct context {
 	struct context_facts facts;
 	gss_buffer_desc exported;
 	_Atomic uint64_t last_used;
+	_Atomic bool is_proved; /* a call has shown that its client has the key */
 
 	pthread_mutex_t lock; /* guards all below; it is taken after a shard's */
 	struct window window;

@@ -51,6 +51,7 @@ static struct loaded_keys load(struct keys *keys, FILE *out)
 {
 	const struct settings *settings = &keys->daemon->settings;
 	bool had_tls = keys->tls != NULL;
+	bool had_keytab = keys->has_keytab;
 
 	keys->stamp = key_files_stamp(settings);
 	keys->read_at = clock_now();
@@ -66,6 +67,11 @@ static struct loaded_keys load(struct keys *keys, FILE *out)
 	else if (had_tls && !loaded.tls)
 		text_list_add(&loaded.report.warnings,
 			      "TLS is no longer offered, since its certificate has gone");
+	if (had_keytab && !keys->has_keytab)
+		text_list_add_format(
+			&loaded.report.warnings,
+			"Kerberos is no longer offered, since no nfs/ key can be read from %s",
+			keytab_of(settings));
 	key_report_log(&loaded.report, out);
 	return loaded;
 }

@@ -139,7 +139,7 @@ printed_steps_work() {
 		"$(sed -n 's/^ *x509\..*=//p' /run/said | xargs stat -c '%U %a')"
 	umount /etc /srv
 	tls init 2001:db8::9
-	contains ' \[2001:db8::9\]:/' "$(tls issue laptop)"
+	contains "xprtsec=mtls $SERVER:/" "$(tls issue laptop)"
 }
 
 revoke_takes_every_certificate_of_a_name() {

@@ -96,7 +96,8 @@ static void report(const struct authority *authority, gnutls_x509_crt_t certific
 	       certificate_last_day(certificate).text);
 	for (size_t i = 0; i < names->count; i++)
 		printf("    %s\n", names->items[i]);
-	puts("Run this again when an address changes, or with further names to add.\n"
+	puts("Linux cannot use TLS with a bare IPv6 address, so give it a name for that.\n"
+	     "Run this again when an address changes, or with further names to add.\n"
 	     "For each client, run: shardnfsctl tls issue NAME");
 	free(path);
 }

@@ -33,7 +33,10 @@ static bool write_files(const struct authority *authority, const char *home,
 	return written;
 }
 
-/* The first name in the server's certificate, as mount takes it. The caller frees it. */
+/*
+ * The first name in the server's certificate that is no IPv6 address. tlshd would send that as the
+ * server's name, which RFC 6066 forbids and GnuTLS refuses. The caller frees it.
+ */
 static char *host_to_mount(const struct directory *directory)
 {
 	gnutls_x509_crt_t server = directory_has(directory, TLS_CERT_FILE)
@@ -41,8 +44,12 @@ static char *host_to_mount(const struct directory *directory)
 								  "run `shardnfsctl tls init`")
 					   : NULL;
 	struct text_list names = server ? certificate_names(server) : (struct text_list){ 0 };
-	const char *first = names.count ? names.items[0] : "SERVER";
-	char *host = strchr(first, ':') ? must_format("[%s]", first) : must_strdup(first);
+	size_t i = 0;
+
+	while (i < names.count && strchr(names.items[i], ':'))
+		i++;
+
+	char *host = must_strdup(i < names.count ? names.items[i] : "SERVER");
 
 	text_list_clear(&names);
 	gnutls_x509_crt_deinit(server);

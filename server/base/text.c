@@ -183,4 +183,5 @@ void text_list_clear(struct text_list *list)
 	while (list->count)
 		free(list->items[--list->count]);
 	free(list->items);
+	list->items = NULL;
 }

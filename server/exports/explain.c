@@ -124,8 +124,9 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 	struct address_text client = address_show(caller->address);
 	char *reason = reason_for(decision, caller, path);
 	/* This text identifies repeats, so it leaves out the port, which differs each time. */
-	char *topic = must_format("%s %d %s %s", client.text, verdict,
-				  decision->rule ? decision->rule->origin : "", path);
+	char *topic = must_format(
+		"%s %s %s", client.text,
+		verdict == EXPORT_PORT_NOT_RESERVED ? decision->rule->origin : reason, path);
 
 	counter_add(COUNT_REFUSALS);
 	log_limited_on(topic, "refused %s at %s: %s", client.text, path, reason);

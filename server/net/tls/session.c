@@ -92,6 +92,9 @@ static void log_failure(const struct tls_session *session, int error)
 			    alert ? alert : "it hung up", session->keys->names);
 	else if (error == GNUTLS_E_NO_APPLICATION_PROTOCOL)
 		failure_log(peer, "its TLS handshake names other protocols than sunrpc (ALPN)");
+	else if (error == GNUTLS_E_RECEIVED_DISALLOWED_NAME)
+		failure_log(peer, "it names the server by an IPv6 address or another text that TLS "
+				  "does not allow as a name: mount by a host name");
 	else if (error == GNUTLS_E_UNSUPPORTED_VERSION_PACKET || error == GNUTLS_E_NO_CIPHER_SUITES)
 		failure_log(peer,
 			    "it does not offer TLS 1.3 with AES-GCM or ChaCha20, which RPC needs");

@@ -1,6 +1,8 @@
 INTEROP_TESTS = \
 	tests/interop/linux-client.sh \
 	tests/interop/linux-restarts.sh \
+	tests/interop/linux-tls.sh \
+	tests/interop/linux-kerberos.sh \
 	tests/interop/linux-sharing.sh \
 	tests/interop/linux-disks.sh \
 	tests/interop/linux-locks.sh \
@@ -13,8 +15,10 @@ INTEROP_TESTS = \
 	tests/interop/bare-host.sh
 TESTS += $(INTEROP_TESTS)
 EXTRA_DIST += $(INTEROP_TESTS) tests/interop/locking.sh tests/interop/workloads.sh
+EXTRA_DIST += tests/interop/capture.sh tests/interop/interrupted.sh
 
-check_PROGRAMS += tests/interop/renamer
+check_PROGRAMS += tests/interop/churner tests/interop/renamer
+tests_interop_churner_SOURCES = tests/interop/churner.c
 tests_interop_renamer_SOURCES = tests/interop/renamer.c
 
 if HAVE_TEST_LIBRARIES

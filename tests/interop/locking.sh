@@ -64,9 +64,9 @@ locks() {
 	daemon_control locks
 }
 
-# listed KIND GUEST FILE: under version 4, the host's name is the end of the client's.
+# listed KIND GUEST FILE: under version 4, the host's name may be a part of the client's.
 listed() {
-	local name="(Linux[^ ]*NFSv4[^ ]*)?guest$2(/[^ ]*)?"
+	local name="(\"Linux NFSv4[^ ]* )?guest$2(/[^ ]*)?\"?"
 	locks | grep -Eq "^$1 $(guest_address "$2") $name [0-9]+ write 0-end $EXPORT/$3\$"
 }
 

@@ -98,8 +98,12 @@ run_job() {
 }
 
 start_work() {
-	local version job
 	date --set '1 minute' # or make would warn of the server's times as being in the future
+	start_jobs
+}
+
+start_jobs() {
+	local version job
 	mkdir /tmp/jobs
 	for version in "${VERSIONS[@]}"; do
 		for job in "${JOBS[@]}"; do
@@ -120,7 +124,8 @@ has_passed() {
 await_progress() {
 	local notes lines
 	local -A before
-	for notes in /tmp/jobs/*-{transactions,renames,rival}; do
+	for notes in /tmp/jobs/*-*; do
+		[[ $notes != *.errors && $notes != *.status && $notes != *-builds ]] || continue
 		mapfile lines <"$notes"
 		before[$notes]=${#lines[@]}
 	done

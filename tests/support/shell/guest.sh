@@ -18,15 +18,30 @@ guest_kernel_options=(console=ttyS0 panic=-1 reboot=t quiet norandmaps mitigatio
 	cryptomgr.notests init_on_alloc=0)
 declare -a to_guest from_guest guest_pid
 
-# Call it before enter_sandbox, since it may have to download the kernel.
-test_needs_guests() {
-	! in_sandbox || return 0
+test_needs_emulator() {
 	test_needs root test "$EUID" = 0
 	test_needs "an x86-64 machine" test "$(uname -m)" = x86_64
 	test_needs /dev/net/tun test -c /dev/net/tun
 	test_needs_programs qemu-system-x86_64 modprobe mount.nfs
+}
+
+# Call it before enter_sandbox, since it may have to download the kernel.
+test_needs_guests() {
+	! in_sandbox || return 0
+	test_needs_emulator
 	test_needs "Debian's kernel package" "$harness/fetch-kernel"
 	GUEST_KERNEL=$("$harness/fetch-kernel")
+}
+
+# In place of test_needs_guests, for a kernel that can mount with TLS. Its tlshd is in $TLS_CLIENT.
+test_needs_tls_guests() {
+	if in_sandbox; then
+		export TLS_CLIENT=${GUEST_KERNEL%/*}
+		return
+	fi
+	test_needs_emulator
+	test_needs "Debian 13's kernel and tlshd" "$harness/fetch-tls-client"
+	GUEST_KERNEL=$("$harness/fetch-tls-client")/kernel
 }
 
 # guest_start N [KERNEL-OPTION...]
@@ -142,6 +157,8 @@ guest_initramfs() (
 		--set-version "$(ls "$GUEST_KERNEL/lib/modules")" --all "${guest_modules[@]}" |
 		sed -n 's/^insmod \(.*\.ko[^ ]*\).*/\1/p' | awk '!seen[$0]++ && !/-intel/' >module-paths
 	xargs -d '\n' cp -t modules <module-paths
+	find modules -name '*.xz' -exec unxz {} + # which would take the guest seconds
+	sed -i 's/\.xz$//' module-paths
 	find . | bin/busybox cpio -o -H newc 2>/dev/null
 )
 

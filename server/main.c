@@ -102,7 +102,8 @@ static bool start_threads(struct daemon *daemon)
 		net_settle(daemon->net, &daemon->service);
 		store_end_restoring(daemon->store);
 
-		/* The loops take their threads from the pool, and the second resize replaces those.
+		/*
+		 * The loops take their threads from the pool, and the second resize replaces those.
 		 */
 		if (net_start(daemon->net) && pool_resize(daemon->pool, threads))
 			return true;

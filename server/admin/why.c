@@ -29,18 +29,18 @@ struct failure_list {
 	json_t *items;
 };
 
-/* A certificate may come from any address, so its failures are those that name it. */
+/* A certificate may come from any address, so its failures are found by its name. */
 static bool concerns(const struct failure_list *list, const struct failure *failure)
 {
 	if (!list->question->certificate)
 		return address_same_host(&failure->client, list->address);
 
-	char *quoted =
-		must_format("\"%s\"", list->question->host + strlen(EXPORT_CERTIFICATE_PREFIX));
-	bool is_named = strcasestr(failure->cause, quoted) != NULL;
+	const char *name = list->question->certificate;
 
-	free(quoted);
-	return is_named;
+	for (const char *each = failure->certificate; *each; each = strchr(each, '\n') + 1)
+		if (strncasecmp(each, name, strlen(name)) == 0)
+			return true;
+	return false;
 }
 
 static void list_failure(void *context, const struct failure *failure)

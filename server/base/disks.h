@@ -12,7 +12,8 @@ enum {
 	DISK_SILENT_SECONDS = 2 /* after this long, it counts as not answering */
 };
 
-/* These are no disks, but the thread pool keeps the calls that wait for them apart in the same way.
+/*
+ * These are no disks, but the thread pool keeps the calls that wait for them apart in the same way.
  */
 #define DISK_OF_NAME_SERVICE UINT64_MAX
 #define DISK_OF_HANDSHAKES (UINT64_MAX - 1)

@@ -33,7 +33,7 @@ static size_t place_to_reuse(const struct address *client, const char *cause)
 	return i;
 }
 
-void failure_note(const struct address *client, const char *cause)
+void failure_note(const struct address *client, const char *certificate, const char *cause)
 {
 	char *copy = must(strndup(cause, CAUSE_MAX));
 
@@ -42,8 +42,10 @@ void failure_note(const struct address *client, const char *cause)
 	size_t place = place_to_reuse(client, copy);
 
 	free(failures[place].cause);
+	free(failures[place].certificate);
 	memmove(failures + 1, failures, place * sizeof(*failures));
-	failures[0] = (struct failure){ *client, clock_now(), copy };
+	failures[0] = (struct failure){ *client, clock_now(),
+					must_strdup(certificate ? certificate : ""), copy };
 	pthread_mutex_unlock(&lock);
 }
 
@@ -56,7 +58,7 @@ void failure_log(const struct address *client, const char *format, ...)
 	char *cause = must_vformat(format, arguments);
 
 	va_end(arguments);
-	failure_note(client, cause);
+	failure_note(client, NULL, cause);
 	log_limited("%s: %s", address_show(client).text, cause);
 	free(cause);
 }

@@ -7,16 +7,17 @@
 
 #include "server/base/address.h"
 
-/* Remembers a cause. When the table is full, the oldest is forgotten. */
-void failure_note(const struct address *client, const char *cause);
+/* Remembers a cause. `certificate` is NULL, or names that each end in a newline. */
+void failure_note(const struct address *client, const char *certificate, const char *cause);
 
-/* Remembers it, and logs it after the client's address, with the limits of log_limited(). */
+/* Remembers one, and logs it after the client's address, with the limits of log_limited(). */
 void failure_log(const struct address *client, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 struct failure {
 	struct address client;
 	uint64_t last; /* by clock_now() */
+	char *certificate; /* may be empty */
 	char *cause; /* may quote a client's bytes unescaped */
 };
 

@@ -1,4 +1,5 @@
-/* What reading the certificates or the keytab has found, in lines for a person. Start with zeros.
+/*
+ * What reading the certificates or the keytab has found, in lines for a person. Start with zeros.
  */
 #pragma once
 

@@ -127,8 +127,10 @@ const struct setting *setting_named(const char *name);
  */
 char *setting_apply(const struct setting *setting, struct settings *settings, const char *value);
 
-/* Returns copies of the setting's values as text: one, or none for text that is not set, or a
- * list's. */
+/*
+ * Returns copies of the setting's values as text: one, or none for text that is not set, or a
+ * list's.
+ */
 struct text_list setting_values(const struct setting *setting, const struct settings *settings,
 				bool *is_a_list);
 

@@ -1,4 +1,5 @@
-/* The files that `shardnfsctl tls` keeps in the state directory, and the daemon reads. All are PEM.
+/*
+ * The files that `shardnfsctl tls` keeps in the state directory, and the daemon reads. All are PEM.
  */
 #pragma once
 

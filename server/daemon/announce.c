@@ -34,7 +34,14 @@ static void announce_rule(const struct export_entry *entry, const struct export_
 	const char *squash = rights->all_squash    ? ",all_squash"
 			     : rights->root_squash ? ",root_squash"
 						   : ",no_root_squash";
-	char *demands = demands_of(options);
+	bool names_transports = options->transports != EXPORT_ANY_TRANSPORT;
+	bool names_flavors = options->rights[EXPORT_KRB5].allowed ||
+			     options->rights[EXPORT_KRB5I].allowed ||
+			     options->rights[EXPORT_KRB5P].allowed;
+	char *demands = must_format("%s%s%s%s", names_transports ? "," : "",
+				    names_transports ? export_show_xprtsec(options).text : "",
+				    names_flavors ? "," : "",
+				    names_flavors ? export_show_sec(options).text : "");
 
 	log_info("serving %s to %s (%s,%s,%s%s%s)", entry->path, rule->client_text,
 		 rights->writable ? "rw" : "ro", options->async ? "async" : "sync",

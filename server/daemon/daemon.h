@@ -218,7 +218,8 @@ void daemon_pass_privileges(void);
  * trial.c: before a restart, the installed program is run as a child that only prepares to serve.
  */
 
-/* Returns NULL if it has got that far, or else why not, for the caller to free. It takes a while.
+/*
+ * Returns NULL if it has got that far, or else why not, for the caller to free. It takes a while.
  */
 char *daemon_try_program(struct daemon *daemon);
 
@@ -237,7 +238,8 @@ _Noreturn void daemon_end_trial(const struct loaded *loaded, bool can_start);
 /* Call it first of all. It takes in what the last daemon has handed over. */
 void daemon_init_restart(struct daemon *daemon, char **arguments);
 
-/* Returns NULL if the restart may go ahead, or else why not, for the caller to free. It may block.
+/*
+ * Returns NULL if the restart may go ahead, or else why not, for the caller to free. It may block.
  */
 char *daemon_prepare_restart(struct daemon *daemon);
 

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
+#include "server/base/disk_task.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/state_dir.h"
@@ -34,7 +36,6 @@ static struct text_list own_files(const struct settings *settings)
 	return paths;
 }
 
-/* A user who runs --check may not be able to look into the state directory. */
 static const char *if_there(const char *path)
 {
 	return stat(path, &(struct stat){ 0 }) != 0 &&
@@ -61,6 +62,13 @@ struct loaded_keys key_files_read(const struct settings *settings)
 	struct tls_files files = choose_files(settings, own.items);
 	struct loaded_keys loaded = { 0 };
 
+	loaded.has_own_revocations = files.revocations[1] != NULL;
+
+	/* That is so for a user who runs --check. */
+	if (access(own.items[OWN_CERTIFICATE], F_OK) != 0 && errno == EACCES)
+		text_list_add_format(&loaded.report.facts,
+				     "only the daemon's user can tell whether %s is there",
+				     own.items[OWN_CERTIFICATE]);
 	if (files.certificate)
 		loaded.tls = tls_keys_read(&files, &loaded.report);
 	else if (settings->tls_key || settings->tls_ca || settings->tls_crl)
@@ -105,8 +113,8 @@ static uint64_t add_to_stamp(uint64_t stamp, const char *path)
 
 uint64_t key_files_stamp(const struct settings *settings)
 {
-	const char *named[] = { settings->tls_cert, settings->tls_key, settings->tls_ca,
-				settings->tls_crl, keytab_of(settings) };
+	const char *named[] = { settings->tls_cert, settings->tls_key,   settings->tls_ca,
+				settings->tls_crl,  keytab_of(settings), "/etc/krb5.conf" };
 	struct text_list own = own_files(settings);
 	uint64_t stamp = 0;
 
@@ -116,6 +124,17 @@ uint64_t key_files_stamp(const struct settings *settings)
 		stamp = add_to_stamp(stamp, own.items[i]);
 	text_list_clear(&own);
 	return stamp;
+}
+
+static void touch_files(struct disk_task *task, void *settings)
+{
+	(void)task;
+	key_files_stamp(settings);
+}
+
+bool key_files_answer(const struct settings *settings)
+{
+	return disk_task_run(touch_files, (void *)settings, NULL);
 }
 
 static void log_lines(const struct text_list *lines, enum log_level level, FILE *out)

@@ -1,5 +1,7 @@
-/* Putting the certificates and the keytab in force: at the start, at a reload, and when they
- * change. */
+/*
+ * Putting the certificates and the keytab in force: at the start, at a reload, and when they
+ * change.
+ */
 #include <semaphore.h>
 #include <stdlib.h>
 
@@ -23,6 +25,7 @@ struct keys {
 
 	pthread_mutex_t lock; /* guards all below, and is held while the files are read */
 	struct tls_keys *tls;
+	bool has_own_revocations;
 	bool has_keytab;
 	uint64_t stamp;
 	uint64_t read_at;
@@ -36,11 +39,12 @@ static void put_in_force(struct keys *keys, const struct loaded_keys *loaded)
 	if (!loaded->has_tls_mistake) {
 		tls_keys_release(keys->tls);
 		keys->tls = tls_keys_hold(loaded->tls);
+		keys->has_own_revocations = loaded->has_own_revocations;
 		keys->expiry = keys->tls ? tls_keys_expiry(keys->tls) : 0;
 		net_set_tls(daemon->net, tls_keys_hold(keys->tls));
 	}
-	if (!loaded->has_keytab_mistake)
-		keys->has_keytab = loaded->has_keytab;
+	/* While a keytab is being replaced, the contexts that are established must go on. */
+	keys->has_keytab |= loaded->has_keytab;
 	kerberos_set_ready(daemon->kerberos, keys->has_keytab);
 	exports_set_protections(daemon->exports,
 				key_files_protections(keys->tls, keys->has_keytab));
@@ -51,7 +55,7 @@ static struct loaded_keys load(struct keys *keys, FILE *out)
 {
 	const struct settings *settings = &keys->daemon->settings;
 	bool had_tls = keys->tls != NULL;
-	bool had_keytab = keys->has_keytab;
+	bool had_revocations = keys->has_own_revocations;
 
 	keys->stamp = key_files_stamp(settings);
 	keys->read_at = clock_now();
@@ -67,11 +71,15 @@ static struct loaded_keys load(struct keys *keys, FILE *out)
 	else if (had_tls && !loaded.tls)
 		text_list_add(&loaded.report.warnings,
 			      "TLS is no longer offered, since its certificate has gone");
-	if (had_keytab && !keys->has_keytab)
-		text_list_add_format(
-			&loaded.report.warnings,
-			"Kerberos is no longer offered, since no nfs/ key can be read from %s",
-			keytab_of(settings));
+	if (had_revocations && !keys->has_own_revocations && keys->tls)
+		text_list_add(&loaded.report.warnings,
+			      "the list of `shardnfsctl tls revoke` has gone, so those "
+			      "certificates are valid again");
+	if (keys->has_keytab && !loaded.has_keytab)
+		text_list_add_format(&loaded.report.warnings,
+				     "no new Kerberos context can be made, since no nfs/ key can "
+				     "be read from %s",
+				     keytab_of(settings));
 	key_report_log(&loaded.report, out);
 	return loaded;
 }
@@ -81,6 +89,12 @@ bool daemon_reload_keys(struct daemon *daemon, FILE *out)
 	struct keys *keys = daemon->keys;
 
 	fsal_act_as_self(daemon->backend);
+	if (out && !key_files_answer(&daemon->settings)) {
+		fputs("error: the certificates and the keytab are not reloaded, since their disk "
+		      "does not answer\n",
+		      out);
+		return false;
+	}
 	pthread_mutex_lock(&keys->lock);
 
 	struct loaded_keys loaded = load(keys, out);
@@ -93,7 +107,8 @@ bool daemon_reload_keys(struct daemon *daemon, FILE *out)
 	return is_reloaded;
 }
 
-/* A certificate and its key are replaced one after the other, so a change must have settled first.
+/*
+ * A certificate and its key are replaced one after the other, so a change must have settled first.
  */
 static bool is_due(struct keys *keys, uint64_t *last_seen)
 {
@@ -134,8 +149,10 @@ static void act_as_self(void *backend)
 	fsal_act_as_self(backend);
 }
 
-/* A mistake in the files of `shardnfsctl tls` must not keep the exports that need none from being
- * served. */
+/*
+ * A mistake in the files of `shardnfsctl tls` must not keep the exports that need none from being
+ * served.
+ */
 bool daemon_start_keys(struct daemon *daemon)
 {
 	const struct settings *settings = &daemon->settings;

@@ -289,8 +289,10 @@ bool daemon_reload_exports(struct daemon *daemon, FILE *out)
 	return reloaded;
 }
 
-/* Unless the files are read, it takes the number of the reload in force, so that any later one
- * wins. */
+/*
+ * Unless the files are read, it takes the number of the reload in force, so that any later one
+ * wins.
+ */
 void daemon_change_exports(struct daemon *daemon, enum exports_change change)
 {
 	uint64_t number = change == EXPORTS_KEEP_FILES ? 0 : ++daemon->reloads_begun;

@@ -102,6 +102,7 @@ bool daemon_start_operations(struct daemon *daemon)
 
 	struct nfs4_config of_nfs4 = nfs4_config_of(daemon);
 
+	handles_derive_secret(daemon->handles, of_nfs4.secret, sizeof(of_nfs4.secret));
 	nfs4_configure(daemon->nfs4, &of_nfs4);
 	return true;
 }

@@ -16,6 +16,7 @@ enum export_protocol {
 	EXPORT_BY_NFS,
 	EXPORT_BY_MOUNT,
 	EXPORT_BY_NLM,
+	EXPORT_BY_ANY, /* for `why`: in whichever way its rule demands */
 };
 
 /* Who a call says it is from. */
@@ -31,8 +32,9 @@ struct export_caller {
 	const char *certificate; /* NULL, or its names, each of which ends in a newline */
 	enum export_protocol protocol;
 
-	/* May be NULL. MOUNT tells anyone the root of this export, if that is granted to a
-	 * certificate. */
+	/*
+	 * May be NULL. MOUNT tells anyone the root of this export, if it has a cert/ or gss/ line.
+	 */
 	const char *asked_path;
 
 	/* May be NULL. With it, export_caller_may_touch() tells the pool where `call` turns. */
@@ -170,6 +172,12 @@ struct fsal_context export_grant_context(const struct export_grant *grant, bool 
 /* Logs a refusal with its cause and fix, and returns the error that goes with the verdict. */
 enum fsal_error exports_refuse(const struct export_decision *decision,
 			       const struct export_caller *caller, const char *path);
+
+/*
+ * Whether any export lists the caller, with its transport. If none does, this logs why. It may
+ * wait.
+ */
+bool exports_admit_to_any(struct exports *exports, const struct export_caller *caller);
 
 /* Logs that no export lists the caller, which has not named a path, and the fix. */
 void exports_refuse_stranger(struct exports *exports, const struct export_caller *caller);

@@ -12,7 +12,7 @@ static bool may_use_transport(const struct export_options *options,
 			      const struct export_caller *caller)
 {
 	return export_allows_transport(options, caller->transport) ||
-	       caller->protocol == EXPORT_BY_MOUNT ||
+	       caller->protocol == EXPORT_BY_MOUNT || caller->protocol == EXPORT_BY_ANY ||
 	       (caller->protocol == EXPORT_BY_NLM && options->insecure_locks);
 }
 
@@ -33,6 +33,11 @@ static enum export_verdict apply_rule(const struct export_options *options,
 								: EXPORT_ADMITTED;
 }
 
+static bool is_asked_for(const struct export_entry *entry, const struct export_caller *caller)
+{
+	return caller->asked_path && strcmp(caller->asked_path, entry->path) == 0;
+}
+
 /* The rules for certificates stand first. Without `names`, any of them will do. */
 static const struct export_rule *rule_for_certificate(const struct export_entry *entry,
 						      const char *names)
@@ -47,22 +52,24 @@ static const struct export_rule *rule_for_certificate(const struct export_entry 
 
 /*
  * The rules gss/krb5, gss/krb5i and gss/krb5p stand last. The one for the caller's flavor replaces
- * a rule that refuses that flavor. A caller that has no rule at all gets any, which tells it what
- * to use.
+ * a rule that refuses that flavor. A caller of NFS that has no rule at all gets any, which tells it
+ * what to use.
  */
 static const struct export_rule *rule_for_flavor(const struct export_entry *entry,
-						 enum export_flavor flavor,
+						 const struct export_caller *caller,
 						 const struct export_rule *found)
 {
+	bool needs_telling = caller->protocol == EXPORT_BY_NFS ||
+			     caller->protocol == EXPORT_BY_ANY || is_asked_for(entry, caller);
 	const struct export_rule *other = NULL;
 
 	for (size_t i = entry->rule_count;
 	     i-- && entry->rules[i].client->kind == EXPORT_CLIENT_KERBEROS;) {
 		other = &entry->rules[i];
-		if (other->client->flavor == flavor)
+		if (other->client->flavor == caller->flavor)
 			return other;
 	}
-	return found ? found : other;
+	return found || !needs_telling ? found : other;
 }
 
 /* The thread may still have an earlier caller's identity, which must not reach the name service. */
@@ -91,8 +98,8 @@ static enum export_match match_rule(const struct exports *exports, const struct 
 		return EXPORT_MATCH_WOULD_BLOCK;
 	if ((!*rule || !(*rule)->options.rights[caller->flavor].allowed) &&
 	    exports->protections & EXPORT_HAS_KERBEROS)
-		*rule = rule_for_flavor(entry, caller->flavor, *rule);
-	if (!*rule && caller->asked_path && strcmp(caller->asked_path, entry->path) == 0)
+		*rule = rule_for_flavor(entry, caller, *rule);
+	if (!*rule && is_asked_for(entry, caller))
 		*rule = rule_for_certificate(entry, NULL);
 	return *rule ? EXPORT_MATCH : EXPORT_NO_MATCH;
 }

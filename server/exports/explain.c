@@ -132,7 +132,7 @@ enum fsal_error exports_refuse(const struct export_decision *decision,
 	log_limited_on(topic, "refused %s at %s: %s", client.text, path, reason);
 	if (verdict == EXPORT_TRANSPORT_NOT_ALLOWED || verdict == EXPORT_FLAVOR_NOT_ALLOWED ||
 	    (verdict == EXPORT_CLIENT_NOT_LISTED && caller->certificate))
-		failure_note(caller->address, reason);
+		failure_note(caller->address, caller->certificate, reason);
 	free(topic);
 	free(reason);
 	if (verdict == EXPORT_NOT_EXPORTED || verdict == EXPORT_NOT_MOUNTED)
@@ -157,6 +157,28 @@ void exports_refuse_stranger(struct exports *exports, const struct export_caller
 		free(client);
 	}
 	exports_view_close(&view);
+}
+
+bool exports_admit_to_any(struct exports *exports, const struct export_caller *caller)
+{
+	struct exports_view view = exports_view(exports);
+	struct export_decision refusal = { EXPORT_CLIENT_NOT_LISTED, .entry = NULL };
+	bool is_admitted = false;
+
+	for (size_t i = 0; i < view.table->count && !is_admitted; i++) {
+		const struct export_entry *entry = &view.table->exports[i];
+		const struct export_rule *rule = exports_rule_for(exports, entry, caller);
+
+		is_admitted = rule && export_allows_transport(&rule->options, caller->transport);
+		if (rule && !is_admitted && !refusal.entry)
+			refusal = exports_decide(exports, entry, caller, EXPORT_TO_PROBE);
+	}
+	if (!is_admitted && refusal.entry)
+		exports_refuse(&refusal, caller, refusal.entry->path);
+	else if (!is_admitted)
+		exports_refuse_stranger(exports, caller);
+	exports_view_close(&view);
+	return is_admitted;
 }
 
 /* Describes why a client that an export admits cannot reach a directory in it, and the fix. */
@@ -299,10 +321,10 @@ struct export_explanation exports_explain(struct exports *exports,
 					  const struct export_caller *client, const char *path,
 					  bool version_4, bool to_mount)
 {
-	/* As for MOUNT, the flavor and the transport then refuse nobody. */
+
 	struct export_caller caller = { client->address, EXPORT_AUTH_SYS,
 					.certificate = client->certificate,
-					.protocol = EXPORT_BY_MOUNT };
+					.protocol = EXPORT_BY_ANY };
 	char *short_root =
 		version_4 ? exports_short_root(exports, &caller, &(bool){ false }) : NULL;
 	char *real;
@@ -327,6 +349,10 @@ struct export_explanation exports_explain(struct exports *exports,
 	export_write_word(out, real);
 	fputc(' ', out);
 	describe_verdict(out, exports, &decision, &caller, real);
+	if (caller.certificate && decision.verdict == EXPORT_ADMITTED)
+		fputs("that holds unless its certificate is revoked or has expired: see "
+		      "`shardnfsctl tls list`\n",
+		      out);
 	if (error && to_mount)
 		fprintf(out, "but the path cannot be mounted: %s\n", mount_error_text(error));
 	else if (!error && decision.verdict == EXPORT_ADMITTED)

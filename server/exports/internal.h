@@ -35,7 +35,8 @@ struct exports {
 	_Atomic uint64_t seen_mounted[MOUNTPOINT_SLOTS];
 };
 
-/* As on Linux, NLM's AUTH_SYS is believed on an export that demands Kerberos. It gives only locks.
+/*
+ * As on Linux, NLM's AUTH_SYS is believed on an export that demands Kerberos. It gives only locks.
  */
 static inline const struct export_rights *export_rights_of(const struct export_options *options,
 							   const struct export_caller *caller)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
 #include "server/exports/internal.h"
@@ -68,8 +69,16 @@ static bool only_leads_on(const struct search *search, const struct export_rule 
 {
 	enum export_flavor flavor = search->client->flavor;
 
-	return export_is_kerberos(flavor) && !rule->options.rights[flavor].allowed &&
-	       has_flavor_below(search->exports, search->client, search->path);
+	if (!export_is_kerberos(flavor) || rule->options.rights[flavor].allowed ||
+	    !has_flavor_below(search->exports, search->client, search->path))
+		return false;
+	log_limited_at(LOG_LEVEL_INFO, NULL,
+		       "%s lacks `%s`, so under that it shows only the exports below it: to see "
+		       "its files, mount "
+		       "with `%s` (%s)",
+		       search->path, export_flavor_names[flavor],
+		       export_show_sec(&rule->options).text, rule->origin);
+	return true;
 }
 
 enum export_relation exports_relation(struct exports *exports, const struct export_caller *client,

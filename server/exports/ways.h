@@ -24,7 +24,8 @@ bool exports_contain(struct exports *exports, const struct export_caller *client
 struct text_list exports_names_below(struct exports *exports, const struct export_caller *client,
 				     const char *path);
 
-/* Returns the path with this length and XXH3 that leads to the client's exports, or NULL. Free it.
+/*
+ * Returns the path with this length and XXH3 that leads to the client's exports, or NULL. Free it.
  */
 char *exports_find_way(struct exports *exports, const struct export_caller *client, size_t length,
 		       uint64_t digest);

@@ -1,4 +1,5 @@
 /* The check that every call's handle passes. */
+#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -250,6 +251,14 @@ uint64_t handles_server_id(const struct handles *handles)
 
 	handle_encode(&handles->key, &(struct handle_content){ 0 }, 0, &handle);
 	return XXH3_64bits(handle.bytes, handle.length);
+}
+
+void handles_derive_secret(const struct handles *handles, uint8_t *secret, size_t size)
+{
+	static const uint8_t purpose[] = "client names";
+
+	crypto_generichash(secret, size, purpose, sizeof(purpose), handles->key.bytes,
+			   sizeof(handles->key.bytes));
 }
 
 const char *handles_path_of(const struct location *location)

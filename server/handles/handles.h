@@ -78,6 +78,9 @@ uint64_t handles_disk_of(const struct location *location);
 /* Returns a number that stays the same for as long as handles do, and differs between servers. */
 uint64_t handles_server_id(const struct handles *handles);
 
+/* Fills `secret` with 16 to 64 bytes that last as long too, and that no client can learn. */
+void handles_derive_secret(const struct handles *handles, uint8_t *secret, size_t size);
+
 /* Returns the traffic counters of the location's export. They need no release. */
 struct traffic_row *handles_traffic_of(const struct location *location);
 

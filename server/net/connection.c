@@ -11,7 +11,8 @@
 #include "server/base/timeval.h"
 
 enum {
-	CLOSING_POLL_MS = 10
+	CLOSING_POLL_MS = 10,
+	CERTIFICATES_IN_A_TICK = 32, /* each takes a signature's check */
 };
 
 /* How long a client may leave replies unread once the daemon is stopping. */
@@ -233,17 +234,21 @@ static void tick(struct connection *connection, uint64_t now)
 		event_active(connection->wakeup, 0, 0);
 	backchannel_expire(&connection->backchannel, now);
 	handshake_check_timeout(connection, now);
-	intake_check_certificate(connection, now);
+
 	timeouts_check(connection, now);
 }
 
 void connection_tick_all(struct loop *loop)
 {
 	uint64_t now = clock_now();
+	unsigned checked = 0;
 
 	for (struct connection *each = TAILQ_FIRST(&loop->connections); each;
-	     each = TAILQ_NEXT(each, neighbours))
+	     each = TAILQ_NEXT(each, neighbours)) {
 		tick(each, now);
+		if (checked < CERTIFICATES_IN_A_TICK)
+			checked += intake_check_certificate(each, now);
+	}
 }
 
 void connection_stop_all(struct loop *loop)

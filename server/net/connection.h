@@ -46,6 +46,7 @@ struct connection {
 	struct iovec unread_memory;
 	unsigned calls_since_probe;
 	uint64_t calls_taken;
+	uint64_t discarded_at; /* 0, or when a call was first discarded without a reply */
 
 	/* TLS */
 	struct handshake *handshake;
@@ -69,8 +70,10 @@ void intake_stop(struct connection *connection);
 /* The same, but logs `reason`, drops all unsent replies and resets the connection. */
 void intake_reset_for(struct connection *connection, const char *reason);
 
-/* Resets the connection if its client's certificate is no longer valid. It is cheap to call. */
-void intake_check_certificate(struct connection *connection, uint64_t now);
+/*
+ * Resets the connection if its client's certificate is no longer valid. False if no check was due.
+ */
+bool intake_check_certificate(struct connection *connection, uint64_t now);
 
 /* handshake.c */
 

@@ -61,7 +61,7 @@ static void give_up(struct handshake *handshake, enum counter counter, const cha
 {
 	counter_add(counter);
 	stop_counting(handshake);
-	failure_note(&handshake->connection->peer, reason);
+	failure_note(&handshake->connection->peer, NULL, reason);
 	intake_reset_for(handshake->connection, reason);
 }
 

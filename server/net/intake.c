@@ -104,7 +104,7 @@ void intake_reset_for(struct connection *connection, const char *reason)
 	outbox_break(&connection->outbox);
 }
 
-void intake_check_certificate(struct connection *connection, uint64_t now)
+bool intake_check_certificate(struct connection *connection, uint64_t now)
 {
 	struct keyring *keyring = &connection->loop->net->keyring;
 	unsigned serial = keyring->serial;
@@ -112,7 +112,7 @@ void intake_check_certificate(struct connection *connection, uint64_t now)
 	if (!connection->source.transport.certificate || connection->phase >= DRAINING ||
 	    (serial == connection->keys_serial &&
 	     now < connection->certificate_checked_at + CERTIFICATE_CHECK_SECONDS * NS_PER_SECOND))
-		return;
+		return false;
 
 	struct tls_keys *keys = keyring_get(keyring);
 
@@ -123,6 +123,7 @@ void intake_check_certificate(struct connection *connection, uint64_t now)
 		intake_reset_for(connection, "its certificate is no longer valid");
 	}
 	tls_keys_release(keys);
+	return true;
 }
 
 static bool reserve(struct connection *connection, size_t bytes, bool regardless)
@@ -171,6 +172,9 @@ static void hold_record(struct connection *connection)
 	connection->held = incoming;
 	connection->reply_is_reserved = false;
 	incoming->step = rpc_accept(&incoming->call, incoming->record, length);
+	if (incoming->step == RPC_STEP_SEND && !incoming->call.reply_length &&
+	    !connection->discarded_at)
+		connection->discarded_at = clock_now();
 	if (incoming->step == RPC_STEP_UNREADABLE) {
 		counter_add(COUNT_BAD_RECORDS);
 		close_for(connection, "it sent a record that is not an RPC call");
@@ -210,8 +214,10 @@ static void suspend(struct connection *connection, enum phase phase, struct iove
 	counter_add(phase == WAITING ? COUNT_MEMORY_WAITS : COUNT_CONNECTIONS_PAUSED);
 }
 
-/* Anyone could have added bytes behind the call that asks for TLS, and they must not pass for
- * TLS's. */
+/*
+ * Anyone could have added bytes behind the call that asks for TLS, and they must not pass for
+ * TLS's.
+ */
 static void await_handshake(struct connection *connection, struct iovec unread)
 {
 	if (unread.iov_len) {

@@ -135,7 +135,8 @@ void incoming_free(struct incoming *incoming);
 
 /* connection.c */
 
-/* Takes `fd`, unless this loop can make no room for it and `may_decline` is set. Then it is false.
+/*
+ * Takes `fd`, unless this loop can make no room for it and `may_decline` is set. Then it is false.
  */
 bool connection_open(struct loop *loop, const struct rpc_service *service, int fd,
 		     bool may_decline);

@@ -9,6 +9,12 @@
 /* Two ticks without progress, for a connection that holds memory for which others are waiting. */
 #define SHORT_TIMEOUT (TICK_MS * NS_PER_MS * 3 / 2)
 
+/*
+ * An NFSv4 client repeats a discarded call only on a new connection. Its other calls go on till
+ * then.
+ */
+#define DISCARD_TIMEOUT (5 * NS_PER_SECOND)
+
 enum {
 	CANDIDATES = 64,
 	STRIDE = 32 * 1024,
@@ -70,6 +76,8 @@ void timeouts_check(struct connection *connection, uint64_t now)
 	} else if (connection->phase == READING &&
 		   now - connection->last_active >= limits->idle_seconds * NS_PER_SECOND) {
 		counter_add(COUNT_CLOSED_IDLE);
+		intake_stop(connection);
+	} else if (connection->discarded_at && now >= connection->discarded_at + DISCARD_TIMEOUT) {
 		intake_stop(connection);
 	}
 }

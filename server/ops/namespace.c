@@ -140,8 +140,10 @@ enum fsal_error ops_place_root(const struct ops_request *request, struct ops_pla
  * Looking up
  */
 
-/* Under Kerberos a pseudo directory may stand for the export with fsid=0. Full paths start there
- * too. */
+/*
+ * Under Kerberos a pseudo directory may stand for the export with fsid=0. Full paths start there
+ * too.
+ */
 static char *path_in_pseudo(const struct ops_request *request, const char *directory,
 			    const char *name)
 {

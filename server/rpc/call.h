@@ -41,8 +41,7 @@ struct rpc_call {
 	/* For plans and handlers to read. */
 	struct call_header header;
 	const struct rpc_flavor *flavor;
-	struct authsys
-		caller; /* zeros for AUTH_NONE; for Kerberos, the local user without groups */
+	struct authsys caller; /* zeros for AUTH_NONE; no groups under Kerberos */
 	uint64_t principal; /* the digest of its name under Kerberos, or else 0 */
 	const struct rpc_offer *offer;
 	const struct rpc_procedure *procedure;
@@ -72,6 +71,7 @@ struct rpc_call {
 	struct span signed_header; /* from the xid to the end of the credential */
 	void *flavor_state;
 	uint32_t flavor_sequence;
+	enum auth_stat denial_unless_retry; /* if set, only a reply in the cache is given */
 	bool is_for_flavor; /* the flavor has set the procedure */
 
 	/* These are private to the dispatcher. */

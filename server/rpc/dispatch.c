@@ -40,9 +40,10 @@ struct identity {
 	uint32_t flavor; /* with the transport's protection in its top bits */
 	uint32_t uid;
 	uint32_t gid;
-	/* The groups that there are. The state's epoch, a principal and a certificate may follow.
+	/*
+	 * The groups that there are. The state's epoch and a principal may follow.
 	 */
-	uint8_t rest[RPC_GROUPS_MAX * sizeof(uint32_t) + 3 * sizeof(uint64_t)];
+	uint8_t rest[RPC_GROUPS_MAX * sizeof(uint32_t) + 2 * sizeof(uint64_t)];
 };
 
 static uint8_t *append_unless_zero(uint8_t *end, uint64_t value)
@@ -50,15 +51,30 @@ static uint8_t *append_unless_zero(uint8_t *end, uint64_t value)
 	return value ? mempcpy(end, &value, sizeof(value)) : end;
 }
 
+/*
+ * A client with a certificate may retry from another address, so the certificate stands for that.
+ */
+static struct address sender_of(const struct rpc_call *call)
+{
+	uint64_t digest = call->transport->certificate_digest;
+	struct address sender = { .ip.s6_addr = { 0xff } }; /* multicast, which no client has */
+
+	if (!digest)
+		return call->peer;
+	memcpy(sender.ip.s6_addr + sizeof(digest), &digest, sizeof(digest));
+	return sender;
+}
+
 struct drc_key rpc_key_of(const struct rpc_call *call)
 {
+	struct address sender = sender_of(call);
 	struct identity identity = {
 		.program = call->header.program,
 		.version = call->header.version,
 		.procedure = call->header.procedure,
 		.payload_size = call->plan.payload_size,
-		.scope = call->peer.scope,
-		.reserved_port = address_is_reserved_port(&call->peer),
+		.scope = sender.scope,
+		.reserved_port = address_is_reserved_port(&sender),
 		.flavor = call->flavor->number | (uint32_t)call->transport->protection
 							 << PROTECTION_SHIFT,
 		.uid = call->caller.uid,
@@ -70,13 +86,11 @@ struct drc_key rpc_key_of(const struct rpc_call *call)
 	if (call->plan.needs_live_state && call->service->store)
 		end = append_unless_zero(end, store_epoch(call->service->store));
 	end = append_unless_zero(end, call->principal);
-	end = append_unless_zero(end, call->transport->certificate_digest);
 
 	struct drc_bytes header = { &identity, (size_t)(end - (uint8_t *)&identity) };
 	struct drc_bytes args = { call->encoded_args.data, call->encoded_args.length };
 
-	return drc_identify(call->service->drc, call->peer.ip.s6_addr, call->header.xid, header,
-			    args);
+	return drc_identify(call->service->drc, sender.ip.s6_addr, call->header.xid, header, args);
 }
 
 void rpc_identify(struct rpc_call *call, struct drc_key key)
@@ -176,8 +190,10 @@ static enum rpc_outcome call_handler(struct rpc_call *call)
 
 static void conclude(struct rpc_call *call, enum rpc_outcome outcome)
 {
-	/* A retry that has joined such a call gets no reply either, so its client must send it
-	 * again. */
+	/*
+	 * A retry that has joined such a call gets no reply either, so its client must send it
+	 * again.
+	 */
 	if (intent_is_void(call->intent)) {
 		outcome = RPC_SILENT;
 		call->hangs_up = true;
@@ -320,10 +336,25 @@ static void divert(struct rpc_call *call)
 	call->reply_length = 0;
 }
 
+/* The cache does not know the call, so the client may safely send it as a new one. */
+static void deny(struct rpc_call *call, void (*resume)(struct rpc_call *joined))
+{
+	counter_add(COUNT_BAD_CALLS);
+	call->cached.reply_max = call->reply_length = 0;
+	if (call->identified)
+		finish(call, resume);
+	rpc_reply_encode(call, &(struct reply_header){ call->header.xid, MSG_DENIED, AUTH_ERROR,
+						       .auth_stat = call->denial_unless_retry });
+}
+
 bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined))
 {
 	enum rpc_outcome outcome = RPC_WOULD_BLOCK;
 
+	if (call->denial_unless_retry && !(call->replaying && call->reply_length)) {
+		deny(call, resume);
+		return true;
+	}
 	call->nowait = nowait;
 	if (!nowait || rpc_may_try_nowait(call))
 		outcome = needs_intent(call) ? run_with_intent(call) : run(call);

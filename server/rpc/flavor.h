@@ -45,6 +45,7 @@ struct rpc_flavor {
 /* The flavors that every service knows. NULL for any other number. */
 const struct rpc_flavor *rpc_flavor_built_in(uint32_t number);
 
-/* Stands for the name of a principal or certificate. Nobody can find another name with it. Never 0.
+/*
+ * Stands for the name of a principal or certificate. Nobody can find another name with it. Never 0.
  */
 uint64_t rpc_digest_of_name(const char *name);

@@ -53,8 +53,10 @@ void *rpc_payload(const struct rpc_call *call, uint32_t offset)
 	return call->reply + RPC_REPLY_HEADER_SIZE + offset;
 }
 
-/* The reply must be in memory if the cache may copy it to a retry, or it has to be signed or
- * encrypted. */
+/*
+ * The reply must be in memory if the cache may copy it to a retry, or it has to be signed or
+ * encrypted.
+ */
 bool rpc_splice_payload(struct rpc_call *call, uint32_t offset)
 {
 	return rpc_is_stream(call) && !call->identified && !call->flavor->wrap &&

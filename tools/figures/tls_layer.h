@@ -1,4 +1,5 @@
-/* A client of RPC-with-TLS for the daemon that a benchmark has started. It checks no certificate.
+/*
+ * A client of RPC-with-TLS for the daemon that a benchmark has started. It checks no certificate.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 /* The ways in which exports(5) names clients. */
 #pragma once
 
+#include <string.h>
+
 #include "server/exports/clients/network.h"
 #include "server/exports/clients/resolver.h"
 #include "server/exports/diagnostics.h"
@@ -8,7 +10,9 @@
 
 #define EXPORT_CERTIFICATE_PREFIX "cert/"
 
-/* In order of precedence, except that a certificate comes first, and the next three rank equally.
+/*
+ * In order of precedence, except that the first three rank equally, and certificates come before
+ * all: first those with an exact name.
  */
 enum export_client_kind {
 	EXPORT_CLIENT_ADDRESS,
@@ -37,7 +41,7 @@ bool export_client_parse(const char *text, struct export_client *client,
 static inline unsigned export_client_rank(const struct export_client *client)
 {
 	if (client->kind == EXPORT_CLIENT_CERTIFICATE)
-		return 0;
+		return strpbrk(client->text, "*?") != NULL;
 	return client->kind < EXPORT_CLIENT_HOST ? EXPORT_CLIENT_HOST : client->kind;
 }
 

@@ -13,6 +13,7 @@ struct tls_keys {
 	gnutls_priority_t priorities;
 	bool has_authority;
 	time_t expiry;
+	time_t own_expiry; /* without the authority for clients */
 	char *names; /* of the server, for a person */
 };
 

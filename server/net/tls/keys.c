@@ -1,4 +1,5 @@
-/* Reading the server's certificate, its key, the authority and the revocations, and examining them.
+/*
+ * Reading the server's certificate, its key, the authority and the revocations, and examining them.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -10,11 +11,14 @@
 #include "server/base/tls_files.h"
 #include "server/net/tls/internal.h"
 
-/* Linux's client may ask for ChaCha20 first, which is many times slower where AES is in hardware.
+/*
+ * Linux's client may ask for ChaCha20 first, which is many times slower where AES is in hardware.
  */
 #define PRIORITIES \
 	"NORMAL:-VERS-ALL:+VERS-TLS1.3:-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CHACHA20-POLY1305:" \
 	"%SERVER_PRECEDENCE"
+
+#define PURPOSE_RPC_SERVER "1.3.6.1.5.5.7.3.34" /* RFC 9289, 7.3 */
 
 enum {
 	SECONDS_PER_DAY = 24 * 60 * 60,
@@ -108,6 +112,17 @@ static void examine_dates(struct tls_keys *keys, gnutls_x509_crt_t certificate, 
 		keys->expiry = end;
 }
 
+static void examine_purpose(gnutls_x509_crt_t certificate, const char *path,
+			    struct key_report *report)
+{
+	if (!gnutls_x509_crt_check_key_purpose(certificate, GNUTLS_KP_TLS_WWW_SERVER, 0) &&
+	    !gnutls_x509_crt_check_key_purpose(certificate, PURPOSE_RPC_SERVER, 0))
+		text_list_add_format(&report->errors,
+				     "the certificate in %s is not for servers: use one with the "
+				     "purpose serverAuth",
+				     path);
+}
+
 static bool set_key(const struct tls_keys *keys, const struct pem *chain, const struct pem *key,
 		    struct key_report *report)
 {
@@ -145,6 +160,8 @@ static bool read_own(struct tls_keys *keys, const struct tls_files *files,
 	if (is_usable) {
 		for (unsigned i = 0; i < list.count; i++)
 			examine_dates(keys, list.items[i], chain.path, report);
+		keys->own_expiry = keys->expiry;
+		examine_purpose(list.items[0], chain.path, report);
 		keys->names = certificate_show_names(list.items[0]);
 		text_list_add_format(&report->facts,
 				     "TLS is offered with %s, which is for %s until %s", chain.path,
@@ -169,27 +186,57 @@ static gnutls_x509_crt_t longest_lasting(struct certificates list)
 	return found;
 }
 
-static bool read_authority(struct tls_keys *keys, const char *path, struct key_report *report)
+static bool read_authority(struct tls_keys *keys, const char *path, struct certificates *list,
+			   struct key_report *report)
 {
-	struct certificates list = { 0 };
 	struct pem pem;
 
-	if (load(&pem, path, report) && parse(&pem, &list, report)) {
-		int added = gnutls_certificate_set_x509_trust(keys->credentials, list.items,
-							      (int)list.count);
+	if (load(&pem, path, report) && parse(&pem, list, report)) {
+		int added = gnutls_certificate_set_x509_trust(keys->credentials, list->items,
+							      (int)list->count);
 
 		keys->has_authority = added > 0 || refuse(&pem, "certificate", added, report);
-		examine_dates(keys, longest_lasting(list), path, report);
+		examine_dates(keys, longest_lasting(*list), path, report);
 		text_list_add_format(&report->facts, "clients' certificates are checked against %s",
 				     path);
 	}
-	clear(&list);
 	unload(&pem);
 	return keys->has_authority;
 }
 
+/*
+ * Such lists still count: an intermediate authority may have signed one, and an old one beats none.
+ */
+static void examine_revocations(const struct pem *pem, struct certificates authorities,
+				struct key_report *report)
+{
+	gnutls_x509_crl_t *lists = NULL;
+	unsigned count = 0;
+
+	if (gnutls_x509_crl_list_import2(&lists, &count, &pem->text, GNUTLS_X509_FMT_PEM, 0) < 0)
+		return;
+	for (unsigned i = 0; i < count; i++) {
+		time_t next = gnutls_x509_crl_get_next_update(lists[i]);
+		unsigned status = 0;
+
+		gnutls_x509_crl_verify(lists[i], authorities.items, authorities.count, 0, &status);
+		if (status & (GNUTLS_CERT_SIGNER_NOT_FOUND | GNUTLS_CERT_SIGNATURE_FAILURE))
+			text_list_add_format(&report->warnings,
+					     "the revocation list in %s is not from the authority "
+					     "for clients, and may revoke nobody",
+					     pem->path);
+		if (next != -1 && next < time(NULL))
+			text_list_add_format(
+				&report->warnings,
+				"the revocation list in %s was due to be replaced on %s", pem->path,
+				certificate_show_date(next).text);
+		gnutls_x509_crl_deinit(lists[i]);
+	}
+	gnutls_free(lists);
+}
+
 static bool read_revocations(const struct tls_keys *keys, const char *path,
-			     struct key_report *report)
+			     struct certificates authorities, struct key_report *report)
 {
 	struct pem pem;
 
@@ -199,6 +246,7 @@ static bool read_revocations(const struct tls_keys *keys, const char *path,
 	int added = gnutls_certificate_set_x509_crl_mem(keys->credentials, &pem.text,
 							GNUTLS_X509_FMT_PEM);
 
+	examine_revocations(&pem, authorities, report);
 	if (added > 0)
 		text_list_add_format(&report->facts, "those listed in %s are revoked", path);
 	else
@@ -210,6 +258,7 @@ static bool read_revocations(const struct tls_keys *keys, const char *path,
 struct tls_keys *tls_keys_read(const struct tls_files *files, struct key_report *report)
 {
 	struct tls_keys *keys = must_calloc(1, sizeof(*keys));
+	struct certificates authorities = { 0 };
 
 	keys->references = 1;
 	gnutls_certificate_allocate_credentials(&keys->credentials);
@@ -221,10 +270,12 @@ struct tls_keys *tls_keys_read(const struct tls_files *files, struct key_report 
 		text_list_add(&report->errors, "this machine's settings for GnuTLS forbid TLS 1.3");
 	is_usable &= read_own(keys, files, report);
 	if (files->authority)
-		is_usable &= read_authority(keys, files->authority, report);
+		is_usable &= read_authority(keys, files->authority, &authorities, report);
 	for (size_t i = 0; i < COUNT_OF(files->revocations); i++)
 		if (files->revocations[i])
-			is_usable &= read_revocations(keys, files->revocations[i], report);
+			is_usable &=
+				read_revocations(keys, files->revocations[i], authorities, report);
+	clear(&authorities);
 	if (is_usable)
 		return keys;
 	text_list_clear(&report->facts);

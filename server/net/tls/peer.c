@@ -1,7 +1,9 @@
 /* Checking a client's certificate, in the handshake and for as long as its connection lasts. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "server/base/failures.h"
+#include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/net/tls/internal.h"
 
@@ -96,10 +98,14 @@ static bool check_chain(struct tls_session *session, const struct tls_keys *keys
 		return true;
 	}
 
-	char *names = certificate_show_names(chain->items[0]);
+	char *names = certificate_names(chain->items[0]);
 	char *problem = describe_status(status, chain->items[0]);
+	char *cause = must_format("its certificate for \"%.*s\" %s", (int)strcspn(names, "\n"),
+				  names, problem);
 
-	failure_log(&session->peer, "its certificate for \"%s\" %s", names, problem);
+	failure_note(&session->peer, names, cause);
+	log_limited("%s: %s", address_show(&session->peer).text, cause);
+	free(cause);
 	free(problem);
 	free(names);
 	return false;

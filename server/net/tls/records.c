@@ -1,4 +1,5 @@
-/* Encrypting and decrypting. GnuTLS works on memory, so that one system call carries many records.
+/*
+ * Encrypting and decrypting. GnuTLS works on memory, so that one system call carries many records.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ enum {
 	SEND_MAX = 16 * TLS_RECORD_MAX,
 	RECORD_OVERHEAD = 22, /* its header, its type and its tag */
 
-	/* AES-GCM is safe for 2^24.5 records (RFC 8446, 5.5). The rest is for replies on their way.
+	/*
+	 * AES-GCM is safe for 2^24.5 records (RFC 8446, 5.5). The rest is for replies on their way.
 	 */
 	RECORDS_MAX = 1 << 24,
 };
@@ -127,7 +129,8 @@ struct plaintext {
 	size_t used; /* of that piece */
 };
 
-/* Returns the next `length` bytes, in place if one piece has them all, and else copied to `room`.
+/*
+ * Returns the next `length` bytes, in place if one piece has them all, and else copied to `room`.
  */
 static const void *take(struct plaintext *text, size_t length, uint8_t *room)
 {

@@ -32,8 +32,10 @@ struct tls_session *tls_session_new(struct tls_keys *keys, int fd, const struct 
 	gnutls_certificate_server_set_request(gnutls, keys->has_authority ? GNUTLS_CERT_REQUEST
 									  : GNUTLS_CERT_IGNORE);
 
-	/* Told the authority's name, a client would keep another's certificate back, and hide the
-	 * cause. */
+	/*
+	 * Told the authority's name, a client would keep another's certificate back, and hide the
+	 * cause.
+	 */
 	gnutls_certificate_send_x509_rdn_sequence(gnutls, true);
 
 	/* This refuses only a client that names other protocols. Linux names none. */
@@ -60,8 +62,10 @@ void tls_session_free(struct tls_session *session, bool is_orderly)
 	free(session);
 }
 
-/* A client that distrusts the server may send an alert, or hang up. OpenSSL leaves its alert
- * unencrypted. */
+/*
+ * A client that distrusts the server may send an alert, or hang up. OpenSSL leaves its alert
+ * unencrypted.
+ */
 static void log_failure(const struct tls_session *session, int error)
 {
 	bool has_alerted = error == GNUTLS_E_FATAL_ALERT_RECEIVED;
@@ -77,11 +81,11 @@ static void log_failure(const struct tls_session *session, int error)
 			peer,
 			"it asked for TLS, and hung up before the handshake: on Linux, check that "
 			"tlshd runs there, and can read its files");
-	else if ((has_alerted || has_hung_up) && time(NULL) > session->keys->expiry)
+	else if ((has_alerted || has_hung_up) && time(NULL) > session->keys->own_expiry)
 		failure_log(
 			peer,
 			"it has refused the server's certificate, which expired on %s: renew it",
-			certificate_show_date(session->keys->expiry).text);
+			certificate_show_date(session->keys->own_expiry).text);
 	else if (has_alerted || has_hung_up)
 		failure_log(peer,
 			    "it has refused the server's certificate (%s): either that is from an "

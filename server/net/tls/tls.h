@@ -64,7 +64,8 @@ enum tls_progress {
 /* Goes as far as it can without waiting for the client. No other thread may use the session. */
 enum tls_progress tls_handshake(struct tls_session *session);
 
-/* NULL if the client has shown no certificate, or else its names, each of which ends in a newline.
+/*
+ * NULL if the client has shown no certificate, or else its names, each of which ends in a newline.
  */
 const char *tls_peer_names(const struct tls_session *session);
 

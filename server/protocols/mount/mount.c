@@ -50,15 +50,17 @@ struct mounted {
 	struct fsal_pathconf pathconf;
 };
 
-/* Linux sends MOUNT in the clear, so a client that only its certificate admits looks like a
- * stranger. */
-static bool may_come_with_certificate(const struct rpc_call *call,
-				      const struct export_caller *caller, struct span path,
-				      const char *tidy)
+/*
+ * Linux sends MOUNT in the clear, so a client that only a certificate or ticket admits looks like a
+ * stranger.
+ */
+static bool may_prove_itself_later(const struct rpc_call *call, const struct export_caller *caller,
+				   struct span path, const char *tidy)
 {
 	struct exports *exports = mountd_of(call)->exports;
 
-	return !caller->certificate && exports_protections(exports) & EXPORT_HAS_AUTHORITY &&
+	return !caller->certificate &&
+	       exports_protections(exports) & (EXPORT_HAS_AUTHORITY | EXPORT_HAS_KERBEROS) &&
 	       !memmem(path.data, path.length, "..", 2) && !exports_contain(exports, caller, tidy);
 }
 
@@ -68,12 +70,14 @@ static enum fsal_error follow(struct rpc_call *call, struct span path, struct mo
 	struct ops_object directory;
 	char *asked = nfs_tidy_path(path);
 
-	/* No user's groups are looked up for AUTH_NONE. Kerberos spares its callers the reserved
-	 * port. */
+	/*
+	 * No user's groups are looked up for AUTH_NONE. Kerberos spares its callers the reserved
+	 * port.
+	 */
 	if (!export_is_kerberos(request.caller.flavor))
 		request.caller.flavor = EXPORT_AUTH_NONE;
 	request.caller.protocol = EXPORT_BY_MOUNT;
-	if (may_come_with_certificate(call, &request.caller, path, asked))
+	if (may_prove_itself_later(call, &request.caller, path, asked))
 		request.caller.asked_path = asked;
 	ops_object_init(&directory, (struct ops_bytes){ 0 });
 

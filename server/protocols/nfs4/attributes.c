@@ -225,7 +225,8 @@ static bool put_of_filesystem(const struct compound *compound, XDR *xdr, unsigne
 	case FATTR4_CHANGE_ATTR_TYPE:
 		return xdr_put32(xdr, CHANGE_IS_MONOTONIC_INCR);
 	default:
-		/* No named attributes, no promise of unique handles, no error and no layout types.
+		/*
+		 * No named attributes, no promise of unique handles, no error and no layout types.
 		 */
 		return xdr_put32(xdr, 0);
 	}

@@ -51,8 +51,10 @@ struct new_attributes {
 	struct fsal_acl acls[FSAL_ACL_KINDS]; /* set only if the mask has the ACL */
 };
 
-/* `place` is the file, or the directory that it is to be made in. Release them, also after an
- * error. */
+/*
+ * `place` is the file, or the directory that it is to be made in. Release them, also after an
+ * error.
+ */
 uint32_t nfs4_read_new_attributes(const struct compound *compound, const struct ops_place *place,
 				  const struct fattr4 *given, enum fsal_type type,
 				  struct new_attributes *attributes);

@@ -1,5 +1,6 @@
 /* The table of clients, and which of them a name stands for. */
 
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
-#include "server/exports/ways.h"
+
 #include "server/protocols/nfs4/saved.h"
 
 uint64_t nfs4_clientid(const struct nfs4_client *client)
@@ -78,15 +79,28 @@ struct nfs4_client *nfs4_client_remove(struct nfs4_server *server, uint32_t numb
 	return client;
 }
 
+/* XXH3 can be inverted, so a stranger could find a name for any digest that it can compute. */
+static uint64_t conceal(const struct nfs4_server *server, uint64_t proof)
+{
+	uint64_t concealed = 0;
+
+	if (proof)
+		crypto_shorthash((uint8_t *)&concealed, (const uint8_t *)&proof, sizeof(proof),
+				 server->config.secret);
+	return concealed;
+}
+
 /*
  * Version 4.0 has names of its own (RFC 8881, 2.4.1). So have TLS and each certificate, since Linux
  * uses one name for all its mounts. The digests are stored, so this is fixed.
  */
-static struct lease_identity identity_of(const struct rpc_call *rpc,
+static struct lease_identity identity_of(const struct nfs4_server *server,
+					 const struct rpc_call *rpc,
 					 const struct client_owner4 *owner, uint32_t minor_version)
 {
 	const struct rpc_transport *transport = rpc->transport;
-	uint64_t seed = transport->certificate_digest << 3 | (uint64_t)transport->protection << 1 |
+	uint64_t seed = conceal(server, transport->certificate_digest ^ transport->protection)
+				<< 1 |
 			(minor_version > 0);
 	XXH128_hash_t digest = XXH3_128bits_withSeed(owner->id.data, owner->id.length, seed);
 
@@ -99,10 +113,11 @@ static struct lease_identity identity_of(const struct rpc_call *rpc,
  * A lease's digest has the Kerberos principal mixed in, so that no other can reclaim its state
  * after a reboot. Mixing it in again gives the name.
  */
-static struct lease_identity mix_principal(struct lease_identity identity,
+static struct lease_identity mix_principal(const struct nfs4_server *server,
+					   struct lease_identity identity,
 					   const struct principal *principal)
 {
-	identity.digest[1] ^= principal->proof.kerberos;
+	identity.digest[1] ^= conceal(server, principal->proof.kerberos);
 	return identity;
 }
 
@@ -111,8 +126,8 @@ static struct lease_identity mix_principal(struct lease_identity identity,
  * each other's state for ever. So another verifier at another address is another client. If it is
  * the same machine after all, its earlier lease just lapses.
  */
-static struct namesakes find_namesakes(struct nfs4_server *server,
-				       const struct lease_identity *identity, uint64_t verifier)
+static struct namesakes search(struct nfs4_server *server, const struct lease_identity *identity,
+			       uint64_t verifier, const uint64_t *only_principal)
 {
 	struct hash_shard *shard = hash_lock(&server->clients_by_name, identity->digest[0]);
 	struct namesakes found = { 0 };
@@ -124,8 +139,10 @@ static struct namesakes find_namesakes(struct nfs4_server *server,
 		struct nfs4_client **place =
 			client->confirmed_at ? &found.confirmed : &found.unconfirmed;
 
-		if (mix_principal(*other, &client->principal).digest[1] != identity->digest[1] ||
-		    lease_has_ended(client->lease))
+		if (mix_principal(server, *other, &client->principal).digest[1] !=
+			    identity->digest[1] ||
+		    lease_has_ended(client->lease) ||
+		    (only_principal && client->principal.proof.kerberos != *only_principal))
 			continue;
 		if (client->verifier == verifier ||
 		    (!*place && address_same_host(&other->address, &identity->address)))
@@ -141,12 +158,28 @@ static struct namesakes find_namesakes(struct nfs4_server *server,
 	return found;
 }
 
+/*
+ * Whoever takes a name first after a reboot must not keep its Kerberos principal from reclaiming.
+ */
+static struct namesakes find_namesakes(struct nfs4_server *server,
+				       const struct lease_identity *identity, uint64_t verifier,
+				       uint64_t principal)
+{
+	if (principal) {
+		struct namesakes own = search(server, identity, verifier, &principal);
+
+		if (own.confirmed || leases_in_grace(server->config.state))
+			return own;
+	}
+	return search(server, identity, verifier, NULL);
+}
+
 struct namesakes nfs4_namesakes_of(struct nfs4_server *server, const struct rpc_call *rpc,
 				   const struct client_owner4 *owner, uint32_t minor_version)
 {
-	struct lease_identity identity = identity_of(rpc, owner, minor_version);
+	struct lease_identity identity = identity_of(server, rpc, owner, minor_version);
 
-	return find_namesakes(server, &identity, owner->verifier);
+	return find_namesakes(server, &identity, owner->verifier, rpc->principal);
 }
 
 struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc_call *rpc,
@@ -155,7 +188,7 @@ struct nfs4_client *nfs4_client_new(struct nfs4_server *server, const struct rpc
 {
 	struct principal principal = nfs4_principal_of(rpc);
 	struct lease_identity identity =
-		mix_principal(identity_of(rpc, owner, minor_version), &principal);
+		mix_principal(server, identity_of(server, rpc, owner, minor_version), &principal);
 	struct span shown = rpc->caller.machine.length ? rpc->caller.machine : owner->id;
 	char name[STATE_NAME_MAX + 1];
 
@@ -199,9 +232,10 @@ bool nfs4_client_is_in_use(const struct nfs4_client *client)
 bool nfs4_client_confirm(struct nfs4_client *client)
 {
 	struct lease_identity name =
-		mix_principal(*lease_identity(client->lease), &client->principal);
-	struct nfs4_client *former =
-		find_namesakes(client->server, &name, client->verifier).confirmed;
+		mix_principal(client->server, *lease_identity(client->lease), &client->principal);
+	struct nfs4_client *former = find_namesakes(client->server, &name, client->verifier,
+						    client->principal.proof.kerberos)
+					     .confirmed;
 
 	if (former && !nfs4_same_principal(former->principal, client->principal) &&
 	    nfs4_client_is_in_use(former))
@@ -216,10 +250,7 @@ bool nfs4_client_confirm(struct nfs4_client *client)
 /* A stranger must not be able to use up the clients and sessions that others need. */
 bool nfs4_admits(const struct nfs4_server *server, const struct ops_request *request)
 {
-	if (exports_relation(server->config.exports, &request->caller, "/"))
-		return true;
-	exports_refuse_stranger(server->config.exports, &request->caller);
-	return false;
+	return exports_admit_to_any(server->config.exports, &request->caller);
 }
 
 void nfs4_client_note_export(struct nfs4_client *client, const char *path)

@@ -84,7 +84,7 @@ struct nfs4_client {
 	uint64_t update_verifier; /* 0 unless a new callback address awaits confirmation */
 	struct callback_address update;
 	uint32_t sequence; /* of the last CREATE_SESSION */
-	struct address last_named_from; /* where its owner id last came from */
+	struct address last_named_from; /* of its owner id; in 4.0, `lock` guards it too */
 	struct session_terms last_session;
 	struct store_ref record;
 
@@ -150,8 +150,10 @@ struct nfs4_session {
 struct principal nfs4_principal_of(const struct rpc_call *rpc);
 bool nfs4_same_principal(struct principal a, struct principal b);
 
-/* A client is unknown to a call with less of TLS than it was made with, or with another
- * certificate. */
+/*
+ * A client is unknown to a call with less of TLS than it was made with, or with another
+ * certificate.
+ */
 bool nfs4_client_is_visible(const struct nfs4_client *client, const struct rpc_call *rpc);
 
 /*
@@ -167,6 +169,11 @@ bool nfs4_may_manage(const struct nfs4_client *client, const struct rpc_call *rp
 bool nfs4_may_use(const struct nfs4_client *client, const struct rpc_call *rpc);
 
 /*
+ * The same for version 4.0, which binds nothing. It takes the client's mutex, and logs a refusal.
+ */
+bool nfs4_may_use_without_session(struct nfs4_client *client, const struct rpc_call *rpc);
+
+/*
  * clients.c
  */
 
@@ -175,8 +182,10 @@ uint64_t nfs4_clientid(const struct nfs4_client *client);
 /* Gives NULL, or a client to release whose lease has not ended. */
 struct nfs4_client *nfs4_client_numbered(struct nfs4_server *server, uint32_t number);
 
-/* The same for a client id, if the client is visible and of this minor version's kind: 4.0, or
- * later. */
+/*
+ * The same for a client id, if the client is visible and of this minor version's kind: 4.0, or
+ * later.
+ */
 struct nfs4_client *nfs4_client_with_id(struct nfs4_server *server, const struct rpc_call *rpc,
 					uint64_t clientid, uint32_t minor_version);
 void nfs4_client_hold(struct nfs4_client *client);
@@ -212,7 +221,10 @@ bool nfs4_client_confirm(struct nfs4_client *client);
 /* Whether replacing it would take something from a client that is alive. */
 bool nfs4_client_is_in_use(const struct nfs4_client *client);
 
-/* Whether any export lists the caller. If none does, this logs why. It may block. */
+/*
+ * Whether any export admits the caller's address and transport. If none does, this logs why. It may
+ * block.
+ */
 bool nfs4_admits(const struct nfs4_server *server, const struct ops_request *request);
 
 void nfs4_client_note_export(struct nfs4_client *client, const char *path);
@@ -225,7 +237,8 @@ void nfs4_client_note_export(struct nfs4_client *client, const char *path);
 struct nfs4_session *nfs4_session_new(struct nfs4_client *client, struct session_terms *terms,
 				      uint32_t minor_version);
 
-/* The same for terms that are settled, and whose slots the lease has been given. It saves nothing.
+/*
+ * The same for terms that are settled, and whose slots the lease has been given. It saves nothing.
  */
 struct nfs4_session *nfs4_session_add(struct nfs4_client *client, const struct session_terms *terms,
 				      uint32_t minor_version);

@@ -56,6 +56,11 @@ static inline bool has_handle(const struct ops_place *place)
 	return place->object.handle.length > 0;
 }
 
+static inline bool allows_flavor(const struct ops_place *place)
+{
+	return place->pseudo_path || place->object.grant.readable;
+}
+
 static inline struct state *state_of(const struct compound *compound)
 {
 	return compound->server->config.state;
@@ -115,7 +120,8 @@ uint32_t nfs4_finish_syncs(struct compound *compound, struct result_mark *failed
  * stateids.c
  */
 
-/* Gives the holding to release that a stateid names, if it is the caller's and of one of `kinds`.
+/*
+ * Gives the holding to release that a stateid names, if it is the caller's and of one of `kinds`.
  */
 uint32_t nfs4_find_holding(struct compound *compound, const struct stateid4 *stateid,
 			   unsigned kinds, struct holding **holding);
@@ -146,7 +152,8 @@ static inline uint64_t key_of(const struct stateid4 *stateid)
 
 typedef uint32_t owner_step(struct compound *compound, void *context);
 
-/* Runs the step. In version 4.0 it must be the owner's next call, and its last gets the same reply.
+/*
+ * Runs the step. In version 4.0 it must be the owner's next call, and its last gets the same reply.
  */
 uint32_t nfs4_in_sequence(struct compound *compound, struct lease_owner *owner, uint32_t seqid,
 			  owner_step *step, void *context);

@@ -1,11 +1,6 @@
 /* The operations that move the current file handle, and those that tell how to authenticate. */
 #include "server/protocols/nfs4/handlers.h"
 
-static bool allows_flavor(const struct ops_place *place)
-{
-	return place->pseudo_path || place->object.grant.readable;
-}
-
 /* Some operations either report a wrong flavor themselves, or must not (RFC 8881, 2.6.3.1.1). */
 static bool next_takes_any_flavor(const struct compound *compound)
 {

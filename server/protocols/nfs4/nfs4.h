@@ -22,6 +22,7 @@ struct nfs4_config {
 	struct store *store;
 	struct rpc_sender *sender;
 	uint64_t server_id; /* the same after a restart, and different on any other server */
+	uint8_t secret[16]; /* likewise, and unknown to clients */
 	unsigned minor_versions; /* bit N for 4.N */
 	unsigned lease_seconds;
 	bool always_delegates;

@@ -60,7 +60,8 @@ static bool find_name(const struct compound *compound, bool is_group, uint32_t i
 	return name->text[0] != '\0';
 }
 
-/* This runs for nearly every call, and snprintf() would take as long as all the other attributes.
+/*
+ * This runs for nearly every call, and snprintf() would take as long as all the other attributes.
  */
 static bool put_number(XDR *xdr, uint32_t id)
 {

@@ -1,4 +1,5 @@
 /* Who may act for a client. Client ids, session ids and stateids can be read off the network. */
+#include "server/base/failures.h"
 #include "server/protocols/nfs4/clients.h"
 
 struct principal nfs4_principal_of(const struct rpc_call *rpc)
@@ -55,7 +56,8 @@ bool nfs4_may_manage(const struct nfs4_client *client, const struct rpc_call *rp
 	       (!proof->protects_state || rpc->flavor->number != RPC_KRB5);
 }
 
-/* Its users have principals of their own, so all that can be asked is that they are on its machine.
+/*
+ * Its users have principals of their own, so all that can be asked is that they are on its machine.
  */
 bool nfs4_may_use(const struct nfs4_client *client, const struct rpc_call *rpc)
 {
@@ -65,4 +67,20 @@ bool nfs4_may_use(const struct nfs4_client *client, const struct rpc_call *rpc)
 		return true;
 	return address_same_host(&rpc->peer, &lease_identity(client->lease)->address) &&
 	       has_its_privilege(client, rpc);
+}
+
+bool nfs4_may_use_without_session(struct nfs4_client *client, const struct rpc_call *rpc)
+{
+	if (nfs4_may_use(client, rpc))
+		return true;
+	pthread_mutex_lock(&client->lock);
+
+	bool has_moved_here = address_same_host(&rpc->peer, &client->last_named_from);
+
+	pthread_mutex_unlock(&client->lock);
+	if (has_moved_here && has_its_privilege(client, rpc))
+		return true;
+	failure_log(&rpc->peer, "it uses the NFSv4.0 state of another Kerberos principal, from "
+				"another address or an unreserved port");
+	return false;
 }

@@ -24,6 +24,13 @@ static uint32_t check_position(const struct compound *compound,
 	return is_sequence || compound->count == 1 ? NFS4_OK : NFS4ERR_NOT_ONLY_OP;
 }
 
+/* SECINFO takes any flavor, and in version 4.0 leaves its file handle for the next operation. */
+static bool has_wrong_flavor(const struct compound *compound, uint32_t operation)
+{
+	return !allows_flavor(&compound->current) && operation != OP_SECINFO &&
+	       operation != OP_SECINFO_NO_NAME;
+}
+
 static uint32_t check(const struct compound *compound, const struct decoded_operation *operation)
 {
 	const struct operation *row = operation->row;
@@ -36,6 +43,8 @@ static uint32_t check(const struct compound *compound, const struct decoded_oper
 		return NFS4ERR_DELAY;
 	if (row->flags & NEEDS_HANDLE && !has_handle(&compound->current))
 		return NFS4ERR_NOFILEHANDLE;
+	if (row->flags & NEEDS_HANDLE && has_wrong_flavor(compound, operation->number))
+		return NFS4ERR_WRONGSEC;
 
 	/* A change whose result cannot be sent must not be made. */
 	return row->flags & CHANGES && row->result_max > nfs4_room_in_session(compound)

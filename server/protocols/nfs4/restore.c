@@ -134,7 +134,8 @@ static void fill_slot(struct slot *slot, const struct saved_slot *saved,
 	};
 }
 
-/* A reply is saved just before its number. An older one belongs to a call that the client has left.
+/*
+ * A reply is saved just before its number. An older one belongs to a call that the client has left.
  */
 static bool take_slot_reply(void *server, struct store_record *record)
 {

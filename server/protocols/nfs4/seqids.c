@@ -5,7 +5,7 @@
 #include "server/base/memory.h"
 #include "server/protocols/nfs4/compound.h"
 
-/* It is saved with its owner, so its layout is fixed. */
+/* It is saved with its owner, so its layout is fixed. A struct proven_caller may follow. */
 struct last_reply {
 	uint32_t operation;
 	uint32_t status;
@@ -13,6 +13,30 @@ struct last_reply {
 	uint32_t length;
 	uint8_t result[];
 };
+
+/* Who has had the reply, if that caller used TLS or Kerberos. No other may have it again. */
+struct proven_caller {
+	struct proof proof;
+	uint64_t flavor;
+};
+
+/* Returns its size, which is 0 for a caller that has proved nothing. */
+static size_t describe_caller(const struct compound *compound, struct proven_caller *caller)
+{
+	*caller = (struct proven_caller){ nfs4_principal_of(compound->rpc).proof,
+					  compound->rpc->flavor->number };
+	return caller->proof.kerberos || caller->proof.protection ? sizeof(*caller) : 0;
+}
+
+static bool is_for_caller(const struct compound *compound, const struct lease_owner *owner)
+{
+	const struct last_reply *last = owner->last_reply;
+	size_t saved_size = owner->last_reply_length - sizeof(*last) - last->length;
+	struct proven_caller caller;
+
+	return !saved_size || (saved_size == describe_caller(compound, &caller) &&
+			       memcmp(last->result + last->length, &caller, saved_size) == 0);
+}
 
 static bool uses_up_seqid(uint32_t status)
 {
@@ -35,23 +59,28 @@ static void remember(const struct compound *compound, struct lease_owner *owner,
 {
 	uint32_t length =
 		!status || compound->has_error_body ? xdr_getpos(compound->reply) - start : 0;
-	struct last_reply *last = must_malloc(sizeof(*last) + length);
+	struct proven_caller caller;
+	size_t caller_size = describe_caller(compound, &caller);
+	struct last_reply *last = must_malloc(sizeof(*last) + length + caller_size);
 
 	*last = (struct last_reply){ compound->running.operation, status,
 				     compound->current.object.handle, length };
 	memcpy(last->result, (const uint8_t *)rpc_payload(compound->rpc, 0) + start, length);
+	memcpy(last->result + length, &caller, caller_size);
 	free(owner->last_reply);
 	owner->last_reply = last;
-	owner->last_reply_length = sizeof(*last) + length;
+	owner->last_reply_length = (uint32_t)(sizeof(*last) + length + caller_size);
 	owner_save(owner);
 }
 
-static uint32_t replay(struct compound *compound, const struct last_reply *last)
+static uint32_t replay(struct compound *compound, const struct lease_owner *owner)
 {
+	const struct last_reply *last = owner->last_reply;
 	enum fsal_error error = FSAL_OK;
 	struct ops_place opened;
 
-	if (!last || last->operation != compound->running.operation)
+	if (!last || last->operation != compound->running.operation ||
+	    !is_for_caller(compound, owner))
 		return NFS4ERR_BAD_SEQID;
 	if (last->operation == OP_OPEN && !last->status) {
 		ops_place_init(&opened);
@@ -97,7 +126,7 @@ static uint32_t take_turn(struct compound *compound, struct lease_owner *owner, 
 		forget_unconfirmed(compound, owner);
 	if (owner->has_seqid && seqid == owner->seqid &&
 	    !follows_uncounted_lock(compound, owner->last_reply))
-		return replay(compound, owner->last_reply);
+		return replay(compound, owner);
 	if (owner->has_seqid && seqid - owner->seqid > 1)
 		return NFS4ERR_BAD_SEQID;
 

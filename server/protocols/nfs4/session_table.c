@@ -156,7 +156,10 @@ struct bound_connection *nfs4_session_binding(struct nfs4_session *session,
 	return NULL;
 }
 
-/* Any connection may carry calls, so forgetting a live one loses at most its callbacks. */
+/*
+ * A live connection that is forgotten loses its callbacks, and its client may have to bind it
+ * again.
+ */
 static void make_room(struct nfs4_session *session)
 {
 	bool must_drop_one = session->connection_count == SESSION_CONNECTIONS_MAX;

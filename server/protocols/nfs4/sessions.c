@@ -10,7 +10,8 @@ enum {
 	REQUEST_MIN = 22 * XDR_UNIT,
 	RESPONSE_MIN = 20 * XDR_UNIT,
 
-	/* A client takes its headers off these sizes, so they allow more than the largest transfer.
+	/*
+	 * A client takes its headers off these sizes, so they allow more than the largest transfer.
 	 */
 	REQUEST_MAX = 1024 * 1024 + 4096,
 	RESPONSE_MAX = REQUEST_MAX,

@@ -88,6 +88,9 @@ static uint32_t confirm(const struct compound *compound, struct nfs4_client *cli
 		return NFS4ERR_STALE_CLIENTID;
 	if (!client->confirmed_at && !nfs4_client_confirm(client))
 		return NFS4ERR_CLID_INUSE;
+	pthread_mutex_lock(&client->lock);
+	client->last_named_from = compound->rpc->peer;
+	pthread_mutex_unlock(&client->lock);
 	client->confirm_verifier = verifier;
 	client->update_verifier = 0;
 	lease_renew(client->lease);

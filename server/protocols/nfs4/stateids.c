@@ -35,7 +35,7 @@ static bool belongs_to_others(const struct compound *compound, const struct leas
 {
 	struct nfs4_client *client = nfs4_client_numbered(compound->server, lease_number(lease));
 	bool is_others = client && !(nfs4_client_is_visible(client, compound->rpc) &&
-				     nfs4_may_use(client, compound->rpc));
+				     nfs4_may_use_without_session(client, compound->rpc));
 
 	nfs4_client_release(client);
 	return is_others;
@@ -181,8 +181,8 @@ uint32_t nfs4_find_client(struct compound *compound, uint64_t clientid, struct n
 		return NFS4_OK;
 	}
 	*client = nfs4_client_with_id(compound->server, compound->rpc, clientid, 0);
-	if (*client && (*client)->confirmed_at && nfs4_may_use(*client, compound->rpc) &&
-	    lease_renew((*client)->lease))
+	if (*client && (*client)->confirmed_at &&
+	    nfs4_may_use_without_session(*client, compound->rpc) && lease_renew((*client)->lease))
 		return NFS4_OK;
 	nfs4_client_release(*client);
 	*client = NULL;

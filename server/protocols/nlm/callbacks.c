@@ -99,8 +99,9 @@ void nlm_send_result(const struct rpc_call *call, struct span result)
 {
 	struct rpc_sender *sender = lockd_of(call)->sender;
 
-	if (!exports_list_client(lockd_of(call)->exports,
-				 &(struct export_caller){ .address = &call->peer }))
+	if (!exports_list_client(
+		    lockd_of(call)->exports,
+		    &(struct export_caller){ .address = &call->peer, .protocol = EXPORT_BY_NLM }))
 		return;
 	sender->send(sender,
 		     &(struct rpc_outgoing){

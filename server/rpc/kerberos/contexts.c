@@ -17,6 +17,9 @@ enum {
 	CONTEXTS_OF_ONE_PRINCIPAL = 256,
 };
 
+/* For so long, a context that has expired still gets the replies to its retries. */
+#define RETRY_TIME (600 * NS_PER_SECOND)
+
 static_assert(sizeof(struct context_facts) == 40, "the format is fixed");
 
 static struct store *store_of(const struct context *context)
@@ -88,7 +91,8 @@ void context_remove(struct context *context)
 
 static bool expires_by(void *time, struct hash_entry *entry)
 {
-	return ((const struct context *)entry)->facts.expiry <= *(const uint64_t *)time;
+	return ((const struct context *)entry)->facts.expiry + RETRY_TIME <=
+	       *(const uint64_t *)time;
 }
 
 static void remove_expired(struct kerberos *kerberos, uint64_t time)
@@ -239,6 +243,9 @@ static bool take_saved(void *kerberos, struct store_record *record)
 	context->is_proved = true;
 	for (unsigned i = 0; i < WINDOW_WORDS; i++)
 		context->window.words[i] = store_word(record, i);
+
+	/* Making a copy reads krb5.conf, which an event loop should not have to wait for. */
+	context_give_back(context, context_borrow(context));
 	put_in(context);
 	return true;
 }
@@ -248,7 +255,8 @@ void kerberos_restore(struct kerberos *kerberos)
 	store_restore(kerberos->config.store, STORE_GSS_CONTEXT, take_saved, kerberos);
 }
 
-/* The highest number is saved first, so that a kill in between cannot let an old number in again.
+/*
+ * The highest number is saved first, so that a kill in between cannot let an old number in again.
  */
 bool context_admit(struct context *context, uint32_t sequence)
 {
@@ -265,7 +273,8 @@ bool context_admit(struct context *context, uint32_t sequence)
 	return is_new;
 }
 
-/* The copies number their tokens alike, which does no harm: RFC 2203 (5.2.2) turns that check off.
+/*
+ * The copies number their tokens alike, which does no harm: RFC 2203 (5.2.2) turns that check off.
  */
 gss_ctx_id_t context_borrow(struct context *context)
 {

@@ -1,4 +1,5 @@
-/* Accepting a client's ticket, or saying why not. It waits for the keytab and for the name service.
+/*
+ * Accepting a client's ticket, or saying why not. It waits for the keytab and for the name service.
  */
 #include <gssapi/gssapi_krb5.h>
 #include <stdlib.h>
@@ -84,7 +85,8 @@ static void log_refusal(const struct rpc_call *call, const struct init_result *r
 	gss_release_buffer(&minor, &text);
 }
 
-/* A ticket that is replayed gives a context whose key its sender lacks, so no replay cache is kept.
+/*
+ * A ticket that is replayed gives a context whose key its sender lacks, so no replay cache is kept.
  */
 static OM_uint32 accept_ticket(const char *keytab, struct span ticket, OM_uint32 *minor,
 			       gss_ctx_id_t *established, gss_buffer_t answer)
@@ -136,7 +138,7 @@ static void note_unmapped(const struct rpc_call *call, const char *principal, OM
 		principal);
 
 	counter_add(COUNT_GSS_UNMAPPED);
-	failure_note(&call->peer, cause);
+	failure_note(&call->peer, call->transport->certificate, cause);
 	log_limited_at(is_machine ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, NULL, "%s: %s",
 		       address_show(&call->peer).text, cause);
 	free(cause);

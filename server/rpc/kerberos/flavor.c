@@ -64,7 +64,7 @@ static enum auth_stat check_header(const struct rpc_call *call, struct context *
 		failure_log(&call->peer, "the header of a Kerberos call is damaged or forged");
 		return RPCSEC_GSS_CREDPROBLEM;
 	}
-	if (call->arrived >= context->facts.expiry || sequence >= SEQUENCE_LIMIT)
+	if (sequence >= SEQUENCE_LIMIT)
 		return RPCSEC_GSS_CTXPROBLEM;
 	if (!context_admit(context, sequence)) {
 		counter_add(COUNT_GSS_DISCARDED);
@@ -93,6 +93,8 @@ static enum auth_stat accept_in_context(struct kerberos *kerberos, struct rpc_ca
 	call->flavor_state = context;
 	call->flavor_sequence = credential->sequence;
 	call->principal = context->facts.principal;
+	if (call->arrived >= context->facts.expiry)
+		call->denial_unless_retry = RPCSEC_GSS_CTXPROBLEM;
 	call->caller.uid = context->facts.uid;
 	call->caller.gid = context->facts.gid;
 	if (credential->control == CONTROL_DESTROY)

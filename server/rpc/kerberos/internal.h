@@ -12,13 +12,17 @@
 enum {
 	IDLE_COPIES_MAX = 4,
 
-	/* A checksum for the verifier, and another or the header of a sealed token, with their
-	 * lengths. */
+	/*
+	 * A checksum for the verifier, and another or the header of a sealed token, with their
+	 * lengths.
+	 */
 	WRAPPING_MAX = 512,
 };
 
-/* This begins a context's record in the live state, and GSS-API's token follows. The layout is
- * fixed. */
+/*
+ * This begins a context's record in the live state, and GSS-API's token follows. The layout is
+ * fixed.
+ */
 struct context_facts {
 	uint64_t handle[2]; /* random */
 	uint64_t principal;

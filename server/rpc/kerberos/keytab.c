@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "server/base/memory.h"
 #include "server/rpc/kerberos/kerberos.h"
@@ -76,14 +77,18 @@ bool kerberos_examine_keytab(const char *path, bool is_required, struct key_repo
 						   : read_keytab(path, &keys);
 	bool has_key = keys.count > 0;
 
+	/* A user who runs the daemon or --check cannot read the machine's own keytab. */
+	bool is_worth_telling =
+		has_key || is_required || (status.st_size && access(path, R_OK) == 0);
+
 	for (size_t i = 0; i < keys.count; i++)
 		text_list_add_format(&report->facts, "Kerberos is offered with %s, from %s",
 				     keys.items[i], path);
 	if (has_key && status.st_mode & S_IROTH)
 		text_list_add_format(&report->warnings,
 				     "any user can read the keys in %s: run chmod 600 on it", path);
-	if (problem && (has_key || is_required))
-		text_list_add_format(has_key ? &report->warnings : &report->errors,
+	if (problem && is_worth_telling)
+		text_list_add_format(has_key || !is_required ? &report->warnings : &report->errors,
 				     "cannot read the keytab %s: %s", path, problem);
 	else if (!has_key && is_required)
 		text_list_add_format(

@@ -10,8 +10,10 @@ enum {
 	WINDOW_WORDS = 1 + WINDOW_SIZE / WINDOW_WORD_BITS,
 };
 
-/* The first word is one more than the highest number. The rest have a bit for each, modulo the
- * size. */
+/*
+ * The first word is one more than the highest number. The rest have a bit for each, modulo the
+ * size.
+ */
 struct window {
 	uint32_t words[WINDOW_WORDS];
 };

@@ -94,8 +94,8 @@ static bool wrap_sequenced(const struct rpc_call *call, struct span body, XDR *r
 	       xdr_opaque(reply, (char *)body.data, body.length);
 }
 
-static const struct rpc_flavor sequenced = { FLAVOR, accept_sequenced, unwrap_sequenced,
-					     wrap_sequenced, XDR_UNIT };
+static const struct rpc_flavor sequenced = { FLAVOR,           XDR_UNIT,       accept_sequenced,
+					     unwrap_sequenced, wrap_sequenced, NULL };
 
 static void start(void)
 {

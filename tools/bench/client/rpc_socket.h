@@ -13,8 +13,10 @@ struct rpc_layer {
 	void *(*open)(int fd);
 	ssize_t (*send)(void *state, const struct iovec *pieces, size_t count);
 
-	/* `size` is at least RPC_LAYER_ROOM. It must keep nothing back that poll() would not
-	 * report. */
+	/*
+	 * `size` is at least RPC_LAYER_ROOM. It must keep nothing back that poll() would not
+	 * report.
+	 */
 	ssize_t (*receive)(void *state, uint8_t *into, size_t size);
 	void (*close)(void *state);
 };

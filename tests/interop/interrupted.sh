@@ -118,3 +118,15 @@ work_goes_on() {
 		umount "/mnt/$version"
 	done
 }
+
+# a_reboot_is_survived MOUNT-OPTIONS: under version 4, where the client has to reclaim its lock.
+a_reboot_is_survived() {
+	local file
+	mount_afresh "server:$EXPORT" "$1"
+	exec {file}>/mnt/reclaimed
+	flock "$file"
+	on_host daemon_reboot
+	dd conv=fsync status=none <<<kept >&"$file"
+	same kept "$(<"$EXPORT/reclaimed")"
+	on_host listed held 1 reclaimed
+}

@@ -169,6 +169,13 @@ a_new_key_is_taken_up() {
 	same "of carol" "$(as_user carol cat /mnt/carol)"
 }
 
+a_wrong_clock_is_named() {
+	unmount
+	date --set '10 minutes'
+	fails mount_afresh "server:$EXPORT" sec=krb5
+	on_host explains "$EXPORT" 'clock skew'
+}
+
 make_lan
 make_accounts 2000 alice
 make_files
@@ -179,7 +186,7 @@ cat >"$SCRATCH/exports" <<END
 $EXPORT $LAN(rw,sec=krb5p:krb5i:krb5)
 $STRICT $LAN(sec=krb5p)
 END
-daemon_start --exports "$SCRATCH/exports"
+daemon_start --grace-seconds 8 --exports "$SCRATCH/exports"
 guest_start 1
 
 check "the client joins the realm, and two users log in" in_guest 1 join_the_realm
@@ -205,7 +212,9 @@ for version in 3 4.2; do
 done
 check "locked copies, renames and removals go on through a restart and a kill" \
 	in_guest 1 work_goes_on sec={krb5p,krb5,krb5i}
+check_version 4.2 "a lock is reclaimed after the server's reboot" a_reboot_is_survived sec=krb5p
 check_version 4.2 "a missing key version is named, and a new keytab needs no restart" \
 	a_new_key_is_taken_up
+check_version 3 "a wrong clock is named" a_wrong_clock_is_named
 daemon_log_if_failed
 end_tests

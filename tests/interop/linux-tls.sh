@@ -93,6 +93,8 @@ start_tlshd() {
 
 the_printed_steps_work() {
 	become laptop
+	fails eval "$(steps laptop 'mount .*')"
+	on_host explains "$OWN" 'check that tlshd runs'
 	start_tlshd
 	eval "$(steps laptop 'mount .*')"
 	contains ',vers=4.2,.*,xprtsec=mtls,' "$(mount_options)"
@@ -216,12 +218,13 @@ revoking_ends_access() {
 
 make_lan
 make_exports
-daemon_start --exports "$SCRATCH/exports"
+daemon_start --grace-seconds 8 --exports "$SCRATCH/exports"
 guest_start 1
 in_guest 1 prepare_client
 
 check "certificates are made while the daemon runs" make_certificates
-check "the steps that \"tls issue\" prints lead to a mount" in_guest 1 the_printed_steps_work
+check "the steps that \"tls issue\" prints lead to a mount, once tlshd runs" \
+	in_guest 1 the_printed_steps_work
 for version in "${VERSIONS[@]}"; do
 	check_version "$version" "tls carries data, by name" data_goes_both_ways tls server
 	check_version "$version" "mtls carries data, by address" data_goes_both_ways mtls "$SERVER"
@@ -243,6 +246,7 @@ check "NFSv3's locks travel in the clear, and are refused without insecure_locks
 	in_guest 1 version_3_locks_need_insecure_locks
 check "locked copies, renames and removals go on through a restart and a kill" \
 	in_guest 1 work_goes_on xprtsec={mtls,tls,mtls}
+check_version 4.2 "a lock is reclaimed after the server's reboot" a_reboot_is_survived xprtsec=mtls
 check_version 4.2 "an unknown authority of the client's is named" an_unknown_client_authority
 check_version 4.2 "an unknown authority of the server's is named" an_unknown_server_authority
 check_version 4.2 "revoking a certificate ends its access, and no other's" revoking_ends_access

@@ -23,6 +23,8 @@ if HAVE_TEST_LIBRARIES
 include tests/support/local.mk
 include tests/support/faulty/local.mk
 include tests/box/local.mk
+include tests/kerberos/local.mk
+include tests/tls/wire/local.mk
 include tests/faults/local.mk
 include tests/nfs4state/local.mk
 include tests/restart/local.mk

@@ -27,7 +27,8 @@ void expect_cause_at(const char *host, const char *cause, int line)
 
 	const char *json = control_output(WORDS("why", "--json", host, SRV));
 	json_t *answer = json_loads(json, 0, NULL);
-	char *failures = json_dumps(json_object_get(answer, "recent_failures"), 0);
+	char *failures =
+		json_dumps(json_object_get(json_array_get(answer, 0), "recent_failures"), 0);
 
 	require(failures, "line %d: there is no recent_failures in %.1000s", line, json);
 	expect_in_at(failures, cause, line);

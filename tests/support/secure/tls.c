@@ -152,6 +152,8 @@ int tls_handshake(const struct client *client, struct tls_options options)
 			     GNUTLS_CLIENT | GNUTLS_FORCE_CLIENT_CERT | GNUTLS_NO_SIGNAL));
 	must_tls(gnutls_priority_set_direct(
 		tls->session, options.priorities ? options.priorities : "NORMAL", NULL));
+	if (options.record_max)
+		must_tls(gnutls_record_set_max_recv_size(tls->session, options.record_max));
 	set_credentials(tls, options);
 	offer_protocols(tls->session, options.alpn);
 	gnutls_session_set_ptr(tls->session, tls);

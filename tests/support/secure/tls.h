@@ -18,6 +18,7 @@ struct tls_options {
 	const struct certificate *trusted; /* must have signed the server's, for `server_name` */
 	const char *server_name;
 	const char *const *alpn;
+	size_t record_max; /* of the records that it takes; 0 for the default */
 	const char *priorities; /* GnuTLS's; NULL for its default */
 };
 

@@ -16,6 +16,15 @@ enum {
 
 static bool has_mapping;
 
+/* The library notes its domain and its realms at their first use, and takes no lock to do so. */
+static void use_mapping_once(void)
+{
+	char name[LOGIN_NAME_MAX + NFS4_MAX_DOMAIN_LEN];
+
+	nfs4_uid_to_name(0, NULL, name, sizeof(name));
+	nfs4_gss_princ_to_ids("krb5", "@", &(uid_t){ 0 }, &(gid_t){ 0 });
+}
+
 /* It reads idmapd.conf, and may ask DNS for this machine's domain. */
 static void load_mapping(void)
 {
@@ -23,6 +32,8 @@ static void load_mapping(void)
 
 	has_mapping = nfs4_init_name_mapping(NULL) == 0 &&
 		      nfs4_get_default_domain(NULL, domain, sizeof(domain)) == 0;
+	if (has_mapping)
+		use_mapping_once();
 	if (has_mapping)
 		log_info("under Kerberos, NFSv4 names owners as USER@%s: clients need the same "
 			 "Domain in idmapd.conf",

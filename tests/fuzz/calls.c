@@ -2,6 +2,8 @@
  * From a stream's bytes or a datagram to the reply, for every program. The first byte of each part
  * of an input holds an enum step in its low three bits, then a peer in two, and then the flags.
  */
+#include "tests/fuzz/calls.h"
+
 #include <endian.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +53,7 @@ static struct stream {
 	uint64_t sent;
 } streams[PEERS];
 
+static const struct call_wrapping *wrapper; /* or NULL */
 static bool succeeded[RPC_OFFERS_MAX][PROCEDURES_MAX];
 static bool replayed;
 static bool restored;
@@ -141,6 +144,8 @@ static void run_call(struct rpc_call *call)
 	if (rpc_enter(call) != RPC_STEP_RUN)
 		return;
 	ensure(rpc_run(call, true, never_resumed) || rpc_run(call, false, never_resumed));
+	if (wrapper)
+		wrapper->unwrap(call);
 
 	/* Except from these two, SYSTEM_ERR means that a result has outgrown its bound. */
 	ensure(!call->reply_length || reply_word(call, ACCEPT_STAT_WORD) == SUCCESS ||
@@ -173,11 +178,15 @@ static bool serve(unsigned route, struct stream *stream, void *record, size_t le
 	call.local = address_loopback(address_is_v4(&call.peer), 2049);
 	nfs4_ids_fill(record, length);
 	placeholders_fill(record, length);
+	if (wrapper)
+		record = wrapper->wrap(record, &length);
 
 	enum rpc_step step = rpc_accept(&call, record, length);
 
 	if (step == RPC_STEP_ENTER)
 		run_call(&call);
+	else if (wrapper)
+		wrapper->unwrap(&call);
 	check_reply(&call);
 	if (step == RPC_STEP_ENTER && call.offer->program == &nfs4_program)
 		learn_from_nfs4(peer_of(route), &call);
@@ -293,10 +302,11 @@ static void forget_clients(void)
 	fsal_act_as_self(server.backend);
 }
 
-static void run(struct input input)
+void calls_run(struct input input, const struct call_wrapping *wrapping)
 {
 	unsigned restarts = 0;
 
+	wrapper = wrapping;
 	server_keep_running();
 	for (struct input part; take_part(&input, &part);)
 		take_step(part, &restarts);
@@ -310,6 +320,11 @@ static void run(struct input input)
 	else
 		forget_clients();
 	tree_reset();
+}
+
+static void run(struct input input)
+{
+	calls_run(input, NULL);
 }
 
 static const char *unreached(void)

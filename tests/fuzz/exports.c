@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "server/exports/audit.h"
+#include "server/exports/clients/client.h"
+#include "server/exports/clients/match.h"
 #include "server/exports/exports.h"
 #include "server/exports/file/file.h"
 #include "server/exports/render.h"
@@ -12,6 +14,7 @@
 static bool accepted;
 static bool refused;
 static bool matched;
+static bool certified;
 
 static void ensure_same_rule(const struct export_entry *a, const struct export_entry *b, size_t i)
 {
@@ -79,6 +82,16 @@ static void match_peers(const struct export_entry *entry)
 	}
 }
 
+static void match_certificates(const struct export_entry *entry)
+{
+	for (size_t i = 0; i < entry->rule_count; i++) {
+		const struct export_client *client = entry->rules[i].client;
+
+		if (client->kind == EXPORT_CLIENT_CERTIFICATE)
+			certified |= export_client_has_certificate(client, "ash.home.test\nash\n");
+	}
+}
+
 static void run(struct input input)
 {
 	struct export_diagnostics said = { 0 };
@@ -92,8 +105,10 @@ static void run(struct input input)
 	ensure_round_trip(table);
 	export_aliases_free(exports_resolve(table, &said));
 	ensure_sound(table);
-	for (size_t i = 0; i < table->count; i++)
+	for (size_t i = 0; i < table->count; i++) {
 		match_peers(&table->exports[i]);
+		match_certificates(&table->exports[i]);
+	}
 	export_table_audit(table, NULL, &said);
 	for (size_t i = 0; i < said.count; i++)
 		free(export_diagnostic_text(&said.items[i]));
@@ -103,10 +118,11 @@ static void run(struct input input)
 
 static const char *unreached(void)
 {
-	return !accepted  ? "a sound file"
-	       : !refused ? "a mistake"
-	       : !matched ? "a client that matches"
-			  : NULL;
+	return !accepted    ? "a sound file"
+	       : !refused   ? "a mistake"
+	       : !matched   ? "a client that matches"
+	       : !certified ? "a certificate that matches"
+			    : NULL;
 }
 
 const struct fuzz_target exports_target = { "exports", NULL, run, unreached };

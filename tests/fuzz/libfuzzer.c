@@ -21,6 +21,8 @@ int LLVMFuzzerInitialize(const int *count, char **const *arguments)
 			target = fuzz_targets[i];
 	if (!target)
 		errx(EXIT_FAILURE, "name a target first, such as --calls");
+	if (!target->run)
+		errx(EXIT_FAILURE, "this build lacks what %s drives", flag);
 
 	char *directory = must(getcwd(NULL, 0));
 

@@ -1,6 +1,6 @@
 check_LIBRARIES += tests/fuzz/libtargets.a
 tests_fuzz_libtargets_a_SOURCES = \
-	tests/fuzz/calls.c \
+	tests/fuzz/calls.c tests/fuzz/calls.h \
 	tests/fuzz/control.c \
 	tests/fuzz/damage.c tests/fuzz/damage.h \
 	tests/fuzz/exports.c \
@@ -17,6 +17,25 @@ tests_fuzz_libtargets_a_SOURCES = \
 	tests/fuzz/tree.c tests/fuzz/tree.h \
 	tests/support/unit/mock_resolver.c
 
+if WITH_TLS
+tests_fuzz_libtargets_a_SOURCES += \
+	tests/fuzz/tls/certificates.c \
+	tests/fuzz/tls/connections.c \
+	tests/support/secure/certificates.c \
+	tests/support/wire/basics.c
+else
+tests_fuzz_libtargets_a_SOURCES += tests/fuzz/tls/absent.c
+endif
+
+if WITH_KERBEROS
+tests_fuzz_libtargets_a_SOURCES += \
+	tests/fuzz/kerberos/calls.c \
+	tests/fuzz/kerberos/keytab.c \
+	tests/fuzz/kerberos/ticket.c tests/fuzz/kerberos/ticket.h
+else
+tests_fuzz_libtargets_a_SOURCES += tests/fuzz/kerberos/absent.c
+endif
+
 check_PROGRAMS += tests/fuzz/replay.test
 TESTS += tests/fuzz/replay.test
 tests_fuzz_replay_test_SOURCES = tests/fuzz/replay.c
@@ -25,7 +44,7 @@ tests_fuzz_replay_test_LDADD = tests/fuzz/libtargets.a $(LDADD) $(JEMALLOC_LIBS)
 # tools/fuzz builds this, with clang.
 EXTRA_PROGRAMS = tests/fuzz/fuzzer
 tests_fuzz_fuzzer_SOURCES = tests/fuzz/libfuzzer.c
-tests_fuzz_fuzzer_LDADD = tests/fuzz/libtargets.a $(SERVER_LIBS)
+tests_fuzz_fuzzer_LDADD = tests/fuzz/libtargets.a $(SERVER_LIBS) $(CHECK_LIBS)
 tests_fuzz_fuzzer_LDFLAGS = -fsanitize=fuzzer
 
 EXTRA_DIST += tests/fuzz/corpus tools/fuzz

@@ -43,7 +43,9 @@ Suite *test_suite(void)
 	Suite *suite = suite_create("fuzz");
 
 	test_needs(geteuid() == 0, "root");
-	tcase_add_loop_test(test_case(suite, "replay"), the_corpus_breaks_nothing_and_reaches_all,
-			    0, FUZZ_TARGETS);
+	for (int i = 0; i < FUZZ_TARGETS; i++)
+		if (fuzz_targets[i]->run)
+			tcase_add_loop_test(test_case(suite, fuzz_targets[i]->name),
+					    the_corpus_breaks_nothing_and_reaches_all, i, i + 1);
 	return suite;
 }

@@ -10,6 +10,7 @@
 #include "server/base/mount_table.h"
 #include "server/protocols/nfs4/clients.h"
 #include "server/protocols/portmap/portmap.h"
+#include "server/rpc/kerberos/kerberos.h"
 #include "tests/fuzz/sender.h"
 #include "tests/fuzz/tree.h"
 
@@ -92,6 +93,13 @@ static void serve_exports(void)
 	daemon_clear_loaded(&loaded);
 }
 
+static struct net_limits limits_of(const struct settings *settings)
+{
+	return (struct net_limits){ settings->max_buffered, (unsigned)settings->max_connections,
+				    (unsigned)settings->idle_seconds,
+				    (unsigned)settings->stall_seconds };
+}
+
 bool server_start(unsigned options)
 {
 	mount_table_find("/"); /* it keeps a descriptor for good */
@@ -101,12 +109,12 @@ bool server_start(unsigned options)
 	choose_settings(&server.settings, options);
 	log_set_level(LOG_LEVEL_ERROR);
 	evthread_use_pthreads();
-	server.net = net_new(server.pool, (struct net_limits){ 0 });
+	server.net = net_new(server.pool, limits_of(&server.settings));
 	ensure(daemon_open_state_dir(&server));
 	if (options & SERVER_FEW_DESCRIPTORS)
 		server.open_files = FEW_DESCRIPTORS;
 	if (!daemon_start_files(&server) || !start_cache_as(options) ||
-	    !daemon_start_operations(&server))
+	    !daemon_start_operations(&server) || !daemon_start_keys(&server))
 		return false;
 	((struct posix_backend *)server.backend)->always_map = options & SERVER_MAPS;
 	server.lockd.sender = &stub_sender;
@@ -115,6 +123,7 @@ bool server_start(unsigned options)
 	offer_portmapper();
 	serve_exports();
 	daemon_restore_state(&server);
+	kerberos_restore(server.kerberos);
 	server.state_disk = must(disk_space_start(server.state_dir.fd));
 	ensure(state_start(server.state));
 	return true;

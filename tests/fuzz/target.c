@@ -12,7 +12,8 @@
 #define SEPARATOR "\n--\n"
 
 const struct fuzz_target *const fuzz_targets[] = {
-	&calls_target, &control_target, &exports_target, &settings_target, &state_target,
+	&calls_target,  &certificates_target, &control_target, &exports_target, &kerberos_target,
+	&keytab_target, &settings_target,     &state_target,   &tls_target,
 };
 
 void target_begin(const struct fuzz_target *target, const char *kept)

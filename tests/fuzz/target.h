@@ -12,24 +12,30 @@ struct input {
 	size_t size;
 };
 
+#define TEXT(text) ((struct input){ (const uint8_t *)(text), strlen(text) })
+
 struct fuzz_target {
 	const char *name; /* also of its directory in corpus/ */
 	void (*prepare)(void);
-	void (*run)(struct input input);
+	void (*run)(struct input input); /* NULL if the build lacks what it drives */
 
 	/* NULL, or something that a corpus should reach and no input so far has. */
 	const char *(*unreached)(void);
 };
 
 enum {
-	FUZZ_TARGETS = 5
+	FUZZ_TARGETS = 9
 };
 
 extern const struct fuzz_target calls_target;
+extern const struct fuzz_target certificates_target;
 extern const struct fuzz_target control_target;
 extern const struct fuzz_target exports_target;
+extern const struct fuzz_target kerberos_target;
+extern const struct fuzz_target keytab_target;
 extern const struct fuzz_target settings_target;
 extern const struct fuzz_target state_target;
+extern const struct fuzz_target tls_target;
 extern const struct fuzz_target *const fuzz_targets[FUZZ_TARGETS];
 
 /* Enters the jail, and prepares the target. `kept` is as for jail_enter(). */

@@ -9,7 +9,6 @@
 #include "tests/fuzz/jail.h"
 
 #define SECRET "/disk/hidden/secret"
-#define TEXT(text) ((struct input){ (const uint8_t *)(text), strlen(text) })
 
 enum {
 	BIG_SIZE = 300 * 1024,
@@ -17,7 +16,8 @@ enum {
 };
 
 static const char exports[] =
-	"/disk/rw ash.home.test(rw,no_root_squash,insecure,crossmnt) 127.0.0.1(rw)\n"
+	"/disk/rw ash.home.test(rw,no_root_squash,insecure,crossmnt,sec=sys:krb5:krb5i:krb5p)\n"
+	"/disk/rw 127.0.0.1(rw,sec=sys:krb5p) cert/ash(rw,no_root_squash)\n"
 	"/disk/rw "
 	"2001:db8::/32(rw,async,all_squash,sec=none:sys,nordirplus,insecure_locks,fsid=0)\n"
 	"/disk/ro @all(ro,no_root_squash,insecure) *.home.test(ro) 127.0.0.1(ro,fsid=7)\n";

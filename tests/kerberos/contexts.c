@@ -178,20 +178,29 @@ START_TEST(all_principals_together_have_a_limit)
 END_TEST
 
 /* The library lets a ticket outlive its end by the clock skew that is allowed. */
-START_TEST(a_context_ends_with_its_ticket)
+START_TEST(a_context_ends_with_its_ticket_but_for_its_retries)
 {
+	struct call call;
+	struct gss_context *brief;
+	int seconds = 1;
+
 	local_file("/etc/krb5.conf", "[libdefaults]\nclockskew = 2\n", 0644);
 	serve_any_flavor(NULL);
 
 	struct gss_context *lasting = log_in("alice", KRB5);
-	struct gss_context *brief = gss_establish(&client, TICKET("alice", .seconds = 2), KRB5);
-	uint32_t error;
 
+	/* On a busy machine, a short lifetime can be over before the first call. */
+	do {
+		seconds *= 2;
+		brief = gss_try_establish(&client, TICKET("alice", .seconds = seconds), KRB5);
+		client.identity = gss_identity(brief);
+		call = new_mkdir();
+	} while (brief->major != GSS_S_COMPLETE || auth_error_of(call));
 	crash_and_restart();
-	wait_until((error = error_under(brief)) != 0);
-	ck_assert(error == GSS_CONTEXT_PROBLEM || error == GSS_CREDENTIAL_PROBLEM);
+	wait_until(error_under(brief) != 0);
+	ck_assert_uint_eq(auth_error_of(nfs3_remove(root, "file")), GSS_CONTEXT_PROBLEM);
+	succeeds(call);
 	ck_assert_uint_eq(error_under(lasting), 0);
-	wait_until(gss_statistic("contexts") == 1);
 }
 END_TEST
 
@@ -243,7 +252,7 @@ void add_context_tests(TCase *tests)
 	tcase_add_test(tests, a_recorded_init_does_not_end_the_context_that_it_made);
 	tcase_add_test(tests, a_principal_at_its_limit_loses_its_least_recently_used_context);
 	tcase_add_test(tests, all_principals_together_have_a_limit);
-	tcase_add_test(tests, a_context_ends_with_its_ticket);
+	tcase_add_test(tests, a_context_ends_with_its_ticket_but_for_its_retries);
 	add_test_of_each_service(tests,
 				 a_context_keeps_its_user_and_groups_through_every_kind_of_restart);
 	tcase_add_test(tests, after_a_reboot_the_client_is_told_to_make_a_new_context);

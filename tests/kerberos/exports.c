@@ -184,6 +184,49 @@ START_TEST(a_kerberos_export_is_reached_through_a_root_that_has_only_auth_sys)
 }
 END_TEST
 
+/* PUTFH lets any flavor pass before SECINFO, and in 4.0 that leaves the handle in place. */
+START_TEST(secinfo_opens_no_way_for_a_wrong_flavor)
+{
+	serve_any_flavor(NULL);
+	reload_with(SRV " *(sec=krb5p,rw)\n");
+
+	struct client4 *holder = nfs4_start(dial_as("alice", KRB5P), 0, "name");
+	struct open_file open = opens(NFS4_OK, holder, .deny = 0);
+	struct client4 *other = nfs4_new(client, 0, "other");
+	struct op secinfo = op_with_name(OP_SECINFO, "file");
+
+	fails4(other, NFS4ERR_WRONGSEC, op_putfh(root), secinfo, op_getattr(BITS(FATTR4_SIZE)));
+	fails4(other, NFS4ERR_WRONGSEC, op_putfh(file), secinfo, op_getattr(BITS(FATTR4_SIZE)));
+	fails4(other, NFS4ERR_WRONGSEC, op_putfh(file), secinfo,
+	       op_close(open.owner, open.stateid));
+	nfs4_close(&open);
+}
+END_TEST
+
+START_TEST(the_old_spelling_gives_a_stranger_only_the_root_and_no_lock)
+{
+	local_directory("there", 0777);
+	serve_any_flavor(NULL);
+	reload_with(SRV " gss/krb5p(rw)\n");
+
+	struct machine machine = { client, "client", NLM_V4, .state = 1 };
+
+	ck_assert_str_eq(mount3_try(&client, SRV).flavors, "390005 ");
+	expect_mount(SRV "/there", MNT3ERR_ACCES);
+	expect_mount(SRV "/missing", MNT3ERR_ACCES);
+	ck_assert_uint_ne(
+		nlm_ask(&machine, nlm_call(&machine, NLM4_LOCK, file, (struct lock){ 0 })).status,
+		NLM4_GRANTED);
+}
+END_TEST
+
+START_TEST(the_log_shows_the_flavors_of_each_export)
+{
+	serve_any_flavor(NULL);
+	expect_logged_once(",root_squash,sec=sys:krb5:krb5i:krb5p)\n");
+}
+END_TEST
+
 void add_export_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, an_export_admits_only_its_flavor, 0, FLAVORS);
@@ -198,4 +241,7 @@ void add_export_tests(TCase *tests)
 	tcase_add_test(tests, the_pseudo_root_lists_the_flavors_of_the_exports_below_it);
 	tcase_add_loop_test(
 		tests, a_kerberos_export_is_reached_through_a_root_that_has_only_auth_sys, 0, 2);
+	tcase_add_test(tests, secinfo_opens_no_way_for_a_wrong_flavor);
+	tcase_add_test(tests, the_old_spelling_gives_a_stranger_only_the_root_and_no_lock);
+	tcase_add_test(tests, the_log_shows_the_flavors_of_each_export);
 }

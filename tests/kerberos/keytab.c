@@ -115,7 +115,7 @@ START_TEST(an_export_that_demands_kerberos_admits_nobody_until_a_keytab_appears)
 }
 END_TEST
 
-START_TEST(a_reload_tells_of_a_damaged_keytab)
+START_TEST(a_damaged_keytab_is_told_of_and_ends_no_context)
 {
 	serve_any_flavor(_i ? WORDS("--keytab", KEYTAB) : NULL);
 	log_in("alice", KRB5);
@@ -124,10 +124,12 @@ START_TEST(a_reload_tells_of_a_damaged_keytab)
 	struct outcome reload = daemon_control(&server, WORDS("reload"));
 
 	ck_assert_int_eq(reload.status, _i);
-	expect_in(keep_text("%s%s", reload.output, reload.errors), KEYTAB);
-	install_keytab(keytab_of(SERVICE));
-	control(WORDS("reload"));
+	expect_in(keep_text("%s%s", reload.output, reload.errors),
+		  "no new Kerberos context can be made");
 	ck_assert_str_eq(text_of(file), "text");
+	ck_assert(!is_accepted(TICKET("bob")));
+	install_keytab(keytab_of(SERVICE));
+	ck_assert(is_accepted(TICKET("bob")));
 }
 END_TEST
 
@@ -169,6 +171,14 @@ START_TEST(a_keytab_that_was_asked_for_and_is_of_no_use_is_an_error)
 }
 END_TEST
 
+START_TEST(the_check_tells_of_a_broken_krb5_conf)
+{
+	local_file("/etc/krb5.conf", "[libdefaults\n", 0644);
+	write_exports(SRV " *(sec=krb5p)\n");
+	expect_in(check_setup(NULL).output, "Improper format of Kerberos configuration");
+}
+END_TEST
+
 void add_keytab_tests(TCase *tests)
 {
 	tcase_add_test(tests, any_nfs_key_is_accepted_and_no_other);
@@ -177,7 +187,8 @@ void add_keytab_tests(TCase *tests)
 	tcase_add_loop_test(tests, clock_skew_is_named, 0, 2);
 	tcase_add_loop_test(tests, without_a_key_the_flavor_is_refused_with_its_cause, 0, 2);
 	tcase_add_test(tests, an_export_that_demands_kerberos_admits_nobody_until_a_keytab_appears);
-	tcase_add_loop_test(tests, a_reload_tells_of_a_damaged_keytab, 0, 2);
+	tcase_add_loop_test(tests, a_damaged_keytab_is_told_of_and_ends_no_context, 0, 2);
 	tcase_add_test(tests, the_check_lists_the_keys);
 	tcase_add_test(tests, a_keytab_that_was_asked_for_and_is_of_no_use_is_an_error);
+	tcase_add_test(tests, the_check_tells_of_a_broken_krb5_conf);
 }

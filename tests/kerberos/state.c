@@ -160,8 +160,6 @@ START_TEST(only_the_same_principal_reclaims)
 	nfs4_register(other);
 	reclaims(NFS4ERR_NO_GRACE, other, .deny = DENY_WRITE);
 	nfs4_finish_reclaims(other);
-	if (other->minor) /* its session would keep the name in use (RFC 8881, 18.35.4) */
-		nfs4_ask_bare(other, OPS(op_destroy_session(other->slot.session)));
 	holder->rpc = dial_as(MACHINE, KRB5I);
 	nfs4_register(holder);
 	reclaims(NFS4_OK, holder, .deny = DENY_WRITE);
@@ -266,6 +264,60 @@ START_TEST(a_client_of_4_0_is_never_called)
 }
 END_TEST
 
+/* Its XXH3 is that of "name" mixed with an unkeyed digest of MACHINE, which anyone can compute. */
+#define COLLIDING_NAME "\x57\x89\x74\xc7\x1b\x07\xc6\xcf\xab\x76\x33\x61\xc0\x4e\xa0\x65"
+
+START_TEST(no_choice_of_name_passes_for_a_principal_in_a_reclaim)
+{
+	serve_state();
+	opens(NFS4_OK, nfs4_start(dial_as(MACHINE, KRB5I), 0, "name"), .deny = DENY_WRITE);
+	daemon_kill(&server);
+	daemon_lose_live_state(&server);
+	start_again();
+	reclaims(NFS4ERR_NO_GRACE, nfs4_start(client, 0, COLLIDING_NAME), .deny = DENY_WRITE);
+}
+END_TEST
+
+START_TEST(an_owners_last_reply_goes_to_no_other_principal_or_service)
+{
+	serve_state();
+
+	struct client4 *holder = nfs4_start(dial_as(MACHINE, KRB5I), 0, "name");
+	const struct client others[] = { client, dial_as("bob", KRB5P), dial_as("alice", KRB5I) };
+
+	holder->rpc = dial_as("alice", KRB5P);
+	opens(NFS4_OK, holder, .deny = 0); /* confirms the owner */
+
+	struct op open = op_open(&holder->owner, (struct opening){ .name = "file" });
+	struct results first = succeeds4(holder, op_putfh(root), open);
+
+	for (int i = 0; i < COUNT_OF(others); i++)
+		fails4(imitate(holder, others[i]), NFS4ERR_BAD_SEQID, op_putfh(root), open);
+	ck_assert(same_bytes(succeeds4(holder, op_putfh(root), open).bytes, first.bytes));
+}
+END_TEST
+
+START_TEST(the_users_of_a_4_0_client_follow_it_to_a_new_address)
+{
+	serve_state();
+
+	struct client4 *self = nfs4_start(dial_as(MACHINE, KRB5I), 0, "name");
+	struct identity machine = self->rpc.identity;
+	struct identity alice = dial_as("alice", KRB5I).identity;
+	struct open_file open = opens(NFS4_OK, self, .deny = 0);
+
+	self->rpc = dial((struct route){ .from = BEN });
+	self->rpc.identity = alice;
+	ck_assert_uint_ne(nfs4_ask(self, OPS(op_putfh(file), op_read(open.stateid, 0, 4))).status,
+			  NFS4_OK);
+	expect_cause(BEN, "from another address");
+	self->rpc.identity = machine;
+	nfs4_register(self);
+	self->rpc.identity = alice;
+	ck_assert_str_eq(nfs4_read(&open), "text");
+}
+END_TEST
+
 void add_state_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, nobody_else_ends_or_takes_over_a_client_of_4_1, 0,
@@ -280,4 +332,7 @@ void add_state_tests(TCase *tests)
 	tcase_add_loop_test(tests, with_machine_credentials_only_the_machine_binds_a_connection, 0,
 			    2);
 	tcase_add_test(tests, a_client_of_4_0_is_never_called);
+	tcase_add_test(tests, no_choice_of_name_passes_for_a_principal_in_a_reclaim);
+	tcase_add_test(tests, an_owners_last_reply_goes_to_no_other_principal_or_service);
+	tcase_add_test(tests, the_users_of_a_4_0_client_follow_it_to_a_new_address);
 }

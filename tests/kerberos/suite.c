@@ -47,13 +47,15 @@ uint32_t auth_error_of(struct call call)
 	return reply.denied ? rpc_auth_error(reply) : 0;
 }
 
-void expect_dropped(struct xdr message)
+struct client expect_dropped(struct xdr message, bool udp)
 {
+	struct client sender = dial((struct route){ .from = ANN, .udp = udp });
 	int64_t before = gss_statistic("discarded");
 
-	rpc_send_message(&client, message);
-	wait_until(gss_statistic("discarded") == before + 1 || rpc_has_input(&client));
-	rpc_ping(&client);
+	rpc_send_message(&sender, message);
+	wait_until(gss_statistic("discarded") == before + 1 || rpc_has_input(&sender));
+	rpc_ping(&sender);
+	return sender;
 }
 
 int64_t gss_statistic(const char *name)

@@ -37,8 +37,8 @@ struct client dial_as(const char *principal, enum gss_service service);
 /* The auth_stat that a call through `client` is refused with, or 0 if it is accepted. */
 uint32_t auth_error_of(struct call call);
 
-/* Asserts that `client` gets no reply to this message, and goes on being served. */
-void expect_dropped(struct xdr message);
+/* Sends it on a new connection, asserts that it gets no reply, and returns the connection. */
+struct client expect_dropped(struct xdr message, bool udp);
 
 int64_t gss_statistic(const char *name);
 

@@ -19,17 +19,15 @@ static void expect_taken(uint32_t number)
 	succeeds(nfs3_getattr(file));
 }
 
-/* The call that shows that no reply has come has AUTH_SYS, so that it takes no number. */
-static void expect_not_taken(uint32_t number)
+static struct client expect_not_taken(uint32_t number)
 {
 	context->sequence = number;
 
-	struct xdr message = rpc_encode(&client.identity, nfs3_remove(root, "file"));
+	struct client sender =
+		expect_dropped(rpc_encode(&client.identity, nfs3_remove(root, "file")), false);
 
-	become(0, 0);
-	expect_dropped(message);
-	client.identity = gss_identity(context);
 	ck_assert(local_exists("file"));
+	return sender;
 }
 
 START_TEST(numbers_come_in_any_order_within_the_window_and_each_once)
@@ -82,10 +80,8 @@ START_TEST(a_call_that_was_recorded_cannot_be_played_again)
 		crash_and_restart();
 	else if (_i == 2)
 		daemon_restart(&server);
-	for (int udp = 0; udp < 2; udp++) {
-		client = dial((struct route){ .from = ANN, .udp = udp });
-		expect_dropped(recorded);
-	}
+	expect_dropped(recorded, false);
+	expect_dropped(recorded, true);
 	ck_assert(local_exists("file"));
 }
 END_TEST
@@ -110,6 +106,19 @@ START_TEST(a_context_ends_where_its_numbers_do)
 }
 END_TEST
 
+/* A client of NFSv4 repeats a call only on a new connection. */
+START_TEST(a_connection_is_closed_a_while_after_a_call_on_it_was_dropped)
+{
+	serve_alice(KRB5);
+	expect_taken(1);
+
+	struct client sender = expect_not_taken(1);
+
+	rpc_await_close(&sender);
+	expect_taken(2);
+}
+END_TEST
+
 void add_window_tests(TCase *tests)
 {
 	tcase_add_test(tests, numbers_come_in_any_order_within_the_window_and_each_once);
@@ -117,4 +126,5 @@ void add_window_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_call_that_was_recorded_cannot_be_played_again, 0, 3);
 	tcase_add_test(tests, a_forged_call_does_not_move_the_window);
 	tcase_add_loop_test(tests, a_context_ends_where_its_numbers_do, 0, 2);
+	tcase_add_test(tests, a_connection_is_closed_a_while_after_a_call_on_it_was_dropped);
 }

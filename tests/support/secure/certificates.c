@@ -114,7 +114,8 @@ const struct certificate *certify(const struct certificate *issuer, struct subje
 	return kept;
 }
 
-const char *revocation_list(const struct certificate *issuer, const struct certificate *revoked)
+static const char *list_until(time_t next, const struct certificate *issuer,
+			      const struct certificate *revoked)
 {
 	gnutls_x509_crt_t signer = import_certificate(issuer->pem);
 	gnutls_x509_privkey_t key = import_key(issuer->key);
@@ -124,8 +125,8 @@ const char *revocation_list(const struct certificate *issuer, const struct certi
 
 	must_tls(gnutls_x509_crl_init(&list));
 	must_tls(gnutls_x509_crl_set_version(list, 2));
-	must_tls(gnutls_x509_crl_set_this_update(list, now - DAY));
-	must_tls(gnutls_x509_crl_set_next_update(list, now + 365L * DAY));
+	must_tls(gnutls_x509_crl_set_this_update(list, now - 2L * DAY));
+	must_tls(gnutls_x509_crl_set_next_update(list, now + next));
 	if (revoked) {
 		gnutls_x509_crt_t listed = import_certificate(revoked->pem);
 
@@ -138,6 +139,16 @@ const char *revocation_list(const struct certificate *issuer, const struct certi
 	gnutls_x509_privkey_deinit(key);
 	gnutls_x509_crt_deinit(signer);
 	return keep_datum(pem);
+}
+
+const char *revocation_list(const struct certificate *issuer, const struct certificate *revoked)
+{
+	return list_until(365L * DAY, issuer, revoked);
+}
+
+const char *overdue_list(const struct certificate *issuer, const struct certificate *revoked)
+{
+	return list_until(-DAY, issuer, revoked);
 }
 
 const char *encrypted_key(const struct certificate *certificate)

@@ -36,5 +36,8 @@ const struct certificate *certify(const struct certificate *issuer, struct subje
 /* `revoked` may be NULL, for an empty list. */
 const char *revocation_list(const struct certificate *issuer, const struct certificate *revoked);
 
+/* The same, but it should have been replaced yesterday. */
+const char *overdue_list(const struct certificate *issuer, const struct certificate *revoked);
+
 /* The key as PKCS #8, under a passphrase. */
 const char *encrypted_key(const struct certificate *certificate);

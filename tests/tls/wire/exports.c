@@ -10,7 +10,9 @@ static void serve_with(const char *options)
 {
 	serve_everyone(NULL);
 	old_root = old_mount(&client, MOUNT_V1, SRV).handle;
-	reload_with(keep_text(SRV " *(rw,no_root_squash,insecure%s)\n", options));
+	local_directory("/run/other", 0777); /* a client with no export at all cannot register */
+	reload_with(
+		keep_text(SRV " *(rw,no_root_squash,insecure%s)\n/run/other" EVERYONE, options));
 }
 
 static uint32_t lock_status(void)
@@ -176,6 +178,32 @@ START_TEST(an_export_that_demands_tls_admits_nobody_until_it_is_set_up)
 }
 END_TEST
 
+START_TEST(a_client_that_no_export_admits_by_its_transport_cannot_register)
+{
+	serve_exports(SRV " *(insecure,xprtsec=mtls)\n", NULL);
+	for (enum way way = IN_THE_CLEAR; way <= AS_LAPTOP; way++) {
+		uint32_t status = way == AS_LAPTOP ? NFS4_OK : NFS4ERR_ACCESS;
+
+		call_by(way);
+		fails4(nfs4_new(client, 0, "name"), status,
+		       op_setclientid("name", 1, "0.0.0.0.0.0"));
+		ck_assert_uint_eq(nfs4_ask_bare(nfs4_new(client, 1, "name"),
+						OPS(op_exchange_id("name", 1, 0)))
+					  .status,
+				  status);
+	}
+	expect_cause("127.0.0.1", "mount with that");
+}
+END_TEST
+
+START_TEST(the_log_shows_what_each_export_demands)
+{
+	serve_exports(SRV " " ANN "(xprtsec=none:mtls) " BEN "\n", NULL);
+	expect_logged_once(ANN " (ro,sync,secure,root_squash,xprtsec=none:mtls)\n");
+	expect_logged_once("xprtsec");
+}
+END_TEST
+
 void add_export_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, each_list_admits_exactly_its_protections, 0, COUNT_OF(lists));
@@ -186,4 +214,6 @@ void add_export_tests(TCase *tests)
 	tcase_add_test(tests, plain_tls_still_believes_user_ids_and_wants_a_reserved_port);
 	tcase_add_loop_test(tests, a_refusal_names_the_protection_that_is_wanted, 0, 3);
 	tcase_add_test(tests, an_export_that_demands_tls_admits_nobody_until_it_is_set_up);
+	tcase_add_test(tests, a_client_that_no_export_admits_by_its_transport_cannot_register);
+	tcase_add_test(tests, the_log_shows_what_each_export_demands);
 }

@@ -207,6 +207,36 @@ START_TEST(the_check_finds_a_server_certificate_that_has_expired)
 }
 END_TEST
 
+START_TEST(the_check_fails_on_a_server_certificate_that_is_only_for_clients)
+{
+	save_server_files(laptop);
+	write_exports(SRV " cert/laptop\n");
+
+	struct outcome check = check_setup(NULL);
+
+	ck_assert_int_eq(check.status, 1);
+	expect_in(check.output, "not for servers");
+}
+END_TEST
+
+START_TEST(a_list_from_another_authority_is_warned_of)
+{
+	save_tls_file("revoked.pem",
+		      revocation_list(CERTIFY(NULL, "Other", .purpose = FOR_SIGNING), desktop));
+	write_exports(SRV " cert/laptop\n");
+	expect_in(warnings_in(check_setup(NULL).output), "may revoke nobody");
+}
+END_TEST
+
+START_TEST(an_overdue_list_is_warned_of_and_still_counts)
+{
+	save_tls_file("revoked.pem", overdue_list(home, desktop));
+	serve_everyone(NULL);
+	expect_in(warnings_in(daemon_log(&server)), "was due to be replaced");
+	ck_assert(is_admitted(laptop) && !is_admitted(desktop));
+}
+END_TEST
+
 void add_file_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, files_work_as_people_save_them, 0, FORMS);
@@ -219,4 +249,7 @@ void add_file_tests(TCase *tests)
 	tcase_add_test(tests, the_check_describes_the_certificates);
 	tcase_add_loop_test(tests, an_expiry_is_warned_of_30_days_ahead, 0, 4);
 	tcase_add_test(tests, the_check_finds_a_server_certificate_that_has_expired);
+	tcase_add_test(tests, the_check_fails_on_a_server_certificate_that_is_only_for_clients);
+	tcase_add_test(tests, a_list_from_another_authority_is_warned_of);
+	tcase_add_test(tests, an_overdue_list_is_warned_of_and_still_counts);
 }

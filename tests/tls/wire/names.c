@@ -136,6 +136,36 @@ START_TEST(why_takes_a_certificates_name)
 }
 END_TEST
 
+START_TEST(an_exact_name_ranks_before_a_pattern)
+{
+	serve_everyone(NULL);
+	reload_with(SRV " cert/*(rw) cert/desktop(ro)\n");
+	call_by(AS_DESKTOP);
+	fails(new_mkdir(), NFS3ERR_ROFS);
+	call_by(AS_LAPTOP);
+	succeeds(new_mkdir());
+}
+END_TEST
+
+START_TEST(why_finds_a_certificates_failures_by_each_of_its_names)
+{
+	const struct certificate *tablet =
+		CERTIFY(home, "tablet", WORDS("first", "second.lab"), .ends = _i ? -DAY : 0);
+
+	serve_everyone(NULL);
+	reload_with(SRV " cert/laptop\n");
+	if (_i) {
+		ck_assert(!is_admitted(tablet));
+	} else {
+		client = dial_showing(tablet);
+		fails(nfs3_getattr(root), NFS3ERR_ACCES);
+	}
+	expect_cause("cert/first", _i ? "expired on" : "add the client cert/first");
+	expect_cause("cert/Second.lab", _i ? "expired on" : "add the client cert/first");
+	ck_assert(!strstr(why_for("cert/second"), "it failed"));
+}
+END_TEST
+
 void add_name_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_pattern_matches_the_dns_names_or_else_the_common_name);
@@ -147,4 +177,6 @@ void add_name_tests(TCase *tests)
 	tcase_add_test(tests, a_mount_in_the_clear_gets_only_the_root_and_learns_nothing_below_it);
 	tcase_add_test(tests, the_pseudo_root_shows_an_export_only_to_its_certificate);
 	tcase_add_test(tests, why_takes_a_certificates_name);
+	tcase_add_test(tests, an_exact_name_ranks_before_a_pattern);
+	tcase_add_loop_test(tests, why_finds_a_certificates_failures_by_each_of_its_names, 0, 2);
 }

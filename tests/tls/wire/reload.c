@@ -151,6 +151,42 @@ START_TEST(files_that_appear_or_change_are_read_without_a_command)
 }
 END_TEST
 
+START_TEST(a_list_that_has_gone_is_warned_of)
+{
+	save_tls_file("revoked.pem", revocation_list(home, desktop));
+	serve_everyone(NULL);
+	must(unlink(tls_path("revoked.pem")));
+	control(WORDS("reload"));
+	expect_logged_once("those certificates are valid again");
+}
+END_TEST
+
+static const struct certificate *issued(const char *certificate, const char *key)
+{
+	struct certificate *read = keep(sizeof(*read));
+
+	read->pem = read->chain = local_contents(tls_path(certificate), NULL);
+	read->key = key ? local_contents(tls_path(key), NULL) : NULL;
+	return read;
+}
+
+START_TEST(the_commands_set_up_and_revoke_while_the_daemon_serves)
+{
+	remove_tls_files();
+	serve_everyone(NULL);
+	reload_with(SRV " cert/laptop(rw,all_squash,anonuid=1001,anongid=2000)\n");
+	control(WORDS("tls", "init", "server.test"));
+	control(WORDS("tls", "issue", "laptop"));
+	laptop = issued("clients/laptop/client.pem", "clients/laptop/client-key.pem");
+	home = issued("clients/laptop/ca.pem", NULL);
+	client = dial((struct route){ .upgrade = WITH_TLS(laptop, home, "server.test") });
+	expect_acting_as(ALICE, STAFF);
+	control(WORDS("tls", "revoke", "laptop"));
+	rpc_await_close(&client);
+	ck_assert(!is_admitted(laptop));
+}
+END_TEST
+
 void add_reload_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_new_certificate_is_shown_and_connections_go_on, 0, 2);
@@ -161,4 +197,6 @@ void add_reload_tests(TCase *tests)
 			    2);
 	tcase_add_test(tests, a_connection_ends_at_a_reload_after_its_certificate_has_expired);
 	tcase_add_test(tests, files_that_appear_or_change_are_read_without_a_command);
+	tcase_add_test(tests, the_commands_set_up_and_revoke_while_the_daemon_serves);
+	tcase_add_test(tests, a_list_that_has_gone_is_warned_of);
 }

@@ -153,6 +153,18 @@ START_TEST(a_restart_in_place_keeps_the_replies_and_never_falls_back_to_the_clea
 }
 END_TEST
 
+START_TEST(a_certificate_gets_its_replies_at_a_new_address)
+{
+	serve_by(_i);
+
+	struct change_made change = make_change(&client);
+
+	rpc_reset(&client);
+	client = dial((struct route){ .from = ANN, .upgrade = upgrade_for(_i) });
+	ck_assert(_i == AS_LAPTOP ? is_replayed(&client, change) : runs_again(&client, change));
+}
+END_TEST
+
 void add_retry_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_retry_is_replayed_on_its_connection_and_after_a_reset,
@@ -165,4 +177,6 @@ void add_retry_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_call_that_is_cut_off_runs_once, 0, 6);
 	tcase_add_test(tests,
 		       a_restart_in_place_keeps_the_replies_and_never_falls_back_to_the_clear);
+	tcase_add_loop_test(tests, a_certificate_gets_its_replies_at_a_new_address, 0,
+			    AS_LAPTOP + 1);
 }

@@ -184,6 +184,25 @@ START_TEST(a_client_of_4_0_is_never_called)
 }
 END_TEST
 
+/* The owner belongs to a client in the clear, which calls with any protection can use. */
+START_TEST(an_owners_last_reply_goes_to_no_other_protection_or_certificate)
+{
+	serve_state();
+
+	struct client4 *clear = nfs4_start(client, 0, "name");
+	struct client4 *holder = imitate(clear, pairs[_i].holder);
+	struct opening opening = { .name = "file" };
+
+	opens(NFS4_OK, holder, .deny = 0); /* confirms the owner */
+
+	struct op open = op_open(&holder->owner, opening);
+	struct results first = succeeds4(holder, op_putfh(root), open);
+
+	fails4(imitate(clear, pairs[_i].other), NFS4ERR_BAD_SEQID, op_putfh(root), open);
+	ck_assert(same_bytes(succeeds4(holder, op_putfh(root), open).bytes, first.bytes));
+}
+END_TEST
+
 void add_version4_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_slots_reply_goes_to_no_other_protection_or_certificate, 0,
@@ -194,4 +213,6 @@ void add_version4_tests(TCase *tests)
 	tcase_add_loop_test(tests, an_open_file_lasts_through_a_kill_and_a_new_address, 0, 2);
 	tcase_add_test(tests, a_recall_comes_through_tls);
 	tcase_add_test(tests, a_client_of_4_0_is_never_called);
+	tcase_add_loop_test(tests, an_owners_last_reply_goes_to_no_other_protection_or_certificate,
+			    0, COUNT_OF(pairs));
 }

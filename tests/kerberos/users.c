@@ -149,19 +149,19 @@ END_TEST
 START_TEST(an_owner_is_set_by_name_or_by_number)
 {
 	static const struct {
-		int attribute;
 		const char *text;
+		int attribute;
 		uint32_t status;
 		uid_t uid;
 		gid_t gid;
 	} steps[] = {
-		{ FATTR4_OWNER, "alice@" DOMAIN, NFS4_OK, ALICE, 0 },
-		{ FATTR4_OWNER_GROUP, "staff@EXAMPLE.test", NFS4_OK, ALICE, STAFF },
-		{ FATTR4_OWNER, "1002", NFS4_OK, BOB, STAFF },
-		{ FATTR4_OWNER, "unknown@" DOMAIN, NFS4ERR_BADOWNER, BOB, STAFF },
-		{ FATTR4_OWNER, "staff@" DOMAIN, NFS4ERR_BADOWNER, BOB, STAFF },
-		{ FATTR4_OWNER, "alice@other.test", NFS4ERR_BADOWNER, BOB, STAFF },
-		{ FATTR4_OWNER_GROUP, "unknown@" DOMAIN, NFS4ERR_BADOWNER, BOB, STAFF },
+		{ "alice@" DOMAIN, FATTR4_OWNER, NFS4_OK, ALICE, 0 },
+		{ "staff@EXAMPLE.test", FATTR4_OWNER_GROUP, NFS4_OK, ALICE, STAFF },
+		{ "1002", FATTR4_OWNER, NFS4_OK, BOB, STAFF },
+		{ "unknown@" DOMAIN, FATTR4_OWNER, NFS4ERR_BADOWNER, BOB, STAFF },
+		{ "staff@" DOMAIN, FATTR4_OWNER, NFS4ERR_BADOWNER, BOB, STAFF },
+		{ "alice@other.test", FATTR4_OWNER, NFS4ERR_BADOWNER, BOB, STAFF },
+		{ "unknown@" DOMAIN, FATTR4_OWNER_GROUP, NFS4ERR_BADOWNER, BOB, STAFF },
 	};
 
 	serve_any_flavor(NULL);

@@ -2,6 +2,7 @@
  * From a connection's bytes to the replies, through the daemon's own loops and its TLS. The first
  * byte of each part of an input holds an enum step in its low three bits, and then a number.
  */
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,13 @@ static void keep_listening(void)
 	ensure(pool_resize(server.pool, THREADS) && net_start(server.net));
 }
 
+/* libFuzzer's timer interrupts system calls. */
+static ssize_t pull(gnutls_transport_ptr_t unused, void *bytes, size_t size)
+{
+	(void)unused;
+	return TEMP_FAILURE_RETRY(recv(connection, bytes, size, 0));
+}
+
 /* Takes what has come, or with `waits` all up to the end. Whatever the server sends must decrypt.
  */
 static void take_replies(bool waits)
@@ -100,7 +108,7 @@ static void take_replies(bool waits)
 
 	while (waits || poll(&readable, 1, 0) > 0) {
 		ssize_t got = session ? gnutls_record_recv(session, bytes, sizeof(bytes))
-				      : recv(connection, bytes, sizeof(bytes), 0);
+				      : pull(NULL, bytes, sizeof(bytes));
 
 		ensure(!session ||
 		       (got != GNUTLS_E_DECRYPTION_FAILED && got != GNUTLS_E_UNEXPECTED_PACKET &&
@@ -136,7 +144,7 @@ static void probe(void)
 	for (size_t i = 0; i < COUNT_OF(words); i++)
 		call[i] = htonl(words[i]);
 	ensure(send(connection, call, sizeof(call), MSG_NOSIGNAL) == sizeof(call));
-	ensure(recv(connection, reply, sizeof(reply), MSG_WAITALL) == sizeof(reply) &&
+	ensure(pull(NULL, reply, sizeof(reply)) == sizeof(reply) &&
 	       memmem(reply, sizeof(reply), "STARTTLS", strlen("STARTTLS")));
 }
 
@@ -156,6 +164,8 @@ static void connect_as_far_as(enum stage wanted)
 	       gnutls_set_default_priority(session) == 0 &&
 	       gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials[stage]) == 0);
 	gnutls_transport_set_int(session, connection);
+	gnutls_transport_set_pull_function(session, pull);
+	gnutls_handshake_set_timeout(session, 0);
 	ensure(gnutls_handshake(session) == 0 || stage == WITH_FOREIGN_CERTIFICATE);
 }
 
@@ -164,7 +174,8 @@ static void send_in_pieces(gnutls_session_t through, const uint8_t *bytes, size_
 {
 	struct pollfd ready = { .fd = connection, .events = POLLIN | POLLOUT };
 
-	while (size && poll(&ready, 1, -1) > 0 && !(ready.revents & (POLLHUP | POLLERR))) {
+	while (size && TEMP_FAILURE_RETRY(poll(&ready, 1, -1)) > 0 &&
+	       !(ready.revents & (POLLHUP | POLLERR))) {
 		size_t length = size < most ? size : most;
 
 		if (!(ready.revents & POLLOUT)) {

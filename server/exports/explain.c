@@ -31,11 +31,14 @@ static char *not_listed(const struct export_entry *entry, const struct export_ca
 	bool lacks_certificate =
 		first->client->kind == EXPORT_CLIENT_CERTIFICATE && !caller->certificate;
 	char *client = client_of(caller);
-	char *reason =
-		must_format("%s is exported only to %s%s (%s): %sadd %s%s", entry->path,
-			    first->client_text, entry->rule_count > 1 ? " and others" : "",
-			    first->origin, lacks_certificate ? "mount with xprtsec=mtls, or " : "",
-			    is_from_flag ? "--allow " : "the client ", client);
+	char *reason = must_format(
+		"%s is exported only to %s%s (%s): %sadd %s%s", entry->path, first->client_text,
+		entry->rule_count > 1 ? " and others" : "", first->origin,
+		!lacks_certificate                  ? ""
+		: caller->protocol == EXPORT_BY_NLM ? "NFSv3's lock calls show no certificate, so "
+						      "mount with vers=4 or nolock, or "
+						    : "mount with xprtsec=mtls, or ",
+		is_from_flag ? "--allow " : "the client ", client);
 
 	free(client);
 	return reason;

@@ -114,6 +114,15 @@ START_TEST(insecure_locks_admits_only_locks_in_the_clear)
 }
 END_TEST
 
+START_TEST(a_lock_call_to_a_certificates_export_is_told_what_would_work)
+{
+	serve_with("");
+	reload_with(SRV " cert/laptop(rw)\n");
+	ck_assert_uint_ne(lock_status(), NLM4_GRANTED);
+	expect_logged_once("mount with vers=4 or nolock");
+}
+END_TEST
+
 START_TEST(a_lookup_does_not_cross_into_an_export_that_wants_more)
 {
 	local_directory("inner", 0777);
@@ -210,6 +219,7 @@ void add_export_tests(TCase *tests)
 	tcase_add_test(tests, no_procedure_runs_in_the_clear);
 	tcase_add_loop_test(tests, mount_is_answered_in_the_clear, 0, 2);
 	tcase_add_test(tests, insecure_locks_admits_only_locks_in_the_clear);
+	tcase_add_test(tests, a_lock_call_to_a_certificates_export_is_told_what_would_work);
 	tcase_add_test(tests, a_lookup_does_not_cross_into_an_export_that_wants_more);
 	tcase_add_test(tests, plain_tls_still_believes_user_ids_and_wants_a_reserved_port);
 	tcase_add_loop_test(tests, a_refusal_names_the_protection_that_is_wanted, 0, 3);

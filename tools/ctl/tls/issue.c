@@ -82,7 +82,7 @@ static void print_steps(const struct directory *directory, const char *name, con
 	       "Without\n"
 	       "   the last three options, the user ids that the client sends are believed.\n\n"
 	       "       /srv/share cert/%s(rw,all_squash,anonuid=1000,anongid=1000)\n\n"
-	       "4. On the client:\n\n"
+	       "4. On the client (locks need NFSv4, which is the default):\n\n"
 	       "       mount -t nfs -o xprtsec=mtls %s:/srv/share /mnt\n",
 	       name, host);
 	free(host);

@@ -1,5 +1,6 @@
 /* Calls under each service, sound and damaged (RFC 2203, 5.3). */
 #include "tests/kerberos/suite.h"
+#include "tests/support/secure/tls.h"
 #include "tests/support/wire/nfs2_calls.h"
 #include "tests/support/wire/nfsacl.h"
 #include "tests/support/wire/samples.h"
@@ -38,6 +39,20 @@ START_TEST(one_context_serves_every_program)
 			.status,
 		NFS3_OK);
 	nlm_gives(GRANTED, TEST, &machine, 0);
+}
+END_TEST
+
+START_TEST(an_export_may_demand_both_kerberos_and_tls)
+{
+	serve_any_flavor(NULL);
+	ck_assert_int_eq(daemon_control(&server, WORDS("tls", "init")).status, 0);
+	reload_with(SRV " *(sec=krb5:krb5i:krb5p,rw,insecure,xprtsec=tls)\n");
+	log_in("alice", _i);
+	fails(nfs3_read(file, 0, 4), NFS3ERR_ACCES);
+	client = dial((struct route){ .upgrade = WITH_TLS(.shown = NULL) });
+	fails(nfs3_read(file, 0, 4), NFS3ERR_ACCES);
+	log_in("alice", _i);
+	succeeds(nfs3_read(file, 0, 4));
 }
 END_TEST
 
@@ -205,6 +220,7 @@ void add_call_tests(TCase *tests)
 {
 	add_test_of_each_service(tests, every_procedure_works_over_tcp_and_udp);
 	add_test_of_each_service(tests, one_context_serves_every_program);
+	add_test_of_each_service(tests, an_export_may_demand_both_kerberos_and_tls);
 	tcase_add_loop_test(tests, reads_and_writes_of_every_size_keep_their_bytes, 0,
 			    IN_BOTH_VERSIONS(3));
 	add_test_of_each_service(tests, many_calls_of_one_context_run_at_once);

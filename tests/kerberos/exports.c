@@ -212,6 +212,7 @@ START_TEST(the_old_spelling_gives_a_stranger_only_the_root_and_no_lock)
 	struct machine machine = { client, "client", NLM_V4, .state = 1 };
 
 	ck_assert_str_eq(mount3_try(&client, SRV).flavors, "390005 ");
+	expect_logged_once("admits only `sec=krb5p`");
 	expect_mount(SRV "/there", MNT3ERR_ACCES);
 	expect_mount(SRV "/missing", MNT3ERR_ACCES);
 	ck_assert_uint_ne(

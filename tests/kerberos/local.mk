@@ -1,4 +1,5 @@
 if WITH_KERBEROS
+if WITH_TLS
 check_PROGRAMS += tests/kerberos/kerberos.test
 TESTS += tests/kerberos/kerberos.test
 
@@ -14,6 +15,7 @@ tests_kerberos_kerberos_test_SOURCES = \
 	tests/kerberos/suite.c tests/kerberos/suite.h \
 	tests/kerberos/users.c \
 	tests/kerberos/window.c
-tests_kerberos_kerberos_test_LDADD = tests/support/secure/libgss.a \
-	tests/support/state/libstate.a $(FAULTY_LIBS) $(KERBEROS_LIBS)
+tests_kerberos_kerberos_test_LDADD = tests/support/secure/libgss.a tests/support/secure/libtls.a \
+	tests/support/state/libstate.a $(FAULTY_LIBS) $(KERBEROS_LIBS) $(GNUTLS_LIBS)
+endif
 endif

@@ -127,6 +127,16 @@ static enum rpc_outcome mount3_mnt(struct rpc_call *call, const struct dirpath *
 	memcpy(res->handle.data, mounted.handle.bytes, mounted.handle.length);
 	for (unsigned i = 0; i < mounted.options.flavor_count; i++)
 		res->flavors[res->flavor_count++] = nfs_flavor_number(mounted.options.flavors[i]);
+
+	/* A client that wants a flavor which is not listed gives up, and makes no call to refuse.
+	 */
+	if (export_needs_kerberos(&mounted.options))
+		log_limited_at(LOG_LEVEL_INFO, NULL,
+			       "%s is told that %.*s admits only `%s`: a mount with another "
+			       "flavor, or without a ticket, is denied",
+			       address_show(&call->peer).text, (int)args->path.length,
+			       (const char *)args->path.data,
+			       export_show_sec(&mounted.options).text);
 	note_mount(call, args->path);
 	return RPC_DONE;
 }

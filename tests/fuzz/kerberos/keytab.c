@@ -6,8 +6,25 @@
 
 #define FILE_PATH "/keytab"
 
+/* These are there only under AddressSanitizer. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
+
 static bool accepted;
 static bool refused;
+
+/* MIT's library (1.20) leaks a few bytes for an entry that is cut short. */
+static bool examine(struct key_report *report)
+{
+	if (__lsan_disable)
+		__lsan_disable();
+
+	bool has_key = kerberos_examine_keytab(FILE_PATH, true, report);
+
+	if (__lsan_enable)
+		__lsan_enable();
+	return has_key;
+}
 
 static void run(struct input input)
 {
@@ -15,7 +32,7 @@ static void run(struct input input)
 
 	put_file(FILE_PATH, input);
 
-	bool has_key = kerberos_examine_keytab(FILE_PATH, true, &report);
+	bool has_key = examine(&report);
 
 	/* It either names a key for NFS, or says what is wrong. */
 	ensure(has_key == (report.facts.count > 0) && has_key == !report.errors.count);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/fuzz/server.h"
 #include "tests/fuzz/target.h"
 
 int LLVMFuzzerInitialize(const int *count, char **const *arguments);
@@ -29,6 +30,7 @@ int LLVMFuzzerInitialize(const int *count, char **const *arguments)
 	target_begin(target, directory);
 	ensure(chdir(directory) == 0);
 	free(directory);
+	atexit(server_stop); /* the leak checker cannot see into the cache's mapped table */
 	return 0;
 }
 

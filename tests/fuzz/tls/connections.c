@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -53,6 +54,7 @@ static const struct certificate *authority;
 static const struct certificate *own;
 static gnutls_certificate_credentials_t credentials[STAGES];
 
+static unsigned uses; /* of the running server */
 static int connection = -1;
 static gnutls_session_t session;
 static bool answered[STAGES];
@@ -78,11 +80,8 @@ static void prepare(void)
 
 static void keep_listening(void)
 {
-	static unsigned uses;
-
-	if (uses++ % USES_MAX)
+	if (uses++)
 		return;
-	server_discard();
 	ensure(mkdir(TREE_STATE "/" TLS_DIRECTORY, 0700) == 0);
 	put_file(TREE_STATE "/" TLS_CA_FILE, TEXT(authority->pem));
 	put_file(TREE_STATE "/" TLS_CERT_FILE, TEXT(own->pem));
@@ -250,6 +249,15 @@ static void take_step(struct input part)
 	}
 }
 
+/* A removed file keeps its room while the server has it open. */
+static bool is_disk_half_full(void)
+{
+	struct statvfs disk;
+
+	ensure(statvfs("/disk", &disk) == 0);
+	return disk.f_bfree < disk.f_blocks / 2 || disk.f_ffree < disk.f_files / 2;
+}
+
 static void run(struct input input)
 {
 	struct input part;
@@ -264,6 +272,10 @@ static void run(struct input input)
 		usleep(100);
 	placeholders_forget();
 	fsal_act_as_self(server.backend);
+	if (uses == USES_MAX || is_disk_half_full()) {
+		server_discard();
+		uses = 0;
+	}
 	tree_reset();
 	ensure(!answered[WITH_FOREIGN_CERTIFICATE]);
 }

@@ -2,12 +2,14 @@
 
 #include <dirent.h>
 #include <event2/thread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fsal/posix/identity.h"
 #include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/base/mount_table.h"
+#include "server/protocols/common/activity.h"
 #include "server/protocols/nfs4/clients.h"
 #include "server/protocols/portmap/portmap.h"
 #include "server/rpc/kerberos/kerberos.h"
@@ -129,12 +131,23 @@ bool server_start(unsigned options)
 	return true;
 }
 
+/* The table is the process's, and points into the server that has stopped. */
+static void forget_activity(void)
+{
+	struct activity *all = activity_list();
+
+	for (const struct activity *each = all; each->export_path; each++)
+		activity_forget(&each->client, NULL);
+	free(all);
+}
+
 void server_stop(void)
 {
 	if (!running)
 		return;
 	running = false;
 	daemon_stop(&server);
+	forget_activity();
 	sender_forget();
 	settings_clear(&server.settings);
 	identity_act_as_self();

@@ -150,7 +150,8 @@ figures_SOURCES = \
 	tools/figures/variants.c \
 	tools/figures/versions.c
 if WITH_TLS
-figures_SOURCES += tools/figures/tls.c tools/figures/tls_layer.c tools/figures/tls_layer.h
+figures_SOURCES += tools/figures/tls.c tools/figures/tls_layer.c tools/figures/tls_layer.h \
+	tools/figures/unread.c tools/figures/unread.h
 else
 figures_SOURCES += tools/figures/tls_absent.c
 endif

@@ -239,8 +239,8 @@ tune_without_the_cache() {
 figures_tls() {
 	local table
 	table=$(cd "$SHARDNFS_BUILD" && ./figures tls 0.01)
-	contains '^| READ 1 MiB 1x4 | [1-9].* | [1-9][0-9]* | \*\*[0-9.]*\*\* ([0-9. to]*) |$' "$table"
-	same 6 "$(wc -l <<<"$table")"
+	contains '^| GETATTR 1x1 | [1-9][0-9]* | [0-9.]* | [1-9]' "$table"
+	contains '^| Drops the bytes unread | [1-9][0-9]* | [1-9]' "$table"
 }
 
 figures_builds() {

@@ -14,6 +14,7 @@
 #include "tools/figures/commands.h"
 #include "tools/figures/rows.h"
 #include "tools/figures/tls_layer.h"
+#include "tools/figures/unread.h"
 
 enum {
 	ROUNDS = 15,
@@ -25,6 +26,7 @@ enum way {
 	IN_THE_CLEAR,
 	UNDER_TLS,
 	CIPHER_ALONE,
+	UNREAD, /* these last two only for long READs */
 	WAYS,
 };
 
@@ -72,21 +74,25 @@ struct samples {
 };
 
 /* The last round overwrites the first, a warm-up. The ways take turns to go first. */
-static void measure(const struct trial *trial, struct samples *samples)
+static void measure(const struct trial *trial, unsigned ways, struct samples *samples)
 {
 	struct testbed testbed = { .keeps_cache = true };
 
 	testbed_open(&testbed, trial, 1);
 	make_certificate(testbed.state_dir);
-	for (unsigned turn = 0; turn < (ROUNDS + 1) * WAYS; turn++) {
-		unsigned round = turn / WAYS;
-		enum way way = (turn + round) % WAYS;
+	for (unsigned turn = 0; turn < (ROUNDS + 1) * ways; turn++) {
+		unsigned round = turn / ways;
+		enum way way = (turn + round) % ways;
 
 		if (way == CIPHER_ALONE) {
 			samples->rates[way][round % ROUNDS] = cipher_rate(trial->duration_ms / 2);
 			continue;
 		}
-		rpc_socket_use_layer(way == UNDER_TLS ? &tls_layer : NULL);
+		rpc_socket_use_layer(way == IN_THE_CLEAR ? NULL : &tls_layer);
+		if (way == UNREAD) {
+			samples->rates[way][round % ROUNDS] = unread_rate(&testbed, trial);
+			continue;
+		}
 
 		struct result result = testbed_measure(&testbed, trial);
 
@@ -97,46 +103,53 @@ static void measure(const struct trial *trial, struct samples *samples)
 	testbed_close(&testbed);
 }
 
-static void print_ratio(const struct samples *samples, enum way over)
+static void print_ratio(const struct samples *samples, enum way over, enum way under)
 {
 	struct quartiles ratio =
-		statistics_paired_ratio(samples->rates[UNDER_TLS], samples->rates[over], ROUNDS);
+		statistics_paired_ratio(samples->rates[over], samples->rates[under], ROUNDS);
 
-	printf(" **%.2f** (%.2f to %.2f) |", ratio.median, ratio.lower, ratio.upper);
+	printf(" **%.2f** (%.2f to %.2f) |\n", ratio.median, ratio.lower, ratio.upper);
+	fflush(stdout);
 }
 
-static void print_row(const struct row *row, const char *seconds)
+static void print_row(const struct row *row, const char *seconds, unsigned ways,
+		      struct samples *samples)
 {
 	char *settings = must_format("%s seconds=%s", row->settings, seconds);
 	struct trial trial = rows_trial(settings);
-	struct samples samples;
 
-	measure(&trial, &samples);
+	measure(&trial, ways, samples);
 	printf("| %s |", row->title);
 	for (enum way way = IN_THE_CLEAR; way <= UNDER_TLS; way++)
-		printf(" %.0f | %.1f |", statistics_quartiles(samples.rates[way], ROUNDS).median,
-		       statistics_quartiles(samples.cpu_us[way], ROUNDS).median);
-	print_ratio(&samples, IN_THE_CLEAR);
-	if (strstr(row->title, "1 MiB")) {
-		printf(" %.0f |", statistics_quartiles(samples.rates[CIPHER_ALONE], ROUNDS).median);
-		print_ratio(&samples, CIPHER_ALONE);
-	} else {
-		fputs(" | |", stdout);
-	}
-	putchar('\n');
-	fflush(stdout);
+		printf(" %.0f | %.1f |", statistics_quartiles(samples->rates[way], ROUNDS).median,
+		       statistics_quartiles(samples->cpu_us[way], ROUNDS).median);
+	print_ratio(samples, UNDER_TLS, IN_THE_CLEAR);
 	free(settings);
+}
+
+static void print_against_cipher(const char *client, const struct samples *samples, enum way way)
+{
+	printf("| %s | %.0f | %.0f |", client,
+	       statistics_quartiles(samples->rates[way], ROUNDS).median,
+	       statistics_quartiles(samples->rates[CIPHER_ALONE], ROUNDS).median);
+	print_ratio(samples, way, CIPHER_ALONE);
 }
 
 void tls_measure(const char *seconds)
 {
 	static const char *const titles[] = { "READ 1 MiB 1x4", "WRITE 1 MiB unstable 1x4",
 					      "READ 8 KiB 4x16", "GETATTR 1x1" };
+	struct samples samples[COUNT_OF(titles)] = { 0 };
 
-	puts("| Work | Clear, ops/s | CPU, µs/op | TLS, ops/s | CPU, µs/op | TLS / clear | Cipher, "
-	     "MiB/s | TLS / cipher |\n|---|--:|--:|--:|--:|---|--:|---|");
+	puts("| Work | Clear, ops/s | CPU, µs/op | TLS, ops/s | CPU, µs/op | TLS / clear "
+	     "|\n|---|--:|--:|--:|--:|---|");
 	for (size_t i = 0; i < COUNT_OF(titles); i++)
 		for (const struct row *row = rows; row < rows + ROWS_COUNT; row++)
 			if (strcmp(row->title, titles[i]) == 0)
-				print_row(row, seconds ? seconds : "0.4");
+				print_row(row, seconds ? seconds : "0.4", i ? CIPHER_ALONE : WAYS,
+					  &samples[i]);
+	puts("\n| READ 1 MiB 1x4, for a client that | MiB/s | The cipher alone, MiB/s | Ratio "
+	     "|\n|---|--:|--:|---|");
+	print_against_cipher("Decrypts and checks every byte", samples, UNDER_TLS);
+	print_against_cipher("Drops the bytes unread", samples, UNREAD);
 }

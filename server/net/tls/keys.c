@@ -137,7 +137,7 @@ static bool set_key(const struct tls_keys *keys, const struct pem *chain, const 
 		return true;
 	if (error == GNUTLS_E_CERTIFICATE_KEY_MISMATCH)
 		text_list_add_format(&report->errors,
-				     "the key in %s does not match the certificate in %s",
+				     "the key in %s does not match the first certificate in %s",
 				     key->path, chain->path);
 	else if (strstr((const char *)key->text.data, "ENCRYPTED"))
 		text_list_add_format(&report->errors,

@@ -43,6 +43,11 @@ static void open_files(struct client *client, bool fresh, bool recreate)
 	}
 }
 
+void measure_open_data(struct client *client)
+{
+	open_files(client, false, false);
+}
+
 /* Returns the nanoseconds that it took. */
 static uint64_t run_workload(struct client *client, const struct trial *trial, uint64_t limit,
 			     bool one_pass, struct iostats *stats)

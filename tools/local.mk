@@ -134,12 +134,13 @@ bin_PROGRAMS = shardnfs-bench
 shardnfs_bench_SOURCES = tools/bench/main.c
 shardnfs_bench_LDADD = $(BENCH_LIBS)
 
-check_PROGRAMS += figures shardnfsd-uncounted slow-disk.so
+check_PROGRAMS += bare-responder figures shardnfsd-uncounted slow-disk.so
 figures_SOURCES = \
 	tools/figures/builds.c \
 	tools/figures/commands.h \
 	tools/figures/figures.c tools/figures/figures.h \
 	tools/figures/ganesha.c \
+	tools/figures/limit.c \
 	tools/figures/main.c \
 	tools/figures/noise.c \
 	tools/figures/open_files.c tools/figures/open_files.h \
@@ -156,6 +157,9 @@ else
 figures_SOURCES += tools/figures/tls_absent.c
 endif
 figures_LDADD = $(BENCH_LIBS) $(GNUTLS_LIBS)
+bare_responder_SOURCES = tools/figures/bare/bare.h tools/figures/bare/main.c \
+	tools/figures/bare/procedures.c
+bare_responder_LDADD = server/rpc/librpc.a server/xdr/libxdr.a server/base/libbase.a $(TIRPC_LIBS)
 shardnfsd_uncounted_SOURCES = server/main.c tools/figures/uncounted.c
 shardnfsd_uncounted_LDADD = $(shardnfsd_LDADD)
 slow_disk_so_SOURCES = tools/figures/slow_disk.c

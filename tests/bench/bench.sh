@@ -10,7 +10,7 @@ enter_bench() {
 	test_needs_programs gnuplot jq setpriv
 	enter_sandbox "$@"
 	# The mounts below hide the machine's daemon and cgroups, and may hide the build too.
-	cp "$SHARDNFS_BUILD"/{shardnfs-bench,shardnfsctl,shardnfsd,figures} "$SCRATCH"
+	cp "$SHARDNFS_BUILD"/{shardnfs-bench,shardnfsctl,shardnfsd,figures,bare-responder} "$SCRATCH"
 	cp "$harness/../../../tools/figures/with-ganesha" "$SCRATCH"
 	SHARDNFS_BUILD=$SCRATCH
 	mount -t tmpfs -o mode=755 tmpfs /var/lib

@@ -236,6 +236,14 @@ tune_without_the_cache() {
 	contains '^# The hash size was not searched' "$(<tables)"
 }
 
+# The client checks every byte that it reads, and every status.
+figures_limit() {
+	local table
+	table=$(cd "$SHARDNFS_BUILD" && ./figures limit 0.005)
+	same 14 "$(grep -c '^| .* | [1-9][0-9]* | [0-9.]* | [1-9][0-9]* | [0-9.]* | \*\*' <<<"$table")"
+	contains '^| GETATTR 1x1, no polling |' "$table"
+}
+
 figures_tls() {
 	local table
 	table=$(cd "$SHARDNFS_BUILD" && ./figures tls 0.01)
@@ -274,4 +282,5 @@ check "tune prints settings that the daemon takes" tune
 check_plain "tune says when the hash size cannot matter" tune_without_the_cache
 check_plain "figures builds compares this daemon with another" figures_builds
 check_plain "figures tls compares TLS with the clear and with the cipher" figures_tls
+check_plain "figures limit runs every row against the bare responder" figures_limit
 end_tests

@@ -13,5 +13,8 @@ void restarts_measure(const char *group);
 void versions_compare(const char *seconds);
 void tls_measure(const char *seconds);
 
+/* The same, for the rows that have `word` in their titles. */
+void limit_compare(const char *seconds, const char *word);
+
 /* `other` is the path of a shardnfsd. Runs only the rows that have `word` in their titles. */
 void builds_compare(const char *other, const char *word);

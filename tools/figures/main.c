@@ -32,6 +32,10 @@ int main(int argc, char **argv)
 		tls_measure(argv[2]);
 		return EXIT_SUCCESS;
 	}
+	if (argc >= 2 && argc <= 4 && strcmp(argv[1], "limit") == 0) {
+		limit_compare(argv[2], argc == 4 ? argv[3] : "");
+		return EXIT_SUCCESS;
+	}
 	for (size_t i = 0; argc == 2 && i < COUNT_OF(groups); i++) {
 		if (strcmp(argv[1], groups[i].name) == 0) {
 			groups[i].run(argv[1]);
@@ -39,5 +43,6 @@ int main(int argc, char **argv)
 		}
 	}
 	fail_usage("name one of ganesha, growth, sizes, restarts, cache, writes, counters, threads "
-		   "and noise, or versions or tls [SECONDS], or builds OTHER-SHARDNFSD [WORD]");
+		   "and noise, or versions or tls [SECONDS], or limit [SECONDS [WORD]], or builds "
+		   "OTHER-SHARDNFSD [WORD]");
 }

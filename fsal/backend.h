@@ -13,6 +13,7 @@ struct fsal_backend {
 	const struct fsal_operations *operations;
 	bool acts_as_callers;
 	_Atomic uint64_t sync_failures;
+	_Atomic uint64_t syncs_begun; /* a back end that shares syncs numbers them with this */
 };
 
 struct fsal_volume {

@@ -425,7 +425,15 @@ enum fsal_error fsal_copy(const struct fsal_context *context, struct fsal_open_f
 
 enum fsal_error fsal_sync(struct fsal_file *file, struct fsal_open_file *written)
 {
-	return operations(file)->sync(file, written);
+	enum fsal_error error = operations(file)->sync(file, written);
+
+	file->first_covering_sync = 0;
+	return error;
+}
+
+void fsal_defer_sync(struct fsal_file *file)
+{
+	file->first_covering_sync = file->volume->backend->syncs_begun + 1;
 }
 
 enum fsal_error fsal_lock(struct fsal_open_file *owner, const struct fsal_lock *lock)

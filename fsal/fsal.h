@@ -148,6 +148,7 @@ struct fsal_context {
 	const uint32_t *groups;
 	bool waives_durability; /* nobody will ask whether what is written reached the disk */
 	bool nowait; /* may be set only for find, access, lookup, open and read */
+	uint64_t asked_at; /* 0, or when the call came, in nanoseconds of CLOCK_BOOTTIME */
 	struct fsal_observer *observer; /* may be NULL */
 };
 
@@ -245,6 +246,7 @@ enum fsal_capability {
 	FSAL_HAS_BTIME = 1 << 8,
 	FSAL_CAN_DELEGATE = 1 << 9, /* fsal_open_delegated() */
 	FSAL_HAS_LASTING_INODES = 1 << 10, /* else a kill can lose the ids that were given last */
+	FSAL_SYNCS_ALL_METADATA = 1 << 11, /* syncing a directory commits the journal */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);
@@ -279,6 +281,7 @@ struct fsal_file {
 	struct fsal_attr attr; /* as of fsal_find() or the last fsal_refresh() */
 	void *held; /* private to the back end */
 	uint64_t earlier_sync_failures;
+	uint64_t first_covering_sync; /* 0 unless fsal_defer_sync() has set it */
 };
 
 enum fsal_error fsal_root(struct fsal_volume *volume, struct fsal_entry *root);
@@ -584,6 +587,12 @@ enum fsal_error fsal_copy(const struct fsal_context *context, struct fsal_open_f
  */
 enum fsal_error fsal_sync(struct fsal_file *file, struct fsal_open_file *written);
 enum fsal_error fsal_sync_volume(struct fsal_volume *volume);
+
+/*
+ * Says that the caller has made its changes, and will call fsal_sync() later. That then counts any
+ * sync of the file that has begun in between. Never blocks.
+ */
+void fsal_defer_sync(struct fsal_file *file);
 
 /*
  * Locks

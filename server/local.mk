@@ -293,6 +293,7 @@ server_net_libnet_a_SOURCES = \
 	server/net/listen.c \
 	server/net/loop.c \
 	server/net/net.c server/net/net.h \
+	server/net/on_worker.c \
 	server/net/ordered_queues.c server/net/ordered_queues.h \
 	server/net/outbox.c server/net/outbox.h \
 	server/net/outgoing_call.c server/net/outgoing_call.h \

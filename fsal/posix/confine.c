@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #include "fsal/posix/identity.h"
+#include "fsal/posix/monotonic.h"
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
 
-/* The most attempts to check a directory that is being renamed at the same time. */
 enum {
-	RENAMES_MAX = 100
+	RENAMES_MAX = 100, /* attempts to check a directory while it is being renamed */
+	SHARED_CHECK_NS = 200 * 1000,
 };
 
 static enum fsal_error read_path(const struct posix_volume *volume, int directory,
@@ -75,6 +76,28 @@ enum fsal_error confine_check_inside(const struct posix_volume *volume, int dire
 	if (error != FSAL_NAMETOOLONG)
 		return error;
 	return nowait ? FSAL_WOULD_BLOCK : check_ancestors(volume, directory, check_path_prefix);
+}
+
+/*
+ * Calls that were read together share one check. It began after each of them came, so it has seen
+ * every move that their senders could have known of.
+ */
+enum fsal_error confine_recheck_inside(const struct fsal_context *context,
+				       const struct fsal_file *directory)
+{
+	struct descriptor *held = directory->held;
+	uint64_t last = held->found_inside_at;
+	uint64_t now = boot_time_ns();
+
+	if (context->asked_at && context->asked_at < last && now < last + SHARED_CHECK_NS)
+		return FSAL_OK;
+
+	enum fsal_error error =
+		confine_check_inside(volume_of(directory), held->fd, context->nowait);
+
+	if (!error)
+		held->found_inside_at = now;
+	return error;
 }
 
 static enum fsal_error check_path_is_inode(const struct posix_volume *volume, const char *path,

@@ -13,6 +13,10 @@
 /* Checks that the directory's path begins with the volume's. It is cheap enough for every call. */
 enum fsal_error confine_check_inside(const struct posix_volume *volume, int directory, bool nowait);
 
+/* The same for a directory that is held. */
+enum fsal_error confine_recheck_inside(const struct fsal_context *context,
+				       const struct fsal_file *directory);
+
 /* Also checks that the path leads to this directory, which it does not if a mount hides it. */
 enum fsal_error confine_check_reachable(const struct posix_volume *volume, int directory);
 

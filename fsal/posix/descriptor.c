@@ -49,7 +49,7 @@ static void run_fsync(struct descriptor *descriptor)
 {
 	struct shared_sync *sync = &descriptor->sync;
 
-	sync->started++;
+	sync->started = ++descriptor->base.volume->backend->syncs_begun;
 	descriptor->unsynced = false;
 	pthread_mutex_unlock(&sync->lock);
 
@@ -62,7 +62,7 @@ static void run_fsync(struct descriptor *descriptor)
 		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
 		sync->failure_number = ++descriptor->base.volume->backend->sync_failures;
 	}
-	sync->finished++;
+	sync->finished = sync->started;
 	pthread_cond_broadcast(&sync->finished_one);
 }
 
@@ -70,12 +70,16 @@ static void run_fsync(struct descriptor *descriptor)
  * Only an fsync that begins after a change covers it. The kernel reports a write-back error to just
  * one fsync, so any failure since the caller found the file may have lost the caller's data.
  */
-enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures)
+enum fsal_error descriptor_sync(struct descriptor *descriptor, const struct fsal_file *changed)
 {
 	struct shared_sync *sync = &descriptor->sync;
+	uint64_t earlier_failures = changed ? changed->earlier_sync_failures : 0;
+	uint64_t needed = changed && changed->first_covering_sync
+				  ? changed->first_covering_sync
+				  : descriptor->base.volume->backend->syncs_begun + 1;
 
 	pthread_mutex_lock(&sync->lock);
-	for (uint64_t needed = sync->started + 1; sync->finished < needed;) {
+	while (sync->finished < needed) {
 		if (sync->started == sync->finished)
 			run_fsync(descriptor);
 		else

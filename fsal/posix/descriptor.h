@@ -24,7 +24,7 @@ struct descriptor_key {
 struct shared_sync {
 	pthread_mutex_t lock;
 	pthread_cond_t finished_one;
-	uint64_t started;
+	uint64_t started; /* these two are numbers from the back end's `syncs_begun` */
 	uint64_t finished;
 	uint64_t failure_number; /* what fsal_sync_failures() became at its latest failure */
 	enum fsal_error failure;
@@ -40,6 +40,7 @@ struct descriptor {
 	_Atomic bool unsynced; /* it has been written to since its last fsync */
 	struct shared_sync sync;
 	struct known_path *_Atomic known_path; /* set once by confine.c, and freed with this */
+	_Atomic uint64_t found_inside_at; /* when confine.c last began a check that passed */
 
 	/* Only the cache uses these. */
 	LIST_ENTRY(descriptor) link;
@@ -58,7 +59,7 @@ void descriptor_release(struct descriptor *descriptor);
 void descriptor_invalidate(struct descriptor *descriptor);
 
 /*
- * Syncs the file. `earlier_failures` is what fsal_sync_failures() was before the caller's change,
- * and this fails if any fsync of the descriptor has failed since then.
+ * Syncs the file. `changed` is the file as the caller found it before its change, and this fails if
+ * any fsync of the descriptor has failed since then. It may be NULL.
  */
-enum fsal_error descriptor_sync(struct descriptor *descriptor, uint64_t earlier_failures);
+enum fsal_error descriptor_sync(struct descriptor *descriptor, const struct fsal_file *changed);

@@ -126,7 +126,7 @@ static bool sync_oldest(struct set *set, uint64_t filesystem, uint64_t now)
 		return false;
 	oldest->users++;
 	pthread_mutex_unlock(&set->lock.mutex);
-	descriptor_sync(oldest, 0);
+	descriptor_sync(oldest, NULL);
 	pthread_mutex_lock(&set->lock.mutex);
 	oldest->users--;
 	return true;

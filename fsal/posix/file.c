@@ -28,7 +28,7 @@ static bool is_another_file(const struct fsal_file *file)
 }
 
 /* Revalidates a cached descriptor: its file may have been removed, or moved out of the volume. */
-static enum fsal_error check_held(struct fsal_file *file, bool nowait)
+static enum fsal_error check_held(const struct fsal_context *context, struct fsal_file *file)
 {
 	enum fsal_error error = posix_refresh(file);
 
@@ -36,9 +36,7 @@ static enum fsal_error check_held(struct fsal_file *file, bool nowait)
 		return error;
 	if (file->attr.nlink == 0 || (!volume_of(file)->filesystem->local && is_another_file(file)))
 		return FSAL_STALE;
-	if (file->attr.type == FSAL_DIRECTORY)
-		return confine_check_inside(volume_of(file), path_fd(file), nowait);
-	return FSAL_OK;
+	return file->attr.type == FSAL_DIRECTORY ? confine_recheck_inside(context, file) : FSAL_OK;
 }
 
 static enum fsal_error check_new(const struct posix_volume *volume, int fd, struct statx *status)
@@ -129,7 +127,7 @@ enum fsal_error posix_find(const struct fsal_context *context, struct fsal_file 
 	if (held) {
 		file->held = held;
 
-		enum fsal_error error = check_held(file, context->nowait);
+		enum fsal_error error = check_held(context, file);
 
 		if (error != FSAL_STALE)
 			return error;

@@ -163,7 +163,8 @@ static bool is_mergerfs_by_inode(int directory)
 
 /* The first row that applies is used. Each magic number ends with a row that always does. */
 static const struct filesystem known[] = {
-	{ EXT4_SUPER_MAGIC, ext4_has_journal, EXT4, .syncs_new_inodes = true },
+	{ EXT4_SUPER_MAGIC, ext4_has_journal, EXT4, .syncs_new_inodes = true,
+	  .syncs_all_metadata = true },
 	{ EXT4_SUPER_MAGIC, EXT4 },
 	{ XFS_SUPER_MAGIC, LOCAL, .inode_in_handle = usual_inode, .read_uuid = read_xfs_uuid,
 	  .link_max = INT32_MAX, .offsets = OFFSETS_LAST, .syncs_new_inodes = true },

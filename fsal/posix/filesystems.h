@@ -47,6 +47,7 @@ struct filesystem {
 	bool has_stable_fids; /* AT_HANDLE_FID identifies a file for all its life */
 	bool may_ignore_directory_syncs;
 	bool syncs_new_inodes; /* syncing a directory also stores the inodes of its new names */
+	bool syncs_all_metadata; /* and every other change but for files' data */
 	bool has_slow_tmpfile; /* linking an O_TMPFILE file waits for the whole disk */
 	enum directory_offsets offsets;
 	enum inode_numbers numbers;

@@ -1,4 +1,4 @@
-/* Time in milliseconds, on a clock that is never set back. */
+/* Time on clocks that are never set back. */
 #pragma once
 
 #include <errno.h>
@@ -14,6 +14,15 @@ static inline uint64_t monotonic_ms(void)
 
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 	return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+/* The clock of a context's `asked_at`. */
+static inline uint64_t boot_time_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_BOOTTIME, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 /* pthread_cond_wait() with a deadline from monotonic_ms(). Returns false if it timed out. */

@@ -163,6 +163,6 @@ void posix_close(struct fsal_open_file *opened)
 		return;
 	}
 	if (descriptor->unsynced)
-		descriptor_sync(descriptor, 0);
+		descriptor_sync(descriptor, NULL);
 	descriptor_free(descriptor);
 }

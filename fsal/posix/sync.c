@@ -50,7 +50,7 @@ void sync_cached_writes(struct posix_volume *volume, const struct fsal_id *id)
 				      (struct descriptor_key){ &volume->base, id, FOR_WRITE });
 
 	if (written && written->unsynced)
-		descriptor_sync(written, 0);
+		descriptor_sync(written, NULL);
 	descriptor_release(written);
 }
 
@@ -60,7 +60,7 @@ enum fsal_error posix_sync(struct fsal_file *file, struct fsal_open_file *writte
 	struct descriptor *held;
 
 	if (written)
-		return descriptor_sync((struct descriptor *)written, file->earlier_sync_failures);
+		return descriptor_sync((struct descriptor *)written, file);
 	/* Opening a device or FIFO could block or have side effects, so the volume is synced. */
 	if (file->attr.type != FSAL_REGULAR && file->attr.type != FSAL_DIRECTORY)
 		return posix_sync_volume(file->volume);
@@ -70,7 +70,7 @@ enum fsal_error posix_sync(struct fsal_file *file, struct fsal_open_file *writte
 
 	enum fsal_error error = file->attr.type == FSAL_DIRECTORY && volume_of(file)->syncs_branches
 					? sync_branches(volume_of(file), held->fd, false)
-					: descriptor_sync(held, file->earlier_sync_failures);
+					: descriptor_sync(held, file);
 
 	descriptor_release(held);
 	return error;

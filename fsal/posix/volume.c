@@ -93,6 +93,7 @@ static unsigned capabilities_of(const struct posix_volume *volume)
 			? FSAL_SYNCS_DIRECTORIES
 			: 0) |
 	       (volume->syncs_new_inodes ? FSAL_SYNCS_NEW_INODES : 0) |
+	       (filesystem->syncs_all_metadata ? FSAL_SYNCS_ALL_METADATA : 0) |
 	       (volume->link_max != 1 ? FSAL_HAS_LINKS : 0) |
 	       (filesystem->numbers == NUMBERS_LAST ? FSAL_HAS_LASTING_INODES : 0) |
 	       (ids_detect_reuse(volume) ? FSAL_DETECTS_REUSE : 0);

@@ -109,6 +109,12 @@ struct traffic_row *traffic_hold(enum traffic_table table, const void *key, size
 	return row;
 }
 
+struct traffic_row *traffic_hold_again(struct traffic_row *row)
+{
+	row->holders++;
+	return row;
+}
+
 void traffic_release(struct traffic_row *row)
 {
 	row->released_at = clock_now();

@@ -35,6 +35,9 @@ struct traffic_row;
 struct traffic_row *traffic_hold(enum traffic_table table, const void *key, size_t length);
 void traffic_release(struct traffic_row *row);
 
+/* Holds a row that the caller holds already, and returns it. Takes no lock. */
+struct traffic_row *traffic_hold_again(struct traffic_row *row);
+
 /* Counts one call. Takes no lock. */
 void traffic_add(struct traffic_row *row, size_t received, size_t sent, bool is_retransmission);
 

@@ -2,6 +2,9 @@
  * Which thread runs a call. Handing a call to a worker costs more than most calls do, so the thread
  * that has read it runs it too, unless it is expected to wait for a disk while other calls could
  * run. The watchdog covers the cases where that expectation is wrong.
+ *
+ * A function here that returns a bool gives false if the watchdog has handed the loop to another
+ * thread.
  */
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -14,83 +17,8 @@
 
 enum {
 	RETRY_MS = 2,
-	LANES_FOR_ONE_ADDRESS = 7, /* odd, as kernels hand out every second port */
 	LONE_CALLS_MIN = 4,
 };
-
-static struct incoming *incoming_of(struct job *job)
-{
-	return CONTAINER_OF(job, struct incoming, job);
-}
-
-/*
- * On a worker
- */
-
-static void resume_joined(struct rpc_call *call);
-
-static void run_on_worker(struct job *job)
-{
-	struct incoming *incoming = incoming_of(job);
-	struct net *net = incoming->net;
-	uint64_t order = incoming->call.plan.order;
-
-	incoming->call.refused = job->refused;
-	rpc_run(&incoming->call, false, resume_joined);
-
-	struct job *next = order ? ordered_queue_next(&net->running, order) : NULL;
-
-	if (next)
-		pool_submit(net->pool, next);
-	source_of(incoming)->send_reply(incoming, false);
-}
-
-/* It gets a thread of its own, so that it waits for no other call's disk. */
-void incoming_run_alone(struct incoming *incoming)
-{
-	incoming->job.run = run_on_worker;
-	pool_start_resident(incoming->net->pool, &incoming->job);
-}
-
-/*
- * Each address gets only a few lanes for each filesystem. So opening more connections does not give
- * it more workers, and its calls to a slow disk do not queue in front of those to a fast one.
- */
-static unsigned lane_of(const struct incoming *incoming)
-{
-	struct quota quota = incoming->quota;
-
-	return (unsigned)(quota.own - quota.quotas->by_address) * LANES_FOR_ONE_ADDRESS +
-	       incoming->call.peer.port % LANES_FOR_ONE_ADDRESS +
-	       (unsigned)incoming->job.filesystem;
-}
-
-static void hand_to_worker(struct incoming *incoming)
-{
-	struct net *net = incoming->net;
-	uint64_t order = incoming->call.plan.order;
-
-	incoming->job.run = run_on_worker;
-	incoming->job.lane = lane_of(incoming);
-	if (!order || ordered_queue_join(&net->running, order, &incoming->job))
-		pool_submit(net->pool, &incoming->job);
-}
-
-/* Resumes a retry whose original call has finished. Replaying the reply seldom blocks. */
-static void resume_joined(struct rpc_call *call)
-{
-	struct incoming *incoming = CONTAINER_OF(call, struct incoming, call);
-
-	if (rpc_run(call, true, resume_joined))
-		source_of(incoming)->send_reply(incoming, false);
-	else
-		hand_to_worker(incoming);
-}
-
-/*
- * On the loop. A function here that returns a bool gives false if the watchdog has handed the loop
- * to another thread.
- */
 
 static void flush(struct loop *loop)
 {
@@ -142,7 +70,7 @@ static enum attempt run_watched(struct loop *loop, struct incoming *incoming, st
 	struct net *net = incoming->net;
 	struct watched_call watched =
 		watchdog_begin(&net->watchdog, &loop->watched, incoming->job.filesystem, nowait);
-	bool done = rpc_run(&incoming->call, nowait, resume_joined);
+	bool done = rpc_run(&incoming->call, nowait, incoming_resume_joined);
 	bool still_leading = watchdog_end(&watched);
 
 	if (slot)
@@ -152,7 +80,7 @@ static enum attempt run_watched(struct loop *loop, struct incoming *incoming, st
 	if (done)
 		source_of(incoming)->send_reply(incoming, false);
 	else
-		hand_to_worker(incoming);
+		incoming_hand_to_worker(incoming);
 	return LOOP_LOST;
 }
 
@@ -166,14 +94,18 @@ static enum attempt try_from_memory(struct loop *loop, struct incoming *incoming
 
 static enum attempt try_blocking(struct loop *loop, struct incoming *incoming)
 {
-	bool brief = incoming->call.plan.brief && !incoming->call.replaying;
+	bool is_lone = loop->lone_calls >= LONE_CALLS_MIN;
+	bool defers = !is_lone && incoming_may_defer_sync(incoming);
+	bool brief = defers || (incoming->call.plan.brief && !incoming->call.replaying);
 	struct net *net = loop->net;
 	struct job_run slot;
 
-	if ((!brief && loop->lone_calls < LONE_CALLS_MIN) ||
+	if ((!brief && !is_lone) ||
 	    !watchdog_allows(&net->watchdog, incoming->job.filesystem, false) ||
 	    !pool_try_enter(net->pool, &incoming->job, &slot))
 		return NOT_ANSWERED;
+	if (defers)
+		incoming->call.deferral = RPC_MAY_DEFER;
 
 	enum attempt attempt = run_watched(loop, incoming, &slot);
 
@@ -196,7 +128,7 @@ static bool run(struct loop *loop, struct incoming *incoming)
 		reply_from_loop(loop, incoming);
 	} else if (attempt == NOT_ANSWERED) {
 		loop->busy_poll.handed_over++;
-		hand_to_worker(incoming);
+		incoming_hand_to_worker(incoming);
 	}
 	return attempt != LOOP_LOST;
 }
@@ -238,7 +170,7 @@ static void enter_in_order(struct loop *loop, struct incoming *incoming)
 		return;
 	if (step == RPC_STEP_RUN) {
 		loop->busy_poll.handed_over++;
-		hand_to_worker(incoming);
+		incoming_hand_to_worker(incoming);
 	}
 
 	/* The next call may belong to another loop. That is safe, as a worker sends its reply. */

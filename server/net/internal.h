@@ -3,6 +3,7 @@
 
 #include <event2/event.h>
 
+#include "server/base/memory.h"
 #include "server/net/busy_poll.h"
 #include "server/net/keyring.h"
 #include "server/net/net.h"
@@ -13,6 +14,7 @@
 enum {
 	SCRATCH_SIZE = 64 * 1024,
 	TICK_MS = 200,
+	DATAGRAM_SENDERS = 128,
 };
 
 TAILQ_HEAD(connection_list, connection);
@@ -34,6 +36,10 @@ struct loop {
 	uint8_t *scratch;
 	uint8_t *datagrams; /* allocated when the first one comes */
 	uint8_t *ciphertext; /* likewise */
+	struct datagram_sender {
+		struct in6_addr ip;
+		struct traffic_row *traffic; /* held until the next tick, or NULL */
+	} senders[DATAGRAM_SENDERS];
 	TAILQ_HEAD(, handshake) handshakes; /* those under way, the oldest first */
 
 	/* intake.c */
@@ -103,6 +109,10 @@ struct net {
 	struct ordered_queues entering;
 	struct ordered_queues running;
 
+	/* Calls that have deferred their sync, by `sync_key`. */
+	struct ordered_queues syncing;
+	_Atomic unsigned deferred_syncs;
+
 	struct quotas quotas;
 };
 
@@ -121,6 +131,11 @@ struct incoming {
 
 #define SMALL_RECORD (sizeof(struct incoming) + SMALL_SIZE)
 
+static inline struct incoming *incoming_of(struct job *job)
+{
+	return CONTAINER_OF(job, struct incoming, job);
+}
+
 static inline struct source *source_of(const struct incoming *incoming)
 {
 	return (struct source *)incoming->call.transport;
@@ -129,9 +144,16 @@ static inline struct source *source_of(const struct incoming *incoming)
 /* incoming.c */
 void incoming_add(struct loop *loop, struct incoming *incoming);
 bool incoming_run_ready(struct loop *loop);
-void incoming_run_alone(struct incoming *incoming);
 void incoming_retry_waiting(evutil_socket_t unused, short events, void *argument);
 void incoming_free(struct incoming *incoming);
+
+/* on_worker.c */
+void incoming_hand_to_worker(struct incoming *incoming);
+void incoming_run_alone(struct incoming *incoming);
+bool incoming_may_defer_sync(const struct incoming *incoming);
+
+/* Resumes a retry whose original call has finished. */
+void incoming_resume_joined(struct rpc_call *call);
 
 /* connection.c */
 
@@ -154,6 +176,7 @@ void tcp_resume_accepting(evutil_socket_t unused, short events, void *argument);
 /* udp.c */
 void udp_receive(evutil_socket_t fd, short events, void *argument);
 void udp_send_reply(struct incoming *incoming, bool flush_later);
+void udp_forget_senders(struct loop *loop);
 
 /* outgoing_queue.c */
 void outgoing_queue_init(struct outgoing_queue *outgoing, struct loop *loop);

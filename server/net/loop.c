@@ -29,6 +29,7 @@ static void on_tick(evutil_socket_t unused, short events, void *loop)
 	(void)unused;
 	(void)events;
 	connection_tick_all(loop);
+	udp_forget_senders(loop);
 }
 
 static void stop_others(const struct net *net)
@@ -106,6 +107,7 @@ void loop_init(struct loop *loop, struct net *net)
 
 void loop_destroy(struct loop *loop)
 {
+	udp_forget_senders(loop);
 	event_free(loop->stop);
 	event_free(loop->tick);
 	event_free(loop->retry);

@@ -53,3 +53,12 @@ struct job *ordered_queue_next(struct ordered_queues *queues, uint64_t key)
 	pthread_mutex_unlock(&queues->lock);
 	return next;
 }
+
+void ordered_queue_take_waiting(struct ordered_queues *queues, uint64_t key, struct job_list *jobs)
+{
+	pthread_mutex_lock(&queues->lock);
+	struct ordered_queue *queue = find(queues, key);
+
+	STAILQ_CONCAT(jobs, &queue->waiting);
+	pthread_mutex_unlock(&queues->lock);
+}

@@ -18,3 +18,6 @@ bool ordered_queue_join(struct ordered_queues *queues, uint64_t key, struct job 
 
 /* Call it when a job has finished. Returns the next job with that key, or NULL. */
 struct job *ordered_queue_next(struct ordered_queues *queues, uint64_t key);
+
+/* For the job that runs: appends those that wait behind it to `jobs`, to be run with it. */
+void ordered_queue_take_waiting(struct ordered_queues *queues, uint64_t key, struct job_list *jobs);

@@ -29,6 +29,7 @@ struct job {
 	uint64_t filesystem; /* 0 if the job uses no filesystem */
 	size_t bytes; /* the memory that it holds */
 	unsigned lane; /* any number: a lane's jobs keep their order, and lanes take turns */
+	bool must_run; /* it is small, and has begun its change, so it is never refused */
 	bool refused; /* set by the pool: `run` must end the job without touching its filesystem */
 
 	/* These are private to the pool. */
@@ -71,7 +72,7 @@ void pool_submit(struct pool *pool, struct job *job);
 
 /*
  * Takes a slot for a job that the caller runs itself, which saves waking a thread. False if none is
- * free or other jobs are waiting. After true, call pool_leave().
+ * free beyond those that waiting jobs need. After true, call pool_leave().
  */
 bool pool_try_enter(struct pool *pool, struct job *job, struct job_run *run);
 void pool_leave(struct pool *pool, struct job_run *run);

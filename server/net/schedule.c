@@ -172,7 +172,8 @@ static void wait_for_thread(struct pool *pool, struct job *job)
 	struct job_group *group = job->group;
 	struct backlog *backlog = &group->for_thread;
 
-	if (!backlog->stuck || (backlog->count < POOL_WAITING_MAX && !large_bytes(job->bytes))) {
+	if (!backlog->stuck || job->must_run ||
+	    (backlog->count < POOL_WAITING_MAX && !large_bytes(job->bytes))) {
 		put_in_backlog(pool, backlog, job);
 		return;
 	}
@@ -289,11 +290,18 @@ struct job *schedule_take(struct pool *pool, struct job_run *run)
 	return job;
 }
 
+/* A job may wait only for its thread to wake, and then others need not wait behind it. */
+static bool has_spare_slot(const struct pool *pool)
+{
+	unsigned waiting = STAILQ_EMPTY(&pool->turns) ? 0 : pool->stats.queued;
+
+	return pool->stats.busy - pool->stalled_busy + waiting < pool->slots;
+}
+
 bool schedule_try_start(struct pool *pool, struct job *job, struct job_run *run)
 {
 	job->group = group_of(pool, job->filesystem);
-	if (!has_free_slot(pool) || !STAILQ_EMPTY(&pool->turns) || job->group->stalled ||
-	    !try_to_reserve(pool, job))
+	if (!has_spare_slot(pool) || job->group->stalled || !try_to_reserve(pool, job))
 		return false;
 	start(pool, job, run);
 	return true;

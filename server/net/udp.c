@@ -12,6 +12,7 @@ enum {
 	DATAGRAM_MAX = 64 * 1024,
 	CALLS_MAX = 2 * POOL_THREADS_MAX,
 	CALLS_OF_ONE_ADDRESS = 512,
+	SENDER_PROBES = 8,
 };
 
 struct control {
@@ -116,6 +117,34 @@ static bool reserve(struct incoming *incoming, size_t length)
 	return true;
 }
 
+/* The table of all clients has one lock, so each loop keeps the rows of its latest senders. */
+static struct traffic_row *hold_traffic(struct loop *loop, struct quota quota,
+					const struct in6_addr *ip)
+{
+	size_t first = (size_t)(quota.own - quota.quotas->by_address);
+
+	for (size_t i = first; i < first + SENDER_PROBES; i++) {
+		struct datagram_sender *sender = &loop->senders[i % DATAGRAM_SENDERS];
+
+		if (!sender->traffic)
+			*sender = (struct datagram_sender){ *ip, traffic_hold(BY_CLIENT, ip,
+									      sizeof(*ip)) };
+		if (IN6_ARE_ADDR_EQUAL(&sender->ip, ip))
+			return traffic_hold_again(sender->traffic);
+	}
+	return traffic_hold(BY_CLIENT, ip, sizeof(*ip));
+}
+
+void udp_forget_senders(struct loop *loop)
+{
+	for (struct datagram_sender *each = loop->senders; each < loop->senders + DATAGRAM_SENDERS;
+	     each++) {
+		if (each->traffic)
+			traffic_release(each->traffic);
+		each->traffic = NULL;
+	}
+}
+
 static void take_datagram(struct listener *listener, struct mmsghdr *received)
 {
 	struct msghdr *message = &received->msg_hdr;
@@ -136,8 +165,7 @@ static void take_datagram(struct listener *listener, struct mmsghdr *received)
 		.call = { listener->service, peer, address_asked(listener, message),
 			  &listener->source.transport },
 	};
-	incoming->call.client_traffic =
-		traffic_hold(BY_CLIENT, &incoming->call.peer.ip, sizeof(incoming->call.peer.ip));
+	incoming->call.client_traffic = hold_traffic(listener->loop, quota, &peer.ip);
 	memcpy(incoming->record, message->msg_iov->iov_base, received->msg_len);
 	incoming->step = rpc_accept(&incoming->call, incoming->record, received->msg_len);
 

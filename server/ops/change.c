@@ -1,11 +1,13 @@
 /* The steps of every change: registering with state/, before and after attributes, the sync. */
 #include <assert.h>
 
+#include "server/base/clock.h"
 #include "server/base/log.h"
 #include "server/ops/internal.h"
 
 enum {
-	REREADINGS_MAX = 4
+	REREADINGS_MAX = 4,
+	JUST_FOUND_US = 50,
 };
 
 enum fsal_error ops_break_delegations(const struct ops_request *request, struct ops_object *object,
@@ -55,6 +57,16 @@ enum fsal_error ops_change_attribute(const struct ops_request *request, struct o
 	return error;
 }
 
+/*
+ * Attributes that were read a moment ago serve as the before-attributes if no change of ours has
+ * run since. A local program's change can slip in between any reading and the change itself.
+ */
+static bool has_current_attr(const struct ops_object *object, const struct state_change *change)
+{
+	return object->found_at && state_is_first_change(change, object->changes_when_found) &&
+	       clock_now() - object->found_at < (uint64_t)JUST_FOUND_US * NS_PER_US;
+}
+
 /* Where two changes overlap, neither waits. Both just leave out their before-attributes. */
 struct pending_change ops_begin_change(const struct ops_request *request, struct ops_object *object,
 				       struct ops_change *result)
@@ -64,7 +76,8 @@ struct pending_change ops_begin_change(const struct ops_request *request, struct
 	struct state_change in_state = state_begin_change(request->ops->state, &object->file.attr);
 	enum fsal_error error = ops_break_delegations(request, object, SHARE_WRITE);
 
-	result->has_before = in_state.began_alone && fsal_refresh(&object->file) == FSAL_OK;
+	result->has_before = in_state.began_alone && (has_current_attr(object, &in_state) ||
+						      fsal_refresh(&object->file) == FSAL_OK);
 	result->before = object->file.attr;
 	return (struct pending_change){ request, object, result, in_state, .error = error };
 }

@@ -23,7 +23,10 @@ struct ops {
 static inline struct fsal_context context_for(const struct ops_request *request,
 					      const struct ops_object *object)
 {
-	return export_grant_context(&object->grant, request->caller.nowait);
+	struct fsal_context context = export_grant_context(&object->grant, request->caller.nowait);
+
+	context.asked_at = request->asked_at;
+	return context;
 }
 
 /* object.c */
@@ -64,11 +67,14 @@ static inline void mark_changed(struct ops_object *object)
 /*
  * Whether a file that has got a new name needs a sync beside its directory's. For a symbolic link,
  * device or FIFO that is a sync of the whole disk, so it is left out where a journal covers both.
+ * Syncing a directory of ext4 commits its whole journal, so there no new file needs one.
  */
 static inline bool needs_own_sync(const struct ops_object *object)
 {
 	enum fsal_type type = object->file.attr.type;
 
+	if (fsal_has(object->location.files, FSAL_SYNCS_ALL_METADATA))
+		return false;
 	return type == FSAL_REGULAR || type == FSAL_DIRECTORY ||
 	       !fsal_has(object->location.files, FSAL_SYNCS_NEW_INODES);
 }

@@ -1,9 +1,9 @@
 /* From a handle to a checked export and a file. */
-#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/base/clock.h"
 #include "server/base/memory.h"
 #include "server/ops/once.h"
 
@@ -41,6 +41,7 @@ void ops_object_init(struct ops_object *object, struct ops_bytes handle)
 	object->grant.managed_groups = NULL;
 	object->file.volume = NULL;
 	object->has_attr = object->needs_sync = false;
+	object->found_at = 0;
 	object->written = NULL;
 	object->pin = NULL;
 }
@@ -59,6 +60,7 @@ void ops_object_copy(struct ops_object *to, const struct ops_object *from)
 	*to = *from;
 	export_grant_copy(&to->grant, &from->grant);
 	to->file.volume = NULL;
+	to->found_at = 0;
 	to->needs_sync = false;
 	to->written = NULL;
 	to->pin = NULL;
@@ -66,7 +68,8 @@ void ops_object_copy(struct ops_object *to, const struct ops_object *from)
 
 void ops_object_suspend(struct ops_object *object)
 {
-	assert(!object->needs_sync);
+	if (object->needs_sync)
+		return;
 	fsal_release(&object->file);
 	object->has_attr = false;
 }
@@ -130,6 +133,11 @@ static enum fsal_error find_on_volume(const struct ops_request *request, struct 
 
 	if (!location->files)
 		return FSAL_STALE;
+	if (object->grant.writable && !context.nowait) {
+		object->found_at = clock_now();
+		object->changes_when_found =
+			state_mark_changes(request->ops->state, ops_inode(object).number);
+	}
 
 	enum fsal_error error = fsal_find(&context, location->files, &location->id, &object->file);
 

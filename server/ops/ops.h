@@ -38,6 +38,7 @@ struct ops_request {
 		*lease; /* NULL, or the client whose own delegations are not in its way */
 	bool lease_by_address; /* without `lease`: any client of version 4.0 at the caller's address
 				*/
+	uint64_t asked_at; /* 0, or when the call came */
 	struct intent *intent; /* NULL, or where each change is noted before it is made */
 	struct traced_call *traced; /* NULL, or where to note names and amounts */
 };
@@ -56,6 +57,8 @@ struct ops_object {
 	struct export_grant grant; /* what the export allows this caller */
 	struct fsal_file file; /* has no volume unless it is held */
 	bool has_attr; /* file.attr is as of the last operation, even if the file is not held */
+	uint64_t found_at; /* 0, or when the file was found for a caller who may change it */
+	struct change_mark changes_when_found;
 	bool needs_sync; /* it has been changed on a `sync` export */
 	struct fsal_open_file *written; /* through which this request has written */
 	struct pin *pin; /* set if the file is stale, and was found through an open */
@@ -68,7 +71,7 @@ void ops_object_release(struct ops_object *object);
 /* `to` must be empty. The copy keeps the access check, but not the open file or a pending sync. */
 void ops_object_copy(struct ops_object *to, const struct ops_object *from);
 
-/* Releases the descriptors while the call waits for a thread. No sync may be pending. */
+/* Releases the descriptors while the call waits for a thread, unless it has deferred a sync. */
 void ops_object_suspend(struct ops_object *object);
 
 /*
@@ -261,6 +264,15 @@ enum fsal_error ops_get_quota(const struct ops_request *request, struct ops_byte
 
 /* Puts this request's changes to the object on stable storage, unless the export is `async`. */
 enum fsal_error ops_sync(const struct ops_request *request, struct ops_object *object);
+
+/*
+ * For a request that makes no more changes, and calls ops_sync() later. Any sync of the file that
+ * begins in between then counts.
+ */
+static inline void ops_defer_sync(struct ops_object *object)
+{
+	fsal_defer_sync(&object->file);
+}
 
 /* The same for all earlier writes to a file. Read the verifier afterwards, to learn of any loss. */
 enum fsal_error ops_commit(const struct ops_request *request, struct ops_object *file,

@@ -23,6 +23,13 @@ enum {
 	RPC_DATAGRAM_TRANSFER = 32 * 1024,
 };
 
+/* Calls that wait for one file's sync can do so without a thread each. */
+enum rpc_deferral {
+	RPC_MAY_NOT_DEFER,
+	RPC_MAY_DEFER,
+	RPC_HAS_DEFERRED,
+};
+
 struct rpc_call {
 	/* Set by the network, with the rest zero. */
 	const struct rpc_service *service;
@@ -37,6 +44,7 @@ struct rpc_call {
 	 */
 	bool (*move)(struct rpc_call *call, uint64_t filesystem);
 	bool refused; /* its filesystem hangs and can take no more calls: answer "try later" */
+	enum rpc_deferral deferral; /* may be set to RPC_MAY_DEFER if the plan has a `sync_key` */
 
 	/* For plans and handlers to read. */
 	struct call_header header;
@@ -78,6 +86,7 @@ struct rpc_call {
 	uint32_t args_position;
 	uint32_t result_position;
 	struct drc_call cached;
+	struct kept_intent *kept_intent; /* for a call that may defer its sync */
 	bool identified;
 
 	bool saved;
@@ -119,8 +128,8 @@ void rpc_allocate_reply(struct rpc_call *call);
 enum rpc_step rpc_enter(struct rpc_call *call);
 
 /*
- * True if the reply is ready, which it always is without `nowait`. Then each retry that had joined
- * this call is passed to `resume`, to be run in its turn.
+ * True if the reply is ready, which without `nowait` it is unless the call has deferred its sync.
+ * Then each retry that had joined this call is passed to `resume`, to be run in its turn.
  */
 bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call *joined));
 
@@ -170,3 +179,16 @@ bool rpc_splice_payload(struct rpc_call *call, uint32_t offset);
  * the disk. If it then alters the result, it calls this again.
  */
 void rpc_save_result(struct rpc_call *call);
+
+/*
+ * For a handler that has made its change, and has only to sync it. After true it must return
+ * RPC_WOULD_BLOCK. It is resumed without `move`, and is not refused.
+ */
+static inline bool rpc_defer_sync(struct rpc_call *call)
+{
+	if (call->deferral != RPC_MAY_DEFER)
+		return false;
+	call->deferral = RPC_HAS_DEFERRED;
+	call->move = NULL;
+	return true;
+}

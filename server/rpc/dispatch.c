@@ -1,4 +1,5 @@
 /* Running a call's handler at most once, by way of the duplicate-request cache. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/base/clock.h"
@@ -267,7 +268,8 @@ static enum rpc_outcome run_on_streams(struct rpc_call *call)
 
 static enum rpc_outcome run(struct rpc_call *call)
 {
-	meter_start(call);
+	if (call->deferral != RPC_HAS_DEFERRED)
+		meter_start(call);
 	return call->procedure->decode ? run_on_structures(call) : run_on_streams(call);
 }
 
@@ -301,24 +303,37 @@ static size_t describe_call(const struct rpc_call *call, struct saved_caller *ca
 	return (size_t)(end - caller->bytes);
 }
 
-/* A change runs in one go, so its intent can be on the stack. */
+struct kept_intent {
+	struct intent intent;
+	struct saved_caller caller;
+};
+
+static void begin_intent(struct rpc_call *call, struct kept_intent *kept)
+{
+	intent_init(&kept->intent, call->service->store,
+		    call->arrived ^ (uint64_t)call->header.xid << 32,
+		    (struct iovec){ &kept->caller, describe_call(call, &kept->caller) },
+		    (struct iovec){ (void *)call->encoded_args.data, call->encoded_args.length });
+	call->intent = &kept->intent;
+}
+
+/* Most changes run in one go, so their intent can be on the stack. */
 static enum rpc_outcome run_with_intent(struct rpc_call *call)
 {
-	struct saved_caller saved;
-	struct intent intent;
+	struct kept_intent on_stack;
 
-	if (!call->intent) {
-		intent_init(&intent, call->service->store,
-			    call->arrived ^ (uint64_t)call->header.xid << 32,
-			    (struct iovec){ &saved, describe_call(call, &saved) },
-			    (struct iovec){ (void *)call->encoded_args.data,
-					    call->encoded_args.length });
-		call->intent = &intent;
-	}
+	if (call->deferral == RPC_MAY_DEFER)
+		call->kept_intent = must_malloc(sizeof(*call->kept_intent));
+	if (!call->intent)
+		begin_intent(call, call->kept_intent ? call->kept_intent : &on_stack);
 
 	enum rpc_outcome outcome = run(call);
 
+	if (outcome == RPC_WOULD_BLOCK && call->kept_intent)
+		return outcome;
 	intent_finish(call->intent);
+	free(call->kept_intent);
+	call->kept_intent = NULL;
 	call->intent = NULL;
 	return outcome;
 }

@@ -12,7 +12,7 @@ struct settings;
 enum rpc_outcome {
 	RPC_DONE, /* the result is filled in */
 	RPC_TRY_AGAIN, /* the result says that nothing happened, and is not cached */
-	RPC_WOULD_BLOCK, /* only if call->nowait: the call resumes on a thread that may wait */
+	RPC_WOULD_BLOCK, /* under `nowait`, or after rpc_defer_sync(): it resumes on a worker */
 	RPC_REPLAY, /* only if call->replaying: the first reply may be sent */
 	RPC_SYSTEM_ERROR, /* answer SYSTEM_ERR */
 	RPC_SILENT, /* answer nothing, and remember nothing */
@@ -39,6 +39,7 @@ struct rpc_plan {
 	bool needs_live_state; /* its reply would be wrong after a restart that loses that */
 	uint64_t filesystem; /* 0, or the one that it works on, so that a hung one is isolated */
 	uint64_t order; /* 0, or a key: calls with the same key run in the order of their arrival */
+	uint64_t sync_key; /* 0, or names the file whose sync a stable WRITE may defer */
 };
 
 /*

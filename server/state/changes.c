@@ -33,6 +33,19 @@ struct state_change state_begin_change(struct state *state, const struct fsal_at
 	return (struct state_change){ counter, earlier + ONE_BEGUN + 1, earlier % ONE_BEGUN == 0 };
 }
 
+struct change_mark state_mark_changes(const struct state *state, uint64_t fileid)
+{
+	const _Atomic uint64_t *counter = &state->changes[fileid % CHANGE_COUNTERS];
+
+	return (struct change_mark){ counter, *counter };
+}
+
+bool state_is_first_change(const struct state_change *change, struct change_mark mark)
+{
+	return change->began_alone && change->counter == mark.counter &&
+	       change->expected == mark.value + ONE_BEGUN + 1;
+}
+
 bool state_end_change(const struct state_change *change)
 {
 	return atomic_fetch_sub(change->counter, 1) == change->expected && change->began_alone;

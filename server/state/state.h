@@ -158,6 +158,17 @@ struct state_change {
 
 struct state_change state_begin_change(struct state *state, const struct fsal_attr *attr);
 
+/* How the changes to a file stood when its attributes were about to be read. */
+struct change_mark {
+	const _Atomic uint64_t *counter;
+	uint64_t value;
+};
+
+struct change_mark state_mark_changes(const struct state *state, uint64_t fileid);
+
+/* Whether this change is the first that has run since the mark was made. */
+bool state_is_first_change(const struct state_change *change, struct change_mark mark);
+
 /*
  * Moves the change attribute on. Call it once the change is made and the file is refreshed.
  * `before` is NULL if the earlier attributes are not known.

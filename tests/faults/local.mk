@@ -8,6 +8,7 @@ tests_faults_faults_test_SOURCES = \
 	tests/faults/leases.c \
 	tests/faults/optional.c \
 	tests/faults/rules.c \
+	tests/faults/shared_syncs.c \
 	tests/faults/stalls.c \
 	tests/faults/stalls4.c \
 	tests/faults/suite.c tests/faults/suite.h \

@@ -69,7 +69,8 @@ START_TEST(the_session_and_another_export_go_on)
 
 	for (uint32_t slot = 1; slot <= HUNG_CALLS; slot++)
 		rpc_send(&trunk, hung_call(self, kind, slot));
-	faulty_await_hanging(stall, kind == TRUNCATING_OPEN ? 1 : POOL_SLOTS);
+	faulty_await_hanging(stall,
+			     kind == TRUNCATING_OPEN || kind == STABLE_WRITE ? 1 : POOL_SLOTS);
 	expect_the_other_disk_to_work(self);
 	expect_the_other_disk_to_work(nfs4_start(dial((struct route){ 0 }), minor, "newcomer"));
 	ck_assert_int_eq(daemon_control(&server, WORDS("clients")).status, 0);

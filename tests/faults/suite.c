@@ -24,6 +24,7 @@ Suite *test_suite(void)
 	add_lease_tests(tests);
 	add_optional_tests(tests);
 	add_rule_tests(tests);
+	add_shared_sync_tests(tests);
 	add_stall_tests(tests);
 	add_truncation_tests(tests);
 	add_version4_tests(tests);

@@ -19,6 +19,7 @@ void add_kill_tests(TCase *tests);
 void add_lease_tests(TCase *tests);
 void add_optional_tests(TCase *tests);
 void add_rule_tests(TCase *tests);
+void add_shared_sync_tests(TCase *tests);
 void add_stall_tests(TCase *tests);
 void add_truncation_tests(TCase *tests);
 void add_version4_tests(TCase *tests);

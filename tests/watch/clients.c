@@ -60,10 +60,37 @@ START_TEST(a_silent_client_goes_unless_it_holds_something)
 }
 END_TEST
 
+/* There are more senders than a loop keeps rows for, and they take turns. */
+START_TEST(datagrams_count_for_their_senders)
+{
+	enum {
+		SENDERS = 200,
+		ROUNDS = 3,
+	};
+	struct client senders[SENDERS];
+
+	serve_from_memory(NULL);
+	for (int i = 0; i < SENDERS; i++)
+		senders[i] =
+			dial((struct route){ .from = keep_text("127.0.1.%d", i + 1), .udp = true });
+	for (int round = 0; round < ROUNDS; round++)
+		for (int i = 0; i < SENDERS; i++)
+			if (i % ROUNDS >= round)
+				rpc_ping(&senders[i]);
+
+	json_t *stats = read_stats();
+
+	for (int i = 0; i < SENDERS; i++)
+		ck_assert_int_eq(figure(stats, "clients", keep_text("127.0.1.%d", i + 1), "calls"),
+				 i % ROUNDS + 1);
+}
+END_TEST
+
 void add_client_list_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_client_is_listed_from_its_mount_until_its_unmount);
 	tcase_add_test(tests, after_a_restart_a_client_is_listed_from_its_first_call);
 	tcase_add_test(tests, a_refused_caller_is_not_listed);
 	tcase_add_test(tests, a_silent_client_goes_unless_it_holds_something);
+	tcase_add_test(tests, datagrams_count_for_their_senders);
 }

@@ -187,6 +187,53 @@ START_TEST(a_handle_that_was_issued_just_before_the_cut_works)
 }
 END_TEST
 
+/* The power is cut after some of the replies, while other WRITEs still wait for their sync. */
+START_TEST(stable_writes_that_share_syncs_are_on_disk_before_their_replies)
+{
+	enum {
+		WRITES = 64,
+		LENGTH = DATA_SIZE / WRITES,
+	};
+	struct disk disk = disk_create(server.directory, true);
+	const char *data = keep_pattern(DATA_SIZE);
+	int replies = 1 + _i * (WRITES - 1) / 3;
+	uint32_t answered[WRITES];
+	uint32_t xids[WRITES];
+	size_t length;
+
+	serve(NULL);
+
+	struct handle file = new_file("file", "", 0644);
+
+	disk_flush(&disk);
+	for (size_t i = 0; i < WRITES; i++) {
+		struct call call =
+			nfs3_write(file, i * LENGTH, data + i * LENGTH, LENGTH, FILE_SYNC);
+
+		xids[i] = call.xid;
+		rpc_send(&client, call);
+	}
+	for (int i = 0; i < replies; i++) {
+		struct reply reply = rpc_receive(&client);
+
+		ck_assert_uint_eq(nfs3_decode(NFS3_WRITE, reply).status, NFS3_OK);
+		answered[i] = reply.xid;
+	}
+	cut_off_and_mount(&disk);
+
+	const char *found = local_contents("file", &length);
+
+	for (int i = 0; i < replies; i++) {
+		size_t number = 0;
+
+		while (xids[number] != answered[i])
+			number++;
+		ck_assert_uint_ge(length, (number + 1) * LENGTH);
+		ck_assert_mem_eq(found + number * LENGTH, data + number * LENGTH, LENGTH);
+	}
+}
+END_TEST
+
 START_TEST(async_waits_for_no_disk)
 {
 	int kind = begin_trial(_i);
@@ -315,6 +362,8 @@ Suite *test_suite(void)
 	tcase_add_loop_test(tests, by_default_a_change_is_on_disk_before_its_reply, 0, TRIALS);
 	tcase_add_loop_test(tests, a_handle_that_was_issued_just_before_the_cut_works, 0,
 			    IN_BOTH_VERSIONS(COUNT_OF(making_procedures)));
+	tcase_add_loop_test(tests, stable_writes_that_share_syncs_are_on_disk_before_their_replies,
+			    0, 4);
 	tcase_add_loop_test(tests, async_waits_for_no_disk, 0, TRIALS);
 	tcase_add_loop_test(tests, a_failed_fsync_fails_the_call_and_changes_the_verifier, 0,
 			    IN_BOTH_VERSIONS(FILE_SYNC + 1));

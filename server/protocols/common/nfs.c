@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "server/base/disks.h"
 #include "server/base/memory.h"
@@ -73,12 +74,20 @@ uint32_t nfs_wire_seconds(struct timespec time)
 	return time.tv_sec < 0 ? 0 : at_most((uint64_t)time.tv_sec, UINT32_MAX);
 }
 
-void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs)
+uint64_t nfs_sync_key(struct ops_bytes handle, struct handle_hint hint)
+{
+	return hint.local && !hint.async ? XXH3_64bits(handle.data, handle.length) | 1 : 0;
+}
+
+void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, enum nfs_syncing syncing)
 {
 	struct handle_hint hint = ops_hint(rpc->offer->state, handle);
 
 	rpc->plan.filesystem = hint.filesystem;
-	rpc->plan.brief = rpc_changes(rpc) && hint.local && (hint.async || !syncs);
+	rpc->plan.brief =
+		rpc_changes(rpc) && hint.local && (hint.async || syncing == SYNCS_NOTHING);
+	if (syncing == SYNCS_ITS_DATA)
+		rpc->plan.sync_key = nfs_sync_key(handle, hint);
 }
 
 char *nfs_tidy_path(struct span path)
@@ -204,6 +213,19 @@ uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_ob
 	return *status_in_result;
 }
 
+uint32_t nfs_sync_write(struct nfs_call *call, uint32_t status)
+{
+	if (status == call->dialect->status(FSAL_OK) && call->object.needs_sync &&
+	    rpc_defer_sync(call->rpc)) {
+		ops_defer_sync(&call->object);
+		return STATUS_WOULD_BLOCK;
+	}
+
+	enum fsal_error error = ops_sync(&call->request, &call->object);
+
+	return error ? call->dialect->status(error) : status;
+}
+
 enum fsal_error nfs_check_replay(const struct rpc_call *rpc, const struct ops_request *request,
 				 struct ops_object *object, enum export_purpose purpose)
 {
@@ -219,7 +241,9 @@ static enum rpc_outcome serve(struct nfs_call *call)
 	struct rpc_call *rpc = call->rpc;
 	uint32_t *status = rpc->result;
 
-	if (rpc->refused)
+	if (rpc->deferral == RPC_HAS_DEFERRED)
+		*status = nfs_sync_write(call, dialect->status(FSAL_OK));
+	else if (rpc->refused)
 		*status = dialect->status(FSAL_TRY_LATER);
 	else if (rpc->replaying)
 		*status = dialect->status(
@@ -238,18 +262,36 @@ static enum rpc_outcome serve(struct nfs_call *call)
 }
 
 /* A call that would block keeps its checked object, and goes on with it on another thread. */
+struct progress {
+	struct ops_object object;
+	uint8_t result[]; /* if it has deferred its sync */
+};
+
+static size_t kept_result_size(const struct rpc_call *rpc)
+{
+	return rpc->deferral == RPC_HAS_DEFERRED ? rpc->procedure->result_size : 0;
+}
+
 static void suspend(struct nfs_call *call)
 {
+	struct rpc_call *rpc = call->rpc;
+	struct progress *progress = must_malloc(sizeof(*progress) + kept_result_size(rpc));
+
 	ops_object_suspend(&call->object);
-	call->rpc->progress =
-		memcpy(must_malloc(sizeof(call->object)), &call->object, sizeof(call->object));
+	progress->object = call->object;
+	memcpy(progress->result, rpc->result, kept_result_size(rpc));
+	rpc->progress = progress;
 }
 
 static void resume(struct nfs_call *call)
 {
-	memcpy(&call->object, call->rpc->progress, sizeof(call->object));
-	free(call->rpc->progress);
-	call->rpc->progress = NULL;
+	struct rpc_call *rpc = call->rpc;
+	struct progress *progress = rpc->progress;
+
+	call->object = progress->object;
+	memcpy(rpc->result, progress->result, kept_result_size(rpc));
+	free(progress);
+	rpc->progress = NULL;
 }
 
 /* Versions 1 and 2 of MOUNT serve NFSv2. */
@@ -275,7 +317,8 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 	call.rpc = rpc;
 	call.dialect = dialect;
 	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc),
-					     .intent = rpc->intent, .traced = rpc->traced };
+					     .asked_at = rpc->arrived, .intent = rpc->intent,
+					     .traced = rpc->traced };
 	ops_object_init(&call.other, (struct ops_bytes){ 0 });
 	if (rpc->progress)
 		resume(&call);

@@ -24,8 +24,18 @@ struct nfs_call {
 	struct ops_object other; /* empty: for a second handle, or for what is found or made */
 };
 
-/* For a program's `plan`. `syncs` is false for a change that never waits for the disk. */
-void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, bool syncs);
+/* What a change waits for on an export that is not `async`. */
+enum nfs_syncing {
+	SYNCS_NOTHING,
+	SYNCS_ITS_DATA, /* it is a stable WRITE, whose handler ends with nfs_sync_write() */
+	SYNCS_ITS_CHANGE,
+};
+
+/* For a program's `plan`. */
+void nfs_plan(struct rpc_call *rpc, struct ops_bytes handle, enum nfs_syncing syncing);
+
+/* The plan's `sync_key` for a stable WRITE to this file. */
+uint64_t nfs_sync_key(struct ops_bytes handle, struct handle_hint hint);
 
 /* For a program's `run`: runs the handler, or decides on a replay. Its state is a struct ops. */
 enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect,
@@ -54,6 +64,12 @@ enum fsal_error nfs_verify_both(struct nfs_call *call, struct ops_bytes second);
  */
 uint32_t nfs_save_and_sync(struct nfs_call *call, uint32_t status, struct ops_object *first,
 			   struct ops_object *second);
+
+/*
+ * The last step of a stable WRITE, once the rest of its result is filled in. Returns `status`, or
+ * that of a failed sync, or STATUS_WOULD_BLOCK if the sync is deferred.
+ */
+uint32_t nfs_sync_write(struct nfs_call *call, uint32_t status);
 
 /* For a retry that the cache has recognised: it gets its reply only if this gives FSAL_OK. */
 enum fsal_error nfs_check_replay(const struct rpc_call *rpc, const struct ops_request *request,

@@ -31,13 +31,11 @@ uint32_t nfs2_write(struct nfs_call *call, const struct writeargs2 *args, struct
 	if (object_attr(call)->size > UINT32_MAX || length > UINT32_MAX - args->offset)
 		return NFS2ERR_FBIG;
 	error = ops_write(&call->request, file, args->offset, args->data.data, &length, &change);
-	if (!error)
-		error = ops_sync(&call->request, file);
 
 	/* The result has no count, so a partial write must be reported as a failure. */
 	if (!error && length < args->data.length)
 		error = FSAL_NOSPC;
-	return nfs2_attrstat(error, object_attr(call), &res->attributes);
+	return nfs_sync_write(call, nfs2_attrstat(error, object_attr(call), &res->attributes));
 }
 
 /* There is no MKNOD. By custom, CREATE takes the type in the mode, and a device in the size. */

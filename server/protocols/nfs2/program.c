@@ -51,7 +51,8 @@ static struct ops_bytes first_handle(const struct rpc_call *rpc)
 
 void nfs2_plan(struct rpc_call *rpc)
 {
-	nfs_plan(rpc, first_handle(rpc), true);
+	nfs_plan(rpc, first_handle(rpc),
+		 rpc->procedure == &procedures[NFS2_WRITE] ? SYNCS_ITS_DATA : SYNCS_ITS_CHANGE);
 }
 
 enum rpc_outcome nfs2_run(struct rpc_call *rpc)

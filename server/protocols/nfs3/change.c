@@ -43,12 +43,10 @@ uint32_t nfs3_write(struct nfs_call *call, const struct write3args *args, struct
 	res->verifier = ops_write_verifier(call->request.ops);
 	error = ops_write(&call->request, file, args->range.offset, args->data.data, &length,
 			  &change);
-	if (!error && stable)
-		error = ops_sync(&call->request, file);
 	res->wcc = nfs3_wcc(&change);
 	res->count = (uint32_t)length;
 	res->committed = stable ? FILE_SYNC : UNSTABLE;
-	return nfs3_status(error);
+	return stable ? nfs_sync_write(call, nfs3_status(error)) : nfs3_status(error);
 }
 
 /* It always commits the whole file, as fsync() does. */

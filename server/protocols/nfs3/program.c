@@ -71,12 +71,17 @@ static struct ops_bytes first_handle(const struct rpc_call *rpc)
 	return handle_bytes((const struct nfs_fh3 *)rpc->args);
 }
 
+static enum nfs_syncing syncing_of(const struct rpc_call *rpc)
+{
+	if (rpc->procedure != &procedures[NFS3_WRITE])
+		return SYNCS_ITS_CHANGE;
+	return ((const struct write3args *)rpc->args)->stable == UNSTABLE ? SYNCS_NOTHING
+									  : SYNCS_ITS_DATA;
+}
+
 void nfs3_plan(struct rpc_call *rpc)
 {
-	bool unstable = rpc->procedure == &procedures[NFS3_WRITE] &&
-			((const struct write3args *)rpc->args)->stable == UNSTABLE;
-
-	nfs_plan(rpc, first_handle(rpc), !unstable);
+	nfs_plan(rpc, first_handle(rpc), syncing_of(rpc));
 }
 
 enum rpc_outcome nfs3_run(struct rpc_call *rpc)

@@ -43,6 +43,11 @@ struct compound {
 	struct holding *holding; /* under which the running operation reads or writes */
 	uint64_t disk; /* that the thread pool takes the call to be on */
 	struct unsynced *unsynced;
+	struct written {
+		bool is_pending; /* the running operation is a WRITE that has only to sync */
+		uint32_t count;
+		uint64_t verifier;
+	} written;
 	unsigned traced_weight; /* of the operation that the call is traced as */
 
 	struct stateid4 current_stateid; /* all zeros if there is none */

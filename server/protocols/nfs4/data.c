@@ -109,26 +109,40 @@ uint32_t nfs4_read_plus(struct compound *compound, const struct read4args *args)
 	return status;
 }
 
+static uint32_t end_write(struct compound *compound, bool stable)
+{
+	enum fsal_error error =
+		stable ? ops_sync(&compound->request, &compound->current.object) : FSAL_OK;
+
+	compound->written.is_pending = false;
+	xdr_put32(compound->reply, compound->written.count);
+	xdr_put32(compound->reply, stable ? FILE_SYNC4 : UNSTABLE4);
+	xdr_put64(compound->reply, compound->written.verifier);
+	return nfs4_status(error);
+}
+
 uint32_t nfs4_write(struct compound *compound, const struct write4args *args)
 {
+	if (compound->written.is_pending)
+		return end_write(compound, true);
+
 	struct ops_object *file = &compound->current.object;
 	uint64_t verifier = ops_write_verifier(compound->request.ops);
+	bool stable = args->stable != UNSTABLE4;
 	size_t length = args->data.length;
 	struct ops_change unused;
 	uint32_t status = nfs4_verify_io(compound, &compound->current, &args->stateid, SHARE_WRITE);
 
+	if (!status)
+		status = nfs4_status(ops_write(&compound->request, file, args->offset,
+					       args->data.data, &length, &unused));
 	if (status)
 		return status;
-
-	enum fsal_error error = ops_write(&compound->request, file, args->offset, args->data.data,
-					  &length, &unused);
-
-	if (!error && args->stable != UNSTABLE4)
-		error = ops_sync(&compound->request, file);
-	xdr_put32(compound->reply, (uint32_t)length);
-	xdr_put32(compound->reply, args->stable == UNSTABLE4 ? UNSTABLE4 : FILE_SYNC4);
-	xdr_put64(compound->reply, verifier);
-	return nfs4_status(error);
+	compound->written = (struct written){ true, (uint32_t)length, verifier };
+	if (!stable || !file->needs_sync || !rpc_defer_sync(compound->rpc))
+		return end_write(compound, stable);
+	ops_defer_sync(file);
+	return STATUS_WOULD_BLOCK;
 }
 
 /* It always commits the whole file, as fsync() does. */

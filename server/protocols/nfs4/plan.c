@@ -16,6 +16,7 @@ static_assert(sizeof(struct compound_plan) <= RPC_ARGS_MAX, "");
 struct totals {
 	struct compound_plan plan;
 	bool is_quick;
+	bool only_writes; /* one file, and reads its attributes */
 	uint32_t results;
 	uint64_t payload;
 };
@@ -30,6 +31,25 @@ static void clear_highest_slot(const struct rpc_call *rpc, uint32_t end_of_seque
 	       XDR_UNIT);
 }
 
+/* One worker finishes many deferred WRITEs, so what follows each must need no disk and no name. */
+static bool goes_with_write(const struct decoded_operation *operation, unsigned flags,
+			    const struct totals *totals)
+{
+	const struct bitmap4 *wanted = (const void *)operation->args;
+
+	switch (operation->number) {
+	case OP_PUTFH:
+		return !totals->plan.first_handle.length;
+	case OP_WRITE:
+		return !(totals->plan.flags & CHANGES);
+	case OP_GETATTR:
+		return flags & QUICK && !bitmap4_has(wanted, FATTR4_OWNER) &&
+		       !bitmap4_has(wanted, FATTR4_OWNER_GROUP);
+	default:
+		return operation->number == OP_SEQUENCE;
+	}
+}
+
 static void add(const struct rpc_call *rpc, const struct decoded_operation *operation,
 		struct totals *totals)
 {
@@ -40,6 +60,7 @@ static void add(const struct rpc_call *rpc, const struct decoded_operation *oper
 		row->plan(operation->args, &plan);
 	if (operation->number == OP_READ || operation->number == OP_READ_PLUS)
 		plan.payload = at_most(plan.payload, rpc_max_transfer(rpc));
+	totals->only_writes &= goes_with_write(operation, plan.flags, totals);
 	if (operation->number == OP_PUTFH && !totals->plan.first_handle.length)
 		totals->plan.first_handle = *(const struct span *)operation->args;
 	totals->plan.flags |= plan.flags;
@@ -81,7 +102,7 @@ static enum rpc_kind kind_of(const struct totals *totals)
 bool nfs4_plan(struct rpc_call *rpc)
 {
 	const struct nfs4_server *server = rpc->offer->state;
-	struct totals totals = { .is_quick = true };
+	struct totals totals = { .is_quick = true, .only_writes = true };
 	struct compound4args header;
 	XDR xdr;
 
@@ -110,6 +131,9 @@ bool nfs4_plan(struct rpc_call *rpc)
 		.has_own_cache = header.minorversion && kind_of(&totals) != RPC_CHANGES_NAMES,
 		.needs_live_state = flags & CHANGES_STATE,
 		.filesystem = hint.filesystem,
+		.sync_key = totals.only_writes && flags & SYNCS
+				    ? nfs_sync_key(span_bytes(totals.plan.first_handle), hint)
+				    : 0,
 	};
 	return true;
 }

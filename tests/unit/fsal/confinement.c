@@ -7,6 +7,9 @@
 #include <string.h>
 #include <sys/inotify.h>
 
+#include "fsal/posix/descriptor.h"
+#include "fsal/posix/monotonic.h"
+#include "server/base/clock.h"
 #include "tests/support/fsal/fixture.h"
 
 START_TEST(dots_lead_up_as_far_as_the_root)
@@ -53,6 +56,37 @@ START_TEST(a_directory_moved_out_is_stale)
 	locally(rename("../served2", "back"));
 	succeeds(look_up(&superuser, opened("back"), "b"));
 	assert_leads_to(inner, "back/b");
+}
+END_TEST
+
+static enum fsal_error find_for_call_at(uint64_t asked_at, struct fsal_id id)
+{
+	struct fsal_file file;
+	enum fsal_error error =
+		fsal_find(&(struct fsal_context){ .asked_at = asked_at }, volume, &id, &file);
+
+	fsal_release(&file);
+	return error;
+}
+
+/* The last check is dated ahead, so that it stays recent however slowly the test runs. */
+START_TEST(a_check_serves_only_calls_that_came_before_it_and_not_for_long)
+{
+	serve(FSAL_ID_KERNEL);
+	put_directory("a", 0, 0755);
+
+	struct fsal_file *directory = opened("a");
+	struct descriptor *held = directory->held;
+	uint64_t began = boot_time_ns();
+
+	locally(rename("a", "../outside/a"));
+
+	uint64_t checked = _i ? began - NS_PER_MS : began + 100 * NS_PER_SECOND;
+
+	held->found_inside_at = checked;
+	held->expiry = UINT64_MAX;
+	expect(_i ? FSAL_STALE : FSAL_OK, find_for_call_at(checked - 1, directory->id));
+	expect(FSAL_STALE, find_for_call_at(checked, directory->id));
 }
 END_TEST
 
@@ -272,6 +306,8 @@ void add_confinement_tests(Suite *suite)
 
 	add_for_both_kinds(tests, dots_lead_up_as_far_as_the_root);
 	add_for_both_kinds(tests, a_directory_moved_out_is_stale);
+	tcase_add_loop_test(tests, a_check_serves_only_calls_that_came_before_it_and_not_for_long,
+			    0, 2);
 	add_for_both_kinds(tests, a_file_moved_out_is_reached_only_by_a_kernel_id);
 	add_for_both_kinds(tests, a_tree_may_be_deeper_than_any_path);
 	add_for_both_kinds(tests, a_symbolic_link_is_never_followed);

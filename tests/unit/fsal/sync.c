@@ -56,6 +56,33 @@ START_TEST(a_loss_fails_every_call_that_was_writing)
 }
 END_TEST
 
+/* The loop index says whether the sync fails. */
+START_TEST(a_deferred_sync_counts_only_one_that_began_after_it)
+{
+	serve(FSAL_ID_KERNEL);
+	put("file", "", ALICE, 0644);
+
+	struct fsal_file *files[] = { opened("file"), opened("file"), opened("file") };
+
+	for (int i = 0; i < 2; i++) {
+		succeeds(write_at(&alice, files[i], 0, "a"));
+		fsal_defer_sync(files[i]);
+	}
+	next_fsync_fails = _i;
+	expect(_i ? FSAL_IO : FSAL_OK, fsal_sync(files[0], NULL));
+	succeeds(write_at(&alice, files[2], 0, "b"));
+	fsal_defer_sync(files[2]);
+	expect(_i ? FSAL_IO : FSAL_OK, fsal_sync(files[1], NULL));
+	ck_assert_uint_eq(fsyncs, 1);
+	fsal_sync(files[2], NULL);
+	ck_assert_uint_eq(fsyncs, 2);
+
+	/* It holds for one sync alone. */
+	fsal_sync(files[1], NULL);
+	ck_assert_uint_eq(fsyncs, 3);
+}
+END_TEST
+
 START_TEST(a_loss_is_counted_though_the_descriptor_is_pushed_out)
 {
 	char name[16];
@@ -123,5 +150,6 @@ void add_sync_tests(Suite *suite)
 	add_for_both_kinds(tests, a_loss_fails_every_call_that_was_writing);
 	add_for_both_kinds(tests, a_loss_is_counted_though_the_descriptor_is_pushed_out);
 	add_for_both_kinds(tests, writes_that_waive_durability_cost_no_fsync);
+	tcase_add_loop_test(tests, a_deferred_sync_counts_only_one_that_began_after_it, 0, 2);
 	tcase_add_loop_test(tests, a_refused_removal_does_not_hide_the_loss_of_writes, 0, 4);
 }

@@ -281,6 +281,31 @@ START_TEST(lanes_take_turns_and_each_keeps_its_order)
 }
 END_TEST
 
+/* Both slots' jobs hang, and then more small jobs wait than may. */
+START_TEST(a_job_that_must_run_is_not_refused)
+{
+	struct counted_job *waiting = jobs[0];
+
+	set_clock(START);
+	start(2);
+	block_workers(2);
+	set_clock(START + POOL_STALL_MS * NS_PER_MS);
+	pool_check_stalls(pool);
+	for (unsigned i = 0; i < POOL_WAITING_MAX + 2; i++) {
+		waiting[i].job =
+			(struct job){ .run = count_run, .must_run = i == POOL_WAITING_MAX };
+		pool_submit(pool, &waiting[i].job);
+	}
+	set_clock(START + (POOL_STALL_MS + POOL_REFUSE_MS) * NS_PER_MS);
+	pool_check_stalls(pool);
+	wait_until(waiting[POOL_WAITING_MAX + 1].runs);
+	finish(0);
+	ck_assert(waiting[POOL_WAITING_MAX + 1].job.refused);
+	ck_assert(!waiting[POOL_WAITING_MAX].job.refused);
+	ck_assert_uint_eq(finished, POOL_WAITING_MAX + 2);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("pool");
@@ -296,5 +321,6 @@ Suite *test_suite(void)
 	tcase_add_test(tests, auto_grows_while_half_of_the_workers_are_blocked);
 	tcase_add_test(tests, auto_adds_none_to_workers_that_compute_until_calls_stand_still);
 	tcase_add_test(tests, times_include_the_jobs_that_still_run_or_wait);
+	tcase_add_test(tests, a_job_that_must_run_is_not_refused);
 	return suite;
 }

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "server/base/clock.h"
 #include "server/daemon/daemon.h"
 #include "tests/support/unit/common.h"
 
@@ -165,6 +167,28 @@ START_TEST(a_step_that_would_block_is_repeated_without_a_second_check)
 }
 END_TEST
 
+/* The loop index says whether another call makes the change in between, or a local program. */
+START_TEST(before_attributes_show_a_change_made_since_the_file_was_found)
+{
+	struct ops_change change;
+
+	ops_object_copy(&copy, &file);
+	ck_assert_int_eq(write_to(&copy, 0, "n"), FSAL_OK);
+	ck_assert_int_eq(ops_verify(&request, &file, EXPORT_TO_CHANGE), FSAL_OK);
+	if (_i) {
+		write_text("served/file", "next!");
+		usleep(1000);
+	} else {
+		ck_assert_int_eq(write_to(&copy, 4, "!"), FSAL_OK);
+		file.found_at = clock_now();
+	}
+	ck_assert_int_eq(ops_write(&request, &file, 5, "?", &(size_t){ 1 }, &change), FSAL_OK);
+	ck_assert(change.has_before);
+	ck_assert_uint_eq(change.before.size, 5);
+	ck_assert_uint_eq(change.after.size, 6);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("objects");
@@ -176,5 +200,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_reload_holds_for_the_next_operation);
 	tcase_add_loop_test(tests, one_sync_covers_an_objects_changes_and_not_its_copys, 0, 2);
 	tcase_add_test(tests, a_step_that_would_block_is_repeated_without_a_second_check);
+	tcase_add_loop_test(tests, before_attributes_show_a_change_made_since_the_file_was_found, 0,
+			    2);
 	return suite;
 }

@@ -78,6 +78,7 @@ void drc_expire(struct drc *drc, uint64_t now)
 {
 	pthread_mutex_lock(&drc->admin_lock);
 	drc_evict_expired(drc, (drc->table.size + EXPIRY_STEPS - 1) / EXPIRY_STEPS, now);
+	drc_journal_tick(drc->journal);
 	pthread_mutex_unlock(&drc->admin_lock);
 }
 

@@ -62,7 +62,10 @@ bool drc_configure(struct drc *drc, const struct drc_config *config);
 /* Lets a caller skip drc_identify(), which reads every byte. */
 bool drc_is_off(const struct drc *drc);
 
-/* Frees what has expired in the next 1/64 of the table. Call it about once a second. */
+/*
+ * Frees what has expired in the next 1/64 of the table, and unmaps the pages of an idle journal.
+ * Call it about once a second.
+ */
 void drc_expire(struct drc *drc, uint64_t now);
 
 /*

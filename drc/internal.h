@@ -240,6 +240,7 @@ void drc_journal_note_delivered(struct drc *drc, const struct drc_link *link, ui
 
 /* These accept NULL. */
 void drc_journal_clear(struct journal *journal);
+void drc_journal_tick(struct journal *journal);
 void drc_journal_close(struct journal *journal);
 
 /* link.c. These accept NULL. */

@@ -12,6 +12,7 @@
 enum {
 	QUIET_USAGE = JOURNAL_RECORDS / 16, /* a quiet client has fewer entries than this */
 	SKIPS_MAX = 2 * QUIET_USAGE,
+	IDLE_TICKS = 10,
 };
 
 static size_t record_length(const struct journal_record *record)
@@ -201,6 +202,20 @@ void drc_journal_clear(struct journal *journal)
 		erase(journal, i);
 		slot->busy = false;
 	}
+}
+
+/* When few replies are saved, the file's pages are left to the page cache, with their bytes. */
+void drc_journal_tick(struct journal *journal)
+{
+	if (!journal)
+		return;
+
+	uint32_t batch = journal->next_batch;
+
+	journal->idle_ticks = batch == journal->batch_at_tick ? journal->idle_ticks + 1 : 0;
+	journal->batch_at_tick = batch;
+	if (journal->idle_ticks == IDLE_TICKS)
+		madvise(journal->file, sizeof(*journal->file), MADV_DONTNEED);
 }
 
 bool drc_journal_rescue(struct drc *drc, const void *address)

@@ -85,6 +85,8 @@ struct journal {
 	_Atomic bool lost; /* drc_journal_rescue() has replaced the file with plain memory */
 	_Atomic uint32_t next_batch; /* the first record that no CPU has claimed, before wrapping */
 	_Atomic uint32_t scarce_count;
+	uint32_t batch_at_tick; /* these two are only for drc_journal_tick() */
+	unsigned idle_ticks;
 	struct journal_slot slots[JOURNAL_RECORDS];
 };
 

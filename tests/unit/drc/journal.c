@@ -4,6 +4,8 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
@@ -106,6 +108,40 @@ static void start_and_expect(unsigned replies, unsigned damaged)
 	ck_assert_uint_eq(restored.damaged, damaged);
 	ck_assert_uint_eq(count_remembered(datagram(QUIET, 0), SAVED), replies);
 }
+
+static long shared_pages_in_use(void)
+{
+	long pages[3] = { 0 };
+	char text[128] = "";
+	FILE *statm = fopen("/proc/self/statm", "re");
+	char *next = fgets(text, sizeof(text), statm);
+
+	for (int i = 0; i < 3; i++)
+		pages[i] = strtol(next, &next, 10);
+	fclose(statm);
+	return pages[2];
+}
+
+START_TEST(an_idle_file_leaves_the_process_and_keeps_its_replies)
+{
+	enum {
+		MANY = JOURNAL_RECORDS / 2
+	};
+
+	run_all(datagram(QUIET, 0), MANY);
+
+	long before = shared_pages_in_use();
+
+	for (int tick = 0; tick < 20; tick++)
+		drc_expire(cache, now);
+	ck_assert_int_gt((before - shared_pages_in_use()) * getpagesize(),
+			 sizeof(struct journal_file) / 4);
+	run_all(datagram(QUIET, MANY), SAVED);
+	crash();
+	start();
+	replay_all(datagram(QUIET, 0), MANY + SAVED);
+}
+END_TEST
 
 START_TEST(replies_outlive_one_restart_after_another)
 {
@@ -592,6 +628,7 @@ Suite *test_suite(void)
 	tcase_add_test(tests, a_smaller_cache_restores_the_newest_replies_that_fit);
 	tcase_add_test(tests, a_processor_that_was_idle_for_a_lap_overwrites_no_new_record);
 	tcase_add_test(tests, saving_takes_no_lock_and_does_not_sync);
+	tcase_add_test(tests, an_idle_file_leaves_the_process_and_keeps_its_replies);
 	tcase_add_test(tests, off_empties_the_file);
 	tcase_add_test(tests, the_cache_goes_on_when_its_file_is_truncated);
 	return suite;

@@ -98,7 +98,7 @@ values_of() {
 # Every workload that goes to a server, on the target and with the settings given.
 all_workloads() {
 	local moving=write,rewrite,read,reread,random-read,random-write,read-modify-write,compile
-	local others=getattr,lookup,create-remove,listing
+	local others=getattr,lookup,create-remove,listing,tree
 	bench run --workload "$moving,$others" --seconds 0.01 --file-size 100K "$@"
 	report_has "${moving//,/ } ${others//,/ }" '.measurements[].workload'
 	report_has "" '.measurements[:7][] | select(.mb_per_second > 0 | not)'

@@ -53,6 +53,10 @@ settings_reach_the_wire() {
 	# Each of the 13 files is opened and closed, and so is the connection's own.
 	makes_calls 14 open --workload create-remove
 	makes_calls 14 close --workload create-remove
+	# A directory of the tree has 16 files.
+	makes_calls 16 setattr --workload tree
+	makes_calls 16 write --workload tree
+	makes_calls 0 commit --workload tree
 	# Making the scratch directory and removing it take one mount each.
 	makes_calls 5 create_session --workload getattr --connections 3
 	holds_nothing

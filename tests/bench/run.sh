@@ -52,6 +52,30 @@ retransmissions_meet_the_cache() {
 	each_measurement '.retransmissions > 0 and .cache_hits == 0'
 }
 
+what_a_person_waits_for() {
+	local before
+	before=$(daemon_control stats --json | jq '.procedures.nfs3.readdirplus.calls // 0')
+	bench run --workload long-listing --names 500 --seconds 0.001 "$URL"
+	(($(daemon_control stats --json | jq .procedures.nfs3.readdirplus.calls) > before + 1))
+	bench sweep --workload long-listing,read-beside-write --client builtin,local --nfs-version 3,4.2 \
+		--connections 2 --file-size 100K --seconds 0.01 --runs 1 --yes
+	each_measurement '.ops_per_second > 0'
+	# The writer's bytes are not counted.
+	bench run --workload read-beside-write --connections 3 --file-size 80K --seconds pass "$URL"
+	each_measurement '(.mb_per_second * 1e6 / .ops_per_second | round) == 8192'
+	bench_fails 1 'needs --connections 2 or more' run --workload read-beside-write "$URL"
+	bench_fails 1 'no listing with attributes' run --workload long-listing --nfs-version 2 "$URL"
+	is_empty "$EXPORT"
+}
+
+interrupted_in_a_tree() {
+	bench_begin run --workload tree --seconds 600 --connections 2 "$URL"
+	eventually compgen -G "$EXPORT/*/*/file-*"
+	kill -s INT "$bench_pid"
+	bench_ends 1 interrupted
+	is_empty "$EXPORT"
+}
+
 urls() {
 	bench run "${BRIEFLY[@]}" "nfs://[::1]:2049$EXPORT"
 	bench run "${BRIEFLY[@]}" --transport udp "nfs://[::1]$EXPORT"
@@ -144,6 +168,8 @@ check_plain "every workload, in NFSv2 over UDP" on_its_own_daemon --nfs-version 
 check "every workload, with --dir" on_a_directory
 check_plain "the server sees the calls that the settings ask for" settings_reach_the_wire
 check_plain "deliberate retransmissions are counted on both sides" retransmissions_meet_the_cache
+check "long listings, and reads beside a write" what_a_person_waits_for
+check "an interrupted tree is removed" interrupted_in_a_tree
 check "URLs take IPv6, names and ports" urls
 check_plain "only the measured daemon's counters are shown" counters_behind_a_url
 check_plain "many mounts do not use up the reserved ports" many_mounts

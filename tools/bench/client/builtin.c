@@ -238,6 +238,22 @@ static void take_name(void *context, struct span name)
 		page->count++;
 }
 
+/* For a directory that an interrupted run of the `tree` workload has left. */
+static void remove_tree(struct builtin *self, const char *name)
+{
+	struct response found = { 0 };
+	char file[NAME_SIZE];
+
+	if (calls_try(self, self->connections,
+		      (struct request){ REQUEST_LOOKUP, &self->directory, .name = name }, &found))
+		return;
+	for (unsigned i = 0; !found.status && i < TREE_FILES; i++) {
+		workload_tree_name(i, file);
+		call(self, REQUEST_REMOVE, &found.file, file);
+	}
+	call(self, REQUEST_RMDIR, &self->directory, name);
+}
+
 static void empty_directory(struct builtin *self)
 {
 	struct page page;
@@ -249,7 +265,10 @@ static void empty_directory(struct builtin *self)
 					     .length = LISTING_SIZE },
 			   &(struct response){ .take_name = take_name, .context = &page });
 		for (size_t i = 0; i < page.count; i++)
-			call(self, REQUEST_REMOVE, &self->directory, page.names[i]);
+			if (strncmp(page.names[i], TREE_PREFIX, strlen(TREE_PREFIX)) == 0)
+				remove_tree(self, page.names[i]);
+			else
+				call(self, REQUEST_REMOVE, &self->directory, page.names[i]);
 	} while (page.count);
 }
 

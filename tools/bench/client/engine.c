@@ -32,6 +32,10 @@ struct task {
 	const enum step *step;
 	const struct remote_file *file;
 	struct remote_file created;
+	struct remote_file directory; /* that it has made, once `is_in_tree` is set */
+	bool is_in_tree;
+	unsigned tree_names; /* that it has made or removed there */
+	char tree_name[NAME_SIZE];
 	uint64_t began;
 	uint32_t requested; /* bytes of this step that calls have been made for */
 	unsigned calls; /* in flight */
@@ -112,6 +116,19 @@ static bool moves_data(const struct task *task)
 	return *task->step == STEP_READ || *task->step == STEP_WRITE;
 }
 
+static bool lists(const struct task *task)
+{
+	return *task->step == STEP_LIST || *task->step == STEP_LIST_LONG;
+}
+
+static bool takes_name(const struct task *task)
+{
+	enum step step = *task->step;
+
+	return step == STEP_LOOKUP || step == STEP_CREATE || step == STEP_REMOVE ||
+	       step == STEP_MKDIR || step == STEP_RMDIR;
+}
+
 static struct request next_request(const struct pipeline *pipeline, struct task *task)
 {
 	static const enum request_kind kinds[] = {
@@ -119,6 +136,9 @@ static struct request next_request(const struct pipeline *pipeline, struct task 
 		[STEP_WRITE] = REQUEST_WRITE,     [STEP_LOOKUP] = REQUEST_LOOKUP,
 		[STEP_CREATE] = REQUEST_CREATE,   [STEP_REMOVE] = REQUEST_REMOVE,
 		[STEP_LIST] = REQUEST_READDIR,    [STEP_CLOSE] = REQUEST_CLOSE,
+		[STEP_SETATTR] = REQUEST_SETATTR, [STEP_MKDIR] = REQUEST_MKDIR,
+		[STEP_RMDIR] = REQUEST_RMDIR,     [STEP_LIST_LONG] = REQUEST_READDIRPLUS,
+		[STEP_COMMIT] = REQUEST_COMMIT,
 	};
 	const struct builtin *client = pipeline->client;
 	const struct operation *operation = &task->operation;
@@ -132,17 +152,19 @@ static struct request next_request(const struct pipeline *pipeline, struct task 
 					 ? operation->length - task->requested
 					 : max;
 		request.data = pattern_at(pipeline->generator->file, request.offset);
-		request.stable = trial_of(pipeline)->stable;
+		request.stable = operation->stable;
 		task->requested += request.length;
-	} else if (*task->step == STEP_LIST) {
-		request =
-			(struct request){ REQUEST_READDIR,
-					  &client->directory,
-					  NULL,
-					  task->cookie,
-					  task->verifier,
-					  .length = client->rsize < 32768 ? client->rsize : 32768 };
-	} else if (*task->step != STEP_GETATTR && *task->step != STEP_CLOSE) {
+	} else if (lists(task)) {
+		request = (struct request){
+			request.kind,   &client->directory,
+			NULL,           task->cookie,
+			task->verifier, .length = client->rsize < 32768 ? client->rsize : 32768
+		};
+	} else if (takes_name(task) && task->is_in_tree && *task->step != STEP_RMDIR) {
+		workload_tree_name(task->tree_names++, task->tree_name);
+		request.file = &task->directory;
+		request.name = task->tree_name;
+	} else if (takes_name(task)) {
 		request.file = &client->directory;
 		request.name = operation->name;
 	}
@@ -166,7 +188,8 @@ static bool begin_task(struct pipeline *pipeline)
 	task->step = task->operation.steps;
 	task->file = &pipeline->connection->file;
 	task->began = pipeline->now;
-	task->names = 0;
+	task->names = task->tree_names = 0;
+	task->is_in_tree = false;
 	task->cookie = task->verifier = 0;
 	make_ready(pipeline, task);
 	return true;
@@ -205,7 +228,10 @@ static void end_call(struct pipeline *pipeline, struct call *call, bool step_goe
 		make_ready(pipeline, task);
 		return;
 	}
-	iostats_add(pipeline->stats, pipeline->now - task->began);
+	if (task->operation.is_counted) {
+		iostats_add(pipeline->stats, pipeline->now - task->began);
+		pipeline->stats->last_ended = pipeline->now;
+	}
 	task->next = pipeline->idle_tasks;
 	pipeline->idle_tasks = task;
 }
@@ -233,7 +259,8 @@ static uint32_t handle_data(struct pipeline *pipeline, const struct call *call,
 	}
 	if (right < moved)
 		pattern_fail_mismatch(pipeline->generator->file, request->offset + right);
-	pipeline->stats->bytes += moved;
+	if (call->task->operation.is_counted)
+		pipeline->stats->bytes += moved;
 	return moved;
 }
 
@@ -256,7 +283,8 @@ static void handle_response(struct pipeline *pipeline, struct call *call,
 	struct request *request = &call->request;
 	struct task *task = call->task;
 	/* A server without a duplicate-request cache answers a retransmitted REMOVE so. */
-	bool removed_twice = response->status == NFS3ERR_NOENT && request->kind == REQUEST_REMOVE &&
+	bool removed_twice = response->status == NFS3ERR_NOENT &&
+			     (request->kind == REQUEST_REMOVE || request->kind == REQUEST_RMDIR) &&
 			     call->transmissions > 1;
 
 	/* The call was sent twice, and the slot has not kept its reply, so it may run again. */
@@ -276,13 +304,16 @@ static void handle_response(struct pipeline *pipeline, struct call *call,
 		task->created = response->file;
 		task->file = &task->created;
 	}
+	if (request->kind == REQUEST_MKDIR) {
+		task->directory = response->file;
+		task->is_in_tree = true;
+	}
 
 	uint32_t moved = moves_data(task) ? handle_data(pipeline, call, response) : request->length;
 
 	if (moved == request->length) {
 		end_call(pipeline, call,
-			 request->kind == REQUEST_READDIR &&
-				 handle_readdir(trial_of(pipeline), task, response));
+			 lists(task) && handle_readdir(trial_of(pipeline), task, response));
 		return;
 	}
 	request->offset += moved;

@@ -39,6 +39,8 @@ void iostats_merge(struct iostats *total, const struct iostats *part)
 	total->retransmissions += part->retransmissions;
 	if (part->worst_ns > total->worst_ns)
 		total->worst_ns = part->worst_ns;
+	if (part->last_ended > total->last_ended)
+		total->last_ended = part->last_ended;
 	for (unsigned bin = 0; bin < IOSTATS_BINS; bin++)
 		total->bins[bin] += part->bins[bin];
 }

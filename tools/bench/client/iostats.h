@@ -13,6 +13,7 @@ struct iostats {
 	uint64_t bytes;
 	uint64_t retransmissions;
 	uint64_t worst_ns;
+	uint64_t last_ended; /* when the last operation that counts did */
 	uint64_t bins[IOSTATS_BINS];
 };
 

@@ -11,7 +11,7 @@ uint32_t nfs2_procedure(enum request_kind kind)
 		[REQUEST_CREATE] = NFS2_CREATE,   [REQUEST_MKDIR] = NFS2_MKDIR,
 		[REQUEST_REMOVE] = NFS2_REMOVE,   [REQUEST_RMDIR] = NFS2_RMDIR,
 		[REQUEST_READDIR] = NFS2_READDIR, [REQUEST_FSSTAT] = NFS2_STATFS,
-		[REQUEST_FSINFO] = NFS2_STATFS,
+		[REQUEST_FSINFO] = NFS2_STATFS,   [REQUEST_SETATTR] = NFS2_SETATTR,
 	};
 
 	return numbers[kind];
@@ -40,6 +40,9 @@ void nfs2_encode(XDR *xdr, const struct request *request)
 	case REQUEST_CREATE:
 	case REQUEST_MKDIR:
 		xdr_createargs2(xdr, &(struct createargs2){ where, mode });
+		break;
+	case REQUEST_SETATTR:
+		xdr_sattrargs2(xdr, &(struct sattrargs2){ where.dir, mode });
 		break;
 	case REQUEST_READDIR:
 		xdr_readdirargs2(xdr, &(struct readdirargs2){ where.dir, offset, request->length });

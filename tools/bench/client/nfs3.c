@@ -10,6 +10,7 @@ uint32_t nfs3_procedure(enum request_kind kind)
 		[REQUEST_REMOVE] = NFS3_REMOVE,   [REQUEST_RMDIR] = NFS3_RMDIR,
 		[REQUEST_READDIR] = NFS3_READDIR, [REQUEST_COMMIT] = NFS3_COMMIT,
 		[REQUEST_FSSTAT] = NFS3_FSSTAT,   [REQUEST_FSINFO] = NFS3_FSINFO,
+		[REQUEST_SETATTR] = NFS3_SETATTR, [REQUEST_READDIRPLUS] = NFS3_READDIRPLUS,
 	};
 
 	return numbers[kind];
@@ -35,6 +36,8 @@ void nfs3_encode(XDR *xdr, const struct request *request)
 	struct diropargs3 where = { range.file, span_of(request->name ? request->name : "") };
 	struct sattr3 mode = { .set_mode = true,
 			       .mode = request->kind == REQUEST_MKDIR ? 0700 : 0600 };
+	struct readdir3args listing = { range.file, request->offset, request->verifier,
+					request->length };
 
 	switch (request->kind) {
 	case REQUEST_READ:
@@ -53,8 +56,13 @@ void nfs3_encode(XDR *xdr, const struct request *request)
 		xdr_mkdir3args(xdr, &(struct mkdir3args){ where, mode });
 		break;
 	case REQUEST_READDIR:
-		xdr_readdir3args(xdr, &(struct readdir3args){ range.file, request->offset,
-							      request->verifier, request->length });
+		xdr_readdir3args(xdr, &listing);
+		break;
+	case REQUEST_READDIRPLUS:
+		xdr_readdirplus3args(xdr, &(struct readdirplus3args){ listing, request->length });
+		break;
+	case REQUEST_SETATTR:
+		xdr_setattr3args(xdr, &(struct setattr3args){ range.file, .new_attributes = mode });
 		break;
 	default:
 		if (request->name)
@@ -64,17 +72,18 @@ void nfs3_encode(XDR *xdr, const struct request *request)
 	}
 }
 
-static bool decode_listing(XDR *xdr, struct response *response)
+static bool decode_listing(XDR *xdr, bool plus, struct response *response)
 {
 	struct readdir3res res;
-	struct entry3 entry;
+	struct entryplus3 each;
 	bool more = true;
 
 	if (!xdr_readdir3res(xdr, &res))
 		return false;
 	response->verifier = res.cookieverf;
-	while (xdr_flag(xdr, &more) && more && xdr_entry3(xdr, &entry))
-		response_add_name(response, entry.name, entry.cookie);
+	while (xdr_flag(xdr, &more) && more &&
+	       (plus ? xdr_entryplus3(xdr, &each) : xdr_entry3(xdr, &each.entry)))
+		response_add_name(response, each.entry.name, each.entry.cookie);
 	return !more && xdr_flag(xdr, &response->at_end);
 }
 
@@ -112,7 +121,8 @@ bool nfs3_decode(XDR *xdr, const struct request *request, struct response *respo
 		return xdr_create3res(xdr, &res.create) && res.create.object.present &&
 		       take_handle(response, &res.create.object.handle);
 	case REQUEST_READDIR:
-		return decode_listing(xdr, response);
+	case REQUEST_READDIRPLUS:
+		return decode_listing(xdr, request->kind == REQUEST_READDIRPLUS, response);
 	case REQUEST_COMMIT:
 		ok = xdr_commit3res(xdr, &res.commit);
 		response->verifier = res.commit.verifier;

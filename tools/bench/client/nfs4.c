@@ -16,10 +16,13 @@ enum {
 #define BIT(attribute) (1U << FATTR4_##attribute % 32)
 
 /* clang-format off */
-static const struct bitmap4 for_stat = { .words = {
-	BIT(TYPE) | BIT(CHANGE) | BIT(SIZE) | BIT(FSID) | BIT(FILEID),
-	BIT(MODE) | BIT(NUMLINKS) | BIT(OWNER) | BIT(OWNER_GROUP) | BIT(RAWDEV) | BIT(SPACE_USED) |
-	BIT(TIME_ACCESS) | BIT(TIME_METADATA) | BIT(TIME_MODIFY) | BIT(MOUNTED_ON_FILEID) } };
+#define STAT_WORD_0 (BIT(TYPE) | BIT(CHANGE) | BIT(SIZE) | BIT(FSID) | BIT(FILEID))
+#define STAT_WORD_1 (BIT(MODE) | BIT(NUMLINKS) | BIT(OWNER) | BIT(OWNER_GROUP) | BIT(RAWDEV) | \
+	BIT(SPACE_USED) | BIT(TIME_ACCESS) | BIT(TIME_METADATA) | BIT(TIME_MODIFY) | BIT(MOUNTED_ON_FILEID))
+
+static const struct bitmap4 for_stat = { .words = { STAT_WORD_0, STAT_WORD_1 } };
+static const struct bitmap4 for_long_listing = { .words = {
+	STAT_WORD_0 | BIT(RDATTR_ERROR) | BIT(FILEHANDLE), STAT_WORD_1 } };
 static const struct bitmap4 after_write = { .words = {
 	BIT(CHANGE) | BIT(SIZE), BIT(SPACE_USED) | BIT(TIME_METADATA) | BIT(TIME_MODIFY) } };
 static const struct bitmap4 for_listing = { .words = { BIT(FILEID) } };
@@ -40,6 +43,8 @@ static const struct recipe {
 	[REQUEST_REMOVE] = { { OP_SEQUENCE, OP_PUTFH, OP_REMOVE }, NULL, true },
 	[REQUEST_RMDIR] = { { OP_SEQUENCE, OP_PUTFH, OP_REMOVE }, NULL, true },
 	[REQUEST_READDIR] = { { OP_SEQUENCE, OP_PUTFH, OP_READDIR }, &for_listing },
+	[REQUEST_READDIRPLUS] = { { OP_SEQUENCE, OP_PUTFH, OP_READDIR }, &for_long_listing },
+	[REQUEST_SETATTR] = { { OP_SEQUENCE, OP_PUTFH, OP_SETATTR, OP_GETATTR }, &for_stat, true },
 	[REQUEST_COMMIT] = { { OP_SEQUENCE, OP_PUTFH, OP_COMMIT } },
 	[REQUEST_FSSTAT] = { { OP_SEQUENCE, OP_PUTFH, OP_GETATTR }, &free_space },
 	[REQUEST_FSINFO] = { { OP_SEQUENCE, OP_PUTFH, OP_GETATTR }, &transfer_sizes },
@@ -89,6 +94,14 @@ static void put_mkdir(XDR *xdr, const struct request *request)
 
 	xdr_create4args(xdr, &(struct create4args){ NF4DIR, .name = span_of(request->name),
 						    .attrs = mode_attribute(&mode) });
+}
+
+static void put_setattr(XDR *xdr, const struct request *request)
+{
+	uint32_t mode = htonl(0600);
+
+	xdr_setattr4args(xdr,
+			 &(struct setattr4args){ request->file->stateid, mode_attribute(&mode) });
 }
 
 static void put_create_session(XDR *xdr, const struct request *request)
@@ -173,6 +186,9 @@ static void put_arguments(XDR *xdr, uint32_t operation, const struct request *re
 		break;
 	case OP_CREATE:
 		put_mkdir(xdr, request);
+		break;
+	case OP_SETATTR:
+		put_setattr(xdr, request);
 		break;
 	case OP_READDIR:
 		xdr_readdir4args(xdr, &(struct readdir4args){ request->offset, request->verifier,
@@ -319,6 +335,8 @@ static bool take_result(XDR *xdr, uint32_t operation, enum request_kind kind,
 	case OP_CREATE:
 		return xdr_unused(xdr, CHANGE_INFO4_SIZE / XDR_UNIT) &&
 		       xdr_bitmap4(xdr, &(struct bitmap4){ 0 });
+	case OP_SETATTR:
+		return xdr_bitmap4(xdr, &(struct bitmap4){ 0 });
 	case OP_READDIR:
 		return take_listing(xdr, response);
 	case OP_EXCHANGE_ID:

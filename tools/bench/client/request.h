@@ -20,6 +20,8 @@ enum request_kind {
 	REQUEST_REMOVE,
 	REQUEST_RMDIR,
 	REQUEST_READDIR,
+	REQUEST_READDIRPLUS, /* not in version 2 */
+	REQUEST_SETATTR, /* of the mode */
 	REQUEST_COMMIT, /* not in version 2 */
 	REQUEST_FSSTAT,
 	REQUEST_FSINFO,

@@ -155,7 +155,7 @@ static void open_file(struct client *client, unsigned connection, const char *na
 		unlinkat(self->fd, name, 0);
 	*fd = openat(self->fd, name, open_flags(client->trial), S_IRUSR | S_IWUSR);
 	check(*fd >= 0, "open a file in", self->path);
-	if (client->trial->workload == READ)
+	if (workload_reads_from_disk(client->trial))
 		posix_fadvise(*fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
@@ -185,7 +185,7 @@ static bool move_data(struct worker *worker, int fd, const struct operation *ope
 				       : (size_t)moved;
 
 		at += right;
-		worker->stats.bytes += right;
+		worker->stats.bytes += operation->is_counted ? right : 0;
 		worker->offset = at;
 		errno = 0;
 		if (!record_error(worker, moved > 0 && right == (size_t)moved, "verify"))
@@ -194,27 +194,56 @@ static bool move_data(struct worker *worker, int fd, const struct operation *ope
 	return true;
 }
 
-static bool list(int directory, uint64_t expected)
+static bool list(int directory, uint64_t expected, bool examines)
 {
 	int fd = openat(directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	unsigned names = 0;
+	struct stat status;
 
 	if (!listing)
 		return false;
 	errno = ENOENT;
-	while (readdir(listing))
-		names++;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		names += !examines || fstatat(fd, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0;
 	closedir(listing);
 	return names >= expected;
 }
 
-/* *created is -1, or the file that the operation has made. */
+/* What an operation has made so far. */
+struct made {
+	int fd; /* -1, or its latest file */
+	bool is_in_tree;
+	unsigned tree_names; /* that it has made or removed in its directory */
+	char path[2 * NAME_SIZE];
+};
+
+static void close_made(struct made *made)
+{
+	if (made->fd >= 0)
+		close(made->fd);
+	made->fd = -1;
+}
+
+/* Closes the last file, and returns the path of the next. */
+static const char *next_file(const struct operation *operation, struct made *made)
+{
+	char name[NAME_SIZE];
+
+	close_made(made);
+	if (!made->is_in_tree)
+		return operation->name;
+	workload_tree_name(made->tree_names++, name);
+	snprintf(made->path, sizeof(made->path), "%s/%s", operation->name, name);
+	return made->path;
+}
+
 static bool run_step(struct worker *worker, const struct operation *operation, enum step step,
-		     int *created)
+		     struct made *made)
 {
 	const struct syscalls *self = worker->client;
-	int fd = *created >= 0 ? *created : self->files[worker->generator->connection].fd;
+	const struct trial *trial = self->client.trial;
+	int fd = made->fd >= 0 ? made->fd : self->files[worker->generator->connection].fd;
 	struct stat status;
 
 	switch (step) {
@@ -224,16 +253,26 @@ static bool run_step(struct worker *worker, const struct operation *operation, e
 		return record_error(worker, fstatat(self->fd, operation->name, &status, 0) == 0,
 				    "find a name in");
 	case STEP_CREATE:
-		*created = openat(self->fd, operation->name, open_flags(self->client.trial),
+		made->fd = openat(self->fd, next_file(operation, made), open_flags(trial),
 				  S_IRUSR | S_IWUSR);
-		return record_error(worker, *created >= 0, "create a file in");
+		return record_error(worker, made->fd >= 0, "create a file in");
 	case STEP_REMOVE:
-		close(*created);
-		*created = -1;
-		return record_error(worker, unlinkat(self->fd, operation->name, 0) == 0,
+		return record_error(worker, unlinkat(self->fd, next_file(operation, made), 0) == 0,
 				    "remove a file in");
+	case STEP_SETATTR:
+		return record_error(worker, fchmod(fd, S_IRUSR) == 0, "change a mode in");
+	case STEP_MKDIR:
+		made->is_in_tree = true;
+		return record_error(worker, mkdirat(self->fd, operation->name, S_IRWXU) == 0,
+				    "make a directory in");
+	case STEP_RMDIR:
+		return record_error(worker, unlinkat(self->fd, operation->name, AT_REMOVEDIR) == 0,
+				    "remove a directory in");
+	case STEP_COMMIT:
+		return record_error(worker, fsync(fd) == 0, "sync a file in");
 	case STEP_LIST:
-		return record_error(worker, list(self->fd, self->client.trial->names),
+	case STEP_LIST_LONG:
+		return record_error(worker, list(self->fd, trial->names, step == STEP_LIST_LONG),
 				    "list all of");
 	default:
 		return move_data(worker, fd, operation, step == STEP_READ);
@@ -257,18 +296,20 @@ static void *work(void *argument)
 	struct operation operation;
 
 	for (uint64_t began = clock_now(); take_operation(worker, began, &operation);) {
-		int created = -1;
+		struct made made = { .fd = -1 };
 
 		for (const enum step *step = operation.steps; *step && !worker->failed; step++)
-			run_step(worker, &operation, *step, &created);
-		if (created >= 0)
-			close(created);
+			run_step(worker, &operation, *step, &made);
+		close_made(&made);
 		if (worker->failed)
 			worker->client->stop = true;
 
 		uint64_t ended = clock_now();
 
-		iostats_add(&worker->stats, ended - began);
+		if (operation.is_counted) {
+			iostats_add(&worker->stats, ended - began);
+			worker->stats.last_ended = ended;
+		}
 		began = ended;
 	}
 	return NULL;

@@ -40,7 +40,7 @@ const struct parameter parameters[PARAMETERS] = {
 	{ "seconds", AT(duration_ms), DECIMAL, ANY_CLIENT, "pass", 1, 86400000, "5", .help = "for each measurement; pass goes over the file once" },
 	{ "workload", AT(workload), CHOICE, ANY_CLIENT,
 	  "write|rewrite|read|reread|random-read|random-write|read-modify-write|getattr|lookup|"
-	  "create-remove|listing|compile|cache-alone", .initial = "compile", .help = "what to do" },
+	  "create-remove|listing|compile|cache-alone|tree|long-listing|read-beside-write", .initial = "compile", .help = "what to do" },
 	{ "cache", AT(cache_full), CHOICE, OWN_DAEMON, "empty|full", .initial = "empty", .help = "the daemon's duplicate-request cache, as each run begins" },
 	{ "threads", AT(threads), NUMBER, DAEMON_LIVE, "auto", 1, 1024, "auto", .help = "the daemon's -n" },
 	{ "drc-max-bytes", AT(drc_max_bytes), SIZE, DAEMON_LIVE, NULL, 4 * KIB, 64 * GIB, "32M", .help = "its cache's cap" },

@@ -21,6 +21,9 @@ enum workload {
 	LISTING,
 	COMPILE,
 	CACHE_ALONE,
+	TREE,
+	LONG_LISTING,
+	READ_BESIDE_WRITE,
 	MAKE_NAMES, /* internal: creates the files that LOOKUP and LISTING need */
 };
 

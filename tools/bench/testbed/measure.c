@@ -15,7 +15,7 @@ static void name_file(char name[NAME_SIZE], bool fresh, unsigned connection)
 	snprintf(name, NAME_SIZE, "%s-%u", fresh ? "fresh" : "data", connection);
 }
 
-/* Drops the file from the page cache, so that the `read` workload reads the disk. */
+/* Drops the file from the page cache, so that a workload reads the disk. */
 static void drop_from_cache(const struct target *target, const char *name)
 {
 	char *path = must_format("%s/%s/%s", target->local_path, target->directory, name);
@@ -38,7 +38,7 @@ static void open_files(struct client *client, bool fresh, bool recreate)
 		name_file(name, fresh, i % (unsigned)workload_file_count(client->trial));
 		client->operations->open(client, i, name,
 					 recreate && i < workload_file_count(client->trial));
-		if (client->trial->workload == READ && client->target->local_path)
+		if (workload_reads_from_disk(client->trial) && client->target->local_path)
 			drop_from_cache(client->target, name);
 	}
 }
@@ -48,31 +48,35 @@ void measure_open_data(struct client *client)
 	open_files(client, false, false);
 }
 
-/* Returns the nanoseconds that it took. */
+/* Returns the nanoseconds that it took, without a background writer's last commit. */
 static uint64_t run_workload(struct client *client, const struct trial *trial, uint64_t limit,
 			     bool one_pass, struct iostats *stats)
 {
 	struct generator *generators = must_calloc(trial->connections, sizeof(*generators));
 	uint64_t start = clock_now();
 
-	for (unsigned i = 0; i < trial->connections; i++)
+	for (unsigned i = 0; i < trial->connections; i++) {
 		generators[i] = workload_generator(trial, i, limit == AUTO ? AUTO : start + limit,
 						   one_pass);
+		generators[i].first = generators;
+	}
 	client->operations->run(client, generators, stats);
 	free(generators);
-	return clock_now() - start;
+	return (trial->workload == READ_BESIDE_WRITE ? stats->last_ended : clock_now()) - start;
 }
 
 /* Creates the files or names that a trial needs, with the fastest settings known to work. */
 static void lay_out(struct testbed *testbed, const struct trial *trial, enum workload workload)
 {
+	bool is_local = testbed_is_private(testbed)
+				? !testbed->daemon.owner
+				: testbed->makes_names_locally && workload == MAKE_NAMES;
 	struct trial quick = *trial;
 	struct iostats unused = { 0 };
 	char why[REASON_SIZE];
 
 	quick.workload = workload;
-	quick.client =
-		testbed_is_private(testbed) && !testbed->daemon.owner ? LOCAL : trial->client;
+	quick.client = is_local ? LOCAL : trial->client;
 	quick.connections = workload == MAKE_NAMES ? 1 : workload_file_count(trial);
 	quick.in_flight = quick.client == BUILTIN ? 4 : 1;
 	quick.size = quick.rsize = quick.wsize = AUTO;
@@ -198,12 +202,13 @@ static void add_counters(struct totals *totals, json_t *before, json_t *after)
 	json_decref(after);
 }
 
-/* `write` and `read` need a new or uncached file for each pass. Preparing it is not timed. */
+/* Some workloads need a new or uncached file for each pass. Preparing it is not timed. */
 static void work(const struct testbed *testbed, struct client *client, struct totals *totals)
 {
 	const struct trial *trial = client->trial;
 	uint64_t limit = trial->duration_ms == AUTO ? AUTO : trial->duration_ms * NS_PER_MS;
-	bool by_passes = limit == AUTO || trial->workload == WRITE || trial->workload == READ;
+	bool by_passes =
+		limit == AUTO || trial->workload == WRITE || workload_reads_from_disk(trial);
 
 	do {
 		open_files(client, !workload_needs_data(trial), !workload_needs_data(trial));

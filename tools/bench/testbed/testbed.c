@@ -19,6 +19,16 @@ bool testbed_is_private(const struct testbed *testbed)
 	return !testbed->url && !testbed->dir;
 }
 
+static struct trial only_to_mount(const struct trial *trial)
+{
+	struct trial plain = *trial;
+
+	plain.connections = 1;
+	if (plain.workload == READ_BESIDE_WRITE)
+		plain.workload = READ_MODIFY_WRITE;
+	return plain;
+}
+
 struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 			     char why[REASON_SIZE])
 {
@@ -28,6 +38,10 @@ struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 	}
 	if (trial->client != LOCAL && trial->version >= NFS_4_1 && trial->udp) {
 		snprintf(why, REASON_SIZE, "NFSv4 does not run over UDP");
+		return NULL;
+	}
+	if (workload_check(trial)) {
+		snprintf(why, REASON_SIZE, "%s", workload_check(trial));
 		return NULL;
 	}
 	if (trial->client == LOCAL && !testbed->target.local_path) {
@@ -43,8 +57,7 @@ struct client *testbed_mount(struct testbed *testbed, const struct trial *trial,
 
 	/* If this mount is cut short, only another like it makes the server drop its opens. */
 	if (client && trial_has_sessions(trial)) {
-		testbed->working_trial = *trial;
-		testbed->working_trial.connections = 1;
+		testbed->working_trial = only_to_mount(trial);
 	}
 	return client;
 }
@@ -149,8 +162,7 @@ void testbed_open(struct testbed *testbed, const struct trial *trials, size_t co
 
 	find_target(testbed, trials, count);
 	for (size_t i = 0; i < count && !client; i++) {
-		testbed->working_trial = trials[i];
-		testbed->working_trial.connections = 1;
+		testbed->working_trial = only_to_mount(&trials[i]);
 		client = testbed_mount(testbed, &testbed->working_trial, why);
 	}
 	if (!client)

@@ -16,6 +16,7 @@ struct testbed {
 	const char *state_dir; /* of the daemon behind `url` or `dir`, for its counters */
 	struct private_daemon daemon;
 	bool keeps_cache; /* do not empty the private daemon's cache, even if a trial says so */
+	bool makes_names_locally; /* in the target's `local_path`, though there is a `url` */
 	pid_t server_pid; /* of any server on this machine, for its CPU time */
 
 	struct target target;

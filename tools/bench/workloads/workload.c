@@ -7,8 +7,11 @@
 #include "tools/bench/workloads/pattern.h"
 
 enum {
-	DEFAULT_BLOCK = 8192
+	DEFAULT_BLOCK = 8192,
+	BULK_WRITE = 16 * 1024 * 1024, /* between two commits */
 };
+
+#define LARGE_PRIME UINT64_C(2654435761)
 
 struct sequence {
 	enum step steps[4];
@@ -27,6 +30,9 @@ static const struct sequence sequences[] = {
 	[LOOKUP] = { { STEP_LOOKUP }, false },
 	[CREATE_REMOVE] = { { STEP_CREATE, STEP_REMOVE }, false },
 	[LISTING] = { { STEP_LIST }, false },
+	[TREE] = { { STEP_CREATE, STEP_WRITE, STEP_SETATTR }, false }, /* for each file */
+	[LONG_LISTING] = { { STEP_LIST_LONG }, false },
+	[READ_BESIDE_WRITE] = { { STEP_READ }, false }, /* for the first connection */
 	[MAKE_NAMES] = { { STEP_CREATE }, false },
 };
 
@@ -44,7 +50,9 @@ static const struct {
 static bool has_step(const struct trial *trial, enum step step)
 {
 	if (trial->workload == COMPILE)
-		return step != STEP_LIST;
+		return step != STEP_LIST && step != STEP_LIST_LONG;
+	if (trial->workload == READ_BESIDE_WRITE && step == STEP_WRITE)
+		return true;
 	for (const enum step *each = sequences[trial->workload].steps; *each; each++)
 		if (*each == step)
 			return true;
@@ -54,6 +62,11 @@ static bool has_step(const struct trial *trial, enum step step)
 bool workload_reads(const struct trial *trial)
 {
 	return has_step(trial, STEP_READ);
+}
+
+bool workload_reads_from_disk(const struct trial *trial)
+{
+	return trial->workload == READ || trial->workload == READ_BESIDE_WRITE;
 }
 
 bool workload_writes(const struct trial *trial)
@@ -73,17 +86,28 @@ bool workload_reads_in_order(const struct trial *trial)
 
 bool workload_needs_data(const struct trial *trial)
 {
-	return trial->workload != WRITE && (workload_reads(trial) || workload_writes(trial));
+	return trial->workload != WRITE && trial->workload != TREE &&
+	       (workload_reads(trial) || workload_writes(trial));
 }
 
 bool workload_needs_names(const struct trial *trial)
 {
-	return has_step(trial, STEP_LOOKUP) || has_step(trial, STEP_LIST);
+	return has_step(trial, STEP_LOOKUP) || has_step(trial, STEP_LIST) ||
+	       has_step(trial, STEP_LIST_LONG);
 }
 
 uint64_t workload_file_count(const struct trial *trial)
 {
 	return trial->shared ? 1 : trial->connections;
+}
+
+const char *workload_check(const struct trial *trial)
+{
+	if (trial->workload == READ_BESIDE_WRITE && (trial->connections < 2 || trial->shared))
+		return "read-beside-write needs --connections 2 or more, and --files own";
+	if (trial->workload == LONG_LISTING && trial->client == BUILTIN && trial->version == NFS_2)
+		return "NFSv2 has no listing with attributes";
+	return NULL;
 }
 
 uint32_t workload_block_size(const struct trial *trial)
@@ -105,6 +129,10 @@ struct generator workload_generator(const struct trial *trial, unsigned connecti
 {
 	uint64_t pass = trial->workload == MAKE_NAMES ? trial->names : blocks_in(trial);
 
+	if (trial->workload == TREE)
+		pass = (pass + TREE_FILES - 1) / TREE_FILES;
+	if (trial->workload == READ_BESIDE_WRITE && connection)
+		pass = UINT64_MAX;
 	return (struct generator){ trial,
 				   connection,
 				   deadline,
@@ -134,6 +162,9 @@ static void choose_range(struct generator *generator, const struct sequence *seq
 		sequence->in_order ? generator->serial : pattern_random(&generator->random);
 	uint32_t block = workload_block_size(trial);
 
+	/* Steps of a prime length visit each block once in a pass, so none is in the cache yet. */
+	if (trial->workload == READ_BESIDE_WRITE)
+		number = generator->serial * LARGE_PRIME;
 	operation->offset =
 		sequence->steps[0] == STEP_CREATE ? 0 : number % blocks_in(trial) * block;
 	operation->length = trial->file_size - operation->offset < block
@@ -149,8 +180,60 @@ static void choose_name(struct generator *generator, enum step first, struct ope
 	else if (generator->trial->workload == MAKE_NAMES)
 		snprintf(operation->name, NAME_SIZE, "name-%" PRIu64, generator->serial);
 	else if (first == STEP_CREATE)
-		snprintf(operation->name, NAME_SIZE, "new-%u-%" PRIu64, generator->connection,
-			 generator->serial);
+		snprintf(operation->name, NAME_SIZE, "%s%u-%" PRIu64,
+			 generator->trial->workload == TREE ? TREE_PREFIX : "new-",
+			 generator->connection, generator->serial);
+}
+
+void workload_tree_name(unsigned number, char name[NAME_SIZE])
+{
+	snprintf(name, NAME_SIZE, "file-%u", number % TREE_FILES);
+}
+
+/* Returns the end of the steps, where it has put STEP_END. */
+static enum step *add_steps(const struct trial *trial, const struct sequence *sequence,
+			    enum step *end)
+{
+	bool is_open = sequence->steps[0] == STEP_CREATE && trial_has_sessions(trial);
+
+	for (const enum step *step = sequence->steps;; step++) {
+		if (is_open && (*step == STEP_REMOVE || *step == STEP_END)) {
+			*end++ = STEP_CLOSE;
+			is_open = false;
+		}
+		*end = *step;
+		if (*step == STEP_END)
+			return end;
+		end++;
+	}
+}
+
+/* A kernel's client sends the only WRITE to a small file as a stable one. */
+static void plan_tree(const struct trial *trial, struct operation *operation)
+{
+	enum step *end = operation->steps;
+
+	*end++ = STEP_MKDIR;
+	for (unsigned i = 0; i < TREE_FILES; i++)
+		end = add_steps(trial, &sequences[TREE], end);
+	for (unsigned i = 0; i < TREE_FILES; i++)
+		*end++ = STEP_REMOVE;
+	*end++ = STEP_RMDIR;
+	*end = STEP_END;
+	operation->stable = true;
+}
+
+static void plan_bulk_write(const struct generator *generator, struct operation *operation)
+{
+	static const struct sequence committed = { { STEP_WRITE, STEP_COMMIT }, true };
+	const struct trial *trial = generator->trial;
+	uint64_t length = trial->file_size < BULK_WRITE ? trial->file_size : BULK_WRITE;
+	bool can_commit = trial->client != BUILTIN || trial->version != NFS_2;
+
+	add_steps(trial, can_commit ? &committed : &sequences[REWRITE], operation->steps);
+	operation->offset = generator->serial % (trial->file_size / length) * length;
+	operation->length = (uint32_t)length;
+	operation->is_counted = false;
 }
 
 bool workload_next(struct generator *generator, uint64_t now, struct operation *operation)
@@ -159,27 +242,26 @@ bool workload_next(struct generator *generator, uint64_t now, struct operation *
 
 	if (!generator->left || (generator->serial && now >= generator->deadline))
 		return false;
+	if (trial->workload == READ_BESIDE_WRITE && generator->serial && !generator->first->left)
+		return false;
 
 	const struct sequence *sequence = draw_sequence(generator);
 	enum step first = sequence->steps[0];
-	bool is_open = first == STEP_CREATE && trial_has_sessions(trial);
-	size_t count = 0;
+	enum step *end = operation->steps;
 
 	/* With attribute caching off, a kernel's client sends this GETATTR by itself. */
 	if (!trial->attr_cache && trial->client == BUILTIN && first != STEP_GETATTR &&
 	    first != STEP_CREATE)
-		operation->steps[count++] = STEP_GETATTR;
-	for (size_t i = 0; i < COUNT_OF(sequence->steps); i++) {
-		enum step step = sequence->steps[i];
-
-		if (is_open && (step == STEP_REMOVE || step == STEP_END)) {
-			operation->steps[count++] = STEP_CLOSE;
-			is_open = false;
-		}
-		operation->steps[count++] = step;
-	}
+		*end++ = STEP_GETATTR;
+	add_steps(trial, sequence, end);
+	operation->stable = trial->stable;
+	operation->is_counted = true;
 	choose_range(generator, sequence, operation);
 	choose_name(generator, first, operation);
+	if (trial->workload == TREE)
+		plan_tree(trial, operation);
+	if (trial->workload == READ_BESIDE_WRITE && generator->connection)
+		plan_bulk_write(generator, operation);
 	generator->serial++;
 	generator->left--;
 	return true;

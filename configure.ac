@@ -59,5 +59,9 @@ PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 PKG_CHECK_MODULES([LIBNFS], [libnfs], [have_libnfs=yes], [have_libnfs=no])
 AM_CONDITIONAL([HAVE_TEST_LIBRARIES], [test "$have_check$have_libnfs" = yesyes])
 
+# Only the simulated disk of tools/measure needs this.
+PKG_CHECK_MODULES([FUSE], [fuse3], [have_fuse=yes], [have_fuse=no])
+AM_CONDITIONAL([HAVE_FUSE], [test "$have_fuse" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -4,6 +4,10 @@
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 script=$(realpath --relative-to "$top" "$0")
 
+# A call passes through many small functions, so the daemon gains from being optimised as a whole.
+# shellcheck disable=SC2034 # the scripts use it
+for_speed='CFLAGS=-g -O2 -flto=auto -fno-plt'
+
 say() {
 	echo "$script: $*" >&2
 }

@@ -140,16 +140,19 @@ figures_SOURCES = \
 	tools/figures/commands.h \
 	tools/figures/figures.c tools/figures/figures.h \
 	tools/figures/ganesha.c \
+	tools/figures/kernel.c \
 	tools/figures/limit.c \
 	tools/figures/main.c \
 	tools/figures/noise.c \
 	tools/figures/open_files.c tools/figures/open_files.h \
 	tools/figures/restarts.c \
+	tools/figures/rounds.c tools/figures/rounds.h \
 	tools/figures/rows.c tools/figures/rows.h \
 	tools/figures/scaling.c \
 	tools/figures/sizes.c \
 	tools/figures/variants.c \
-	tools/figures/versions.c
+	tools/figures/versions.c \
+	tools/figures/waits.c
 if WITH_TLS
 figures_SOURCES += tools/figures/tls.c tools/figures/tls_layer.c tools/figures/tls_layer.h \
 	tools/figures/unread.c tools/figures/unread.h
@@ -166,6 +169,11 @@ slow_disk_so_SOURCES = tools/figures/slow_disk.c
 slow_disk_so_CFLAGS = -fPIC
 slow_disk_so_LDFLAGS = -shared
 slow_disk_so_LDADD =
+if HAVE_FUSE
+check_PROGRAMS += spinning-disk
+endif
+spinning_disk_SOURCES = tools/figures/spinning_disk.c
+spinning_disk_LDADD = $(FUSE_LIBS)
 
-EXTRA_DIST += tools/armhf-sysroot
+EXTRA_DIST += tools/armhf-sysroot tools/figures/in-guest tools/figures/with-spinning-disk
 EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/soak tools/test

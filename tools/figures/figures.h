@@ -8,6 +8,12 @@
 /* Each string is "name=value ...". `settings` overrides `defaults`. */
 struct trial figures_trial(const char *settings, const char *defaults);
 
+/* `seconds` is from the command line, or NULL for `usual`. */
+uint64_t figures_duration_ms(const char *seconds, const char *usual);
+
+/* Opens the export of the Ganesha that with-ganesha has started. */
+void figures_open_ganesha(struct testbed *testbed, const struct trial *trial);
+
 /* The resident memory of a testbed's private daemon. */
 double figures_resident_mib(const struct testbed *testbed);
 

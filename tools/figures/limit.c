@@ -11,22 +11,17 @@
 #include "server/base/memory.h"
 #include "tools/ctl/query.h"
 #include "tools/figures/commands.h"
+#include "tools/figures/rounds.h"
 #include "tools/figures/rows.h"
 
 enum {
 	ROUNDS = 9
 };
 
-enum contender {
+enum {
 	BARE,
 	OURS_3,
 	OURS_4,
-	CONTENDERS,
-};
-
-struct samples {
-	double rates[CONTENDERS][ROUNDS];
-	double cpu_us[CONTENDERS][ROUNDS];
 };
 
 struct responder {
@@ -82,59 +77,35 @@ static void stop_polling(const struct testbed *ours)
 	json_decref(answer);
 }
 
-/* The last round overwrites the first, a warm-up. The contenders take turns to go first. */
-static void measure(const struct row *row, struct trial trial, bool polls, struct samples *samples)
+static void print_row(const struct row *row, struct trial trial, bool polls)
 {
 	struct testbed ours = { .daemon.export_options = row->async ? "async" : NULL,
 				.keeps_cache = true };
 	struct responder responder;
+	struct rounds rounds = { ROUNDS, .contenders = { { &responder.testbed, NFS_3 },
+							 { &ours, NFS_3 },
+							 { &ours, NFS_4_2 } } };
 
 	testbed_open(&ours, &trial, 1);
 	if (!polls)
 		stop_polling(&ours);
 	start_responder(&responder, &ours, &trial);
-	for (unsigned turn = 0; turn < (ROUNDS + 1) * CONTENDERS; turn++) {
-		unsigned round = turn / CONTENDERS;
-		unsigned contender = (turn + round) % CONTENDERS;
-
-		trial.version = contender == OURS_4 ? NFS_4_2 : NFS_3;
-
-		struct result result =
-			testbed_measure(contender == BARE ? &responder.testbed : &ours, &trial);
-
-		if (result.unsupported[0])
-			fail("%s", result.unsupported);
-		samples->rates[contender][round % ROUNDS] = result.metrics[OPS_PER_SECOND];
-		samples->cpu_us[contender][round % ROUNDS] = result.metrics[CPU_US_PER_OP];
-	}
+	rounds_measure(&rounds, trial);
 	stop_responder(&responder);
 	testbed_close(&ours);
-}
 
-static void print_row(const struct row *row, struct trial trial, bool polls)
-{
-	struct samples samples;
-
-	measure(row, trial, polls, &samples);
 	printf("| %s%s |", row->title, polls ? "" : ", no polling");
-	for (enum contender each = BARE; each < CONTENDERS; each++) {
-		struct quartiles share =
-			statistics_paired_ratio(samples.rates[each], samples.rates[BARE], ROUNDS);
-
-		printf(" %.0f | %.1f |", statistics_quartiles(samples.rates[each], ROUNDS).median,
-		       statistics_quartiles(samples.cpu_us[each], ROUNDS).median);
-		if (each != BARE)
-			printf(" **%.2f** (%.2f to %.2f) |", share.median, share.lower,
-			       share.upper);
+	rounds_print_rate(&rounds, BARE);
+	for (size_t each = OURS_3; each <= OURS_4; each++) {
+		rounds_print_rate(&rounds, each);
+		rounds_print_ratio(&rounds, each, BARE);
 	}
-	putchar('\n');
-	fflush(stdout);
+	rounds_end_row();
 }
 
 void limit_compare(const char *seconds, const char *word)
 {
-	uint64_t duration_ms =
-		parameter_read(&parameters[INDEX_OF(duration_ms)], seconds ? seconds : "0.3");
+	uint64_t duration_ms = figures_duration_ms(seconds, "0.3");
 	size_t printed = 0;
 
 	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {

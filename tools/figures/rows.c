@@ -22,5 +22,5 @@ const struct row rows[] = {
 
 struct trial rows_trial(const char *settings)
 {
-	return figures_trial(settings, "files=shared file-size=64M seconds=0.4");
+	return figures_trial(settings, "files=shared file-size=64M");
 }

@@ -31,9 +31,9 @@ static void ask(struct builtin *client, uint64_t number)
 /* A reply that is an error is short, so the bytes stop coming and the run fails. */
 static size_t discard_some(int fd)
 {
-	ssize_t got = poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0
-			      ? recv(fd, NULL, MIB, MSG_TRUNC)
-			      : 0;
+	bool is_ready = poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) > 0;
+	/* cppcheck-suppress nullPointer ; with MSG_TRUNC, TCP copies nothing */
+	ssize_t got = is_ready ? recv(fd, NULL, MIB, MSG_TRUNC) : 0;
 
 	if (got <= 0)
 		fail("the daemon has stopped sending data");

@@ -3,95 +3,44 @@
  * files take, for docs/performance.md. It runs under with-ganesha.
  */
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "server/base/memory.h"
 #include "tools/bench/testbed/measure.h"
 #include "tools/ctl/snapshot.h"
 #include "tools/figures/commands.h"
 #include "tools/figures/open_files.h"
+#include "tools/figures/rounds.h"
 #include "tools/figures/rows.h"
 
-#define USUAL_SECONDS "0.25"
-
 enum {
-	ROUNDS = 13
+	ROUNDS = 9
 };
 
-enum contender {
+enum {
 	OURS_4,
 	OURS_3,
 	GANESHA_4,
-	CONTENDERS,
 };
 
 /* One daemon serves both of our versions, from the same file. */
-struct servers {
-	struct testbed ours;
-	struct testbed ganesha;
-};
-
-struct samples {
-	double rates[CONTENDERS][ROUNDS];
-	double cpu_us[CONTENDERS][ROUNDS];
-};
-
-static bool is_compared(const struct trial *trial)
+static void print_row(const struct row *row, struct testbed *ganesha, uint64_t duration_ms)
 {
-	return trial->workload == GETATTR || workload_reads(trial) ||
-	       (workload_writes(trial) && !trial->stable);
-}
+	struct testbed ours = { .daemon.export_options = row->async ? "async" : NULL,
+				.keeps_cache = true };
+	struct rounds rounds = {
+		ROUNDS, .contenders = { { &ours, NFS_4_2 }, { &ours, NFS_3 }, { ganesha, NFS_4_2 } }
+	};
+	struct trial trial = rows_trial(row->settings);
 
-/* The last round overwrites the first, a warm-up. The contenders take turns to go first. */
-static void measure(struct servers *servers, struct trial trial, struct samples *samples)
-{
-	for (unsigned turn = 0; turn < (ROUNDS + 1) * CONTENDERS; turn++) {
-		unsigned round = turn / CONTENDERS;
-		unsigned contender = (turn + round) % CONTENDERS;
-
-		trial.version = contender == OURS_3 ? NFS_3 : NFS_4_2;
-
-		struct result result = testbed_measure(
-			contender == GANESHA_4 ? &servers->ganesha : &servers->ours, &trial);
-
-		if (result.unsupported[0])
-			fail("%s", result.unsupported);
-		samples->rates[contender][round % ROUNDS] = result.metrics[OPS_PER_SECOND];
-		samples->cpu_us[contender][round % ROUNDS] = result.metrics[CPU_US_PER_OP];
-	}
-}
-
-static void print_row(const struct row *row, const struct samples *samples)
-{
+	trial.duration_ms = duration_ms;
+	testbed_open(&ours, &trial, 1);
+	rounds_measure(&rounds, trial);
+	testbed_close(&ours);
 	printf("| %s |", row->title);
-	for (enum contender contender = 0; contender < CONTENDERS; contender++)
-		printf(" %.0f | %.1f |",
-		       statistics_quartiles(samples->rates[contender], ROUNDS).median,
-		       statistics_quartiles(samples->cpu_us[contender], ROUNDS).median);
-	for (enum contender under = OURS_3; under < CONTENDERS; under++) {
-		struct quartiles ratio = statistics_paired_ratio(samples->rates[OURS_4],
-								 samples->rates[under], ROUNDS);
-
-		printf(" **%.2f** (%.2f to %.2f) |", ratio.median, ratio.lower, ratio.upper);
-	}
-	putchar('\n');
-	fflush(stdout);
-}
-
-static void print_table(struct servers *servers, uint64_t duration_ms)
-{
-	puts("| Work | 4.2, ops/s | CPU, µs/op | 3, ops/s | CPU, µs/op | Ganesha's 4.2, ops/s | "
-	     "CPU, µs/op | 4.2 / 3 | 4.2 / Ganesha's |\n|---|--:|--:|--:|--:|--:|--:|---|---|");
-	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++) {
-		struct trial trial = rows_trial(row->settings);
-		struct samples samples;
-
-		if (!is_compared(&trial))
-			continue;
-		trial.duration_ms = duration_ms;
-		measure(servers, trial, &samples);
-		print_row(row, &samples);
-	}
+	rounds_print_rate(&rounds, GANESHA_4);
+	rounds_print_rate(&rounds, OURS_4);
+	rounds_print_ratio(&rounds, OURS_4, GANESHA_4);
+	printf(" %.2f |", rounds_ratio(&rounds, OURS_4, OURS_3).median);
+	rounds_end_row();
 }
 
 /* A new daemon has no freed memory to use again. */
@@ -118,24 +67,15 @@ static void print_memory_of_opens(void)
 
 void versions_compare(const char *seconds)
 {
-	const char *export = getenv("GANESHA_EXPORT");
-	const char *pid = getenv("GANESHA_PID");
-
-	if (!export || !pid)
-		fail_usage("run this with tools/measure versions");
-
-	uint64_t duration_ms = parameter_read(&parameters[INDEX_OF(duration_ms)],
-					      seconds ? seconds : USUAL_SECONDS);
+	uint64_t duration_ms = figures_duration_ms(seconds, "0.3");
 	struct trial trial = rows_trial("workload=rewrite nfs-version=4.2");
-	char *url = must_format("nfs://127.0.0.1%s", export);
-	struct servers servers = { { .keeps_cache = true },
-				   { .url = url, .server_pid = (pid_t)strtol(pid, NULL, 10) } };
+	struct testbed ganesha;
 
-	testbed_open(&servers.ours, &trial, 1);
-	testbed_open(&servers.ganesha, &trial, 1);
-	print_table(&servers, duration_ms);
-	testbed_close(&servers.ganesha);
-	testbed_close(&servers.ours);
-	free(url);
+	figures_open_ganesha(&ganesha, &trial);
+	puts("| Work | Ganesha, ops/s | CPU, µs/op | shardnfs, ops/s | CPU, µs/op | Ratio | Over "
+	     "our version 3 |\n|---|--:|--:|--:|--:|---|--:|");
+	for (const struct row *row = rows; row < rows + ROWS_COUNT; row++)
+		print_row(row, &ganesha, duration_ms);
+	testbed_close(&ganesha);
 	print_memory_of_opens();
 }

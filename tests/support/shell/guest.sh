@@ -16,6 +16,7 @@ guest_modules=(virtio_pci virtio_net 9pnet_virtio 9p nfsv2 nfsv3 nfsv4)
 # All but the first three only save time. With norandmaps QEMU can reuse the code it translated.
 guest_kernel_options=(console=ttyS0 panic=-1 reboot=t quiet norandmaps mitigations=off
 	cryptomgr.notests init_on_alloc=0)
+guest_hardware=(-m 768)
 declare -a to_guest from_guest guest_pid
 
 test_needs_emulator() {
@@ -164,7 +165,7 @@ guest_initramfs() (
 
 guest_emulate() {
 	local n=$1 directory=${SCRATCH//,/,,}/guest$1 shared=security_model=none,multidevs=remap
-	exec qemu-system-x86_64 -accel tcg -m 768 -nodefaults -display none -no-reboot \
+	exec qemu-system-x86_64 -accel tcg "${guest_hardware[@]}" -nodefaults -display none -no-reboot \
 		-kernel "$GUEST_KERNEL/vmlinux" -initrd "$SCRATCH/guest$n/initramfs" \
 		-append "${guest_kernel_options[*]} ${*:2} -- guest$n" \
 		-chardev "file,id=console,path=$directory/console" -serial chardev:console \

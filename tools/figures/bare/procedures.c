@@ -17,7 +17,7 @@ struct name {
 
 static struct name text_of(struct span span)
 {
-	struct name name;
+	struct name name = { 0 };
 
 	if (!span_to_text(span, name.text, sizeof(name.text)) || name.text[0] == '/' ||
 	    strstr(name.text, ".."))

@@ -32,7 +32,7 @@ declare -A may_include=(
 	[server/daemon]="$protocol $protocols net"
 	[server/admin]="$protocol $protocols net daemon libevent"
 	[server/main.c]=anything
-	[tools]="exports base xdr rpc net drc tirpc sockets libevent ncurses gnutls utilities"
+	[tools]="exports base xdr rpc net drc tirpc sockets libevent ncurses gnutls fuse utilities"
 	[tests]=anything
 )
 
@@ -50,6 +50,7 @@ library_of() {
 	case $1 in
 	sys/socket.h | sys/un.h | net/* | netinet/* | arpa/* | netdb.h | ifaddrs.h) echo sockets ;;
 	rpc/* | rpcsvc/* | netconfig.h) echo tirpc ;;
+	fuse3/*) echo fuse ;;
 	event2/*) echo libevent ;;
 	gnutls/*) echo gnutls ;;
 	gssapi/* | krb5.h | nfsidmap.h) echo kerberos ;;

@@ -225,8 +225,13 @@ START_TEST(a_call_waits_for_a_worker)
 	rpc_send(&client, queued);
 	rpc_ping(&client);
 	ck_assert(!local_exists("directory"));
-	release(stuck);
-	ck_assert_uint_eq(rpc_receive(&client).xid, queued.xid);
+	close(stuck.stall);
+
+	/* The WRITE gives up its worker before its sync, so either reply may come first. */
+	uint32_t first = rpc_receive(&client).xid;
+
+	ck_assert(first == stuck.xid || first == queued.xid);
+	ck_assert_uint_eq(rpc_receive(&client).xid, first == stuck.xid ? queued.xid : stuck.xid);
 	ck_assert(local_exists("directory"));
 	ck_assert_int_gt(daemon_statistic(&server, "threads.queue_wait_ns"), 0);
 }

@@ -10,10 +10,13 @@
 #define STATE_REPLIES_FILE "replies"
 #define STATE_LIVE_FILE "live-state"
 #define STATE_CONTROL_SOCKET "control"
+#define STATE_LOCK_FILE "lock"
 
 struct state_dir {
 	int fd;
 	char *path;
+	bool has_lock_file;
+	int lock_fd;
 };
 
 /* Returns the path to use without --state-dir. The caller frees it. */

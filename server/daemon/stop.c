@@ -23,6 +23,7 @@ struct stop_timer {
 	enum exit_status status;
 	unsigned open_files;
 	int state_fd;
+	int lock_fd;
 };
 
 static void name_silent_disk(void *unused, const struct disk_stats *disk)
@@ -50,6 +51,7 @@ static void exit_at_once(const struct stop_timer *timer)
 		if (syscall(SYS_shutdown, fd, SHUT_RDWR) == 0 || errno == ENOTCONN)
 			syscall(SYS_dup3, null, fd, 0);
 	syscall(SYS_flock, timer->state_fd, LOCK_UN);
+	syscall(SYS_flock, timer->lock_fd, LOCK_UN);
 	syscall(SYS_exit_group, (int)timer->status);
 }
 
@@ -72,12 +74,14 @@ static void *run_timer(void *argument)
 
 void daemon_limit_stopping(struct daemon *daemon, enum exit_status status)
 {
+	const struct state_dir *state_dir = &daemon->state_dir;
 	struct stop_timer *timer = must_malloc(sizeof(*timer));
 
 	*timer = (struct stop_timer){ .status = status,
 				      .open_files = daemon->open_files,
-				      .state_fd =
-					      daemon->state_dir.path ? daemon->state_dir.fd : -1 };
+				      .state_fd = state_dir->path ? state_dir->fd : -1,
+				      .lock_fd =
+					      state_dir->has_lock_file ? state_dir->lock_fd : -1 };
 	sem_init(&timer->cancelled, 0, 0);
 	if (pthread_create(&timer->thread, NULL, run_timer, timer) == 0)
 		daemon->stop_timer = timer;

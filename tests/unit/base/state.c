@@ -1,6 +1,8 @@
 /* The state directory and its files. */
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -115,6 +117,23 @@ START_TEST(a_directory_serves_one_daemon_at_a_time)
 }
 END_TEST
 
+/* The loop index chooses the lock of an earlier release, or the one that other machines see. */
+START_TEST(either_lock_alone_keeps_a_daemon_out)
+{
+	ck_assert_int_eq(mkdir("state", 0700), 0);
+	write_text("state/lock", "elsewhere\n");
+
+	int held = open(_i ? "state/lock" : "state", O_RDONLY | O_CLOEXEC);
+
+	ck_assert_int_eq(flock(held, LOCK_EX), 0);
+	assert_directory_refused("state", _i ? "directory state, on elsewhere: stop"
+					     : "directory state: stop");
+	ck_assert_str_eq(text_in("state/lock"), "elsewhere\n");
+	close(held);
+	ck_assert(state_dir_open(&state, "state"));
+}
+END_TEST
+
 START_TEST(a_shared_directory_with_other_files_is_refused)
 {
 	write_text("photo", "");
@@ -143,5 +162,6 @@ void add_state_tests(Suite *suite)
 	tcase_add_test(tests, a_missing_newer_or_linked_file_is_refused);
 	tcase_add_test(tests, a_failed_write_leaves_the_old_file);
 	tcase_add_test(tests, a_directory_serves_one_daemon_at_a_time);
+	tcase_add_loop_test(tests, either_lock_alone_keeps_a_daemon_out, 0, 2);
 	tcase_add_test(tests, a_shared_directory_with_other_files_is_refused);
 }

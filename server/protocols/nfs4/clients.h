@@ -34,6 +34,12 @@ struct proof {
 	uint32_t protects_state; /* it has chosen SP4_MACH_CRED */
 };
 
+/* An empty proof is left out of what is saved, and of the digest of a call. */
+static inline bool proof_is_empty(const struct proof *proof)
+{
+	return !proof->kerberos && !proof->protection;
+}
+
 /* Any user of a machine can claim any uid, but only its root can use a reserved port. */
 struct principal {
 	uint32_t flavor;

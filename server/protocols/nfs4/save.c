@@ -29,9 +29,9 @@ void nfs4_save_client(struct nfs4_client *client)
 	};
 
 	store_put(store_of(client), &client->record,
-		  &(struct store_content){ STORE_PARTS(
-			  STORE_CLIENT, { &saved, sizeof(saved) },
-			  { proof, proof->kerberos || proof->protection ? sizeof(*proof) : 0 }) });
+		  &(struct store_content){
+			  STORE_PARTS(STORE_CLIENT, { &saved, sizeof(saved) },
+				      { proof, proof_is_empty(proof) ? 0 : sizeof(*proof) }) });
 }
 
 void nfs4_save_export(struct nfs4_client *client, size_t index)

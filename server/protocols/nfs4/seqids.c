@@ -25,7 +25,7 @@ static size_t describe_caller(const struct compound *compound, struct proven_cal
 {
 	*caller = (struct proven_caller){ nfs4_principal_of(compound->rpc).proof,
 					  compound->rpc->flavor->number };
-	return caller->proof.kerberos || caller->proof.protection ? sizeof(*caller) : 0;
+	return proof_is_empty(&caller->proof) ? 0 : sizeof(*caller);
 }
 
 static bool is_for_caller(const struct compound *compound, const struct lease_owner *owner)

@@ -28,7 +28,7 @@ struct drc_key nfs4_slot_digest(const struct compound *compound)
 	} header = { { compound->count, compound->minor_version, rpc->flavor->number,
 		       rpc->caller.uid },
 		     nfs4_principal_of(rpc).proof };
-	bool has_proof = header.proof.kerberos || header.proof.protection;
+	bool has_proof = !proof_is_empty(&header.proof);
 	uint32_t start = compound->digest_start;
 
 	return drc_identify(

@@ -207,6 +207,7 @@ struct fsal_volume;
 struct fsal_probe {
 	char identity[FSAL_IDENTITY_MAX]; /* the filesystem's; persistent, with no spaces */
 	bool has_uuid; /* else `identity` tells only the type */
+	char former_identity[FSAL_IDENTITY_MAX]; /* that of earlier releases, or "" */
 	uint64_t root_subvolume;
 	uint64_t root_fileid;
 	bool is_mount_point;
@@ -247,6 +248,7 @@ enum fsal_capability {
 	FSAL_CAN_DELEGATE = 1 << 9, /* fsal_open_delegated() */
 	FSAL_HAS_LASTING_INODES = 1 << 10, /* else a kill can lose the ids that were given last */
 	FSAL_SYNCS_ALL_METADATA = 1 << 11, /* syncing a directory commits the journal */
+	FSAL_OPENS_BY_NUMBER = 1 << 12, /* its ids are of the mapped kind, but need no map */
 };
 
 bool fsal_has(const struct fsal_volume *volume, enum fsal_capability capability);

@@ -9,12 +9,14 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/acl.c \
 	fsal/posix/attributes.c fsal/posix/attributes.h \
 	fsal/posix/backend.c \
+	fsal/posix/cephfs.c fsal/posix/cephfs.h \
 	fsal/posix/confine.c fsal/posix/confine.h \
 	fsal/posix/data.c \
 	fsal/posix/delegation.c \
 	fsal/posix/descriptor.c fsal/posix/descriptor.h \
 	fsal/posix/descriptor_cache.c fsal/posix/descriptor_cache.h \
 	fsal/posix/extents.c \
+	fsal/posix/fence.c fsal/posix/fence.h \
 	fsal/posix/file.c fsal/posix/file.h \
 	fsal/posix/filesystems.c fsal/posix/filesystems.h \
 	fsal/posix/id_ranges.c fsal/posix/id_ranges.h \
@@ -25,6 +27,7 @@ fsal_posix_libposix_a_SOURCES = \
 	fsal/posix/list.c \
 	fsal/posix/locks.c \
 	fsal/posix/lookup.c fsal/posix/lookup.h \
+	fsal/posix/map/by_number.c fsal/posix/map/by_number.h \
 	fsal/posix/map/entry.h \
 	fsal/posix/map/lifecycle.c \
 	fsal/posix/map/lmdb_file.c fsal/posix/map/lmdb_file.h \

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "fsal/posix/fence.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
@@ -129,7 +130,8 @@ static enum fsal_error check_right(const struct fsal_context *context, struct fs
 
 	if (error || granted)
 		return error;
-	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS : FSAL_ACCES;
+	return right == FSAL_MAY_WRITE && is_on_read_only_disk(file) ? FSAL_ROFS
+								     : posix_fence_vet(FSAL_ACCES);
 }
 
 enum fsal_error posix_may_open(const struct fsal_context *context, struct fsal_file *file,

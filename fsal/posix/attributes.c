@@ -70,7 +70,7 @@ struct fsal_attr attributes_from_statx(const struct posix_volume *volume, const 
 		.fsid = fsid_of(volume, id),
 		.fileid = id_is_numbered_by_name(volume, S_ISDIR(status->stx_mode))
 				  ? node_inode(id_node(volume, id))
-				  : status->stx_ino,
+				  : filesystem_inode(volume->filesystem, status->stx_ino),
 		.atime = time_of(status->stx_atime),
 		.mtime = time_of(status->stx_mtime),
 		.ctime = time_of(status->stx_ctime),

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/fence.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/map/map.h"
 #include "fsal/posix/operations.h"
@@ -137,6 +138,7 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 
 	if (!backend)
 		return FSAL_TRY_LATER;
+	posix_fence_set(config->fence);
 	backend->base.operations = &operations;
 	backend->state_fd = config->state_fd;
 	backend->state_mark = config->state_mark;
@@ -174,4 +176,11 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 	umask(0);
 	*made = &backend->base;
 	return FSAL_OK;
+}
+
+bool fsal_posix_is_shared(int directory)
+{
+	const struct filesystem *filesystem = filesystem_examine(directory);
+
+	return filesystem && filesystem->is_shared;
 }

@@ -30,13 +30,20 @@ static bool is_another_file(const struct fsal_file *file)
 /* Revalidates a cached descriptor: its file may have been removed, or moved out of the volume. */
 static enum fsal_error check_held(const struct fsal_context *context, struct fsal_file *file)
 {
+	const struct filesystem *filesystem = volume_of(file)->filesystem;
 	enum fsal_error error = posix_refresh(file);
 
 	if (error)
 		return error;
-	if (file->attr.nlink == 0 || (!volume_of(file)->filesystem->local && is_another_file(file)))
+	if (file->attr.nlink == 0 ||
+	    (!filesystem->local && !filesystem->handle_of && is_another_file(file)))
 		return FSAL_STALE;
-	return file->attr.type == FSAL_DIRECTORY ? confine_recheck_inside(context, file) : FSAL_OK;
+	if (file->attr.type != FSAL_DIRECTORY)
+		return FSAL_OK;
+
+	/* The kernel learns that another machine has moved a directory only by looking it up. */
+	return filesystem->is_shared ? confine_recheck_reachable(file)
+				     : confine_recheck_inside(context, file);
 }
 
 static enum fsal_error check_new(const struct posix_volume *volume, int fd, struct statx *status)

@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -19,11 +20,14 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "fsal/posix/cephfs.h"
 #include "fsal/posix/mergerfs.h"
 #include "fsal/posix/syscalls.h"
 
 #define ZFS_MAGIC 0x2fc12fc1
 #define NTFS3_MAGIC 0x7366746e
+#define GFS2_MAGIC 0x01161970
+#define LUSTRE_MAGIC 0x0bd00bd0
 #define FUSE_UNKNOWN_INODE 0xffffffff
 
 /* ZFS numbers the directories in .zfs/snapshot downwards from this, far above any real inode. */
@@ -153,6 +157,38 @@ static bool is_mergerfs_by_inode(int directory)
 	       mergerfs_has_inodecalc(directory, "passthrough");
 }
 
+/* Only the mount table tells one FUSE driver from another that passes everything on to it. */
+static bool has_mount_type(int directory, const char *type)
+{
+	struct statx status;
+	char device[32];
+	char *line = NULL;
+	bool has = false;
+
+	if (statx(directory, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, 0, &status) != 0)
+		return false;
+	snprintf(device, sizeof(device), " %u:%u /", status.stx_dev_major, status.stx_dev_minor);
+
+	FILE *table = fopen("/proc/self/mountinfo", "re");
+
+	for (size_t room = 0; table && !has && getline(&line, &room, table) > 0;)
+		has = strstr(line, device) && strstr(line, type);
+	if (table)
+		fclose(table);
+	free(line);
+	return has;
+}
+
+static bool is_ceph_fuse(int directory)
+{
+	return has_mount_type(directory, " - fuse.ceph-fuse ");
+}
+
+static bool is_glusterfs(int directory)
+{
+	return has_mount_type(directory, " - fuse.glusterfs ");
+}
+
 /* clang-format off */
 #define LOCAL .local = true, .reports = REPORTS_ALL
 #define EXT4 LOCAL, .inode_in_handle = usual_inode, .read_uuid = read_fsid, .link_max = 65000, \
@@ -160,6 +196,8 @@ static bool is_mergerfs_by_inode(int directory)
 #define FAT .numbers = NUMBERS_ARE_TRANSIENT, .letter_case = CASE_INSENSITIVE, .link_max = 1, \
 	.reports = REPORTS_ALL
 #define MERGERFS .has_branches = true, .may_ignore_directory_syncs = true, .reports = REPORTS_MOST
+#define CEPHFS .is_shared = true, .read_uuid = cephfs_read_uuid, .snapshot_of = cephfs_snapshot_of, \
+	.link_max = INT32_MAX, .syncs_new_inodes = true
 
 /* The first row that applies is used. Each magic number ends with a row that always does. */
 static const struct filesystem known[] = {
@@ -185,6 +223,17 @@ static const struct filesystem known[] = {
 	/* Its upper layer cannot be examined, so these are the figures of ext4 with a journal. */
 	{ OVERLAYFS_SUPER_MAGIC, .has_stable_fids = true, .link_max = 65000,
 	  .syncs_new_inodes = true, .reports = REPORTS_ALL },
+	{ CEPH_SUPER_MAGIC, CEPHFS, .handle_of = cephfs_kernel_handle_of },
+	{ FUSE_SUPER_MAGIC, is_ceph_fuse, CEPHFS, .handle_of = cephfs_fuse_handle_of,
+	  .identity_magic = CEPH_SUPER_MAGIC, .inode_bits = CEPHFS_FUSE_INODE_BITS,
+	  .has_stale_pages = true },
+	{ NFS_SUPER_MAGIC, .is_shared = true },
+	{ CIFS_SUPER_MAGIC, .is_shared = true },
+	{ SMB2_SUPER_MAGIC, .is_shared = true },
+	{ GFS2_MAGIC, .is_shared = true },
+	{ OCFS2_SUPER_MAGIC, .is_shared = true },
+	{ LUSTRE_MAGIC, .is_shared = true },
+	{ FUSE_SUPER_MAGIC, is_glusterfs, .is_shared = true, .may_ignore_directory_syncs = true },
 	{ FUSE_SUPER_MAGIC, mergerfs_lacks_use_ino, MERGERFS, .numbers = NUMBERS_ARE_TRANSIENT },
 	{ FUSE_SUPER_MAGIC, is_mergerfs_by_path, MERGERFS, .numbers = NUMBERS_FOLLOW_PATHS },
 	{ FUSE_SUPER_MAGIC, is_mergerfs_by_inode, MERGERFS },
@@ -196,16 +245,17 @@ static const struct filesystem known[] = {
 };
 /* clang-format on */
 
-/* Used for every other type, including network filesystems. */
+/* Used for every other type. */
 static const struct filesystem unknown = { 0 };
 
-/* `directory` is -1 to pass over the rows that apply only to some filesystems of the type. */
-static const struct filesystem *find_row(uint32_t magic, int directory)
+/* Unless `exact` is set, this tries only the conditions that bear on a filesystem's identity. */
+static const struct filesystem *find_row(uint32_t magic, int directory, bool exact)
 {
 	for (const struct filesystem *row = known; row < known + sizeof(known) / sizeof(*row);
 	     row++)
 		if ((uint32_t)row->magic == magic &&
-		    (!row->applies_to || (directory >= 0 && row->applies_to(directory))))
+		    (!row->applies_to ||
+		     ((exact || row->identity_magic) && row->applies_to(directory))))
 			return row;
 	return &unknown;
 }
@@ -218,14 +268,15 @@ const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY
 	if (fstatfs(fd, &status) != 0)
 		return NULL;
 
-	const struct filesystem *found = find_row((uint32_t)status.f_type, -1);
+	const struct filesystem *found = find_row((uint32_t)status.f_type, fd, false);
 
 	if (found->read_uuid) {
 		found->read_uuid(fd, uuid, sizeof(uuid));
 		if (!uuid[0])
 			return NULL;
 	}
-	snprintf(identity, FSAL_IDENTITY_MAX, "%08x:%s", (uint32_t)status.f_type, uuid);
+	snprintf(identity, FSAL_IDENTITY_MAX, "%08x:%s",
+		 (uint32_t)(found->identity_magic ? found->identity_magic : status.f_type), uuid);
 	return found;
 }
 
@@ -233,5 +284,5 @@ const struct filesystem *filesystem_examine(int fd)
 {
 	struct statfs status;
 
-	return fstatfs(fd, &status) == 0 ? find_row((uint32_t)status.f_type, fd) : NULL;
+	return fstatfs(fd, &status) == 0 ? find_row((uint32_t)status.f_type, fd, true) : NULL;
 }

@@ -42,6 +42,8 @@ struct filesystem {
 
 	bool local; /* it keeps an open file's attributes in memory, unlike FUSE or NFS */
 	bool is_volatile; /* once it is unmounted, it never comes back */
+	bool is_shared; /* other machines can mount it at the same time */
+	bool has_stale_pages; /* the page cache learns of their writes only a moment later */
 	bool has_subvolumes;
 	bool has_branches; /* it is a pool of other filesystems: see mergerfs.h */
 	bool has_stable_fids; /* AT_HANDLE_FID identifies a file for all its life */
@@ -54,6 +56,8 @@ struct filesystem {
 	enum letter_case letter_case;
 	enum change_reports reports;
 	uint32_t link_max; /* 0 if it is not known */
+	unsigned inode_bits; /* 0, or how many of an inode number's bits are the file's own */
+	long identity_magic; /* 0, or the type that it has in its identity */
 
 	/* Finds the inode number in a kernel handle. NULL if its handles are not persistent. */
 	uint64_t (*inode_in_handle)(const struct fsal_id *id);
@@ -63,7 +67,23 @@ struct filesystem {
 
 	/* NULL, or whether entering the directory with this number mounts a snapshot there. */
 	bool (*is_snapshot_stub)(uint64_t inode);
+
+	/*
+	 * NULL, or what makes the kernel's handle of an inode number. It is false for one that
+	 * cannot be opened so. Such a filesystem never uses a number twice, and has `snapshot_of`
+	 * too.
+	 */
+	bool (*handle_of)(uint64_t inode, struct fsal_id *handle);
+
+	/* For a file in a snapshot, returns that snapshot's lasting number, which is never 0. */
+	uint32_t (*snapshot_of)(int fd);
 };
+
+static inline uint64_t filesystem_inode(const struct filesystem *filesystem, uint64_t reported)
+{
+	return filesystem->inode_bits ? reported % (UINT64_C(1) << filesystem->inode_bits)
+				      : reported;
+}
 
 static inline bool filesystem_is_snapshot_stub(const struct filesystem *filesystem, uint64_t inode)
 {

@@ -48,12 +48,32 @@ uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *i
 	return be32toh(subvolume);
 }
 
+/* A file in a snapshot has its original's inode number, with another device or with a tag. */
+static uint32_t snapshot_of_file(const struct posix_volume *volume, int fd,
+				 const struct statx *status)
+{
+	if (status->stx_dev_minor == volume->device_minor &&
+	    status->stx_ino == filesystem_inode(volume->filesystem, status->stx_ino))
+		return 0;
+	identity_use_own_rights(backend_of(volume));
+	return volume->filesystem->snapshot_of(fd);
+}
+
 /* Overlayfs layers on different filesystems may repeat inode numbers, as subvolumes do. */
 uint32_t id_subvolume_of_file(const struct posix_volume *volume, int fd, const struct statx *status)
 {
+	if (volume->filesystem->snapshot_of)
+		return snapshot_of_file(volume, fd, status);
+
 	uint32_t subvolume = kernel_handle_subvolume_of_file(volume->filesystem, fd);
 
 	return subvolume ? subvolume : status->stx_dev_minor - volume->device_minor;
+}
+
+struct node id_node_of_file(const struct posix_volume *volume, int fd, const struct statx *status)
+{
+	return node_from(id_subvolume_of_file(volume, fd, status),
+			 filesystem_inode(volume->filesystem, status->stx_ino));
 }
 
 struct node id_node(const struct posix_volume *volume, const struct fsal_id *id)
@@ -147,9 +167,7 @@ static enum fsal_error mapped_id(const struct posix_volume *volume, int fd,
 				 const struct statx *status, enum generation_source first,
 				 const uint64_t *wanted, struct fsal_id *id)
 {
-	struct mapped_id mapped = {
-		node_from(id_subvolume_of_file(volume, fd, status), status->stx_ino), { 0 }
-	};
+	struct mapped_id mapped = { id_node_of_file(volume, fd, status), { 0 } };
 	enum generation_source source = first;
 	uint64_t generation = 0;
 	enum fsal_error error;
@@ -210,7 +228,23 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 
 bool ids_detect_reuse(const struct posix_volume *volume)
 {
-	return volume->generation_source != FROM_NOTHING;
+	return volume->generation_source != FROM_NOTHING || volume->filesystem->handle_of;
+}
+
+/* It cannot without privilege, or if the volume is within a snapshot. */
+static bool can_open_by_number(const struct posix_volume *volume, int root_fd)
+{
+	struct fsal_id made;
+	struct fsal_id real;
+	int fd;
+
+	volume->filesystem->handle_of(filesystem_inode(volume->filesystem, volume->root_inode),
+				      &made);
+	if (backend_of(volume)->always_map || kernel_handle_id(root_fd, &real) != FSAL_OK ||
+	    !fsal_same_id(&made, &real) || kernel_handle_open(root_fd, &made, &fd) != FSAL_OK)
+		return false;
+	close(fd);
+	return true;
 }
 
 enum fsal_error ids_choose_kind(struct posix_volume *volume, int root_fd)
@@ -227,6 +261,11 @@ enum fsal_error ids_choose_kind(struct posix_volume *volume, int root_fd)
 		return FSAL_OK;
 	}
 	volume->base.id_kind = FSAL_ID_MAPPED;
+	if (volume->filesystem->handle_of) {
+		volume->generation_source = FROM_NOTHING;
+		volume->opens_by_number = can_open_by_number(volume, root_fd);
+		return FSAL_OK;
+	}
 	if (volume->filesystem->has_branches) {
 		volume->generation_source = FROM_BRANCH;
 		return FSAL_OK;

@@ -31,9 +31,10 @@ enum fsal_error id_verify(const struct posix_volume *volume, int fd, const struc
 struct node id_node(const struct posix_volume *volume, const struct fsal_id *id);
 uint32_t id_subvolume(const struct posix_volume *volume, const struct fsal_id *id);
 
-/* The subvolume in a file's node. */
+/* These two may change the thread's identity. The first gives the subvolume in the file's node. */
 uint32_t id_subvolume_of_file(const struct posix_volume *volume, int fd,
 			      const struct statx *status);
+struct node id_node_of_file(const struct posix_volume *volume, int fd, const struct statx *status);
 
 /* Whether the handle map numbers such files by their names, as their inode numbers do not last. */
 static inline bool id_is_numbered_by_name(const struct posix_volume *volume, bool is_directory)
@@ -48,5 +49,7 @@ static inline bool id_is_numbered_by_name(const struct posix_volume *volume, boo
 static inline uint64_t id_number_of_root(const struct filesystem *filesystem,
 					 const struct statx *status)
 {
-	return filesystem->numbers == NUMBERS_ARE_TRANSIENT ? 1 : status->stx_ino;
+	return filesystem->numbers == NUMBERS_ARE_TRANSIENT
+		       ? 1
+		       : filesystem_inode(filesystem, status->stx_ino);
 }

@@ -28,8 +28,7 @@ static bool is_hidden(const struct fsal_file *directory, const struct dirent64 *
 	struct statx status;
 
 	if ((entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN) ||
-	    (volume->filesystem->local && !volume->filesystem->has_subvolumes &&
-	     entry->d_ino != backend_of(volume)->state_path[0].number))
+	    !state_guard_may_have_number(volume, entry->d_ino))
 		return false;
 
 	int fd = syscall_open_no_symlinks(path_fd(directory), entry->d_name, O_PATH,
@@ -48,7 +47,7 @@ static uint64_t fileid_of(const struct fsal_file *directory, const struct dirent
 	if (strcmp(entry->d_name, "..") == 0 && confine_is_volume_root(directory))
 		return directory->attr.fileid;
 	if (!id_is_numbered_by_name(volume_of(directory), entry->d_type == DT_DIR))
-		return entry->d_ino;
+		return filesystem_inode(volume_of(directory)->filesystem, entry->d_ino);
 	return node_inode(map_number_for(directory, entry->d_name, entry->d_ino, false));
 }
 

@@ -182,7 +182,7 @@ static void refresh_link_count(struct target *target)
 	struct statx status;
 
 	if (volume->base.id_kind == FSAL_ID_MAPPED && !volume->filesystem->local &&
-	    target->entry.attr.type != FSAL_DIRECTORY &&
+	    !volume->opens_by_number && target->entry.attr.type != FSAL_DIRECTORY &&
 	    statx(path_fd(target->directory), target->name,
 		  AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_NLINK, &status) == 0)
 		target->entry.attr.nlink = status.stx_nlink;

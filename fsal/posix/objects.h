@@ -60,6 +60,7 @@ struct posix_volume {
 	const struct filesystem *filesystem;
 	_Atomic uint32_t device_minor; /* as of the last time that its root was opened */
 	bool updates_atime;
+	bool opens_by_number; /* see map/by_number.h */
 	uint8_t generation_source; /* the best that its filesystem offers; see ids.c */
 	bool syncs_branches; /* it is on mergerfs, and the branches are visible */
 	bool syncs_new_inodes; /* these two are its filesystem's, or on mergerfs the branches' */

@@ -65,6 +65,11 @@ static int open_data(const struct fsal_file *file, int access)
 	if (fd < 0 && errno == EACCES && !backend->base.acts_as_callers &&
 	    file->attr.type == FSAL_REGULAR)
 		fd = reopen_with_temporary_mode(file, access);
+
+	/* Set only now, it bypasses the kernel's cache, but not ceph-fuse's coherent one. */
+	if (fd >= 0 && access != O_WRONLY && file->attr.type == FSAL_REGULAR &&
+	    volume_of(file)->filesystem->has_stale_pages)
+		fcntl(fd, F_SETFL, O_DIRECT | O_NONBLOCK);
 	return fd;
 }
 

@@ -52,10 +52,21 @@ static bool has_state_mark(const struct posix_backend *backend, int fd)
 	       theirs.st_mtim.tv_nsec == ours.st_mtim.tv_nsec;
 }
 
+bool state_guard_may_have_number(const struct posix_volume *volume, uint64_t inode)
+{
+	const struct filesystem *filesystem = volume->filesystem;
+	bool keeps_numbers =
+		filesystem->local ? !filesystem->has_subvolumes : volume->opens_by_number;
+
+	return !keeps_numbers ||
+	       filesystem_inode(filesystem, inode) == backend_of(volume)->state_path[0].number;
+}
+
 bool state_guard_is_state_dir(const struct posix_volume *volume, int fd, const struct statx *status)
 {
 	return is_state_inode(backend_of(volume), status) ||
 	       (!volume->filesystem->local && S_ISDIR(status->stx_mode) &&
+		state_guard_may_have_number(volume, status->stx_ino) &&
 		has_state_mark(backend_of(volume), fd));
 }
 

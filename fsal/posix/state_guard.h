@@ -20,3 +20,6 @@ bool state_guard_is_on_its_path(const struct posix_backend *backend, const struc
 
 /* Whether an absolute path names the state directory or anything below it. */
 bool state_guard_covers_path(const struct posix_backend *backend, const char *path);
+
+/* False if a directory with this inode number is neither the state directory nor a placeholder. */
+bool state_guard_may_have_number(const struct posix_volume *volume, uint64_t inode);

@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "fsal/posix/fence.h"
+
 static enum fsal_error error_from(int number)
 {
 	static const enum fsal_error errors[] = {
@@ -48,7 +50,7 @@ static enum fsal_error error_from(int number)
 
 enum fsal_error syscall_error(void)
 {
-	return error_from(errno);
+	return posix_fence_vet(error_from(errno));
 }
 
 enum fsal_error syscall_result(long result)

@@ -63,6 +63,10 @@ enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct 
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
+	probe->former_identity[0] = '\0';
+	if (root.filesystem->handle_of)
+		snprintf(probe->former_identity, sizeof(probe->former_identity),
+			 "%08x:", (uint32_t)root.filesystem->magic);
 	probe->root_fileid = id_number_of_root(root.filesystem, &root.status);
 	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 	return FSAL_OK;
@@ -96,6 +100,7 @@ static unsigned capabilities_of(const struct posix_volume *volume)
 	       (filesystem->syncs_all_metadata ? FSAL_SYNCS_ALL_METADATA : 0) |
 	       (volume->link_max != 1 ? FSAL_HAS_LINKS : 0) |
 	       (filesystem->numbers == NUMBERS_LAST ? FSAL_HAS_LASTING_INODES : 0) |
+	       (volume->opens_by_number ? FSAL_OPENS_BY_NUMBER : 0) |
 	       (ids_detect_reuse(volume) ? FSAL_DETECTS_REUSE : 0);
 }
 

@@ -41,6 +41,21 @@ static char *named_text(const char *fsid, size_t length, const struct fsal_probe
 			   probe->root_subvolume, probe->root_fileid);
 }
 
+static char *export_text(const char *fsid, const struct fsal_probe *probe)
+{
+	return fsid[0] ? named_text(fsid, strlen(fsid), probe) : must_strdup(probe->identity);
+}
+
+/* A volume keeps the text that an earlier release gave it, since that signs its handles. */
+static struct fsal_probe as_formerly(const struct fsal_probe *probe)
+{
+	struct fsal_probe former = *probe;
+
+	if (probe->former_identity[0])
+		memcpy(former.identity, probe->former_identity, sizeof(former.identity));
+	return former;
+}
+
 static uint64_t fsid_of(const struct volume *volume)
 {
 	char name[EXPORT_FSID_MAX] = "";
@@ -111,10 +126,15 @@ enum fsal_error attach_export(struct handles *handles, const struct export_calle
 	if (bare || error)
 		return bare ? handles_wait_for_disk(bare) : error;
 
-	char *filesystem = fsid[0] ? named_text(fsid, strlen(fsid), &finding.probe)
-				   : must_strdup(finding.probe.identity);
+	struct fsal_probe former = as_formerly(&finding.probe);
+	char *earlier = export_text(fsid, &former);
+	char *filesystem = export_text(fsid, &finding.probe);
 
-	error = attach_as(&finding, export_path, filesystem, export_path, root);
+	error = attach_as(&finding, export_path,
+			  volumes_find(handles->volumes, export_path, earlier) ? earlier
+									       : filesystem,
+			  export_path, root);
+	free(earlier);
 	free(filesystem);
 	return error;
 }
@@ -133,6 +153,15 @@ static char *text_like(const struct volume *volume, const char *path,
 	return named_text(fsid, strcspn(fsid, "/"), probe);
 }
 
+static bool has_text_of(const struct volume *volume, const char *path, struct fsal_probe probe)
+{
+	char *filesystem = text_like(volume, path, &probe);
+	bool has = strcmp(filesystem, volume->filesystem) == 0;
+
+	free(filesystem);
+	return has;
+}
+
 /* Gives FSAL_STALE if the volume is not at `path`, or FSAL_TRY_LATER if that cannot be told now. */
 static enum fsal_error look_at(struct finding *finding, const struct volume *volume,
 			       const char *path)
@@ -142,11 +171,10 @@ static enum fsal_error look_at(struct finding *finding, const struct volume *vol
 	if (error)
 		return error == FSAL_TRY_LATER ? error : FSAL_STALE;
 
-	char *filesystem = text_like(volume, path, &finding->probe);
-	bool same = strcmp(filesystem, volume->filesystem) == 0 &&
+	bool same = (has_text_of(volume, path, finding->probe) ||
+		     has_text_of(volume, path, as_formerly(&finding->probe))) &&
 		    (finding->probe.is_mount_point || !volume->is_submount);
 
-	free(filesystem);
 	return same ? FSAL_OK : FSAL_STALE;
 }
 
@@ -174,8 +202,15 @@ enum fsal_error attach_submount(struct handles *handles, const struct export_cal
 	if (!hidden && awaited_bare_mount_point(handles->awaited, path))
 		return handles_wait_for_disk(path);
 
+	struct fsal_probe former = as_formerly(&finding.probe);
 	char *anywhere = submount_text(&finding.probe, NULL);
-	char *here = submount_text(&finding.probe, path);
+	char *here = submount_text(&former, path);
+
+	if (!volumes_find(handles->volumes, export_path, here)) {
+		free(here);
+		here = submount_text(&finding.probe, path);
+	}
+
 	bool by_path = !finding.probe.has_uuid ||
 		       volumes_find(handles->volumes, export_path, here) ||
 		       has_same_uuid_attached(finding, export_path, anywhere, path);

@@ -9,7 +9,7 @@
 
 static void warn_of_filesystem(const char *path, const struct fsal_volume *files)
 {
-	if (fsal_id_kind(files) == FSAL_ID_MAPPED)
+	if (fsal_id_kind(files) == FSAL_ID_MAPPED && !fsal_has(files, FSAL_OPENS_BY_NUMBER))
 		log_info("%s: the kernel's file handles cannot be used, so a map in the state "
 			 "directory stands in",
 			 path);

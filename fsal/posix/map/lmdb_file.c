@@ -14,6 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "fsal/posix/fence.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/syscalls.h"
 
@@ -210,6 +211,7 @@ struct draft {
 static bool begin_draft(struct draft *draft, int state_fd, const char *name)
 {
 	snprintf(draft->name, sizeof(draft->name), "%s.new", name);
+	posix_fence_await();
 	identity_act_as_self();
 	unlinkat(state_fd, draft->name, 0);
 	draft->fd = openat(state_fd, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
@@ -219,6 +221,8 @@ static bool begin_draft(struct draft *draft, int state_fd, const char *name)
 
 static bool end_draft(const struct draft *draft, bool is_whole, int state_fd, const char *name)
 {
+	posix_fence_await();
+
 	bool stored = is_whole && fdatasync(draft->fd) == 0 &&
 		      renameat(state_fd, draft->name, state_fd, name) == 0 &&
 		      fdatasync(state_fd) == 0;
@@ -244,6 +248,7 @@ MDB_env *lmdb_file_open(int state_fd, const char *name)
 {
 	char path[FSAL_NAME_MAX];
 
+	posix_fence_await();
 	identity_act_as_self();
 	if (!has_entries(state_fd, name))
 		unlinkat(state_fd, name, 0);

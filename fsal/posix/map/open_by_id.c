@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/ids.h"
+#include "fsal/posix/map/by_number.h"
 #include "fsal/posix/map/search.h"
 #include "fsal/posix/map/search_thread.h"
 #include "fsal/posix/map/state.h"
@@ -118,6 +119,19 @@ static bool needs_whole_search(const struct wanted_file *wanted, const struct ma
 		!(entry && tree_has_name(&wanted->tree, entry)));
 }
 
+/* Reading the directory that has its new name shows the kernel where a moved directory is. */
+static enum fsal_error follow_moved_directory(const struct wanted_file *wanted)
+{
+	struct node ancestor;
+
+	if (by_number_find_ancestor(&wanted->tree, wanted->node, &ancestor))
+		search_directory(&wanted->tree, ancestor);
+
+	enum fsal_error error = try_open(wanted);
+
+	return error == FSAL_NOENT ? await_search(wanted, true, true) : error;
+}
+
 enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const struct fsal_id *id,
 			    int *fd)
 {
@@ -128,6 +142,8 @@ enum fsal_error map_open_id(struct posix_volume *volume, int root_fd, const stru
 	if (error)
 		return error;
 	error = try_open(&wanted);
+	if (error == FSAL_NOENT && by_number_can_open(volume, wanted.node))
+		return follow_moved_directory(&wanted);
 	if (error == FSAL_NOENT)
 		error = try_open_between_changes(&wanted);
 	if (error != FSAL_NOENT)

@@ -11,6 +11,7 @@
 #include "fsal/posix/descriptor.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/ids.h"
+#include "fsal/posix/map/by_number.h"
 #include "fsal/posix/map/numbers.h"
 #include "fsal/posix/map/tree.h"
 #include "fsal/posix/map/watches.h"
@@ -85,7 +86,7 @@ static enum fsal_error examine(const struct posix_volume *volume, int directory,
 	enum fsal_error error = syscall_statx(fd, &status);
 
 	if (!error) {
-		*node = node_from(id_subvolume_of_file(volume, fd, &status), status.stx_ino);
+		*node = id_node_of_file(volume, fd, &status);
 		*is_directory = S_ISDIR(status.stx_mode);
 		error = state_guard_is_state_dir(volume, fd, &status) ? FSAL_ACCES : FSAL_OK;
 	}
@@ -114,7 +115,8 @@ static void record_name(const struct tree *tree, struct node node, struct node p
 	struct map_entry entry;
 	struct statx status;
 
-	if (map_store_put_unless_elsewhere(map->store, node, parent, name))
+	if (by_number_can_open(tree->volume, node) ||
+	    map_store_put_unless_elsewhere(map->store, node, parent, name))
 		return;
 	pthread_rwlock_wrlock(&map->change_lock);
 	if (check_node(tree, node, &status) == FSAL_OK && map_store_get(map->store, node, &entry)) {
@@ -154,9 +156,10 @@ static void record_names(struct search *search, DIR *listing, struct node parent
 
 	for (const struct dirent *entry;
 	     !volume->map->stopping && (entry = next_name(search, listing));) {
-		bool plain = volume->filesystem->local && entry->d_type != DT_DIR &&
-			     entry->d_type != DT_UNKNOWN;
-		struct node node = node_from(subvolume, entry->d_ino);
+		bool plain = (volume->filesystem->local || volume->opens_by_number) &&
+			     entry->d_type != DT_DIR && entry->d_type != DT_UNKNOWN;
+		struct node node =
+			node_from(subvolume, filesystem_inode(volume->filesystem, entry->d_ino));
 		bool is_directory = false;
 
 		if (is_dot_or_dot_dot(entry->d_name) ||
@@ -247,9 +250,15 @@ static enum fsal_error prune_node(const struct search *search, struct node node,
 	return error;
 }
 
+static bool is_in_snapshot(const struct search *search, struct node node)
+{
+	return search->tree.volume->filesystem->snapshot_of &&
+	       !same_node(node, node_from(0, node_inode(node)));
+}
+
 /*
  * Prunes the entries that the search has not seen. If such a directory still exists, a client has
- * moved it during the search, so it is scanned now.
+ * moved it during the search, so it is scanned now. Snapshots are in no listing, and never move.
  */
 static void prune(struct search *search)
 {
@@ -263,7 +272,8 @@ static void prune(struct search *search)
 
 		if (search->seen && search->seen[bit / 8] >> bit % 8 & 1)
 			continue;
-		if (prune_node(search, node, &status) == FSAL_OK && search->seen) {
+		if (prune_node(search, node, &status) == FSAL_OK && search->seen &&
+		    !is_in_snapshot(search, node)) {
 			mark_seen(search, node, S_ISDIR(status.stx_mode));
 			scan_pending(search);
 		}

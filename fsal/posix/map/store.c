@@ -12,6 +12,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "fsal/posix/fence.h"
 #include "fsal/posix/map/lmdb_file.h"
 
 enum {
@@ -139,6 +140,7 @@ static void commit(struct map_store *store)
 		return;
 	store->txn = NULL;
 	store->changes = 0;
+	posix_fence_await();
 	succeeded(store, mdb_txn_commit(txn));
 }
 

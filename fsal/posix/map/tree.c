@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/ids.h"
+#include "fsal/posix/map/by_number.h"
 #include "fsal/posix/map/numbers.h"
 #include "fsal/posix/syscalls.h"
 
@@ -20,7 +21,7 @@ static enum fsal_error node_at(const struct posix_volume *volume, int fd, struct
 	enum fsal_error error = syscall_statx(fd, status);
 
 	if (!error)
-		*node = node_from(id_subvolume_of_file(volume, fd, status), status->stx_ino);
+		*node = id_node_of_file(volume, fd, status);
 	return error;
 }
 
@@ -74,13 +75,15 @@ static bool prepend(struct path_buffer *buffer, const char *name)
 	return true;
 }
 
-static enum fsal_error build_path(const struct tree *tree, struct node node,
+/* The path begins at the root or at a directory that needs no map, which *node becomes. */
+static enum fsal_error build_path(const struct tree *tree, struct node *node,
 				  struct path_buffer *buffer)
 {
 	struct map_entry entry;
 
-	for (unsigned depth = 0; !is_root(tree, node); depth++, node = entry.parent) {
-		if (depth == DEPTH_MAX || !map_store_get(tree->volume->map->store, node, &entry))
+	for (unsigned depth = 0; !is_root(tree, *node) && !by_number_can_open(tree->volume, *node);
+	     depth++, *node = entry.parent) {
+		if (depth == DEPTH_MAX || !map_store_get(tree->volume->map->store, *node, &entry))
 			return FSAL_NOENT;
 		if (!prepend(buffer, entry.name))
 			return FSAL_TRY_LATER;
@@ -108,6 +111,25 @@ static enum fsal_error open_long_path(int root_fd, char *path, int *fd)
 										 : error;
 }
 
+static enum fsal_error open_by_path(const struct tree *tree, struct node node, int *fd)
+{
+	struct path_buffer buffer = { 0 };
+	enum fsal_error error = build_path(tree, &node, &buffer);
+	int start = -1;
+
+	if (!error && !is_root(tree, node) &&
+	    (error = by_number_open(tree, node, &start)) == FSAL_STALE)
+		error = FSAL_NOENT;
+	if (!error) {
+		error = open_long_path(start < 0 ? tree->fd : start,
+				       buffer.memory + buffer.size - buffer.length, fd);
+		if (start >= 0)
+			close(start);
+	}
+	free(buffer.memory);
+	return error;
+}
+
 /* Whether the name that the map has for the node still stands for it, whatever its inode number. */
 static bool keeps_its_name(const struct tree *tree, struct node node)
 {
@@ -123,13 +145,11 @@ static bool keeps_its_name(const struct tree *tree, struct node node)
 enum fsal_error tree_open_node(const struct tree *tree, struct node node, int *fd,
 			       struct statx *status)
 {
-	struct path_buffer buffer = { 0 };
-	enum fsal_error error = build_path(tree, node, &buffer);
+	enum fsal_error error = by_number_can_open(tree->volume, node) && !is_root(tree, node)
+					? by_number_open(tree, node, fd)
+					: open_by_path(tree, node, fd);
 	struct node found;
 
-	if (!error)
-		error = open_long_path(tree->fd, buffer.memory + buffer.size - buffer.length, fd);
-	free(buffer.memory);
 	if (error)
 		return error;
 	error = node_at(tree->volume, *fd, status, &found);

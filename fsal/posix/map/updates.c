@@ -1,5 +1,6 @@
 /* Keeping the map in step with the names that clients look up and change. */
 #include "fsal/posix/ids.h"
+#include "fsal/posix/map/by_number.h"
 #include "fsal/posix/map/numbers.h"
 #include "fsal/posix/syscalls.h"
 
@@ -11,6 +12,15 @@ static struct map *map_to_update(const struct fsal_file *directory)
 static struct node node_of(const struct fsal_file *directory, const struct fsal_id *id)
 {
 	return id_node(volume_of(directory), id);
+}
+
+static struct map *map_for_entry(const struct fsal_file *directory, const struct fsal_entry *entry)
+{
+	struct map *map = map_to_update(directory);
+
+	return map && !by_number_can_open(volume_of(directory), node_of(directory, &entry->id))
+		       ? map
+		       : NULL;
 }
 
 static bool is_numbered_by_name(const struct fsal_file *directory, const struct fsal_entry *entry)
@@ -35,7 +45,7 @@ static void record(struct map *map, const struct fsal_file *directory, const cha
 enum fsal_error map_record_lookup(const struct fsal_file *directory, const char *name,
 				  const struct fsal_entry *entry, bool nowait)
 {
-	struct map *map = map_to_update(directory);
+	struct map *map = map_for_entry(directory, entry);
 
 	if (!map || is_dot_or_dot_dot(name) ||
 	    map_store_has_recent(map->store, node_of(directory, &entry->id),
@@ -50,7 +60,7 @@ enum fsal_error map_record_lookup(const struct fsal_file *directory, const char 
 void map_record_new_name(const struct fsal_file *directory, const char *name,
 			 const struct fsal_entry *entry)
 {
-	struct map *map = map_to_update(directory);
+	struct map *map = map_for_entry(directory, entry);
 
 	if (!map)
 		return;
@@ -103,7 +113,7 @@ static void record_removal(struct map *map, const struct posix_volume *volume,
 void map_record_unlink(const struct fsal_file *directory, const char *name,
 		       const struct fsal_entry *entry, bool was_last, uint64_t found_at)
 {
-	struct map *map = map_to_update(directory);
+	struct map *map = map_for_entry(directory, entry);
 
 	if (!map)
 		return;

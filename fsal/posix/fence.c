@@ -1,0 +1,27 @@
+#include "fsal/posix/fence.h"
+
+#include <errno.h>
+
+static struct fsal_fence in_use;
+
+void posix_fence_set(struct fsal_fence fence)
+{
+	in_use = fence;
+}
+
+void posix_fence_await(void)
+{
+	if (in_use.await)
+		in_use.await();
+}
+
+enum fsal_error posix_fence_vet(enum fsal_error error)
+{
+	int number = errno;
+
+	if (in_use.confirm &&
+	    (error == FSAL_IO || error == FSAL_STALE || error == FSAL_ACCES || error == FSAL_PERM))
+		in_use.confirm();
+	errno = number;
+	return error;
+}

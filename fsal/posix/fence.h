@@ -1,0 +1,12 @@
+/* The back end's use of `struct fsal_fence`. There is one for the process, or none. */
+#pragma once
+
+#include "fsal/posix/posix.h"
+
+void posix_fence_set(struct fsal_fence fence);
+
+/* Call it before anything is written to the state directory. */
+void posix_fence_await(void);
+
+/* Returns `error`, but only once it is known not to come from this machine's eviction. */
+enum fsal_error posix_fence_vet(enum fsal_error error);

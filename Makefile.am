@@ -18,7 +18,7 @@ EXTRA_DIST = .ci/run .clang-format .clang-tidy .dockerignore .gitignore
 
 dist_man_MANS = docs/shardnfs-bench.1 docs/shardnfs-exportfs.8 docs/shardnfsctl.8 docs/shardnfsd.8
 dist_doc_DATA = README docs/architecture.md docs/clients.md docs/disks.md docs/drc.md \
-	docs/exports.md docs/formats.md docs/locks.md docs/migrating.md docs/nfs4.md \
+	docs/exports.md docs/failover.md docs/formats.md docs/locks.md docs/migrating.md docs/nfs4.md \
 	docs/performance.md docs/restarts.md docs/security.md \
 	docs/containers.md docs/troubleshooting.md docs/tuning-threads.svg docs/tuning.md docs/upkeep.md
 

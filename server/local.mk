@@ -1,13 +1,15 @@
 noinst_LIBRARIES += server/base/libbase.a
 server_base_libbase_a_SOURCES = \
 	server/base/address.c server/base/address.h \
-	server/base/clock.h \
+	server/base/clock.c server/base/clock.h \
+	server/base/control_path.c server/base/control_path.h \
 	server/base/counters.c server/base/counters.h \
 	server/base/directory_check.c server/base/directory_check.h \
 	server/base/disk_space.c server/base/disk_space.h \
 	server/base/disk_task.c server/base/disk_task.h \
 	server/base/disks.c server/base/disks.h \
 	server/base/failures.c server/base/failures.h \
+	server/base/fence.c server/base/fence.h \
 	server/base/handover.c server/base/handover.h \
 	server/base/hash_table.c server/base/hash_table.h \
 	server/base/intent.c server/base/intent.h \
@@ -24,6 +26,7 @@ server_base_libbase_a_SOURCES = \
 	server/base/settings_save.c \
 	server/base/state_dir.c server/base/state_dir.h \
 	server/base/state_file.c server/base/state_file.h \
+	server/base/state_lock.c \
 	server/base/store.c server/base/store.h \
 	server/base/store_format.h \
 	server/base/store_open.c \
@@ -292,6 +295,7 @@ server_net_libnet_a_SOURCES = \
 	server/net/keyring.h \
 	server/net/listen.c \
 	server/net/loop.c \
+	server/net/moving.c \
 	server/net/net.c server/net/net.h \
 	server/net/on_worker.c \
 	server/net/ordered_queues.c server/net/ordered_queues.h \
@@ -311,14 +315,18 @@ server_net_libnet_a_SOURCES = \
 
 noinst_LIBRARIES += server/daemon/libdaemon.a
 server_daemon_libdaemon_a_SOURCES = \
+	server/daemon/active_file.c server/daemon/active_file.h \
 	server/daemon/allocator.c \
 	server/daemon/announce.c \
 	server/daemon/audit.c \
 	server/daemon/cache.c \
+	server/daemon/connections.c server/daemon/connections.h \
 	server/daemon/container.c \
 	server/daemon/daemon.h \
 	server/daemon/discovery.c \
+	server/daemon/failover.c \
 	server/daemon/files.c \
+	server/daemon/heartbeat.c server/daemon/heartbeat.h \
 	server/daemon/key_files.c server/daemon/key_files.h \
 	server/daemon/keys.c \
 	server/daemon/live_settings.c \
@@ -327,8 +335,11 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
 	server/daemon/restart.c \
+	server/daemon/side_thread.c server/daemon/side_thread.h \
+	server/daemon/standby.c \
 	server/daemon/stop.c \
 	server/daemon/systemd.c \
+	server/daemon/takeover.c \
 	server/daemon/trial.c
 
 noinst_LIBRARIES += server/admin/libadmin.a
@@ -338,8 +349,10 @@ server_admin_libadmin_a_SOURCES = \
 	server/admin/clients.c \
 	server/admin/commands.c server/admin/commands.h \
 	server/admin/control.c server/admin/control.h \
+	server/admin/control_socket.c server/admin/control_socket.h \
 	server/admin/endpoint.c server/admin/endpoint.h \
 	server/admin/exports.c \
+	server/admin/failover.c \
 	server/admin/files.c \
 	server/admin/handlers.h \
 	server/admin/locks.c \

@@ -1,5 +1,6 @@
 /* shardnfsd: the order of starting, the signals, and the order of stopping. */
 #include <event2/thread.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -19,6 +20,9 @@ struct main_loop {
 	struct daemon *daemon;
 	struct event_base *base;
 	struct control *control;
+	struct metrics *metrics;
+	sigset_t handled;
+	bool is_told_to_stop;
 };
 
 /* Runs before any thread starts, so that all inherit the mask and only the signalfd gets these. */
@@ -37,9 +41,15 @@ static sigset_t block_signals(void)
 	return handled;
 }
 
+static void end_loop(struct main_loop *loop)
+{
+	loop->is_told_to_stop = true;
+	event_base_loopbreak(loop->base);
+}
+
 static void on_signal(evutil_socket_t fd, short events, void *argument)
 {
-	const struct main_loop *loop = argument;
+	struct main_loop *loop = argument;
 	struct signalfd_siginfo received;
 
 	(void)events;
@@ -47,10 +57,10 @@ static void on_signal(evutil_socket_t fd, short events, void *argument)
 		return;
 	if (received.ssi_signo == SIGHUP)
 		control_reload(loop->control);
-	else if (received.ssi_signo == SIGIO)
+	else if (received.ssi_signo != SIGIO)
+		end_loop(loop);
+	else if (loop->daemon->state)
 		state_wake(loop->daemon->state);
-	else
-		event_base_loopbreak(loop->base);
 }
 
 static void on_tick(evutil_socket_t unused, short events, void *argument)
@@ -67,28 +77,45 @@ static void on_tick(evutil_socket_t unused, short events, void *argument)
 	handover_tick();
 }
 
-static void run_until_stopped(struct main_loop *loop, const sigset_t *handled)
+/* Returns the connection that has asked for a handover, or -1. A restart does not return. */
+static int run_loop(struct main_loop *loop, const char *status)
 {
-	const struct timeval second = timeval_for_library(1000);
-	int signal_fd = signalfd(-1, handled, SFD_NONBLOCK | SFD_CLOEXEC);
+	int signal_fd = signalfd(-1, &loop->handled, SFD_NONBLOCK | SFD_CLOEXEC);
 	struct event *signals =
 		must(event_new(loop->base, signal_fd, EV_READ | EV_PERSIST, on_signal, loop));
-	struct event *tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop->daemon));
 
 	event_add(signals, NULL);
-	event_add(tick, &second);
-	announce_ready(loop->daemon);
-	daemon_notify_systemd("READY=1");
+	daemon_notify_systemd(status);
 	control_answer_restart();
 	handover_tick();
 	event_base_dispatch(loop->base);
-	if (control_restart_asker(loop->control) >= 0)
-		daemon_restart(loop->daemon, control_restart_asker(loop->control));
-	daemon_notify_systemd("STOPPING=1");
-	event_free(tick);
 	event_free(signals);
 	close(signal_fd);
-	log_info("stopping, once the running calls have finished");
+
+	int asker = loop->is_told_to_stop ? -1 : control_restart_asker(loop->control);
+
+	if (asker >= 0 && !loop->daemon->failover.is_handing_over)
+		daemon_restart(loop->daemon, asker);
+	return asker < 0 ? -1 : fcntl(asker, F_DUPFD_CLOEXEC, 0);
+}
+
+static int serve_until_stopped(struct main_loop *loop)
+{
+	const struct timeval second = timeval_for_library(1000);
+	struct event *tick = must(event_new(loop->base, -1, EV_PERSIST, on_tick, loop->daemon));
+
+	event_add(tick, &second);
+	announce_ready(loop->daemon);
+
+	int asker = run_loop(loop,
+			     loop->daemon->settings.standby ? "READY=1\nSTATUS=active" : "READY=1");
+
+	if (asker < 0)
+		daemon_notify_systemd("STOPPING=1");
+	event_free(tick);
+	log_info("%s, once the running calls have finished",
+		 asker < 0 ? "stopping" : "handing over");
+	return asker;
 }
 
 static bool start_threads(struct daemon *daemon)
@@ -113,51 +140,126 @@ static bool start_threads(struct daemon *daemon)
 	return false;
 }
 
-/* It changes nothing in the state directory, which the running daemon still uses. */
-static void try_to_start(struct daemon *daemon, const struct loaded *loaded,
-			 struct event_base *base)
+static bool open_metrics(struct main_loop *loop)
 {
-	daemon_end_trial(loaded, daemon_open_state_dir(daemon) && daemon_open_port(daemon) &&
-					 daemon_can_read_keys(&daemon->settings) &&
-					 (!daemon->settings.metrics || metrics_open(daemon, base)));
+	if (loop->daemon->settings.metrics)
+		loop->metrics = metrics_open(loop->daemon, loop->base);
+	return loop->metrics || !loop->daemon->settings.metrics;
 }
 
-static enum exit_status serve(struct daemon *daemon, struct loaded *loaded)
+static bool may_have_to_wait(const struct daemon *daemon)
 {
-	sigset_t handled = block_signals();
-	struct metrics *metrics = NULL;
+	return daemon->settings.standby && !state_dir_is_inherited();
+}
+
+/* It changes nothing in the state directory, which the running daemon still uses. */
+static void try_to_start(struct main_loop *loop, const struct loaded *loaded)
+{
+	struct daemon *daemon = loop->daemon;
+
+	daemon->pool = pool_new();
+	daemon_end_trial(loaded, (may_have_to_wait(daemon) ||
+				  (daemon_open_state_dir(daemon) && daemon_open_port(daemon))) &&
+					 daemon_can_read_keys(&daemon->settings) &&
+					 open_metrics(loop));
+}
+
+static enum exit_status serve(struct main_loop *loop, struct loaded *loaded)
+{
+	struct daemon *daemon = loop->daemon;
+	bool has_directory = daemon_open_state_dir(daemon) && daemon_take_over(daemon);
+	int asker = -1;
 
 	daemon->started = clock_now();
 	daemon->pool = pool_new();
-	evthread_use_pthreads();
-
-	struct main_loop loop = { .daemon = daemon, .base = must(event_base_new()) };
-
-	if (daemon_is_on_trial())
-		try_to_start(daemon, loaded, loop.base);
-	if (daemon_open_state_dir(daemon) && daemon_open_port(daemon) && daemon_drop_privileges() &&
-	    daemon_start_files(daemon) && daemon_start_cache(daemon) &&
-	    daemon_start_operations(daemon) && daemon_start_keys(daemon) &&
-	    daemon_offer_services(daemon) && daemon_install_exports(daemon, loaded))
-		loop.control = control_open(daemon, loop.base);
-	if (loop.control)
+	if (has_directory && daemon_open_port(daemon) && daemon_drop_privileges() &&
+	    daemon_start_fence(daemon) && daemon_start_files(daemon) &&
+	    daemon_start_cache(daemon) && daemon_start_operations(daemon) &&
+	    daemon_start_keys(daemon) && daemon_offer_services(daemon) &&
+	    daemon_install_exports(daemon, loaded))
+		loop->control = control_open(daemon, loop->base);
+	if (loop->control)
 		daemon_catch_up_with_exportfs(daemon, loaded);
-	if (loop.control && daemon->settings.metrics)
-		metrics = metrics_open(daemon, loop.base);
 
-	bool started =
-		loop.control && (metrics || !daemon->settings.metrics) && start_threads(daemon);
+	bool started = loop->control && open_metrics(loop) && start_threads(daemon) &&
+		       daemon_start_heartbeat(daemon);
 
 	if (started)
-		run_until_stopped(&loop, &handled);
+		asker = serve_until_stopped(loop);
 	else
 		daemon_undo_restart(daemon);
-	daemon_limit_stopping(daemon, started ? EXIT_DONE : EXIT_FAILED);
-	metrics_close(metrics);
-	control_close(loop.control);
-	event_base_free(loop.base);
+	daemon_limit_stopping(daemon, started && asker < 0 ? EXIT_DONE : EXIT_FAILED);
+	daemon_leave_to_standby(daemon);
+	metrics_close(loop->metrics);
+	control_close(loop->control);
 	daemon_stop(daemon);
+	if (asker >= 0)
+		daemon_restart(daemon, asker);
 	return started ? EXIT_DONE : EXIT_FAILED;
+}
+
+/*
+ * It may wait for months, so it takes over by way of a restart, which reads the settings and the
+ * exports as they then are. The lock passes on with its descriptor.
+ */
+static enum exit_status stand_by(struct main_loop *loop, const struct loaded *loaded)
+{
+	struct daemon *daemon = loop->daemon;
+
+	daemon->started = clock_now();
+	daemon->restart.known_mistakes = daemon_list_mistakes(loaded);
+	loop->control = control_open(daemon, loop->base);
+	if (loop->control && open_metrics(loop) && daemon_start_standby(daemon, loop->base)) {
+		log_info("standing by until the state directory %s is free",
+			 daemon->settings.state_dir);
+		run_loop(loop, "READY=1\nSTATUS=standby");
+	}
+	control_close(loop->control);
+
+	enum exit_status status = loop->is_told_to_stop ? EXIT_DONE : EXIT_FAILED;
+
+	if (!side_thread_stop(&daemon->failover.thread))
+		daemon_exit_at_once(daemon->open_files, status);
+	if (daemon->failover.outcome == STANDBY_HAS_LOCK && !loop->is_told_to_stop) {
+		log_info("the state directory is free, so this daemon takes over");
+		daemon_restart(daemon, -1);
+	}
+	metrics_close(loop->metrics);
+	free(daemon->restart.known_mistakes);
+	return status;
+}
+
+static bool can_take_over_later(const struct daemon *daemon)
+{
+	char *problem = daemon_check_files_last(daemon);
+
+	if (problem)
+		log_error("%s, as a standby has to when it takes over", problem);
+	free(problem);
+	return !problem;
+}
+
+static enum exit_status start(struct daemon *daemon, struct loaded *loaded)
+{
+	struct main_loop loop = { daemon, .handled = block_signals() };
+	enum standby_outcome outcome = STANDBY_HAS_LOCK;
+
+	evthread_use_pthreads();
+	loop.base = must(event_base_new());
+	daemon_prepare_files(daemon);
+	if (daemon_is_on_trial())
+		try_to_start(&loop, loaded);
+	if (may_have_to_wait(daemon))
+		outcome = can_take_over_later(daemon) ? daemon_try_state_dir(daemon)
+						      : STANDBY_HAS_FAILED;
+
+	enum exit_status status = outcome == STANDBY_HAS_LOCK ? serve(&loop, loaded)
+				  : outcome == STANDBY_WAITS  ? stand_by(&loop, loaded)
+							      : EXIT_FAILED;
+
+	state_dir_close(&daemon->state_dir);
+	event_base_free(loop.base);
+	return status;
 }
 
 static enum exit_status run(struct daemon *daemon)
@@ -181,7 +283,7 @@ static enum exit_status run(struct daemon *daemon)
 	} else {
 		export_diagnostics_log(&loaded.diagnostics);
 		if (status == EXIT_DONE)
-			status = serve(daemon, &loaded);
+			status = start(daemon, &loaded);
 	}
 	daemon_clear_loaded(&loaded);
 	return settings_sound ? status : EXIT_FAILED;

@@ -15,6 +15,7 @@ ARMHF_TESTS = tests/unit/codecs/codecs.test tests/unit/time64.test
 
 # make starts the tests in this order. The slowest come first, so that none is left to run alone.
 include tests/install/local.mk
+include tests/failover/local.mk
 include tests/containers/local.mk
 include tests/interop/local.mk
 include tests/exportfs/local.mk

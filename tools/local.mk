@@ -20,6 +20,7 @@ shardnfsctl_SOURCES = \
 	tools/ctl/draw_heat.c \
 	tools/ctl/draw_history.c \
 	tools/ctl/drc.c \
+	tools/ctl/failover.c \
 	tools/ctl/files.c \
 	tools/ctl/health.c \
 	tools/ctl/invocation.c tools/ctl/invocation.h \
@@ -173,7 +174,7 @@ if HAVE_FUSE
 check_PROGRAMS += spinning-disk
 endif
 spinning_disk_SOURCES = tools/figures/spinning_disk.c
-spinning_disk_LDADD = $(FUSE_LIBS)
+spinning_disk_LDADD = server/base/libbase.a $(FUSE_LIBS)
 
 EXTRA_DIST += tools/armhf-sysroot tools/figures/in-guest tools/figures/with-spinning-disk
 EXTRA_DIST += tools/common.sh tools/figures/with-ganesha tools/measure tools/lint tools/packages tools/run tools/soak tools/test

@@ -276,6 +276,7 @@ static const struct command {
 	{ "files", command_files, 3, 3, false },
 	{ "forget", forget, 1, 1, true },
 	{ "get", get, 0, 0, false },
+	{ "handover", command_handover, 0, 0, true },
 	{ "health", health, 0, 0, false },
 	{ "heat", heat, 1, 1, false },
 	{ "locks", command_locks, 0, 0, false },
@@ -283,21 +284,38 @@ static const struct command {
 	{ "reload", reload, 0, 0, true },
 	{ "reload-keys", reload_keys, 0, 0, true },
 	{ "restart", restart, 0, 0, true },
+	{ "role", command_role, 0, 0, false },
 	{ "set", set, 2, 2, false },
 	{ "set", set_and_save, 3, 3, true },
 	{ "stats", stats, 0, 0, false },
 	{ "trace", command_trace, 2, 12, true },
 	{ "why", command_why, 2, 3, true },
 };
+
+/* A standby has only these. */
+static const struct command standby_commands[] = {
+	{ "get", get, 0, 0, false },
+	{ "handover", command_handover, 0, 0, true },
+	{ "reload", command_reload_standby, 0, 0, true },
+	{ "restart", restart, 0, 0, true },
+	{ "role", command_role, 0, 0, false },
+	{ "stats", stats, 0, 0, false },
+};
 /* clang-format on */
+
+static const struct command *find_in(const struct command *table, size_t rows,
+				     const char *const *words, size_t count)
+{
+	for (const struct command *each = table; each < table + rows; each++)
+		if (strcmp(each->name, words[0]) == 0 && count > each->fewest_arguments &&
+		    count - 1 <= each->most_arguments)
+			return each;
+	return NULL;
+}
 
 static const struct command *find_command(const char *const *words, size_t count)
 {
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (strcmp(commands[i].name, words[0]) == 0 &&
-		    count > commands[i].fewest_arguments && count - 1 <= commands[i].most_arguments)
-			return &commands[i];
-	return NULL;
+	return find_in(commands, COUNT_OF(commands), words, count);
 }
 
 bool command_may_block(const char *const *words, size_t count)
@@ -315,5 +333,9 @@ json_t *command_run(struct daemon *daemon, const char *const *words, size_t coun
 		return answer_misuse(
 			must_format("this daemon has no command \"%s\" with %zu arguments",
 				    words[0], count - 1));
-	return command->run(daemon, words + 1);
+	if (daemon->failover.is_standby)
+		command = find_in(standby_commands, COUNT_OF(standby_commands), words, count);
+	return command ? command->run(daemon, words + 1)
+		       : command_error("this daemon is a standby, and serves nothing: ask the "
+				       "active one");
 }

@@ -6,12 +6,12 @@
 #include <event2/listener.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #include "server/admin/commands.h"
+#include "server/admin/control_socket.h"
 #include "server/admin/watchers.h"
-#include "server/base/handover.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
@@ -41,7 +41,9 @@ struct session {
 
 struct control {
 	struct daemon *daemon;
-	struct evconnlistener *listener;
+	struct event_base *base;
+	struct control_socket socket;
+	struct evconnlistener *listener; /* NULL if there is no socket */
 	struct event *pause_timer;
 	LIST_HEAD(, session) sessions;
 	unsigned session_count; /* of those with a stream */
@@ -153,9 +155,7 @@ static void on_finished(evutil_socket_t unused, short events, void *argument)
 
 static bool start_command(struct session *session)
 {
-	struct event_base *base = evconnlistener_get_base(session->control->listener);
-
-	session->finished = must(evtimer_new(base, on_finished, session));
+	session->finished = must(evtimer_new(session->control->base, on_finished, session));
 	if (pthread_create(&session->thread, NULL, run_command, session) == 0)
 		return true;
 	event_free(session->finished);
@@ -283,45 +283,19 @@ static void resume_accepting(evutil_socket_t unused, short events, void *listene
 	evconnlistener_enable(listener);
 }
 
-static struct evconnlistener *listen_in(int directory, struct event_base *base,
-					struct control *control)
-{
-	const unsigned options = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC;
-	struct sockaddr_un address = state_dir_socket_address(directory);
-	uint64_t key = handover_key("control socket");
-	int inherited = handover_take(key);
-
-	if (inherited >= 0)
-		return evconnlistener_new(base, on_accept, control, options, 0, inherited);
-
-	/* We hold the directory's lock, so any socket there was left by a daemon that has died. */
-	unlinkat(directory, STATE_CONTROL_SOCKET, 0);
-
-	struct evconnlistener *listener =
-		evconnlistener_new_bind(base, on_accept, control, options, -1,
-					(struct sockaddr *)&address, sizeof(address));
-
-	if (listener)
-		handover_keep(evconnlistener_get_fd(listener), key, HANDOVER_CONTROL);
-	return listener;
-}
-
 struct control *control_open(struct daemon *daemon, struct event_base *base)
 {
-	struct control *control = must_calloc(1, sizeof(*control));
+	struct control *control = must_malloc(sizeof(*control));
 
-	control->daemon = daemon;
-	control->restart_asker = -1;
-	control->listener = listen_in(daemon->state_dir.fd, base, control);
-	if (!control->listener) {
-		log_error("cannot make the control socket in %s: %s: name another directory with "
-			  "--state-dir",
-			  daemon->state_dir.path, strerror(errno));
+	*control = (struct control){ daemon, base, .restart_asker = -1 };
+	if (!control_socket_open(&control->socket, daemon)) {
 		free(control);
 		return NULL;
 	}
-	/* The directory's mode and may_control() already keep others out, so this may fail. */
-	(void)!fchmodat(daemon->state_dir.fd, STATE_CONTROL_SOCKET, S_IRUSR | S_IWUSR, 0);
+	if (control->socket.fd < 0)
+		return control;
+	control->listener = must(evconnlistener_new(base, on_accept, control, LEV_OPT_CLOSE_ON_EXEC,
+						    0, control->socket.fd));
 	control->pause_timer = must(evtimer_new(base, resume_accepting, control->listener));
 	evconnlistener_set_error_cb(control->listener, on_accept_error);
 	return control;
@@ -337,9 +311,10 @@ void control_close(struct control *control)
 		end_session(session);
 	}
 	watchers_end_all();
-	event_free(control->pause_timer);
-	handover_forget(evconnlistener_get_fd(control->listener));
-	evconnlistener_free(control->listener);
-	unlinkat(control->daemon->state_dir.fd, STATE_CONTROL_SOCKET, 0);
+	if (control->listener) {
+		event_free(control->pause_timer);
+		evconnlistener_free(control->listener);
+	}
+	control_socket_close(&control->socket);
 	free(control);
 }

@@ -229,6 +229,12 @@ static void put_state_disk(const struct section *top, struct disk_space space)
 
 void stats_gather(const struct section *top, struct daemon *daemon)
 {
+	if (daemon->failover.is_standby) {
+		stats_failover_put(top, daemon);
+		stats_process_put(top, daemon, clock_now());
+		return;
+	}
+
 	struct pool_stats threads = pool_stats(daemon->pool);
 
 	put_calls(top, daemon);
@@ -242,6 +248,7 @@ void stats_gather(const struct section *top, struct daemon *daemon)
 	put_recovery(top, daemon->store);
 	put_state_disk(top, disk_space_read(daemon->state_disk));
 	stats_nfs4_put(top, daemon);
+	stats_failover_put(top, daemon);
 	/* With a later uptime, the threads could seem busy for longer than an interval lasted. */
 	stats_process_put(top, daemon, threads.taken_at);
 }

@@ -21,3 +21,6 @@ void stats_process_put(const struct section *top, const struct daemon *daemon, u
 
 /* stats_nfs4.c */
 void stats_nfs4_put(const struct section *top, struct daemon *daemon);
+
+/* failover.c */
+void stats_failover_put(const struct section *top, const struct daemon *daemon);

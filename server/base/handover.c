@@ -323,7 +323,7 @@ void handover_forget(int fd)
 		table.unremoved[table.unremoved_count++] = kept;
 	}
 	pthread_mutex_unlock(&table.lock);
-	if (leaves_store && kept.use == HANDOVER_LOCKS)
+	if (kept.use == HANDOVER_LOCKS && (leaves_store || !kept.in_store))
 		fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK, .l_whence = SEEK_SET });
 }
 

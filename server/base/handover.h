@@ -34,7 +34,7 @@ bool handover_has_port(uint16_t port, int type);
 /* The caller still owns `fd`, and calls handover_forget() before it closes that. */
 void handover_keep(int fd, uint64_t key, enum handover_use use);
 
-/* The store closes its copy only later, so this frees the descriptor's locks. Accepts -1. */
+/* The store, and FUSE, close a file only later, so this frees its locks. Accepts -1. */
 void handover_forget(int fd);
 
 /* Whether there is a descriptor store. */

@@ -77,6 +77,8 @@ const struct setting setting_table[] = {
 	  "all also enters read-only calls while they run", .live = true },
 	{ "state-dir", 0, "DIR", SETTING_TEXT, AT(state_dir), NULL,
 	  .help = "for the handle key and saved replies (for root, /var/lib/shardnfs)" },
+	{ "standby", 0, NULL, SETTING_SWITCH, AT(standby), "no",
+	  .help = "wait until the state directory is free, and then serve" },
 	{ "metrics", 0, "ADDRESS:PORT", SETTING_ENDPOINT, AT(metrics), NULL,
 	  .help = "serve the statistics to Prometheus there, at /metrics (off)" },
 	{ "log-level", 0, "error|warning|info|debug", SETTING_CHOICE, AT(log_level), "info",

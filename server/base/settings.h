@@ -77,6 +77,7 @@ struct settings {
 	uint64_t drc_max_bytes;
 	uint64_t drc_scope;
 	char *state_dir;
+	uint64_t standby;
 	char *metrics;
 	uint64_t log_level;
 	char *config;

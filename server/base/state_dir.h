@@ -3,12 +3,12 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <sys/un.h>
 
 #define STATE_DIR_OF_ROOT "/var/lib/shardnfs"
 #define STATE_KEY_FILE "handle-key"
 #define STATE_REPLIES_FILE "replies"
 #define STATE_LIVE_FILE "live-state"
+#define STATE_IDLE_MARKS_FILE "nfs4-idle"
 #define STATE_CONTROL_SOCKET "control"
 #define STATE_LOCK_FILE "lock"
 
@@ -25,6 +25,9 @@ char *state_dir_default_path(void);
 /* Like mkdir -p, with private directories. Returns the errno of the first failure, or 0. */
 int state_dir_make(char *path);
 
+/* False also if it cannot be read. */
+bool state_dir_is_empty(const char *path);
+
 /* Checks the open directory's owner and mode. On failure, logs why and returns false. */
 bool state_dir_make_private(const struct state_dir *state);
 
@@ -32,13 +35,19 @@ bool state_dir_make_private(const struct state_dir *state);
 bool state_dir_open(struct state_dir *state, const char *path);
 void state_dir_close(struct state_dir *state);
 
+/* Whether the last program in this process has passed the locked directory on. */
+bool state_dir_is_inherited(void);
+
+/*
+ * For a standby, which has opened the directory itself. The first returns 0, or an errno value:
+ * EWOULDBLOCK while another daemon has it. After 0, either keep the lock, or let the directory go,
+ * which closes all but its path.
+ */
+int state_dir_try_lock(struct state_dir *state);
+void state_dir_keep_lock(const struct state_dir *state);
+void state_dir_let_go(struct state_dir *state);
+
 /* What is stored without a sync is trusted only on the boot that stored it. Zero `id` first. */
 void state_dir_read_boot_id(char *id, size_t room);
 
 bool state_dir_has(const struct state_dir *state, const char *name);
-
-/*
- * Returns the control socket's address by way of /proc/self/fd and the open state directory,
- * because its real path may be too long for sun_path.
- */
-struct sockaddr_un state_dir_socket_address(int directory);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 
@@ -110,6 +111,8 @@ static bool write_text(int directory, const char *name, const char *text)
 bool state_file_write(const struct state_dir *state, const char *name, unsigned version,
 		      const char *body)
 {
+	fence_confirm();
+
 	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
 	char *temporary = must_format("%s.new", name);
 	bool written = write_text(state->fd, temporary, text) &&
@@ -117,8 +120,11 @@ bool state_file_write(const struct state_dir *state, const char *name, unsigned 
 		       fsync(state->fd) == 0;
 
 	if (!written) {
+		int error = errno;
+
+		fence_confirm();
 		log_limited_at(LOG_LEVEL_ERROR, NULL, "cannot write %s/%s: %s", state->path, name,
-			       strerror(errno));
+			       strerror(error));
 		unlinkat(state->fd, temporary, 0);
 	}
 	free(temporary);

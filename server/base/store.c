@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/base/store_format.h"
 
@@ -39,6 +40,7 @@ void store_freeze(struct store *store)
 void store_give_up(struct store *store)
 {
 	store->saving = false;
+	fence_confirm();
 	unlinkat(store->directory->fd, STATE_LIVE_FILE, 0);
 }
 
@@ -104,6 +106,7 @@ static uint32_t append_cells(struct store *store, unsigned order, uint32_t lengt
 	for (uint32_t at = 0; at < length; at += cell_size(order))
 		*(struct store_cell *)(cells + at) =
 			(struct store_cell){ checksum_of_free(order), .order = (uint8_t)order };
+	fence_await();
 	pthread_mutex_lock(&store->growth_lock);
 
 	uint32_t start = store->size;

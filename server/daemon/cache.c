@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "server/base/clock.h"
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
@@ -31,6 +32,7 @@ static struct drc_config config_of(const struct settings *settings)
 static void on_bus_error(int number, siginfo_t *info, void *context)
 {
 	(void)context;
+	fence_confirm();
 	if (!drc_journal_rescue(mapped->drc, info->si_addr) &&
 	    !store_rescue(mapped->store, info->si_addr)) {
 		signal(number, SIG_DFL);

@@ -7,6 +7,8 @@
 #include "server/base/disk_space.h"
 #include "server/base/settings.h"
 #include "server/base/state_dir.h"
+#include "server/daemon/heartbeat.h"
+#include "server/daemon/side_thread.h"
 #include "server/net/net.h"
 #include "server/protocols/mount/mount.h"
 #include "server/protocols/nfs4/nfs4.h"
@@ -44,12 +46,39 @@ struct restart {
 	char *known_mistakes; /* those in the exports in force; guarded by `reload_lock` */
 };
 
+enum standby_outcome {
+	STANDBY_WAITS,
+	STANDBY_HAS_LOCK,
+	STANDBY_HAS_FAILED,
+};
+
+/* What a daemon needs to share its state directory with one on another machine. */
+struct failover {
+	bool is_shared;
+	bool is_standby;
+	bool is_fenced;
+	bool has_succeeded; /* it has taken over, and not just been started again */
+	bool follows_failure; /* it has taken over from a daemon that did not hand over */
+	_Atomic bool is_handing_over;
+	struct heartbeat heartbeat;
+	struct side_thread thread; /* beats, and in a standby also tries the lock */
+	struct side_thread flusher;
+	struct silent_port *silent_ports;
+
+	/* These are a standby's. Its thread also has `state_dir` to itself. */
+	struct event_base *main_loop;
+	_Atomic enum standby_outcome outcome;
+	uint64_t next_attempt;
+	bool has_given_way;
+};
+
 struct daemon {
 	struct settings settings; /* only the live ones change while serving */
 	uint64_t started;
 	struct state_dir state_dir;
 	struct disk_space_monitor *state_disk;
-	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read */
+	struct failover failover;
+	char boot_id[DRC_BOOT_ID_SIZE + 1]; /* empty if it cannot be read; see also takeover.c */
 	unsigned open_files; /* the limit */
 	struct fsal_backend *backend;
 	struct exports *exports;
@@ -178,8 +207,49 @@ void audit_start(struct daemon *daemon);
 void audit_stop(struct daemon *daemon);
 
 /* files.c */
+void daemon_prepare_files(struct daemon *daemon);
 bool daemon_open_state_dir(struct daemon *daemon);
 bool daemon_start_files(struct daemon *daemon);
+
+/*
+ * standby.c
+ */
+
+/* Makes the first attempt to lock the state directory. */
+enum standby_outcome daemon_try_state_dir(struct daemon *daemon);
+
+/* Starts a thread that goes on trying, and ends the main loop once there is an outcome. */
+bool daemon_start_standby(struct daemon *daemon, struct event_base *main_loop);
+
+/*
+ * takeover.c. On a local state directory, these do nothing.
+ */
+
+/* Call it with the directory locked, before anything reads the clock. It may take seconds. */
+bool daemon_take_over(struct daemon *daemon);
+
+/* Call it before anything else is written there. See base/fence.h. */
+bool daemon_start_fence(struct daemon *daemon);
+
+/* Call it last, but with the directory still locked. Any machine can then go on from here. */
+void daemon_release(struct daemon *daemon);
+
+/* Whether the last daemon ended without that, and what it had not synced cannot be trusted here. */
+bool daemon_follows_failure(const struct state_dir *state_dir);
+
+/*
+ * failover.c
+ */
+
+/* For the first seconds after a takeover, a thread spares each file a wait for Ceph. */
+bool daemon_start_flusher(struct daemon *daemon);
+
+/* Starts the active daemon's thread. Call it once that serves. */
+bool daemon_start_heartbeat(struct daemon *daemon);
+
+/* Any thread may call these two. The role is "active", "paused" or "standby". */
+const char *daemon_role(const struct daemon *daemon);
+bool daemon_has_peer(const struct daemon *daemon);
 
 /* container.c: this is about the kind of container that is replaced, and not upgraded. */
 bool daemon_is_in_container(void);
@@ -243,8 +313,17 @@ void daemon_init_restart(struct daemon *daemon, char **arguments);
  */
 char *daemon_prepare_restart(struct daemon *daemon);
 
-/* Replaces this process. The next daemon answers on the connection `asker`. */
+/* NULL, or why the settings and exports could not be read at a restart, for the caller to free. */
+char *daemon_check_files_last(const struct daemon *daemon);
+
+/* Replaces this process. The next daemon answers on the connection `asker`, unless that is -1. */
 _Noreturn void daemon_restart(struct daemon *daemon, int asker);
+
+/* Whether the last program in this process has stopped serving, so that a standby takes over. */
+bool daemon_has_handed_over(void);
+
+/* Whether it was serving from a shared state directory, which has thus stayed locked. */
+bool daemon_was_active(void);
 
 /* If this daemon is the former one come back: the path of its settings as they were, to free. */
 char *daemon_former_settings(void);
@@ -264,6 +343,12 @@ enum {
 };
 
 void daemon_limit_stopping(struct daemon *daemon, enum exit_status status);
+
+/* Call it before the control socket is closed, since keepalived then takes the address away. */
+void daemon_leave_to_standby(struct daemon *daemon);
+
+/* Ends the process without another reply. Any thread may call it. */
+_Noreturn void daemon_exit_at_once(unsigned open_files, enum exit_status status);
 
 /* Stops whatever has been started, so it also cleans up after a failed start. */
 void daemon_stop(struct daemon *daemon);

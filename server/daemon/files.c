@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 
 #include "fsal/posix/posix.h"
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/daemon/daemon.h"
 
@@ -29,6 +30,7 @@ static bool start_backend(struct daemon *daemon)
 		.state_fd = daemon->state_dir.fd,
 		.state_mark = STATE_KEY_FILE,
 		.descriptor_limit = descriptor_share(daemon),
+		.fence = { fence_await, fence_confirm },
 	};
 	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);
 
@@ -40,7 +42,7 @@ static bool start_backend(struct daemon *daemon)
 	return !error;
 }
 
-bool daemon_open_state_dir(struct daemon *daemon)
+void daemon_prepare_files(struct daemon *daemon)
 {
 	struct settings *settings = &daemon->settings;
 
@@ -48,7 +50,13 @@ bool daemon_open_state_dir(struct daemon *daemon)
 	daemon->open_files = raise_open_files();
 	if (!settings->state_dir)
 		settings->state_dir = state_dir_default_path();
-	return state_dir_open(&daemon->state_dir, settings->state_dir);
+}
+
+/* A standby may have opened and locked it already. */
+bool daemon_open_state_dir(struct daemon *daemon)
+{
+	return daemon->state_dir.path ||
+	       state_dir_open(&daemon->state_dir, daemon->settings.state_dir);
 }
 
 bool daemon_start_files(struct daemon *daemon)

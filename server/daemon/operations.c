@@ -91,6 +91,7 @@ bool daemon_start_operations(struct daemon *daemon)
 		.store = daemon->store,
 		.locator = { daemon->handles, locate },
 		.trusts_grace_files = daemon->earlier_mark != 0,
+		.ends_grace_early = daemon->failover.is_shared || daemon->settings.standby,
 	};
 
 	daemon->state = state_new(&config);

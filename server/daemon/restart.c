@@ -26,6 +26,8 @@
 #define FORMER_ARGUMENTS "former arguments"
 #define FORMER_SETTINGS "former settings"
 #define ASKER "restart's asker"
+#define HANDED_OVER "handed over"
+#define WAS_ACTIVE "was active"
 
 /* A call that takes longer is settled by the next daemon. */
 #define DRAINING_TIME (250 * NS_PER_MS)
@@ -114,9 +116,13 @@ static void note_silent_disk(void *problem, const struct disk_stats *disk)
 }
 
 /* The kernel replaces a program only when all its threads have come back from their disks. */
-static char *check_disks(void)
+static char *check_disks(const struct daemon *daemon)
 {
 	char *problem = NULL;
+
+	if (heartbeat_is_blocked(&daemon->failover.heartbeat))
+		return must_strdup("the state directory's cluster does not answer, or waits for a "
+				   "machine that has died");
 
 	disks_each(note_silent_disk, &problem);
 	return problem;
@@ -132,21 +138,26 @@ static char *check_can_be_read_again(const char *path)
 		       : NULL;
 }
 
+char *daemon_check_files_last(const struct daemon *daemon)
+{
+	char *problem = check_can_be_read_again(daemon->settings.config);
+
+	return problem ? problem : check_can_be_read_again(daemon->settings.exports);
+}
+
 char *daemon_prepare_restart(struct daemon *daemon)
 {
 	if (atomic_exchange(&daemon->restart.is_under_way, true))
 		return must_strdup("another restart is under way");
 
-	char *problem = check_can_be_read_again(daemon->settings.config);
+	char *problem = daemon_check_files_last(daemon);
 
 	if (!problem)
-		problem = check_can_be_read_again(daemon->settings.exports);
-	if (!problem)
-		problem = check_disks();
+		problem = check_disks(daemon);
 	if (!problem)
 		problem = daemon_try_program(daemon);
 	if (!problem)
-		problem = check_disks();
+		problem = check_disks(daemon);
 	if (problem)
 		daemon->restart.is_under_way = false;
 	return problem;
@@ -199,6 +210,11 @@ static FILE *hand_over_file(const char *name)
 
 	handover_keep(fd, handover_key("%s", name), HANDOVER_CONTROL);
 	return fd < 0 ? NULL : fdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), "w");
+}
+
+static void hand_over_mark(const char *name)
+{
+	handover_keep(memfd_create(name, MFD_CLOEXEC), handover_key("%s", name), HANDOVER_CONTROL);
 }
 
 /* If the new program fails because of a flag or a setting, the former one must not fail as well. */
@@ -254,11 +270,27 @@ void daemon_restart(struct daemon *daemon, int asker)
 	handover_keep(asker, handover_key(ASKER), HANDOVER_CONTROL);
 	handover_keep(former, handover_key(FORMER_PROGRAM), HANDOVER_CONTROL);
 	hand_over_configuration(daemon);
-	net_stop_within(daemon->net, DRAINING_TIME);
-	fsal_checkpoint(daemon->backend);
+	if (daemon->failover.is_handing_over)
+		hand_over_mark(HANDED_OVER);
+	else if (daemon->failover.is_fenced)
+		hand_over_mark(WAS_ACTIVE);
+	if (daemon->backend) {
+		net_stop_within(daemon->net, DRAINING_TIME);
+		fsal_checkpoint(daemon->backend);
+	}
 	run_program(daemon, -1, daemon->restart.arguments, NULL);
 	return_to(daemon, former, daemon->restart.arguments);
 	_exit(EXIT_FAILED);
+}
+
+bool daemon_has_handed_over(void)
+{
+	return handover_peek(handover_key(HANDED_OVER)) >= 0;
+}
+
+bool daemon_was_active(void)
+{
+	return handover_peek(handover_key(WAS_ACTIVE)) >= 0;
 }
 
 void daemon_undo_restart(struct daemon *daemon)

@@ -26,6 +26,10 @@ struct stop_timer {
 	int lock_fd;
 };
 
+enum {
+	SECONDS_FOR_ADDRESS_TO_LEAVE = 2 /* keepalived asks for the role once a second */
+};
+
 static void name_silent_disk(void *unused, const struct disk_stats *disk)
 {
 	(void)unused;
@@ -33,23 +37,40 @@ static void name_silent_disk(void *unused, const struct disk_stats *disk)
 		log_warning("the disk at %s is still not answering", disk->name);
 }
 
-/*
- * The kernel keeps a process, with its descriptors, until its last thread has come back from a
- * disk. The ports and the state directory are given up now, so that a new daemon can start. The
- * other threads are overruled on purpose, so these are bare system calls, unseen by sanitizers.
- */
-static void exit_at_once(const struct stop_timer *timer)
+/* Other threads are overruled on purpose, so these are bare system calls, unseen by sanitizers. */
+static void give_up_sockets(unsigned open_files)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
 	handover_withdraw_sockets();
 
 	/* From here on, no reply leaves. */
-	for (int fd = STDERR_FILENO + 1; fd < (int)timer->open_files; fd++)
+	for (int fd = STDERR_FILENO + 1; fd < (int)open_files; fd++)
 		syscall(SYS_shutdown, fd, SHUT_RDWR);
-	for (int fd = STDERR_FILENO + 1; null >= 0 && fd < (int)timer->open_files; fd++)
+	for (int fd = STDERR_FILENO + 1; null >= 0 && fd < (int)open_files; fd++)
 		if (syscall(SYS_shutdown, fd, SHUT_RDWR) == 0 || errno == ENOTCONN)
 			syscall(SYS_dup3, null, fd, 0);
+}
+
+/* Connections are reset, or the kernel would go on sending their replies, and keep their ports. */
+void daemon_exit_at_once(unsigned open_files, enum exit_status status)
+{
+	const struct linger none = { .l_onoff = true };
+
+	for (int fd = STDERR_FILENO + 1; fd < (int)open_files; fd++)
+		syscall(SYS_setsockopt, fd, SOL_SOCKET, SO_LINGER, &none, sizeof(none));
+	give_up_sockets(open_files);
+	syscall(SYS_exit_group, (int)status);
+	__builtin_unreachable();
+}
+
+/*
+ * The kernel keeps a process, with its descriptors, until its last thread has come back from a
+ * disk. The ports and the state directory are given up now, so that a new daemon can start.
+ */
+static void give_up_and_exit(const struct stop_timer *timer)
+{
+	give_up_sockets(timer->open_files);
 	syscall(SYS_flock, timer->state_fd, LOCK_UN);
 	syscall(SYS_flock, timer->lock_fd, LOCK_UN);
 	syscall(SYS_exit_group, (int)timer->status);
@@ -67,7 +88,7 @@ static void *run_timer(void *argument)
 		disks_each(name_silent_disk, NULL);
 		log_warning("stopping after %d s, with work unfinished: clients will repeat it",
 			    STOP_SECONDS);
-		exit_at_once(timer);
+		give_up_and_exit(timer);
 	}
 	return NULL;
 }
@@ -98,15 +119,25 @@ static void cancel_timer(struct stop_timer *timer)
 	free(timer);
 }
 
+void daemon_leave_to_standby(struct daemon *daemon)
+{
+	if (daemon->failover.is_handing_over || daemon_has_peer(daemon))
+		daemon->failover.silent_ports = net_leave(daemon->net);
+}
+
 void daemon_stop(struct daemon *daemon)
 {
+	side_thread_stop(&daemon->failover.flusher);
+	side_thread_stop(&daemon->failover.thread);
 	daemon_unregister_ports(daemon);
 	net_stop(daemon->net);
 	state_stop(daemon->state);
 	daemon_stop_keys(daemon);
 	pool_free(daemon->pool);
 	store_freeze(daemon->store);
-	handover_freeze();
+	/* Locks that stayed in systemd's store would be in the way of another machine's daemon. */
+	if (!daemon->failover.is_shared)
+		handover_freeze();
 	state_free(daemon->state);
 	nfs4_free(daemon->nfs4);
 	net_free(daemon->net);
@@ -127,6 +158,11 @@ void daemon_stop(struct daemon *daemon)
 	export_table_free(daemon->exports_source);
 	free(daemon->restart.known_mistakes);
 	fsal_free(daemon->backend);
+	daemon->backend = NULL;
+	daemon_release(daemon);
 	cancel_timer(daemon->stop_timer);
 	state_dir_close(&daemon->state_dir);
+	if (daemon->failover.is_handing_over)
+		sleep(SECONDS_FOR_ADDRESS_TO_LEAVE);
+	net_close_silent_ports(daemon->failover.silent_ports);
 }

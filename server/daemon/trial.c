@@ -117,7 +117,8 @@ static int start_child(struct daemon *daemon, int output, pid_t *child)
 	char *descriptors = handover_to_child(&actions, &list);
 	char **environment = environment_with(descriptors, trial);
 
-	fsal_act_as_self(daemon->backend);
+	if (daemon->backend)
+		fsal_act_as_self(daemon->backend);
 	daemon_pass_privileges();
 
 	int error = posix_spawn(child, daemon->restart.program, &actions, NULL,

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "server/base/clock.h"
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
 #include "server/base/universal.h"
@@ -82,6 +83,7 @@ static bool flush(struct channel *channel)
 
 static bool transmit(struct channel *channel, struct outgoing_call *call)
 {
+	fence_await();
 	call->sent =
 		channel->route.stream
 			? evbuffer_add(channel->output, call->record,

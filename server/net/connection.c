@@ -257,6 +257,10 @@ void connection_stop_all(struct loop *loop)
 	     each = TAILQ_NEXT(each, neighbours)) {
 		if (each->phase != LINGERING)
 			each->deadline = clock_now() + STOP_TIMEOUT;
+		if (loop->net->is_leaving) {
+			outbox_break(&each->outbox);
+			shutdown(each->outbox.fd, SHUT_RDWR);
+		}
 		intake_stop(each);
 	}
 }

@@ -100,6 +100,7 @@ struct net {
 	sem_t call_settled;
 	_Atomic unsigned next_loop;
 	_Atomic unsigned busy_poll_us;
+	_Atomic bool is_leaving; /* see net_leave() */
 	struct listener *listeners;
 	struct watchdog watchdog;
 	struct outgoing_queue outgoing;

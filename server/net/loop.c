@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/base/timeval.h"
 #include "server/net/internal.h"
@@ -73,6 +74,9 @@ static void lead(struct job *job)
 
 	loop->watched.thread = gettid();
 	pthread_setname_np(pthread_self(), "loop");
+
+	/* Here, unlike in a call, the wait does not make yet another thread take the loop over. */
+	fence_await();
 	while (incoming_run_ready(loop)) {
 		if (intake_read_next(loop))
 			continue;

@@ -60,6 +60,28 @@ void net_settle(struct net *net, const struct rpc_service *service);
 /* The loops run on the pool's threads, so the pool must have been given its size. */
 bool net_start(struct net *net);
 
+/*
+ * net_stop() for a machine whose address is about to move, after which no client could be told
+ * anything. So connections are closed at once, and calls that are running answer only a retry. The
+ * ports ignore all that comes, also beyond net_free(): a client that is refused waits for up to 5
+ * seconds, but one that is ignored tries again after 1.
+ */
+struct silent_port *net_leave(struct net *net);
+void net_close_silent_ports(struct silent_port *first);
+
+enum net_reset {
+	NET_RESET_SENT,
+	NET_RESET_LACKS_ADDRESS,
+	NET_RESET_IN_USE, /* by the client's new connection, or by an old one that has yet to end */
+};
+
+/*
+ * Makes a client drop the connection that it had with another machine at this machine's address.
+ * Any one thread may call it, until net_free().
+ */
+enum net_reset net_reset_half_open(const struct net *net, const struct address *local,
+				   const struct address *peer);
+
 /* Bytes that calls and replies hold now. */
 size_t net_buffered(const struct net *net);
 

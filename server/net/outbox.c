@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/net/pool.h"
 #include "server/rpc/record.h"
@@ -122,6 +123,7 @@ static ssize_t transmit(const struct outbox *outbox, struct batch *batch)
 	int fd = outbox->fd;
 	struct msghdr message = { .msg_iov = batch->pieces, .msg_iovlen = batch->count };
 
+	fence_await();
 	if (outbox->tls)
 		return tls_send(outbox->tls, batch->pieces, batch->count);
 	if (batch->piped)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "server/base/counters.h"
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/net/internal.h"
@@ -85,6 +86,7 @@ void udp_send_reply(struct incoming *incoming, bool flush_later)
 
 	(void)flush_later;
 	set_source(&message, &call->local);
+	fence_await();
 	if (call->reply_length && sendmsg(listener->source.fd, &message, 0) < 0)
 		counter_add(COUNT_DATAGRAMS_DROPPED);
 	incoming->quota.own->datagram_calls--;

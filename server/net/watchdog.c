@@ -158,6 +158,7 @@ void watchdog_stop(struct watchdog *watchdog)
 {
 	if (!watchdog->started)
 		return;
+	watchdog->started = false;
 	watchdog->stopping = true;
 	sem_post(&watchdog->wake);
 	pthread_join(watchdog->thread, NULL);

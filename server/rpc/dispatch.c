@@ -4,6 +4,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/counters.h"
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/rpc/meter.h"
@@ -370,6 +371,7 @@ bool rpc_run(struct rpc_call *call, bool nowait, void (*resume)(struct rpc_call 
 		deny(call, resume);
 		return true;
 	}
+	fence_await();
 	call->nowait = nowait;
 	if (!nowait || rpc_may_try_nowait(call))
 		outcome = needs_intent(call) ? run_with_intent(call) : run(call);

@@ -25,6 +25,7 @@ struct client {
 	bool stored; /* it is in the file of monitored hosts */
 	bool revoked; /* it must stay out of that file until it asks for another lock */
 	bool may_reclaim;
+	bool is_heard; /* it has made a lock call in this grace period */
 	uint64_t ticket; /* of its restart notice, or 0 once that is answered or given up */
 	uint64_t next_notice;
 	struct store_ref notice_record;
@@ -35,12 +36,15 @@ struct client_table {
 	uint32_t nsm_number;
 	_Atomic uint64_t grace_end; /* 0 outside a grace period */
 	_Atomic unsigned count;
+	_Atomic unsigned running_reclaims;
+	_Atomic uint64_t last_reclaim; /* or the last sign that one may come */
 
 	/* Guards all below. It is held while the state directory is written. */
 	pthread_mutex_t lock;
 	struct client *first;
 	unsigned monitored;
 	uint64_t notices_end;
+	bool awaits_retry; /* a reclaim has had to wait, so the grace period runs its length */
 	uint64_t next_pruning;
 	bool marked_idle; /* the state directory may say that no client holds a lock */
 	bool closed;

@@ -12,6 +12,7 @@
 #define NOTICE_TIMEOUT (900 * NS_PER_SECOND)
 #define RECLAIM_RETRY (70 * NS_PER_SECOND)
 #define STORE_RETRY NS_PER_SECOND
+#define QUIET_TIME (3 * NS_PER_SECOND)
 
 /* The client's name follows. The layout is fixed. */
 struct saved_notice {
@@ -147,18 +148,36 @@ bool grace_may_reclaim(struct client_table *table, const struct state_client_id 
 	bool may = client && client->may_reclaim && !client->revoked;
 	uint64_t wanted = clock_now() + RECLAIM_RETRY;
 
+	table->awaits_retry |= may && prolong;
 	if (may && prolong && wanted > table->grace_end && wanted < table->notices_end)
 		table->grace_end = wanted;
 	pthread_mutex_unlock(&table->lock);
 	return may;
 }
 
+void grace_hear_from(struct client_table *table, const struct state_client_id *id)
+{
+	if (!table->grace_end)
+		return;
+	pthread_mutex_lock(&table->lock);
+
+	struct client *client = client_table_find(table, id);
+
+	if (client && client->may_reclaim && !client->is_heard) {
+		client->is_heard = true;
+		table->last_reclaim = clock_now();
+	}
+	pthread_mutex_unlock(&table->lock);
+}
+
 void grace_notice_answered(struct client_table *table, uint64_t ticket)
 {
 	pthread_mutex_lock(&table->lock);
 	for (struct client *client = table->first; client; client = client->next)
-		if (client->ticket == ticket)
+		if (client->ticket == ticket) {
 			end_notice(table, client);
+			table->last_reclaim = clock_now();
+		}
 	pthread_mutex_unlock(&table->lock);
 }
 
@@ -207,13 +226,28 @@ static void end_grace(struct client_table *table, uint64_t now)
 	log_info("the grace period for locks is over");
 }
 
+/*
+ * The protocol has no way to say so. But a client that has been notified sends its reclaims one
+ * after another, and so has finished if it can reach the daemon and has sent none for a while.
+ */
+static bool all_have_finished(const struct client_table *table, uint64_t now)
+{
+	if (!table->config->ends_grace_early || table->awaits_retry || table->running_reclaims ||
+	    now < table->last_reclaim + QUIET_TIME)
+		return false;
+	for (const struct client *client = table->first; client; client = client->next)
+		if (client->may_reclaim && (client->ticket || !client->is_heard))
+			return false;
+	return true;
+}
+
 void grace_tick(struct client_table *table)
 {
 	uint64_t now = clock_now();
 
 	pthread_mutex_lock(&table->lock);
 	send_notices(table, now);
-	if (table->grace_end && now >= table->grace_end)
+	if (table->grace_end && (now >= table->grace_end || all_have_finished(table, now)))
 		end_grace(table, now);
 	pthread_mutex_unlock(&table->lock);
 }

@@ -28,6 +28,9 @@ bool grace_may_reclaim(struct client_table *table, const struct state_client_id 
  */
 void grace_notify(struct client_table *table, const struct state_client_id *id);
 
+/* Notes that the client can reach this daemon, so that its reclaims would too. */
+void grace_hear_from(struct client_table *table, const struct state_client_id *id);
+
 void grace_notice_answered(struct client_table *table, uint64_t ticket);
 
 /* To be called about once a second. Sends the notices that are due, and ends the grace period. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/base/state_file.h"
 #include "server/base/text.h"
@@ -97,6 +98,7 @@ static bool remove_list(struct state *state)
 	if (!state->grace_files.exists)
 		return true;
 	fsal_act_as_self(state->config.backend);
+	fence_confirm();
 	state->grace_files.exists = (unlinkat(directory, LIST_FILE, 0) != 0 && errno != ENOENT) ||
 				    fsync(directory) != 0;
 	return !state->grace_files.exists;

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/state_file.h"
@@ -141,6 +142,7 @@ bool hosts_file_write(const struct state_config *config, const struct hosts_file
 bool hosts_file_mark_idle(const struct state_config *config, bool idle)
 {
 	fsal_act_as_self(config->backend);
+	fence_await();
 	if (idle)
 		return config->boot_id[0] &&
 		       symlinkat(config->boot_id, config->state_dir->fd, IDLE_LINK) == 0;
@@ -148,5 +150,6 @@ bool hosts_file_mark_idle(const struct state_config *config, bool idle)
 		return true;
 	log_limited("cannot remove %s/" IDLE_LINK ": %s: no lock is granted until that works",
 		    config->state_dir->path, strerror(errno));
+	fence_confirm();
 	return false;
 }

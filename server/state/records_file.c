@@ -7,13 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/state_file.h"
 #include "server/base/text.h"
 
 #define RECORDS_FILE "nfs4-clients"
-#define MARKS_FILE "nfs4-idle"
 
 enum {
 	FILE_VERSION = 1,
@@ -36,7 +36,8 @@ static struct marks_header header_for(const struct state_config *config, uint64_
 /* Returns -1 unless the marks are of this boot, and of the run that wrote the list. */
 static int open_earlier_marks(const struct state_config *config, uint64_t run)
 {
-	int fd = openat(config->state_dir->fd, MARKS_FILE, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int fd = openat(config->state_dir->fd, STATE_IDLE_MARKS_FILE,
+			O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct marks_header found;
 
 	if (fd < 0 || (config->boot_id[0] && read(fd, &found, sizeof(found)) == sizeof(found) &&
@@ -131,7 +132,7 @@ bool records_file_read(const struct state_config *config, struct records_file *f
 static void start_marks(const struct state_config *config, struct idle_marks *marks)
 {
 	struct marks_header header = header_for(config, marks->run);
-	int fd = openat(config->state_dir->fd, MARKS_FILE,
+	int fd = openat(config->state_dir->fd, STATE_IDLE_MARKS_FILE,
 			O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0600);
 
 	if (fd >= 0 && write(fd, &header, sizeof(header)) == sizeof(header))
@@ -180,5 +181,6 @@ bool idle_marks_set(const struct idle_marks *marks, uint32_t number, bool idle)
 {
 	char mark = idle ? 1 : 0;
 
+	fence_await();
 	return marks->fd >= 0 && pwrite(marks->fd, &mark, 1, MARKS_START + (off_t)number) == 1;
 }

@@ -223,6 +223,22 @@ bool state_await_reclaim(struct state *state, const struct state_client_id *clie
 	return grace_may_reclaim(&state->clients, client, true);
 }
 
+void state_hear_from(struct state *state, const struct state_client_id *client)
+{
+	grace_hear_from(&state->clients, client);
+}
+
+void state_begin_reclaim(struct state *state)
+{
+	state->clients.running_reclaims++;
+}
+
+void state_end_reclaim(struct state *state)
+{
+	state->clients.last_reclaim = clock_now();
+	state->clients.running_reclaims--;
+}
+
 void state_restart_acknowledged(struct state *state, uint64_t ticket)
 {
 	grace_notice_answered(&state->clients, ticket);

@@ -120,6 +120,7 @@ struct state_config {
 	struct store *store; /* may be NULL */
 	struct state_locator locator;
 	bool trusts_grace_files; /* the last daemon was of a release that keeps that list */
+	bool ends_grace_early; /* the lock manager's, once its clients seem to have finished */
 };
 
 struct state;
@@ -206,6 +207,11 @@ uint32_t state_nsm_number(const struct state *state);
 
 /* Prolongs the grace period for a client whose reclaim must wait. False if it may not reclaim. */
 bool state_await_reclaim(struct state *state, const struct state_client_id *client);
+
+/* These tell whether the lock manager's clients have finished reclaiming. */
+void state_hear_from(struct state *state, const struct state_client_id *client);
+void state_begin_reclaim(struct state *state);
+void state_end_reclaim(struct state *state);
 
 void state_restart_acknowledged(struct state *state, uint64_t ticket);
 

@@ -152,6 +152,7 @@ check "trace --json keeps its keys" still_has trace under_load keys_of first_cal
 check "clients --json keeps its keys" still_has clients under_load keys_of \
 	report_with '.[0]' clients --json
 check "health --json keeps its keys" still_has health keys_of daemon_control health --json
+check "role --json keeps its keys" still_has role keys_of daemon_control role --json
 check "exports --json keeps its keys" still_has exports keys_of daemon_control exports --json
 check "get --json keeps its keys" still_has get settings_in_json
 check "why --json keeps its keys" still_has why keys_of daemon_control why --json localhost /run/export

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "server/base/control_path.h"
 #include "server/protocols/mount/list.h"
 #include "tests/fuzz/server.h"
 #include "tests/fuzz/target.h"
@@ -20,7 +21,7 @@ static bool seen[COUNT_OF(kinds)];
 
 static int send_request(struct input request)
 {
-	struct sockaddr_un address = state_dir_socket_address(server.state_dir.fd);
+	struct sockaddr_un address = control_path_address(server.state_dir.fd);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
 	ensure(connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0);

@@ -7,7 +7,6 @@ INTEROP_TESTS = \
 	tests/interop/linux-disks.sh \
 	tests/interop/linux-locks.sh \
 	tests/interop/linux-version-4.sh \
-	tests/interop/ceph-state.sh \
 	tests/interop/no-ipv6-kernel.sh \
 	tests/interop/portmap-builtin.sh \
 	tests/interop/portmap-rpcbind.sh \

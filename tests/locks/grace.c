@@ -189,6 +189,45 @@ START_TEST(a_reclaimed_lock_outlasts_the_grace_period)
 }
 END_TEST
 
+/* Ann and Ben had locks, and Ann has reclaimed hers. */
+static void take_over_as_a_standby(void)
+{
+	serve_locks(NULL, NULL);
+	asks(GRANTED, LOCK, ann, 0, 2);
+	asks(GRANTED, LOCK, ben, 4, 2);
+	daemon_kill(&server);
+	daemon_lose_live_state(&server);
+	start_with_flags(WORDS("--grace-seconds", LONG_GRACE, "--standby"));
+	take_notice(ann);
+	asks(GRANTED, LOCK, ann, 0, 2, .reclaim = true);
+}
+
+static void let_grace_run_for(int seconds)
+{
+	int64_t wanted = lock_statistic("grace_seconds_left") - seconds;
+
+	wait_until(lock_statistic("grace_seconds_left") <= wanted);
+}
+
+/* Ben's answer shows only that the daemon can reach him, and his lock call only the reverse. */
+START_TEST(after_a_takeover_it_ends_once_every_holder_has_answered_and_called)
+{
+	take_over_as_a_standby();
+	if (_i)
+		take_notice(ben);
+	else
+		asks(DENIED_GRACE_PERIOD, TEST, ben, 8, 2);
+	let_grace_run_for(5);
+	asks(DENIED_GRACE_PERIOD, LOCK, cat, 4, 2);
+	asks(GRANTED, LOCK, ben, 4, 2, .reclaim = true);
+	if (!_i)
+		take_notice(ben);
+	await_end_of_grace();
+	asks(DENIED, LOCK, cat, 4, 2);
+	asks(GRANTED, LOCK, cat, 8, 2);
+}
+END_TEST
+
 static void clear(const char *address)
 {
 	ck_assert_int_eq(daemon_control(&server, WORDS("locks", "clear", address)).status, 0);
@@ -299,6 +338,8 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, a_restart_within_the_grace_period_loses_nobody);
 	tcase_add_test(tests, who_misses_the_grace_period_has_lost_its_locks_for_good);
 	tcase_add_test(tests, a_reclaimed_lock_outlasts_the_grace_period);
+	tcase_add_loop_test(
+		tests, after_a_takeover_it_ends_once_every_holder_has_answered_and_called, 0, 2);
 	tcase_add_test(tests, a_client_that_was_cleared_cannot_reclaim);
 	tcase_add_test(tests, a_damaged_list_of_hosts_stops_the_start);
 	tcase_add_test(tests, no_lock_is_granted_whose_holder_cannot_be_stored);

@@ -38,13 +38,18 @@ void serve_locks(const char *exports, const char *const *flags)
 	cat = listening("cat", CAT);
 }
 
-void start_with(const char *grace_seconds)
+void start_with_flags(const char *const *flags)
 {
-	server.flags = WORDS("--grace-seconds", grace_seconds);
+	server.flags = flags;
 	start_again();
 	machine_reconnect(ann);
 	machine_reconnect(ben);
 	machine_reconnect(cat);
+}
+
+void start_with(const char *grace_seconds)
+{
+	start_with_flags(WORDS("--grace-seconds", grace_seconds));
 }
 
 void restart(bool by_kill, const char *grace_seconds)

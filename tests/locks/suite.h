@@ -27,6 +27,7 @@ void serve_locks(const char *exports, const char *const *flags);
 
 /* Starts the stopped daemon, and reconnects the three clients. */
 void start_with(const char *grace_seconds);
+void start_with_flags(const char *const *flags);
 
 /* Stops or kills the daemon, takes its live state away, and calls start_with(). */
 void restart(bool by_kill, const char *grace_seconds);

@@ -343,6 +343,15 @@ static void start_without_room_for_the_live_state(void)
 	await_alert("ShardnfsLiveStateNotSaved");
 }
 
+static void stand_by_without_the_state_directory(void)
+{
+	daemon_stop(&server);
+	server.pid = program_start(WORDS(program_built("shardnfsd"), "--standby", "--state-dir",
+					 "/run/not-mounted/state", "--metrics", PAGE_ADDRESS, SRV),
+				   STDERR_FILENO, STDERR_FILENO, 0);
+	await_alert("ShardnfsStandbyAlone");
+}
+
 START_TEST(each_alert_comes_with_its_cause_and_not_before)
 {
 	sandbox_mount_tmpfs(server.state, "mode=700,size=32m,nr_inodes=200");
@@ -361,6 +370,7 @@ START_TEST(each_alert_comes_with_its_cause_and_not_before)
 	start_without_the_disk();
 	start_without_room_for_the_live_state();
 	expect_metrics_to_exist(shipped("alerts.yml"));
+	stand_by_without_the_state_directory();
 
 	/* The next test has the last one. */
 	ck_assert_uint_eq(json_object_size(seen_alerts) + 1, json_array_size(read_rules()));

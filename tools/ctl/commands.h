@@ -8,6 +8,8 @@ int ctl_drc(const struct invocation *invocation);
 int ctl_advise(const struct invocation *invocation);
 int ctl_migrate(const struct invocation *invocation);
 int ctl_health(const struct invocation *invocation);
+int ctl_role(const struct invocation *invocation);
+int ctl_handover(const struct invocation *invocation);
 int ctl_tls_init(const struct invocation *invocation);
 int ctl_tls_issue(const struct invocation *invocation);
 int ctl_tls_revoke(const struct invocation *invocation);

@@ -104,6 +104,11 @@ static char *check_daemon(const char *state_dir, json_t **answer)
 				   STEP_SECONDS);
 	if (!*answer)
 		return must_format("no daemon answers on the control socket: %s", strerror(errno));
+
+	const char *error = json_string_value(json_object_get(*answer, "error"));
+
+	if (error && !json_object_get(*answer, "misuse"))
+		return must_format("%.*s", (int)strcspn(error, "\n"), error);
 	if (!read_endpoint(*answer, &endpoint))
 		return must_strdup("the daemon does not tell its port: it may be of an older "
 				   "release, so restart it");

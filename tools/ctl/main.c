@@ -65,6 +65,8 @@ static const struct command {
 	{ "exports", "[--json]", TAKES(0), forward_to_daemon, "the exports in force, as an exports file" },
 	{ "reload", "", TAKES(0), forward_to_daemon, "read the exports and settings again" },
 	{ "restart", "", TAKES(0), forward_to_daemon, "run the installed daemon, unseen by clients" },
+	{ "role", "[--json] [--exit-code]", TAKES(0), ctl_role, "active, paused or standby" },
+	{ "handover", "", TAKES(0), ctl_handover, "let the standby serve, and become one" },
 	{ "why", "[--json] [FLAG...] HOST PATH", TAKES(2), ctl_why, "what a client may do, and the deciding line" },
 	{ "forget", "MOUNT-POINT", TAKES(1), forward_to_daemon, "stop waiting for a disk that is gone" },
 	{ "migrate", "[--json] [EXPORTS [NFS-CONF]]", TAKES(0) | TAKES(1) | TAKES(2), ctl_migrate, "settings from the kernel's server" },
@@ -91,7 +93,8 @@ static void print_help(void)
 	     "default\n"
 	     "  --user USER                      why: also explain that user's modes, groups and "
 	     "ACLs\n"
-	     "  --exit-code                      why: exit with 3 if it may not read\n"
+	     "  --exit-code                      why, role: exit with 3 if it may not read, or is "
+	     "not active\n"
 	     "  --write                          why: with --exit-code, ask about writing instead\n"
 	     "  --help                           print this, and exit\n"
 	     "  --version                        print the version, and exit\n\n"
@@ -165,8 +168,8 @@ static const struct command *command_in(const struct invocation *invocation)
 		if (each->counts & TAKES(invocation->word_count - named) &&
 		    (!invocation->json || strstr(each->arguments, "--json")) &&
 		    (!invocation->save || strstr(each->arguments, "--save")) &&
-		    (each->run == ctl_why ||
-		     (!invocation->user && !invocation->exit_code && !invocation->write)))
+		    (each->run == ctl_why || each->run == ctl_role || !invocation->exit_code) &&
+		    (each->run == ctl_why || (!invocation->user && !invocation->write)))
 			return each;
 		log_error("write it as: shardnfsctl %s %s", each->name, each->arguments);
 		return NULL;

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "server/base/control_path.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/base/state_dir.h"
@@ -18,15 +19,15 @@ enum {
 };
 
 /* The socket, or -1 with errno set. */
-static int connect_in(const char *state_dir, unsigned seconds)
+static int connect_in(const char *path, unsigned seconds)
 {
 	const struct timeval timeout = { .tv_sec = seconds };
-	int directory = open(state_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (directory < 0)
 		return -1;
 
-	struct sockaddr_un address = state_dir_socket_address(directory);
+	struct sockaddr_un address = control_path_address(directory);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	bool connected = fd >= 0 &&
 			 setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) == 0 &&
@@ -41,6 +42,21 @@ static int connect_in(const char *state_dir, unsigned seconds)
 	return connected ? fd : -1;
 }
 
+static int connect_to_daemon(const char *state_dir, unsigned seconds)
+{
+	struct text_list candidates = control_path_candidates(state_dir);
+	int fd = -1;
+
+	for (size_t i = 0; fd < 0 && i < candidates.count; i++)
+		fd = connect_in(candidates.items[i], seconds);
+
+	int error = errno;
+
+	text_list_clear(&candidates);
+	errno = error;
+	return fd;
+}
+
 /* A socket with a timeout fails with EINTR after any signal, such as top's SIGWINCH. */
 static size_t read_answer(void *buffer, size_t size, void *fd)
 {
@@ -50,7 +66,7 @@ static size_t read_answer(void *buffer, size_t size, void *fd)
 json_t *query_within(const char *state_dir, const char *const *words, size_t count,
 		     unsigned seconds)
 {
-	int fd = connect_in(state_dir, seconds);
+	int fd = connect_to_daemon(state_dir, seconds);
 
 	if (fd < 0)
 		return NULL;

@@ -53,6 +53,7 @@ static void read_settings(struct server *server, const char *state_dir)
 	server->state.path = state_dir ? must_strdup(state_dir) : default_state_dir();
 	server->file =
 		must_strdup(settings.values.exports ? settings.values.exports : DEFAULT_EXPORTS);
+	server->has_standby = settings.values.standby;
 	settings_file_clear(&settings);
 }
 
@@ -82,7 +83,10 @@ static bool take_lock(struct server *server)
 
 static bool open_state_dir(struct server *server, enum server_purpose purpose)
 {
-	int error = purpose == TO_CHANGE ? state_dir_make(server->state.path) : 0;
+	/* If the shared filesystem is not mounted yet, a standby would take it for its own. */
+	int error = purpose == TO_CHANGE && !server->has_standby
+			    ? state_dir_make(server->state.path)
+			    : 0;
 
 	server->state.fd = open(server->state.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (server->state.fd >= 0)
@@ -118,8 +122,11 @@ static bool ask_daemon(const struct server *server, const char *request, json_t 
 	if (!*answer)
 		log_error("the daemon at %s does not answer: %s", server->state.path,
 			  strerror(errno));
-	else if (json_object_get(*answer, "error"))
+	else if (json_object_get(*answer, "misuse"))
 		log_error("the running daemon is of an older release: restart it");
+	else if (json_object_get(*answer, "error"))
+		log_error("the running daemon is a standby, which reads the exports when it takes "
+			  "over");
 	else
 		return true;
 	json_decref(*answer);

@@ -5,6 +5,7 @@
 
 struct server {
 	struct state_dir state; /* its descriptor is -1 if there is no such directory yet */
+	bool has_standby;
 	int lock;
 	char *file; /* NULL if the daemon serves directories from its command line */
 	struct export_table *served; /* use server_exports() */

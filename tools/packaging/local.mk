@@ -8,6 +8,8 @@ dist_monitoring_DATA = \
 	tools/packaging/monitoring/alerts.yml \
 	tools/packaging/monitoring/dashboard.json
 
+dist_pkgdata_DATA = tools/packaging/keepalived.conf
+
 # A completion is found by its program's name.
 COMPLETED = $(sbin_PROGRAMS) $(bin_PROGRAMS)
 

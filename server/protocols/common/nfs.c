@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "server/base/clock.h"
 #include "server/base/disks.h"
 #include "server/base/memory.h"
 #include "server/base/path.h"
@@ -317,8 +318,8 @@ enum rpc_outcome nfs_run(struct rpc_call *rpc, const struct nfs_dialect *dialect
 	call.rpc = rpc;
 	call.dialect = dialect;
 	call.request = (struct ops_request){ rpc->offer->state, .caller = nfs_caller_of(rpc),
-					     .asked_at = rpc->arrived, .intent = rpc->intent,
-					     .traced = rpc->traced };
+					     .asked_at = rpc->arrived - clock_offset,
+					     .intent = rpc->intent, .traced = rpc->traced };
 	ops_object_init(&call.other, (struct ops_bytes){ 0 });
 	if (rpc->progress)
 		resume(&call);

@@ -197,7 +197,7 @@ static void attach(struct compound *compound, struct rpc_call *rpc)
 				      nfs_caller_of(rpc),
 				      true,
 				      .lease = compound->client ? compound->client->lease : NULL,
-				      .asked_at = rpc->arrived,
+				      .asked_at = rpc->arrived - clock_offset,
 				      .intent = rpc->intent,
 				      .traced = rpc->traced };
 }

@@ -75,8 +75,10 @@ static bool begin(struct lock_call *call, const struct nlm_subject *subject, enu
 
 	enum fsal_error error = read_client(rpc, subject->caller_name, &call->request.client);
 
-	if (!error)
+	if (!error) {
+		state_hear_from(lockd_of(rpc)->state, &call->request.client);
 		error = ops_check_lock(&request, &call->file, use);
+	}
 	if (!error && !rpc->replaying)
 		error = ops_prepare_lock(&request, &call->file, use, &call->request);
 	call->file_is_busy = error == FSAL_TRY_LATER;
@@ -166,8 +168,8 @@ enum rpc_outcome nlm_test(struct rpc_call *rpc, const struct nlm_args *args, str
 	return end(&call);
 }
 
-/* Also handles NM_LOCK, for a client that has no status monitor and cannot be called back. */
-enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+static enum rpc_outcome take_lock(struct rpc_call *rpc, const struct nlm_args *args,
+				  struct nlm_res *res)
 {
 	struct lock_call call = { .rpc = rpc, .res = res };
 	bool monitored = rpc->header.procedure != NLM_NM_LOCK;
@@ -194,6 +196,19 @@ enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, str
 	if (args->reclaim && call.file_is_busy &&
 	    state_await_reclaim(lockd_of(rpc)->state, &call.request.client))
 		return RPC_SILENT;
+	return outcome;
+}
+
+/* Also handles NM_LOCK, for a client that has no status monitor and cannot be called back. */
+enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, struct nlm_res *res)
+{
+	if (!args->reclaim)
+		return take_lock(rpc, args, res);
+	state_begin_reclaim(lockd_of(rpc)->state);
+
+	enum rpc_outcome outcome = take_lock(rpc, args, res);
+
+	state_end_reclaim(lockd_of(rpc)->state);
 	return outcome;
 }
 

@@ -95,6 +95,18 @@ groups:
             After its next restart, clients will have to reclaim their locks and open files in a
             grace period. The daemon's log has the cause. Remove that, and restart the daemon.
 
+      # A standby that has lost its mount still runs, so ShardnfsDown does not tell of it.
+      - alert: ShardnfsStandbyAlone
+        expr: >-
+          shardnfs_failover_peer == 0 and shardnfs_failover_shared == 1
+          and ignoring(role) shardnfs_failover_role{role="standby"}
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The standby on {{ $labels.instance }} sees no active daemon, and cannot take over
+          description: Its log has the cause. Its filesystem may have to be mounted again.
+
       - alert: ShardnfsCertificateExpiring
         expr: (shardnfs_tls_expiry_seconds > 0) - time() < 30 * 24 * 3600
         labels:

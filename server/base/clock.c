@@ -1,0 +1,3 @@
+#include "server/base/clock.h"
+
+uint64_t clock_offset;

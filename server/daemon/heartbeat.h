@@ -1,0 +1,42 @@
+/*
+ * The active daemon and its standby each write a file in the shared state directory, and look at
+ * the other's. That tells each of the other, and decides nothing.
+ *
+ * It also makes Ceph act. Ceph frees a dead machine's locks when it evicts that machine, and does
+ * so at the session timeout only if someone is waiting for a file that the machine may write.
+ * Otherwise it waits for five minutes.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "server/base/clock.h"
+
+#define HEARTBEAT_PERIOD NS_PER_SECOND
+
+struct heartbeat {
+	const char *own_name;
+	const char *peer_name;
+	int own_fd;
+	int peer_fd;
+	struct statx_timestamp peer_time;
+	_Atomic uint64_t peer_seen; /* when its file was last found changed */
+	_Atomic uint64_t beat_began; /* 0 between beats */
+};
+
+void heartbeat_init(struct heartbeat *heartbeat, bool is_standby);
+
+/* Call it once a period. After the peer's death, it blocks until Ceph's session timeout. */
+void heartbeat_beat(struct heartbeat *heartbeat, int state_fd);
+
+/* Closes the files. The next beat opens them again. */
+void heartbeat_close(struct heartbeat *heartbeat);
+
+/* Any thread may call these two. */
+bool heartbeat_has_peer(const struct heartbeat *heartbeat);
+bool heartbeat_is_blocked(const struct heartbeat *heartbeat);
+
+/* How many seconds ago the active daemon wrote its file, by this machine's clock. */
+uint64_t heartbeat_age(int state_fd);

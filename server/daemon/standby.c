@@ -1,0 +1,138 @@
+/* Waiting for the state directory. A thread does that, since a cluster may keep it waiting. */
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fsal/posix/posix.h"
+#include "server/base/handover.h"
+#include "server/base/log.h"
+#include "server/base/memory.h"
+#include "server/daemon/daemon.h"
+
+/* How long the other machine is left the first try: after a crash there, and after a handover. */
+#define FOR_RESTART NS_PER_SECOND
+#define FOR_SUCCESSOR (5 * NS_PER_SECOND)
+
+#define ATTEMPT_PERIOD (100 * NS_PER_MS)
+
+/*
+ * A missing directory may be on a filesystem that is not mounted yet. One made beneath the mount
+ * point would be free, and two machines would serve. So it is not made in an empty local directory.
+ */
+static bool may_make(const char *path)
+{
+	char *copy = must_strdup(path);
+	const char *parent = dirname(copy);
+	int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool may = fd >= 0 && (fsal_posix_is_shared(fd) || !state_dir_is_empty(parent));
+
+	if (fd >= 0)
+		close(fd);
+	free(copy);
+	return may;
+}
+
+static enum standby_outcome open_directory(struct daemon *daemon)
+{
+	struct state_dir *state_dir = &daemon->state_dir;
+
+	if (access(state_dir->path, F_OK) != 0 && errno == ENOENT && may_make(state_dir->path))
+		state_dir_make(state_dir->path);
+	state_dir->fd = open(state_dir->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (state_dir->fd >= 0)
+		return state_dir_make_private(state_dir) ? STANDBY_WAITS : STANDBY_HAS_FAILED;
+	log_limited("waiting for the state directory %s: %s: %s", state_dir->path, strerror(errno),
+		    errno == ENOENT ? "mount its filesystem, or make it"
+				    : "its filesystem may have to be mounted again");
+	return STANDBY_WAITS;
+}
+
+/* A daemon that is started again on its own machine loses nothing, so it gets the first try. */
+static bool should_give_way(struct failover *failover, const struct state_dir *state_dir)
+{
+	if (failover->has_given_way || !fsal_posix_is_shared(state_dir->fd) ||
+	    !daemon_follows_failure(state_dir))
+		return false;
+	failover->has_given_way = true;
+	failover->next_attempt = clock_now() + FOR_RESTART;
+	return true;
+}
+
+/* The descriptors stay open, since each lookup would take a right that Ceph must recall. */
+static enum standby_outcome attempt(struct daemon *daemon)
+{
+	struct state_dir *state_dir = &daemon->state_dir;
+	struct failover *failover = &daemon->failover;
+
+	if (state_dir->fd < 0 && open_directory(daemon) == STANDBY_HAS_FAILED)
+		return STANDBY_HAS_FAILED;
+	if (state_dir->fd < 0 || clock_now() < failover->next_attempt)
+		return STANDBY_WAITS;
+
+	int error = state_dir_try_lock(state_dir);
+
+	if (!error && !should_give_way(failover, state_dir)) {
+		state_dir_keep_lock(state_dir);
+		return STANDBY_HAS_LOCK;
+	}
+	if (error == EWOULDBLOCK) {
+		failover->has_given_way = false;
+		return STANDBY_WAITS;
+	}
+	if (error)
+		log_limited("cannot lock the state directory %s: %s: waiting until that works, for "
+			    "which its filesystem may have to be mounted again",
+			    state_dir->path, strerror(error));
+	heartbeat_close(&failover->heartbeat);
+	state_dir_let_go(state_dir);
+	return STANDBY_WAITS;
+}
+
+enum standby_outcome daemon_try_state_dir(struct daemon *daemon)
+{
+	struct failover *failover = &daemon->failover;
+
+	daemon->state_dir =
+		(struct state_dir){ -1, .path = must_strdup(daemon->settings.state_dir) };
+	heartbeat_init(&failover->heartbeat, true);
+	if (daemon_has_handed_over())
+		failover->next_attempt = clock_now() + FOR_SUCCESSOR;
+	failover->outcome = attempt(daemon);
+	failover->is_standby = failover->outcome == STANDBY_WAITS;
+
+	/* One that is not there yet is taken to be shared. */
+	failover->is_shared =
+		daemon->state_dir.fd < 0 || fsal_posix_is_shared(daemon->state_dir.fd);
+	return failover->outcome;
+}
+
+static void *wait_for_lock(void *argument)
+{
+	struct daemon *daemon = argument;
+	struct failover *failover = &daemon->failover;
+
+	pthread_setname_np(pthread_self(), "standby");
+	for (unsigned round = 0; failover->outcome == STANDBY_WAITS &&
+				 side_thread_pause(&failover->thread, ATTEMPT_PERIOD);
+	     round++) {
+		if (failover->is_shared && daemon->state_dir.fd >= 0 &&
+		    round % (HEARTBEAT_PERIOD / ATTEMPT_PERIOD) == 0)
+			heartbeat_beat(&failover->heartbeat, daemon->state_dir.fd);
+		failover->outcome = attempt(daemon);
+	}
+	heartbeat_close(&failover->heartbeat);
+	event_base_loopexit(failover->main_loop, NULL);
+	return NULL;
+}
+
+/* Locks that systemd has kept from a crash would be in the way of the other machine's clients. */
+bool daemon_start_standby(struct daemon *daemon, struct event_base *main_loop)
+{
+	handover_close_unclaimed(true);
+	daemon->failover.main_loop = main_loop;
+	return side_thread_start(&daemon->failover.thread, wait_for_lock, daemon);
+}

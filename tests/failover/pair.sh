@@ -1,0 +1,240 @@
+#!/bin/bash
+# An active daemon and a standby on one CephFS: the lock, handovers, takeovers and fencing.
+# shellcheck disable=SC2317 # check calls the tests
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/machines.sh"
+source "$(dirname "$0")/calls.sh"
+
+test_needs_machines
+test_needs_programs curl perl
+enter_sandbox "$@"
+
+# The service address is moved by hand, so that a daemon that should be silent can still be called.
+move_address() {
+	on "$1" ip address delete "$SERVICE/32" dev eth0 2>/dev/null || true
+	on "$2" ip address add "$SERVICE/32" dev eth0
+	ip neighbour flush dev lan
+}
+
+metrics_of() {
+	on "$1" curl --silent http://127.0.0.1:9000/metrics
+}
+
+statistic_of() {
+	control "$1" stats --json | jq "$2"
+}
+
+# Names, sizes and times, but for the files that a standby's heartbeat or the successor may touch.
+state_listing() {
+	find "$STATE" -type f ! -name 'heartbeat-*' -printf '%p %i %s %T@\n' | sort
+}
+
+a_second_daemon_is_refused() {
+	grep -v standby "$SCRATCH/shardnfs.conf" >"$SCRATCH/alone.conf"
+	launch_on two --config "$SCRATCH/alone.conf"
+	ends_with two 1
+	contains 'another shardnfsd is using the state directory .*, on one: ' "$(log_of two)"
+}
+
+the_lock_outlasts_a_restart() {
+	control one restart
+	a_second_daemon_is_refused
+}
+
+a_handover_needs_a_standby() {
+	contains 'no standby is waiting' "$(fails control one handover 2>&1)"
+	same $'active\nno standby is seen' "$(control one role --exit-code)"
+}
+
+a_standby_serves_nothing() {
+	stand_by_on two
+	same '' "$(on two ss --no-header --all --numeric --tcp --udp 'sport = 2049 or sport = 111')"
+	contains 'is a standby' "$(fails control two clients 2>&1)"
+	contains '^unhealthy: .* is a standby' "$(fails control two health)"
+}
+
+each_machine_tells_its_own_role() {
+	local status=0
+	eventually role_is one .peer
+	same $'active\na standby is waiting' "$(control one role)"
+	control two role --exit-code || status=$?
+	same 3 "$status"
+	same '"standby"' "$(statistic_of two .failover.role)"
+	contains '^shardnfs_failover_role\{role="active"\} 1$' "$(metrics_of one)"
+	contains '^shardnfs_failover_role\{role="standby"\} 1$' "$(metrics_of two)"
+	on one test -S "$STATE/control"
+}
+
+a_standby_checks_its_files_and_restarts() {
+	control two reload
+	echo 'threads = many' >>"$SCRATCH/shardnfs.conf"
+	contains 'may be unable to take over' "$(fails control two reload 2>&1)"
+	sed -i '$d' "$SCRATCH/shardnfs.conf"
+	control two restart
+	eventually role_is two '.role == "standby" and .peer'
+}
+
+# hands_over FROM TO
+hands_over() {
+	local verifier xid=$SRANDOM
+	touch "$EXPORT/once"
+	verifier=$(write_verifier "$file")
+	has_status "$OK" "$(lock "$file" 1)"
+	has_status "$OK" "$(XID=$xid remove "$root" once)"
+	hand_over "$1"
+	role_is "$2" '.role == "active"'
+	move_address "$1" "$2"
+
+	touch "$EXPORT/once"
+	has_status "$OK" "$(XID=$xid remove "$root" once)"
+	test -e "$EXPORT/once"
+	same 0 "$(statistic_of "$2" .file_locks.grace_seconds_left)"
+	has_status "$DENIED" "$(lock "$file" 2)"
+	fails fcntl_lock "$EXPORT/file"
+	[[ $(write_verifier "$file") != "$verifier" ]]
+	has_status "$OK" "$(unlock "$file" 1)"
+}
+
+has_left() {
+	! control "$1" role --exit-code &>/dev/null
+}
+
+# The connection times out, since nothing answers it.
+nobody_is_refused_while_the_address_moves() {
+	local status=0 command
+	hand_over one &
+	command=$!
+	eventually has_left one
+	timeout 0.5 bash -c "</dev/tcp/$SERVICE/2049" || status=$?
+	wait "$command"
+	hand_over two
+	same 124 "$status"
+}
+
+a_stop_is_a_handover_too() {
+	has_status "$OK" "$(lock "$file" 1)"
+	DAEMON=one daemon_stop
+	await_role two active
+	move_address one two
+	has_status "$DENIED" "$(lock "$file" 2)"
+	stand_by_on one
+}
+
+a_crash_is_mended_on_its_own_machine_first() {
+	DAEMON=two daemon_kill
+	serve_on two
+	has_status "$DENIED" "$(lock "$file" 2)"
+	role_is one '.role == "standby"'
+}
+
+after_a_kill_the_lock_is_reclaimed() {
+	echo "$EXPORT/added $LAN(ro,insecure)" >>"$SCRATCH/exports"
+	DAEMON=two daemon_kill
+	await_role one active
+	move_address two one
+	has_status "$IN_GRACE" "$(lock "$file" 2)"
+	has_status "$OK" "$(lock "$file" 1 1)"
+	fails fcntl_lock "$EXPORT/file"
+	contains "^$EXPORT/added " "$(control one exports)"
+	stand_by_on two
+}
+
+a_daemon_that_is_cut_off_pauses() {
+	on one ip route add blackhole "$SERVER/32"
+	await_role one paused
+	fails control one role --exit-code
+	fails on one timeout 2 rpcinfo -T tcp -a 127.0.0.1.8.1 nfs 3
+	on one ip route delete blackhole "$SERVER/32"
+	await_role one active
+	on one rpcinfo -T tcp -a 127.0.0.1.8.1 nfs 3
+	test "$(statistic_of one .failover.pauses)" -ge 1
+	role_is two '.role == "standby"'
+}
+
+# Calls wait in its socket while it is stopped, and it finds them when it goes on.
+a_paused_daemon_never_answers() {
+	local listing client
+	client=$(client_id_of one)
+	signal_machine one STOP
+	send 100003 3 0 ''
+	send 100003 3 9 "$(opaque "$root")$(string too-late)$(words 0 0 0 0 0 0)"
+	ceph_evict "$client"
+	await_role two active
+	eventually test -s "$STATE/connections"
+	DAEMON=two daemon_stop
+	listing=$(state_listing)
+	signal_machine one CONT
+	ends_with one 1
+	fails receive 1
+	contains 'the state directory .* is lost' "$(log_of one)"
+	same "$listing" "$(state_listing)"
+	test ! -e "$EXPORT/too-late"
+}
+
+# Its calls fail in the filesystem before its next regular check, and no client may hear of that.
+an_evicted_daemon_passes_no_error_on() {
+	local results client
+	mount_again one
+	serve_on one
+	client=$(client_id_of one)
+	ceph_evict "$client" &
+	while send 100003 3 7 "$(opaque "$file")$(write_arguments y 2)" && results=$(receive 5); do
+		has_status "$OK" "$results"
+	done
+	ends_with one 1
+}
+
+a_handover_that_nobody_takes_is_undone() {
+	mount_again one
+	serve_on one
+	stand_by_on two
+	eventually role_is one .peer
+	kill -s STOP "$(<"$SCRATCH/two/pid")"
+	contains 'serves again' "$(fails control one handover 2>&1)"
+	kill -s CONT "$(<"$SCRATCH/two/pid")"
+	same y "$(text_of "$file")"
+}
+
+# Ceph makes everyone wait who needs a right that the dead machine has, so the fence must need none.
+a_standbys_death_does_not_pause_the_daemon() {
+	eventually role_is one .peer
+	machine_kill two
+	eventually role_is one '.peer | not'
+	same y "$(text_of "$file")"
+	role_is one '.role == "active"'
+	contains 'has died' "$(fails control one restart 2>&1)"
+	eventually control one restart
+	same 1 "$(log_of one | grep -c 'did not hand over')"
+	DAEMON=one daemon_stop
+}
+
+cluster_start
+machine_start one
+machine_start two
+mkdir "$EXPORT/added"
+touch "$EXPORT/file"
+serve_on one
+move_address two one
+dial "$SERVICE"
+root=$(mount_handle "$EXPORT")
+file=$(lookup "$root" file)
+
+check "a second daemon is refused, and told where the first runs" a_second_daemon_is_refused
+check "also after shardnfsctl restart" the_lock_outlasts_a_restart
+check "a handover needs a standby" a_handover_needs_a_standby
+check "a standby serves nothing" a_standby_serves_nothing
+check "each machine tells its own role" each_machine_tells_its_own_role
+check "a standby checks its files, and restarts" a_standby_checks_its_files_and_restarts
+check "a handover keeps replies and locks, onto a later clock" hands_over one two
+check "and back onto an earlier one" hands_over two one
+check "nobody is refused while the address moves" nobody_is_refused_while_the_address_moves
+check "a stop is a handover too" a_stop_is_a_handover_too
+check "a crash is mended on its own machine first" a_crash_is_mended_on_its_own_machine_first
+check "after a kill, the standby takes over and the lock is reclaimed" after_a_kill_the_lock_is_reclaimed
+check "a daemon that is cut off pauses, and goes on" a_daemon_that_is_cut_off_pauses
+check "a paused daemon that has lost the lock neither answers nor writes" a_paused_daemon_never_answers
+check "an evicted daemon passes no error on" an_evicted_daemon_passes_no_error_on
+check "a handover that nobody takes is undone" a_handover_that_nobody_takes_is_undone
+check "a standby's death does not pause the daemon" a_standbys_death_does_not_pause_the_daemon
+machine_logs_if_failed
+end_tests

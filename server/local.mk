@@ -324,6 +324,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/container.c \
 	server/daemon/daemon.h \
 	server/daemon/discovery.c \
+	server/daemon/exit.c \
 	server/daemon/failover.c \
 	server/daemon/files.c \
 	server/daemon/heartbeat.c server/daemon/heartbeat.h \
@@ -335,6 +336,7 @@ server_daemon_libdaemon_a_SOURCES = \
 	server/daemon/ports.c \
 	server/daemon/privileges.c \
 	server/daemon/restart.c \
+	server/daemon/shared_mark.c server/daemon/shared_mark.h \
 	server/daemon/side_thread.c server/daemon/side_thread.h \
 	server/daemon/standby.c \
 	server/daemon/stop.c \

@@ -198,6 +198,11 @@ static enum exit_status serve(struct main_loop *loop, struct loaded *loaded)
 	return started ? EXIT_DONE : EXIT_FAILED;
 }
 
+static void end_waiting(void *base)
+{
+	event_base_loopexit(base, NULL);
+}
+
 /*
  * It may wait for months, so it takes over by way of a restart, which reads the settings and the
  * exports as they then are. The lock passes on with its descriptor.
@@ -209,7 +214,8 @@ static enum exit_status stand_by(struct main_loop *loop, const struct loaded *lo
 	daemon->started = clock_now();
 	daemon->restart.known_mistakes = daemon_list_mistakes(loaded);
 	loop->control = control_open(daemon, loop->base);
-	if (loop->control && open_metrics(loop) && daemon_start_standby(daemon, loop->base)) {
+	if (loop->control && open_metrics(loop) &&
+	    daemon_start_standby(daemon, end_waiting, loop->base)) {
 		log_info("standing by until the state directory %s is free",
 			 daemon->settings.state_dir);
 		run_loop(loop, "READY=1\nSTATUS=standby");

@@ -138,7 +138,10 @@ enum fsal_error fsal_posix_new(const struct fsal_posix_config *config, struct fs
 
 	if (!backend)
 		return FSAL_TRY_LATER;
-	posix_fence_set(config->fence);
+
+	const struct filesystem *of_state = filesystem_examine(config->state_fd);
+
+	posix_fence_set(config->fence, of_state && of_state->loses_files_if_evicted);
 	backend->base.operations = &operations;
 	backend->state_fd = config->state_fd;
 	backend->state_mark = config->state_mark;

@@ -3,10 +3,12 @@
 #include <errno.h>
 
 static struct fsal_fence in_use;
+static bool doubts_missing_files;
 
-void posix_fence_set(struct fsal_fence fence)
+void posix_fence_set(struct fsal_fence fence, bool is_noent_in_doubt)
 {
 	in_use = fence;
+	doubts_missing_files = is_noent_in_doubt;
 }
 
 void posix_fence_await(void)
@@ -19,8 +21,8 @@ enum fsal_error posix_fence_vet(enum fsal_error error)
 {
 	int number = errno;
 
-	if (in_use.confirm &&
-	    (error == FSAL_IO || error == FSAL_STALE || error == FSAL_ACCES || error == FSAL_PERM))
+	if (in_use.confirm && (error == FSAL_IO || error == FSAL_STALE || error == FSAL_ACCES ||
+			       error == FSAL_PERM || (error == FSAL_NOENT && doubts_missing_files)))
 		in_use.confirm();
 	errno = number;
 	return error;

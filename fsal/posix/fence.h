@@ -3,7 +3,8 @@
 
 #include "fsal/posix/posix.h"
 
-void posix_fence_set(struct fsal_fence fence);
+/* FSAL_NOENT is common, so it is checked only where an eviction can cause it. */
+void posix_fence_set(struct fsal_fence fence, bool is_noent_in_doubt);
 
 /* Call it before anything is written to the state directory. */
 void posix_fence_await(void);

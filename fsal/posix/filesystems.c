@@ -226,7 +226,7 @@ static const struct filesystem known[] = {
 	{ CEPH_SUPER_MAGIC, CEPHFS, .handle_of = cephfs_kernel_handle_of },
 	{ FUSE_SUPER_MAGIC, is_ceph_fuse, CEPHFS, .handle_of = cephfs_fuse_handle_of,
 	  .identity_magic = CEPH_SUPER_MAGIC, .inode_bits = CEPHFS_FUSE_INODE_BITS,
-	  .has_stale_pages = true },
+	  .has_stale_pages = true, .loses_files_if_evicted = true },
 	{ NFS_SUPER_MAGIC, .is_shared = true },
 	{ CIFS_SUPER_MAGIC, .is_shared = true },
 	{ SMB2_SUPER_MAGIC, .is_shared = true },
@@ -278,6 +278,14 @@ const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY
 	snprintf(identity, FSAL_IDENTITY_MAX, "%08x:%s",
 		 (uint32_t)(found->identity_magic ? found->identity_magic : status.f_type), uuid);
 	return found;
+}
+
+void filesystem_former_identity(const struct filesystem *filesystem,
+				char identity[FSAL_IDENTITY_MAX])
+{
+	identity[0] = '\0';
+	if (filesystem->handle_of)
+		snprintf(identity, FSAL_IDENTITY_MAX, "%08x:", (uint32_t)filesystem->magic);
 }
 
 const struct filesystem *filesystem_examine(int fd)

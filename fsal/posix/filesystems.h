@@ -44,6 +44,7 @@ struct filesystem {
 	bool is_volatile; /* once it is unmounted, it never comes back */
 	bool is_shared; /* other machines can mount it at the same time */
 	bool has_stale_pages; /* the page cache learns of their writes only a moment later */
+	bool loses_files_if_evicted; /* system calls then fail with ENOENT too */
 	bool has_subvolumes;
 	bool has_branches; /* it is a pool of other filesystems: see mergerfs.h */
 	bool has_stable_fids; /* AT_HANDLE_FID identifies a file for all its life */
@@ -98,3 +99,7 @@ const struct filesystem *filesystem_identify(int fd, char identity[FSAL_IDENTITY
 
 /* Returns the exact row, which takes more system calls, or NULL as above. */
 const struct filesystem *filesystem_examine(int fd);
+
+/* What releases without a row for this filesystem knew it by, or "". */
+void filesystem_former_identity(const struct filesystem *filesystem,
+				char identity[FSAL_IDENTITY_MAX]);

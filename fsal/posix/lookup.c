@@ -49,8 +49,8 @@ enum fsal_error lookup_name(const struct fsal_file *directory, const char *name,
 	int fd = syscall_open_no_symlinks(path_fd(directory), name, O_PATH,
 					  RESOLVE_NO_XDEV | (nowait ? RESOLVE_CACHED : 0));
 
-	if (fd < 0 && nowait && errno != ENOENT)
-		return FSAL_WOULD_BLOCK;
+	if (fd < 0 && nowait)
+		return errno == ENOENT ? FSAL_NOENT : FSAL_WOULD_BLOCK;
 	if (fd < 0)
 		return errno == EXDEV ? FSAL_OTHER_VOLUME : syscall_error();
 

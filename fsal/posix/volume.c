@@ -63,10 +63,7 @@ enum fsal_error posix_probe(struct fsal_backend *base, const char *path, struct 
 		return FSAL_ACCES;
 	memcpy(probe->identity, root.identity, sizeof(probe->identity));
 	probe->has_uuid = root.filesystem->read_uuid != NULL;
-	probe->former_identity[0] = '\0';
-	if (root.filesystem->handle_of)
-		snprintf(probe->former_identity, sizeof(probe->former_identity),
-			 "%08x:", (uint32_t)root.filesystem->magic);
+	filesystem_former_identity(root.filesystem, probe->former_identity);
 	probe->root_fileid = id_number_of_root(root.filesystem, &root.status);
 	probe->is_mount_point = root.status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
 	return FSAL_OK;

@@ -27,14 +27,20 @@ enum fsal_error volume_root_open(const struct posix_backend *backend, const char
 
 /*
  * The device number tells a disk from its clone, which has the same UUID. It is left out on btrfs,
- * where each subvolume has a device number of its own.
+ * where each subvolume has a device number of its own. An earlier release names the
+ * descriptors that it hands over by this number, so the identity is the one that it knew.
  */
 static uint64_t filesystem_number(const struct volume_root *root)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): syscall_error() is never FSAL_OK */
 	uint64_t device = root->filesystem->has_subvolumes ? 0 : inode_key_of(&root->status).device;
+	char former[FSAL_IDENTITY_MAX];
 
-	return XXH3_64bits_withSeed(root->identity, strlen(root->identity), device);
+	filesystem_former_identity(root->filesystem, former);
+
+	const char *identity = former[0] ? former : root->identity;
+
+	return XXH3_64bits_withSeed(identity, strlen(identity), device);
 }
 
 enum fsal_error volume_root_reopen(struct posix_volume *volume, struct volume_root *root)

@@ -3,6 +3,7 @@
 
 #include "server/admin/handlers.h"
 #include "server/admin/stats.h"
+#include "server/base/control_path.h"
 #include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -31,12 +32,16 @@ json_t *command_role(struct daemon *daemon, const char *const *arguments)
 	const char *of_active = has_peer ? "a standby is waiting\n" : "no standby is seen\n";
 
 	(void)arguments;
-	return answer_with_json(must_format("%s\n%s", role,
-					    !failover->is_shared   ? ""
-					    : failover->is_standby ? of_standby
-								   : of_active),
-				must(json_pack("{s:s, s:b, s:b}", "role", role, "shared",
-					       failover->is_shared, "peer", has_peer)));
+
+	json_t *answer = answer_with_json(must_format("%s\n%s", role,
+						      !failover->is_shared   ? ""
+						      : failover->is_standby ? of_standby
+									     : of_active),
+					  must(json_pack("{s:s, s:b, s:b}", "role", role, "shared",
+							 failover->is_shared, "peer", has_peer)));
+
+	json_object_set_new(answer, "network", json_integer((json_int_t)control_path_network()));
+	return answer;
 }
 
 static const char *obstacle_to_handover(const struct daemon *daemon)
@@ -57,12 +62,17 @@ static const char *obstacle_to_handover(const struct daemon *daemon)
 json_t *command_handover(struct daemon *daemon, const char *const *arguments)
 {
 	const char *obstacle = obstacle_to_handover(daemon);
+	char *problem = obstacle ? must_strdup(obstacle) : daemon_check_disks(daemon);
 
 	(void)arguments;
-	if (!obstacle && atomic_exchange(&daemon->restart.is_under_way, true))
-		obstacle = "a restart is under way";
-	if (obstacle)
-		return answer_error(must_format("not handed over: %s", obstacle));
+	if (!problem && atomic_exchange(&daemon->restart.is_under_way, true))
+		problem = must_strdup("a restart is under way");
+	if (problem) {
+		json_t *answer = answer_error(must_format("not handed over: %s", problem));
+
+		free(problem);
+		return answer;
+	}
 	daemon->failover.is_handing_over = true;
 	return json_null();
 }

@@ -4,6 +4,7 @@
 #include <net/if.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/text.h"
 
@@ -128,4 +129,20 @@ bool address_is_loopback(const struct address *address)
 bool address_same_host(const struct address *a, const struct address *b)
 {
 	return IN6_ARE_ADDR_EQUAL(&a->ip, &b->ip);
+}
+
+bool address_is_own(const struct address *address)
+{
+	struct address any_port = *address;
+	union socket_address name;
+
+	any_port.port = 0;
+
+	socklen_t length = address_to_socket(&any_port, &name);
+	int fd = socket(name.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	bool is_own = fd >= 0 && bind(fd, &name.any, length) == 0;
+
+	if (fd >= 0)
+		close(fd);
+	return is_own;
 }

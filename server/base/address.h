@@ -45,6 +45,9 @@ bool address_is_any(const struct address *address);
 bool address_is_loopback(const struct address *address);
 bool address_same_host(const struct address *a, const struct address *b);
 
+/* Whether this machine can send from it now. */
+bool address_is_own(const struct address *address);
+
 static inline bool address_is_reserved_port(const struct address *address)
 {
 	return address->port < IPPORT_RESERVED;

@@ -14,7 +14,7 @@
 #include "server/base/path.h"
 #include "server/base/state_dir.h"
 
-static uint64_t digest_of(const char *state_dir)
+uint64_t control_path_digest(const char *state_dir)
 {
 	char *working = state_dir[0] == '/' ? NULL : getcwd(NULL, 0);
 	char *path = must_format("/%s/%s", working ? working : "", state_dir);
@@ -28,36 +28,49 @@ static uint64_t digest_of(const char *state_dir)
 	return digest;
 }
 
+uint64_t control_path_network(void)
+{
+	struct stat network = { 0 };
+
+	stat("/proc/self/ns/net", &network);
+	return network.st_ino;
+}
+
 /* Each network namespace may have a daemon, so its number ends the name. */
 char *control_path_of_runtime(const char *state_dir)
 {
 	const char *runtime = geteuid() == 0 ? "/run" : getenv("XDG_RUNTIME_DIR");
-	struct stat network = { 0 };
 
 	if (!runtime || runtime[0] != '/')
 		return NULL;
-	stat("/proc/self/ns/net", &network);
-	return must_format("%s/shardnfs/%016" PRIx64 "-%" PRIu64, runtime, digest_of(state_dir),
-			   (uint64_t)network.st_ino);
+	return must_format("%s/shardnfs/%016" PRIx64 "-%" PRIu64, runtime,
+			   control_path_digest(state_dir), control_path_network());
 }
 
-struct text_list control_path_candidates(const char *state_dir)
+static void add_other_namespaces(struct text_list *candidates, const char *own)
+{
+	char *pattern = must_format("%.*s-*", (int)(strrchr(own, '-') - own), own);
+	glob_t others = { 0 };
+
+	glob(pattern, 0, NULL, &others);
+	for (size_t i = 0; i < others.gl_pathc; i++)
+		text_list_add(candidates, others.gl_pathv[i]);
+	globfree(&others);
+	free(pattern);
+}
+
+/* If a daemon has run in this network namespace, one in another is the other of its pair. */
+struct text_list control_path_candidates(const char *state_dir, bool *follows_link)
 {
 	char *own = control_path_of_runtime(state_dir);
 	struct text_list candidates = { 0 };
-	glob_t others = { 0 };
 
-	if (own) {
-		char *pattern = must_format("%.*s-*", (int)(strrchr(own, '-') - own), own);
-
+	*follows_link = !own || access(own, F_OK) != 0;
+	if (!*follows_link)
 		text_list_add(&candidates, own);
-		glob(pattern, 0, NULL, &others);
-		free(pattern);
-	}
-	for (size_t i = 0; i < others.gl_pathc; i++)
-		text_list_add(&candidates, others.gl_pathv[i]);
+	else if (own)
+		add_other_namespaces(&candidates, own);
 	text_list_add(&candidates, state_dir);
-	globfree(&others);
 	free(own);
 	return candidates;
 }

@@ -14,8 +14,15 @@
  */
 char *control_path_of_runtime(const char *state_dir);
 
-/* The directories in which to look for that daemon, in order. The caller clears the list. */
-struct text_list control_path_candidates(const char *state_dir);
+/* These two make up its name: the state directory's path, and this network namespace. */
+uint64_t control_path_digest(const char *state_dir);
+uint64_t control_path_network(void);
+
+/*
+ * The directories in which to look for that daemon, in order. The caller clears the list.
+ * *follows_link says whether a symbolic link may stand for the socket.
+ */
+struct text_list control_path_candidates(const char *state_dir, bool *follows_link);
 
 /*
  * Returns the socket's address by way of /proc/self/fd and its open directory, because its real

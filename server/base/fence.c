@@ -15,7 +15,9 @@ static struct {
 	char record[FENCE_BLOCK];
 	void (*on_loss)(int error);
 	pthread_t thread;
+	uint64_t last_reading; /* when it ended */
 	_Atomic uint64_t pauses;
+	_Atomic uint64_t paused_ns;
 
 	pthread_mutex_t lock; /* a leaf: held to change any of those below */
 	pthread_cond_t reading_wanted;
@@ -35,8 +37,10 @@ static void read_record(void)
 	alignas(FENCE_BLOCK) char found[FENCE_BLOCK];
 	ssize_t length = TEMP_FAILURE_RETRY(pread(fence.fd, found, sizeof(found), 0));
 
-	if (length != sizeof(found) || memcmp(found, fence.record, sizeof(found)) != 0)
-		fence.on_loss(length < 0 ? errno : 0);
+	if (length == sizeof(found) && memcmp(found, fence.record, sizeof(found)) == 0)
+		return;
+	fence.open_until = 0;
+	fence.on_loss(length < 0 ? errno : 0);
 }
 
 /* A successor may have written at any time during the reading, so the lease runs from its start. */
@@ -56,6 +60,10 @@ static void renew(void)
 		log_limited("calls have waited, because the state directory's filesystem did not "
 			    "confirm in time that no other machine has taken over");
 	}
+	if (former_end && now > former_end)
+		fence.paused_ns +=
+			now - (former_end > fence.last_reading ? former_end : fence.last_reading);
+	fence.last_reading = now;
 	pthread_mutex_lock(&fence.lock);
 	fence.open_until = began + FENCE_LEASE;
 	fence.readings_ended++;
@@ -134,4 +142,9 @@ void fence_confirm(void)
 uint64_t fence_pauses(void)
 {
 	return fence.pauses;
+}
+
+uint64_t fence_paused_ns(void)
+{
+	return fence.paused_ns;
 }

@@ -38,5 +38,6 @@ void fence_confirm(void);
 /* Whether fence_await() would wait. */
 bool fence_is_closed(void);
 
-/* How often a reading has come too late. */
+/* How often a reading has come too late, and for how long the fence has been closed in all. */
 uint64_t fence_pauses(void);
+uint64_t fence_paused_ns(void);

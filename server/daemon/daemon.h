@@ -56,6 +56,7 @@ enum standby_outcome {
 struct failover {
 	bool is_shared;
 	bool is_standby;
+	bool has_record; /* the file `active` is its own */
 	bool is_fenced;
 	bool has_succeeded; /* it has taken over, and not just been started again */
 	bool follows_failure; /* it has taken over from a daemon that did not hand over */
@@ -63,10 +64,11 @@ struct failover {
 	struct heartbeat heartbeat;
 	struct side_thread thread; /* beats, and in a standby also tries the lock */
 	struct side_thread flusher;
-	struct silent_port *silent_ports;
+	struct silent_port *silent_ports; /* NULL unless it is leaving to a standby */
 
 	/* These are a standby's. Its thread also has `state_dir` to itself. */
-	struct event_base *main_loop;
+	void (*on_outcome)(void *context);
+	void *context;
 	_Atomic enum standby_outcome outcome;
 	uint64_t next_attempt;
 	bool has_given_way;
@@ -218,8 +220,8 @@ bool daemon_start_files(struct daemon *daemon);
 /* Makes the first attempt to lock the state directory. */
 enum standby_outcome daemon_try_state_dir(struct daemon *daemon);
 
-/* Starts a thread that goes on trying, and ends the main loop once there is an outcome. */
-bool daemon_start_standby(struct daemon *daemon, struct event_base *main_loop);
+/* Starts a thread that goes on trying, and calls back when it ends. */
+bool daemon_start_standby(struct daemon *daemon, void (*on_outcome)(void *context), void *context);
 
 /*
  * takeover.c. On a local state directory, these do nothing.
@@ -250,6 +252,10 @@ bool daemon_start_heartbeat(struct daemon *daemon);
 /* Any thread may call these two. The role is "active", "paused" or "standby". */
 const char *daemon_role(const struct daemon *daemon);
 bool daemon_has_peer(const struct daemon *daemon);
+
+/* exit.c: no reply leaves after either of these, which any thread may call. */
+void daemon_give_up_sockets(unsigned open_files);
+_Noreturn void daemon_exit_at_once(unsigned open_files, enum exit_status status);
 
 /* container.c: this is about the kind of container that is replaced, and not upgraded. */
 bool daemon_is_in_container(void);
@@ -313,6 +319,9 @@ void daemon_init_restart(struct daemon *daemon, char **arguments);
  */
 char *daemon_prepare_restart(struct daemon *daemon);
 
+/* NULL, or which disk keeps a thread waiting, for the caller to free. */
+char *daemon_check_disks(const struct daemon *daemon);
+
 /* NULL, or why the settings and exports could not be read at a restart, for the caller to free. */
 char *daemon_check_files_last(const struct daemon *daemon);
 
@@ -346,9 +355,6 @@ void daemon_limit_stopping(struct daemon *daemon, enum exit_status status);
 
 /* Call it before the control socket is closed, since keepalived then takes the address away. */
 void daemon_leave_to_standby(struct daemon *daemon);
-
-/* Ends the process without another reply. Any thread may call it. */
-_Noreturn void daemon_exit_at_once(unsigned open_files, enum exit_status status);
 
 /* Stops whatever has been started, so it also cleans up after a failed start. */
 void daemon_stop(struct daemon *daemon);

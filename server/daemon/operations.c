@@ -5,6 +5,9 @@
 #include "server/daemon/daemon.h"
 #include "server/protocols/nsm/nsm.h"
 
+/* A dead client of Ceph holds files up for the session timeout, which is 60 seconds by default. */
+#define WAIT_FOR_DISKS (90 * NS_PER_SECOND)
+
 static void grant(void *lockd, const struct state_client_id *client, struct lock_notice notice,
 		  uint64_t ticket)
 {
@@ -91,7 +94,9 @@ bool daemon_start_operations(struct daemon *daemon)
 		.store = daemon->store,
 		.locator = { daemon->handles, locate },
 		.trusts_grace_files = daemon->earlier_mark != 0,
-		.ends_grace_early = daemon->failover.is_shared || daemon->settings.standby,
+		.may_move = daemon->failover.is_shared || daemon->settings.standby,
+		.awaits_disks_until =
+			daemon->failover.has_succeeded ? clock_now() + WAIT_FOR_DISKS : 0,
 	};
 
 	daemon->state = state_new(&config);

@@ -116,7 +116,7 @@ static void note_silent_disk(void *problem, const struct disk_stats *disk)
 }
 
 /* The kernel replaces a program only when all its threads have come back from their disks. */
-static char *check_disks(const struct daemon *daemon)
+char *daemon_check_disks(const struct daemon *daemon)
 {
 	char *problem = NULL;
 
@@ -153,11 +153,11 @@ char *daemon_prepare_restart(struct daemon *daemon)
 	char *problem = daemon_check_files_last(daemon);
 
 	if (!problem)
-		problem = check_disks(daemon);
+		problem = daemon_check_disks(daemon);
 	if (!problem)
 		problem = daemon_try_program(daemon);
 	if (!problem)
-		problem = check_disks(daemon);
+		problem = daemon_check_disks(daemon);
 	if (problem)
 		daemon->restart.is_under_way = false;
 	return problem;

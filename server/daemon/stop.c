@@ -37,40 +37,13 @@ static void name_silent_disk(void *unused, const struct disk_stats *disk)
 		log_warning("the disk at %s is still not answering", disk->name);
 }
 
-/* Other threads are overruled on purpose, so these are bare system calls, unseen by sanitizers. */
-static void give_up_sockets(unsigned open_files)
-{
-	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-
-	handover_withdraw_sockets();
-
-	/* From here on, no reply leaves. */
-	for (int fd = STDERR_FILENO + 1; fd < (int)open_files; fd++)
-		syscall(SYS_shutdown, fd, SHUT_RDWR);
-	for (int fd = STDERR_FILENO + 1; null >= 0 && fd < (int)open_files; fd++)
-		if (syscall(SYS_shutdown, fd, SHUT_RDWR) == 0 || errno == ENOTCONN)
-			syscall(SYS_dup3, null, fd, 0);
-}
-
-/* Connections are reset, or the kernel would go on sending their replies, and keep their ports. */
-void daemon_exit_at_once(unsigned open_files, enum exit_status status)
-{
-	const struct linger none = { .l_onoff = true };
-
-	for (int fd = STDERR_FILENO + 1; fd < (int)open_files; fd++)
-		syscall(SYS_setsockopt, fd, SOL_SOCKET, SO_LINGER, &none, sizeof(none));
-	give_up_sockets(open_files);
-	syscall(SYS_exit_group, (int)status);
-	__builtin_unreachable();
-}
-
 /*
  * The kernel keeps a process, with its descriptors, until its last thread has come back from a
  * disk. The ports and the state directory are given up now, so that a new daemon can start.
  */
 static void give_up_and_exit(const struct stop_timer *timer)
 {
-	give_up_sockets(timer->open_files);
+	daemon_give_up_sockets(timer->open_files);
 	syscall(SYS_flock, timer->state_fd, LOCK_UN);
 	syscall(SYS_flock, timer->lock_fd, LOCK_UN);
 	syscall(SYS_exit_group, (int)timer->status);
@@ -136,7 +109,7 @@ void daemon_stop(struct daemon *daemon)
 	pool_free(daemon->pool);
 	store_freeze(daemon->store);
 	/* Locks that stayed in systemd's store would be in the way of another machine's daemon. */
-	if (!daemon->failover.is_shared)
+	if (!daemon->failover.silent_ports)
 		handover_freeze();
 	state_free(daemon->state);
 	nfs4_free(daemon->nfs4);

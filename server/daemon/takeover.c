@@ -19,6 +19,7 @@
 #include "server/base/memory.h"
 #include "server/daemon/active_file.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/shared_mark.h"
 
 /* The margin is for clocks that run at different rates. */
 #define WAIT_FOR_LEASE (FENCE_LEASE + FENCE_LEASE / 30)
@@ -145,26 +146,40 @@ static struct active_record record_after(const struct active_record *last,
 	return next;
 }
 
+/* If this daemon dies meanwhile, its record is of no mount, so that the next one waits too. */
+static bool outwait_last_daemon(const struct state_dir *state_dir)
+{
+	struct active_record waiting = own_record;
+
+	waiting.mount = 0;
+	if (!active_file_write(state_dir, &waiting, &own_block))
+		return false;
+	log_info("the last daemon did not hand over: waiting %" PRIu64
+		 " s until it can no longer answer",
+		 FENCE_LEASE / NS_PER_SECOND);
+	usleep(WAIT_FOR_LEASE / NS_PER_US);
+	return true;
+}
+
 static bool succeed(struct daemon *daemon, const struct active_record *last)
 {
-	own_record = record_after(last, daemon);
-	if (!active_file_write(&daemon->state_dir, &own_record, &own_block))
-		return false;
+	const struct state_dir *state_dir = &daemon->state_dir;
+	bool follows_failure = last->state == ACTIVE_SERVING;
 
-	char *mark = path_of_loss_mark(&daemon->state_dir);
+	own_record = record_after(last, daemon);
+	if ((follows_failure && !outwait_last_daemon(state_dir)) ||
+	    !active_file_write(state_dir, &own_record, &own_block))
+		return false;
+	if (follows_failure)
+		replace_unsynced_files(state_dir->fd);
+	flush_unsynced_files(state_dir);
+
+	char *mark = path_of_loss_mark(state_dir);
 
 	unlink(mark);
 	free(mark);
 	daemon->failover.has_succeeded = last->state != ACTIVE_NONE;
-	daemon->failover.follows_failure = last->state == ACTIVE_SERVING;
-	if (daemon->failover.follows_failure) {
-		log_info("the last daemon did not hand over: waiting %" PRIu64
-			 " s until it can no longer answer",
-			 FENCE_LEASE / NS_PER_SECOND);
-		usleep(WAIT_FOR_LEASE / NS_PER_US);
-		replace_unsynced_files(daemon->state_dir.fd);
-	}
-	flush_unsynced_files(&daemon->state_dir);
+	daemon->failover.follows_failure = follows_failure;
 	return true;
 }
 
@@ -177,6 +192,8 @@ bool daemon_take_over(struct daemon *daemon)
 	daemon->failover.is_shared = fsal_posix_is_shared(state_dir->fd);
 	if (!daemon->failover.is_shared)
 		return true;
+	if (daemon->settings.standby)
+		shared_mark_make(state_dir->path);
 
 	bool is_taken = active_file_read(state_dir, &last, &own_block);
 
@@ -189,6 +206,7 @@ bool daemon_take_over(struct daemon *daemon)
 			  state_dir->path, strerror(errno));
 		return false;
 	}
+	daemon->failover.has_record = true;
 	clock_offset = own_record.clock_offset;
 	memset(daemon->boot_id, 0, sizeof(daemon->boot_id));
 	snprintf(daemon->boot_id, sizeof(daemon->boot_id), "%s", own_record.boot_id);
@@ -236,9 +254,10 @@ bool daemon_start_fence(struct daemon *daemon)
 	return !daemon->failover.has_succeeded || daemon_start_flusher(daemon);
 }
 
+/* A daemon that could not start, as for want of its port, passes on what was handed to it. */
 void daemon_release(struct daemon *daemon)
 {
-	if (!daemon->failover.is_fenced)
+	if (!daemon->failover.has_record)
 		return;
 
 	bool is_saved = flush_unsynced_files(&daemon->state_dir);

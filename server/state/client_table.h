@@ -37,13 +37,14 @@ struct client_table {
 	_Atomic uint64_t grace_end; /* 0 outside a grace period */
 	_Atomic unsigned count;
 	_Atomic unsigned running_reclaims;
-	_Atomic uint64_t last_reclaim; /* or the last sign that one may come */
+	_Atomic uint64_t reclaims_expected_until;
 
 	/* Guards all below. It is held while the state directory is written. */
 	pthread_mutex_t lock;
 	struct client *first;
 	unsigned monitored;
 	uint64_t notices_end;
+	uint64_t awaits_address_until;
 	bool awaits_retry; /* a reclaim has had to wait, so the grace period runs its length */
 	uint64_t next_pruning;
 	bool marked_idle; /* the state directory may say that no client holds a lock */

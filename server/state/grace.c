@@ -1,8 +1,10 @@
 #include "server/state/grace.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "server/base/clock.h"
+#include "server/base/disks.h"
 #include "server/base/log.h"
 #include "server/state/hosts_file.h"
 #include "server/state/monitored_hosts.h"
@@ -13,6 +15,8 @@
 #define RECLAIM_RETRY (70 * NS_PER_SECOND)
 #define STORE_RETRY NS_PER_SECOND
 #define QUIET_TIME (3 * NS_PER_SECOND)
+#define DATAGRAM_RETRY (10 * NS_PER_SECOND) /* that of Linux's lock manager */
+#define WAIT_FOR_ADDRESS (10 * NS_PER_SECOND)
 
 /* The client's name follows. The layout is fixed. */
 struct saved_notice {
@@ -123,6 +127,8 @@ void grace_begin(struct client_table *table)
 	take_next_nsm_number(table);
 	table->grace_end = clock_now() + seconds * NS_PER_SECOND;
 	table->notices_end = table->grace_end + NOTICE_TIMEOUT;
+	if (table->config->may_move)
+		table->awaits_address_until = clock_now() + WAIT_FOR_ADDRESS;
 	for (struct client *client = table->first; client; client = client->next)
 		if (client->ticket)
 			save_notice(table, client);
@@ -155,6 +161,24 @@ bool grace_may_reclaim(struct client_table *table, const struct state_client_id 
 	return may;
 }
 
+void grace_expect_reclaim(struct client_table *table, bool is_datagram)
+{
+	uint64_t wanted = clock_now() + QUIET_TIME + (is_datagram ? DATAGRAM_RETRY : 0);
+
+	for (uint64_t until = table->reclaims_expected_until; until < wanted;)
+		if (atomic_compare_exchange_weak(&table->reclaims_expected_until, &until, wanted))
+			break;
+}
+
+void grace_prolong(struct client_table *table, uint64_t ns)
+{
+	pthread_mutex_lock(&table->lock);
+	if (table->grace_end)
+		table->grace_end += ns;
+	pthread_mutex_unlock(&table->lock);
+	grace_expect_reclaim(table, false);
+}
+
 void grace_hear_from(struct client_table *table, const struct state_client_id *id)
 {
 	if (!table->grace_end)
@@ -165,7 +189,7 @@ void grace_hear_from(struct client_table *table, const struct state_client_id *i
 
 	if (client && client->may_reclaim && !client->is_heard) {
 		client->is_heard = true;
-		table->last_reclaim = clock_now();
+		grace_expect_reclaim(table, false);
 	}
 	pthread_mutex_unlock(&table->lock);
 }
@@ -176,7 +200,7 @@ void grace_notice_answered(struct client_table *table, uint64_t ticket)
 	for (struct client *client = table->first; client; client = client->next)
 		if (client->ticket == ticket) {
 			end_notice(table, client);
-			table->last_reclaim = clock_now();
+			grace_expect_reclaim(table, false);
 		}
 	pthread_mutex_unlock(&table->lock);
 }
@@ -190,6 +214,10 @@ static void send_notices(struct client_table *table, uint64_t now)
 		if (now >= table->notices_end)
 			end_notice(table, client);
 		if (!client->ticket || now < client->next_notice)
+			continue;
+
+		/* A client may know its server only by the address that the notice comes from. */
+		if (now < table->awaits_address_until && !address_is_own(&client->id.asked))
 			continue;
 		client->next_notice =
 			now + (table->grace_end ? NOTICE_PERIOD : NOTICE_PERIOD_AFTER_GRACE);
@@ -232,8 +260,8 @@ static void end_grace(struct client_table *table, uint64_t now)
  */
 static bool all_have_finished(const struct client_table *table, uint64_t now)
 {
-	if (!table->config->ends_grace_early || table->awaits_retry || table->running_reclaims ||
-	    now < table->last_reclaim + QUIET_TIME)
+	if (!table->config->may_move || table->awaits_retry || table->running_reclaims ||
+	    now < table->reclaims_expected_until)
 		return false;
 	for (const struct client *client = table->first; client; client = client->next)
 		if (client->may_reclaim && (client->ticket || !client->is_heard))
@@ -241,10 +269,19 @@ static bool all_have_finished(const struct client_table *table, uint64_t now)
 	return true;
 }
 
+/* A reclaim may be queued behind the calls that wait for it. */
+static void note_silent_disk(void *table, const struct disk_stats *disk)
+{
+	if (disk->silent_ns)
+		grace_expect_reclaim(table, false);
+}
+
 void grace_tick(struct client_table *table)
 {
 	uint64_t now = clock_now();
 
+	if (table->grace_end)
+		disks_each(note_silent_disk, table);
 	pthread_mutex_lock(&table->lock);
 	send_notices(table, now);
 	if (table->grace_end && (now >= table->grace_end || all_have_finished(table, now)))

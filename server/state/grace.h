@@ -31,6 +31,11 @@ void grace_notify(struct client_table *table, const struct state_client_id *id);
 /* Notes that the client can reach this daemon, so that its reclaims would too. */
 void grace_hear_from(struct client_table *table, const struct state_client_id *id);
 
+/* Keeps the grace period from ending early for as long as the next reclaim may take to come. */
+void grace_expect_reclaim(struct client_table *table, bool is_datagram);
+
+void grace_prolong(struct client_table *table, uint64_t ns);
+
 void grace_notice_answered(struct client_table *table, uint64_t ticket);
 
 /* To be called about once a second. Sends the notices that are due, and ends the grace period. */

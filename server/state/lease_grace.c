@@ -163,6 +163,14 @@ void lease_complete_reclaim(struct lease *lease)
 		end_grace(lease->state);
 }
 
+void lease_grace_prolong(struct state *state, uint64_t ns)
+{
+	uint64_t end = state->leases.records.grace_end;
+
+	if (end)
+		atomic_compare_exchange_strong(&state->leases.records.grace_end, &end, end + ns);
+}
+
 void lease_grace_tick(struct state *state)
 {
 	struct lease_records *records = &state->leases.records;

@@ -135,3 +135,4 @@ void lease_grace_inherit(struct lease *lease);
 void lease_grace_skip(struct state *state);
 void lease_grace_begin(struct state *state);
 void lease_grace_tick(struct state *state);
+void lease_grace_prolong(struct state *state, uint64_t ns);

@@ -3,7 +3,9 @@
  * detached, for reattach.c. A record whose lease or open is gone was being freed, and is dropped.
  */
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/state/grace.h"
 #include "server/state/saved.h"
@@ -124,6 +126,10 @@ static bool take_owner(void *state, struct store_record *record)
  * Files and holdings
  */
 
+enum {
+	LOCATING_PAUSE_US = 100 * 1000
+};
+
 /*
  * The filesystem may have been mounted again as another device, so the handle is asked first.
  * *place has no volume if that has failed.
@@ -139,7 +145,16 @@ static struct held_file *acquire_file(struct state *state, const struct saved_fi
 
 	place->volume = NULL;
 
-	bool is_there = locator->locate(locator->context, handle, place, &export_path) == FSAL_OK;
+	enum fsal_error error;
+
+	while ((error = locator->locate(locator->context, handle, place, &export_path)) ==
+		       FSAL_TRY_LATER &&
+	       clock_now() < state->config.awaits_disks_until) {
+		log_limited("waiting for %s, where clients have open files or locks", export_path);
+		usleep(LOCATING_PAUSE_US);
+	}
+
+	bool is_there = error == FSAL_OK;
 	struct fsal_inode inode =
 		is_there ? fsal_inode_of(place->volume, &place->id) : saved->inode;
 	struct held_file *file = file_table_acquire(state, &inode);

@@ -5,6 +5,7 @@
 
 #include "server/base/clock.h"
 #include "server/base/disk_task.h"
+#include "server/base/fence.h"
 #include "server/base/memory.h"
 #include "server/base/wait.h"
 #include "server/state/clients.h"
@@ -118,9 +119,24 @@ static void save_grace(struct state *state)
 	state->skips_lease_grace = leases_are_whole;
 }
 
+/* Clients cannot reclaim while the fence is closed, so that time does not count. */
+static void make_up_for_pauses(struct state *state, uint64_t *counted)
+{
+	fence_await();
+
+	uint64_t paused = fence_paused_ns();
+
+	if (paused != *counted) {
+		grace_prolong(&state->clients, paused - *counted);
+		lease_grace_prolong(state, paused - *counted);
+	}
+	*counted = paused;
+}
+
 static void *run(void *argument)
 {
 	struct state *state = argument;
+	uint64_t paused = fence_paused_ns();
 
 	pthread_setname_np(pthread_self(), "locks");
 	pthread_mutex_lock(&state->lock);
@@ -131,6 +147,7 @@ static void *run(void *argument)
 			reattach_files(state);
 		if (state->waiter_count)
 			disk_task_run(poll_waiters, state, NULL);
+		make_up_for_pauses(state, &paused);
 		grace_tick(&state->clients);
 		clients_expire(&state->clients);
 		if (state->config.leases.seconds)
@@ -233,9 +250,9 @@ void state_begin_reclaim(struct state *state)
 	state->clients.running_reclaims++;
 }
 
-void state_end_reclaim(struct state *state)
+void state_end_reclaim(struct state *state, bool is_datagram)
 {
-	state->clients.last_reclaim = clock_now();
+	grace_expect_reclaim(&state->clients, is_datagram);
 	state->clients.running_reclaims--;
 }
 

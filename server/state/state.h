@@ -120,7 +120,10 @@ struct state_config {
 	struct store *store; /* may be NULL */
 	struct state_locator locator;
 	bool trusts_grace_files; /* the last daemon was of a release that keeps that list */
-	bool ends_grace_early; /* the lock manager's, once its clients seem to have finished */
+	bool may_move; /* a standby can take its place, so the grace period is kept short */
+
+	/* Another machine's device numbers mean nothing here, so its files are waited for. */
+	uint64_t awaits_disks_until;
 };
 
 struct state;
@@ -211,7 +214,7 @@ bool state_await_reclaim(struct state *state, const struct state_client_id *clie
 /* These tell whether the lock manager's clients have finished reclaiming. */
 void state_hear_from(struct state *state, const struct state_client_id *client);
 void state_begin_reclaim(struct state *state);
-void state_end_reclaim(struct state *state);
+void state_end_reclaim(struct state *state, bool is_datagram);
 
 void state_restart_acknowledged(struct state *state, uint64_t ticket);
 

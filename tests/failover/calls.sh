@@ -146,7 +146,13 @@ unlock() {
 # fcntl_lock FILE [COMMAND...]: fails unless a local program gets the lock, and runs COMMAND with it.
 fcntl_lock() {
 	perl -MFcntl -e 'open(my $file, "+<", shift) or die $!; my $lock = pack("s s q q i x4", F_WRLCK, 0, 0, 0, 0);
-		fcntl($file, F_SETLK, $lock) or exit 1; exit(@ARGV && system(@ARGV) != 0)' "$@"
+		fcntl($file, F_SETLK, $lock) or exit 75; exit(@ARGV && system(@ARGV) != 0)' "$@"
+}
+
+is_locked() {
+	local status=0
+	fcntl_lock "$1" || status=$?
+	[[ $status == 75 ]]
 }
 
 OK=0 DENIED=1 NOENT=2 IN_GRACE=4 ACCES=13 STALE=70

@@ -70,7 +70,7 @@ locks_hold_across_the_cluster() {
 	touch "$here/file"
 	file=$(lookup "$top" file)
 	has_status "$OK" "$(lock "$file" 1)"
-	fails fcntl_lock "$here/file"
+	is_locked "$here/file"
 	has_status "$OK" "$(unlock "$file" 1)"
 	coproc fcntl_lock "$here/file" sh -c 'echo locked; read -r _'
 	read -r <&"${COPROC[0]}"
@@ -170,6 +170,7 @@ an_earlier_releases_handle_still_works() {
 # These run in the guest.
 
 mount_with_the_kernel() {
+	mount -t tmpfs -o mode=755 tmpfs /var/lib
 	mkdir -p "$CEPHFS"
 	mount --internal-only -t ceph -o ms_mode=crc,name=admin,recover_session=clean "$SERVER:3300:/" "$CEPHFS"
 }

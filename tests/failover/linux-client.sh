@@ -141,7 +141,7 @@ is_intact() {
 	cmp "$SCRATCH/copy" <(for ((; pieces > 0; pieces--)); do cat "$SCRATCH/piece"; done)
 	same "ok $rows $rows" "$(sqlite3 "$SCRATCH/db" 'pragma integrity_check; select rows from total;
 		select count(distinct number) from rows' | xargs)"
-	fails fcntl_lock "$EXPORT/$1/held"
+	is_locked "$EXPORT/$1/held"
 }
 
 # works_through COMMAND...
@@ -189,9 +189,8 @@ a_long_partition() {
 	cut_off one
 	eventually has_address two
 	connect_again one
-	ends_with one 1
+	ends_after_eviction one
 	lacks_address one
-	mount_again one
 	stand_by_on one
 }
 

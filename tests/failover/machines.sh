@@ -17,7 +17,19 @@ test_needs_machines() {
 	test_needs_programs getfattr jq nsenter
 }
 
+# A ceph-fuse that is killed or evicted while pages are dirty can leave processes that nothing ends.
+unmount_by_force=(umount --all --types fuse.ceph-fuse --force --lazy --no-canonicalize --internal-only)
+
+unmount_everywhere() {
+	local name
+	for name in one two; do
+		[[ ! -e $SCRATCH/$name/machine ]] || on "$name" "${unmount_by_force[@]}" || true
+	done
+	"${unmount_by_force[@]}" || true
+}
+
 cluster_start() {
+	trap unmount_everywhere EXIT
 	make_lan
 	ceph_start
 	mount -t tmpfs -o mode=755 tmpfs /mnt
@@ -59,6 +71,7 @@ machine_start() {
 		hostname $name
 		mount --bind '$SCRATCH/$name/boot-id' /proc/sys/kernel/random/boot_id
 		mount -t tmpfs -o mode=755 tmpfs /run
+		mount -t tmpfs -o mode=755 tmpfs /var/lib
 		umount $CEPHFS
 		ip link set lo up
 		ip link set eth0 up
@@ -78,12 +91,23 @@ signal_machine() {
 # As a power cut would. It can be started again.
 machine_kill() {
 	ip link delete "$1"
+	signal_machine "$1" STOP
+	on "$1" "${unmount_by_force[@]}"
 	signal_machine "$1" KILL
+	rm "$SCRATCH/$1/machine"
 }
 
 # ceph-fuse does not recover from an eviction.
 mount_again() {
-	on "$1" sh -c "umount --lazy $CEPHFS && ceph-fuse $CEPHFS" </dev/null &>>"$SCRATCH/$1/ceph-fuse.log"
+	on "$1" "${unmount_by_force[@]}"
+	on "$1" ceph-fuse "$CEPHFS" </dev/null &>>"$SCRATCH/$1/ceph-fuse.log"
+}
+
+# It may be left waiting for its dirty pages until the mount has gone.
+ends_after_eviction() {
+	eventually grep -q 'the state directory .* is lost' "$SCRATCH/$1/log"
+	mount_again "$1"
+	ends_with "$1" 1
 }
 
 cut_off() {
@@ -156,6 +180,7 @@ ends_with() {
 
 machine_logs_if_failed() {
 	local name
+	((tests_failed > 0)) || return 0
 	for name in one two; do
 		echo "# the daemon on $name"
 		DAEMON=$name daemon_log_if_failed

@@ -79,12 +79,31 @@ nothing_is_made_beneath_a_mount_point() {
 	eventually has_logged first 'standing by'
 	has_logged first 'waiting for the state directory .*: mount its filesystem, or make it'
 	contains '^standby$' "$(control /run/bare/state role)"
+	contains 'no state directory' "$(fails control /run/bare/state tls init 2>&1)"
+	contains 'is a standby' "$(fails control /run/bare/state advise 2>&1)"
+	contains 'is a standby' "$(fails control /run/bare/state stats 1 1 2>&1)"
 	same '' "$(ls /run/bare)"
 	mount -t tmpfs tmpfs /run/bare
 	mkdir /run/bare/state
 	eventually has_logged first 'ready on port 2049'
 	same active "$(control /run/bare/state role)"
 	DAEMON=first daemon_stop
+}
+
+# The two daemons of a pair may share /run, as under `ip netns exec`.
+another_network_namespace_is_another_machine() {
+	local in_other=(unshare --net "$SHARDNFS_BUILD/shardnfsctl" --state-dir /run/late/state role)
+	launch first /run/late/state
+	eventually has_logged first 'standing by'
+	contains '^standby$' "$("${in_other[@]}")"
+	contains 'in another network namespace' "$(fails "${in_other[@]}" --exit-code 2>&1)"
+	DAEMON=first daemon_stop
+	: >"$SCRATCH/first/log"
+	unshare --net "$SHARDNFS_BUILD/shardnfsd" "${FLAGS[@]}" --state-dir /run/late/state &>"$SCRATCH/first/log" &
+	eventually has_logged first 'standing by'
+	fails control /run/late/state role
+	kill $!
+	wait $!
 }
 
 nor_does_exportfs_make_it() {
@@ -108,6 +127,7 @@ check "a standby takes over the same port" a_standby_takes_the_same_port
 check "it waits for the first release too" it_waits_for_the_first_release
 check "a mistake in the settings does not stop a takeover" a_mistake_in_the_settings_does_not_stop_a_takeover
 check "nothing is made beneath a bare mount point" nothing_is_made_beneath_a_mount_point
+check "another network namespace is another machine" another_network_namespace_is_another_machine
 check "settings from a pipe are refused" a_pipe_cannot_be_read_again
 check "nor does shardnfs-exportfs make the directory" nor_does_exportfs_make_it
 end_tests

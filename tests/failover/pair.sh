@@ -90,7 +90,7 @@ hands_over() {
 	test -e "$EXPORT/once"
 	same 0 "$(statistic_of "$2" .file_locks.grace_seconds_left)"
 	has_status "$DENIED" "$(lock "$file" 2)"
-	fails fcntl_lock "$EXPORT/file"
+	is_locked "$EXPORT/file"
 	[[ $(write_verifier "$file") != "$verifier" ]]
 	has_status "$OK" "$(unlock "$file" 1)"
 }
@@ -109,6 +109,39 @@ nobody_is_refused_while_the_address_moves() {
 	wait "$command"
 	hand_over two
 	same 124 "$status"
+}
+
+# shellcheck disable=SC2016 # these are Perl's
+a_standby_that_cannot_start_hands_back() {
+	on two perl -MIO::Socket -e 'my $port = IO::Socket::INET->new(LocalPort => 2049, Proto => "udp");
+		print "$$\n"; close STDOUT; sleep' >"$SCRATCH/other" 2>&1 7>&- &
+	eventually test -s "$SCRATCH/other"
+	has_status "$OK" "$(lock "$file" 1)"
+	eventually role_is one .peer
+	contains 'serves again' "$(fails control one handover 2>&1)"
+	ends_with two 1
+	kill "$(<"$SCRATCH/other")"
+	stand_by_on two
+	has_status "$DENIED" "$(lock "$file" 2)"
+	has_status "$OK" "$(unlock "$file" 1)"
+}
+
+# The second machine's mount of that export is stopped for longer than a start waits for a disk.
+locks_outlast_a_slow_export() {
+	local slow fuse
+	slow=$(lookup "$(mount_handle /mnt/slow)" file)
+	has_status "$OK" "$(lock "$slow" 1)"
+	fuse=$(<"$SCRATCH/two/slow.pid")
+	kill -s STOP "$fuse"
+	: >"$SCRATCH/two/log"
+	hand_over one &
+	eventually grep -Eq 'waiting for /mnt/slow|ready on port' "$SCRATCH/two/log"
+	kill -s CONT "$fuse"
+	wait $!
+	hand_over two
+	has_status "$DENIED" "$(lock "$slow" 2)"
+	has_status "$OK" "$(unlock "$slow" 1)"
+	sed -i /slow/d "$SCRATCH/exports"
 }
 
 a_stop_is_a_handover_too() {
@@ -134,9 +167,23 @@ after_a_kill_the_lock_is_reclaimed() {
 	move_address two one
 	has_status "$IN_GRACE" "$(lock "$file" 2)"
 	has_status "$OK" "$(lock "$file" 1 1)"
-	fails fcntl_lock "$EXPORT/file"
+	is_locked "$EXPORT/file"
 	contains "^$EXPORT/added " "$(control one exports)"
 	stand_by_on two
+}
+
+has_grace_for() {
+	(($(statistic_of "$1" .file_locks.grace_seconds_left) > $2))
+}
+
+# The grace period of the last check is still running, since nobody has answered its notice.
+a_pause_does_not_use_up_the_grace_period() {
+	local left
+	left=$(statistic_of one .file_locks.grace_seconds_left)
+	kill -s STOP "$(<"$SCRATCH/one/pid")"
+	sleep 12
+	kill -s CONT "$(<"$SCRATCH/one/pid")"
+	eventually has_grace_for one $((left - 11))
 }
 
 a_daemon_that_is_cut_off_pauses() {
@@ -164,28 +211,56 @@ a_paused_daemon_never_answers() {
 	DAEMON=two daemon_stop
 	listing=$(state_listing)
 	signal_machine one CONT
-	ends_with one 1
+	ends_after_eviction one
 	fails receive 1
-	contains 'the state directory .* is lost' "$(log_of one)"
 	same "$listing" "$(state_listing)"
+	test ! -e "$EXPORT/too-late"
+}
+
+a_standby_waits_for_a_mount_that_works() {
+	ceph_evict "$(client_id_of one)"
+	launch_on one
+	eventually grep -q 'may have to be mounted again' "$SCRATCH/one/log"
+	on one "${unmount_by_force[@]}"
+	on one mkdir -p "$STATE"
+	eventually grep -q 'is now local' "$SCRATCH/one/log"
+	same '' "$(on one ls "$STATE")"
+	on one rmdir "$STATE"
+	on one ceph-fuse "$CEPHFS" </dev/null &>/dev/null
+	await_role one active
+}
+
+# Here Ceph would still take its writes, so only the fence is in their way.
+a_replaced_daemon_runs_no_call() {
+	local pid
+	pid=$(<"$SCRATCH/one/pid")
+	kill -s STOP "$pid"
+	send 100003 3 9 "$(opaque "$root")$(string too-late)$(words 0 0 0 0 0 0)"
+	printf %4096s '' | dd of="$STATE/active" bs=4096 iflag=fullblock oflag=direct conv=notrunc status=none
+	sleep 3
+	kill -s CONT "$pid"
+	ends_with one 1
+	contains 'another has taken it over' "$(log_of one)"
+	fails receive 1
 	test ! -e "$EXPORT/too-late"
 }
 
 # Its calls fail in the filesystem before its next regular check, and no client may hear of that.
 an_evicted_daemon_passes_no_error_on() {
 	local results client
-	mount_again one
 	serve_on one
 	client=$(client_id_of one)
 	ceph_evict "$client" &
 	while send 100003 3 7 "$(opaque "$file")$(write_arguments y 2)" && results=$(receive 5); do
 		has_status "$OK" "$results"
+		send 100003 3 3 "$(opaque "$root")$(string file)"
+		results=$(receive 5) || break
+		has_status "$OK" "$results"
 	done
-	ends_with one 1
+	ends_after_eviction one
 }
 
 a_handover_that_nobody_takes_is_undone() {
-	mount_again one
 	serve_on one
 	stand_by_on two
 	eventually role_is one .peer
@@ -212,7 +287,12 @@ cluster_start
 machine_start one
 machine_start two
 mkdir "$EXPORT/added"
-touch "$EXPORT/file"
+mkdir "$CEPHFS/slow" /mnt/slow
+touch "$EXPORT/file" "$CEPHFS/slow/file"
+echo "/mnt/slow $LAN(rw,no_root_squash,insecure)" >>"$SCRATCH/exports"
+for name in one two; do
+	on "$name" ceph-fuse --client_mountpoint /slow --pid_file "$SCRATCH/$name/slow.pid" /mnt/slow </dev/null &>/dev/null
+done
 serve_on one
 move_address two one
 dial "$SERVICE"
@@ -228,11 +308,16 @@ check "a standby checks its files, and restarts" a_standby_checks_its_files_and_
 check "a handover keeps replies and locks, onto a later clock" hands_over one two
 check "and back onto an earlier one" hands_over two one
 check "nobody is refused while the address moves" nobody_is_refused_while_the_address_moves
+check "a standby that cannot start hands back what it got" a_standby_that_cannot_start_hands_back
+check "locks outlast a handover to a slow export" locks_outlast_a_slow_export
 check "a stop is a handover too" a_stop_is_a_handover_too
 check "a crash is mended on its own machine first" a_crash_is_mended_on_its_own_machine_first
 check "after a kill, the standby takes over and the lock is reclaimed" after_a_kill_the_lock_is_reclaimed
+check "a pause does not use up the grace period" a_pause_does_not_use_up_the_grace_period
 check "a daemon that is cut off pauses, and goes on" a_daemon_that_is_cut_off_pauses
 check "a paused daemon that has lost the lock neither answers nor writes" a_paused_daemon_never_answers
+check "a standby waits for a mount that works" a_standby_waits_for_a_mount_that_works
+check "a daemon that has been replaced runs no call" a_replaced_daemon_runs_no_call
 check "an evicted daemon passes no error on" an_evicted_daemon_passes_no_error_on
 check "a handover that nobody takes is undone" a_handover_that_nobody_takes_is_undone
 check "a standby's death does not pause the daemon" a_standbys_death_does_not_pause_the_daemon

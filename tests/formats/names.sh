@@ -167,7 +167,7 @@ check "sweep --json keeps its keys" still_has sweep keys_of \
 	experiment sweep --nfs-version 3,4.2 --transport tcp,udp --workload create-remove --seconds 0.01
 check "tune --json keeps its keys" still_has tune keys_of experiment tune --quick --budget 2
 check "shardnfsctl(8) names the keys" manual_names shardnfsctl.8 stats rates drc advise \
-	files trace clients locks exports why migrate health tls
+	files trace clients locks exports why migrate health tls role
 check "shardnfs-bench(1) names the keys" manual_names shardnfs-bench.1 bench compare sweep tune
 check "the daemon stops" daemon_stop
 sed 's/^/# not promised yet: /' /run/newer

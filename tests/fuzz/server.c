@@ -112,6 +112,7 @@ bool server_start(unsigned options)
 	log_set_level(LOG_LEVEL_ERROR);
 	evthread_use_pthreads();
 	server.net = net_new(server.pool, limits_of(&server.settings));
+	daemon_prepare_files(&server);
 	ensure(daemon_open_state_dir(&server));
 	if (options & SERVER_FEW_DESCRIPTORS)
 		server.open_files = FEW_DESCRIPTORS;

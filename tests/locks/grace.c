@@ -228,6 +228,24 @@ START_TEST(after_a_takeover_it_ends_once_every_holder_has_answered_and_called)
 }
 END_TEST
 
+START_TEST(after_a_takeover_a_notice_waits_for_the_address)
+{
+	program_run(WORDS("ip", "address", "add", "192.0.2.10/32", "dev", "lo"));
+	serve_locks(NULL, NULL);
+	ann->client = dial((struct route){ .from = ANN, .to = "192.0.2.10" });
+	asks(GRANTED, LOCK, ann, 0, 2);
+	asks(GRANTED, LOCK, ben, 4, 2);
+	daemon_kill(&server);
+	daemon_lose_live_state(&server);
+	program_run(WORDS("ip", "address", "delete", "192.0.2.10/32", "dev", "lo"));
+	server.flags = WORDS("--grace-seconds", LONG_GRACE, "--standby");
+	start_again();
+	take_notice(ben);
+	program_run(WORDS("ip", "address", "add", "192.0.2.10/32", "dev", "lo"));
+	take_notice(ann);
+}
+END_TEST
+
 static void clear(const char *address)
 {
 	ck_assert_int_eq(daemon_control(&server, WORDS("locks", "clear", address)).status, 0);
@@ -340,6 +358,7 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, a_reclaimed_lock_outlasts_the_grace_period);
 	tcase_add_loop_test(
 		tests, after_a_takeover_it_ends_once_every_holder_has_answered_and_called, 0, 2);
+	tcase_add_test(tests, after_a_takeover_a_notice_waits_for_the_address);
 	tcase_add_test(tests, a_client_that_was_cleared_cannot_reclaim);
 	tcase_add_test(tests, a_damaged_list_of_hosts_stops_the_start);
 	tcase_add_test(tests, no_lock_is_granted_whose_holder_cannot_be_stored);

@@ -41,7 +41,7 @@ int ctl_advise(const struct invocation *invocation)
 	if (!invocation_seconds(invocation, 1, &seconds))
 		return EXIT_USAGE;
 
-	json_t *before = query_stats(invocation->state_dir);
+	json_t *before = query_stats_of_serving(invocation->state_dir);
 
 	if (!before)
 		return EXIT_FAILURE;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "server/base/clock.h"
+#include "server/base/control_path.h"
 #include "server/base/log.h"
 #include "tools/ctl/commands.h"
 #include "tools/ctl/query.h"
@@ -24,12 +25,23 @@ static bool has_role(json_t *answer, const char *wanted)
 	return role && strcmp(role, wanted) == 0;
 }
 
+/* keepalived must not take the address for a daemon in another network namespace. */
+static bool serves_here(json_t *answer)
+{
+	if (!json_is_true(snapshot_find(answer, "json.shared")) ||
+	    (uint64_t)json_integer_value(json_object_get(answer, "network")) ==
+		    control_path_network())
+		return has_role(answer, "active");
+	log_error("that daemon is in another network namespace");
+	return false;
+}
+
 int ctl_role(const struct invocation *invocation)
 {
 	json_t *answer = query_daemon(invocation->state_dir, ask_role, 1);
 	int status = query_print(answer, invocation->json);
 
-	if (status == EXIT_SUCCESS && invocation->exit_code && !has_role(answer, "active"))
+	if (status == EXIT_SUCCESS && invocation->exit_code && !serves_here(answer))
 		status = EXIT_NOT_ACTIVE;
 	json_decref(answer);
 	return status;

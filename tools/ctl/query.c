@@ -19,13 +19,18 @@ enum {
 };
 
 /* The socket, or -1 with errno set. */
-static int connect_in(const char *path, unsigned seconds)
+static int connect_in(const char *path, bool follows_link, unsigned seconds)
 {
 	const struct timeval timeout = { .tv_sec = seconds };
 	int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (directory < 0)
 		return -1;
+	if (!follows_link && readlinkat(directory, STATE_CONTROL_SOCKET, &(char){ 0 }, 1) > 0) {
+		close(directory);
+		errno = ECONNREFUSED;
+		return -1;
+	}
 
 	struct sockaddr_un address = control_path_address(directory);
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -44,11 +49,12 @@ static int connect_in(const char *path, unsigned seconds)
 
 static int connect_to_daemon(const char *state_dir, unsigned seconds)
 {
-	struct text_list candidates = control_path_candidates(state_dir);
+	bool follows_link;
+	struct text_list candidates = control_path_candidates(state_dir, &follows_link);
 	int fd = -1;
 
 	for (size_t i = 0; fd < 0 && i < candidates.count; i++)
-		fd = connect_in(candidates.items[i], seconds);
+		fd = connect_in(candidates.items[i], follows_link, seconds);
 
 	int error = errno;
 
@@ -140,4 +146,17 @@ json_t *query_stats(const char *state_dir)
 
 	json_decref(answer);
 	return stats;
+}
+
+json_t *query_stats_of_serving(const char *state_dir)
+{
+	json_t *stats = query_stats(state_dir);
+	const char *role =
+		json_string_value(json_object_get(json_object_get(stats, "failover"), "role"));
+
+	if (!role || strcmp(role, "standby") != 0)
+		return stats;
+	log_error("this daemon is a standby, and has no calls to watch: ask the active one");
+	json_decref(stats);
+	return NULL;
 }

@@ -26,3 +26,6 @@ int query_print(json_t *answer, bool as_json);
 
 /* Returns a snapshot of the statistics, or logs the reason and returns NULL. */
 json_t *query_stats(const char *state_dir);
+
+/* The same, but a standby is refused. */
+json_t *query_stats_of_serving(const char *state_dir);

@@ -225,7 +225,7 @@ static void print_rates(struct interval interval, bool as_json, bool with_headin
 
 static int repeat(const struct invocation *invocation, double seconds, uint64_t count)
 {
-	json_t *before = query_stats(invocation->state_dir);
+	json_t *before = query_stats_of_serving(invocation->state_dir);
 
 	for (uint64_t line = 0; before && line < count && fflush(stdout) == 0; line++) {
 		interval_sleep(seconds);

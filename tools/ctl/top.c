@@ -201,7 +201,7 @@ static bool watch(struct top *top)
 
 static bool daemon_answers(const char *state_dir)
 {
-	json_t *stats = query_stats(state_dir);
+	json_t *stats = query_stats_of_serving(state_dir);
 	bool answers = stats != NULL;
 
 	json_decref(stats);

@@ -208,7 +208,7 @@ enum rpc_outcome nlm_lock(struct rpc_call *rpc, const struct nlm_args *args, str
 
 	enum rpc_outcome outcome = take_lock(rpc, args, res);
 
-	state_end_reclaim(lockd_of(rpc)->state);
+	state_end_reclaim(lockd_of(rpc)->state, !rpc_is_stream(rpc));
 	return outcome;
 }
 

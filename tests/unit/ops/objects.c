@@ -71,6 +71,7 @@ static void start(void)
 	server.settings.state_dir = must_strdup("state");
 	server.pool = pool_new();
 	server.net = net_new(server.pool, (struct net_limits){ 0 });
+	daemon_prepare_files(&server);
 	ck_assert(daemon_open_state_dir(&server));
 	server.store = store_open(&server.state_dir, "", 0);
 	ck_assert(daemon_start_files(&server) && daemon_start_operations(&server));

@@ -12,6 +12,8 @@
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
+#include "server/base/settings_file.h"
+#include "tools/ctl/query.h"
 
 static bool fail(const struct directory *directory, const char *action, const char *name)
 {
@@ -40,8 +42,30 @@ static bool report_no_authority(const struct state_dir *state)
 	return false;
 }
 
+static bool is_of_standby(const struct state_dir *state)
+{
+	json_t *answer = query_quietly(state->path, (const char *[]){ "role" }, 1);
+	struct settings_file file;
+
+	settings_file_load(&file, &(struct settings){ 0 });
+
+	bool is_of = answer || file.values.standby;
+
+	settings_file_clear(&file);
+	json_decref(answer);
+	return is_of;
+}
+
+/* A standby's directory may be missing because its filesystem is not mounted. */
 static bool open_state(struct state_dir *state, bool create)
 {
+	if (create && access(state->path, F_OK) != 0 && errno == ENOENT && is_of_standby(state)) {
+		log_error("there is no state directory %s: mount its filesystem, and let the "
+			  "daemon make it",
+			  state->path);
+		return false;
+	}
+
 	int error = create ? state_dir_make(state->path) : 0;
 
 	state->fd = open(state->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -223,6 +223,7 @@ static enum exit_status stand_by(struct main_loop *loop, const struct loaded *lo
 	control_close(loop->control);
 
 	enum exit_status status = loop->is_told_to_stop ? EXIT_DONE : EXIT_FAILED;
+	bool has_flusher_ended = side_thread_stop(&daemon->failover.flusher);
 
 	if (!side_thread_stop(&daemon->failover.thread))
 		daemon_exit_at_once(daemon->open_files, status);
@@ -230,6 +231,8 @@ static enum exit_status stand_by(struct main_loop *loop, const struct loaded *lo
 		log_info("the state directory is free, so this daemon takes over");
 		daemon_restart(daemon, -1);
 	}
+	if (!has_flusher_ended)
+		daemon_exit_at_once(daemon->open_files, status);
 	metrics_close(loop->metrics);
 	free(daemon->restart.known_mistakes);
 	return status;

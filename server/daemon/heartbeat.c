@@ -4,9 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "server/base/memory.h"
+
 #define OF_ACTIVE "heartbeat-active"
 #define OF_STANDBY "heartbeat-standby"
 #define PEER_TIMEOUT (4 * HEARTBEAT_PERIOD)
+
+enum {
+	SHORTER_THAN_A_SESSION = 15 /* seconds; Ceph's session timeout is at least 30 */
+};
 
 void heartbeat_init(struct heartbeat *heartbeat, bool is_standby)
 {
@@ -34,6 +40,12 @@ static void look_at_peer(struct heartbeat *heartbeat, int state_fd)
 	heartbeat->peer_time = status.stx_mtime;
 }
 
+static void write_and_sync(int fd)
+{
+	if (pwrite(fd, "\n", 1, 0) == 1)
+		fsync(fd);
+}
+
 void heartbeat_beat(struct heartbeat *heartbeat, int state_fd)
 {
 	heartbeat->beat_began = clock_now();
@@ -41,10 +53,26 @@ void heartbeat_beat(struct heartbeat *heartbeat, int state_fd)
 		heartbeat->own_fd =
 			openat(state_fd, heartbeat->own_name,
 			       O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (heartbeat->own_fd >= 0 && pwrite(heartbeat->own_fd, "\n", 1, 0) == 1)
-		fsync(heartbeat->own_fd);
+	if (heartbeat->own_fd >= 0)
+		write_and_sync(heartbeat->own_fd);
 	look_at_peer(heartbeat, state_fd);
 	heartbeat->beat_began = 0;
+}
+
+/* It goes by the path, since the other thread may close its descriptors at any time. */
+void heartbeat_hasten(const struct heartbeat *heartbeat, const char *state_dir)
+{
+	if (!heartbeat_is_blocked(heartbeat))
+		return;
+
+	char *path = must_format("%s/%s", state_dir, heartbeat->own_name);
+	int fd = open(path, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd >= 0) {
+		write_and_sync(fd);
+		close(fd);
+	}
+	free(path);
 }
 
 void heartbeat_close(struct heartbeat *heartbeat)
@@ -70,11 +98,10 @@ bool heartbeat_is_blocked(const struct heartbeat *heartbeat)
 	return began && clock_now() > began + HEARTBEAT_PERIOD;
 }
 
-uint64_t heartbeat_age(int state_fd)
+bool heartbeat_is_recent(int state_fd)
 {
 	struct stat status;
 
-	if (fstatat(state_fd, OF_ACTIVE, &status, AT_SYMLINK_NOFOLLOW) != 0)
-		return UINT64_MAX;
-	return (uint64_t)llabs(time(NULL) - status.st_mtime);
+	return fstatat(state_fd, OF_ACTIVE, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       llabs(time(NULL) - status.st_mtime) <= SHORTER_THAN_A_SESSION;
 }

@@ -31,6 +31,12 @@ void heartbeat_init(struct heartbeat *heartbeat, bool is_standby);
 /* Call it once a period. After the peer's death, it blocks until Ceph's session timeout. */
 void heartbeat_beat(struct heartbeat *heartbeat, int state_fd);
 
+/*
+ * For another thread to call often. After the eviction, a blocked beat also waits until Ceph has
+ * written its journal, which by itself it does every 5 seconds. This makes it do so now.
+ */
+void heartbeat_hasten(const struct heartbeat *heartbeat, const char *state_dir);
+
 /* Closes the files. The next beat opens them again. */
 void heartbeat_close(struct heartbeat *heartbeat);
 
@@ -38,5 +44,5 @@ void heartbeat_close(struct heartbeat *heartbeat);
 bool heartbeat_has_peer(const struct heartbeat *heartbeat);
 bool heartbeat_is_blocked(const struct heartbeat *heartbeat);
 
-/* How many seconds ago the active daemon wrote its file, by this machine's clock. */
-uint64_t heartbeat_age(int state_fd);
+/* Whether the active daemon has written its file so lately that it cannot have timed out since. */
+bool heartbeat_is_recent(int state_fd);

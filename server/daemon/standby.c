@@ -84,7 +84,7 @@ static enum standby_outcome open_directory(struct daemon *daemon)
 static bool should_give_way(struct failover *failover, const struct state_dir *state_dir)
 {
 	if (failover->has_given_way || !fsal_posix_is_shared(state_dir->fd) ||
-	    !daemon_follows_failure(state_dir))
+	    !daemon_follows_failure(state_dir) || !heartbeat_is_recent(state_dir->fd))
 		return false;
 	failover->has_given_way = true;
 	failover->next_attempt = clock_now() + FOR_RESTART;
@@ -164,11 +164,22 @@ static void *wait_for_lock(void *argument)
 	return NULL;
 }
 
+static void *hasten_heartbeat(void *argument)
+{
+	struct daemon *daemon = argument;
+
+	pthread_setname_np(pthread_self(), "flusher");
+	while (side_thread_pause(&daemon->failover.flusher, ATTEMPT_PERIOD))
+		heartbeat_hasten(&daemon->failover.heartbeat, daemon->settings.state_dir);
+	return NULL;
+}
+
 /* Locks that systemd has kept from a crash would be in the way of the other machine's clients. */
 bool daemon_start_standby(struct daemon *daemon, void (*on_outcome)(void *context), void *context)
 {
 	handover_close_unclaimed(true);
 	daemon->failover.on_outcome = on_outcome;
 	daemon->failover.context = context;
-	return side_thread_start(&daemon->failover.thread, wait_for_lock, daemon);
+	return side_thread_start(&daemon->failover.flusher, hasten_heartbeat, daemon) &&
+	       side_thread_start(&daemon->failover.thread, wait_for_lock, daemon);
 }

@@ -24,10 +24,6 @@
 /* The margin is for clocks that run at different rates. */
 #define WAIT_FOR_LEASE (FENCE_LEASE + FENCE_LEASE / 30)
 
-enum {
-	SHORTER_THAN_A_SESSION = 15 /* seconds; Ceph's session timeout is at least 30 */
-};
-
 static const char *const unsynced_files[] = { STATE_REPLIES_FILE, STATE_LIVE_FILE,
 					      STATE_IDLE_MARKS_FILE };
 
@@ -115,7 +111,7 @@ static bool has_left_doubt(const struct active_record *last, const struct state_
 	free(mark);
 	return last->state == ACTIVE_SERVING &&
 	       (last->mount != active_file_mount(state_dir) || was_lost ||
-		(!daemon_was_active() && heartbeat_age(state_dir->fd) > SHORTER_THAN_A_SESSION));
+		(!daemon_was_active() && !heartbeat_is_recent(state_dir->fd)));
 }
 
 bool daemon_follows_failure(const struct state_dir *state_dir)

@@ -32,14 +32,6 @@ static const struct daemon *fenced;
 static struct active_record own_record;
 static struct active_block own_block;
 
-static uint64_t real_time(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 static uint64_t random_number(void)
 {
 	uint64_t number;
@@ -128,7 +120,7 @@ static struct active_record record_after(const struct active_record *last,
 {
 	struct active_record next = { ACTIVE_SERVING, random_number(),
 				      active_file_mount(&daemon->state_dir), .boot_id = "" };
-	uint64_t now = real_time();
+	uint64_t now = clock_read(CLOCK_REALTIME);
 
 	if (last->state == ACTIVE_RELEASED)
 		next.clock_offset = last->clock +
@@ -262,7 +254,7 @@ void daemon_release(struct daemon *daemon)
 	fence_stop();
 	own_record.state = ACTIVE_RELEASED;
 	own_record.clock = clock_now();
-	own_record.real_time = real_time();
+	own_record.real_time = clock_read(CLOCK_REALTIME);
 	if (is_saved && active_file_write(&daemon->state_dir, &own_record, &own_block))
 		log_info(
 			"the replies and what clients hold are saved, for a daemon on any machine");

@@ -189,3 +189,8 @@ void loop_destroy(struct loop *loop);
 
 /* listen.c */
 void listen_close(struct listener *first, const struct listener *end);
+
+static inline void set_option(int fd, int level, int name, int value)
+{
+	setsockopt(fd, level, name, &value, sizeof(value));
+}

@@ -15,11 +15,6 @@ enum {
 	DATAGRAM_BUFFER = 4 * 1024 * 1024,
 };
 
-static void set_option(int fd, int level, int name, int value)
-{
-	setsockopt(fd, level, name, &value, sizeof(value));
-}
-
 static void set_options(int fd, bool v4, int type)
 {
 	if (!v4)

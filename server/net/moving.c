@@ -13,21 +13,14 @@ struct silent_port {
 	int fd;
 };
 
-static void set_flag(int fd, int name, int value)
-{
-	setsockopt(fd, SOL_SOCKET, name, &value, sizeof(value));
-}
-
 /*
  * Clients' packets have a time to live of 64 or 128, and are dropped if more is asked for. A
  * connection that was left in the queue would be open on the client, and never be answered.
  */
 static void ignore_new_connections(int fd)
 {
-	const int most = 255;
-
-	setsockopt(fd, IPPROTO_IP, IP_MINTTL, &most, sizeof(most));
-	setsockopt(fd, IPPROTO_IPV6, IPV6_MINHOPCOUNT, &most, sizeof(most));
+	set_option(fd, IPPROTO_IP, IP_MINTTL, UINT8_MAX);
+	set_option(fd, IPPROTO_IPV6, IPV6_MINHOPCOUNT, UINT8_MAX);
 	/* cppcheck-suppress nullPointer ; accept4(2) allows it */
 	for (int queued; (queued = accept4(fd, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
 		close(queued);
@@ -71,15 +64,16 @@ static bool bind_beside_listeners(const struct net *net, int fd, const struct ad
 	socklen_t length = address_to_socket(local, &name);
 	const struct listener *each;
 
-	set_flag(fd, SO_REUSEADDR, true);
-	set_flag(fd, SO_REUSEPORT, true);
+	set_option(fd, SOL_SOCKET, SO_REUSEADDR, true);
+	set_option(fd, SOL_SOCKET, SO_REUSEPORT, true);
 	for (each = net->listeners; each; each = each->next)
-		set_flag(each->source.fd, SO_REUSEPORT, each->address.port == local->port);
+		set_option(each->source.fd, SOL_SOCKET, SO_REUSEPORT,
+			   each->address.port == local->port);
 
 	bool is_bound = bind(fd, &name.any, length) == 0;
 
 	for (each = net->listeners; each; each = each->next)
-		set_flag(each->source.fd, SO_REUSEPORT, false);
+		set_option(each->source.fd, SOL_SOCKET, SO_REUSEPORT, false);
 	return is_bound;
 }
 

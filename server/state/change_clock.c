@@ -22,14 +22,6 @@ enum {
 	FILE_VERSION = 1
 };
 
-static uint64_t read_clock(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return time_in_ns(now);
-}
-
 /* Threads that race here each add the step, which only moves the values further on. */
 static void note_step(struct change_table *table, uint64_t from, uint64_t to)
 {
@@ -49,11 +41,11 @@ bool change_clock_is_from_before_step(const struct change_table *table, uint64_t
 uint64_t change_clock_now(struct change_table *table)
 {
 	uint64_t known = table->clock_base;
-	uint64_t monotonic = read_clock(CLOCK_MONOTONIC_COARSE);
-	uint64_t real = read_clock(CLOCK_REALTIME_COARSE);
+	uint64_t monotonic = clock_read(CLOCK_MONOTONIC_COARSE);
+	uint64_t real = clock_read(CLOCK_REALTIME_COARSE);
 	int64_t step = (int64_t)(real - monotonic - known);
 
-	if (llabs(step) < (int64_t)LEAST_STEP || read_clock(CLOCK_MONOTONIC_COARSE) != monotonic)
+	if (llabs(step) < (int64_t)LEAST_STEP || clock_read(CLOCK_MONOTONIC_COARSE) != monotonic)
 		return real;
 	if (step < 0)
 		note_step(table, real - (uint64_t)step, real);
@@ -88,9 +80,9 @@ bool change_clock_load(struct change_table *table, const struct state_config *co
 			return false;
 	}
 
-	uint64_t now = read_clock(CLOCK_REALTIME);
+	uint64_t now = clock_read(CLOCK_REALTIME);
 
-	table->clock_base = now - read_clock(CLOCK_MONOTONIC);
+	table->clock_base = now - clock_read(CLOCK_MONOTONIC);
 	table->offset = table->stored_offset = offset;
 	if (latest > now)
 		note_step(table, latest, now);
@@ -107,7 +99,7 @@ void change_clock_store(struct change_table *table, const struct state_config *c
 	if (offset == table->stored_offset && !(closing && table->used))
 		return;
 
-	uint64_t now = read_clock(CLOCK_REALTIME);
+	uint64_t now = clock_read(CLOCK_REALTIME);
 	char *body = must_format("%" PRIu64 "\n%" PRIu64 "\n", offset,
 				 now > table->latest_time ? now : table->latest_time);
 

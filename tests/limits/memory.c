@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include "tests/limits/suite.h"
+#include "tests/support/wire/nlm.h"
 
 #define SMALL "--max-buffered", "16M"
 
@@ -28,6 +29,19 @@ static void send_writes(const struct client *sender, struct handle file, int cou
 		rpc_send(sender, nfs3_write(file, 0, pattern, size, UNSTABLE));
 }
 
+/*
+ * One owner's lock calls run one at a time, so they stay unanswered for as long as the disk hangs.
+ * Of as many WRITEs, most would be told to try later after a second.
+ */
+static void send_locks(const struct client *sender, struct handle file, int count)
+{
+	struct machine machine = { .name = "locker", .version = NLM_V4 };
+
+	for (int i = 0; i < count; i++)
+		rpc_send(sender,
+			 nlm_call(&machine, NLM4_NM_LOCK, file, (struct lock){ .shared = true }));
+}
+
 /* A datagram is counted as received before it is dropped. */
 static void expect_datagrams(int64_t received, int64_t dropped)
 {
@@ -42,11 +56,12 @@ START_TEST(a_connection_has_2048_calls_unanswered)
 	struct handle file = stalled_file();
 	int64_t before = statistic("rpc.calls");
 
-	send_writes(&client, file, 2100, 1);
+	send_locks(&client, file, 2100);
 	wait_until(statistic("tcp.paused") == 1);
 	ck_assert_int_eq(statistic("rpc.calls") - before, 2048);
 	resume_disk();
-	take_replies(&client, NFS3_WRITE, 2100);
+	for (int i = 0; i < 2100; i++)
+		rpc_results(rpc_receive(&client));
 	expect_nothing_buffered();
 }
 END_TEST
@@ -203,7 +218,7 @@ START_TEST(an_address_has_512_datagrams_unanswered_and_a_socket_2048)
 	for (int i = 1; i <= 7; i++) {
 		struct client sender = datagrams_from(keep_text("127.1.0.%d", i));
 
-		send_writes(&sender, file, 520, 1);
+		send_locks(&sender, file, 520);
 		wait_until(statistic("udp.received") == i * 520L);
 		if (i == 1)
 			expect_datagrams(520, 8);

@@ -129,7 +129,7 @@ static bool set_key(const struct tls_keys *keys, const struct pem *chain, const 
 	int error = gnutls_certificate_set_x509_key_mem(keys->credentials, &chain->text, &key->text,
 							GNUTLS_X509_FMT_PEM);
 
-	if (key->mode & S_IROTH)
+	if ((key->mode & S_IROTH) && strstr((const char *)key->text.data, "PRIVATE KEY"))
 		text_list_add_format(&report->warnings,
 				     "any user can read the private key in %s: run chmod 600 on it",
 				     key->path);

@@ -176,6 +176,18 @@ static const char *warnings_in(const char *text)
 	return first ? first : "";
 }
 
+START_TEST(a_file_that_all_can_read_is_warned_of_only_if_it_has_a_key)
+{
+	local_file("/etc/open.pem", keep_text("%s%s", own->pem, _i ? own->key : ""), 0644);
+	write_exports(SRV EVERYONE);
+
+	struct outcome check = check_setup(WORDS("--tls-cert", "/etc/open.pem"));
+
+	ck_assert_int_eq(check.status, !_i);
+	ck_assert_int_eq(strstr(check.output, "any user can read the private key") != NULL, _i);
+}
+END_TEST
+
 START_TEST(an_expiry_is_warned_of_30_days_ahead)
 {
 	bool of_authority = _i % 2;
@@ -247,6 +259,8 @@ void add_file_tests(TCase *tests)
 	tcase_add_test(tests, there_may_be_several_authorities_each_with_its_list);
 	tcase_add_test(tests, a_mistake_stops_the_start_and_fails_the_check_with_its_cause);
 	tcase_add_test(tests, the_check_describes_the_certificates);
+	tcase_add_loop_test(tests, a_file_that_all_can_read_is_warned_of_only_if_it_has_a_key, 0,
+			    2);
 	tcase_add_loop_test(tests, an_expiry_is_warned_of_30_days_ahead, 0, 4);
 	tcase_add_test(tests, the_check_finds_a_server_certificate_that_has_expired);
 	tcase_add_test(tests, the_check_fails_on_a_server_certificate_that_is_only_for_clients);

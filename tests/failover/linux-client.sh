@@ -11,7 +11,7 @@ source "$(dirname "$0")/../interop/locking.sh"
 skip_if_sanitized "the emulated Linux client would take too long"
 test_needs_machines
 test_needs_locking_tools
-test_needs_programs keepalived perl
+test_needs_programs keepalived perl strace
 test_needs_guests
 enter_sandbox "$@"
 
@@ -94,6 +94,25 @@ stop_writers() {
 	cp /tmp/{copied,committed}-* "$SCRATCH"
 }
 
+# It is large enough for the client to send unstable WRITEs, and then a COMMIT.
+start_saving() {
+	local version
+	for version in $VERSIONS; do
+		{
+			strictly dd if="$SCRATCH/large" of="/mnt/$version/saved" bs=3M conv=fsync,notrunc status=none
+			echo "$status" >"/tmp/saved-$version"
+		} &>>"$SCRATCH/writers.log" &
+	done
+}
+
+await_saving() {
+	local version
+	for version in $VERSIONS; do
+		eventually test -s "/tmp/saved-$version"
+		same 0 "$(<"/tmp/saved-$version")"
+	done
+}
+
 # These run on the host.
 
 start_keepalived() {
@@ -125,6 +144,33 @@ only_the_active_one_has_the_address() {
 	eventually has_address one
 	lacks_address two
 	fails grep -E 'Line [0-9]+' "$SCRATCH/one/keepalived.log"
+}
+
+# The daemon is killed in its fsync, and the zeros stand for what its machine had not written back.
+uncommitted_writes_are_sent_again() {
+	local version files=()
+	head -c 3M /dev/urandom >"$SCRATCH/large"
+	for version in $VERSIONS; do
+		truncate --size 3M "$EXPORT/$version/saved"
+		files+=(--trace-path "$EXPORT/$version/saved")
+	done
+	strace --follow-forks --attach "$(<"$SCRATCH/one/pid")" --decode-fds "${files[@]}" --trace fsync \
+		--inject fsync:delay_enter=300s &>"$SCRATCH/trace" &
+	eventually grep -q attached "$SCRATCH/trace"
+	in_guest 1 start_saving
+	for version in $VERSIONS; do
+		eventually grep -q "fsync(.*/$version/saved" "$SCRATCH/trace"
+		dd if=/dev/zero of="$EXPORT/$version/saved" bs=3M count=1 oflag=direct conv=notrunc,fsync status=none
+	done
+	kill -s KILL "$(<"$SCRATCH/one/pid")" $!
+	in_guest 1 await_saving
+	for version in $VERSIONS; do
+		dd if="$EXPORT/$version/saved" iflag=direct bs=1M status=none | cmp - "$SCRATCH/large"
+	done
+	stand_by_on one
+	eventually grep -q 'the grace period for locks is over' "$SCRATCH/two/log"
+	hand_over two
+	eventually has_address one
 }
 
 longest_gap() {
@@ -213,6 +259,7 @@ check "only the active daemon's machine has the address" only_the_active_one_has
 check "the client mounts it, and takes a lock with each version" in_guest 1 mount_both
 check_through "a handover" a_handover
 check_through "a kill of the daemon" a_kill
+check "the client sends its uncommitted writes again" uncommitted_writes_are_sent_again
 check_through "a partition that heals before Ceph's timeout" a_short_partition
 check_through "a partition that heals after it" a_long_partition
 check_through "a machine's death" a_machines_death

@@ -228,6 +228,18 @@ START_TEST(after_a_takeover_it_ends_once_every_holder_has_answered_and_called)
 }
 END_TEST
 
+/* Its next reclaim may have been lost, and Linux sends that again only after 10 seconds. */
+START_TEST(after_a_takeover_it_waits_longer_for_a_client_that_uses_udp)
+{
+	take_over_as_a_standby();
+	ben->client = dial((struct route){ .from = BEN, .udp = true });
+	take_notice(ben);
+	asks(GRANTED, LOCK, ben, 4, 1, .reclaim = true);
+	let_grace_run_for(5);
+	asks(GRANTED, LOCK, ben, 5, 1, .reclaim = true);
+}
+END_TEST
+
 START_TEST(after_a_takeover_a_notice_waits_for_the_address)
 {
 	program_run(WORDS("ip", "address", "add", "192.0.2.10/32", "dev", "lo"));
@@ -358,6 +370,7 @@ void add_grace_tests(TCase *tests)
 	tcase_add_test(tests, a_reclaimed_lock_outlasts_the_grace_period);
 	tcase_add_loop_test(
 		tests, after_a_takeover_it_ends_once_every_holder_has_answered_and_called, 0, 2);
+	tcase_add_test(tests, after_a_takeover_it_waits_longer_for_a_client_that_uses_udp);
 	tcase_add_test(tests, after_a_takeover_a_notice_waits_for_the_address);
 	tcase_add_test(tests, a_client_that_was_cleared_cannot_reclaim);
 	tcase_add_test(tests, a_damaged_list_of_hosts_stops_the_start);

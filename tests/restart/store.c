@@ -53,6 +53,20 @@ START_TEST(a_lock_is_never_free_to_a_local_program_however_the_daemon_ends)
 }
 END_TEST
 
+START_TEST(a_stop_keeps_the_locks_of_a_pair_whose_standby_is_not_there)
+{
+	serve_managed(ROOMY, LONG_QUEUE);
+	write_settings(LONG_TIMES "standby = yes\n");
+	restart(BY_COMMAND);
+
+	struct machine *old = host("old", CAT);
+
+	nlm_gives(GRANTED, LOCK, old, 0);
+	go_down(BY_STOP);
+	ck_assert(!is_locally_free("file"));
+}
+END_TEST
+
 START_TEST(a_read_lock_that_became_a_write_lock_is_kept_and_then_freed_whole)
 {
 	serve_managed(ROOMY, LONG_QUEUE);
@@ -220,6 +234,7 @@ void add_store_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, a_lock_is_never_free_to_a_local_program_however_the_daemon_ends,
 			    0, SINGLE_WAYS);
+	tcase_add_test(tests, a_stop_keeps_the_locks_of_a_pair_whose_standby_is_not_there);
 	tcase_add_test(tests, a_read_lock_that_became_a_write_lock_is_kept_and_then_freed_whole);
 	tcase_add_loop_test(tests, a_removed_file_stays_usable_through_crashes_until_it_is_closed,
 			    0, 3);

@@ -158,10 +158,13 @@ static void try_to_start(struct main_loop *loop, const struct loaded *loaded)
 	struct daemon *daemon = loop->daemon;
 
 	daemon->pool = pool_new();
-	daemon_end_trial(loaded, (may_have_to_wait(daemon) ||
-				  (daemon_open_state_dir(daemon) && daemon_open_port(daemon))) &&
-					 daemon_can_read_keys(&daemon->settings) &&
-					 open_metrics(loop));
+
+	bool has_port = may_have_to_wait(daemon)
+				? daemon_check_port_for_takeover(daemon)
+				: daemon_open_state_dir(daemon) && daemon_open_port(daemon);
+
+	daemon_end_trial(loaded,
+			 has_port && daemon_can_read_keys(&daemon->settings) && open_metrics(loop));
 }
 
 static enum exit_status serve(struct main_loop *loop, struct loaded *loaded)
@@ -218,6 +221,7 @@ static enum exit_status stand_by(struct main_loop *loop, const struct loaded *lo
 	    daemon_start_standby(daemon, end_waiting, loop->base)) {
 		log_info("standing by until the state directory %s is free",
 			 daemon->settings.state_dir);
+		daemon_check_port_for_takeover(daemon);
 		run_loop(loop, "READY=1\nSTATUS=standby");
 	}
 	control_close(loop->control);

@@ -280,6 +280,9 @@ void daemon_restore_state(struct daemon *daemon);
 bool daemon_open_port(struct daemon *daemon);
 bool daemon_offer_services(struct daemon *daemon);
 
+/* For a standby, whose owner should not learn at a takeover that another server has the port. */
+bool daemon_check_port_for_takeover(struct daemon *daemon);
+
 /* discovery.c: register only after the RPC programs have been offered. */
 bool daemon_register_ports(struct daemon *daemon);
 void daemon_unregister_ports(struct daemon *daemon);

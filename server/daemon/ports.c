@@ -1,10 +1,12 @@
 /* Opening the port that all programs share, and offering them on it. */
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/daemon/daemon.h"
+#include "server/daemon/shared_mark.h"
 #include "server/protocols/common/versions.h"
 #include "server/protocols/mount/list.h"
 #include "server/protocols/nfs2/nfs2.h"
@@ -104,6 +106,27 @@ bool daemon_open_port(struct daemon *daemon)
 		log_error("cannot listen on port %u of %s: %s: %s", daemon->port.number,
 			  address_show(&daemon->port.failed).text, strerror(error),
 			  advice_for(error));
+	return !error;
+}
+
+/* With a local state directory, the port is expected to be the active daemon's. */
+bool daemon_check_port_for_takeover(struct daemon *daemon)
+{
+	char *mark = shared_mark_find(daemon->settings.state_dir);
+
+	if (!mark)
+		return true;
+	choose_addresses(daemon);
+
+	int error = net_probe(&daemon->port);
+
+	if (error)
+		log_warning("a takeover needs port %u of %s: %s: %s", daemon->port.number,
+			    address_show(&daemon->port.failed).text, strerror(error),
+			    advice_for(error));
+	free(daemon->addresses);
+	daemon->port.addresses = daemon->addresses = NULL;
+	free(mark);
 	return !error;
 }
 

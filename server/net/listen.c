@@ -176,6 +176,41 @@ void listen_close(struct listener *first, const struct listener *end)
 	}
 }
 
+static bool may_pass_over(const struct net_port *port, int error)
+{
+	return port->optional_addresses && (error == EAFNOSUPPORT || error == EADDRNOTAVAIL);
+}
+
+static int probe_address(const struct address *address)
+{
+	union socket_address name;
+	socklen_t length = address_to_socket(address, &name);
+	int fd = socket(name.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return errno;
+	set_options(fd, address_is_v4(address), SOCK_STREAM);
+
+	int error = bind(fd, &name.any, length) == 0 ? 0 : errno;
+
+	close(fd);
+	return error;
+}
+
+int net_probe(struct net_port *port)
+{
+	for (size_t i = 0; port->tcp && i < port->address_count; i++) {
+		port->failed = port->addresses[i];
+		port->failed.port = port->number;
+
+		int error = probe_address(&port->failed);
+
+		if (error && !may_pass_over(port, error))
+			return error;
+	}
+	return 0;
+}
+
 static int bind_all(struct net *net, struct net_port *port, const struct rpc_service *service)
 {
 	uint16_t wanted = port->number;
@@ -190,7 +225,7 @@ static int bind_all(struct net *net, struct net_port *port, const struct rpc_ser
 		error = port->tcp ? add_listener(net, &address, wanted, SOCK_STREAM, service) : 0;
 		if (!error && port->udp)
 			error = add_listener(net, &address, wanted, SOCK_DGRAM, service);
-		if (port->optional_addresses && (error == EAFNOSUPPORT || error == EADDRNOTAVAIL))
+		if (may_pass_over(port, error))
 			continue;
 		if (error)
 			return error;

@@ -29,6 +29,12 @@ struct net *net_new(struct pool *pool, struct net_limits limits);
 /* Call it before net_start(). Returns 0, or an errno value with none of its sockets left open. */
 int net_listen(struct net *net, struct net_port *port, const struct rpc_service *service);
 
+/*
+ * Returns 0, or the errno value that net_listen() would give for TCP. It does not listen, so no
+ * client can connect, and it is in no other server's way.
+ */
+int net_probe(struct net_port *port);
+
 /* Whether the last daemon has handed over a TCP socket for this port. */
 bool net_has_inherited(const struct net_port *port);
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# NFSv3 and NLM calls over UDP, with no cache and no retries. Handles and results are in hex.
+# NFSv3 and NLM calls over UDP, and NFSv4.1 calls over TCP, with no cache and no retries. Handles and
+# results are in hex.
 #
 #   dial ADDRESS; root=$(mount_handle PATH); file=$(lookup "$root" NAME)
 
@@ -29,10 +30,14 @@ string() {
 	opaque "$(printf %s "$1" | hex_of)"
 }
 
-# send PROGRAM VERSION PROCEDURE ARGUMENTS. Set XID to repeat a call, and CALLER to be that user.
-send() {
+# message PROGRAM VERSION PROCEDURE ARGUMENTS. Set XID to repeat a call, and CALLER to be that user.
+message() {
 	local user=${CALLER:-0}
-	bytes_of "$(words "${XID:-$SRANDOM}" 0 2 "$1" "$2" "$3" 1 20 0 0 "$user" "$user" 0 0 0)$4" >&7
+	echo "$(words "${XID:-$SRANDOM}" 0 2 "$1" "$2" "$3" 1 20 0 0 "$user" "$user" 0 0 0)$4"
+}
+
+send() {
+	bytes_of "$(message "$@")" >&7
 }
 
 # receive SECONDS: prints the results, which begin with the status.
@@ -125,6 +130,51 @@ remove() {
 # rename DIRECTORY NAME NEW-NAME
 rename() {
 	nfs 14 "$1" "$(string "$2")$(opaque "$1")$(string "$3")"
+}
+
+# compound OPERATION...: on a new connection to $SERVICE.
+compound() {
+	local record mark reply
+	record=$(message 100003 4 1 "$(words 0 1 $#)$(printf %s "$@")")
+	{
+		bytes_of "$(words $((1 << 31 | ${#record} / 2)))$record" >&0
+		mark=$(timeout 60 head -c 4 | hex_of)
+		reply=$(timeout 60 head -c $((16#$mark & ~(1 << 31))) | hex_of)
+	} <>"/dev/tcp/$SERVICE/2049"
+	echo "${reply:48}"
+}
+
+# ask OPERATION: one that needs no session. Prints its own results, after the status.
+ask() {
+	local results
+	results=$(compound "$1")
+	has_status 0 "$results"
+	echo "${results:40}"
+}
+
+# Prints a new client's id, and that of its session, which has one slot.
+open_session() {
+	local client session limits
+	client=$(ask "$(words 42 0 0)$(string "client $SRANDOM")$(words 0 0 0)")
+	limits=$(words 0 65536 65536 4096 8 1 0)
+	session=$(ask "$(words 43)${client:0:24}$(words 0)$limits$limits$(words 0 1 0)")
+	echo "${client:0:16} ${session:0:32}"
+}
+
+# sequence SESSION NUMBER: the slot is asked to keep the reply.
+sequence() {
+	echo "$(words 53)$1$(words "$2" 0 0 1)"
+}
+
+# close_session CLIENT SESSION SEQUENCE-NUMBER
+close_session() {
+	has_status 0 "$(compound "$(sequence "$2" "$3")" "$(words 44)$2")"
+	ask "$(words 57)$1"
+}
+
+# remove_in SESSION SEQUENCE-NUMBER DIRECTORY NAME
+remove_in() {
+	compound "$(sequence "$1" "$2")" "$(words 22)$(opaque "$3")" "$(words 28)$(string "$4")"
 }
 
 # nlm PROCEDURE BEFORE FILE PROCESS AFTER: about the whole file. Prints the results after the cookie.

@@ -95,6 +95,26 @@ hands_over() {
 	has_status "$OK" "$(unlock "$file" 1)"
 }
 
+# The retry has another xid and connection, so only the session can know it.
+a_session_outlasts_a_handover() {
+	local client session first
+	read -r client session <<<"$(open_session)"
+	touch "$EXPORT/once"
+	first=$(remove_in "$session" 1 "$root" once)
+	has_status "$OK" "$first"
+	hand_over one
+	move_address one two
+
+	touch "$EXPORT/once"
+	same "$first" "$(remove_in "$session" 1 "$root" once)"
+	test -e "$EXPORT/once"
+	has_status "$OK" "$(remove_in "$session" 2 "$root" once)"
+	test ! -e "$EXPORT/once"
+	close_session "$client" "$session" 3
+	hand_over two
+	move_address two one
+}
+
 has_left() {
 	! control "$1" role --exit-code &>/dev/null
 }
@@ -111,11 +131,33 @@ nobody_is_refused_while_the_address_moves() {
 	same 124 "$status"
 }
 
+# take_port OPTION VALUE: another server gets the second machine's port. Its id is in $SCRATCH/other.
 # shellcheck disable=SC2016 # these are Perl's
-a_standby_that_cannot_start_hands_back() {
-	on two perl -MIO::Socket -e 'my $port = IO::Socket::INET->new(LocalPort => 2049, Proto => "udp");
-		print "$$\n"; close STDOUT; sleep' >"$SCRATCH/other" 2>&1 7>&- &
+take_port() {
+	rm -f "$SCRATCH/other"
+	on two perl -MIO::Socket -e 'my $port = IO::Socket::INET->new(LocalPort => 2049, ReuseAddr => 1, @ARGV);
+		print "$$\n"; close STDOUT; sleep' "$@" >"$SCRATCH/other" 2>&1 7>&- &
 	eventually test -s "$SCRATCH/other"
+}
+
+a_standby_tells_of_a_port_that_it_could_not_get() {
+	local warning='a takeover needs port 2049 of 0.0.0.0: Address already in use'
+	DAEMON=two daemon_stop
+	fails grep 'a takeover needs' "$SCRATCH/two/log"
+	take_port Listen 1
+	stand_by_on two
+	contains "$warning" "$(log_of two)"
+	contains "$warning" "$(fails control two reload 2>&1)"
+	kill "$(<"$SCRATCH/other")"
+	eventually control two reload
+
+	echo "bind = $SERVICE" >>"$SCRATCH/shardnfs.conf"
+	contains 'give --bind an address of this machine' "$(fails control two reload 2>&1)"
+	sed -i '$d' "$SCRATCH/shardnfs.conf"
+}
+
+a_standby_that_cannot_start_hands_back() {
+	take_port Proto udp
 	has_status "$OK" "$(lock "$file" 1)"
 	eventually role_is one .peer
 	contains 'serves again' "$(fails control one handover 2>&1)"
@@ -124,6 +166,25 @@ a_standby_that_cannot_start_hands_back() {
 	stand_by_on two
 	has_status "$DENIED" "$(lock "$file" 2)"
 	has_status "$OK" "$(unlock "$file" 1)"
+}
+
+has_silent_disk() {
+	[[ $(statistic_of "$1" '.disks["/mnt/slow"].silent_ns > 0') == true ]]
+}
+
+# The call could not finish in time, and so might run again on the other machine.
+no_handover_while_a_disk_hangs() {
+	local slow fuse answer
+	slow=$(mount_handle /mnt/slow)
+	fuse=$(<"$SCRATCH/one/slow.pid")
+	eventually role_is one .peer
+	kill -s STOP "$fuse"
+	send 100003 3 9 "$(opaque "$slow")$(string made)$(words 0 0 0 0 0 0)"
+	eventually has_silent_disk one
+	answer=$(control one handover 2>&1 || true)
+	kill -s CONT "$fuse"
+	contains 'not handed over: the disk at /mnt/slow does not answer' "$answer"
+	has_status "$OK" "$(receive 60)"
 }
 
 # The second machine's mount of that export is stopped for longer than a start waits for a disk.
@@ -307,8 +368,11 @@ check "each machine tells its own role" each_machine_tells_its_own_role
 check "a standby checks its files, and restarts" a_standby_checks_its_files_and_restarts
 check "a handover keeps replies and locks, onto a later clock" hands_over one two
 check "and back onto an earlier one" hands_over two one
+check "a retry in an NFSv4 session runs once through a handover" a_session_outlasts_a_handover
 check "nobody is refused while the address moves" nobody_is_refused_while_the_address_moves
+check "a standby tells of a port that it could not get" a_standby_tells_of_a_port_that_it_could_not_get
 check "a standby that cannot start hands back what it got" a_standby_that_cannot_start_hands_back
+check "there is no handover while a disk hangs" no_handover_while_a_disk_hangs
 check "locks outlast a handover to a slow export" locks_outlast_a_slow_export
 check "a stop is a handover too" a_stop_is_a_handover_too
 check "a crash is mended on its own machine first" a_crash_is_mended_on_its_own_machine_first

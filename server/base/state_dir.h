@@ -47,6 +47,9 @@ int state_dir_try_lock(struct state_dir *state);
 void state_dir_keep_lock(const struct state_dir *state);
 void state_dir_let_go(struct state_dir *state);
 
+/* A cluster takes the lock from a machine that it evicts, and says so only when it is asked. */
+bool state_dir_is_still_locked(const struct state_dir *state);
+
 /* What is stored without a sync is trusted only on the boot that stored it. Zero `id` first. */
 void state_dir_read_boot_id(char *id, size_t room);
 

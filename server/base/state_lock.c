@@ -179,6 +179,11 @@ void state_dir_keep_lock(const struct state_dir *state)
 	handover_keep(state->lock_fd, LOCK_FILE_KEY, HANDOVER_CONTROL);
 }
 
+bool state_dir_is_still_locked(const struct state_dir *state)
+{
+	return !state->has_lock_file || flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0;
+}
+
 void state_dir_let_go(struct state_dir *state)
 {
 	if (state->has_lock_file) {

@@ -85,6 +85,13 @@ bool active_file_write(const struct state_dir *state_dir, const struct active_re
 	if (fd < 0)
 		return false;
 
+	/* An eviction before the open shows here, and one after it makes the write fail. */
+	if (!state_dir_is_still_locked(state_dir)) {
+		close(fd);
+		errno = ENOLCK;
+		return false;
+	}
+
 	int length =
 		snprintf(block->text, sizeof(block->text),
 			 HEADING "%s\n%.*s\n%" PRIu64 "\n%" PRIu64 "\n%" PRIu64 "\n%" PRIu64

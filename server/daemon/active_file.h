@@ -38,7 +38,10 @@ struct active_block {
  */
 uint64_t active_file_mount(const struct state_dir *state_dir);
 
-/* Both return false and set errno on failure. `block` gets the bytes of the file. */
+/*
+ * Both return false and set errno on failure. `block` gets the bytes of the file. Nothing is
+ * written once the state directory's lock is lost, and errno is then ENOLCK.
+ */
 bool active_file_read(const struct state_dir *state_dir, struct active_record *record,
 		      struct active_block *block);
 bool active_file_write(const struct state_dir *state_dir, const struct active_record *record,

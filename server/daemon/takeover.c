@@ -91,6 +91,27 @@ static char *path_of_loss_mark(const struct state_dir *state_dir)
 	return path;
 }
 
+static void on_loss(int error)
+{
+	log_error("the state directory %s is lost, so this daemon stops at once: %s",
+		  fenced->settings.state_dir,
+		  error == ENOLCK ? "its lock was taken away"
+		  : error         ? strerror(error)
+				  : "another has taken it over");
+	mknod(path_of_loss_mark(&fenced->state_dir), S_IFREG | S_IRUSR, 0);
+	daemon_exit_at_once(fenced->open_files, EXIT_FAILED);
+}
+
+/* These writes come before the fence has started, or after it has stopped. */
+static bool write_record(const struct state_dir *state_dir, const struct active_record *record)
+{
+	if (active_file_write(state_dir, record, &own_block))
+		return true;
+	if (errno == ENOLCK)
+		on_loss(ENOLCK);
+	return false;
+}
+
 /*
  * An eviction drops what the mount had not written back. The mount may then recover and look as
  * before, so a daemon's files are trusted only if no eviction can have come since its end.
@@ -140,7 +161,7 @@ static bool outwait_last_daemon(const struct state_dir *state_dir)
 	struct active_record waiting = own_record;
 
 	waiting.mount = 0;
-	if (!active_file_write(state_dir, &waiting, &own_block))
+	if (!write_record(state_dir, &waiting))
 		return false;
 	log_info("the last daemon did not hand over: waiting %" PRIu64
 		 " s until it can no longer answer",
@@ -156,7 +177,7 @@ static bool succeed(struct daemon *daemon, const struct active_record *last)
 
 	own_record = record_after(last, daemon);
 	if ((follows_failure && !outwait_last_daemon(state_dir)) ||
-	    !active_file_write(state_dir, &own_record, &own_block))
+	    !write_record(state_dir, &own_record))
 		return false;
 	if (follows_failure)
 		replace_unsynced_files(state_dir->fd);
@@ -180,6 +201,7 @@ bool daemon_take_over(struct daemon *daemon)
 	daemon->failover.is_shared = fsal_posix_is_shared(state_dir->fd);
 	if (!daemon->failover.is_shared)
 		return true;
+	fenced = daemon;
 	if (daemon->settings.standby)
 		shared_mark_make(state_dir->path);
 
@@ -201,15 +223,6 @@ bool daemon_take_over(struct daemon *daemon)
 	return true;
 }
 
-static void on_loss(int error)
-{
-	log_error("the state directory %s is lost, so this daemon stops at once: %s",
-		  fenced->settings.state_dir,
-		  error ? strerror(error) : "another has taken it over");
-	mknod(path_of_loss_mark(&fenced->state_dir), S_IFREG | S_IRUSR, 0);
-	daemon_exit_at_once(fenced->open_files, EXIT_FAILED);
-}
-
 /*
  * The kernel's Ceph client can recover from an eviction, without its locks. Only the reads of a
  * file that had a lock fail then, so this one gets a lock that is in nobody's way.
@@ -218,10 +231,15 @@ static int open_for_fence(const struct state_dir *state_dir)
 {
 	int fd = active_file_open(state_dir);
 
-	if (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) == 0)
-		return fd;
-	close(fd);
-	return -1;
+	if (fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0) {
+		close(fd);
+		return -1;
+	}
+
+	/* Those reads would not show an eviction that came before this lock. */
+	if (!state_dir_is_still_locked(state_dir))
+		on_loss(ENOLCK);
+	return fd;
 }
 
 bool daemon_start_fence(struct daemon *daemon)
@@ -231,7 +249,6 @@ bool daemon_start_fence(struct daemon *daemon)
 
 	int fd = open_for_fence(&daemon->state_dir);
 
-	fenced = daemon;
 	daemon->failover.is_fenced = fd >= 0 && fence_start(fd, own_block.text, on_loss);
 	if (!daemon->failover.is_fenced) {
 		log_error("cannot watch %s/" ACTIVE_FILE ": %s", daemon->state_dir.path,
@@ -255,7 +272,7 @@ void daemon_release(struct daemon *daemon)
 	own_record.state = ACTIVE_RELEASED;
 	own_record.clock = clock_now();
 	own_record.real_time = clock_read(CLOCK_REALTIME);
-	if (is_saved && active_file_write(&daemon->state_dir, &own_record, &own_block))
+	if (is_saved && write_record(&daemon->state_dir, &own_record))
 		log_info(
 			"the replies and what clients hold are saved, for a daemon on any machine");
 	else

@@ -186,10 +186,28 @@ has_role() {
 	[[ $("$SHARDNFS_BUILD/shardnfsctl" --state-dir "$STATE" role 2>&1) == "$1"* ]]
 }
 
+# It is stopped while it waits for the last daemon's lease to end, and so before it has a fence.
+stop_in_takeover() {
+	{
+		echo "$BASHPID" >/tmp/pid
+		exec "$SHARDNFS_BUILD/shardnfsd" --config "$SCRATCH/shardnfs.conf"
+	} 3>&- 2>&1 | {
+		sed -u '/did not hand over/q'
+		kill -s STOP "$(</tmp/pid)"
+		touch /tmp/stopped
+		cat
+	} &>"$SCRATCH/stopped.log" 3>&- &
+	eventually test -e /tmp/stopped
+}
+
+go_on_once_the_mount_works() {
+	eventually touch "$CEPHFS/recovered"
+	kill -s CONT "$(</tmp/pid)"
+}
+
 # These run on the host again.
 
 the_kernels_client_has_the_same_handles() {
-	in_guest 1 mount_with_the_kernel
 	in_guest 1 supervise
 	in_guest 1 eventually has_role active
 	is_the_same_on "$(guest_address 1)"
@@ -205,6 +223,19 @@ after_an_eviction_nothing_unsynced_is_trusted() {
 	has_status "$OK" "$(lock "$sample" 1 1)"
 }
 
+a_daemon_that_is_evicted_in_its_takeover_gives_up() {
+	local client
+	client=$(in_guest 1 getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS")
+	in_guest 1 stop_in_takeover
+	ceph_evict "$client"
+	serve_on one
+	in_guest 1 go_on_once_the_mount_works
+	eventually grep -q 'the state directory .* is lost' "$SCRATCH/stopped.log"
+	dial "$(address_of one)"
+	same sample "$(text_of "$sample")"
+	DAEMON=one daemon_stop
+}
+
 # Without the heartbeat, Ceph would keep the lock for longer than this waits.
 a_dead_kernel_client_is_replaced() {
 	stand_by_on one
@@ -217,6 +248,7 @@ a_dead_kernel_client_is_replaced() {
 
 boot_guest() {
 	guest_start 1 7>&-
+	in_guest 1 mount_with_the_kernel
 	dial "$(guest_address 1)"
 }
 
@@ -245,6 +277,7 @@ if [[ ! ${SHARDNFS_SANITIZER:-} ]]; then
 	check "after an eviction, nothing unsynced is trusted" after_an_eviction_nothing_unsynced_is_trusted
 	check "the kernel's client: changes of names are durable" changes_are_durable by-kernel guest_kill 1
 	boot_guest
+	check "a daemon that is evicted in its takeover gives up" a_daemon_that_is_evicted_in_its_takeover_gives_up
 	check "it serves again" the_kernels_client_has_the_same_handles
 	check "a dead machine with the kernel's client is replaced" a_dead_kernel_client_is_replaced
 	((tests_failed == 0)) || tail -n 50 "$SCRATCH/guest.log" | sed 's/^/# /'

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,16 +27,18 @@ char *state_dir_default_path(void)
 {
 	const char *state_home = getenv("XDG_STATE_HOME");
 	const char *home = getenv("HOME");
+	char strings[4 * PATH_MAX];
 
 	if (is_real_root())
 		return must_strdup(STATE_DIR_OF_ROOT);
 	if (state_home && state_home[0] == '/')
 		return must_format("%s/shardnfs", state_home);
 	if (!home || !home[0]) {
-		/* cppcheck-suppress getpwuidCalled ; no other thread runs yet */
-		const struct passwd *user = getpwuid(geteuid());
+		struct passwd entry;
+		struct passwd *user;
+		int error = getpwuid_r(geteuid(), &entry, strings, sizeof(strings), &user);
 
-		home = user ? user->pw_dir : "";
+		home = !error && user ? user->pw_dir : "";
 	}
 	return must_format("%s/.local/state/shardnfs", home);
 }

@@ -12,6 +12,14 @@
 #define STATE_CONTROL_SOCKET "control"
 #define STATE_LOCK_FILE "lock"
 
+/*
+ * How long a daemon that takes over from another machine waits for the exports. A dead client of
+ * Ceph holds files up for the session timeout, which is 60 seconds by default.
+ */
+enum {
+	STATE_TAKEOVER_SECONDS = 90
+};
+
 struct state_dir {
 	int fd;
 	char *path;

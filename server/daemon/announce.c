@@ -81,6 +81,9 @@ static char *host_to_mount(const struct daemon *daemon)
 	if (!address_is_any(address))
 		return must_format(address_is_v4(address) ? "%s" : "[%s]",
 				   address_show(address).text);
+	/* A client that mounted this machine's own name would not follow a failover. */
+	if (daemon->settings.standby && daemon->failover.is_shared)
+		return must_strdup("SERVICE-ADDRESS");
 	/* A container's own name means nothing to its clients. */
 	if (daemon_is_in_container())
 		return must_strdup("HOST");

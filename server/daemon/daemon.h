@@ -322,7 +322,7 @@ void daemon_init_restart(struct daemon *daemon, char **arguments);
  */
 char *daemon_prepare_restart(struct daemon *daemon);
 
-/* NULL, or which disk keeps a thread waiting, for the caller to free. */
+/* NULL, or which disk keeps a thread waiting, for the caller to free. It may block. */
 char *daemon_check_disks(const struct daemon *daemon);
 
 /* NULL, or why the settings and exports could not be read at a restart, for the caller to free. */

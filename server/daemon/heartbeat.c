@@ -9,9 +9,11 @@
 #define OF_ACTIVE "heartbeat-active"
 #define OF_STANDBY "heartbeat-standby"
 #define PEER_TIMEOUT (4 * HEARTBEAT_PERIOD)
+#define LONGEST_BEAT (8 * HEARTBEAT_PERIOD) /* on a cluster that is only busy */
 
 enum {
-	SHORTER_THAN_A_SESSION = 15 /* seconds; Ceph's session timeout is at least 30 */
+	POLL_US = 10 * 1000,
+	SHORTER_THAN_A_SESSION = 15, /* seconds; Ceph's session timeout is at least 30 */
 };
 
 void heartbeat_init(struct heartbeat *heartbeat, bool is_standby)
@@ -59,10 +61,17 @@ void heartbeat_beat(struct heartbeat *heartbeat, int state_fd)
 	heartbeat->beat_began = 0;
 }
 
+static bool has_lasted(const struct heartbeat *heartbeat, uint64_t ns)
+{
+	uint64_t began = heartbeat->beat_began;
+
+	return began && clock_now() > began + ns;
+}
+
 /* It goes by the path, since the other thread may close its descriptors at any time. */
 void heartbeat_hasten(const struct heartbeat *heartbeat, const char *state_dir)
 {
-	if (!heartbeat_is_blocked(heartbeat))
+	if (!has_lasted(heartbeat, HEARTBEAT_PERIOD))
 		return;
 
 	char *path = must_format("%s/%s", state_dir, heartbeat->own_name);
@@ -91,11 +100,14 @@ bool heartbeat_has_peer(const struct heartbeat *heartbeat)
 	return seen && clock_now() < seen + PEER_TIMEOUT;
 }
 
-bool heartbeat_is_blocked(const struct heartbeat *heartbeat)
+bool heartbeat_stays_blocked(const struct heartbeat *heartbeat)
 {
-	uint64_t began = heartbeat->beat_began;
-
-	return began && clock_now() > began + HEARTBEAT_PERIOD;
+	while (has_lasted(heartbeat, HEARTBEAT_PERIOD)) {
+		if (has_lasted(heartbeat, LONGEST_BEAT))
+			return true;
+		usleep(POLL_US);
+	}
+	return false;
 }
 
 bool heartbeat_is_recent(int state_fd)

@@ -40,9 +40,9 @@ void heartbeat_hasten(const struct heartbeat *heartbeat, const char *state_dir);
 /* Closes the files. The next beat opens them again. */
 void heartbeat_close(struct heartbeat *heartbeat);
 
-/* Any thread may call these two. */
+/* Any thread may call these two. The second waits some seconds for a beat that is late. */
 bool heartbeat_has_peer(const struct heartbeat *heartbeat);
-bool heartbeat_is_blocked(const struct heartbeat *heartbeat);
+bool heartbeat_stays_blocked(const struct heartbeat *heartbeat);
 
 /* Whether the active daemon has written its file so lately that it cannot have timed out since. */
 bool heartbeat_is_recent(int state_fd);

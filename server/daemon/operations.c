@@ -1,12 +1,11 @@
 /* Starting state/ and ops/, and connecting the state's callbacks to the protocols. */
 #include <sodium.h>
+#include <stdlib.h>
 
 #include "fsal/posix/posix.h"
+#include "server/base/memory.h"
 #include "server/daemon/daemon.h"
 #include "server/protocols/nsm/nsm.h"
-
-/* A dead client of Ceph holds files up for the session timeout, which is 60 seconds by default. */
-#define WAIT_FOR_DISKS (90 * NS_PER_SECOND)
 
 static void grant(void *lockd, const struct state_client_id *client, struct lock_notice notice,
 		  uint64_t ticket)
@@ -95,8 +94,9 @@ bool daemon_start_operations(struct daemon *daemon)
 		.locator = { daemon->handles, locate },
 		.trusts_grace_files = daemon->earlier_mark != 0,
 		.may_move = daemon->failover.is_shared || daemon->settings.standby,
-		.awaits_disks_until =
-			daemon->failover.has_succeeded ? clock_now() + WAIT_FOR_DISKS : 0,
+		.awaits_disks_until = daemon->failover.has_succeeded
+					      ? clock_now() + STATE_TAKEOVER_SECONDS * NS_PER_SECOND
+					      : 0,
 	};
 
 	daemon->state = state_new(&config);
@@ -123,8 +123,19 @@ static void mark_files(const struct daemon *daemon)
 	store_mark(daemon->store, mark);
 }
 
+/* systemd's usual limit on a start would end it just before the wait for a disk does. */
+static void ask_for_time_to_start(void)
+{
+	char *message = must_format("EXTEND_TIMEOUT_USEC=%d000000", 2 * STATE_TAKEOVER_SECONDS);
+
+	daemon_notify_systemd(message);
+	free(message);
+}
+
 void daemon_restore_state(struct daemon *daemon)
 {
+	if (daemon->failover.has_succeeded)
+		ask_for_time_to_start();
 	mark_files(daemon);
 	state_restore(daemon->state);
 	nfs4_restore(daemon->nfs4);

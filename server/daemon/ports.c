@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -109,16 +110,24 @@ bool daemon_open_port(struct daemon *daemon)
 	return !error;
 }
 
-/* With a local state directory, the port is expected to be the active daemon's. */
+/* It goes by the mark, since a cluster may keep a question about the directory waiting. */
+static bool has_local_state_dir(const struct settings *settings)
+{
+	char *mark = shared_mark_find(settings->state_dir);
+	bool is_local = !mark && access(settings->state_dir, F_OK) == 0;
+
+	free(mark);
+	return is_local;
+}
+
+/* The port may rightly be the active daemon's, or systemd may have kept it from a crash. */
 bool daemon_check_port_for_takeover(struct daemon *daemon)
 {
-	char *mark = shared_mark_find(daemon->settings.state_dir);
-
-	if (!mark)
+	if (has_local_state_dir(&daemon->settings))
 		return true;
 	choose_addresses(daemon);
 
-	int error = net_probe(&daemon->port);
+	int error = net_has_inherited(&daemon->port) ? 0 : net_probe(&daemon->port);
 
 	if (error)
 		log_warning("a takeover needs port %u of %s: %s: %s", daemon->port.number,
@@ -126,7 +135,6 @@ bool daemon_check_port_for_takeover(struct daemon *daemon)
 			    advice_for(error));
 	free(daemon->addresses);
 	daemon->port.addresses = daemon->addresses = NULL;
-	free(mark);
 	return !error;
 }
 

@@ -120,7 +120,7 @@ char *daemon_check_disks(const struct daemon *daemon)
 {
 	char *problem = NULL;
 
-	if (heartbeat_is_blocked(&daemon->failover.heartbeat))
+	if (heartbeat_stays_blocked(&daemon->failover.heartbeat))
 		return must_strdup("the state directory's cluster does not answer, or waits for a "
 				   "machine that has died");
 

@@ -187,7 +187,8 @@ static bool succeed(struct daemon *daemon, const struct active_record *last)
 
 	unlink(mark);
 	free(mark);
-	daemon->failover.has_succeeded = last->state != ACTIVE_NONE;
+	daemon->failover.has_succeeded = follows_failure || (last->state == ACTIVE_RELEASED &&
+							     last->mount != own_record.mount);
 	daemon->failover.follows_failure = follows_failure;
 	return true;
 }

@@ -130,7 +130,7 @@ static const char *passing_script(void)
 }
 
 /* Like systemd, this passes them on in blocking mode. */
-void manager_start(void)
+void manager_start_by(void (*start)(void))
 {
 	read_messages();
 	for (int i = 0; i < stored_count; i++) {
@@ -138,8 +138,13 @@ void manager_start(void)
 		must(fcntl(stored[i].fd, F_SETFD, 0));
 	}
 	server.program = WORDS("bash", "-c", passing_script(), program_built("shardnfsd"));
-	come_up();
+	start();
 	server.program = NULL;
 	for (int i = 0; i < stored_count; i++)
 		must(fcntl(stored[i].fd, F_SETFD, FD_CLOEXEC));
+}
+
+void manager_start(void)
+{
+	manager_start_by(come_up);
 }

@@ -14,3 +14,6 @@ int manager_count(const char *prefix);
 
 /* come_up(), with the stored descriptors. */
 void manager_start(void);
+
+/* The same, with another function in the place of come_up(). */
+void manager_start_by(void (*start)(void));

@@ -67,6 +67,22 @@ START_TEST(a_stop_keeps_the_locks_of_a_pair_whose_standby_is_not_there)
 }
 END_TEST
 
+static void launch_standby(void)
+{
+	daemon_launch(&server, WORDS("--standby", "--state-dir", "/run/unmounted/state"));
+}
+
+START_TEST(a_standby_does_not_take_its_stored_port_for_another_servers)
+{
+	serve_managed(ROOMY, LONG_QUEUE);
+	go_down(BY_KILL);
+	manager_start_by(launch_standby);
+	wait_until(strstr(daemon_log(&server), "standing by"));
+	daemon_stop(&server);
+	ck_assert_ptr_null(strstr(daemon_log(&server), "a takeover needs"));
+}
+END_TEST
+
 START_TEST(a_read_lock_that_became_a_write_lock_is_kept_and_then_freed_whole)
 {
 	serve_managed(ROOMY, LONG_QUEUE);
@@ -235,6 +251,7 @@ void add_store_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_lock_is_never_free_to_a_local_program_however_the_daemon_ends,
 			    0, SINGLE_WAYS);
 	tcase_add_test(tests, a_stop_keeps_the_locks_of_a_pair_whose_standby_is_not_there);
+	tcase_add_test(tests, a_standby_does_not_take_its_stored_port_for_another_servers);
 	tcase_add_test(tests, a_read_lock_that_became_a_write_lock_is_kept_and_then_freed_whole);
 	tcase_add_loop_test(tests, a_removed_file_stays_usable_through_crashes_until_it_is_closed,
 			    0, 3);

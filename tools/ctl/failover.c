@@ -6,13 +6,14 @@
 #include "server/base/clock.h"
 #include "server/base/control_path.h"
 #include "server/base/log.h"
+#include "server/base/state_dir.h"
 #include "tools/ctl/commands.h"
 #include "tools/ctl/query.h"
 #include "tools/ctl/snapshot.h"
 
 enum {
 	EXIT_NOT_ACTIVE = 3,
-	HANDOVER_SECONDS = 60,
+	HANDOVER_SECONDS = STATE_TAKEOVER_SECONDS + 30,
 	POLL_US = 100 * 1000,
 };
 

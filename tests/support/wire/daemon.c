@@ -87,7 +87,7 @@ static bool is_ready(struct daemon *daemon)
 	return true;
 }
 
-void daemon_start(struct daemon *daemon, const char *const *flags)
+void daemon_launch(struct daemon *daemon, const char *const *flags)
 {
 	int log = open(daemon->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
 
@@ -97,6 +97,11 @@ void daemon_start(struct daemon *daemon, const char *const *flags)
 	daemon->pid =
 		program_start(command_line(daemon, flags), log, log, daemon->descriptor_limit);
 	close(log);
+}
+
+void daemon_start(struct daemon *daemon, const char *const *flags)
+{
+	daemon_launch(daemon, flags);
 	wait_until(is_ready(daemon));
 }
 

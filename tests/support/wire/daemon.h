@@ -27,6 +27,9 @@ void daemon_prepare(struct daemon *daemon, const char *log_path);
  */
 void daemon_start(struct daemon *daemon, const char *const *flags);
 
+/* Like daemon_start(), but it returns at once. */
+void daemon_launch(struct daemon *daemon, const char *const *flags);
+
 /* Like daemon_start(), for a start that should fail: it waits for the daemon to exit. */
 struct outcome daemon_try(const struct daemon *daemon, const char *const *flags);
 

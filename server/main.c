@@ -170,7 +170,8 @@ static void try_to_start(struct main_loop *loop, const struct loaded *loaded)
 static enum exit_status serve(struct main_loop *loop, struct loaded *loaded)
 {
 	struct daemon *daemon = loop->daemon;
-	bool has_directory = daemon_open_state_dir(daemon) && daemon_take_over(daemon);
+	bool has_lock = daemon_open_state_dir(daemon);
+	bool has_directory = has_lock && daemon_take_over(daemon);
 	int asker = -1;
 
 	daemon->started = clock_now();
@@ -191,6 +192,8 @@ static enum exit_status serve(struct main_loop *loop, struct loaded *loaded)
 		asker = serve_until_stopped(loop);
 	else
 		daemon_undo_restart(daemon);
+	if (!has_lock && daemon_was_active())
+		daemon_lose_state_dir(daemon);
 	daemon_limit_stopping(daemon, started && asker < 0 ? EXIT_DONE : EXIT_FAILED);
 	daemon_leave_to_standby(daemon);
 	metrics_close(loop->metrics);

@@ -53,16 +53,26 @@ static const char *obstacle_to_handover(const struct daemon *daemon)
 	if (!daemon->settings.standby)
 		return "this daemon was started without --standby: stop it, and a standby takes "
 		       "over";
+	return NULL;
+}
+
+/* The check of the disks comes first, since the standby is not seen while a heartbeat is late. */
+static char *check_readiness(const struct daemon *daemon)
+{
+	char *problem = daemon_check_disks(daemon);
+
+	if (problem)
+		return problem;
 	if (fence_is_closed())
-		return "the state directory's filesystem does not answer";
-	return daemon_has_peer(daemon) ? NULL : "no standby is waiting";
+		return must_strdup("the state directory's filesystem does not answer");
+	return daemon_has_peer(daemon) ? NULL : must_strdup("no standby is waiting");
 }
 
 /* As after a restart, the next program in this process gives the answer. */
 json_t *command_handover(struct daemon *daemon, const char *const *arguments)
 {
 	const char *obstacle = obstacle_to_handover(daemon);
-	char *problem = obstacle ? must_strdup(obstacle) : daemon_check_disks(daemon);
+	char *problem = obstacle ? must_strdup(obstacle) : check_readiness(daemon);
 
 	(void)arguments;
 	if (!problem && atomic_exchange(&daemon->restart.is_under_way, true))

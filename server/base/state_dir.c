@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
 
@@ -137,4 +138,22 @@ bool state_dir_has(const struct state_dir *state, const char *name)
 	struct stat status;
 
 	return fstatat(state->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 || errno != ENOENT;
+}
+
+/* A descriptor from before an eviction cannot write, so the caller need not check again. */
+int state_dir_open_to_write(const struct state_dir *state, const char *name, int flags)
+{
+	fence_await();
+
+	int fd = openat(state->fd, name, flags | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	fence_await();
+	return fd;
+}
+
+bool state_dir_remove(const struct state_dir *state, const char *name)
+{
+	fence_await();
+	return unlinkat(state->fd, name, 0) == 0 || errno == ENOENT;
 }

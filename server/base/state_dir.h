@@ -62,3 +62,10 @@ bool state_dir_is_still_locked(const struct state_dir *state);
 void state_dir_read_boot_id(char *id, size_t room);
 
 bool state_dir_has(const struct state_dir *state, const char *name);
+
+/*
+ * These two pass the fence (base/fence.h), since a name that is used after an eviction is the
+ * successor's file. The first makes a missing file, and for the second that is no failure.
+ */
+int state_dir_open_to_write(const struct state_dir *state, const char *name, int flags);
+bool state_dir_remove(const struct state_dir *state, const char *name);

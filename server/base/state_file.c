@@ -90,10 +90,9 @@ char *state_file_read_advising(const struct state_dir *state, const char *name, 
 	return body;
 }
 
-static bool write_text(int directory, const char *name, const char *text)
+static bool write_text(const struct state_dir *state, const char *name, const char *text)
 {
-	int fd = openat(directory, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-			S_IRUSR | S_IWUSR);
+	int fd = state_dir_open_to_write(state, name, O_WRONLY | O_TRUNC);
 
 	if (fd < 0)
 		return false;
@@ -115,17 +114,18 @@ bool state_file_write(const struct state_dir *state, const char *name, unsigned 
 
 	char *text = must_format("shardnfs %s %u\n%s", name, version, body);
 	char *temporary = must_format("%s.new", name);
-	bool written = write_text(state->fd, temporary, text) &&
-		       renameat(state->fd, temporary, state->fd, name) == 0 &&
-		       fsync(state->fd) == 0;
+	bool written = write_text(state, temporary, text);
 
+	fence_await();
+	written = written && renameat(state->fd, temporary, state->fd, name) == 0 &&
+		  fsync(state->fd) == 0;
 	if (!written) {
 		int error = errno;
 
 		fence_confirm();
 		log_limited_at(LOG_LEVEL_ERROR, NULL, "cannot write %s/%s: %s", state->path, name,
 			       strerror(error));
-		unlinkat(state->fd, temporary, 0);
+		state_dir_remove(state, temporary);
 	}
 	free(temporary);
 	free(text);

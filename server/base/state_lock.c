@@ -2,11 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "server/base/handover.h"
@@ -90,10 +92,13 @@ static bool lock_for_all_machines(struct state_dir *state)
 {
 	state->lock_fd = handover_take(LOCK_FILE_KEY);
 	state->has_lock_file = state->lock_fd >= 0;
-
-	/* The cluster may have taken an inherited lock away. */
-	if (state->has_lock_file)
-		return lock(state, state->lock_fd);
+	if (state->has_lock_file && state_dir_is_still_locked(state))
+		return true;
+	if (state->has_lock_file) {
+		log_error("the lock on the state directory %s was taken away: %s", state->path,
+			  strerror(errno));
+		return false;
+	}
 	open_lock_file(state);
 
 	/* The start fails at the first file that it has to write, with advice for that. */
@@ -179,9 +184,20 @@ void state_dir_keep_lock(const struct state_dir *state)
 	handover_keep(state->lock_fd, LOCK_FILE_KEY, HANDOVER_CONTROL);
 }
 
+/* SMB refuses a second lock even to the descriptor that has the first, so it cannot be asked. */
+static bool is_on_smb(int fd)
+{
+	struct statfs status;
+
+	return fstatfs(fd, &status) == 0 && ((uint32_t)status.f_type == CIFS_SUPER_MAGIC ||
+					     (uint32_t)status.f_type == SMB2_SUPER_MAGIC);
+}
+
 bool state_dir_is_still_locked(const struct state_dir *state)
 {
-	return !state->has_lock_file || flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0;
+	if (!state->has_lock_file || flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0)
+		return true;
+	return (errno == EWOULDBLOCK || errno == EACCES) && is_on_smb(state->lock_fd);
 }
 
 void state_dir_let_go(struct state_dir *state)

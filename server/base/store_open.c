@@ -135,8 +135,7 @@ static bool start_afresh(struct store *store, const char *boot_id)
 
 static bool map_file(struct store *store)
 {
-	store->fd = openat(store->directory->fd, STATE_LIVE_FILE,
-			   O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	store->fd = state_dir_open_to_write(store->directory, STATE_LIVE_FILE, O_RDWR);
 
 	void *file = store->fd < 0 ? MAP_FAILED
 				   : mmap(NULL, STORE_FILE_MAX, PROT_READ | PROT_WRITE, MAP_SHARED,

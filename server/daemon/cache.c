@@ -45,8 +45,7 @@ static int open_journal(struct daemon *daemon, struct drc_restored *restored)
 	if (!daemon->boot_id[0])
 		return ENODATA;
 
-	int fd = openat(daemon->state_dir.fd, STATE_REPLIES_FILE,
-			O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	int fd = state_dir_open_to_write(&daemon->state_dir, STATE_REPLIES_FILE, O_RDWR);
 
 	if (fd < 0)
 		return errno;

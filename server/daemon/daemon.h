@@ -60,6 +60,7 @@ struct failover {
 	bool is_fenced;
 	bool has_succeeded; /* it has taken over, and not just been started again */
 	bool follows_failure; /* it has taken over from a daemon that did not hand over */
+	bool has_restored; /* what clients hold */
 	_Atomic bool is_handing_over;
 	struct heartbeat heartbeat;
 	struct side_thread thread; /* beats, and in a standby also tries the lock */
@@ -235,6 +236,9 @@ bool daemon_start_fence(struct daemon *daemon);
 
 /* Call it last, but with the directory still locked. Any machine can then go on from here. */
 void daemon_release(struct daemon *daemon);
+
+/* For a restart that finds its lock gone. It exits, and the next start trusts nothing unsynced. */
+void daemon_lose_state_dir(const struct daemon *daemon);
 
 /* Whether the last daemon ended without that, and what it had not synced cannot be trusted here. */
 bool daemon_follows_failure(const struct state_dir *state_dir);

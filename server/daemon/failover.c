@@ -20,16 +20,14 @@ static void *flush_journal(void *argument)
 {
 	struct daemon *daemon = argument;
 	uint64_t end = clock_now() + FLUSHING_TIME;
-	int directory = daemon->state_dir.fd;
 
 	pthread_setname_np(pthread_self(), "flusher");
 
-	int fd = openat(directory, FLUSH_FILE, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
-			S_IRUSR | S_IWUSR);
+	int fd = state_dir_open_to_write(&daemon->state_dir, FLUSH_FILE, O_WRONLY);
 
 	if (fd < 0)
 		return NULL;
-	unlinkat(directory, FLUSH_FILE, 0);
+	state_dir_remove(&daemon->state_dir, FLUSH_FILE);
 	while (clock_now() < end && pwrite(fd, "\n", 1, 0) == 1 && fsync(fd) == 0 &&
 	       side_thread_pause(&daemon->failover.flusher, FLUSH_PERIOD))
 		continue;

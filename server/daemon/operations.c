@@ -139,4 +139,5 @@ void daemon_restore_state(struct daemon *daemon)
 	mark_files(daemon);
 	state_restore(daemon->state);
 	nfs4_restore(daemon->nfs4);
+	daemon->failover.has_restored = true;
 }

@@ -31,6 +31,7 @@ static const char *const unsynced_files[] = { STATE_REPLIES_FILE, STATE_LIVE_FIL
 static const struct daemon *fenced;
 static struct active_record own_record;
 static struct active_block own_block;
+static uint64_t former_mount; /* that of the record which this daemon found */
 
 static uint64_t random_number(void)
 {
@@ -57,30 +58,6 @@ static bool flush_unsynced_files(const struct state_dir *state_dir)
 	return are_synced && fsync(state_dir->fd) == 0;
 }
 
-/*
- * The last daemon's machine may yet write pages back to them. And where Linux has dropped such
- * pages at an eviction, the next write can hang. Only `replies` has something that is still true,
- * its mark.
- */
-static void replace_unsynced_files(int directory)
-{
-	int former = openat(directory, STATE_REPLIES_FILE, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-
-	for (size_t i = 0; i < COUNT_OF(unsynced_files); i++)
-		unlinkat(directory, unsynced_files[i], 0);
-	if (former < 0)
-		return;
-
-	int copy = openat(directory, STATE_REPLIES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-			  S_IRUSR | S_IWUSR);
-
-	if (copy >= 0) {
-		sendfile(copy, former, NULL, INT32_MAX);
-		close(copy);
-	}
-	close(former);
-}
-
 /* A daemon that has lost the directory cannot say so there, and leaves this on its own machine. */
 static char *path_of_loss_mark(const struct state_dir *state_dir)
 {
@@ -100,6 +77,41 @@ static void on_loss(int error)
 				  : "another has taken it over");
 	mknod(path_of_loss_mark(&fenced->state_dir), S_IFREG | S_IRUSR, 0);
 	daemon_exit_at_once(fenced->open_files, EXIT_FAILED);
+}
+
+/* This stands in for the fence, until that has started. */
+static void confirm_lock(const struct state_dir *state_dir)
+{
+	if (!state_dir_is_still_locked(state_dir))
+		on_loss(ENOLCK);
+}
+
+/*
+ * The last daemon's machine may yet write pages back to them. And where Linux has dropped such
+ * pages at an eviction, the next write can hang. Only `replies` has something that is still true,
+ * its mark.
+ */
+static void replace_unsynced_files(const struct state_dir *state_dir)
+{
+	int directory = state_dir->fd;
+	int former = openat(directory, STATE_REPLIES_FILE, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+
+	for (size_t i = 0; i < COUNT_OF(unsynced_files); i++) {
+		confirm_lock(state_dir);
+		unlinkat(directory, unsynced_files[i], 0);
+	}
+	if (former < 0)
+		return;
+	confirm_lock(state_dir);
+
+	int copy = openat(directory, STATE_REPLIES_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			  S_IRUSR | S_IWUSR);
+
+	if (copy >= 0) {
+		sendfile(copy, former, NULL, INT32_MAX);
+		close(copy);
+	}
+	close(former);
 }
 
 /* These writes come before the fence has started, or after it has stopped. */
@@ -180,7 +192,7 @@ static bool succeed(struct daemon *daemon, const struct active_record *last)
 	    !write_record(state_dir, &own_record))
 		return false;
 	if (follows_failure)
-		replace_unsynced_files(state_dir->fd);
+		replace_unsynced_files(state_dir);
 	flush_unsynced_files(state_dir);
 
 	char *mark = path_of_loss_mark(state_dir);
@@ -209,6 +221,7 @@ bool daemon_take_over(struct daemon *daemon)
 	bool is_taken = active_file_read(state_dir, &last, &own_block);
 
 	own_record = last;
+	former_mount = last.mount;
 	if (is_taken && (last.state != ACTIVE_SERVING || has_left_doubt(&last, state_dir)))
 		is_taken = succeed(daemon, &last);
 	if (!is_taken) {
@@ -238,8 +251,7 @@ static int open_for_fence(const struct state_dir *state_dir)
 	}
 
 	/* Those reads would not show an eviction that came before this lock. */
-	if (!state_dir_is_still_locked(state_dir))
-		on_loss(ENOLCK);
+	confirm_lock(state_dir);
 	return fd;
 }
 
@@ -260,6 +272,12 @@ bool daemon_start_fence(struct daemon *daemon)
 	return !daemon->failover.has_succeeded || daemon_start_flusher(daemon);
 }
 
+void daemon_lose_state_dir(const struct daemon *daemon)
+{
+	fenced = daemon;
+	on_loss(ENOLCK);
+}
+
 /* A daemon that could not start, as for want of its port, passes on what was handed to it. */
 void daemon_release(struct daemon *daemon)
 {
@@ -271,6 +289,10 @@ void daemon_release(struct daemon *daemon)
 	fence_confirm();
 	fence_stop();
 	own_record.state = ACTIVE_RELEASED;
+
+	/* Until the state is restored, its records have the device numbers of the last mount. */
+	if (!daemon->failover.has_restored)
+		own_record.mount = former_mount;
 	own_record.clock = clock_now();
 	own_record.real_time = clock_read(CLOCK_REALTIME);
 	if (is_saved && write_record(&daemon->state_dir, &own_record))

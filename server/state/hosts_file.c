@@ -146,7 +146,7 @@ bool hosts_file_mark_idle(const struct state_config *config, bool idle)
 	if (idle)
 		return config->boot_id[0] &&
 		       symlinkat(config->boot_id, config->state_dir->fd, IDLE_LINK) == 0;
-	if (unlinkat(config->state_dir->fd, IDLE_LINK, 0) == 0 || errno == ENOENT)
+	if (state_dir_remove(config->state_dir, IDLE_LINK))
 		return true;
 	log_limited("cannot remove %s/" IDLE_LINK ": %s: no lock is granted until that works",
 		    config->state_dir->path, strerror(errno));

@@ -132,8 +132,8 @@ bool records_file_read(const struct state_config *config, struct records_file *f
 static void start_marks(const struct state_config *config, struct idle_marks *marks)
 {
 	struct marks_header header = header_for(config, marks->run);
-	int fd = openat(config->state_dir->fd, STATE_IDLE_MARKS_FILE,
-			O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0600);
+	int fd = state_dir_open_to_write(config->state_dir, STATE_IDLE_MARKS_FILE,
+					 O_WRONLY | O_TRUNC | O_NONBLOCK);
 
 	if (fd >= 0 && write(fd, &header, sizeof(header)) == sizeof(header))
 		marks->fd = fd;
@@ -171,7 +171,7 @@ bool records_file_remove(const struct state_config *config)
 	const struct state_dir *directory = config->state_dir;
 
 	if (!state_dir_has(directory, RECORDS_FILE) ||
-	    (unlinkat(directory->fd, RECORDS_FILE, 0) == 0 && fsync(directory->fd) == 0))
+	    (state_dir_remove(directory, RECORDS_FILE) && fsync(directory->fd) == 0))
 		return true;
 	log_error("cannot remove %s/" RECORDS_FILE ": %s", directory->path, strerror(errno));
 	return false;

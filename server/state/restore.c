@@ -167,6 +167,12 @@ static struct held_file *acquire_file(struct state *state, const struct saved_fi
 	return file;
 }
 
+/* Such a record is saved again, for a later start that cannot reach the file's disk. */
+static bool has_new_device(const struct held_file *file, const struct saved_file *saved)
+{
+	return file->inode.filesystem != saved->inode.filesystem;
+}
+
 /* It stands in until the file is found. Only files that are in someone's way need one. */
 static void give_path(struct state *state, struct held_file *file)
 {
@@ -220,6 +226,8 @@ static bool publish(struct holding *holding, const struct saved_holding *saved,
 		delegation_publish(holding, (struct lock_notice){ record->bytes, record->length },
 				   saved->detail);
 	}
+	if (has_new_device(holding->file, &saved->file))
+		holding_save(holding);
 	if (saved->is_revoked && holding->kind != HOLDING_OPEN)
 		holding_revoke(holding);
 	return true;
@@ -360,6 +368,8 @@ static bool take_holder(void *state, struct store_record *record)
 		if (saved->has_share)
 			holder_set_share(state, holder,
 					 &(struct lock_share){ saved->access, saved->deny });
+		if (has_new_device(restored.file, &saved->file))
+			holder_save(state, holder);
 	} else if (is_wanted) {
 		holder_free_if_idle(state, holder);
 		holder = NULL;

@@ -7,7 +7,7 @@ source "$(dirname "$0")/calls.sh"
 source "$(dirname "$0")/../support/shell/guest.sh"
 
 test_needs_machines
-test_needs_programs perl setpriv
+test_needs_programs perl setpriv strace
 [[ ${SHARDNFS_SANITIZER:-} ]] || test_needs_guests
 enter_sandbox "$@"
 
@@ -186,23 +186,16 @@ has_role() {
 	[[ $("$SHARDNFS_BUILD/shardnfsctl" --state-dir "$STATE" role 2>&1) == "$1"* ]]
 }
 
-# It is stopped while it waits for the last daemon's lease to end, and so before it has a fence.
+# stop_in_takeover N: after its Nth write of the file `active`, and so before it has a fence.
 stop_in_takeover() {
-	{
-		echo "$BASHPID" >/tmp/pid
-		exec "$SHARDNFS_BUILD/shardnfsd" --config "$SCRATCH/shardnfs.conf"
-	} 3>&- 2>&1 | {
-		sed -u '/did not hand over/q'
-		kill -s STOP "$(</tmp/pid)"
-		touch /tmp/stopped
-		cat
-	} &>"$SCRATCH/stopped.log" 3>&- &
-	eventually test -e /tmp/stopped
+	strace --follow-forks --trace-path "$STATE/active" --trace fsync --inject "fsync:signal=STOP:when=$1" \
+		"$SHARDNFS_BUILD/shardnfsd" --config "$SCRATCH/shardnfs.conf" &>"$SCRATCH/stopped.log" 3>&- &
+	eventually grep -q 'stopped by SIGSTOP' "$SCRATCH/stopped.log"
 }
 
 go_on_once_the_mount_works() {
 	eventually touch "$CEPHFS/recovered"
-	kill -s CONT "$(</tmp/pid)"
+	kill -s CONT "$(pidof shardnfsd)"
 }
 
 # These run on the host again.
@@ -224,16 +217,18 @@ after_an_eviction_nothing_unsynced_is_trusted() {
 }
 
 a_daemon_that_is_evicted_in_its_takeover_gives_up() {
-	local client
+	local client files
 	client=$(in_guest 1 getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS")
-	in_guest 1 stop_in_takeover
+	in_guest 1 stop_in_takeover "$1"
 	ceph_evict "$client"
 	serve_on one
+	files=$(stat --format %i "$STATE"/{replies,live-state})
 	in_guest 1 go_on_once_the_mount_works
 	eventually grep -q 'the state directory .* is lost' "$SCRATCH/stopped.log"
+	same "$files" "$(stat --format %i "$STATE"/{replies,live-state})"
 	dial "$(address_of one)"
 	same sample "$(text_of "$sample")"
-	DAEMON=one daemon_stop
+	DAEMON=one daemon_kill
 }
 
 # Without the heartbeat, Ceph would keep the lock for longer than this waits.
@@ -277,7 +272,8 @@ if [[ ! ${SHARDNFS_SANITIZER:-} ]]; then
 	check "after an eviction, nothing unsynced is trusted" after_an_eviction_nothing_unsynced_is_trusted
 	check "the kernel's client: changes of names are durable" changes_are_durable by-kernel guest_kill 1
 	boot_guest
-	check "a daemon that is evicted in its takeover gives up" a_daemon_that_is_evicted_in_its_takeover_gives_up
+	check "a daemon that is evicted while it waits to take over gives up" a_daemon_that_is_evicted_in_its_takeover_gives_up 1
+	check "so does one that is evicted after that wait" a_daemon_that_is_evicted_in_its_takeover_gives_up 2
 	check "it serves again" the_kernels_client_has_the_same_handles
 	check "a dead machine with the kernel's client is replaced" a_dead_kernel_client_is_replaced
 	((tests_failed == 0)) || tail -n 50 "$SCRATCH/guest.log" | sed 's/^/# /'

@@ -209,29 +209,32 @@ locks_outlast_a_slow_export() {
 	sed -i /slow/d "$SCRATCH/exports"
 }
 
-# Its own mount has the same device numbers as before, so it can serve the other exports meanwhile.
+is_served() {
+	[[ $(getattr "$1") == "$(words "$OK")"* ]]
+}
+
+# The lock was saved under the first machine's device number, and the takeover has to renew that.
 a_start_on_the_same_mount_waits_for_no_export() {
 	local slow fuse
 	slow=$(lookup "$(mount_handle /mnt/slow)" file)
-	fuse=$(<"$SCRATCH/one/slow.pid")
+	fuse=$(<"$SCRATCH/two/slow.pid")
 	has_status "$OK" "$(lock "$slow" 1)"
-	DAEMON=two daemon_stop
-	eventually role_is one '.peer | not'
+	hand_over one
+	move_address one two
 	DAEMON=one daemon_stop
+	DAEMON=two daemon_stop
 	kill -s STOP "$fuse"
-	launch_on one
-	eventually grep -Eq 'waiting for /mnt/slow|ready on port' "$SCRATCH/one/log"
+	NOTIFY_SOCKET=$SCRATCH/notify FDSTORE=0 launch_on two
+	eventually grep -Eq 'waiting for /mnt/slow|ready on port' "$SCRATCH/two/log"
 	kill -s CONT "$fuse"
-	fails grep 'waiting for /mnt/slow' "$SCRATCH/one/log"
-	eventually is_denied "$slow"
+	fails grep 'waiting for /mnt/slow' "$SCRATCH/two/log"
+	eventually is_served "$slow"
+	eventually is_locked "$CEPHFS/slow/file"
+	has_status "$DENIED" "$(lock "$slow" 2)"
 	has_status "$OK" "$(unlock "$slow" 1)"
-	NOTIFY_SOCKET=$SCRATCH/notify FDSTORE=0 stand_by_on two
-}
-
-is_denied() {
-	local results
-	send 100021 4 1 "$(words 0 1)$(string client)$(opaque "$1")$(words 0 2 0 0 0 0)"
-	results=$(receive 5) && [[ ${results:8:8} == "$(words "$DENIED")" ]]
+	stand_by_on one
+	hand_over two
+	move_address two one
 }
 
 a_stop_is_a_handover_too() {
@@ -360,6 +363,29 @@ an_evicted_daemon_passes_no_error_on() {
 	ends_after_eviction one
 }
 
+# The program that a restart runs is a script, which stops before it runs the daemon.
+an_eviction_during_a_restart_is_a_loss_too() {
+	local client program=$SCRATCH/upgraded/shardnfsd
+	mkdir "${program%/*}"
+	ln -s "$SHARDNFS_BUILD/shardnfsd" "$program"
+	SHARDNFS_BUILD=${program%/*} launch_on one
+	await_role one active
+	client=$(client_id_of one)
+	rm "$program"
+	install /dev/stdin "$program" <<-END
+		#!/bin/bash
+		[[ \$SHARDNFS_TRIAL ]] || { touch '$SCRATCH/is-between'; read -r <'$SCRATCH/go-on'; }
+		exec '$SHARDNFS_BUILD/shardnfsd' "\$@"
+	END
+	mkfifo "$SCRATCH/go-on"
+	control one restart &>/dev/null &
+	eventually test -e "$SCRATCH/is-between"
+	ceph_evict "$client"
+	eventually fails on one touch "$CEPHFS/evicted"
+	echo >"$SCRATCH/go-on"
+	ends_after_eviction one
+}
+
 a_handover_that_nobody_takes_is_undone() {
 	serve_on one
 	stand_by_on two
@@ -426,6 +452,7 @@ check "a paused daemon that has lost the lock neither answers nor writes" a_paus
 check "a standby waits for a mount that works" a_standby_waits_for_a_mount_that_works
 check "a daemon that has been replaced runs no call" a_replaced_daemon_runs_no_call
 check "an evicted daemon passes no error on" an_evicted_daemon_passes_no_error_on
+check "an eviction during a restart is a loss too" an_eviction_during_a_restart_is_a_loss_too
 check "a handover that nobody takes is undone" a_handover_that_nobody_takes_is_undone
 check "a standby's death does not pause the daemon" a_standbys_death_does_not_pause_the_daemon
 machine_logs_if_failed

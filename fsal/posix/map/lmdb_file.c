@@ -221,13 +221,13 @@ static bool begin_draft(struct draft *draft, int state_fd, const char *name)
 
 static bool end_draft(const struct draft *draft, bool is_whole, int state_fd, const char *name)
 {
+	bool stored = is_whole && fdatasync(draft->fd) == 0;
+
 	posix_fence_await();
-
-	bool stored = is_whole && fdatasync(draft->fd) == 0 &&
-		      renameat(state_fd, draft->name, state_fd, name) == 0 &&
-		      fdatasync(state_fd) == 0;
-
+	stored = stored && renameat(state_fd, draft->name, state_fd, name) == 0 &&
+		 fdatasync(state_fd) == 0;
 	close(draft->fd);
+	posix_fence_await();
 	unlinkat(state_fd, draft->name, 0);
 	return stored;
 }

@@ -73,7 +73,7 @@ bool by_hand_read(struct by_hand *by_hand, const struct state_dir *state)
 /* A removal needs no room on the disk. */
 static bool remove_file(const struct state_dir *state)
 {
-	if (unlinkat(state->fd, BY_HAND_FILE, 0) == 0 || errno == ENOENT)
+	if (state_dir_remove(state, BY_HAND_FILE))
 		return true;
 	log_error("cannot remove %s/" BY_HAND_FILE ": %s", state->path, strerror(errno));
 	return false;

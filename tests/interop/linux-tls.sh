@@ -72,9 +72,13 @@ prepare_client() {
 	dd if=/dev/urandom of=/tmp/random bs=1100001 count=1 status=none
 }
 
-# become NAME: follows the printed steps. tlshd reads the files that they name for each handshake.
 become() {
 	unmount
+	install_certificate "$1"
+}
+
+# install_certificate NAME: follows the printed steps. tlshd reads the files for each handshake.
+install_certificate() {
 	cd "$(files_of "$1")"
 	eval "$(steps "$1" 'install .*')"
 	steps "$1" '\[.*|x509\..*' >/etc/tlshd.conf
@@ -205,6 +209,7 @@ read_directly() {
 	dd if=/mnt/name iflag=direct status=none
 }
 
+# The client can hang in giving up the refused mount, so that stays, and the next shares no state.
 revoking_ends_access() {
 	become laptop
 	mount_afresh "server:$OWN" xprtsec=mtls,soft,timeo=10,retrans=1
@@ -212,8 +217,10 @@ revoking_ends_access() {
 	on_host daemon_control tls revoke laptop
 	fails read_directly
 	on_host explains "$OWN" 'laptop.* revoked'
-	become phone
-	mount_with mtls "server:$MUTUAL"
+	install_certificate phone
+	mkdir /run/phone
+	mount -t nfs -o vers=3,nolock,xprtsec=mtls,retry=0 "server:$MUTUAL" /run/phone
+	same mutual "$(</run/phone/name)"
 }
 
 make_lan

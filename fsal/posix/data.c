@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "fsal/posix/fence.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/operations.h"
 #include "fsal/posix/syscalls.h"
@@ -70,7 +71,7 @@ enum fsal_error posix_write(const struct fsal_context *context, struct fsal_open
 				     (off_t)(offset + done));
 
 		if (put <= 0 && done == 0)
-			return put < 0 ? syscall_error() : FSAL_IO;
+			return put < 0 ? syscall_error() : posix_fence_vet(FSAL_IO);
 		if (put <= 0)
 			break;
 		done += (size_t)put;

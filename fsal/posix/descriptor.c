@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "fsal/posix/fence.h"
 #include "fsal/posix/syscalls.h"
 
 struct descriptor *descriptor_new(struct descriptor_key key, int fd)
@@ -59,7 +60,7 @@ static void run_fsync(struct descriptor *descriptor)
 	/* EINVAL: this filesystem has nothing to sync for a file of this type. */
 	if (error && error != FSAL_INVAL) {
 		/* The pages are clean now, so trying later would falsely succeed. */
-		sync->failure = error == FSAL_TRY_LATER ? FSAL_IO : error;
+		sync->failure = error == FSAL_TRY_LATER ? posix_fence_vet(FSAL_IO) : error;
 		sync->failure_number = ++descriptor->base.volume->backend->sync_failures;
 	}
 	sync->finished = sync->started;

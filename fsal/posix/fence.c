@@ -21,8 +21,10 @@ enum fsal_error posix_fence_vet(enum fsal_error error)
 {
 	int number = errno;
 
-	if (in_use.confirm && (error == FSAL_IO || error == FSAL_STALE || error == FSAL_ACCES ||
-			       error == FSAL_PERM || (error == FSAL_NOENT && doubts_missing_files)))
+	if (in_use.confirm_twice && error == FSAL_IO)
+		in_use.confirm_twice();
+	if (in_use.confirm && (error == FSAL_STALE || error == FSAL_ACCES || error == FSAL_PERM ||
+			       (error == FSAL_NOENT && doubts_missing_files)))
 		in_use.confirm();
 	errno = number;
 	return error;

@@ -9,6 +9,7 @@
 
 #include "fsal/posix/confine.h"
 #include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/fence.h"
 #include "fsal/posix/file.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/lookup.h"
@@ -47,7 +48,7 @@ static enum fsal_error announce_new_name(const struct fsal_context *context,
 /* FSAL_TRY_LATER means that nothing has happened, so the client would repeat the change. */
 static enum fsal_error after_change(enum fsal_error error)
 {
-	return error == FSAL_TRY_LATER ? FSAL_IO : error;
+	return error == FSAL_TRY_LATER ? posix_fence_vet(FSAL_IO) : error;
 }
 
 static void record_new_name(const struct fsal_file *directory, const char *name,

@@ -12,11 +12,12 @@ enum {
 
 /*
  * For a state directory that another machine may take over. Each returns only while the directory
- * is still this process's. Both may be NULL.
+ * is still this process's. All may be NULL.
  */
 struct fsal_fence {
 	void (*await)(void); /* may go by a recent check */
 	void (*confirm)(void); /* makes a new one */
+	void (*confirm_twice)(void); /* and another a moment later, after an I/O error */
 };
 
 struct fsal_posix_config {

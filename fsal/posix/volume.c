@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "fsal/posix/attributes.h"
+#include "fsal/posix/fence.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/ids.h"
 #include "fsal/posix/kernel_handles.h"
@@ -137,7 +138,7 @@ static enum fsal_error examine_root(struct posix_volume *volume, int root_fd)
 	struct statvfs mount;
 
 	if (!filesystem)
-		return FSAL_IO;
+		return posix_fence_vet(FSAL_IO);
 	volume->filesystem = filesystem;
 	volume->updates_atime =
 		fstatvfs(root_fd, &mount) != 0 || !(mount.f_flag & (ST_NOATIME | ST_RDONLY));

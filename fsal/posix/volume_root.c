@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "fsal/posix/descriptor_cache.h"
+#include "fsal/posix/fence.h"
 #include "fsal/posix/filesystems.h"
 #include "fsal/posix/identity.h"
 #include "fsal/posix/syscalls.h"
@@ -22,7 +23,7 @@ enum fsal_error volume_root_open(const struct posix_backend *backend, const char
 	if (root->filesystem && syscall_statx(root->fd, &root->status) == FSAL_OK)
 		return FSAL_OK;
 	close(root->fd);
-	return FSAL_IO;
+	return posix_fence_vet(FSAL_IO);
 }
 
 /*

@@ -8,6 +8,8 @@
 #include "server/base/wait.h"
 
 #define READING_PERIOD (500 * NS_PER_MS)
+#define SPREADING_TIME NS_PER_SECOND
+#define KNOWN_FAULT_TIME (10 * NS_PER_SECOND)
 #define UNFENCED UINT64_MAX
 
 static struct {
@@ -18,6 +20,7 @@ static struct {
 	uint64_t last_reading; /* when it ended */
 	_Atomic uint64_t pauses;
 	_Atomic uint64_t paused_ns;
+	_Atomic uint64_t fault_known_until;
 
 	pthread_mutex_t lock; /* a leaf: held to change any of those below */
 	pthread_cond_t reading_wanted;
@@ -137,6 +140,17 @@ void fence_confirm(void)
 	while (fence.readings_ended < needed || fence_is_closed())
 		pthread_cond_wait(&fence.reading_ended, &fence.lock);
 	pthread_mutex_unlock(&fence.lock);
+}
+
+/* A failing disk gives many errors, and they must not cost a second each. */
+void fence_confirm_twice(void)
+{
+	fence_confirm();
+	if (fence.open_until == UNFENCED || clock_now() < fence.fault_known_until)
+		return;
+	usleep(SPREADING_TIME / NS_PER_US);
+	fence_confirm();
+	fence.fault_known_until = clock_now() + KNOWN_FAULT_TIME;
 }
 
 uint64_t fence_pauses(void)

@@ -35,6 +35,12 @@ void fence_await(void);
  */
 void fence_confirm(void);
 
+/*
+ * For an I/O error. A cluster's servers learn of an eviction one after another, so one may refuse a
+ * write while another still allows the reading. This reads again a second later.
+ */
+void fence_confirm_twice(void);
+
 /* Whether fence_await() would wait. */
 bool fence_is_closed(void);
 

@@ -30,7 +30,7 @@ static bool start_backend(struct daemon *daemon)
 		.state_fd = daemon->state_dir.fd,
 		.state_mark = STATE_KEY_FILE,
 		.descriptor_limit = descriptor_share(daemon),
-		.fence = { fence_await, fence_confirm },
+		.fence = { fence_await, fence_confirm, fence_confirm_twice },
 	};
 	enum fsal_error error = fsal_posix_new(&config, &daemon->backend);
 

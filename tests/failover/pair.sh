@@ -6,7 +6,7 @@ source "$(dirname "$0")/machines.sh"
 source "$(dirname "$0")/calls.sh"
 
 test_needs_machines
-test_needs_programs curl perl
+test_needs_programs curl perl strace
 enter_sandbox "$@"
 
 # The service address is moved by hand, so that a daemon that should be silent can still be called.
@@ -237,6 +237,21 @@ a_start_on_the_same_mount_waits_for_no_export() {
 	move_address two one
 }
 
+# To the daemon, it could be the first sign of an eviction that has not reached every server yet.
+an_io_error_is_passed_on_after_a_second_check() {
+	local results asked_at answered_at
+	strace --follow-forks --attach "$(<"$SCRATCH/one/pid")" --trace-path "$EXPORT/file" --trace pwrite64 \
+		--inject pwrite64:error=EIO &>"$SCRATCH/trace" &
+	eventually grep -qs attached "$SCRATCH/trace"
+	asked_at=${EPOCHREALTIME/./}
+	results=$(nfs 7 "$file" "$(write_arguments y 2)")
+	answered_at=${EPOCHREALTIME/./}
+	kill $!
+	wait $! || true
+	has_status "$IO" "$results"
+	test $((answered_at - asked_at)) -ge 1000000
+}
+
 a_stop_is_a_handover_too() {
 	has_status "$OK" "$(lock "$file" 1)"
 	DAEMON=one daemon_stop
@@ -443,6 +458,7 @@ check "a standby that cannot start hands back what it got" a_standby_that_cannot
 check "there is no handover while a disk hangs" no_handover_while_a_disk_hangs
 check "a start on the same mount waits for no export" a_start_on_the_same_mount_waits_for_no_export
 check "locks outlast a handover to a slow export" locks_outlast_a_slow_export
+check "an I/O error is passed on after a second check" an_io_error_is_passed_on_after_a_second_check
 check "a stop is a handover too" a_stop_is_a_handover_too
 check "a crash is mended on its own machine" a_crash_is_mended_on_its_own_machine
 check "after a kill, the standby takes over and the lock is reclaimed" after_a_kill_the_lock_is_reclaimed

@@ -93,14 +93,14 @@ bool state_open_must_wait(struct state *state, const struct fsal_inode *inode, b
 
 static bool remove_list(struct state *state)
 {
-	int directory = state->config.state_dir->fd;
+	const struct state_dir *directory = state->config.state_dir;
 
 	if (!state->grace_files.exists)
 		return true;
 	fsal_act_as_self(state->config.backend);
 	fence_confirm();
-	state->grace_files.exists = (unlinkat(directory, LIST_FILE, 0) != 0 && errno != ENOENT) ||
-				    fsync(directory) != 0;
+	state->grace_files.exists =
+		!state_dir_remove(directory, LIST_FILE) || fsync(directory->fd) != 0;
 	return !state->grace_files.exists;
 }
 

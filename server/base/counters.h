@@ -41,6 +41,7 @@
 	X(COUNT_GSS_EVICTIONS, "gss", "evicted", "Contexts that gave way to a new one.") \
 	X(COUNT_GSS_UNMAPPED, "gss", "unmapped", "Contexts whose principal is no local user.") \
 	X(COUNT_GSS_BAD_CHECKSUMS, "gss", "bad_checksums", "Calls that were damaged or forged.") \
+	X(COUNT_GSS_REPEATS, "gss", "repeats", "Calls that came again on the same connection.") \
 	X(COUNT_GSS_DISCARDED, "gss", "discarded", "Calls whose sequence number was used or too old.") \
 	X(COUNT_DATAGRAMS, "udp", "received", "Datagrams that were read.") \
 	X(COUNT_DATAGRAMS_DROPPED, "udp", "dropped", "Calls and replies that the daemon dropped.") \

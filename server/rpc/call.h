@@ -79,6 +79,7 @@ struct rpc_call {
 	struct span signed_header; /* from the xid to the end of the credential */
 	void *flavor_state;
 	uint32_t flavor_sequence;
+	uint64_t not_before; /* 0, or the time by clock_now() until which the call does not run */
 	enum auth_stat denial_unless_retry; /* if set, only a reply in the cache is given */
 	bool is_for_flavor; /* the flavor has set the procedure */
 
@@ -88,6 +89,7 @@ struct rpc_call {
 	struct drc_call cached;
 	struct kept_intent *kept_intent; /* for a call that may defer its sync */
 	bool identified;
+	bool has_entered;
 
 	bool saved;
 	uint32_t length;
@@ -102,7 +104,7 @@ struct rpc_call {
 enum rpc_step {
 	RPC_STEP_SEND,
 	RPC_STEP_ENTER,
-	RPC_STEP_ENTER_LATER, /* the cache cannot take it for a moment */
+	RPC_STEP_ENTER_LATER, /* the cache cannot take it for a moment, or its flavor delays it */
 	RPC_STEP_RUN,
 	RPC_STEP_JOINED, /* it is a retry of a running call, which now owns it: do not touch it */
 	RPC_STEP_UNREADABLE, /* not a call at all */

@@ -107,7 +107,7 @@ void rpc_identify(struct rpc_call *call, struct drc_key key)
 	call->identified = true;
 }
 
-enum rpc_step rpc_enter(struct rpc_call *call)
+static enum rpc_step enter_cache(struct rpc_call *call)
 {
 	if (!belongs_in_cache(call))
 		return RPC_STEP_RUN;
@@ -138,6 +138,18 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 		break;
 	}
 	return RPC_STEP_RUN;
+}
+
+/* A delayed call enters the cache first, so that the reply to its original is not evicted
+ * meanwhile. */
+enum rpc_step rpc_enter(struct rpc_call *call)
+{
+	enum rpc_step step = call->has_entered ? RPC_STEP_RUN : enter_cache(call);
+
+	if (step != RPC_STEP_RUN)
+		return step;
+	call->has_entered = true;
+	return call->not_before && clock_now() < call->not_before ? RPC_STEP_ENTER_LATER : step;
 }
 
 static bool encode_reply(struct rpc_call *call, enum accept_stat stat)

@@ -141,6 +141,7 @@ static bool is_always_refused(const struct rpc_call *call)
 static void run_call(struct rpc_call *call)
 {
 	rpc_allocate_reply(call);
+	call->not_before = 0; /* nothing here waits for the clock */
 	if (rpc_enter(call) != RPC_STEP_RUN)
 		return;
 	ensure(rpc_run(call, true, never_resumed) || rpc_run(call, false, never_resumed));

@@ -1,6 +1,13 @@
 /* A retry has a new sequence number, and perhaps a new context, but does not run twice. */
+#include <byteswap.h>
+#include <unistd.h>
+
 #include "tests/faults/death.h"
 #include "tests/kerberos/suite.h"
+
+enum {
+	CLIENT_LAG_US = 50000
+};
 
 START_TEST(a_retry_is_replayed_under_a_new_number_and_a_new_context)
 {
@@ -23,7 +30,7 @@ START_TEST(a_retry_is_replayed_under_a_new_number_and_a_new_context)
 END_TEST
 
 /* Linux checks a reply against the number of its latest try only. */
-START_TEST(a_retry_of_a_running_call_gets_a_reply_under_its_own_number)
+START_TEST(a_running_call_is_answered_under_the_number_of_its_latest_try)
 {
 	serve_any_flavor(NULL);
 	call_from("127.0.0.1");
@@ -32,7 +39,6 @@ START_TEST(a_retry_of_a_running_call_gets_a_reply_under_its_own_number)
 	struct fault *stall = FAULTY_ARM(make, FAULTY_HANG, .times = 1);
 	struct gss_context *context = log_in("alice", _i);
 	struct call call = new_mkdir();
-	uint32_t first_number = context->sequence;
 
 	rpc_send(&client, call);
 	faulty_await_hanging(stall, 1);
@@ -41,10 +47,89 @@ START_TEST(a_retry_of_a_running_call_gets_a_reply_under_its_own_number)
 	wait_until(drc("in_progress_hits") == 2);
 	faulty_disarm(stall);
 	ck_assert_uint_eq(nfs3_decode(NFS3_MKDIR, rpc_receive(&second)).status, NFS3_OK);
-	do
+	for (int i = 0; i < 2; i++) {
 		ck_assert_uint_eq(nfs3_decode(NFS3_MKDIR, rpc_receive(&client)).status, NFS3_OK);
-	while (context->answered == first_number);
+		ck_assert_uint_eq(context->answered, context->sequence - 1);
+	}
 	ck_assert_int_eq(drc("misses"), 1);
+}
+END_TEST
+
+/* The client's other programs go on meanwhile, with the xids that follow. */
+static void make_other_calls(uint32_t xid, bool is_little_endian, unsigned count)
+{
+	struct client other = dial((struct route){ 0 });
+
+	other.identity = client.identity;
+	for (unsigned i = 1; i <= count; i++) {
+		struct call call = nfs3_getattr(root);
+
+		call.xid = is_little_endian ? bswap_32(bswap_32(xid) + i) : xid + i;
+		rpc_send(&other, call);
+	}
+	for (unsigned i = 1; i <= count; i++)
+		rpc_receive(&other);
+}
+
+static uint32_t number_of_next_reply(const struct gss_context *context)
+{
+	struct xdr results = rpc_results(rpc_receive(&client));
+
+	ck_assert_uint_eq(get_u32(&results), NFS3_OK);
+	return context->answered;
+}
+
+/*
+ * As Linux may do after it has reconnected, the client sends a second try before it has read the
+ * first reply. It rejects that reply and sends a third, which the next reply must answer.
+ */
+static bool replies_catch_up(bool udp, bool changes, bool is_little_endian)
+{
+	client = dial((struct route){ .udp = udp });
+
+	const struct gss_context *context = log_in("alice", KRB5P);
+	struct call call = changes ? new_mkdir() : nfs3_getattr(root);
+
+	rpc_send(&client, call);
+	wait_until(rpc_has_input(&client));
+	make_other_calls(call.xid, is_little_endian, 100);
+
+	rpc_send(&client, call);
+	ck_assert_uint_lt(number_of_next_reply(context), context->sequence - 1);
+	usleep(CLIENT_LAG_US);
+
+	uint32_t third = context->sequence;
+
+	rpc_send(&client, call);
+	make_other_calls(call.xid, is_little_endian, 256);
+	return number_of_next_reply(context) == third;
+}
+
+/* If the machine holds this test up for longer than the daemon waits, it tries again. */
+START_TEST(replies_do_not_stay_behind_a_client_that_has_sent_a_call_twice)
+{
+	serve_any_flavor(NULL);
+	for (int attempts = 1; !replies_catch_up(_i & 1, _i & 2, _i & 4); attempts++)
+		ck_assert_msg(attempts < 5, "the replies stay behind the client's tries");
+	ck_assert_int_ge(gss_statistic("repeats"), 2);
+}
+END_TEST
+
+START_TEST(only_the_same_call_on_the_same_connection_is_a_repeat)
+{
+	serve_any_flavor(NULL);
+
+	const struct gss_context *context = log_in("alice", KRB5P);
+	struct change_made change = make_change(&client);
+	struct call other_procedure = nfs3_getattr(root);
+	struct client second = dial((struct route){ 0 });
+
+	second.identity = client.identity;
+	rpc_ask(&second, change.call);
+	other_procedure.xid = change.call.xid;
+	rpc_ask(&second, other_procedure);
+	ck_assert_uint_eq(context->answered, context->sequence - 1);
+	ck_assert_int_eq(gss_statistic("repeats"), 0);
 }
 END_TEST
 
@@ -143,7 +228,10 @@ void add_retry_tests(TCase *tests)
 {
 	add_test_of_each_service(tests, a_retry_is_replayed_under_a_new_number_and_a_new_context);
 	add_test_of_each_service(tests,
-				 a_retry_of_a_running_call_gets_a_reply_under_its_own_number);
+				 a_running_call_is_answered_under_the_number_of_its_latest_try);
+	tcase_add_loop_test(tests, replies_do_not_stay_behind_a_client_that_has_sent_a_call_twice,
+			    0, 8);
+	tcase_add_test(tests, only_the_same_call_on_the_same_connection_is_a_repeat);
 	tcase_add_loop_test(tests, a_reply_goes_to_no_other_principal_or_service, 0, 2);
 	tcase_add_loop_test(tests, a_slots_reply_goes_only_to_its_principal_and_service, 0, 2);
 	tcase_add_loop_test(tests, a_call_that_is_cut_off_runs_once, 0, 6);

@@ -92,6 +92,7 @@ static enum auth_stat accept_in_context(struct kerberos *kerberos, struct rpc_ca
 	call->flavor = &kerberos_services[credential->service - FIRST_SERVICE];
 	call->flavor_state = context;
 	call->flavor_sequence = credential->sequence;
+	context_note_call(context, call);
 	call->principal = context->facts.principal;
 	if (call->arrived >= context->facts.expiry)
 		call->denial_unless_retry = RPCSEC_GSS_CTXPROBLEM;

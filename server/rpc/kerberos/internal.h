@@ -11,6 +11,7 @@
 
 enum {
 	IDLE_COPIES_MAX = 4,
+	RECENT_CALLS = 128,
 
 	/*
 	 * A checksum for the verifier, and another or the header of a sealed token, with their
@@ -31,6 +32,13 @@ struct context_facts {
 	uint32_t gid;
 };
 
+struct recent_call {
+	uint64_t digest; /* of its xid, its procedure and its connection */
+	uint32_t sequence; /* the highest that it has come with */
+	uint32_t repeats;
+	uint64_t kept_until; /* no other call takes the entry while a repeat's reply is due */
+};
+
 /* What a user and the server share once the user's ticket has been accepted. */
 struct context {
 	struct hash_entry entry;
@@ -43,6 +51,7 @@ struct context {
 
 	pthread_mutex_t lock; /* guards all below; it is taken after a shard's */
 	struct window window;
+	struct recent_call recent_calls[RECENT_CALLS];
 	struct store_ref record;
 	gss_ctx_id_t idle_copies[IDLE_COPIES_MAX];
 	unsigned idle_count;
@@ -80,6 +89,16 @@ bool context_admit(struct context *context, uint32_t sequence);
  */
 gss_ctx_id_t context_borrow(struct context *context);
 void context_give_back(struct context *context, gss_ctx_id_t copy);
+
+/*
+ * repeats.c
+ */
+
+/* For a call whose header has passed the checks. If it is a repeat, this sets call->not_before. */
+void context_note_call(struct context *context, struct rpc_call *call);
+
+/* The sequence number that the call's reply must carry. */
+uint32_t context_latest_sequence(struct context *context, const struct rpc_call *call);
 
 /*
  * wrap.c

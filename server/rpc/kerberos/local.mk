@@ -8,6 +8,7 @@ server_rpc_kerberos_libkerberos_a_SOURCES += \
 	server/rpc/kerberos/flavor.c \
 	server/rpc/kerberos/internal.h \
 	server/rpc/kerberos/keytab.c \
+	server/rpc/kerberos/repeats.c \
 	server/rpc/kerberos/users.c \
 	server/rpc/kerberos/window.c \
 	server/rpc/kerberos/window.h \

@@ -98,12 +98,13 @@ static bool wrap(const struct rpc_call *call, struct span body, XDR *reply)
 {
 	struct context *context = call->flavor_state;
 	uint32_t *first_word = (uint32_t *)body.data;
+	uint32_t sequence = context_latest_sequence(context, call);
 
-	if (!context_put_verifier(context, call->flavor_sequence, reply))
+	if (!context_put_verifier(context, sequence, reply))
 		return false;
 	if (call->flavor->number == RPC_KRB5 || ntohl(*first_word) != SUCCESS)
 		return xdr_opaque(reply, (char *)body.data, body.length);
-	*first_word = htonl(call->flavor_sequence);
+	*first_word = htonl(sequence);
 	return xdr_put32(reply, SUCCESS) &&
 	       (call->flavor->number == RPC_KRB5P || xdr_put_span(reply, body)) &&
 	       put_token(context, body, call->flavor->number == RPC_KRB5P, reply);

@@ -32,6 +32,28 @@ static void set_options(int fd, bool v4, int type)
 	set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, DATAGRAM_BUFFER);
 }
 
+/* Returns minus the errno value of what has just failed. */
+static int close_and_fail(int fd)
+{
+	int error = errno;
+
+	close(fd);
+	return -error;
+}
+
+/* Returns the socket or minus an errno value. */
+static int bind_socket(const struct address *address, int type)
+{
+	union socket_address name;
+	socklen_t length = address_to_socket(address, &name);
+	int fd = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -errno;
+	set_options(fd, address_is_v4(address), type);
+	return bind(fd, &name.any, length) == 0 ? fd : close_and_fail(fd);
+}
+
 /* The port is the one that was asked for, so that one which the kernel has picked is kept. */
 static uint64_t key_for(const struct address *address, uint16_t wanted, int type)
 {
@@ -63,20 +85,13 @@ static int inherit_socket(struct address *address, uint64_t key)
 static int open_socket(struct address *address, int type, uint64_t key)
 {
 	union socket_address name;
-	socklen_t length = address_to_socket(address, &name);
-	int fd = socket(name.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int fd = bind_socket(address, type);
 
 	if (fd < 0)
-		return -errno;
-	set_options(fd, address_is_v4(address), type);
-	if (bind(fd, &name.any, length) != 0 ||
-	    (type == SOCK_STREAM && listen(fd, SOMAXCONN) != 0) ||
-	    getsockname(fd, &name.any, &length) != 0) {
-		int error = errno;
-
-		close(fd);
-		return -error;
-	}
+		return fd;
+	if ((type == SOCK_STREAM && listen(fd, SOMAXCONN) != 0) ||
+	    getsockname(fd, &name.any, &(socklen_t){ sizeof(name) }) != 0)
+		return close_and_fail(fd);
 	*address = address_from_socket(&name.any);
 	handover_keep(fd, key, HANDOVER_SOCKET);
 	return fd;
@@ -138,12 +153,8 @@ static int open_local_socket(const char *path, uint64_t key)
 	if (connect(fd, (struct sockaddr *)&name, sizeof(name)) != 0 && errno == ECONNREFUSED)
 		unlink(path);
 	if (bind(fd, (struct sockaddr *)&name, sizeof(name)) != 0 ||
-	    chmod(path, DEFFILEMODE) != 0 || listen(fd, SOMAXCONN) != 0) {
-		int error = errno;
-
-		close(fd);
-		return -error;
-	}
+	    chmod(path, DEFFILEMODE) != 0 || listen(fd, SOMAXCONN) != 0)
+		return close_and_fail(fd);
 	handover_keep(fd, key, HANDOVER_SOCKET);
 	return fd;
 }
@@ -181,32 +192,18 @@ static bool may_pass_over(const struct net_port *port, int error)
 	return port->optional_addresses && (error == EAFNOSUPPORT || error == EADDRNOTAVAIL);
 }
 
-static int probe_address(const struct address *address)
-{
-	union socket_address name;
-	socklen_t length = address_to_socket(address, &name);
-	int fd = socket(name.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	if (fd < 0)
-		return errno;
-	set_options(fd, address_is_v4(address), SOCK_STREAM);
-
-	int error = bind(fd, &name.any, length) == 0 ? 0 : errno;
-
-	close(fd);
-	return error;
-}
-
 int net_probe(struct net_port *port)
 {
 	for (size_t i = 0; port->tcp && i < port->address_count; i++) {
 		port->failed = port->addresses[i];
 		port->failed.port = port->number;
 
-		int error = probe_address(&port->failed);
+		int fd = bind_socket(&port->failed, SOCK_STREAM);
 
-		if (error && !may_pass_over(port, error))
-			return error;
+		if (fd >= 0)
+			close(fd);
+		else if (!may_pass_over(port, -fd))
+			return -fd;
 	}
 	return 0;
 }

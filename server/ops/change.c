@@ -2,6 +2,7 @@
 #include <assert.h>
 
 #include "server/base/clock.h"
+#include "server/base/fence.h"
 #include "server/base/log.h"
 #include "server/ops/internal.h"
 
@@ -116,6 +117,14 @@ void ops_end_change(const struct pending_change *pending, enum fsal_error error)
 		result->has_before = false;
 }
 
+enum fsal_error ops_error_after_change(enum fsal_error error)
+{
+	if (error != FSAL_TRY_LATER)
+		return error;
+	fence_confirm_twice();
+	return FSAL_IO;
+}
+
 enum fsal_error ops_sync(const struct ops_request *request, struct ops_object *object)
 {
 	enum fsal_error error =
@@ -125,9 +134,7 @@ enum fsal_error ops_sync(const struct ops_request *request, struct ops_object *o
 	if (error)
 		log_limited("a change by %s did not reach the disk: %s",
 			    address_show(request->caller.address).text, fsal_error_text(error));
-
-	/* The change has been made, so "try later" would have the client run it twice. */
-	return error == FSAL_TRY_LATER ? FSAL_IO : error;
+	return ops_error_after_change(error);
 }
 
 enum fsal_error ops_commit(const struct ops_request *request, struct ops_object *file,

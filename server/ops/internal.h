@@ -59,6 +59,9 @@ struct pending_change ops_begin_reported_change(const struct ops_request *reques
 						struct ops_change *result);
 void ops_end_change(const struct pending_change *pending, enum fsal_error error);
 
+/* For an error after the change was made, when "try later" would have the client run it twice. */
+enum fsal_error ops_error_after_change(enum fsal_error error);
+
 static inline void mark_changed(struct ops_object *object)
 {
 	object->needs_sync = !object->grant.options.async;

@@ -196,6 +196,5 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	if (origin != IS_FOREIGN)
 		error = complete(request, what, made, is_new);
 
-	/* After "try later", the client's retry would find that the name already exists. */
-	return error == FSAL_TRY_LATER && is_new ? FSAL_IO : error;
+	return is_new ? ops_error_after_change(error) : error;
 }

@@ -206,10 +206,14 @@ the_kernels_client_has_the_same_handles() {
 	is_the_same_on "$(guest_address 1)"
 }
 
+client_id_of_guest() {
+	in_guest 1 "${client_id_command[@]}"
+}
+
 # Its mount recovers, but without the pages that it had not written back.
 after_an_eviction_nothing_unsynced_is_trusted() {
 	has_status "$OK" "$(lock "$sample" 1)"
-	ceph_evict "$(in_guest 1 getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS")"
+	ceph_evict "$(client_id_of_guest)"
 	eventually grep -q 'may reclaim them' "$SCRATCH/guest.log"
 	in_guest 1 eventually has_role active
 	contains 'the state directory .* is lost' "$(<"$SCRATCH/guest.log")"
@@ -218,7 +222,7 @@ after_an_eviction_nothing_unsynced_is_trusted() {
 
 a_daemon_that_is_evicted_in_its_takeover_gives_up() {
 	local client files
-	client=$(in_guest 1 getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS")
+	client=$(client_id_of_guest)
 	in_guest 1 stop_in_takeover "$1"
 	ceph_evict "$client"
 	serve_on one

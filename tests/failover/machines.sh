@@ -118,8 +118,10 @@ connect_again() {
 	ip link set "$1" master lan
 }
 
+client_id_command=(getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS")
+
 client_id_of() {
-	on "$1" getfattr --absolute-names --only-values --name ceph.client_id "$CEPHFS"
+	on "$1" "${client_id_command[@]}"
 }
 
 # launch_on MACHINE [FLAG...]: does not wait. DAEMON=MACHINE then works with daemon.sh.

@@ -49,7 +49,7 @@ struct loop {
 
 	/* incoming.c */
 	struct job_list ready; /* calls that have been read */
-	struct job_list waiting; /* calls that the cache could not take */
+	struct job_list waiting; /* calls for which rpc_enter() gave ENTER_LATER */
 	struct event *retry;
 	struct source *unflushed; /* has replies that wait to leave together */
 	const struct source *last_source; /* only to compare with: it may have been freed */

@@ -3,7 +3,7 @@
  * through these steps:
  *
  *	rpc_accept	checks the header, decodes the arguments and makes the plan
- *	rpc_enter	asks the duplicate-request cache
+ *	rpc_enter	asks the duplicate-request cache, and waits if the flavor wants that
  *	rpc_run		runs the handler: with `nowait` first, and again if that was not enough
  */
 #pragma once
@@ -79,7 +79,7 @@ struct rpc_call {
 	struct span signed_header; /* from the xid to the end of the credential */
 	void *flavor_state;
 	uint32_t flavor_sequence;
-	uint64_t not_before; /* 0, or the time by clock_now() until which the call does not run */
+	uint64_t not_before; /* 0, or when a replay or a read-only call may run, by clock_now() */
 	enum auth_stat denial_unless_retry; /* if set, only a reply in the cache is given */
 	bool is_for_flavor; /* the flavor has set the procedure */
 

@@ -140,8 +140,14 @@ static enum rpc_step enter_cache(struct rpc_call *call)
 	return RPC_STEP_RUN;
 }
 
-/* A delayed call enters the cache first, so that the reply to its original is not evicted
- * meanwhile. */
+/* A change that is made late could follow the client's next call, so only its replay may wait. */
+static bool must_wait(const struct rpc_call *call)
+{
+	return call->not_before && (call->replaying || !rpc_changes(call)) &&
+	       clock_now() < call->not_before;
+}
+
+/* A call that must wait asks the cache first, since its reply could be evicted meanwhile. */
 enum rpc_step rpc_enter(struct rpc_call *call)
 {
 	enum rpc_step step = call->has_entered ? RPC_STEP_RUN : enter_cache(call);
@@ -149,7 +155,7 @@ enum rpc_step rpc_enter(struct rpc_call *call)
 	if (step != RPC_STEP_RUN)
 		return step;
 	call->has_entered = true;
-	return call->not_before && clock_now() < call->not_before ? RPC_STEP_ENTER_LATER : step;
+	return must_wait(call) ? RPC_STEP_ENTER_LATER : RPC_STEP_RUN;
 }
 
 static bool encode_reply(struct rpc_call *call, enum accept_stat stat)

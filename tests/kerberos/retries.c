@@ -52,6 +52,7 @@ START_TEST(a_running_call_is_answered_under_the_number_of_its_latest_try)
 		ck_assert_uint_eq(context->answered, context->sequence - 1);
 	}
 	ck_assert_int_eq(drc("misses"), 1);
+	ck_assert_int_eq(gss_statistic("repeats"), 1);
 }
 END_TEST
 
@@ -92,7 +93,7 @@ static bool replies_catch_up(bool udp, bool changes, bool is_little_endian)
 
 	rpc_send(&client, call);
 	wait_until(rpc_has_input(&client));
-	make_other_calls(call.xid, is_little_endian, 100);
+	make_other_calls(call.xid, is_little_endian, context->window / 2);
 
 	rpc_send(&client, call);
 	ck_assert_uint_lt(number_of_next_reply(context), context->sequence - 1);
@@ -101,7 +102,7 @@ static bool replies_catch_up(bool udp, bool changes, bool is_little_endian)
 	uint32_t third = context->sequence;
 
 	rpc_send(&client, call);
-	make_other_calls(call.xid, is_little_endian, 256);
+	make_other_calls(call.xid, is_little_endian, context->window);
 	return number_of_next_reply(context) == third;
 }
 
@@ -111,7 +112,6 @@ START_TEST(replies_do_not_stay_behind_a_client_that_has_sent_a_call_twice)
 	serve_any_flavor(NULL);
 	for (int attempts = 1; !replies_catch_up(_i & 1, _i & 2, _i & 4); attempts++)
 		ck_assert_msg(attempts < 5, "the replies stay behind the client's tries");
-	ck_assert_int_ge(gss_statistic("repeats"), 2);
 }
 END_TEST
 

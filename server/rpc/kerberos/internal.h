@@ -11,7 +11,6 @@
 
 enum {
 	IDLE_COPIES_MAX = 4,
-	RECENT_CALLS = 128,
 
 	/*
 	 * A checksum for the verifier, and another or the header of a sealed token, with their
@@ -33,10 +32,9 @@ struct context_facts {
 };
 
 struct recent_call {
-	uint64_t digest; /* of its xid, its procedure and its connection */
-	uint32_t sequence; /* the highest that it has come with */
-	uint32_t repeats;
-	uint64_t kept_until; /* no other call takes the entry while a repeat's reply is due */
+	uint32_t digest; /* of its xid, its procedure and its connection */
+	uint32_t sequence; /* of its latest copy */
+	uint64_t kept_until; /* 0 until it is repeated; no other call takes the entry before then */
 };
 
 /* What a user and the server share once the user's ticket has been accepted. */
@@ -51,7 +49,7 @@ struct context {
 
 	pthread_mutex_t lock; /* guards all below; it is taken after a shard's */
 	struct window window;
-	struct recent_call recent_calls[RECENT_CALLS];
+	struct recent_call recent_calls[WINDOW_SIZE];
 	struct store_ref record;
 	gss_ctx_id_t idle_copies[IDLE_COPIES_MAX];
 	unsigned idle_count;

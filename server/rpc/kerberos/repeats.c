@@ -8,19 +8,14 @@
  * until a further copy has had time to arrive.
  */
 #include <byteswap.h>
-#include <sys/param.h>
 #include <xxhash.h>
 
 #include "server/base/clock.h"
 #include "server/base/counters.h"
 #include "server/rpc/kerberos/internal.h"
 
-/* The delay grows with each repeat, so that a client that is slow to send one catches up too. */
-#define DELAY_STEP (250 * NS_PER_MS)
-
-enum {
-	DELAY_STEPS_MAX = 4
-};
+/* Later repeats wait twice as long, so that the replies catch up with a slow client too. */
+#define DELAY (250 * NS_PER_MS)
 
 /*
  * A client's xids are consecutive, so calls that are in flight together seldom share an entry.
@@ -30,29 +25,29 @@ static struct recent_call *entry_of(struct context *context, const struct rpc_ca
 {
 	uint32_t xid = call->header.xid;
 
-	return &context->recent_calls[(xid ^ bswap_32(xid)) % RECENT_CALLS];
+	return &context->recent_calls[(xid ^ bswap_32(xid)) % WINDOW_SIZE];
 }
 
-static uint64_t digest_of(const struct rpc_call *call)
+static uint32_t digest_of(const struct rpc_call *call)
 {
 	const uint64_t parts[] = { (uintptr_t)call->transport, call->peer.port,
 				   call->header.xid,           call->header.program,
-				   call->header.procedure,     call->flavor->number };
+				   call->header.version,       call->header.procedure,
+				   call->flavor->number };
 
-	return XXH3_64bits(parts, sizeof(parts));
+	return (uint32_t)XXH3_64bits(parts, sizeof(parts));
 }
 
 void context_note_call(struct context *context, struct rpc_call *call)
 {
 	struct recent_call *entry = entry_of(context, call);
-	uint64_t digest = digest_of(call);
+	uint32_t digest = digest_of(call);
 
 	pthread_mutex_lock(&context->lock);
 	if (entry->digest == digest) {
-		entry->sequence = MAX(entry->sequence, call->flavor_sequence);
-		entry->repeats = MIN(entry->repeats + 1, DELAY_STEPS_MAX);
-		call->not_before = call->arrived + entry->repeats * DELAY_STEP;
-		entry->kept_until = call->not_before + DELAY_STEP;
+		call->not_before = call->arrived + (entry->kept_until ? 2 * DELAY : DELAY);
+		entry->sequence = call->flavor_sequence;
+		entry->kept_until = call->not_before + DELAY;
 		counter_add(COUNT_GSS_REPEATS);
 	} else if (call->arrived >= entry->kept_until) {
 		*entry =
@@ -64,7 +59,7 @@ void context_note_call(struct context *context, struct rpc_call *call)
 uint32_t context_latest_sequence(struct context *context, const struct rpc_call *call)
 {
 	const struct recent_call *entry = entry_of(context, call);
-	uint64_t digest = digest_of(call);
+	uint32_t digest = digest_of(call);
 
 	pthread_mutex_lock(&context->lock);
 

@@ -27,6 +27,7 @@ enum step {
 static struct rpc_service service;
 static struct rpc_transport transport;
 static uint32_t steps_run;
+static uint64_t not_before; /* the flavor gives it to each call */
 
 static bool plan_steps(struct rpc_call *call)
 {
@@ -74,6 +75,7 @@ static uint32_t sequence_of(const struct rpc_call *call)
 
 static enum auth_stat accept_sequenced(struct rpc_call *call)
 {
+	call->not_before = not_before;
 	return call->header.xid ? AUTH_OK : AUTH_TOOWEAK;
 }
 
@@ -246,6 +248,30 @@ START_TEST(a_reply_is_not_replayed_with_another_flavor_or_less_protection)
 }
 END_TEST
 
+/* The client may have its answer meanwhile, so a change that waited could undo a later one. */
+START_TEST(a_flavor_can_delay_a_replay_or_a_look_but_no_change)
+{
+	struct exchange replay;
+	struct exchange look;
+
+	not_before = UINT64_MAX;
+	ck_assert_uint_eq(ask(1, FLAVOR, ARGS(70, CHANGE)), 1);
+	ck_assert_int_eq(receive(&look, 2, FLAVOR, ARGS(71, LOOK)), RPC_STEP_ENTER_LATER);
+	rpc_release(&look.call);
+	ck_assert_int_eq(receive(&replay, 1, FLAVOR, ARGS(72, CHANGE)), RPC_STEP_ENTER_LATER);
+
+	/* It has its reply already, whatever becomes of the cache. */
+	drc_free(service.drc);
+	service.drc = drc_new(&(struct drc_config){ .max_bytes = 1 << 20 });
+	replay.call.not_before = 1;
+	ck_assert_int_eq(rpc_enter(&replay.call), RPC_STEP_RUN);
+	ck_assert(rpc_run(&replay.call, true, resume));
+	ck_assert_uint_eq(steps_run, 1);
+	rpc_release(&replay.call);
+	not_before = 0;
+}
+END_TEST
+
 Suite *test_suite(void)
 {
 	Suite *suite = suite_create("dispatch");
@@ -259,5 +285,6 @@ Suite *test_suite(void)
 			    2);
 	tcase_add_test(tests, a_flavor_can_refuse_a_credential_or_its_arguments);
 	tcase_add_test(tests, a_reply_is_not_replayed_with_another_flavor_or_less_protection);
+	tcase_add_test(tests, a_flavor_can_delay_a_replay_or_a_look_but_no_change);
 	return suite;
 }

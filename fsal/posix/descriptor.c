@@ -54,13 +54,13 @@ static void run_fsync(struct descriptor *descriptor)
 	descriptor->unsynced = false;
 	pthread_mutex_unlock(&sync->lock);
 
-	enum fsal_error error = syscall_result(fsync(descriptor->fd));
+	/* After a failure the pages are clean, so trying later would falsely succeed. */
+	enum fsal_error error = posix_error_after_change(syscall_result(fsync(descriptor->fd)));
 
 	pthread_mutex_lock(&sync->lock);
 	/* EINVAL: this filesystem has nothing to sync for a file of this type. */
 	if (error && error != FSAL_INVAL) {
-		/* The pages are clean now, so trying later would falsely succeed. */
-		sync->failure = error == FSAL_TRY_LATER ? posix_fence_vet(FSAL_IO) : error;
+		sync->failure = error;
 		sync->failure_number = ++descriptor->base.volume->backend->sync_failures;
 	}
 	sync->finished = sync->started;

@@ -29,3 +29,8 @@ enum fsal_error posix_fence_vet(enum fsal_error error)
 	errno = number;
 	return error;
 }
+
+enum fsal_error posix_error_after_change(enum fsal_error error)
+{
+	return error == FSAL_TRY_LATER ? posix_fence_vet(FSAL_IO) : error;
+}

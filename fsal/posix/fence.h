@@ -11,3 +11,6 @@ void posix_fence_await(void);
 
 /* Returns `error`, but only once it is known not to come from this machine's eviction. */
 enum fsal_error posix_fence_vet(enum fsal_error error);
+
+/* FSAL_TRY_LATER says that nothing has happened, so after a change it becomes a vetted FSAL_IO. */
+enum fsal_error posix_error_after_change(enum fsal_error error);

@@ -45,12 +45,6 @@ static enum fsal_error announce_new_name(const struct fsal_context *context,
 	return FSAL_OK;
 }
 
-/* FSAL_TRY_LATER means that nothing has happened, so the client would repeat the change. */
-static enum fsal_error after_change(enum fsal_error error)
-{
-	return error == FSAL_TRY_LATER ? posix_fence_vet(FSAL_IO) : error;
-}
-
 static void record_new_name(const struct fsal_file *directory, const char *name,
 			    const struct fsal_entry *entry)
 {
@@ -97,7 +91,7 @@ static enum fsal_error make_regular(const struct fsal_file *directory, const cha
 	if (!error)
 		error = lookup_opened(directory, name, fd, &status, entry);
 	close(fd);
-	return after_change(error);
+	return posix_error_after_change(error);
 }
 
 static int make_node(int directory, const char *name, const struct fsal_new_file *what)
@@ -124,7 +118,7 @@ static enum fsal_error make_other(const struct fsal_file *directory, const char 
 
 	if (make_node(path_fd(directory), name, what) != 0)
 		return syscall_error();
-	return after_change(lookup_name(directory, name, false, &status, entry));
+	return posix_error_after_change(lookup_name(directory, name, false, &status, entry));
 }
 
 /* The umask is the whole process's, so the kernel cannot be left to apply a caller's. */

@@ -195,6 +195,5 @@ enum fsal_error ops_make(const struct ops_request *request, struct ops_object *d
 	ops_object_for_entry(request, directory, &entry, made);
 	if (origin != IS_FOREIGN)
 		error = complete(request, what, made, is_new);
-
 	return is_new ? ops_error_after_change(error) : error;
 }

@@ -3,7 +3,7 @@
  * through these steps:
  *
  *	rpc_accept	checks the header, decodes the arguments and makes the plan
- *	rpc_enter	asks the duplicate-request cache, and waits if the flavor wants that
+ *	rpc_enter	asks the duplicate-request cache, and may put the call off
  *	rpc_run		runs the handler: with `nowait` first, and again if that was not enough
  */
 #pragma once

@@ -107,7 +107,7 @@ void rpc_identify(struct rpc_call *call, struct drc_key key)
 	call->identified = true;
 }
 
-static enum rpc_step enter_cache(struct rpc_call *call)
+static enum rpc_step ask_cache(struct rpc_call *call)
 {
 	if (!belongs_in_cache(call))
 		return RPC_STEP_RUN;
@@ -150,7 +150,7 @@ static bool must_wait(const struct rpc_call *call)
 /* A call that must wait asks the cache first, since its reply could be evicted meanwhile. */
 enum rpc_step rpc_enter(struct rpc_call *call)
 {
-	enum rpc_step step = call->has_entered ? RPC_STEP_RUN : enter_cache(call);
+	enum rpc_step step = call->has_entered ? RPC_STEP_RUN : ask_cache(call);
 
 	if (step != RPC_STEP_RUN)
 		return step;
